@@ -1,0 +1,57 @@
+"""The screen model: dumps, snapshots, refs, selectors and hit testing, as pure functions."""
+
+from .checks import Presence, compare_typed, presence, text_presence
+from .diffing import Diff, diff
+from .dump import DUMP_DEPTH, MAX_DUMP_BYTES, MAX_NODES
+from .geometry import Rect
+from .hit_testing import Aim, aim, free_area, is_hittable, node_at, receiver, scroller_of
+from .identity import relocate
+from .listing import Element, Listing, Mode
+from .matching import find_all
+from .node import Node
+from .resolving import Purpose, Resolved, resolve
+from .screen import Screen, read_screen
+from .selectors import FILTER_KEYS, KEYS, Point, Ref, Selector, Target, parse_target, selector_from_filters
+from .suggestions import suggest_selectors
+from .wording import quote
+
+__all__ = [
+    "DUMP_DEPTH",
+    "FILTER_KEYS",
+    "KEYS",
+    "MAX_DUMP_BYTES",
+    "MAX_NODES",
+    "Aim",
+    "Diff",
+    "Element",
+    "Listing",
+    "Mode",
+    "Node",
+    "Point",
+    "Presence",
+    "Purpose",
+    "Rect",
+    "Ref",
+    "Resolved",
+    "Screen",
+    "Selector",
+    "Target",
+    "aim",
+    "compare_typed",
+    "diff",
+    "find_all",
+    "free_area",
+    "is_hittable",
+    "node_at",
+    "parse_target",
+    "presence",
+    "quote",
+    "read_screen",
+    "receiver",
+    "relocate",
+    "resolve",
+    "scroller_of",
+    "selector_from_filters",
+    "suggest_selectors",
+    "text_presence",
+]

@@ -1,0 +1,126 @@
+"""Questions with three answers: is it on the screen, and did the text arrive?"""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .identity import sight
+from .listing import Listing
+from .matching import find_all
+from .node import Node
+from .resolving import candidate_line, describe_candidates, emoji_caveat, origin_of
+from .screen import Screen
+from .selectors import Point, Ref, Selector, Target, selector_from_filters
+from .suggestions import nearest
+from .wording import as_dumped
+
+_MAY_MEAN_EMOJI = re.compile(r"\\[pPuUxN]|[\U00010000-\U0010ffff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Presence:
+    """`found` is None when the screen cannot show either way; `reason` then says why."""
+
+    found: bool | None
+    reason: str | None = None
+    nodes: list[Node] = field(default_factory=list)
+    _find_nearest: Callable[[], list[str]] = field(default=list, repr=False, compare=False)
+
+    @property
+    def count(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def nearest(self) -> list[str]:
+        """Lines on what a miss may have meant. Worked out when asked for, since a wait misses often."""
+        return self._find_nearest()
+
+
+def presence(screen: Screen, target: Target | Selector, origins: Mapping[int, Listing]) -> Presence:
+    """Present if any alternative is, absent only if all are. An unknown ref raises NOT_FOUND."""
+    answers = []
+    for alternative in Target.of(target).alternatives:
+        if isinstance(alternative, Ref):
+            answer = _ref_presence(screen, alternative, origins)
+        elif isinstance(alternative, Point):
+            answer = Presence(None, "a point is not an element; name one by a ref or a selector")
+        else:
+            answer = _selector_presence(screen, alternative)
+        if answer.found:
+            return answer
+        answers.append(answer)
+    return next((answer for answer in answers if answer.found is None), answers[0])
+
+
+def text_presence(screen: Screen, text: str) -> Presence:
+    """Whether a text of the app contains `text`. Case matters, and descriptions do not count."""
+    return _selector_presence(screen, selector_from_filters({"textContains": text}))
+
+
+def _ref_presence(screen: Screen, ref: Ref, origins: Mapping[int, Listing]) -> Presence:
+    origin, was = origin_of(ref, origins)
+    node, gone, why = sight(origin.screen, was, screen)
+    if node:
+        return Presence(True, nodes=[node])
+    in_webview = any(around.role == "webview" for around in was.ancestors())
+    doubt = screen.doubt or (_OPAQUE if in_webview and screen.opaque_webviews else None)
+    return Presence(False if gone and not doubt else None, doubt or f"{ref} was {was.describe()}, but {why}")
+
+
+_OPAQUE = "a WebView on the screen does not expose its content"
+
+
+def _selector_presence(screen: Screen, selector: Selector) -> Presence:
+    nodes = find_all(screen, selector)
+    if not nodes:
+
+        def find_nearest() -> list[str]:
+            return [candidate_line(c) for c in describe_candidates(screen, nearest(screen, selector), {})]
+
+        doubt = screen.doubt or _unreadable_text(screen, selector)
+        return Presence(None if doubt else False, doubt, [], find_nearest)
+    caveats = [emoji_caveat(selector, node) for node in nodes]
+    if not all(caveats):
+        return Presence(True, nodes=nodes)
+    # Dots with nothing else to go by could be any emoji, or just dots.
+    has_more = any(character.isalnum() for term in selector.wording for character in as_dumped(term.value))
+    return Presence(True if has_more else None, caveats[0], nodes)
+
+
+def _unreadable_text(screen: Screen, selector: Selector) -> str | None:
+    wording = list(selector.wording)
+    for term in selector.terms:
+        wording += term.anchor.wording if term.anchor else []
+    if not wording:
+        return None
+    if screen.opaque_webviews:
+        return _OPAQUE
+    patterns = [term.value for term in wording if term.key.endswith("-matches")]
+    may_mean_emoji = any(map(_MAY_MEAN_EMOJI.search, patterns))
+    is_ascii = all(term.value.isascii() for term in wording)
+    if is_ascii and not may_mean_emoji:
+        return None
+    shown = "\n".join(node.text + node.desc for layer in screen.content for node in layer.labels.worded)
+    if may_mean_emoji and ".." in shown:
+        return "Android dumps emoji as dots, so the pattern cannot be checked against them"
+    if not is_ascii and "\ufffd" in shown:
+        return "some characters on the screen were lost in the dump"
+    return None
+
+
+def compare_typed(wanted: str, node: Node) -> Literal["exact", "changed", "unverifiable"]:
+    """Whether a field holds `wanted`, as far as a dump can show it."""
+    value = node.value
+    if not wanted:
+        return "exact" if not value else "changed" if node.reports_hint else "unverifiable"
+    if node.password:
+        # A mask has one bullet for each UTF-16 unit or each character; before Android 8 it may be empty.
+        lengths = (len(wanted), len(wanted.encode("utf-16-le", "surrogatepass")) // 2)
+        return "changed" if node.reports_hint and len(value) not in lengths else "unverifiable"
+    if value == wanted:
+        return "exact"
+    if not value and node.text == wanted:
+        return "unverifiable"
+    lost_in_dump = (as_dumped(wanted), re.sub("\ufffd+", "\ufffd", as_dumped(wanted, "\ufffd")))
+    return "unverifiable" if value in lost_in_dump else "changed"

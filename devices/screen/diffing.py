@@ -1,0 +1,159 @@
+"""What changed between two snapshots."""
+
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from typing import Any
+
+from .listing import Listing
+from .rendering import Line, render_header
+
+# Aligning lines is quadratic at worst, and so large a change reads better as a whole screen anyway.
+_MAX_LINES_TO_ALIGN = 400
+
+
+@dataclass
+class Diff:
+    """`changed` is None when the trees look alike but are too incomplete to show that nothing happened."""
+
+    before: Listing
+    after: Listing
+    changed: bool | None
+    reason: str | None = None
+    another_screen: bool = False
+    added: list[Line] = field(default_factory=list)
+    removed: list[Line] = field(default_factory=list)
+    updated: list[tuple[Line, Line]] = field(default_factory=list)
+    renumbered: list[tuple[int, int]] = field(default_factory=list)
+
+    def text(self) -> str:
+        header = render_header(self.after)
+        if self.changed is False:
+            return "\n".join([*header, "no change", *self._ref_note()])
+        whole = self.after.text()
+        changes = [
+            *(f"- {line.body}" for line in self.removed),
+            *(f"~ {_flat(new)} (was {old.body})" for old, new in self.updated),
+            *(f"+ {_flat(line)}" for line in self.added),
+        ]
+        if not changes and not self.another_screen:
+            moved = "changed, but only in layout or in elements that are not listed"
+            changes = [moved if self.changed else f"cannot tell whether anything changed: {self.reason}"]
+            return "\n".join([*header, *changes, *self._ref_note()])
+        short = "\n".join([*header, *changes, *self._ref_note()])
+        return whole if self.another_screen or len(whole) <= len(short) else short
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "changed": self.changed,
+            "reason": self.reason,
+            "from_generation": self.before.generation,
+            "generation": self.after.generation,
+            "another_screen": self.another_screen,
+            "added": [_flat(line) for line in self.added],
+            "removed": [line.body for line in self.removed],
+            "updated": [{"was": old.body, "now": _flat(new)} for old, new in self.updated],
+        }
+
+    def _ref_note(self) -> list[str]:
+        """How the refs of the lines that are not repeated read in the new generation."""
+        old, new = self.before.generation, self.after.generation
+        if old == new or not self.renumbered:
+            return []
+        runs: list[list[int]] = []
+        for was, now in sorted(self.renumbered):
+            if runs and runs[-1][2] == now - was:
+                runs[-1][1] = was
+            else:
+                runs.append([was, was, now - was])
+        shifts = [
+            f"a{first} is a{first + by}"
+            if first == last
+            else f"a{first}-{last} are a{first + by}-{last + by}"
+            for first, last, by in runs
+            if by
+        ]
+        return [f"other refs: g{old} is now g{new}" + "".join(f", {shift}" for shift in shifts)]
+
+
+def diff(before: Listing, after: Listing) -> Diff:
+    old, new = before.screen, after.screen
+    result = Diff(before, after, changed=old.signature != new.signature)
+    if old.is_empty or new.is_empty or not result.changed:
+        hidden = "a WebView does not expose its content" if new.opaque_webviews else None
+        result.reason = new.doubt or old.doubt or hidden
+        if result.reason:
+            result.changed = None
+    result.another_screen = (old.package, old.activity) != (new.package, new.activity)
+    if result.another_screen:
+        result.removed, result.added = list(before.lines), list(after.lines)
+    else:
+        _align(result, before.lines, after.lines)
+    return result
+
+
+def _align(result: Diff, old: list[Line], new: list[Line]) -> None:
+    old_keys, new_keys = [_key(line) for line in old], [_key(line) for line in new]
+    shortest = min(len(old), len(new))
+    head = next((at for at in range(shortest) if old_keys[at] != new_keys[at]), shortest)
+    tail = next(
+        (at for at in range(shortest - head) if old_keys[-1 - at] != new_keys[-1 - at]), shortest - head
+    )
+    old_end, new_end = len(old) - tail, len(new) - tail
+    _keep(result, old[:head] + old[old_end:], new[:head] + new[new_end:])
+    old, new = old[head:old_end], new[head:new_end]
+    if max(len(old), len(new)) > _MAX_LINES_TO_ALIGN:
+        _replace(result, old, new)
+        return
+    matcher = SequenceMatcher(None, old_keys[head:old_end], new_keys[head:new_end], autojunk=False)
+    for action, old_from, old_to, new_from, new_to in matcher.get_opcodes():
+        (_keep if action == "equal" else _replace)(result, old[old_from:old_to], new[new_from:new_to])
+
+
+def _key(line: Line) -> tuple[object, ...]:
+    """Equal buttons in different rows must not be taken for each other, so a row's first words count."""
+    node = line.node
+    if node is None or not line.refs:
+        return (line.body,)
+    labels, row = node.layer.labels, node
+    for around in node.ancestors():
+        if around.is_collection:
+            first = labels.position(row.index)
+            has_title = around.role == "list" and first < labels.position(row.end)
+            title = labels.worded[first] if has_title and not node.contains(labels.worded[first]) else None
+            return line.body, len(line.refs), title and title.label
+        row = around
+    return line.body, len(line.refs), None
+
+
+def _keep(result: Diff, old: list[Line], new: list[Line]) -> None:
+    for was, now in zip(old, new, strict=True):
+        result.renumbered += [(_number(a), _number(b)) for a, b in zip(was.refs, now.refs, strict=True)]
+
+
+def _replace(result: Diff, old: list[Line], new: list[Line]) -> None:
+    unmatched = {_place(line): line for line in old if line.node}
+    updated = set()
+    for line in new:
+        was = unmatched.pop(_place(line), None) if line.node else None
+        if was and was.body != line.body:
+            result.updated.append((was, line))
+            updated.add(id(was))
+        else:
+            result.added.append(line)
+    result.removed += [line for line in old if id(line) not in updated]
+
+
+def _place(line: Line) -> tuple[object, ...]:
+    """A control with the same name, or a text in the same spot, is one line that changed."""
+    node = line.node
+    if node is None:
+        return ()
+    return node.class_name, node.resource_id, node.label if node.tappable else node.bounds[:2]
+
+
+def _number(ref: str) -> int:
+    return int(ref.rpartition("a")[2])
+
+
+def _flat(line: Line) -> str:
+    return str(line).lstrip(" ")

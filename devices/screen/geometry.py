@@ -1,0 +1,85 @@
+"""Rectangles in display pixels. The right and bottom edges lie outside, as on Android."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Rect(NamedTuple):
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    @property
+    def center(self) -> tuple[int, int]:
+        return (self.left + self.right) // 2, (self.top + self.bottom) // 2
+
+    @property
+    def area(self) -> int:
+        left, top, right, bottom = self
+        return (right - left) * (bottom - top) if right > left and bottom > top else 0
+
+    @property
+    def thickness(self) -> int:
+        return min(self.right - self.left, self.bottom - self.top)
+
+    def holds(self, x: int, y: int) -> bool:
+        return self.left <= x < self.right and self.top <= y < self.bottom
+
+    def encloses(self, other: "Rect") -> bool:
+        return self[0] <= other[0] and self[1] <= other[1] and self[2] >= other[2] and self[3] >= other[3]
+
+    def overlaps(self, other: "Rect") -> bool:
+        return self[1] < other[3] and other[1] < self[3] and self[0] < other[2] and other[0] < self[2]
+
+    def is_level_with(self, other: "Rect") -> bool:
+        """Whether the two stand in one row: the middle of either is within the other's height."""
+        return 2 * self[1] <= other[1] + other[3] < 2 * self[3] or (
+            2 * other[1] <= self[1] + self[3] < 2 * other[3]
+        )
+
+    def clip(self, other: "Rect") -> "Rect":
+        return Rect(
+            max(self[0], other[0]), max(self[1], other[1]), min(self[2], other[2]), min(self[3], other[3])
+        )
+
+    def gap_to(self, other: "Rect") -> int:
+        across = max(self[0] - other[2], other[0] - self[2], 0)
+        return across + max(self[1] - other[3], other[1] - self[3], 0)
+
+    def likeness(self, other: "Rect") -> float:
+        """The shared area over the joint area: 1 for equal rectangles, 0 for separate ones."""
+        shared = self.clip(other).area
+        return shared / (self.area + other.area - shared) if shared else 0.0
+
+    def __str__(self) -> str:
+        return f"[{self.left},{self.top}][{self.right},{self.bottom}]"
+
+
+NOWHERE = Rect(0, 0, 0, 0)
+
+
+def subtract(pieces: Iterable[Rect], hole: Rect) -> list[Rect]:
+    """What is left of `pieces` around `hole`: full-width bands above and below it, and its two sides."""
+    rest = []
+    for piece in pieces:
+        if not piece.overlaps(hole):
+            rest.append(piece)
+            continue
+        left, top, right, bottom = piece.clip(hole)
+        around = (
+            Rect(piece.left, piece.top, piece.right, top),
+            Rect(piece.left, bottom, piece.right, piece.bottom),
+            Rect(piece.left, top, left, bottom),
+            Rect(right, top, piece.right, bottom),
+        )
+        rest.extend(part for part in around if part.area)
+    return rest

@@ -1,0 +1,391 @@
+"""Finds an element of one reading of the screen in a later one, or says why that cannot be done safely."""
+
+from typing import NamedTuple
+
+from .layers import Kind, Layer
+from .node import Node
+from .screen import Screen
+from .surroundings import Surroundings, ancestor, collection_of, recycles, shape, without_quantities
+
+
+class Sighting(NamedTuple):
+    """Without a `node`, `gone` tells an element that has left from one that may be among lookalikes."""
+
+    node: Node | None
+    gone: bool = False
+    why: str = ""
+
+
+_GONE = Sighting(None, True, "it is no longer on the screen")
+_AMONG_TWINS = Sighting(None, False, "it cannot be told from others that look the same")
+_OTHER_PAGE = Sighting(None, False, "one like it is there, but the text around it has changed")
+
+
+def relocate(old_screen: Screen, node: Node, new_screen: Screen, *, after_input: bool = False) -> Node | None:
+    """`node` as it is on `new_screen`, or None when it is gone or its identity is unsure.
+
+    With `after_input`, the caller has just typed into it or toggled it. The focus or an unchanged place is
+    then evidence enough, whatever that did to the text around it.
+    """
+    found = sight(old_screen, node, new_screen).node
+    return _after_input(old_screen, node, new_screen) if found is None and after_input else found
+
+
+def sight(old_screen: Screen, node: Node, new_screen: Screen) -> Sighting:
+    old_layer = node.layer
+    if not old_layer.is_bar and old_screen.signature == new_screen.signature:
+        before, after = ([layer for layer in s.layers if not layer.is_bar] for s in (old_screen, new_screen))
+        return Sighting(after[before.index(old_layer)].nodes[node.index])
+    if _is_another_activity(old_screen, old_layer, new_screen):
+        return Sighting(None, True, "another screen is in front now")
+
+    layers = [layer for layer in new_screen.layers if _could_be(old_layer, layer)]
+    sightings = [_Search(node, layer).run() for layer in layers]
+    found = [sighting for sighting in sightings if sighting.node]
+    if found:
+        return found[0] if len(found) == 1 else _AMONG_TWINS
+    return next((sighting for sighting in sightings if not sighting.gone), sightings[0] if layers else _GONE)
+
+
+def _is_another_activity(old_screen: Screen, layer: Layer, new_screen: Screen) -> bool:
+    component = layer.window.component if layer.window else None
+    shown = {other.window.component for other in new_screen.content if other.window and other.nodes}
+    if component and shown:
+        return component not in shown
+    known = layer.kind is Kind.CONTENT and old_screen.activity and new_screen.activity
+    return bool(known) and old_screen.activity != new_screen.activity
+
+
+def _could_be(old: Layer, new: Layer) -> bool:
+    if not new.nodes or (old.kind, old.package) != (new.kind, new.package):
+        return False
+    if old.window and new.window:
+        return (old.window.type, old.window.component) == (new.window.type, new.window.component)
+    return True
+
+
+def _after_input(old_screen: Screen, node: Node, new_screen: Screen) -> Node | None:
+    if _is_another_activity(old_screen, node.layer, new_screen):
+        return None
+    layers = [layer for layer in new_screen.layers if _could_be(node.layer, layer)]
+    same = [other for layer in layers for other in _shaped_like(node, layer)]
+    in_place = [other for other in same if other.bounds == node.bounds]
+    focused = [other for other in same if node.editable and node.focused and other.focused]
+    # A code's boxes pass the focus on as they fill, so the place counts first.
+    for found in (in_place, focused):
+        if len(found) == 1 and (found[0].label == node.label or node.editable):
+            return found[0]
+    return None
+
+
+def _shaped_like(node: Node, layer: Layer) -> list[Node]:
+    wanted, class_name = shape(node), node.class_name
+    return [
+        other
+        for other in layer.nodes
+        if other.class_name == class_name
+        and other.visible
+        and other.password == node.password
+        and shape(other) == wanted
+    ]
+
+
+class _Search:
+    """The search for one node in one window. Each rule accepts only what a single candidate satisfies."""
+
+    def __init__(self, node: Node, layer: Layer) -> None:
+        self.node = node
+        self.old, self.new = Surroundings(node.layer), Surroundings(layer)
+        self.old_shaped = self._comparable(_shaped_like(node, node.layer))
+        self.new_shaped = self._comparable(_shaped_like(node, layer))
+        own = self.old.words(node)
+        self.old_alike = [other for other in self.old_shaped if self.old.words(other) == own]
+        self.new_alike = [other for other in self.new_shaped if self.new.words(other) == own]
+        self.levels = self.old.row_levels(node, self.old_alike)
+        self.row = ancestor(node, self.levels) or node
+        self.collection = collection_of(node)
+        self.in_list = self.collection is not None and (
+            self.collection.scrollable or recycles(self.collection)
+        )
+
+    def _comparable(self, nodes: list[Node]) -> list[Node]:
+        """Of same-shaped nodes, those in the same list; and of a wrapper and its child, the right one."""
+        wanted = _setting(self.node)
+        return [other for other in nodes if _setting(other) == wanted]
+
+    def run(self) -> Sighting:
+        if not self.new_shaped:
+            return self._missing()
+        found = self._by_row() or self._by_position() or self._by_caption() or self._by_partial_row()
+        if found is None:
+            return self._missing()
+        return Sighting(found) if self._is_same_page(found) else _OTHER_PAGE
+
+    def _row_of(self, node: Node) -> Node:
+        return ancestor(node, self.levels) or node.layer.root
+
+    def _row_words(self, side: Surroundings, node: Node) -> tuple[str, ...]:
+        row = self._row_of(node)
+        words = side.words(row)
+        return words + side.beside(row) if len(words) == len(side.words(node)) else words
+
+    def _by_row(self) -> Node | None:
+        """The only node with these words in a row with those words, then and now."""
+        wanted = self._row_words(self.old, self.node)
+        twins = [other for other in self.old_alike if self._row_words(self.old, other) == wanted]
+        found = [other for other in self.new_alike if self._row_words(self.new, other) == wanted]
+        if len(twins) > 1 and not self.in_list:
+            path = _id_path(self.node)
+            twins, found = ([n for n in nodes if _id_path(n) == path] for nodes in (twins, found))
+        if len(twins) != 1 or len(found) != 1:
+            return None
+        match, row = found[0], self._row_of(found[0])
+        if _is_clipped(self.row) or _is_clipped(row):
+            return match if self._kept_its_neighbour(row) else None
+        stands_alone = len(wanted) == len(self.old.words(self.node))
+        return None if stands_alone and self._has_other_caption(match) else match
+
+    def _has_other_caption(self, match: Node) -> bool:
+        """A button with nothing beside it belongs to the text above it, and so does a nameless field."""
+        if self.node.editable and self._inner_label(self.old, self.node):
+            label = self._inner_label(self.new, match)
+            return bool(label) and label != self._inner_label(self.old, self.node)
+        is_named_field = self.node.editable and bool(self.node.hint or self.node.resource_id)
+        is_nameless = not self.old.words(self.node) and not self.node.resource_id and not self.node.hint
+        if self.node.is_collection or not (is_nameless or (self.in_list and not is_named_field)):
+            return False
+        row = self._row_of(match)
+        was, now = self.old.caption(self.row), self.new.caption(row)
+        if not was or not now:
+            return is_nameless and self.in_list and not self._kept_its_neighbour(row)
+        said = {without_quantities(self.new.said(text)) for text in now}
+        return not all(without_quantities(self.old.said(text)) in said for text in was[-2:])
+
+    @staticmethod
+    def _inner_label(side: Surroundings, field: Node) -> str:
+        texts = side.labels.texts_of.get(field)
+        return side.said(texts[0]) if texts else ""
+
+    def _by_position(self) -> Node | None:
+        """Among identical rows only the place is left, and it counts only if none of them has stirred."""
+        group = self.collection
+        if group is None or not self.in_list:
+            group = next((a for a in self.node.ancestors() if all(map(a.contains, self.old_alike))), None)
+        if group is None:
+            return None
+        levels = self.node.depth - group.depth
+        wanted = self._layout(group, self.node)
+        for other in self.new_alike:
+            if other.bounds == self.node.bounds:
+                new_group = ancestor(other, levels)
+                same_offset = new_group and other.index - new_group.index == self.node.index - group.index
+                if new_group and same_offset and self._layout(new_group, other) == wanted:
+                    return other
+        return None
+
+    @staticmethod
+    def _layout(group: Node, own: Node) -> list[object]:
+        # Rows that scroll may differ in nothing but a tick or a value, which then shows that they moved.
+        return [
+            (shape(n), n.bounds, (n.checked, n.text) if group.scrollable and n is not own else None)
+            for n in group.subtree()
+        ]
+
+    def _by_caption(self) -> Node | None:
+        """One of several equal fields or buttons, each under or around a text of its own."""
+        if len(self._row_words(self.old, self.node)) > len(self.old.words(self.node)):
+            return None
+        for describe in (self._inner_label, self._caption_words):
+            if wanted := describe(self.old, self.node):
+                twins = [other for other in self.old_alike if describe(self.old, other) == wanted]
+                found = [other for other in self.new_alike if describe(self.new, other) == wanted]
+                if len(twins) == len(found) == 1 and self._caption_is_whole(found[0]):
+                    return found[0]
+        return None
+
+    def _caption_words(self, side: Surroundings, node: Node) -> str:
+        # Identical rows under one header are not named by it: another may have taken the first place.
+        if self.collection and self.collection.role == "list" and not node.editable:
+            return ""
+        return "\n".join(map(side.said, side.caption(self._row_of(node))))
+
+    def _caption_is_whole(self, match: Node) -> bool:
+        if self.node.editable or not self.in_list:
+            return True
+        caption = [self.old.said(text) for text in self.old.caption(self.row)]
+        is_unique = any(self.old.only(words) and self.new.only(words) for words in caption)
+        return is_unique and not self.new.beside(self._row_of(match))
+
+    def _by_partial_row(self) -> Node | None:
+        """The same row with some of its words clipped away, added or edited."""
+        old_words = self._row_words(self.old, self.node)
+        if not self.in_list or (self.collection and not recycles(self.collection) and self._is_singular()):
+            return self._in_changed_group()
+        own = self.old.words(self.node)
+        found = []
+        for other in self.new_shaped if len(own) > 1 or self.node is self.row else self.new_alike:
+            row, new_words = self._row_of(other), self._row_words(self.new, other)
+            shared = [w for w in old_words if w in new_words and self.old.only(w) and self.new.only(w)]
+            if not shared:
+                continue
+            if _is_clipped(self.row) or _is_clipped(row):
+                whole, part = (new_words, old_words) if _is_clipped(self.row) else (old_words, new_words)
+                if set(part) <= set(whole) and self._kept_its_neighbour(row):
+                    found.append(other)
+            elif shared[0] == old_words[0] == new_words[0] and self._is_edited_in_place(other, row):
+                found.append(other)
+        return found[0] if len(found) == 1 else None
+
+    def _is_singular(self) -> bool:
+        return len(self.old_alike) == 1 and len(self.new_alike) == 1 and not _repeats(self.row)
+
+    def _is_edited_in_place(self, match: Node, row: Node) -> bool:
+        """A row keeps its title and place while a later row keeps both too: nothing slid in or out."""
+        if row.bounds[:2] != self.row.bounds[:2]:
+            return False
+        if self.old.words(self.node)[:1] != self.new.words(match)[:1]:
+            return False
+        if self.collection and not self.collection.scrollable:
+            return self._kept_its_neighbour(row)
+        return self._kept_its_neighbour(row, sides=(1,))
+
+    def _in_changed_group(self) -> Node | None:
+        """Outside lists, the only such control stays itself while its group's title does."""
+        found = []
+        for other in self.new_alike:
+            was = self._plain(self.old, self.node)
+            now = self._plain(self.new, other)
+            if self._is_singular():
+                nothing_replaced = set(was) <= set(now) or set(now) <= set(was)
+                keeps_state = self.node.editable or self.node.checkable
+                is_named = bool(self.old.words(self.node) or self.node.resource_id or self.node.hint)
+                same_title = was[:1] == now[:1] or (is_named and nothing_replaced)
+                fits = same_title and (nothing_replaced or keeps_state) and not self._has_other_caption(other)
+            else:
+                title = self._row_words(self.old, self.node)[:1]
+                fits = (
+                    title == self._row_words(self.new, other)[:1]
+                    and all(self.old.only(words) and self.new.only(words) for words in title or ("",))
+                    and other.bounds == self.node.bounds
+                )
+            if fits:
+                found.append(other)
+        return found[0] if len(found) == 1 else None
+
+    def _plain(self, side: Surroundings, node: Node) -> list[str]:
+        row = self._row_of(node)
+        words = side.plain_words(row) or (side.beside(row) if self.levels == 0 else ())
+        return [without_quantities(text) for text in words]
+
+    def _kept_its_neighbour(self, row: Node, sides: tuple[int, ...] = (-1, 1)) -> bool:
+        """Whether the nearest unique text on one side of the row is still the nearest on that side."""
+        for side in sides:
+            was = _nearest_unique(self.old, self.row, side)
+            if was is not None and was == _nearest_unique(self.new, row, side):
+                return True
+        return False
+
+    def _is_same_page(self, match: Node) -> bool:
+        """The next dialog's OK is another button, and so is Delete on another contact's page."""
+        if self.node.layer.kind is not Kind.CONTENT or _is_tab(self.node):
+            return True
+        if self.node.layer.is_dialog and not self.node.editable:
+            was = self.old.plain_words(self.node.layer.root)
+            now = self.new.plain_words(match.layer.root)
+            if not set(was) <= set(now) and not set(now) < set(was):
+                return False
+        pages = [(self.node.layer.root, match.layer.root)]
+        old_page, new_page = self.row.parent, self._row_of(match).parent
+        if old_page and new_page and not self.node.editable and not _repeats(self.row):
+            pages.append((old_page, new_page))
+        return not any(self._is_retitled(old, new) for old, new in pages)
+
+    def _is_retitled(self, old_page: Node, new_page: Node) -> bool:
+        was, now = self.old.heading(old_page), self.new.heading(new_page)
+        if was is None or now is None:
+            return False
+        old_title, new_title = self.old.said(was), self.new.said(now)
+        if without_quantities(old_title) == without_quantities(new_title):
+            return False
+        if self.new.counts[old_title] or self.old.counts[new_title]:
+            return False
+        scroller = collection_of(was)
+        return not (scroller and scroller.scrollable) or was.bounds.top == now.bounds.top
+
+    def _missing(self) -> Sighting:
+        """Gone, unless something on the screen could still be it."""
+        if not self.in_list and self.node.resource_id:
+            same_id = [
+                [n for n in side.layer.nodes if n.visible and n.resource_id == self.node.resource_id]
+                for side in (self.old, self.new)
+            ]
+            if len(same_id[0]) == len(same_id[1]) == 1 and not self.new_alike:
+                return Sighting(None, False, f"{same_id[1][0].describe()} has taken its place")
+        wanted = self._row_words(self.old, self.node)
+        title = next((words for words in wanted if self.old.only(words)), None)
+        if title is not None and (self.in_list or not self._is_singular()) and not self.new.counts[title]:
+            return _GONE
+        if title is not None and self.in_list and self.new_shaped:
+            return _OTHER_PAGE
+        if not self.new_alike:
+            return _GONE
+        return _OTHER_PAGE if self._is_singular() else _AMONG_TWINS
+
+
+def _setting(node: Node) -> tuple[object, ...]:
+    collection = next((a for a in node.ancestors() if a.role == "list"), None)
+    parent, wrapped = node.parent, 0
+    while parent and parent.bounds == node.bounds and shape(parent) == shape(node):
+        wrapped, parent = wrapped + parent.tappable, parent.parent
+    is_control = node.tappable or not node.enabled
+    return collection.resource_id if collection else None, wrapped, is_control or bool(node.text)
+
+
+def _id_path(node: Node) -> list[str]:
+    return [around.resource_id for around in node.ancestors() if around.resource_id]
+
+
+def _repeats(row: Node) -> bool:
+    """Whether a sibling is built like this group, which makes both rows of a list."""
+
+    def build(node: Node) -> tuple[object, ...]:
+        return node.class_name, node.resource_id, [child.class_name for child in node.children]
+
+    siblings = row.parent.children if row.parent and len(row.children) > 1 else []
+    return any(other is not row and build(other) == build(row) for other in siblings)
+
+
+def _is_tab(node: Node) -> bool:
+    """Tabs stay while their pages change: three or more in a row, one of them selected."""
+    for tab in (node, node.parent):
+        tabs = tab.parent.children if tab and tab.parent else []
+        if tab and 2 < len(tabs) < 10 and all(other.bounds.top == tab.bounds.top for other in tabs):
+            return any(inner.selected for other in tabs for inner in other.subtree())
+    return False
+
+
+def _is_clipped(row: Node) -> bool:
+    """Bounds arrive already clipped, so a cut row shows only as a short one at its list's edge."""
+    collection = collection_of(row)
+    if collection is None or not collection.scrollable or row.parent is None or not row.children:
+        return False
+    box, edge = row.bounds, collection.bounds
+    peers = [other.bounds for other in row.parent.children[:16] if other.class_name == row.class_name]
+    if (box.top <= edge.top) != (box.bottom >= edge.bottom):
+        return len(peers) > 1 and box.height < max(peer.height for peer in peers)
+    at_one_side = (box.left <= edge.left) != (box.right >= edge.right)
+    return at_one_side and box.width < max((peer.width for peer in peers), default=0)
+
+
+def _nearest_unique(side: Surroundings, row: Node, direction: int) -> tuple[str, int] | None:
+    """The nearest text in the row's list that occurs once, and how many texts away it is."""
+    labels = side.labels
+    collection = collection_of(row) or row.layer.root
+    start = labels.position(row.end) if direction > 0 else labels.position(row.index) - 1
+    for distance in range(8):
+        at = start + direction * distance
+        if not 0 <= at < len(labels.worded) or not collection.contains(labels.worded[at]):
+            break
+        if side.only(words := side.said(labels.worded[at])):
+            return words, distance
+    return None

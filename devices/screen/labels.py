@@ -1,0 +1,118 @@
+"""Which text names which control, within one window."""
+
+from bisect import bisect_left
+from typing import NamedTuple
+
+from .node import Node
+
+# A control with more texts than this is a panel that happens to take taps, and they are not its label.
+MAX_OWN_TEXTS = 8
+_NEIGHBOURS = 4
+_NEIGHBOUR_LEVELS = 3
+_TAKES_CAPTION = ("textfield", "checkbox", "switch", "radio", "slider")
+
+
+class Label(NamedTuple):
+    text: str
+    source: Node | None = None
+    from_neighbour: bool = False
+
+
+_UNLABELLED = Label("")
+
+
+def own_words(node: Node) -> str:
+    """What a node calls itself. The text of a field or a slider is its value, not its name."""
+    if node.desc.strip():
+        return node.desc
+    if node.editable or node.role == "slider" or (node.role == "switch" and is_on_off(node.text)):
+        return ""
+    return node.shown_text if node.text.strip() else ""
+
+
+def is_on_off(text: str) -> bool:
+    return text.lower() in ("on", "off")
+
+
+class Labels:
+    def __init__(self, nodes: list[Node]) -> None:
+        self.worded: list[Node] = []
+        self.texts_of: dict[Node, list[Node]] = {}
+        # For each node's index, the nearest control around it, unless a list lies between the two.
+        controls: list[Node | None] = [None] * len(nodes)
+        for node in nodes:
+            if node.tappable and node.visible and node.role != "webview":
+                control = None if node.is_collection else node
+            elif node.parent is None or node.is_collection or node.role == "webview":
+                control = None
+            else:
+                control = controls[node.parent.index]
+            controls[node.index] = control
+            if node.visible and (node.text or node.desc) and own_words(node):
+                self.worded.append(node)
+                if control is not None and control is not node:
+                    self.texts_of.setdefault(control, []).append(node)
+        self.texts_of = {c: texts for c, texts in self.texts_of.items() if len(texts) <= MAX_OWN_TEXTS}
+        self.owner_of = {text: control for control, texts in self.texts_of.items() for text in texts}
+        self._positions = [node.index for node in self.worded]
+        self._known: dict[Node, Label] = {}
+
+    def within(self, node: Node) -> list[Node]:
+        """The nodes with words in this subtree."""
+        return self.worded[self.position(node.index) : self.position(node.end)]
+
+    def position(self, index: int) -> int:
+        """How many nodes with words come before the node at `index`."""
+        return bisect_left(self._positions, index)
+
+    def is_plain(self, node: Node) -> bool:
+        """Whether these words stand by themselves, rather than on a control."""
+        return not node.tappable and node not in self.owner_of
+
+    def of(self, node: Node) -> Label:
+        label = self._known.get(node)
+        if label is None:
+            label = self._known[node] = self._find(node)
+        return label
+
+    def _find(self, node: Node) -> Label:
+        if words := own_words(node):
+            return Label(words, node)
+        if node.editable and node.hint:
+            return Label(node.hint, node)
+        if texts := self.texts_of.get(node):
+            return Label(own_words(texts[0]), texts[0])
+        if not node.tappable or node.is_collection or node.role == "webview":
+            return _UNLABELLED
+        first = self.position(node.index)
+        if first < len(self.worded) and node.contains(self.worded[first]):
+            return Label(own_words(self.worded[first]), self.worded[first])
+        neighbour = self._neighbour(node, first)
+        return Label(own_words(neighbour), neighbour, True) if neighbour else _UNLABELLED
+
+    def _neighbour(self, node: Node, position: int) -> Node | None:
+        """The text in the same row or, for an input, the caption just above."""
+        nearby = self.worded[max(position - _NEIGHBOURS, 0) : position + _NEIGHBOURS]
+        bounds, around, levels = node.bounds, node, 0
+        while around.parent and levels < _NEIGHBOUR_LEVELS and not around.is_collection:
+            around = around.parent
+            levels += len(around.children) > 1
+            texts = [text for text in nearby if around.contains(text) and self._may_name(text, node)]
+            if not texts:
+                continue
+            beside = [text for text in texts if text.bounds.is_level_with(bounds)]
+            if beside:
+                # In a row with a title over a summary, both are level with the switch: take the title.
+                nearest = min(beside, key=lambda text: text.bounds.gap_to(bounds))
+                return next(t for t in beside if t is nearest or t.bounds.left == nearest.bounds.left)
+            if around.tappable and around in self.texts_of:
+                return texts[0]
+            above = [text for text in texts if text.index < node.index and text.bounds.top < bounds.top]
+            if above and node.role in _TAKES_CAPTION and above[-1].bounds.gap_to(bounds) <= bounds.height:
+                return above[-1]
+            return None
+        return None
+
+    def _may_name(self, text: Node, control: Node) -> bool:
+        owner = text if text.tappable else self.owner_of.get(text)
+        return not text.is_collection if owner is None else owner.contains(control)

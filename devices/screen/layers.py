@@ -1,0 +1,94 @@
+"""A window on the screen, with the part of the tree that it holds."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+
+from devices.parsers.windows import Window
+
+from .geometry import Rect
+from .labels import Labels
+from .node import Node
+from .wording import name, quote
+
+
+class Kind(Enum):
+    CONTENT = "window"
+    KEYBOARD = "keyboard"
+    STATUS_BAR = "status bar"
+    NAVIGATION_BAR = "navigation bar"
+
+
+@dataclass(eq=False)
+class Layer:
+    """`nodes` is empty for a window that only `dumpsys` knows, and `window` is None for the reverse.
+
+    `region` is where it is touched; `modal_reach` is where it also swallows touches meant for those below.
+    """
+
+    nodes: list[Node]
+    window: Window | None = None
+    kind: Kind = Kind.CONTENT
+    title: str = ""
+    region: list[Rect] = field(default_factory=list)
+    modal_reach: Rect | None = None
+    is_dialog: bool = False
+    # A window with the same owner and frame, when nothing tells which of the two is on top.
+    confused_with: "Layer | None" = None
+
+    def __post_init__(self) -> None:
+        for node in self.nodes:
+            node.layer = self
+
+    @property
+    def root(self) -> Node:
+        return self.nodes[0]
+
+    @property
+    def package(self) -> str:
+        return (self.nodes and self.root.package) or (self.window and self.window.package) or ""
+
+    @property
+    def is_bar(self) -> bool:
+        return self.kind in (Kind.STATUS_BAR, Kind.NAVIGATION_BAR)
+
+    @cached_property
+    def is_blank(self) -> bool:
+        return not any(node.visible and (node.text or node.desc or node.tappable) for node in self.nodes)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels(self.nodes)
+
+    @cached_property
+    def touch_takers(self) -> list[Node]:
+        """The nodes that keep a touch from those behind them. A plain container lets it through."""
+        return [
+            node
+            for node in self.nodes
+            if node.visible and (node.tappable or (node.scrollable and node.drawing_order))
+        ]
+
+    @cached_property
+    def paint_order(self) -> list[int]:
+        """For each node's index, when it is drawn: the higher lies on top."""
+        order = [0] * len(self.nodes)
+        for node in self.nodes:
+            children = node.children
+            # Android lists views by position, so only their drawing order tells which is in front.
+            if len(children) > 1 and all(places := [child.drawing_order for child in children]):
+                children = [children[at] for at in sorted(range(len(places)), key=places.__getitem__)]
+            turn = order[node.index] + 1
+            for child in children:
+                order[child.index] = turn
+                turn += child.end - child.index
+        return order
+
+    def describe(self) -> str:
+        if self.kind is not Kind.CONTENT:
+            return f"the {self.kind.value}"
+        words = (node.text for node in self.nodes if node.visible and not node.editable)
+        title = next(filter(None, words), self.title)
+        noun = "dialog" if self.is_dialog else "window"
+        described = f"the {noun} {quote(title, 80)}" if title else f"a {noun}"
+        return f"{described} ({name(self.package)})" if self.package else described

@@ -1,0 +1,162 @@
+"""A screen's elements under their refs: what a snapshot shows."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from .labels import own_words
+from .layers import Kind, Layer
+from .node import Node
+from .rendering import Line, render_header, render_lines
+from .screen import Screen
+
+Mode = Literal["compact", "full"]
+
+_MAX_SIBLINGS_TO_REORDER = 64
+
+
+@dataclass(eq=False, slots=True)
+class Element:
+    """`texts` are the nodes inside a control whose words it shows as its own."""
+
+    node: Node
+    parent: "Element | None"
+    texts: list[Node] = field(default_factory=list)
+    ref: str = ""
+
+    @property
+    def role(self) -> str:
+        return self.node.role
+
+    @property
+    def label(self) -> str | None:
+        return self.node.label or (self.node.shown_text if self.node.editable else "") or None
+
+    def as_json(self) -> dict[str, Any]:
+        node = self.node
+        element: dict[str, Any] = {
+            "ref": self.ref,
+            "role": node.role,
+            "label": self.label,
+            "resource_id": node.resource_id,
+            "class": node.class_name,
+            "bounds": list(node.bounds),
+            "content_desc": node.desc or None,
+            "text": node.shown_text or None,
+            "state": {
+                "clickable": node.clickable,
+                "focusable": node.focusable,
+                "focused": node.focused,
+                "enabled": node.enabled,
+                "checked": node.checked,
+                "selected": node.selected,
+                "scrollable": node.scrollable,
+                "editable": node.editable,
+            },
+        }
+        if node.editable:
+            element["value"] = node.shown_text if node.value else ""
+        inner = dict.fromkeys(words for text in self.texts for words in (text.desc, text.shown_text))
+        if texts := [words for words in inner if words.strip() and words != element["label"]]:
+            element["texts"] = texts
+        return element
+
+
+class Listing:
+    """The same dump, window state and mode always give the same refs."""
+
+    def __init__(self, screen: Screen, generation: int, mode: Mode = "compact") -> None:
+        self.screen = screen
+        self.generation = generation
+        self.mode = mode
+        chrome = [layer for layer in screen.layers if layer.kind is not Kind.CONTENT]
+        self.by_layer = {layer: self._list(layer) for layer in (*screen.content, *chrome)}
+        self.elements = [element for elements in self.by_layer.values() for element in elements]
+        # Examples and first tries use ^g1a1, so that ref goes to something worth tapping.
+        first = next((at for at, element in enumerate(self.elements) if _is_real_control(element)), 0)
+        if first and mode == "compact":
+            self.elements.insert(0, self.elements.pop(first))
+        for number, element in enumerate(self.elements, start=1):
+            element.ref = f"^g{generation}a{number}"
+
+    def node_at(self, number: int) -> Node | None:
+        return self.elements[number - 1].node if 1 <= number <= len(self.elements) else None
+
+    def element_of(self, node: Node) -> Element | None:
+        """The element that shows `node`: its own, or that of the control that it labels."""
+        return self._by_node.get(node)
+
+    def ref_of(self, node: Node) -> str | None:
+        element = self._by_node.get(node)
+        return element.ref if element else None
+
+    def elements_json(self, scope: Node | None = None) -> list[dict[str, Any]]:
+        return [element.as_json() for element in self.elements if self.is_in_scope(element, scope)]
+
+    def is_in_scope(self, element: Element, scope: Node | None) -> bool:
+        return scope is None or scope.contains(element.node) or any(map(scope.contains, element.texts))
+
+    def text(self, bounds: bool = False, scope: Node | None = None) -> str:
+        lines = render_lines(self, bounds, scope) if bounds or scope else self.lines
+        return "\n".join([*render_header(self), *map(str, lines)])
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return render_lines(self, False, None)
+
+    @cached_property
+    def _by_node(self) -> dict[Node, Element]:
+        return {node: element for element in self.elements for node in (element.node, *element.texts)}
+
+    def _list(self, layer: Layer) -> list[Element]:
+        if not layer.nodes:
+            return []
+        if self.mode == "compact" and layer.kind is not Kind.CONTENT:
+            is_navigation = layer.kind is Kind.NAVIGATION_BAR
+            buttons = [n for n in layer.nodes if is_navigation and n.visible and n.clickable and own_words(n)]
+            return [Element(node, None) for node in buttons]
+
+        labels = layer.labels
+        everything = self.mode == "full"
+        elements = []
+        waiting: list[tuple[Node, Element | None]] = [(layer.root, None)]
+        while waiting:
+            node, parent = waiting.pop()
+            if node.visible and (everything or (_is_telling(node) and node not in labels.owner_of)):
+                parent = Element(node, parent, [] if everything else labels.texts_of.get(node, []))
+                elements.append(parent)
+            if node.children:
+                waiting += [(child, parent) for child in reversed(_in_reading_order(node.children))]
+        return elements
+
+
+def _is_telling(node: Node) -> bool:
+    if node.tappable or node.scrollable or node.role == "webview":
+        return True
+    return bool(node.text.strip() or node.desc.strip()) or node.class_name.endswith("ProgressBar")
+
+
+def _is_real_control(element: Element) -> bool:
+    node = element.node
+    return (
+        node.tappable
+        and node.enabled
+        and node.layer.kind is Kind.CONTENT
+        and not node.is_collection
+        and node.role != "webview"
+        and bool(element.texts or own_words(node) or not node.children)
+    )
+
+
+def _in_reading_order(siblings: list[Node]) -> list[Node]:
+    """Compose lists a top bar after the content below it. Columns and overlays keep their order."""
+    if not 1 < len(siblings) <= _MAX_SIBLINGS_TO_REORDER:
+        return siblings
+    ordered: list[Node] = []
+    for node in siblings:
+        left, _, right, bottom = node.bounds
+        at = len(ordered)
+        while at and (box := ordered[at - 1].bounds).top >= bottom and box.left < right and left < box.right:
+            at -= 1
+        ordered.insert(at, node)
+    return ordered

@@ -1,0 +1,214 @@
+"""Which nodes of a screen a selector matches."""
+
+import time
+from collections.abc import Callable, Iterable
+
+from agentweb.core.errors import Code, CommandError
+
+from .geometry import Rect
+from .hit_testing import is_hittable
+from .layers import Kind, Layer
+from .node import Node
+from .screen import Screen
+from .selectors import FLAG_KEYS, Selector, Term, compile_pattern
+from .wording import as_dumped, fold
+
+PATTERN_TIMEOUT_SECONDS = 0.25
+_SAME_PLACE = 0.85
+
+Test = Callable[[Node], bool]
+
+_SIDES: dict[str, Callable[[Rect, Rect], bool]] = {
+    "below": lambda box, anchor: box.center[1] >= anchor.bottom and box.top > anchor.top,
+    "above": lambda box, anchor: box.center[1] < anchor.top and box.bottom < anchor.bottom,
+    "left-of": lambda box, anchor: box.center[0] < anchor.left and box.is_level_with(anchor),
+    "right-of": lambda box, anchor: box.center[0] >= anchor.right and box.is_level_with(anchor),
+}
+
+
+def find_all(screen: Screen, selector: Selector) -> list[Node]:
+    """The visible matches, front window first, in document order or else nearest to their anchor first."""
+    nodes = [node for layer in _searched(screen, selector) for node in layer.nodes if node.visible]
+    by_wording = bool(selector.wording)
+    for term in selector.terms:
+        if term.anchor is None and term.key not in ("nth", "window", "hittable"):
+            nodes = list(filter(term_test(term, by_wording), nodes))
+    if selector.get("label") is not None:
+        nodes = _prefer_controls(nodes)
+    nodes = _count_wrappers_once(nodes, selector)
+    for term in selector.terms:
+        if term.anchor is not None and nodes:
+            nodes = _related(nodes, term.key, find_all(screen, term.anchor))
+    if hittable := selector.get("hittable"):
+        nodes = [node for node in nodes if is_hittable(screen, node) == (hittable == "true")]
+    if nth := int(selector.get("nth") or 0):
+        return [nodes[nth - 1 if nth > 0 else nth]] if abs(nth) <= len(nodes) else []
+    return nodes
+
+
+def _searched(screen: Screen, selector: Selector) -> Iterable[Layer]:
+    """The keyboard has a "Delete" and the system a "Back" too: they match only when asked for."""
+    by_full_id = ":id/" in (selector.get("id") or "")
+    window = selector.get("window") or ("any" if by_full_id else "app")
+    if window == "keyboard":
+        return (layer for layer in screen.layers if layer.kind is Kind.KEYBOARD)
+    if window == "system":
+        return (layer for layer in screen.layers if layer.is_bar)
+    return screen.content if window == "app" else screen.layers
+
+
+def term_test(term: Term, by_wording: bool = False) -> Test:
+    """With `by_wording`, a text has the role and state of the control that it labels, as in a snapshot."""
+    key, value = term.key, term.value
+    if key == "id":
+        short = value.rpartition(":id/")[2]
+        return lambda node: node.resource_id in (value, short) or node.short_id == value
+    if key == "id-matches":
+        matches = _pattern_test(value)
+        return lambda node: bool(node.resource_id) and (matches(node.resource_id) or matches(node.short_id))
+    if key == "class":
+        return lambda node: node.class_name == value or node.class_name.endswith(f".{value}")
+    if key == "role":
+        return lambda node: any(value in (n.role, n.kind) for n in _with_owner(node, by_wording))
+    if key in FLAG_KEYS:
+        combine = all if key == "enabled" else any
+        wanted = value == "true"
+        return lambda node: combine(getattr(n, key) for n in _with_owner(node, by_wording)) == wanted
+
+    fits = _pattern_test(value) if key.endswith("-matches") else _words_test(value, key.endswith("-contains"))
+    if key.startswith("text"):
+        return lambda node: bool(node.text) and fits(node.text)
+    if key.startswith("desc"):
+        return lambda node: bool(node.desc) and fits(node.desc)
+    return lambda node: any(words and fits(words) for words in _label_choices(node))
+
+
+def _label_choices(node: Node) -> tuple[str, ...]:
+    """A wrapper's label is its child's, and that child matches in its place."""
+    if not node.tappable:
+        return node.desc, node.text
+    label = node.layer.labels.of(node)
+    is_borrowed_from_control = label.source is not node and label.source is not None and label.source.tappable
+    return node.desc, node.text, "" if is_borrowed_from_control else label.text
+
+
+def _with_owner(node: Node, by_wording: bool) -> tuple[Node, ...]:
+    owner = node.layer.labels.owner_of.get(node) if by_wording else None
+    return (node, owner) if owner else (node,)
+
+
+def _words_test(value: str, anywhere: bool) -> Callable[[str], bool]:
+    forms = {fold(value), fold(as_dumped(value))}
+    if "" in forms:
+        return lambda text: value in text if anywhere else value == text
+    if anywhere:
+        # A space at either end is meant: "Item 1 " must not find "Item 10".
+        before, after = " " * value[0].isspace(), " " * value[-1].isspace()
+        return lambda text: any(f"{before}{form}{after}" in f" {fold(text)} " for form in forms)
+    return lambda text: fold(text) in forms
+
+
+def _pattern_test(pattern: str) -> Callable[[str], bool]:
+    forms = [compile_pattern(pattern)]
+    dotted = as_dumped(pattern, r"\.")
+    if dotted != pattern and "[" not in pattern:
+        forms.append(compile_pattern(dotted))
+    budget = PATTERN_TIMEOUT_SECONDS
+
+    def matches(text: str) -> bool:
+        nonlocal budget
+        started = time.thread_time()
+        try:
+            return any(form.fullmatch(text, timeout=max(budget, 0.001)) for form in forms)
+        except TimeoutError:
+            raise CommandError(
+                Code.INVALID_SELECTOR,
+                f"The pattern {pattern!r} took more than {PATTERN_TIMEOUT_SECONDS} s on this screen.",
+                "Remove its nested repeats, such as (a+)+, or use text-contains:.",
+                selector=pattern,
+            ) from None
+        finally:
+            budget -= time.thread_time() - started
+
+    return matches
+
+
+def _prefer_controls(nodes: list[Node]) -> list[Node]:
+    """A caption and the input that it names are one match: the input. A row outranks the icons in it."""
+    matched = set(nodes)
+    dropped = set()
+    for node in nodes:
+        label = node.layer.labels.of(node)
+        if label.from_neighbour and label.source in matched:
+            in_control = not node.layer.labels.is_plain(label.source)
+            is_icon = node.kind == "button"
+            dropped.add(node if in_control or is_icon else label.source)
+        elif node.role == "slider" and node.desc:
+            dropped.update(n for n in nodes if n.parent is node.parent and not n.tappable)
+    return [node for node in nodes if node not in dropped]
+
+
+def _count_wrappers_once(nodes: list[Node], selector: Selector) -> list[Node]:
+    if len(nodes) < 2:
+        return nodes
+    by_wording, by_id = bool(selector.wording), selector.get("id") is not None
+    # Backwards through document order, the matches inside a node are the last ones kept.
+    kept: list[Node] = []
+    for outer in reversed(nodes):
+        inside = [node for node in kept[-2:] if outer.contains(node)]
+        if inside and by_wording and outer.tappable and _are_its_texts(outer, kept):
+            while kept and outer.contains(kept[-1]):
+                kept.pop()
+        elif len(inside) == 1:
+            inner = inside[0]
+            same_place = outer.bounds.likeness(inner.bounds) >= _SAME_PLACE
+            if same_place or by_wording or (by_id and not (outer.tappable and inner.tappable)):
+                if (outer.tappable or outer.scrollable) and same_place and not inner.tappable:
+                    kept[-1] = outer
+                continue
+        kept.append(outer)
+    kept.reverse()
+    return _one_text_per_control(kept) if by_wording else kept
+
+
+def _are_its_texts(control: Node, kept: list[Node]) -> bool:
+    owner_of = control.layer.labels.owner_of
+    for node in reversed(kept):
+        if not control.contains(node):
+            break
+        if owner_of.get(node) is not control:
+            return False
+    return True
+
+
+def _one_text_per_control(nodes: list[Node]) -> list[Node]:
+    """A tab's icon and its caption often say the same, and a tap on either is the same tap."""
+    first: dict[Node, Node] = {}
+    for node in nodes:
+        first.setdefault(node.layer.labels.owner_of.get(node, node), node)
+    return list(first.values())
+
+
+def _related(nodes: list[Node], relation: str, anchors: list[Node]) -> list[Node]:
+    if relation == "within":
+        areas = set(map(row_of, anchors))
+        return [node for node in nodes if not areas.isdisjoint(node.ancestors())]
+    is_on_side = _SIDES[relation]
+    gaps = {}
+    for node in nodes:
+        beside = [a.bounds for a in anchors if a.layer is node.layer and is_on_side(node.bounds, a.bounds)]
+        if beside:
+            gaps[node] = min(node.bounds.gap_to(anchor) for anchor in beside)
+    return sorted(gaps, key=gaps.__getitem__)
+
+
+def row_of(anchor: Node) -> Node:
+    """Nothing is within a text, so as an anchor it stands for the smallest group that has a control."""
+    if anchor.children:
+        return anchor
+    for around in anchor.ancestors():
+        if around.is_collection:
+            break
+        if any(node.tappable and node is not anchor for node in around.subtree()):
+            return around
+    return anchor

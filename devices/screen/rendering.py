@@ -1,0 +1,238 @@
+"""The text form of a snapshot, written for a model to read. docs/snapshots.md describes it."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from .hit_testing import lies_over
+from .labels import is_on_off, own_words
+from .layers import Kind, Layer
+from .node import Node
+from .screen import Screen
+from .wording import name, quote
+
+if TYPE_CHECKING:
+    from .listing import Element, Listing
+
+_MAX_INDENT = 6
+_MAX_PANELS = 8
+_MAX_TEXTS_PER_LINE = 8
+
+
+class Line(NamedTuple):
+    indent: int
+    refs: tuple[str, ...]
+    body: str
+    node: Node | None = None
+
+    def __str__(self) -> str:
+        return " " * self.indent + " ".join((*self.refs, self.body))
+
+
+def render_header(listing: "Listing") -> list[str]:
+    screen = listing.screen
+    app = name(screen.package) if screen.package else "unknown app"
+    facts = [f"{app}/{name(screen.activity)}" if screen.activity else app, f"g{listing.generation}"]
+    if screen.is_landscape:
+        facts.append("landscape")
+    if screen.windows and screen.windows.secure:
+        facts.append("secure")
+    lines = [" ".join(facts)]
+    if screen.doubt:
+        lines.append(f"incomplete: {screen.doubt}")
+    return lines
+
+
+def render_lines(listing: "Listing", bounds: bool, scope: Node | None) -> list[Line]:
+    screen, full = listing.screen, listing.mode == "full"
+    lines: list[Line] = []
+    shown = [layer for layer in screen.content if listing.by_layer[layer] or _is_unread_dialog(layer)]
+    for layer, elements in listing.by_layer.items():
+        if scope is not None:
+            elements = [element for element in elements if listing.is_in_scope(element, scope)]
+        elif layer.kind is not Kind.CONTENT and not full:
+            if layer.kind is Kind.KEYBOARD:
+                lines.append(Line(0, (), f"keyboard {name(layer.package)}" if layer.package else "keyboard"))
+            elif elements:
+                lines.append(_bar_line(elements))
+            continue
+        elif layer.kind is not Kind.CONTENT:
+            lines.append(Line(0, (), f"{layer.kind.value}:"))
+        elif layer in shown and (len(shown) > 1 or layer.is_dialog):
+            lines.append(Line(0, (), _window_heading(screen, layer)))
+        lines += _Writer(screen, layer, bounds, full).write(elements)
+    return lines
+
+
+def _is_unread_dialog(layer: Layer) -> bool:
+    return layer.is_dialog and bool(layer.title)
+
+
+def _bar_line(elements: list["Element"]) -> Line:
+    buttons = " ".join(f"{element.ref} {quote(element.node.label)}" for element in elements)
+    return Line(0, (), f"system bar: {buttons}")
+
+
+def _window_heading(screen: Screen, layer: Layer) -> str:
+    words = ["dialog" if layer.is_dialog else "window"]
+    if layer.package and layer.package != screen.package:
+        words.append(name(layer.package))
+    if not layer.nodes:
+        words.append(quote(layer.title))
+    elif any(
+        above.modal_reach and above.modal_reach.encloses(layer.root.bounds)
+        for above in screen.layers[: screen.layers.index(layer)]
+    ):
+        words.append("(behind, takes no input)")
+    return " ".join(words) + ":"
+
+
+class _Writer:
+    """Writes the lines of one window."""
+
+    def __init__(self, screen: Screen, layer: Layer, bounds: bool, full: bool) -> None:
+        self.screen = screen
+        self.layer = layer
+        self.with_bounds = bounds
+        self.full = full
+        keyboard = screen.keyboard
+        is_below = keyboard and screen.layers.index(keyboard) < screen.layers.index(layer)
+        self.keyboard = keyboard.region if keyboard and is_below else []
+        # Testing every pair of controls would be quadratic; sheets and scrims are few, and large.
+        large = screen.bounds.area // 5
+        panels = [node for node in layer.touch_takers if node.bounds.area >= large]
+        self.panels = panels if len(panels) <= _MAX_PANELS else self._front_most(panels)
+
+    def _front_most(self, panels: list[Node]) -> list[Node]:
+        return sorted(panels, key=lambda panel: -self.layer.paint_order[panel.index])[:_MAX_PANELS]
+
+    def write(self, elements: list["Element"]) -> list[Line]:
+        lines: list[Line] = []
+        inner_indent: dict[Element | None, int] = {}
+        obstacles: dict[Element | None, str] = {}
+        joined = 0
+        for element in elements:
+            node = element.node
+            indent = inner_indent.get(element.parent, 0)
+            obstacle = obstacles[element] = self._obstacle(node)
+            is_news = obstacle != obstacles.get(element.parent, "")
+            body = self._body(element, obstacle if is_news else "")
+            has_ref = self.full or self.with_bounds or _is_worth_a_ref(node)
+            line = Line(indent, (element.ref,) if has_ref else (), body, node)
+            is_bare = body == node.kind and not node.scrollable
+            inner_indent[element] = indent if is_bare and not self.full else min(indent + 1, _MAX_INDENT)
+
+            last = lines[-1] if lines and not (self.full or self.with_bounds) else None
+            if last is None or last.node is None or last.indent != indent or joined >= _MAX_TEXTS_PER_LINE:
+                pass
+            elif has_ref and is_bare and last.body == body:
+                lines[-1] = last._replace(refs=(*last.refs, element.ref))
+                continue
+            elif not has_ref and not last.refs and _continues_row(last, line):
+                lines[-1] = last._replace(body=f"{last.body} {body}")
+                joined += 1
+                continue
+            lines.append(line)
+            joined = 0
+        return lines
+
+    def _obstacle(self, node: Node) -> str:
+        bounds = node.bounds
+        if not bounds.overlaps(self.screen.bounds):
+            return "off-screen"
+        for box in self.keyboard:
+            if box.encloses(bounds):
+                return "under-keyboard"
+        for panel in self.panels if node.tappable or node.scrollable else ():
+            is_apart = not panel.contains(node) and not node.contains(panel)
+            if is_apart and panel.bounds.encloses(bounds) and lies_over(panel, node):
+                return "covered"
+        return ""
+
+    def _body(self, element: "Element", obstacle: str) -> str:
+        node = element.node
+        is_plain_text = not self.full and not _is_worth_a_ref(node) and node.role != "image"
+        words = self._words(element)
+        parts = words if is_plain_text and words else [_kind(node), *words]
+        if node.resource_id and (self.full or (not is_plain_text and not self._has_own_name(element))):
+            parts.append(f"id={name(node.short_id)}")
+        parts += _states(node)
+        if node.role == "webview" and node in self.screen.opaque_webviews:
+            parts.append("content-not-exposed")
+        if obstacle:
+            parts.append(obstacle)
+        if self.with_bounds:
+            parts.append(str(node.bounds))
+        return " ".join(parts)
+
+    def _has_own_name(self, element: "Element") -> bool:
+        node = element.node
+        if node.editable:
+            return bool(node.label)
+        return bool(element.texts or own_words(node) or (node.children and self._wraps_words(node)))
+
+    def _wraps_words(self, node: Node) -> bool:
+        labels = self.layer.labels
+        return not node.is_collection and labels.position(node.index) < labels.position(node.end)
+
+    def _words(self, element: "Element") -> list[str]:
+        node = element.node
+        has_value = node.editable or node.role == "slider"
+        said = [node.desc, node.hint if node.editable else ""]
+        if not has_value and not (node.role == "switch" and is_on_off(node.text)):
+            said.append(node.shown_text)
+        for text in element.texts:
+            said += (text.desc, text.shown_text)
+        distinct = [words for words in dict.fromkeys(said) if words.strip()]
+        parts = [quote(words) for words in _without_repeats(distinct)]
+        if not parts and node.tappable and not self.full:
+            label = self.layer.labels.of(node)
+            around = element.parent
+            is_said_above = around is not None and label.source in (around.node, *around.texts)
+            if label.from_neighbour and (node.kind != "button" or not is_said_above):
+                parts.append(f"{'near ' if node.kind == 'button' else ''}{quote(label.text, 40)}")
+        if has_value and node.value:
+            parts.append(f"value={quote(node.shown_text)}")
+        elif node.editable and node.text and node.text not in distinct:
+            parts.append(quote(node.text))
+        return parts
+
+
+def _without_repeats(said: list[str]) -> list[str]:
+    """A control's description often strings together the texts inside it, which then need no repeating."""
+    if len(said) < 2:
+        return said
+    return [words for words in said if len(words) < 12 or not any(_repeats(words, other) for other in said)]
+
+
+def _repeats(words: str, other: str) -> bool:
+    return len(words) < len(other) and words in other[:80]
+
+
+def _is_worth_a_ref(node: Node) -> bool:
+    return node.tappable or node.scrollable or node.role == "webview"
+
+
+def _kind(node: Node) -> str:
+    return "progress" if node.class_name.endswith("ProgressBar") else node.kind
+
+
+def _continues_row(last: Line, line: Line) -> bool:
+    both_texts = last.body.startswith('"') and last.body.endswith('"') and line.body.startswith('"')
+    return both_texts and bool(last.node and line.node and last.node.bounds.is_level_with(line.node.bounds))
+
+
+def _states(node: Node) -> list[str]:
+    states = []
+    if node.checkable or node.checked:
+        on_off = node.text if is_on_off(node.text) else "on" if node.checked else "off"
+        states.append(on_off if node.role == "switch" else "checked" if node.checked else "unchecked")
+    if node.selected:
+        states.append("selected")
+    if not node.enabled:
+        states.append("disabled")
+    if node.editable:
+        states += [state for state in ("password", "focused") if getattr(node, state)]
+    elif node.long_clickable and not node.clickable:
+        states.append("long-tap")
+    if node.scrollable and node.role != "scrollable":
+        states.append("scrolls")
+    return states

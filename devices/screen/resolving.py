@@ -1,0 +1,230 @@
+"""From a target to the one element that it means on the live screen, or to the reason why there is none."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from agentweb.core.errors import Code, CommandError
+
+from .hit_testing import window_in_the_way
+from .identity import sight
+from .layers import Kind
+from .listing import Listing
+from .matching import find_all, term_test
+from .node import Node
+from .screen import Screen
+from .selectors import Point, Ref, Selector, Target
+from .suggestions import nearest, suggest_selectors
+from .wording import as_dumped
+
+Purpose = Literal["tap", "edit", "scroll", "read"]
+
+_MAX_CANDIDATES = 10
+_NEW_SNAPSHOT = "Take a new `ui snapshot` and use a ref from it."
+
+
+@dataclass(frozen=True, slots=True)
+class Resolved:
+    node: Node | None
+    point: tuple[int, int] | None
+    matched: str
+    warning: str | None = None
+
+
+def resolve(
+    screen: Screen, target: Target | Selector, origins: Mapping[int, Listing], *, purpose: Purpose = "tap"
+) -> Resolved:
+    """Try the alternatives from the left. A miss moves on to the next; several matches stop the search."""
+    target = Target.of(target)
+    ref_errors = []
+    for alternative in target.alternatives:
+        if isinstance(alternative, Point):
+            return _resolve_point(screen, alternative)
+        if isinstance(alternative, Selector):
+            if matches := _narrow(screen, find_all(screen, alternative), purpose):
+                if len(matches) > 1:
+                    raise _ambiguous(screen, alternative, matches, origins)
+                node = _fit_for(purpose, matches[0])
+                return Resolved(node, None, alternative.source, emoji_caveat(alternative, matches[0]))
+            continue
+        try:
+            node, warning = _resolve_ref(screen, alternative, origins)
+        except CommandError as error:
+            ref_errors.append(error)
+        else:
+            return Resolved(_fit_for(purpose, node), None, alternative.source, warning)
+    raise ref_errors[0] if ref_errors else _not_found(screen, target, origins)
+
+
+def origin_of(ref: Ref, origins: Mapping[int, Listing]) -> tuple[Listing, Node]:
+    """The snapshot that gave out `ref`, and the node that it meant there. Raises NOT_FOUND."""
+    origin = origins.get(ref.generation)
+    node = origin.node_at(ref.number) if origin else None
+    if origin and node:
+        return origin, node
+    if origin:
+        why = f"snapshot g{ref.generation} has {len(origin.elements)} elements"
+    elif origins:
+        why = f"the snapshots still kept are {', '.join(f'g{kept}' for kept in sorted(origins))}"
+    else:
+        why = "this session has no snapshot yet"
+    raise CommandError(
+        Code.NOT_FOUND, f"{ref} is unknown: {why}.", _NEW_SNAPSHOT, ref=str(ref), unknown_ref=True
+    )
+
+
+def emoji_caveat(selector: Selector, node: Node) -> str | None:
+    for term in selector.wording:
+        if as_dumped(term.value) != term.value and as_dumped(node.text + node.desc) == node.text + node.desc:
+            return (
+                f"Android dumps emoji as dots, so {node.describe()} matched without its emoji being checked."
+            )
+    return None
+
+
+def _resolve_point(screen: Screen, point: Point) -> Resolved:
+    size_is_known = screen.windows is not None and screen.windows.size is not None
+    if min(point.x, point.y) < 0 or (size_is_known and not screen.bounds.holds(point.x, point.y)):
+        raise CommandError(
+            Code.BLOCKED_INPUT,
+            f"{point.x},{point.y} is outside the {screen.width}x{screen.height} display.",
+            "Coordinates are pixels of the display as it is turned now, from its top left.",
+            reason="off_screen",
+        )
+    return Resolved(None, (point.x, point.y), point.source)
+
+
+def _resolve_ref(screen: Screen, ref: Ref, origins: Mapping[int, Listing]) -> tuple[Node, str | None]:
+    origin, was = origin_of(ref, origins)
+    current = max(origins)
+    node, _, why = sight(origin.screen, was, screen)
+    if node is None:
+        raise CommandError(
+            Code.STALE_REF,
+            f"{ref} was {was.describe()}, but {screen.doubt or why}.",
+            _NEW_SNAPSHOT,
+            ref=str(ref),
+            ref_generation=ref.generation,
+            current_generation=current,
+            doubt=screen.doubt,
+        )
+    if node.bounds != was.bounds:
+        change = f"has moved from {was.bounds} to {node.bounds}"
+    elif ref.generation != current:
+        change = "is in the same place"
+    else:
+        return node, None
+    age = f" is from before generation {current} and" if ref.generation != current else ""
+    return node, f"{ref}{age} was found again: {node.describe()} {change}."
+
+
+def _narrow(screen: Screen, matches: list[Node], purpose: Purpose) -> list[Node]:
+    """Of several matches, those that the action could apply to."""
+    if len(matches) < 2 or purpose == "read":
+        return matches
+    behind = [(window := window_in_the_way(screen, node)) and window.modal_reach for node in matches]
+    matches = [node for node, is_behind in zip(matches, behind, strict=True) if not is_behind] or matches
+    if purpose == "edit":
+        return list(dict.fromkeys(filter(None, map(_field_of, matches)))) or matches
+    if purpose == "scroll":
+        return [node for node in matches if node.is_collection] or matches
+    return matches
+
+
+def _field_of(node: Node) -> Node | None:
+    """The field that `node` is, is inside, wraps, or is the caption of."""
+    if field := next((around for around in (node, *node.ancestors()) if around.editable), None):
+        return field
+    fields = [inner for inner in node.subtree() if inner.editable and inner.visible]
+    if not fields and not node.tappable:
+        labels = node.layer.labels
+        fields = [n for n in node.layer.touch_takers if n.editable and labels.of(n).source is node]
+    return fields[0] if len(fields) == 1 else None
+
+
+def _fit_for(purpose: Purpose, node: Node) -> Node:
+    if purpose != "edit":
+        return node
+    if field := _field_of(node):
+        return field
+    raise CommandError(
+        Code.BLOCKED_INPUT,
+        f"Cannot type into {node.describe()}: it is not a text field.",
+        "Name a textfield from `ui snapshot`. For a custom input, tap it and use `action type`.",
+        reason="not_editable",
+        element=node.describe(),
+    )
+
+
+def describe_candidates(
+    screen: Screen, nodes: list[Node], origins: Mapping[int, Listing]
+) -> list[dict[str, Any]]:
+    """Each node with a selector proven unique and, if the latest snapshot is of this very screen, its ref."""
+    latest = origins[max(origins)] if origins else None
+    is_current = latest is not None and latest.screen.signature == screen.signature
+    candidates = []
+    for node in nodes:
+        listed = sight(screen, node, latest.screen).node if latest and is_current else None
+        candidates.append(
+            {
+                "element": node.describe(),
+                "selector": next(iter(suggest_selectors(screen, node, limit=1)), None),
+                "ref": latest.ref_of(listed) if latest and listed else None,
+                "bounds": list(node.bounds),
+            }
+        )
+    return candidates
+
+
+def candidate_line(candidate: Mapping[str, Any]) -> str:
+    named = " ".join(filter(None, (candidate["ref"], candidate["element"])))
+    return f"{named}: {candidate['selector']}" if candidate["selector"] else named
+
+
+def _ambiguous(
+    screen: Screen, selector: Selector, matches: list[Node], origins: Mapping[int, Listing]
+) -> CommandError:
+    candidates = describe_candidates(screen, matches[:_MAX_CANDIDATES], origins)
+    lines = [f"{len(matches)} elements match {selector.source}:"]
+    lines += [f"  {candidate_line(candidate)}" for candidate in candidates]
+    if len(matches) > len(candidates):
+        lines.append(f"  and {len(matches) - len(candidates)} more")
+    return CommandError(
+        Code.AMBIGUOUS_SELECTOR,
+        "\n".join(lines),
+        "Use the ref or the selector of the one you mean.",
+        selector=selector.source,
+        match_count=len(matches),
+        candidates=candidates,
+    )
+
+
+def _not_found(screen: Screen, target: Target, origins: Mapping[int, Listing]) -> CommandError:
+    selectors = [alternative for alternative in target.alternatives if isinstance(alternative, Selector)]
+    near = list(dict.fromkeys(node for selector in selectors for node in nearest(screen, selector)))
+    candidates = describe_candidates(screen, near[:3], origins)
+    message = f"Nothing matches {target.source}."
+    remediation = "Check it against `ui snapshot`; if it is further down a list, use `action scroll-to`."
+    if screen.doubt:
+        message += f" It may be there all the same: {screen.doubt}."
+    elif any(_is_out_of_view(screen, selector) for selector in selectors):
+        message += " It is in the tree, but not in view."
+    elif screen.opaque_webviews:
+        message += " A WebView here does not expose its content."
+        remediation = "If it is in the WebView, find it in `ui screenshot` and use coords:x,y."
+    if candidates:
+        message += " Nearest:" + "".join(f"\n  {candidate_line(candidate)}" for candidate in candidates)
+    return CommandError(
+        Code.NOT_FOUND,
+        message,
+        remediation,
+        selector=target.source,
+        candidates=candidates,
+        doubt=screen.doubt,
+    )
+
+
+def _is_out_of_view(screen: Screen, selector: Selector) -> bool:
+    tests = [term_test(term) for term in selector.terms if term in selector.wording or term.key == "id"]
+    hidden = (node for node in screen.nodes if not node.visible and node.layer.kind is Kind.CONTENT)
+    return bool(tests) and any(all(test(node) for test in tests) for node in hidden)

@@ -1,0 +1,177 @@
+"""What tells a node from its lookalikes: its own words, and those of its row, its caption and its page."""
+
+import re
+from collections import Counter
+from functools import cached_property
+
+from .labels import is_on_off, own_words
+from .layers import Layer
+from .node import Node
+
+Words = tuple[str, ...]
+
+# A group taller than this share of its window is a page, not a row or a card.
+_ROW_SHARE = 0.4
+_NEARBY_TEXTS = 8
+_DIGITS = re.compile(r"\d+")
+_NAMING_NUMBER = re.compile(r"(?:[^\W\d] ?|[#-])\d+\W*$")
+
+
+def shape(node: Node) -> tuple[object, ...]:
+    """What stays the same about a node while it is typed into, toggled, moved or clipped."""
+    hint = node.hint if node.editable else ""
+    return node.class_name, node.resource_id, node.desc, hint, "" if has_value(node) else node.text
+
+
+def has_value(node: Node) -> bool:
+    return node.editable or node.role == "slider" or (node.checkable and is_on_off(node.text))
+
+
+def without_quantities(words: str) -> str:
+    """Counters and clocks tick without making it another page. The number in "Order 12" is a name."""
+    return words if _NAMING_NUMBER.search(words) else _DIGITS.sub("#", words)
+
+
+def ancestor(node: Node, levels: int) -> Node | None:
+    found: Node | None = node
+    for _ in range(levels):
+        found = found.parent if found else None
+    return found
+
+
+def recycles(node: Node) -> bool:
+    """Whether its children are rows, which may come, go and be reused for other data."""
+    return node.is_collection and (node.role == "list" or len(node.children) > 1 or _is_lazy(node))
+
+
+def _is_lazy(node: Node) -> bool:
+    return node.role == "scrollable" and "ScrollView" not in node.class_name
+
+
+def collection_of(node: Node) -> Node | None:
+    return next((around for around in node.ancestors() if around.is_collection), None)
+
+
+class Surroundings:
+    """The words of one window, arranged for telling its nodes apart."""
+
+    def __init__(self, layer: Layer) -> None:
+        self.layer = layer
+        self.labels = layer.labels
+        self._words: dict[Node, Words] = {}
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(self.said(text) for text in self.labels.worded)
+
+    @cached_property
+    def _collections(self) -> list[Node | None]:
+        """For each node's index, the nearest collection around it."""
+        around: list[Node | None] = [None] * len(self.layer.nodes)
+        for node in self.layer.nodes[1:]:
+            if parent := node.parent:
+                around[node.index] = parent if parent.is_collection else around[parent.index]
+        return around
+
+    @staticmethod
+    def said(text: Node) -> str:
+        words = own_words(text)
+        return words if has_value(text) or text.text in (words, "") else f"{words}\n{text.text}"
+
+    def texts(self, node: Node) -> list[Node]:
+        """The words in a subtree that hold still: not a list's content, nor a field's placeholder."""
+        if node.is_collection or node.editable or node.role == "webview":
+            return [node] if own_words(node) else []
+        own_list, owner_of = self._collections[node.index], self.labels.owner_of
+        return [
+            text
+            for text in self.labels.within(node)
+            if self._collections[text.index] is own_list
+            and not (text in owner_of and owner_of[text].editable)
+        ]
+
+    def words(self, node: Node) -> Words:
+        if node not in self._words:
+            self._words[node] = tuple(map(self.said, self.texts(node)))
+        return self._words[node]
+
+    def plain_words(self, node: Node) -> Words:
+        """The words in a subtree that are not on a control inside it."""
+        owner_of = self.labels.owner_of
+        return tuple(
+            self.said(text)
+            for text in self.texts(node)
+            if text is node or (not text.tappable and owner_of.get(text, node).contains(node))
+        )
+
+    def row_levels(self, node: Node, lookalikes: list[Node]) -> int:
+        """How many levels above `node` its row is: the list item, or else the largest small group."""
+        tall = _ROW_SHARE * self.layer.root.bounds.height
+        collection = self._collections[node.index]
+        in_list = collection is not None and recycles(collection)
+        row, levels = node, 0
+        while (parent := row.parent) and parent is not collection:
+            has_more = len(self.words(row)) > len(self.words(node))
+            holds_twin = any(parent.contains(other) and not row.contains(other) for other in lookalikes)
+            is_page = parent.bounds.height > tall and not (in_list and parent.bounds != self._box(collection))
+            is_scrolled_page = not in_list and parent.parent is collection and collection is not None
+            if is_page or is_scrolled_page or (holds_twin and (has_more or not in_list)):
+                break
+            row, levels = parent, levels + 1
+        return levels
+
+    @staticmethod
+    def _box(node: Node | None) -> object:
+        return node.bounds if node else None
+
+    def beside(self, row: Node) -> Words:
+        """The plain words level with `row`. Compose often lists a row's parts with no node around them."""
+        first, last = self.labels.position(row.index), self.labels.position(row.end)
+        worded = self.labels.worded
+        nearby = worded[max(first - _NEARBY_TEXTS, 0) : first] + worded[last : last + _NEARBY_TEXTS]
+        return tuple(
+            self.said(text)
+            for text in nearby
+            if row.parent is not None
+            and row.parent.contains(text)
+            and (text.parent is row.parent or self.labels.is_plain(text))
+            and self._collections[text.index] is self._collections[row.index]
+            and text.bounds.is_level_with(row.bounds)
+        )
+
+    def caption(self, row: Node) -> list[Node]:
+        """The plain texts that lead up to `row`, back to the control before it."""
+        caption: list[Node] = []
+        if row.parent is None:
+            return caption
+        nodes = self.layer.nodes
+        for index in range(row.index - 1, max(row.parent.index, row.index - 8 * _NEARBY_TEXTS), -1):
+            node = nodes[index]
+            if node.tappable or node in self.labels.owner_of:
+                break
+            if node.visible and own_words(node):
+                caption.append(node)
+        return caption[::-1]
+
+    def heading(self, page: Node) -> Node | None:
+        """The first plain text of a page, outside its lists."""
+        for text in self.labels.within(page):
+            collection = self._collections[text.index]
+            in_rows = collection is not None and collection.role == "list"
+            if not in_rows and not text.tappable and not text.is_collection and self._is_heading(text):
+                return text
+        return None
+
+    def _is_heading(self, text: Node) -> bool:
+        owner = self.labels.owner_of.get(text)
+        collection = self._collections[text.index]
+        scrolls_away = collection is not None and collection.scrollable and recycles(collection)
+        return not scrolls_away and (owner is None or owner.bounds.area > self.layer.root.bounds.area / 4)
+
+    def only(self, words: str) -> Node | None:
+        """The one node that says these words."""
+        return self._by_words.get(words) if self.counts[words] == 1 else None
+
+    @cached_property
+    def _by_words(self) -> dict[str, Node]:
+        return {self.said(text): text for text in self.labels.worded}

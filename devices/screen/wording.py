@@ -1,0 +1,44 @@
+"""Text from the screen: how it is printed safely, and how it is compared."""
+
+import re
+import unicodedata
+
+SHOWN_CHARS = 100
+
+# Line breaks of every kind, terminal controls, direction overrides, and the caret that starts a ref.
+_UNSAFE = re.compile(
+    r'["\\\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]|\^(?=g\d|a\d)'
+)
+_SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
+_PLAIN_NAME = re.compile(r"[\w.$/:-]{1,120}")
+_INVISIBLE = re.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+_BEYOND_16_BITS = re.compile(r"[\U00010000-\U0010ffff]")
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufdd0-\ufddf\ufffe\uffff]")
+
+
+def quote(text: str, limit: int | None = SHOWN_CHARS) -> str:
+    """`text` in double quotes, unable to end its line, close its quotes or pass for a ref."""
+    if limit is not None and len(text) > limit:
+        return f'"{_UNSAFE.sub(_escape, text[:limit])}"…'
+    return f'"{_UNSAFE.sub(_escape, text)}"'
+
+
+def name(text: str, limit: int | None = SHOWN_CHARS) -> str:
+    """An id, a package or a class: bare when it looks like one, since an app can put anything there."""
+    return text if _PLAIN_NAME.fullmatch(text) else quote(text, limit)
+
+
+def _escape(match: re.Match[str]) -> str:
+    return _SHORT_ESCAPES.get(match[0]) or f"\\u{ord(match[0]):04x}"
+
+
+def fold(text: str) -> str:
+    """Without the differences that nobody can see: kinds of space, direction marks, composed accents."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return " ".join(text.split())
+
+
+def as_dumped(text: str, dot: str = ".") -> str:
+    """`text` as most dumps show it: two dots for most emoji, and one for a character that XML forbids."""
+    return _NOT_XML.sub(lambda _: dot, _BEYOND_16_BITS.sub(lambda _: dot * 2, text))
