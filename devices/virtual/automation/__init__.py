@@ -1,0 +1,1 @@
+"""The uiautomator2 server, as its jar behaves."""

@@ -1,0 +1,1 @@
+"""The shell and its commands. All are simulated: nothing here starts a host process."""

@@ -1,0 +1,121 @@
+"""Commands on files."""
+
+import errno
+import hashlib
+import os
+import posixpath
+import stat
+import time
+from collections.abc import Callable
+
+from ...system.files import Entry
+from ..call import Call, Failure, command
+
+
+def _each(call: Call, paths: list[str], act: Callable[[str], object]) -> int:
+    """Like toybox, go on after a failure and report it in the status."""
+    status = 0
+    for path in paths:
+        try:
+            act(path)
+        except OSError as error:
+            call.warn(f"{call.name}: {path}: {error.strerror}")
+            status = 1
+    return status
+
+
+@command("cat")
+def cat(call: Call) -> None:
+    for chunk in call.read_inputs(call.options("")[1]):
+        call.stdout.write(chunk)
+
+
+@command("md5sum", "sha1sum", "sha256sum")
+def checksum(call: Call) -> None:
+    for path in call.options("")[1] or ["-"]:
+        digest = hashlib.new(
+            call.name.removesuffix("sum"), b"".join(call.read_inputs([path])), usedforsecurity=False
+        )
+        call.print(f"{digest.hexdigest()}  {path}")
+
+
+@command("ls")
+def list_files(call: Call) -> int:
+    options, paths = call.options("lad1")
+    files = call.android.files
+
+    def describe(name: str, entry: Entry) -> str:
+        if "l" not in options:
+            return name
+        modified = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.modified))
+        links = 2 if entry.is_directory else 1
+        return f"{stat.filemode(entry.mode)} {links} shell shell {entry.size:7} {modified} {name}"
+
+    def show(path: str) -> None:
+        entry = files.stat(path)
+        if not entry.is_directory or "d" in options:
+            call.print(describe(path, entry))
+            return
+        entries = {name: e for name, e in files.children(path).items() if "a" in options or name[0] != "."}
+        entries = {".": entry, "..": entry, **entries} if "a" in options else entries
+        if "l" in options:
+            call.print(f"total {sum(-(-each.size // 4096) * 4 for each in entries.values())}")
+        call.print(*(describe(name, each) for name, each in entries.items()))
+
+    return _each(call, paths or ["/"], show)
+
+
+@command("mkdir")
+def make_directory(call: Call) -> int:
+    options, paths = call.options("p")
+    files = call.android.files
+
+    def make(path: str) -> None:
+        if "p" not in options:
+            files.stat(posixpath.dirname(path.rstrip("/")))
+            if files.find(path):
+                raise OSError(errno.EEXIST, os.strerror(errno.EEXIST))
+        files.make_directories(path)
+
+    return _each(call, paths, make)
+
+
+@command("rm")
+def remove(call: Call) -> int:
+    options, paths = call.options("rRf")
+    files = call.android.files
+
+    def remove_one(path: str) -> None:
+        if "f" in options and not files.find(path):
+            return
+        if files.stat(path).is_directory and not options.keys() & {"r", "R"}:
+            raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
+        files.remove(path)
+
+    return _each(call, paths, remove_one)
+
+
+@command("touch")
+def touch(call: Call) -> int:
+    files = call.android.files
+    missing = [path for path in call.options("")[1] if not files.find(path)]
+    return _each(call, missing, lambda path: files.write(path, b""))
+
+
+@command("cp", "mv")
+def copy(call: Call) -> int:
+    paths, files = call.options("f")[1], call.android.files
+    if len(paths) < 2:
+        raise Failure(f"{call.name}: Needs 2 arguments")
+    destination = paths.pop()
+    into_directory = (entry := files.find(destination)) is not None and entry.is_directory
+
+    def copy_one(path: str) -> None:
+        target = posixpath.join(destination, posixpath.basename(path)) if into_directory else destination
+        data = files.read(path)
+        if call.name == "mv":
+            files.write(target, data)
+            files.remove(path)
+        files.write(target, data)
+
+    return _each(call, paths, copy_one)

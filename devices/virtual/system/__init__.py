@@ -1,0 +1,1 @@
+"""The state of the phone, and what input does to it."""

@@ -1,0 +1,201 @@
+"""Activities, their tasks, and the life of app processes."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar
+
+from ..ui import theme, widgets
+from ..ui.geometry import Rect
+from ..ui.shapes import Box
+from ..ui.views import TextField, View
+from ..ui.windows import identity, short_component
+from .processes import Process
+
+if TYPE_CHECKING:
+    from .android import Android
+
+LAUNCHER = "com.android.launcher3"
+
+
+@dataclass(frozen=True)
+class Layout:
+    display: Rect
+    content: Rect  # between the system bars
+    keyboard_top: int  # the bottom of `content` while the keyboard is hidden
+
+    @property
+    def above_keyboard(self) -> Rect:
+        return self.content._replace(bottom=self.keyboard_top)
+
+
+class Activity:
+    """One screen of an app. Its views are built afresh from its state after every change."""
+
+    package: str
+    name: str  # the full class name
+    floating: ClassVar[bool] = False  # drawn as a dialog over the activity below
+    dark: ClassVar[bool] = False  # the system bars need light icons
+
+    def __init__(self, android: Android) -> None:
+        self.android = android
+        self.fields: dict[str, TextField] = {}  # by resource id, in focus order
+        self.focus: TextField | None = None
+
+    @property
+    def component(self) -> str:
+        return short_component(self.package, self.name)
+
+    def content(self, layout: Layout) -> list[View]:
+        raise NotImplementedError
+
+    def build(self, layout: Layout) -> View:
+        return widgets.decor(layout.display, self.content(layout), Box(layout.display, theme.SURFACE))
+
+    def dialog(self, layout: Layout) -> View | None:
+        """The root of a dialog that is open over this activity. Back and outside touches call `back`."""
+        return None
+
+    def open_link(self, uri: str) -> None:
+        """Receive the data of the intent that started this activity."""
+
+    def back(self) -> None:
+        self.finish()
+
+    def finish(self) -> None:
+        self.android.activities.finish(self)
+
+    def field_view(self, bounds: Rect, resource_id: str) -> View:
+        editor = self.fields[resource_id]
+        return widgets.text_field(bounds, editor, resource_id, editor is self.focus)
+
+
+@dataclass(eq=False)
+class Task:
+    id: int
+    package: str
+    stack: list[Activity] = field(default_factory=list)
+
+
+def activity_record(component: str, task_id: int) -> str:
+    return f"ActivityRecord{{{identity(f'{component}{task_id}')} u0 {component} t{task_id}}}"
+
+
+class ActivityManager:
+    def __init__(self, android: Android) -> None:
+        self._android = android
+        self._task_ids = itertools.count(7)
+        self.tasks: list[Task] = []  # back to front
+
+    @property
+    def top(self) -> Activity:
+        return self.tasks[-1].stack[-1]
+
+    def task_of(self, package: str) -> Task | None:
+        return next((task for task in self.tasks if task.package == package), None)
+
+    def go_home(self) -> None:
+        if task := self.task_of(LAUNCHER):
+            del task.stack[1:]
+        self.launch(LAUNCHER)
+
+    def launch(self, package_name: str) -> None:
+        """Open an app as its icon does: a running task comes back as it was left."""
+        if task := self.task_of(package_name):
+            self._bring_to_front(task)
+        else:
+            package = self._android.packages[package_name]
+            self.start(package_name, package.launcher_activity or next(iter(package.activities)))
+
+    def start(self, package_name: str, class_name: str) -> Activity:
+        activity = self._android.packages[package_name].activities[class_name](self._android)
+        self._bring_to_front(self.task_of(package_name) or Task(next(self._task_ids), package_name))
+        self.push(activity)
+        return activity
+
+    def push(self, activity: Activity) -> None:
+        """Put an activity, of whichever app, on top of the front task."""
+        log = self._android.log
+        log.system("I", "ActivityTaskManager", f"START u0 {{cmp={activity.component}}} with LAUNCH_MULTIPLE")
+        self.ensure_process(activity.package)
+        self.tasks[-1].stack.append(activity)
+        self._android.keyboard.hide()
+        log.system("I", "ActivityTaskManager", f"Displayed {activity.component} for user 0: +112ms")
+
+    def finish(self, activity: Activity) -> None:
+        for task in self.tasks:
+            if activity in task.stack:
+                task.stack.remove(activity)
+        self._drop_empty_tasks()
+
+    def ensure_process(self, package_name: str) -> Process:
+        android = self._android
+        if process := android.processes.named(package_name):
+            return process
+        package = android.packages.get(package_name)
+        process = android.processes.spawn(package_name, package.uid if package else 10300)
+        android.log.system("I", "ActivityManager", f"Start proc {process.label} for next-top-activity")
+        android.log.event("am_proc_start", 0, process.pid, process.uid, package_name, "next-top-activity")
+        return process
+
+    def force_stop(self, package_name: str) -> None:
+        android = self._android
+        android.log.system("I", "ActivityManager", f"Force stopping {package_name} user=0: from pid 2000")
+        if android.faults.survive_force_stop:
+            return
+        if process := android.processes.named(package_name):
+            android.log.system(
+                "I", "ActivityManager", f"Killing {process.label} (adj 0): stop {package_name}"
+            )
+        self.kill(package_name)
+
+    def crash(self, package_name: str, stack_trace: str) -> None:
+        log, process = self._android.log, self.ensure_process(package_name)
+        report = f"FATAL EXCEPTION: main\nProcess: {package_name}, PID: {process.pid}\n{stack_trace}"
+        log.write("D", "AndroidRuntime", "Shutting down VM", process.pid)
+        log.write("E", "AndroidRuntime", report, process.pid, "crash")
+        exception, _, message = stack_trace.partition("\n")[0].partition(": ")
+        log.event("am_crash", process.pid, 0, package_name, 0, exception, message)
+        log.system("W", "ActivityTaskManager", f"  Force finishing activity {self.top.component}")
+        log.write("I", "Process", f"Sending signal. PID: {process.pid} SIG: 9", process.pid)
+        log.system("I", "ActivityManager", f"Process {package_name} (pid {process.pid}) has died: fg  TOP")
+        self.kill(package_name)
+
+    def report_anr(self, package_name: str) -> None:
+        log, process = self._android.log, self.ensure_process(package_name)
+        task = self.task_of(package_name)
+        title = f"{package_name}/{task.stack[0].name}" if task else package_name
+        reason = (
+            f"Input dispatching timed out ({identity(title)} {title} (server) is not responding. "
+            "Waited 5005ms for MotionEvent)"
+        )
+        log.system("I", "WindowManager", f"ANR in Window{{{identity(title)} u0 {title}}}. Reason:{reason}.")
+        log.event("am_anr", 0, process.pid, package_name, 0, reason)
+        where = f" ({task.stack[0].component})" if task else ""
+        log.system(
+            "E", "ActivityManager", f"ANR in {package_name}{where}\nPID: {process.pid}\nReason: {reason}"
+        )
+
+    def kill(self, package_name: str) -> None:
+        android = self._android
+        if process := android.processes.named(package_name):
+            android.processes.remove(process)
+            android.log.event("am_proc_died", 0, process.pid, package_name, 0, 2)
+        if android.faults.anr == package_name:
+            android.faults.anr = None
+        if task := self.task_of(package_name):
+            task.stack.clear()
+            self._drop_empty_tasks()
+
+    def _bring_to_front(self, task: Task) -> None:
+        if self.tasks[-1:] != [task]:
+            self._android.keyboard.hide()
+        self.tasks = [*(other for other in self.tasks if other is not task), task]
+
+    def _drop_empty_tasks(self) -> None:
+        self._android.keyboard.hide()
+        was_in_front = not self.tasks[-1].stack
+        self.tasks = [task for task in self.tasks if task.stack]
+        if was_in_front:
+            self.go_home()

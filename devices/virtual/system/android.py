@@ -1,0 +1,152 @@
+"""All the state of one phone."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from ..faults import Faults
+from ..records import Records
+from ..ui import raster
+from ..ui.geometry import Size
+from ..ui.saved import SavedScreen
+from ..ui.windows import Frame
+from .activities import ActivityManager
+from .compositor import compose
+from .files import FileSystem
+from .keyboard import KEYBOARD_PACKAGE, Keyboard
+from .keys import Keys
+from .log import Log
+from .packages import Package
+from .processes import Processes
+from .slideshow import Slideshow
+from .system_ui import SYSTEM_UI
+from .touch import Touchscreen
+
+
+class Android:
+    """Hold `lock` to read the state, and be inside `changing()` to change what is on screen."""
+
+    def __init__(self, instant: bool) -> None:
+        self.instant = instant
+        self.lock = threading.RLock()
+        self.faults = Faults()
+        self.records = Records()
+        # These outlive a reset, as do the shell commands that use them.
+        self.log = Log()
+        self.processes = Processes()
+        self.configurator: dict[str, object] = {}  # the automation server's settings
+        self._frame: Frame | None = None
+
+    def boot(self, packages: Sequence[Package]) -> None:
+        with self.changing():
+            self.log.clear()
+            self.processes.remove_apps()
+            self.files = FileSystem()
+            self.packages: dict[str, Package] = {}
+            self.install_sessions: dict[int, dict[str, bytes]] = {}
+            self.settings = _default_settings()
+            self.clipboard: str | None = None
+            self.screen_on = True
+            self.rotation = 0
+            self.ticks = 0
+            self.slideshow: Slideshow | None = None
+            self.keyboard = Keyboard(self)
+            self.keys = Keys(self)
+            self.touchscreen = Touchscreen(self)
+            self.activities = ActivityManager(self)
+            for package in packages:
+                self.add_package(package)
+            for name in (SYSTEM_UI, KEYBOARD_PACKAGE):
+                self.activities.ensure_process(name)
+            self.activities.go_home()
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        with self.lock:
+            try:
+                yield
+            finally:
+                self._frame = None
+
+    def frame(self) -> Frame:
+        with self.lock:
+            if self._frame is None:
+                self._frame = compose(self)
+            return self._frame
+
+    def observe(self) -> Frame:
+        """The frame for a dump or a screenshot. A screen that never idles differs each time."""
+        if self.faults.never_idle:
+            with self.changing():
+                self.ticks += 1
+        return self.frame()
+
+    def capture(self, scale: float = 1.0, jpeg_quality: int | None = None) -> bytes | None:
+        """An encoded picture of the display, or None when a secure window forbids it."""
+        with self.lock:
+            frame = self.observe()
+            secure = any(window.secure for window in frame.windows)
+            if secure and self.faults.secure_window == "empty":
+                return None
+            dark = secure or not self.screen_on
+            scene = () if dark else frame.cached("scene", lambda: raster.scene_of(frame))
+        return raster.encode(scene, frame.size, scale, jpeg_quality)
+
+    def spend(self, milliseconds: float) -> None:
+        """Let the time of a gesture pass, unless the phone is instant."""
+        if not self.instant:
+            time.sleep(max(milliseconds, 0) / 1000)
+
+    @property
+    def natural_size(self) -> Size:
+        """The size that apps get, before rotation."""
+        if self.slideshow:
+            screen = self.slideshow.screen
+            return (screen.size[1], screen.size[0]) if screen.rotation % 2 else screen.size
+        return self.faults.size_override or self.faults.physical_size
+
+    @property
+    def physical_size(self) -> Size:
+        return self.faults.physical_size if self.faults.size_override else self.natural_size
+
+    def rotate(self, rotation: int) -> None:
+        with self.changing():
+            self.rotation = rotation % 4
+            self.settings["system"].update(accelerometer_rotation="0", user_rotation=str(self.rotation))
+
+    def is_on(self, global_setting: str) -> bool:
+        return self.settings["global"].get(global_setting) == "1"
+
+    def turn(self, global_setting: str, on: bool) -> None:
+        with self.changing():
+            self.settings["global"][global_setting] = str(int(on))
+
+    def show(self, screens: Sequence[SavedScreen]) -> None:
+        with self.changing():
+            self.slideshow = Slideshow(screens)
+            for screen in screens:
+                for window in screen.windows:
+                    if window.activity:
+                        self.activities.ensure_process(window.package)
+
+    def add_package(self, package: Package) -> None:
+        self.packages[package.name] = package
+        for name, data in package.apks.items():
+            self.files.place(f"{package.directory}/{name}", data)
+
+
+def _default_settings() -> dict[str, dict[str, str]]:
+    return {
+        "global": {
+            "airplane_mode_on": "0",
+            "bluetooth_on": "0",
+            "mobile_data": "1",
+            "stay_on_while_plugged_in": "0",
+            "transition_animation_scale": "1.0",
+            "wifi_on": "1",
+            "window_animation_scale": "1.0",
+        },
+        "secure": {"default_input_method": f"{KEYBOARD_PACKAGE}/.LatinIME"},
+        "system": {"accelerometer_rotation": "1", "user_rotation": "0"},
+    }

@@ -1,0 +1,97 @@
+"""Stacks the windows of the current state into a frame."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..ui import theme, widgets
+from ..ui.geometry import Rect
+from ..ui.shapes import Box
+from ..ui.sketch import sketch
+from ..ui.views import View, attach
+from ..ui.windows import Frame, Window, WindowKind, identity
+from . import system_ui
+from .activities import Activity, Layout
+from .slideshow import Slideshow
+
+if TYPE_CHECKING:
+    from .android import Android
+
+
+def compose(android: Android) -> Frame:
+    frame = _saved_frame(android.slideshow) if android.slideshow else _live_frame(android)
+    faults = android.faults
+    if (app := frame.app) and (faults.never_idle or faults.secure_window):
+        root = _with_ticker(app.root, android.ticks) if faults.never_idle else app.root
+        _swap(frame, app, replace(app, root=root, secure=app.secure or bool(faults.secure_window)))
+    if faults.anr:
+        frame.focus = system_ui.anr_dialog(android, faults.anr, frame.bounds)
+        frame.windows.insert(sum(window.kind.belongs_to_activity for window in frame.windows), frame.focus)
+        frame.listed.insert(len(frame.listed) // 2, frame.focus)
+    return frame
+
+
+def _saved_frame(slideshow: Slideshow) -> Frame:
+    screen = slideshow.screen
+    for window in screen.windows:
+        for view in window.root.walk():
+            if view.editor and view.editor.edited:
+                view.text = view.editor.shown
+        if not screen.photo:
+            sketch(window, min(screen.size))
+    windows, listed = list(screen.windows), list(screen.listed)
+    return Frame(screen.size, screen.rotation, windows, screen.focus, listed, screen.photo)
+
+
+def _live_frame(android: Android) -> Frame:
+    width, height = android.natural_size
+    size = (height, width) if android.rotation % 2 else (width, height)
+    display = Rect(0, 0, *size)
+    content = Rect(0, theme.STATUS_BAR_HEIGHT, size[0], size[1] - theme.NAVIGATION_BAR_HEIGHT)
+    keyboard = android.keyboard.window(content)
+    layout = Layout(display, content, keyboard.bounds.top if keyboard else content.bottom)
+
+    task = android.activities.tasks[-1]
+    backmost = max((i for i, activity in enumerate(task.stack) if not activity.floating), default=0)
+    windows = [w for activity in task.stack[backmost:] for w in _activity_windows(activity, task.id, layout)]
+    focus = windows[-1]
+    # Accessibility leaves out the windows that a modal one puts out of reach.
+    for covered in windows[:-1]:
+        covered.accessible = False
+
+    dark = task.stack[backmost].dark
+    windows += [keyboard] if keyboard else []
+    windows += [system_ui.status_bar(android, layout, dark), system_ui.navigation_bar(android, layout, dark)]
+    # The real server keeps window roots in a hash set.
+    listed = sorted((w for w in windows if w.accessible), key=lambda w: identity(f"{w.title}/{focus.title}"))
+    return Frame(size, android.rotation, windows, focus, listed)
+
+
+def _activity_windows(activity: Activity, task_id: int, layout: Layout) -> list[Window]:
+    def window(kind: WindowKind, root: View) -> Window:
+        attach(root, activity.package, layout.display)
+        return Window(kind, f"{activity.package}/{activity.name}", root, activity.name, task_id, modal=True)
+
+    windows = [
+        window(WindowKind.DIALOG if activity.floating else WindowKind.APPLICATION, activity.build(layout))
+    ]
+    if dialog := activity.dialog(layout):
+        windows.append(window(WindowKind.DIALOG, dialog))
+        windows[-1].on_outside_touch = activity.back
+    return windows
+
+
+def _with_ticker(root: View, ticks: int) -> View:
+    bounds = Rect.at(root.bounds.center[0] - 110, root.bounds.top + theme.STATUS_BAR_HEIGHT + 8, 220, 56)
+    ticker = widgets.label(bounds, f"Live {ticks}", "ticker", theme.CAPTION, theme.WHITE, "Medium", "center")
+    ticker.shapes = (Box(bounds, theme.ERROR, 28), *ticker.shapes)
+    ticker.index = len(root.children)
+    ticker.drawing_order = 1 + max((child.drawing_order for child in root.children), default=0)
+    return replace(root, children=[*root.children, attach(ticker, root.package, root.bounds)])
+
+
+def _swap(frame: Frame, old: Window, new: Window) -> None:
+    frame.windows = [new if window is old else window for window in frame.windows]
+    frame.listed = [new if window is old else window for window in frame.listed]
+    frame.focus = new if frame.focus is old else frame.focus

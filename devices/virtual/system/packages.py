@@ -1,0 +1,43 @@
+"""Installed packages."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .activities import Activity
+    from .android import Android
+
+    ActivityFactory = Callable[[Android], Activity]
+
+
+@dataclass(eq=False)
+class Package:
+    name: str
+    label: str
+    uid: int
+    activities: dict[str, ActivityFactory] = field(default_factory=dict)  # by full class name
+    launcher_activity: str | None = None
+    actions: dict[str, str] = field(default_factory=dict)  # intent action -> activity
+    links: dict[str, str] = field(default_factory=dict)  # URI prefix -> activity
+    permissions: dict[str, bool] = field(default_factory=dict)  # runtime permission -> granted
+    icon: tuple[str, str] = ("info", "#5b6478")  # name and colour
+    version_code: int = 1
+    version_name: str = "1.0"
+    system: bool = False
+    debuggable: bool = False
+    apks: dict[str, bytes] = field(default_factory=dict)  # by file name
+    data: object = None  # what the app stores; `pm clear` drops it
+
+    @property
+    def directory(self) -> str:
+        if self.system:
+            return f"/system/priv-app/{self.label.replace(' ', '')}"
+        # Android picks new random names on each install.
+        digest = hashlib.sha256(b"".join([self.name.encode(), *self.apks.values()])).digest()
+        outer, inner = (base64.urlsafe_b64encode(half).decode() for half in (digest[:16], digest[16:]))
+        return f"/data/app/~~{outer}/{self.name}-{inner}"

@@ -1,0 +1,71 @@
+"""The process table."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .log import SYSTEM_SERVER_PID
+
+ROOT_UID, SYSTEM_UID, SHELL_UID, FIRST_APP_UID = 0, 1000, 2000, 10000
+ZYGOTE_PID, ADBD_PID = 352, 468
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    parent: int
+    uid: int
+    name: str
+    arguments: str = ""
+    on_kill: Callable[[], None] | None = None
+
+    @property
+    def user(self) -> str:
+        names = {ROOT_UID: "root", SYSTEM_UID: "system", SHELL_UID: "shell"}
+        return names.get(self.uid, f"u0_a{self.uid - FIRST_APP_UID}")
+
+    @property
+    def label(self) -> str:
+        """As the activity manager names it."""
+        return (
+            f"{self.pid}:{self.name}/{self.user.replace('_', '') if self.uid >= FIRST_APP_UID else self.uid}"
+        )
+
+
+class Processes:
+    def __init__(self) -> None:
+        self._pids = itertools.count(1021, 37)
+        self._running = {
+            process.pid: process
+            for process in (
+                Process(1, 0, ROOT_UID, "init"),
+                Process(ZYGOTE_PID, 1, ROOT_UID, "zygote64"),
+                Process(ADBD_PID, 1, SHELL_UID, "adbd"),
+                Process(SYSTEM_SERVER_PID, ZYGOTE_PID, SYSTEM_UID, "system_server"),
+            )
+        }
+
+    def all(self) -> list[Process]:
+        return list(self._running.values())
+
+    def named(self, name: str) -> Process | None:
+        return next((process for process in self.all() if process.name == name), None)
+
+    def get(self, pid: int) -> Process | None:
+        return self._running.get(pid)
+
+    def spawn(
+        self, name: str, uid: int, arguments: str = "", on_kill: Callable[[], None] | None = None
+    ) -> Process:
+        parent = ADBD_PID if uid == SHELL_UID else ZYGOTE_PID
+        process = Process(next(self._pids), parent, uid, name, arguments, on_kill)
+        self._running[process.pid] = process
+        return process
+
+    def remove(self, process: Process) -> None:
+        self._running.pop(process.pid, None)
+
+    def remove_apps(self) -> None:
+        for process in self.all():
+            if process.parent == ZYGOTE_PID and process.pid != SYSTEM_SERVER_PID:
+                self.remove(process)
