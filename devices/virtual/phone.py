@@ -8,6 +8,7 @@ from typing import Self
 from .adbd.services import BANNER, find_service
 from .adbd.transport import Daemon
 from .apps.preinstalled import preinstalled
+from .apps.shop.store import Order, shop_data
 from .automation.server import AutomationSlot
 from .faults import Faults
 from .records import Element, Input, Request
@@ -141,6 +142,20 @@ class VirtualPhone:
     @property
     def wifi(self) -> bool:
         return self._android.is_on("wifi_on")
+
+    @property
+    def signed_in_as(self) -> str | None:
+        return shop_data(self._android).user
+
+    @property
+    def cart(self) -> dict[str, int]:
+        """The shop's cart: how many of each product, by name."""
+        with self._android.lock:
+            return shop_data(self._android).cart_by_name()
+
+    @property
+    def orders(self) -> list[Order]:
+        return list(shop_data(self._android).orders)
 
     def elements(self, resource_id: str) -> list[Element]:
         """The visible views with that id, which may be given without its package."""

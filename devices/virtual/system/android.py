@@ -17,7 +17,7 @@ from .files import FileSystem
 from .keyboard import KEYBOARD_PACKAGE, Keyboard
 from .keys import Keys
 from .log import Log
-from .packages import Package
+from .packages import InstallSession, Package
 from .processes import Processes
 from .slideshow import Slideshow
 from .system_ui import SYSTEM_UI
@@ -44,7 +44,8 @@ class Android:
             self.processes.remove_apps()
             self.files = FileSystem()
             self.packages: dict[str, Package] = {}
-            self.install_sessions: dict[int, dict[str, bytes]] = {}
+            self.install_sessions: dict[int, InstallSession] = {}
+            self.uninstalled: dict[str, Package] = {}
             self.settings = _default_settings()
             self.clipboard: str | None = None
             self.screen_on = True

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from ..ui import theme, widgets
 from ..ui.geometry import Rect
 from ..ui.shapes import Box
-from ..ui.sketch import sketch
 from ..ui.views import View, attach
 from ..ui.windows import Frame, Window, WindowKind, identity
 from . import system_ui
@@ -38,10 +37,8 @@ def _saved_frame(slideshow: Slideshow) -> Frame:
         for view in window.root.walk():
             if view.editor and view.editor.edited:
                 view.text = view.editor.shown
-        if not screen.photo:
-            sketch(window, min(screen.size))
     windows, listed = list(screen.windows), list(screen.listed)
-    return Frame(screen.size, screen.rotation, windows, screen.focus, listed, screen.photo)
+    return Frame(screen.size, screen.rotation, windows, screen.focus, listed, screen.photo, needs_sketch=True)
 
 
 def _live_frame(android: Android) -> Frame:

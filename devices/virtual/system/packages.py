@@ -15,6 +15,12 @@ if TYPE_CHECKING:
     ActivityFactory = Callable[[Android], Activity]
 
 
+@dataclass
+class InstallSession:
+    options: set[str]
+    apks: dict[str, bytes] = field(default_factory=dict)
+
+
 @dataclass(eq=False)
 class Package:
     name: str

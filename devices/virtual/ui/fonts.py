@@ -24,7 +24,8 @@ def text_width(text: str, size: int, weight: Weight = "Regular") -> int:
 @lru_cache(maxsize=4096)
 def shorten(text: str, width: int, size: int, weight: Weight) -> str:
     """`text` as one printable line, with an ellipsis where it does not fit."""
-    line = "".join(char if char.isprintable() else " " for char in text[:LONGEST_LINE])
+    # Roboto has no emoji.
+    line = "".join(char if char.isprintable() and char <= "\uffff" else " " for char in text[:LONGEST_LINE])
     needed = text_width(line, size, weight)
     if needed <= width:
         return line

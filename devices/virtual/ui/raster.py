@@ -14,6 +14,7 @@ from .fonts import roboto, shorten
 from .geometry import Rect, Size
 from .icons import OVERSAMPLE, icon_mask
 from .shapes import Box, Icon, Photo, Scene, Shape, Text, Wallpaper, Weight
+from .sketch import sketch
 from .windows import Frame, WindowKind
 
 DIM_BEHIND_DIALOGS = 0.5
@@ -24,6 +25,8 @@ def scene_of(frame: Frame) -> Scene:
         return ((Photo(frame.bounds, frame.photo), frame.bounds),)
     scene: list[tuple[Shape, Rect]] = []
     for window in frame.windows:
+        if frame.needs_sketch:
+            sketch(window, min(frame.size))
         if window.kind in (WindowKind.DIALOG, WindowKind.ANR):
             scene.append((Box(frame.bounds, theme.BLACK, opacity=DIM_BEHIND_DIALOGS), frame.bounds))
         pending = [(window.root, frame.bounds)]

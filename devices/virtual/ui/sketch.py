@@ -1,6 +1,7 @@
 """Gives a look to the views of a saved screen that came without a picture."""
 
 from . import theme
+from .fonts import text_width
 from .shapes import Box, Icon, Shape, Text
 from .views import View
 from .windows import Window, WindowKind
@@ -46,8 +47,10 @@ def _shapes(view: View, text_size: int) -> tuple[Shape, ...]:
         shapes.append(Box(bounds.inset(2, 2), theme.SURFACE_HIGH, 16, stroke=3))
     elif view.class_name.endswith("ImageView"):
         shapes.append(Box(bounds, theme.SURFACE_HIGH, 16))
-    if caption := view.text or ("" if view.children else view.description):
+    has_room = not view.children and area.width > 4 * text_size
+    if caption := view.text or (view.description if has_room else ""):
         color = theme.ON_SURFACE if view.enabled and view.text else theme.DISABLED
-        size = max(8, min(text_size, bounds.height * 3 // 4))
+        fitting = text_size * area.width // text_width(caption, text_size) - 1
+        size = min(text_size, max(fitting, text_size * 2 // 3), max(8, bounds.height * 3 // 4))
         shapes.append(Text(area, caption, color, size, align="center" if centred else "left"))
     return tuple(shapes)

@@ -217,3 +217,13 @@ def scroll_view(
     view = View("android.widget.ScrollView", bounds, [group(content, build(content))], resource_id)
     view.scroller, view.scrollable = scroller, scroller.limit > 0
     return view
+
+
+def below_app_bar(area: Rect) -> Rect:
+    return area._replace(top=area.top + theme.APP_BAR_HEIGHT)
+
+
+def split_footer(area: Rect) -> tuple[Rect, Rect]:
+    """The body of a page, and the place of the button under it."""
+    body = area._replace(bottom=area.bottom - theme.BUTTON_HEIGHT - 48)
+    return body, area.inset(theme.MARGIN, 0).band(body.height + 24, theme.BUTTON_HEIGHT)

@@ -78,6 +78,7 @@ class Frame:
     focus: Window | None
     listed: list[Window]  # in the order of a dump
     photo: Path | None = None
+    needs_sketch: bool = False  # its views came from a dump, and have no look of their own
     _derived: dict[Hashable, object] = field(default_factory=dict)
 
     @property

@@ -1,5 +1,16 @@
 """The programs in /system/bin. Importing a module registers its commands."""
 
-from . import app_process, display, dumpsys, files, input, system, text
+from . import activity, app_process, display, dumpsys, files, input, logcat, package, system, text
 
-__all__ = ["app_process", "display", "dumpsys", "files", "input", "system", "text"]
+__all__ = [
+    "activity",
+    "app_process",
+    "display",
+    "dumpsys",
+    "files",
+    "input",
+    "logcat",
+    "package",
+    "system",
+    "text",
+]

@@ -2,14 +2,11 @@
 
 from ...system.keycodes import KEY_CODES
 from ...system.touch import LONG_PRESS_MS
-from ..call import Call, Failure, Unsupported, command
+from ..call import Call, Unsupported, command
+from .intents import java_failure
 
 SOURCES = ("touchscreen", "keyboard", "mouse", "dpad")
 DEFAULT_SWIPE_MS = 300
-
-
-def _java_failure(verb: str, exception: str) -> Failure:
-    return Failure(f"\nException occurred while executing '{verb}':\njava.lang.{exception}", 255)
 
 
 @command("input")
@@ -20,9 +17,7 @@ def inject(call: Call) -> None:
     try:
         _inject(call, verb, values)
     except (ValueError, IndexError, OverflowError):
-        raise _java_failure(
-            verb, f"IllegalArgumentException: Invalid arguments for command: {verb}"
-        ) from None
+        raise java_failure(verb, f"IllegalArgumentException: Invalid arguments for command: {verb}") from None
 
 
 def _inject(call: Call, verb: str, values: list[str]) -> None:
@@ -30,7 +25,7 @@ def _inject(call: Call, verb: str, values: list[str]) -> None:
     if verb == "text":
         # Only the first word is typed, and only characters that the key map can produce.
         if not values[0].isascii():
-            raise _java_failure(verb, "NullPointerException: Attempt to get length of null array")
+            raise java_failure(verb, "NullPointerException: Attempt to get length of null array")
         keys.type(values[0].replace("%s", " "))
     elif verb == "keyevent":
         for name in (value.removeprefix("KEYCODE_") for value in values if not value.startswith("--")):

@@ -1,0 +1,35 @@
+"""The shop as a package."""
+
+import io
+import zipfile
+
+from ...system.packages import Package
+from ..permission_dialog import CAMERA
+from .account import Account, main_activity
+from .browsing import LINK_PREFIX, Catalog, ProductPage
+from .ordering import Cart, Checkout, Confirmation
+from .store import CART, PRODUCT, SHOP, SIGN_IN
+
+
+def _apk() -> bytes:
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as apk:
+        manifest = f'<manifest package="{SHOP}" android:versionCode="1" android:versionName="1.0" />'
+        apk.writestr(zipfile.ZipInfo("AndroidManifest.xml"), manifest)
+    return archive.getvalue()
+
+
+def package() -> Package:
+    screens = (Catalog, ProductPage, Cart, Checkout, Confirmation, Account)
+    return Package(
+        SHOP,
+        "Shop",
+        10201,
+        {SIGN_IN: main_activity, **{screen.name: screen for screen in screens}},
+        SIGN_IN,
+        links={LINK_PREFIX: PRODUCT, "shop://cart": CART},
+        permissions={CAMERA: False},
+        icon=("bag", "#e8684a"),
+        debuggable=True,
+        apks={"base.apk": _apk()},
+    )

@@ -1,0 +1,101 @@
+"""Intents as `am` and `pm` take them on the command line."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ...system.activities import LAUNCHER
+from ...system.android import Android
+from ...system.packages import Package
+from ..call import Failure, Unsupported
+
+MAIN, VIEW = "android.intent.action.MAIN", "android.intent.action.VIEW"
+CATEGORY_LAUNCHER, CATEGORY_HOME = "android.intent.category.LAUNCHER", "android.intent.category.HOME"
+_FIELDS = {"-a": "action", "-d": "data", "-p": "package", "-n": "component"}
+# Options that change nothing here, with the number of values that each takes.
+_IGNORED = {"--user": 1, "-f": 1, "-t": 1, **dict.fromkeys(("-e", "--es", "--ez", "--ei", "--el", "--ef"), 2)}
+
+
+def java_failure(verb: str, exception: str, kind: type[Failure] = Failure) -> Failure:
+    return kind(f"\nException occurred while executing '{verb}':\njava.lang.{exception}", 255)
+
+
+@dataclass
+class Intent:
+    action: str = ""
+    data: str = ""
+    package: str = ""
+    component: str = ""
+    categories: list[str] = field(default_factory=list)
+    switches: set[str] = field(default_factory=set)  # the command's own
+
+    @classmethod
+    def parse(cls, verb: str, args: list[str], switches: Iterable[str]) -> "Intent":
+        intent, rest = cls(), args[::-1]
+        try:
+            while rest:
+                intent._take(verb, rest, switches)
+        except IndexError:
+            raise java_failure(
+                verb, f'IllegalArgumentException: Argument expected after "{args[-1]}"'
+            ) from None
+        if intent.component and "/" not in intent.component:
+            raise java_failure(verb, f"IllegalArgumentException: Bad component name: {intent.component}")
+        if not (intent.action or intent.data or intent.package or intent.component or intent.categories):
+            raise java_failure(verb, "IllegalArgumentException: No intent supplied")
+        return intent
+
+    def _take(self, verb: str, rest: list[str], switches: Iterable[str]) -> None:
+        word = rest.pop()
+        if word in _FIELDS:
+            setattr(self, _FIELDS[word], rest.pop())
+        elif word == "-c":
+            self.categories.append(rest.pop())
+        elif word in _IGNORED:
+            for _ in range(_IGNORED[word]):
+                rest.pop()
+        elif word in switches or word.startswith("--activity-"):
+            self.switches.add(word)
+        elif word.startswith("-"):
+            raise java_failure(verb, f"IllegalArgumentException: Unknown option: {word}", Unsupported)
+        elif ":" in word:
+            self.action, self.data = self.action or VIEW, word
+        else:
+            setattr(self, "component" if "/" in word else "package", word)
+            self.categories = self.categories or ([] if self.action else [CATEGORY_LAUNCHER])
+            self.action = self.action or MAIN
+
+    @property
+    def named_class(self) -> tuple[str, str]:
+        package, _, name = self.component.partition("/")
+        return package, package + name if name.startswith(".") else name
+
+    def resolve(self, android: Android) -> tuple[Package, str] | None:
+        if self.component:
+            package_name, class_name = self.named_class
+            package = android.packages.get(package_name)
+            return (package, class_name) if package and class_name in package.activities else None
+        for package in android.packages.values():
+            if self.package in ("", package.name) and (handler := self._handler_in(package)):
+                return package, handler
+        return None
+
+    def _handler_in(self, package: Package) -> str | None:
+        if self.data:
+            links = package.links.items() if self.action in ("", VIEW) else ()
+            return next((name for prefix, name in links if self.data.startswith(prefix)), None)
+        if CATEGORY_HOME in self.categories:
+            return next(iter(package.activities)) if package.name == LAUNCHER else None
+        if self.action in ("", MAIN):
+            return package.launcher_activity
+        return package.actions.get(self.action)
+
+    def __str__(self) -> str:
+        categories = f"[{','.join(self.categories)}]" if self.categories else ""
+        parts = {
+            "act": self.action,
+            "cat": categories,
+            "dat": self.data,
+            "pkg": self.package,
+            "cmp": self.component,
+        }
+        return f"Intent {{ {' '.join(f'{key}={value}' for key, value in parts.items() if value)} }}"
