@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar, get_origin
 
 from ..system.android import Android
-from ..system.keycodes import KEY_CODES, META_CTRL
+from ..system.keycodes import KEY_CODES, META_CTRL, META_CTRL_LEFT
 from ..system.properties import PROPERTIES, SDK
 from ..ui import theme
 from ..ui.geometry import Point
@@ -111,9 +111,7 @@ def dump_hierarchy(
 
 @method("takeScreenshot")
 def take_screenshot(android: Android, scale: float, quality: float) -> str | None:
-    if not 0 <= quality <= 100:
-        raise JavaError("java.lang.IllegalArgumentException", "quality must be 0..100")
-    jpeg = android.capture(scale if 0 < scale < 1 else 1.0, int(quality))
+    jpeg = android.capture(scale if 0 < scale < 1 else 1.0, max(0, min(int(quality), 100)))
     return base64.b64encode(jpeg).decode() if jpeg else None
 
 
@@ -253,6 +251,8 @@ def pinch_out(android: Android, selector: Selector, percent: float, steps: float
 
 def _pinch(android: Android, selector: Selector, percent: float, steps: float, inwards: bool) -> bool:
     finger_half_width = 20
+    if not 0 <= percent <= 100:
+        raise JavaError("java.lang.IllegalArgumentException", "Percent must be between 0 and 100")
     with android.lock:
         matches = selectors.find_in_active_window(android.frame(), selector)
     if not matches:
@@ -260,7 +260,7 @@ def _pinch(android: Android, selector: Selector, percent: float, steps: float, i
     bounds = matches[0].view.bounds
     if bounds.width <= 2 * finger_half_width:
         raise JavaError("java.lang.IllegalStateException", "Object width is too small for operation")
-    (x, y), far = bounds.center, int(bounds.width / 2 * min(max(percent, 0), 100) / 100)
+    (x, y), far = bounds.center, int(bounds.width / 2 * percent / 100)
     start, end = (far, finger_half_width) if inwards else (finger_half_width, far)
     android.touchscreen.pinch(
         ((x - start, y), (x - end, y)), ((x + start, y), (x + end, y)), int(steps) * STEP_MS
@@ -312,7 +312,7 @@ def clear_text_field(android: Android, selector: Selector) -> None:
 
 @method("clearInputText", is_input=True)
 def clear_input_text(android: Android) -> None:
-    android.keys.press(KEY_CODES["A"], META_CTRL)
+    android.keys.press(KEY_CODES["A"], META_CTRL | META_CTRL_LEFT)
     android.keys.press(KEY_CODES["DEL"])
 
 
@@ -328,7 +328,7 @@ def set_clipboard(android: Android, _label: str, text: str) -> None:
 
 @method("pasteClipboard", is_input=True)
 def paste_clipboard(android: Android) -> None:
-    android.keys.press(KEY_CODES["V"], META_CTRL)
+    android.keys.press(KEY_CODES["V"], META_CTRL | META_CTRL_LEFT)
 
 
 # The display

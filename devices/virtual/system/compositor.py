@@ -61,7 +61,8 @@ def _live_frame(android: Android) -> Frame:
     windows += [keyboard] if keyboard else []
     windows += [system_ui.status_bar(android, layout, dark), system_ui.navigation_bar(android, layout, dark)]
     # The real server keeps window roots in a hash set.
-    listed = sorted((w for w in windows if w.accessible), key=lambda w: identity(f"{w.title}/{focus.title}"))
+    listed = [window for window in windows if window.accessible]
+    listed.sort(key=lambda window: identity(f"{focus.title} {window.title}"), reverse=True)
     return Frame(size, android.rotation, windows, focus, listed)
 
 

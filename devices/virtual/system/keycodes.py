@@ -4,6 +4,7 @@ import string
 
 META_SHIFT = 0x1
 META_CTRL = 0x1000
+META_CTRL_LEFT = 0x2000
 
 KEY_CODES = {
     "UNKNOWN": 0,
