@@ -1,0 +1,1 @@
+"""What every layer shares: errors, verdicts, permissions, the command table and dispatch."""

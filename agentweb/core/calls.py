@@ -1,0 +1,95 @@
+"""One run of one command: who asked, where it goes and how long it may take."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.permissions import Caller
+from agentweb.core.schema import Input, Output
+
+if TYPE_CHECKING:
+    from agentweb.core.table import Command
+
+
+class Deadline:
+    """The moment after which nothing more may be sent. It comes early if the caller leaves."""
+
+    def __init__(self, at: float) -> None:
+        self.at = at
+        self._cancelled = threading.Event()
+
+    @classmethod
+    def after(cls, seconds: float) -> "Deadline":
+        return cls(time.time() + seconds)
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def remaining_s(self) -> float:
+        return 0.0 if self._cancelled.is_set() else max(0.0, self.at - time.time())
+
+    def check(self) -> float:
+        """Returns the seconds that are left, or raises when there are none."""
+        if remaining_s := self.remaining_s():
+            return remaining_s
+        cause = "The command was cancelled" if self._cancelled.is_set() else "The deadline passed"
+        raise CommandError(
+            Code.DEADLINE,
+            f"{cause} before its work was done.",
+            "Check that the device responds (`agentweb device list`), then try again.",
+        )
+
+    def sleep(self, seconds: float) -> None:
+        self._cancelled.wait(min(seconds, self.remaining_s()))
+        self.check()
+
+
+@dataclass(frozen=True)
+class Route:
+    """Where a command goes. The web process looks it up, and the worker acts on it."""
+
+    worker: str = ""
+    device_id: int = 0
+    serial: str = ""
+    session_id: str = ""
+
+
+@dataclass
+class Job:
+    command: "Command"
+    args: Input
+    caller: Caller
+    diagnostic_id: str
+    deadline: Deadline
+    as_text: bool = False
+    route: Route = field(default_factory=Route)
+
+
+class Call:
+    """A handler's first argument. Each layer subclasses it with what its commands need."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.caller = job.caller
+        self.deadline = job.deadline
+        self._started = time.monotonic()
+
+    @classmethod
+    async def locate(cls, args: Input) -> Route:
+        """Finds the command's session and device, in the web process."""
+        return Route()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Surrounds the handler, on its thread."""
+        yield
+
+    def conclude(self, output: Output) -> None:
+        """Sees every outcome before it is sent, and may add to it."""
+
+    def elapsed_ms(self) -> float:
+        return round((time.monotonic() - self._started) * 1000, 1)

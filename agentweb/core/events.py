@@ -1,0 +1,45 @@
+"""Sends to the channel layer from any thread."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from concurrent.futures import Future
+from typing import Any
+
+from channels.layers import BaseChannelLayer, get_channel_layer
+
+logger = logging.getLogger(__name__)
+
+# The in-memory layer is not thread-safe, so every send runs on one loop.
+_loop: asyncio.AbstractEventLoop | None = None
+
+
+def use_loop(loop: asyncio.AbstractEventLoop) -> None:
+    global _loop
+    _loop = loop
+
+
+def layer() -> BaseChannelLayer:
+    configured = get_channel_layer()
+    assert configured is not None, "CHANNEL_LAYERS is not set"
+    return configured
+
+
+def broadcast(group: str, message: dict[str, Any]) -> None:
+    _soon(layer().group_send(group, message))
+
+
+def send(channel: str, message: dict[str, Any]) -> None:
+    _soon(layer().send(channel, message))
+
+
+def _soon(sending: Coroutine[Any, Any, None]) -> None:
+    if _loop is None or _loop.is_closed():
+        sending.close()  # No server runs in this process, so nobody listens.
+        return
+    asyncio.run_coroutine_threadsafe(sending, _loop).add_done_callback(_report)
+
+
+def _report(sent: Future[None]) -> None:
+    if not sent.cancelled() and (fault := sent.exception()):
+        logger.error("A message to the channel layer was lost", exc_info=fault)

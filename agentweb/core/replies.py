@@ -1,0 +1,79 @@
+"""An outcome, encoded for the caller."""
+
+import logging
+from dataclasses import dataclass
+
+from agentweb.core.calls import Call, Job
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.schema import Failure, Output
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Reply:
+    http_status: int
+    media_type: str
+    body: bytes
+    exit_code: int
+    diagnostic_id: str
+    error_code: str | None
+
+    @classmethod
+    def of(cls, output: Output, diagnostic_id: str, *, as_text: bool = False) -> "Reply":
+        output.diagnostic_id = diagnostic_id
+        if document := output.document():
+            media_type, body = document
+        elif as_text:
+            media_type, body = "text/plain; charset=utf-8", output.text().encode(errors="replace")
+        else:
+            media_type, body = "application/json", output.model_dump_json().encode()
+        error_code = output.error.code if output.error else None
+        return cls(output.http_status(), media_type, body, int(output.exit_code()), diagnostic_id, error_code)
+
+    def headers(self) -> dict[str, str]:
+        return {
+            "content-type": self.media_type,
+            "content-length": str(len(self.body)),
+            "cache-control": "no-store",
+            "x-diagnostic-id": self.diagnostic_id,
+            "x-exit-code": str(self.exit_code),
+        }
+
+
+def explain(fault: Exception, diagnostic_id: str) -> CommandError:
+    if isinstance(fault, CommandError):
+        return fault
+    logger.error("Request %s failed", diagnostic_id, exc_info=fault)
+    return CommandError(
+        Code.INTERNAL,
+        f"agentweb failed with {type(fault).__name__}. Any input may or may not have reached the device.",
+        f"Take a snapshot before going on, and report this with entry {diagnostic_id} of daemon.log.",
+    )
+
+
+def failure(job: Job, fault: Exception) -> Failure:
+    return Failure.of(explain(fault, job.diagnostic_id), of_check=job.command.is_check)
+
+
+def run(call: Call) -> Reply:
+    """Runs a handler inside its call's guards. Whatever happens, the caller gets a reply."""
+    job = call.job
+    output: Output
+    try:
+        with call.running():
+            output = job.command.handler(call, job.args)
+    except Exception as fault:
+        output = failure(job, fault)
+    try:
+        call.conclude(output)
+    except Exception as fault:
+        # What happened on the device stays true, even if the disk is full.
+        logger.exception("Request %s was not recorded", job.diagnostic_id)
+        output.warning = (
+            f"{output.warning or ''} This step was not recorded ({type(fault).__name__}).".lstrip()
+        )
+    try:
+        return Reply.of(output, job.diagnostic_id, as_text=job.as_text)
+    except Exception as fault:
+        return Reply.of(failure(job, fault), job.diagnostic_id, as_text=job.as_text)

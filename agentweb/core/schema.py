@@ -1,0 +1,167 @@
+"""The base types of every command's input and output."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
+
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.verdicts import ExitCode, Verdict
+
+
+class Input(BaseModel):
+    """A command's fields. The docstring under each one becomes its help."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+
+    def patience_s(self) -> float:
+        """How long the caller asks the command to wait, on top of the time for its work."""
+        return 0.0
+
+
+@dataclass(frozen=True)
+class Positional:
+    """Marks a field that the CLI takes as an argument. Other fields become `--field-name`."""
+
+
+class Flags:
+    """Names a field's CLI options."""
+
+    def __init__(self, *names: str) -> None:
+        self.names = names
+
+
+class SetBy:
+    """Gives a field one valueless CLI option per value: `SetBy(raw="raw")` is `--raw`."""
+
+    def __init__(self, **value_by_flag: str) -> None:
+        self.value_by_flag = value_by_flag
+
+
+class KeysBy:
+    """Gives a map field one CLI option per key: `KeysBy(id="resourceId")` is `--id VALUE`."""
+
+    def __init__(self, **key_by_flag: str) -> None:
+        self.key_by_flag = key_by_flag
+
+
+@dataclass(frozen=True)
+class RestOnly:
+    """Marks a field that has no CLI option."""
+
+
+@dataclass(frozen=True)
+class Typed:
+    """Marks a field that may hold a secret. It is masked wherever the request is kept."""
+
+
+def _is_absent(value: object) -> bool:
+    return value is None or value == []
+
+
+def when_present(description: str) -> Any:
+    """A reply field that is left out, not null, when there is nothing to say."""
+    return Field(default=None, description=description, exclude_if=_is_absent)
+
+
+def quoted(text: str) -> str:
+    """Text from a user or a device, made safe to stand inside one line."""
+    line = json.dumps(text, ensure_ascii=False)
+    return "".join(c if c.isprintable() or c == "\u200d" else json.dumps(c)[1:-1] for c in line)
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True, serialize_by_alias=True)
+
+
+class Problem(Model):
+    code: str
+    message: str
+    context: dict[str, Any]
+    remediation: str
+
+    _code: Code = PrivateAttr()
+
+    @classmethod
+    def of(cls, error: CommandError) -> "Problem":
+        problem = cls(**error.as_json())
+        problem._code = error.code
+        return problem
+
+    @property
+    def kind(self) -> Code:
+        return self._code
+
+    def lines(self) -> list[str]:
+        return [f"{self.code}: {self.message}", f"Hint: {self.remediation}"]
+
+
+class CrashReport(Model):
+    model_config = ConfigDict(extra="allow")
+
+    kind: str
+    package: str | None
+    summary: str
+    stack: list[str]
+
+    def lines(self) -> list[str]:
+        what = "is not responding" if self.kind == "anr" else "crashed"
+        return [f"! {self.package} {what}: {quoted(self.summary)}", *(f"!   {line}" for line in self.stack)]
+
+
+class Output(Model):
+    """What a command answers, as JSON (its fields) or as text (`lines`)."""
+
+    warning: str | None = when_present("Something that the caller should know, though the command worked.")
+    error: Problem | None = when_present("What went wrong, and what to do next.")
+    crashes: list[CrashReport] | None = when_present("Crashes and ANRs of the app since the last reply.")
+    url: str | None = when_present("The page that shows this in the dashboard.")
+    diagnostic_id: str = ""
+
+    def lines(self) -> list[str]:
+        return ["✓ Done"]
+
+    def text(self) -> str:
+        lines = self.error.lines() if self.error else self.lines()
+        if self.warning:
+            lines.append(f"Warning: {self.warning}")
+        for crash in self.crashes or ():
+            lines += crash.lines()
+        return "\n".join(lines) + "\n"
+
+    def document(self) -> tuple[str, bytes] | None:
+        """A media type and body to send in place of the JSON or the text."""
+        return None
+
+    def headline(self) -> str:
+        """One line for the session's history. It never holds typed text."""
+        return self.error.message.partition("\n")[0] if self.error else self.lines()[0].removeprefix("✓ ")
+
+    def touches(self) -> list[tuple[int, int]]:
+        """Where a finger came down and, for a stroke, where it lifted."""
+        return []
+
+    def http_status(self) -> int:
+        return self.error.kind.http_status if self.error else 200
+
+    def exit_code(self) -> ExitCode:
+        return self.error.kind.exit_code if self.error else ExitCode.DONE
+
+
+class Done(Output):
+    status: Literal["done"] = "done"
+
+
+class Failure(Output):
+    """The error envelope."""
+
+    status: Literal["error"] = "error"
+    verdict: Verdict | None = when_present("On a check: `undetermined`, since it could not be made.")
+    passed: bool | None = when_present("On a check: false.")
+
+    @classmethod
+    def of(cls, error: CommandError, *, of_check: bool = False) -> "Failure":
+        if of_check:
+            return cls(error=Problem.of(error), verdict=Verdict.UNDETERMINED, passed=False)
+        return cls(error=Problem.of(error))

@@ -1,0 +1,111 @@
+"""The command table. REST, the CLI, the dashboard and the reference docs all come from it."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from typing import Any, Literal, TypeVar, get_type_hints
+
+from pydantic import ValidationError
+
+from agentweb.core.calls import Call
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.permissions import Role
+from agentweb.core.schema import Input, Output, Typed
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+
+
+class Where(Enum):
+    WEB = "web"  # needs no device
+    WORKER = "worker"  # on the device's worker, beside its lane
+    LANE = "lane"  # in turn with the device's other commands
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    route: str
+    method: Literal["GET", "POST"]
+    where: Where
+    changes_device: bool
+    is_check: bool
+    role: Role
+    in_history: bool
+    summary: str
+    handler: Callable[..., Any]
+    call_type: type[Call]
+    input_type: type[Input]
+    output_type: type[Output]
+
+    @cached_property
+    def typed_fields(self) -> frozenset[str]:
+        fields = self.input_type.model_fields
+        return frozenset(name for name, field in fields.items() if Typed() in field.metadata)
+
+    def validate(self, fields: object) -> Input:
+        try:
+            return self.input_type.model_validate(fields)
+        except ValidationError as invalid:
+            # Pydantic's own message quotes the input, which may be a password.
+            faults = [
+                {"field": ".".join(map(str, fault["loc"])) or "body", "problem": fault["msg"]}
+                for fault in invalid.errors(include_input=False, include_url=False)[:10]
+            ]
+            sentences = "; ".join(f"{fault['field']}: {fault['problem']}" for fault in faults)
+            names = ", ".join(self.input_type.model_fields) or "no fields"
+            raise CommandError(
+                Code.INVALID_REQUEST,
+                f"The request does not fit `{self.name}`. {sentences}.",
+                f"It takes {names}. See `agentweb {self.name} --help`.",
+                faults=faults,
+            ) from None
+
+
+COMMANDS: dict[str, Command] = {}
+
+
+def command(
+    name: str,
+    route: str,
+    *,
+    where: Where,
+    method: Literal["GET", "POST"] = "POST",
+    changes_device: bool = False,
+    is_check: bool = False,
+    role: Role = Role.OPERATOR,
+    in_history: bool = True,
+) -> Callable[[Handler], Handler]:
+    """Declares `handler(call, args) -> output`. Its annotations give the three types."""
+
+    def declare(handler: Handler) -> Handler:
+        if name in COMMANDS:
+            raise ValueError(f"`{name}` is declared twice")
+        call_type, input_type, output_type = get_type_hints(handler).values()
+        COMMANDS[name] = Command(
+            name=name,
+            route=route,
+            method=method,
+            where=where,
+            changes_device=changes_device,
+            is_check=is_check,
+            role=role,
+            in_history=in_history,
+            summary=inspect.getdoc(handler) or "",
+            handler=handler,
+            call_type=call_type,
+            input_type=input_type,
+            output_type=output_type,
+        )
+        return handler
+
+    return declare
+
+
+def find_command(name: str) -> Command:
+    if name not in COMMANDS:
+        raise CommandError(
+            Code.INVALID_REQUEST, f"There is no command {name[:80]!r}.", "`agentweb --help` lists them."
+        )
+    return COMMANDS[name]
