@@ -1,0 +1,99 @@
+"""A command's hold on a device: its turn in the lane, the lease, and the count of what it sent."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from agentweb.core.calls import Call, Job, Route
+from agentweb.core.database import in_thread
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.schema import Input, Output
+from agentweb.core.table import Where
+from devices import leases
+from devices.fleet import fleet
+from devices.link.adb import ShellResult, outcome_unknown
+from devices.lookup import choose_device, route_to
+from devices.phone import Observation
+
+POLL_S = 0.05
+
+
+class DeviceCall(Call):
+    """For a command that names a device in its `serial` or `device_serial` field."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self.phone = fleet.phone(job.route.serial)
+        self.inputs_sent = 0
+        self._turn = self.phone.lane.join(job.deadline) if job.command.where is Where.LANE else None
+
+    @classmethod
+    async def locate(cls, args: Input) -> Route:
+        serial = getattr(args, "serial", None) or getattr(args, "device_serial", None)
+        return route_to(await in_thread(choose_device, serial))
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        try:
+            if self._turn:
+                self._turn.take()
+            self.admit()
+            yield
+        finally:
+            if self._turn:
+                self._turn.leave()
+
+    def admit(self) -> None:
+        """Checked each time the turn comes, since much can change while a command waits."""
+        if self.job.command.changes_device:
+            leases.require_access(self.phone.device.pk, self.caller)
+
+    def conclude(self, output: Output) -> None:
+        if output.error and self.job.command.changes_device:
+            output.error.context["input_sent"] = self.inputs_sent > 0
+            if self.inputs_sent and output.error.kind not in (Code.OUTCOME_UNKNOWN, Code.ACTION_FAILED):
+                output.error.remediation += " Some input had already reached the device."
+
+    def pause(self, seconds: float) -> None:
+        """Sleeps without holding the lane."""
+        if self._turn:
+            self._turn.yield_for(seconds)
+        else:
+            self.deadline.sleep(seconds)
+        self.admit()
+
+    def polls(self, timeout_s: float) -> Iterator[int]:
+        """Yields at once, then after each pause. The last attempt begins when the time is up."""
+        # A shorter deadline from the caller ends the wait early enough to say how it ended.
+        until = time.monotonic() + min(timeout_s, self.deadline.remaining_s() * 0.9)
+        attempt = 0
+        while True:
+            yield attempt
+            if (left_s := until - time.monotonic()) <= 0:
+                return
+            self.pause(min(POLL_S, left_s))
+            attempt += 1
+
+    def observe(self) -> Observation:
+        return self.phone.observe(self.deadline)
+
+    def shell(self, line: str) -> ShellResult:
+        """A shell command that changes nothing."""
+        return self.phone.link.shell(line, self.deadline)
+
+    def send(self, method: str, *params: Any) -> Any:
+        """Input through the automation server."""
+        return self.phone.automation.send(method, list(params), self.deadline, self._count_input)
+
+    def send_shell(self, line: str) -> ShellResult:
+        """A shell command that changes the device."""
+        started = self.phone.link.start_shell(line, self.deadline)
+        self._count_input()
+        try:
+            return self.phone.link.finish_shell(started, self.deadline)
+        except CommandError:
+            raise outcome_unknown(self.phone.serial) from None
+
+    def _count_input(self) -> None:
+        self.inputs_sent += 1

@@ -1,0 +1,1 @@
+"""The way to a device: the adb server, shell commands and the automation server."""

@@ -1,0 +1,59 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from devices.states import remedy_for
+
+
+class Worker(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    # Why its adb server cannot be reached, and what to do. Empty when it can.
+    adb_fault = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Device(models.Model):
+    """A device that a worker has seen. The row stays when it is unplugged, as do its sessions."""
+
+    READY = "device"
+    ABSENT = "absent"
+
+    worker = models.ForeignKey(Worker, on_delete=models.PROTECT, related_name="devices")
+    serial = models.CharField(max_length=255)
+    # adb's word for it, or ABSENT.
+    state = models.CharField(max_length=32, default=ABSENT)
+    # False from the moment it is ready until the facts below have been read.
+    probed = models.BooleanField(default=False)
+    model = models.CharField(max_length=255, blank=True)
+    sdk = models.PositiveIntegerField(null=True)
+    is_rooted = models.BooleanField(default=False)
+    is_emulator = models.BooleanField(default=False)
+    is_virtual = models.BooleanField(default=False)
+    # Set while an automation server of ours runs, so that one left by a crash is known and stopped.
+    runs_our_automation = models.BooleanField(default=False)
+    automation_answers = models.BooleanField(default=False)
+    automation_fault = models.TextField(blank=True)
+    changed_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["worker", "serial"], name="one_row_per_device")]
+
+    def __str__(self) -> str:
+        return self.serial
+
+    @property
+    def remedy(self) -> str | None:
+        return remedy_for(self.state)
+
+
+class Lease(models.Model):
+    """A hold on a device against other users' input. One user may have several."""
+
+    device = models.ForeignKey(Device, on_delete=models.CASCADE, related_name="leases")
+    holder = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="leases")
+    acquired_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.holder} holds {self.device}"

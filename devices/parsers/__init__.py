@@ -1,0 +1,1 @@
+"""Pure functions from what a device prints to what it means."""

@@ -1,0 +1,112 @@
+"""Everything that a worker keeps for one device."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from agentweb.core import events
+from agentweb.core.calls import Deadline
+from devices.crashes import CrashFollower
+from devices.lane import Lane
+from devices.link.adb import AdbLink
+from devices.link.automation import Automation, Status
+from devices.models import Device, Lease
+from devices.parsers.windows import WINDOW_QUERY, WindowState, parse_windows
+from devices.screen import DUMP_DEPTH, Screen, read_screen
+
+# The channel group that hears of every change to a device's row.
+DEVICES_GROUP = "devices"
+# The automation server blocks other tools and opens a port without a password.
+AUTOMATION_IDLE_S = 600.0
+
+
+@dataclass(frozen=True)
+class Observation:
+    """A screen, with the two outputs from which it can be read again."""
+
+    dump: str
+    window_text: str
+    screen: Screen
+
+    @classmethod
+    def of(cls, dump: str, window_text: str) -> "Observation":
+        return cls(dump, window_text, read_screen(dump, parse_windows(window_text), depth_limit=DUMP_DEPTH))
+
+
+class Phone:
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self.serial = device.serial
+        self.link = AdbLink(device.serial)
+        self.lane = Lane(device.serial)
+        self.automation = Automation(
+            self.link, Status(ours=device.runs_our_automation), self._record_automation
+        )
+        self.crashes = CrashFollower(self.link)
+        # A list keeps moving after the finger lifts. Until this time, a position is checked twice.
+        self.may_move_until = 0.0
+        self._last_seen: Observation | None = None
+        self._holds = 0
+        self._holds_lock = threading.Lock()
+
+    def observe(self, deadline: Deadline) -> Observation:
+        """The tree and the windows, asked for together so that the device is waited on once."""
+        self.automation.ensure_started(deadline)
+        with self.link.start_shell(WINDOW_QUERY, deadline) as started:
+            dump = (
+                self.automation.read("dumpWindowHierarchy", [False, DUMP_DEPTH], deadline) or "<hierarchy/>"
+            )
+            window_text = self.link.finish_shell(started, deadline).output
+        seen = self._last_seen
+        if seen is None or (seen.dump, seen.window_text) != (dump, window_text):
+            seen = self._last_seen = Observation.of(dump, window_text)
+        return seen
+
+    def windows(self, deadline: Deadline) -> WindowState:
+        return parse_windows(self.link.shell(WINDOW_QUERY, deadline).output)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keeps the automation server running without a session, as for a mirror."""
+        with self._holds_lock:
+            self._holds += 1
+        try:
+            yield
+        finally:
+            with self._holds_lock:
+                self._holds -= 1
+            self.rest_if_unused()
+
+    def rest_if_unused(self) -> None:
+        leased = Lease.objects.filter(device=self.device).exists()
+        if not leased:
+            self.crashes.stop()
+        idle = time.monotonic() - self.automation.last_used > AUTOMATION_IDLE_S
+        with self._holds_lock:
+            if not self._holds and (idle or not leased):
+                self.automation.stop()
+                self._last_seen = None
+
+    def shut_down(self) -> None:
+        self.crashes.stop()
+        self.automation.stop(for_good=True)
+
+    def update(self, **fields: object) -> None:
+        """Changes the device's row, and tells whoever is watching."""
+        for name, value in fields.items():
+            setattr(self.device, name, value)
+        Device.objects.filter(pk=self.device.pk).update(changed_at=timezone.now(), **fields)
+        announce_change()
+
+    def _record_automation(self, status: Status) -> None:
+        self.update(
+            runs_our_automation=status.ours, automation_answers=status.answers, automation_fault=status.fault
+        )
+
+
+def announce_change() -> None:
+    events.broadcast(DEVICES_GROUP, {"type": "devices.changed"})
