@@ -1,0 +1,1 @@
+"""What a caller does: sessions, snapshots, actions and checks."""

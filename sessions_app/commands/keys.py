@@ -1,0 +1,75 @@
+"""Keys, and the keyboard."""
+
+from typing import Annotated
+
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.schema import Positional, Typed
+from agentweb.core.table import Where, command
+from devices import gestures
+from devices.keys import KEY_CODES, parse_key
+from sessions_app.acting import Acted, ActionInput, finish, look_if_settling
+from sessions_app.calls import SessionCall
+from sessions_app.targeting import unreadable
+
+_KEYBOARD_CLOSE_S = 2.0
+
+
+def _press(call: SessionCall, args: ActionInput, name: str) -> Acted:
+    key_code, meta_state = parse_key(name)
+    before = look_if_settling(call, args)
+    gestures.press(call, key_code, meta_state)
+    # A letter may be one of a password's.
+    return finish(
+        call, args, Acted(did=f"pressed {name if len(name.rpartition('_')[2]) > 1 else 'a key'}"), before
+    )
+
+
+@command("action back", "/actions/back", where=Where.LANE, changes_device=True)
+def back(call: SessionCall, args: ActionInput) -> Acted:
+    """Press Back."""
+    return _press(call, args, "back")
+
+
+@command("action home", "/actions/home", where=Where.LANE, changes_device=True)
+def home(call: SessionCall, args: ActionInput) -> Acted:
+    """Press Home."""
+    return _press(call, args, "home")
+
+
+@command("action recents", "/actions/recents", where=Where.LANE, changes_device=True)
+def recents(call: SessionCall, args: ActionInput) -> Acted:
+    """Show the recent apps."""
+    return _press(call, args, "recents")
+
+
+class KeyInput(ActionInput):
+    key: Annotated[str, Positional(), Typed()]
+    """A name such as enter, tab or volume_up, a chord such as ctrl+a, or a KeyEvent code."""
+
+
+@command("action key", "/actions/key", where=Where.LANE, changes_device=True)
+def key(call: SessionCall, args: KeyInput) -> Acted:
+    """Press a key."""
+    return _press(call, args, args.key.strip())
+
+
+class Dismissed(Acted):
+    was_shown: bool
+
+
+@command("action keyboard dismiss", "/actions/keyboard/dismiss", where=Where.LANE, changes_device=True)
+def dismiss_keyboard(call: SessionCall, args: ActionInput) -> Dismissed:
+    """Hide the keyboard. Back is pressed only if it is showing, so the screen is never left."""
+    before = call.observe()
+    if before.screen.keyboard_visible is None:
+        raise unreadable("the device does not say whether the keyboard is showing")
+    if not before.screen.keyboard_visible:
+        return finish(call, args, Dismissed(did="the keyboard was not showing", was_shown=False), before)
+    gestures.press(call, KEY_CODES["back"])
+    if not any(not call.observe().screen.keyboard_visible for _ in call.polls(_KEYBOARD_CLOSE_S)):
+        raise CommandError(
+            Code.ACTION_FAILED,
+            "Back was pressed once, and the keyboard is still showing.",
+            "Take a snapshot: the app may be keeping it open.",
+        )
+    return finish(call, args, Dismissed(did="hid the keyboard", was_shown=True), before)

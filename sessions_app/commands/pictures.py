@@ -1,0 +1,118 @@
+"""`ui screenshot` and `ui ground`."""
+
+import json
+from typing import Annotated, Any
+
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.schema import Done, Flags, when_present
+from agentweb.core.table import Where, command
+from devices.screenshots import take_screenshot
+from sessions_app.calls import SessionCall, SessionInput, SessionOrDeviceCall, SessionOrDeviceInput
+from sessions_app.overlay import draw_refs
+from traces import files
+
+
+class Stored(Done):
+    """A reply with a file. The CLI gives such a command `--pull` and `--output`."""
+
+    file: str = ""
+    """Its name, for `artifact get`."""
+    path: str | None = when_present("Where it is on the server's disk. Only the local owner is told.")
+
+    def store(self, call: SessionOrDeviceCall, content: bytes, extension: str) -> None:
+        self.file = files.put(content, extension)
+        self.path = files.path_for(call.caller, self.file)
+
+    def lines(self) -> list[str]:
+        return [f"✓ Done -> {self.path or self.file}"]
+
+
+class Screenshot(Stored):
+    serial: str
+    width: int
+    height: int
+    virtual: bool
+    """It shows agentweb's virtual phone, not Android."""
+
+    def headline(self) -> str:
+        return f"{self.width}x{self.height} picture"
+
+
+@command("ui screenshot", "/ui/screenshot", where=Where.LANE)
+def screenshot(call: SessionOrDeviceCall, args: SessionOrDeviceInput) -> Screenshot:
+    """Save the screen as a PNG."""
+    picture = take_screenshot(call.phone, call.deadline)
+    width, height = picture.image.size
+    reply = Screenshot(
+        serial=call.phone.serial, width=width, height=height, virtual=call.phone.device.is_virtual
+    )
+    if picture.is_black:
+        reply.warning = "The picture is all black. The display may be off, or the app may block capture."
+    reply.store(call, picture.png, "png")
+    return reply
+
+
+class GroundInput(SessionInput):
+    refs: Annotated[list[str] | None, Flags("--ref")] = None
+    """Refs of the latest snapshot. Without any, all of them."""
+    screenshot: bool = True
+    """Take a picture, and draw the refs on it."""
+
+
+class Grounding(Stored):
+    """`file` and `path` are this reply as a JSON file."""
+
+    session_id: str
+    generation: int
+    vision_required: bool = False
+    coordinate_space: str = "screen_pixels"
+    screenshot_path: str | None = None
+    screenshot_file: str | None = None
+    """The picture with the refs drawn on it, for `artifact get`."""
+    selected_refs: list[str]
+    elements: list[dict[str, Any]]
+
+    def lines(self) -> list[str]:
+        picture = self.screenshot_path or self.screenshot_file
+        return super().lines() + ([f"Picture: {picture}"] if picture else [])
+
+    def headline(self) -> str:
+        return f"{len(self.elements)} refs of generation {self.generation}"
+
+
+@command("ui ground", "/ui/ground", where=Where.LANE)
+def ground(call: SessionCall, args: GroundInput) -> Grounding:
+    """Give the latest snapshot's geometry, and a picture with its refs drawn on it."""
+    listing = call.generations.latest()
+    if listing is None:
+        raise CommandError(Code.SNAPSHOT_REQUIRED, "There is no snapshot yet.", "Run `agentweb ui snapshot`.")
+    by_ref = {element.ref: element for element in listing.elements}
+    refs = [f"^{ref.removeprefix('^')}" for ref in args.refs] if args.refs else list(by_ref)
+    if unknown := [ref[:40] for ref in refs if ref not in by_ref]:
+        raise CommandError(
+            Code.VISUAL_REF_NOT_FOUND,
+            f"{unknown[0]!r} is not in the latest snapshot, generation {listing.generation}.",
+            "Use a ref from it, or leave out --ref.",
+            refs=unknown[:20],
+        )
+    chosen = [by_ref[ref] for ref in refs]
+    reply = Grounding(
+        session_id=call.session.id,
+        generation=listing.generation,
+        selected_refs=refs,
+        elements=[
+            {**e.as_json(), "center": dict(zip("xy", e.node.bounds.center, strict=True))} for e in chosen
+        ],
+    )
+    if args.screenshot:
+        picture = take_screenshot(call.phone, call.deadline)
+        if call.observe().screen.signature != listing.screen.signature:
+            reply.warning = (
+                "The screen has changed since the snapshot, so the refs may be drawn in the wrong place."
+            )
+        drawn = draw_refs(picture.image, {e.ref: e.node.bounds for e in chosen}, listing.screen.width)
+        reply.screenshot_file = files.put(drawn, "png")
+        reply.screenshot_path = files.path_for(call.caller, reply.screenshot_file)
+    content = reply.model_dump(mode="json", exclude={"file", "path", "diagnostic_id"})
+    reply.store(call, json.dumps(content, indent=2).encode(), "json")
+    return reply

@@ -1,0 +1,114 @@
+"""Putting text into fields, and the clipboard."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from agentweb.core.schema import Done, Flags, Positional, Typed, quoted, when_present
+from agentweb.core.table import Where, command
+from devices import clipboard
+from sessions_app import fields
+from sessions_app.acting import Acted, AimedInput, TargetedInput, finish, name_target
+from sessions_app.calls import SessionCall, SessionInput
+
+# Android passes text between processes in a buffer of 1 MB that all its calls share.
+Text = Annotated[str, Field(max_length=100_000), Positional(), Typed()]
+_SHOWN_CHARACTERS = 200
+
+
+class Entered(Acted):
+    text_result: Literal["exact", "changed", "unverifiable"]
+    """`changed`: the app altered or cut it. `unverifiable`: a password, or emoji that a dump hides."""
+    expected: str | None = when_present("When changed: what the field should hold.")
+    actual: str | None = when_present("When changed: what it holds.")
+
+    def headline(self) -> str:
+        return f"{self.did} ({self.text_result})"
+
+
+def _report(verb: str, field: fields.Focused, wanted: str, outcome: fields.ReadBack) -> Entered:
+    reply = Entered(did=f"{verb} {field.name}", text_result=outcome.result, points=field.touches)
+    if outcome.result == "changed":
+        reply.expected, reply.actual = wanted, outcome.value
+        expected, actual = (quoted(text[:_SHOWN_CHARACTERS]) for text in (wanted, outcome.value))
+        reply.warn(f"The app changed the text: expected {expected}, the field holds {actual}.")
+    elif outcome.result == "unverifiable":
+        reply.warn(f"The text is unverifiable: {outcome.why}.")
+    return reply
+
+
+def _replace(call: SessionCall, args: TargetedInput, text: str, verb: str) -> Entered:
+    field = fields.focus(call, args, args.ref)
+    fields.set_content(call, field.node, text)
+    reply = _report(verb, field, text, fields.read_back(call, field, text))
+    if field.reached:
+        name_target(reply, args.ref, field.reached)
+    return finish(call, args, reply, field.before)
+
+
+class SetTextInput(TargetedInput):
+    text: Text
+    """Any text. Put `--` before one that begins with a dash."""
+
+
+@command("action set-text", "/actions/set_text", where=Where.LANE, changes_device=True)
+def set_text(call: SessionCall, args: SetTextInput) -> Entered:
+    """Replace a field's text, and read it back."""
+    return _replace(call, args, args.text, "set the text of")
+
+
+@command("action clear", "/actions/clear", where=Where.LANE, changes_device=True)
+def clear(call: SessionCall, args: TargetedInput) -> Entered:
+    """Empty a field."""
+    return _replace(call, args, "", "cleared")
+
+
+class TypeInput(AimedInput):
+    text: Annotated[Text, Field(min_length=1)]
+    """Any text. Put `--` before one that begins with a dash."""
+    ref: Annotated[str | None, Flags("--into")] = None
+    """The field to focus first. Without it, the one that has the focus."""
+
+
+@command("action type", "/actions/type", where=Where.LANE, changes_device=True)
+def type_text(call: SessionCall, args: TypeInput) -> Entered:
+    """Add text at the end of a field, and read it back."""
+    field = fields.focus(call, args, args.ref)
+    wanted = field.node.value + args.text
+    # Pasted, because a dump does not show a password or emoji well enough to set them again.
+    with clipboard.borrowed(call, args.text) as loan:
+        fields.paste_at_end(call, field.node)
+        outcome = fields.read_back(call, field, wanted)
+    reply = _report("typed into", field, wanted, outcome)
+    reply.warn(loan.warning)
+    if args.ref and field.reached:
+        name_target(reply, args.ref, field.reached)
+    return finish(call, args, reply, field.before)
+
+
+class Clipboard(Done):
+    text_: str | None = Field(serialization_alias="text", description="Null when it holds no text.")
+
+    def lines(self) -> list[str]:
+        return [self.text_ or ""]
+
+    def headline(self) -> str:
+        return "read the clipboard"
+
+
+@command("action clipboard get", "/actions/clipboard/get", where=Where.LANE)
+def get_clipboard(call: SessionCall, args: SessionInput) -> Clipboard:
+    """Print the clipboard's text."""
+    return Clipboard(text_=clipboard.read(call))
+
+
+class ClipboardInput(SessionInput):
+    text: Text
+    """Any text."""
+
+
+@command("action clipboard set", "/actions/clipboard/set", where=Where.LANE, changes_device=True)
+def set_clipboard(call: SessionCall, args: ClipboardInput) -> Acted:
+    """Put text on the clipboard, and read it back."""
+    clipboard.write(call, args.text)
+    return Acted(did="set the clipboard", elapsed_ms=call.elapsed_ms())

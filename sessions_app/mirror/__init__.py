@@ -1,0 +1,1 @@
+"""The mirror as the browser sees it: its websocket, and a person's input."""

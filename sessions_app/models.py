@@ -1,0 +1,69 @@
+import secrets
+
+from django.conf import settings
+from django.db import models
+
+from devices.models import Device, Lease
+from traces.models import Trace
+
+
+def new_session_id() -> str:
+    return f"s-{secrets.token_hex(4)}"
+
+
+def page_of(session_id: str) -> str:
+    return f"{settings.SITE_URL}/sessions/{session_id}/"
+
+
+class SessionQuerySet(models.QuerySet["Session"]):
+    def open(self) -> "SessionQuerySet":
+        return self.filter(closed_at=None)
+
+
+class Session(models.Model):
+    """One caller's use of one device. Closing it gives up the lease and keeps the history."""
+
+    id = models.CharField(primary_key=True, max_length=10, default=new_session_id)
+    device = models.ForeignKey(Device, on_delete=models.PROTECT, related_name="sessions")
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.PROTECT, related_name="sessions")
+    lease = models.OneToOneField(Lease, null=True, on_delete=models.SET_NULL, related_name="session")
+    trace = models.OneToOneField(Trace, on_delete=models.PROTECT, related_name="session")
+    created_at = models.DateTimeField(auto_now_add=True)
+    closed_at = models.DateTimeField(null=True, db_index=True)
+
+    objects = SessionQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.id
+
+    @property
+    def generation(self) -> int:
+        return self.snapshots.order_by("-generation").values_list("generation", flat=True).first() or 0
+
+
+class Shown(models.TextChoices):
+    """How much of a generation its caller was given."""
+
+    WHOLE = "whole"
+    DIFF = "diff"
+    PART = "part"  # a few elements, as by `ui find`
+
+
+class Snapshot(models.Model):
+    """A generation of refs. They are rebuilt from the two files, so they outlive a restart."""
+
+    session = models.ForeignKey(Session, on_delete=models.CASCADE, related_name="snapshots")
+    generation = models.PositiveIntegerField()
+    mode = models.CharField(max_length=10)
+    shown = models.CharField(max_length=10, choices=Shown)
+    dump_file = models.CharField(max_length=80)
+    windows_file = models.CharField(max_length=80)
+    taken_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["session", "generation"], name="one_row_per_generation")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.session_id} generation {self.generation}"

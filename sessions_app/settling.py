@@ -1,0 +1,29 @@
+"""Tells when a screen has stopped changing."""
+
+import time
+
+from devices.phone import Observation
+from devices.screen import Screen
+from sessions_app.calls import SessionCall
+
+# Two equal reads must be this far apart.
+QUIET_S = 0.1
+# An app may take a moment to react at all, so "nothing happened" needs a longer look.
+NO_EFFECT_S = 0.5
+
+
+def wait_until_still(
+    call: SessionCall, timeout_s: float, *, before: Screen | None = None, quiet_s: float = QUIET_S
+) -> tuple[Observation, bool]:
+    """The last screen that was read, and whether it was holding still."""
+    signature: object = None
+    since = 0.0
+    for _ in call.polls(timeout_s):
+        asked_at = time.monotonic()
+        seen = call.observe()
+        if seen.screen.is_empty or seen.screen.signature != signature:
+            signature, since = seen.screen.signature, asked_at
+        elif asked_at - since >= (NO_EFFECT_S if before and before.signature == signature else quiet_s):
+            call.phone.may_move_until = 0.0
+            return seen, True
+    return seen, False

@@ -1,0 +1,142 @@
+"""Waits until a target can really be touched, or says what is in the way."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from agentweb.core.errors import Code, CommandError
+from devices import gestures
+from devices.gestures import Position
+from devices.phone import Observation
+from devices.screen import Node, Purpose, Rect, Resolved, Screen, Target, aim, free_area, resolve
+from sessions_app.calls import SessionCall
+
+Result = TypeVar("Result")
+
+_MISSES = (Code.NOT_FOUND, Code.STALE_REF)
+_NUDGE_MS = 400
+
+
+@dataclass(frozen=True)
+class Reached:
+    seen: Observation
+    resolved: Resolved
+    point: Position
+
+    @property
+    def node(self) -> Node | None:
+        return self.resolved.node
+
+    def describe(self) -> str:
+        return self.node.describe() if self.node else f"{self.point[0]},{self.point[1]}"
+
+
+def may_pass(refusal: CommandError) -> bool:
+    """Whether waiting could help. It cannot with ambiguity, or a ref that was never given out."""
+    hopeless = refusal.context.get("unknown_ref") or refusal.context.get("reason") == "not_editable"
+    return refusal.code in (*_MISSES, Code.BLOCKED_INPUT, Code.SCREEN_UNREADABLE) and not hopeless
+
+
+def resolve_on(call: SessionCall, screen: Screen, target: Target, purpose: Purpose) -> Resolved:
+    try:
+        return resolve(screen, target, call.generations, purpose=purpose)
+    except CommandError as miss:
+        if miss.code in _MISSES and may_pass(miss) and screen.doubt:
+            raise unreadable(screen.doubt) from None
+        raise
+
+
+def unreadable(reason: str) -> CommandError:
+    return CommandError(
+        Code.SCREEN_UNREADABLE,
+        f"The screen cannot be read well enough to tell: {reason.rstrip('.')}.",
+        "Wake and unlock the device, or look with `agentweb ui screenshot`.",
+    )
+
+
+def retrying(call: SessionCall, timeout_ms: int, attempt: Callable[[Observation], Result]) -> Result:
+    """Returns with the lane still held, so nothing comes between the look and the touch."""
+    for _ in call.polls(timeout_ms / 1000):
+        seen = call.observe()
+        try:
+            return attempt(seen)
+        except CommandError as error:
+            if not may_pass(error):
+                raise
+            refusal = error
+    refusal.context["waited_ms"] = timeout_ms
+    raise refusal
+
+
+def reach(call: SessionCall, target: Target, timeout_ms: int, purpose: Purpose, *, force: bool) -> Reached:
+    # The target's bounds at each look, or None where it could not be reached.
+    sightings: list[Rect | None] = []
+    nudged = False
+
+    def attempt(seen: Observation) -> Reached:
+        nonlocal nudged
+        sightings.append(None)
+        reached, cut_by = _try_reaching(call, seen, target, purpose, force=force)
+        if reached.node is None or force or not timeout_ms:
+            return reached
+        if cut_by and not nudged:
+            nudged = True
+            nudge_into_view(call, seen.screen, reached.node, cut_by)
+            raise _moving(reached.node)
+        sightings[-1] = reached.node.bounds
+        # What has just appeared, or is in a list that was flung, may still be on its way.
+        in_doubt = len(sightings) > 1 or time.monotonic() < call.phone.may_move_until
+        if in_doubt and sightings[-2:-1] != [reached.node.bounds]:
+            raise _moving(reached.node)
+        return reached
+
+    return retrying(call, timeout_ms, attempt)
+
+
+def _try_reaching(
+    call: SessionCall, seen: Observation, target: Target, purpose: Purpose, *, force: bool
+) -> tuple[Reached, Node | None]:
+    resolved = resolve_on(call, seen.screen, target, purpose)
+    if resolved.node is None:
+        assert resolved.point is not None
+        return Reached(seen, resolved, resolved.point), None
+    try:
+        aimed = aim(seen.screen, resolved.node)
+    except CommandError:
+        if not force:
+            raise
+        return Reached(seen, resolved, on_display(seen.screen, resolved.node.bounds.center)), None
+    return Reached(seen, resolved, (aimed.x, aimed.y)), aimed.clipped_by
+
+
+def on_display(screen: Screen, point: Position) -> Position:
+    x, y = point
+    if min(x, y) < 0 or (screen.width and (x >= screen.width or y >= screen.height)):
+        raise CommandError(
+            Code.BLOCKED_INPUT,
+            f"{x},{y} is outside the {screen.width}x{screen.height} display.",
+            "Use pixels of the display as it is turned now, as `ui snapshot --bounds` gives them.",
+            reason="off_screen",
+        )
+    return x, y
+
+
+def nudge_into_view(call: SessionCall, screen: Screen, node: Node, container: Node) -> None:
+    """Scrolls a row that its list cuts to a sliver a quarter of the way further in."""
+    area = free_area(screen, container)
+    (x, y), (row_x, row_y) = area.center, node.bounds.center
+    if abs(row_y - y) / area.height >= abs(row_x - x) / area.width:
+        end = (x, y + (area.height if row_y < y else -area.height) // 4)
+    else:
+        end = (x + (area.width if row_x < x else -area.width) // 4, y)
+    gestures.swipe(call, (x, y), end, _NUDGE_MS)
+
+
+def _moving(node: Node) -> CommandError:
+    return CommandError(
+        Code.BLOCKED_INPUT,
+        f"{node.describe()} did not hold still, so a touch could miss it.",
+        "Wait with `agentweb wait idle` or a longer --timeout-ms, or pass --force.",
+        reason="moving",
+    )
