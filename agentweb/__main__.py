@@ -1,0 +1,5 @@
+import sys
+
+from agentweb.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,47 @@
+"""Turns the command lines of `agentweb batch` into the request's commands."""
+
+import json
+import re
+import shlex
+import sys
+
+from agentweb.cli.arguments import Fields, HelpWanted, UsageError, parse_fields, split_command
+from agentweb.cli.remote import use_android_serial
+from agentweb.cli.spec import load_specs
+
+_MAX_INPUT_BYTES = 4 * 1024 * 1024
+_CURLY_QUOTED = re.compile(r"(^|[\s:=])[“‘„]")
+_STRAIGHT_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*\"""")
+
+
+def compile_lines(arguments: list[str]) -> list[Fields]:
+    lines = _read_stdin() if arguments == ["-"] else arguments
+    specs = load_specs()
+    commands = []
+    for number, line in enumerate(lines, start=1):
+        if not line.strip() or line.lstrip().startswith("#"):
+            continue
+        try:
+            if _CURLY_QUOTED.search(_STRAIGHT_QUOTED.sub("", line)):
+                raise ValueError("Curly quotes do not quote. Use straight ones")
+            words = shlex.split(line)
+            name, rest = split_command(words[1:] if words[0] == "agentweb" else words, specs)
+            fields = parse_fields(name, specs[name], rest)
+            if "route" not in specs[name] or fields.keys() & {"pull", "output"}:
+                raise ValueError("It runs only by itself, not in a batch")
+        except (UsageError, HelpWanted, ValueError) as fault:
+            raise UsageError(f"Nothing was run. Line {number}: {str(fault).rstrip('.')}.", "batch") from None
+        use_android_serial(specs[name], fields)
+        commands.append({"command": name} | {k: v for k, v in fields.items() if k not in ("json", "format")})
+    return commands
+
+
+def _read_stdin() -> list[str]:
+    data = sys.stdin.buffer.read(_MAX_INPUT_BYTES + 1)
+    if len(data) > _MAX_INPUT_BYTES:
+        raise UsageError(f"The input is over {_MAX_INPUT_BYTES >> 20} MiB. Split it.", "batch")
+    try:
+        # Like JSON, a command begins with ASCII, which is what tells UTF-16 from UTF-8.
+        return re.split(r"\r\n|\r|\n", data.decode(json.detect_encoding(data)))
+    except UnicodeError:
+        raise UsageError("The input is not UTF-8 or UTF-16. Save it as UTF-8.", "batch") from None

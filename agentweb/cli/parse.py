@@ -1,0 +1,36 @@
+"""`agentweb ui parse`: a saved dump as a snapshot, without a server."""
+
+import sys
+from pathlib import Path
+
+from agentweb.cli import printing
+from agentweb.cli.arguments import Fields
+from agentweb.cli.remote import wants_json
+from agentweb.core.errors import Code, CommandError
+from devices.screen import MAX_DUMP_BYTES, Listing, read_screen
+
+
+def run(fields: Fields) -> int:
+    as_json = fields["json"] = wants_json("ui parse", fields, default_format="text")
+    screen = read_screen(_read(fields["file"]))
+    listing = Listing(screen, 1, "full" if fields.get("full") else "compact")
+    if not as_json:
+        printing.write(listing.text(bounds=bool(fields.get("bounds"))).rstrip("\n") + "\n")
+        return 0
+    doubts = {"incomplete": screen.doubt, "warnings": [screen.doubt]} if screen.doubt else {}
+    snapshot = {"context": screen.context_json(), "elements": listing.elements_json(), **doubts}
+    printing.write_json({"schema_version": 2, "generation": 1, **snapshot})
+    return 0
+
+
+def _read(name: str) -> bytes:
+    """One byte past the limit is enough for the reader to refuse it."""
+    try:
+        with sys.stdin.buffer if name == "-" else Path(name).expanduser().open("rb") as file:
+            return file.read(MAX_DUMP_BYTES + 1)
+    except OSError as fault:
+        raise CommandError(
+            Code.FILE_NOT_FOUND,
+            f"{name} cannot be read: {fault.strerror}.",
+            "Give the path of a dump, such as one saved from `agentweb ui snapshot --raw`.",
+        ) from None

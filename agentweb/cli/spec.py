@@ -1,0 +1,100 @@
+"""What the CLI knows of each command. `scripts/generate` writes the server's part to commands.json."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal, NotRequired, TypedDict
+
+TABLE_FILE = Path(__file__).with_name("commands.json")
+
+
+class Option(TypedDict):
+    field: str
+    flags: list[str]
+    # `set` stores `value`, `key` stores under the key `value` of a map, and `list` may be repeated.
+    kind: Literal["str", "int", "float", "set", "key", "list"]
+    help: str
+    value: NotRequired[Any]
+
+
+class Argument(TypedDict):
+    field: str
+    required: bool
+    many: bool
+    help: str
+
+
+class Spec(TypedDict):
+    summary: str
+    arguments: list[Argument]
+    options: list[Option]
+    # Either a route on the server, or the `module:function` that runs in the CLI's own process.
+    route: NotRequired[str]
+    method: NotRequired[str]
+    changes_device: NotRequired[bool]
+    has_file: NotRequired[bool]
+    runs: NotRequired[str]
+
+
+def option(field: str, flags: str, kind: Any, help_text: str, value: Any = True) -> Option:
+    return Option(field=field, flags=flags.split(), kind=kind, help=help_text, value=value)
+
+
+def _local(summary: str, runs: str, *options: Option, arguments: list[Argument] | None = None) -> Spec:
+    return Spec(summary=summary, runs=runs, options=list(options), arguments=arguments or [])
+
+
+JSON = option("json", "--json", "set", "Print the reply as JSON.")
+FORMAT = option("format", "--format -f", "str", "json or text.")
+PULL = [
+    option("pull", "--pull", "set", "Copy the file to the working directory."),
+    option("output", "--output -o", "str", "Copy it to this file, or into this folder."),
+]
+
+_SERVING = [
+    option("port", "--port", "int", "The port on 127.0.0.1; 0 for any. Without it, 8642 if that is free."),
+    option("demo", "--demo", "set", "Start a virtual phone too.", "always"),
+    option(
+        "demo", "--demo-if-no-device", "set", "Start one only if no device is attached.", "without-device"
+    ),
+]
+
+_LOCAL = {
+    "serve": _local(
+        "Run the server and the dashboard in the foreground.",
+        "serving:serve",
+        *_SERVING,
+        option("no_browser", "--no-browser", "set", "Do not open the dashboard."),
+    ),
+    "daemon start": _local(
+        "Run the server in the background, and print its link.", "daemon:start", *_SERVING
+    ),
+    "daemon stop": _local("Stop the server.", "daemon:stop"),
+    "daemon status": _local("Show the server's state as JSON. It never starts one.", "daemon:status"),
+    "virtual run": _local(
+        "Run a virtual phone, and attach it to adb.",
+        "virtual:run",
+        option("port", "--port", "int", "Its adb port on 127.0.0.1. Without it, any that is free."),
+        option("screen", "--screen", "list", "Serve this saved dump, with the picture of the same name."),
+        option("realtime", "--realtime", "set", "Let holds and swipes take their time."),
+        option("as_child", "--as-child", "set", ""),
+    ),
+    "ui parse": _local(
+        "Show a saved dump as a snapshot. It needs no server.",
+        "parse:run",
+        option("format", "--format -f", "str", "text or json. Without it, text."),
+        option("full", "--full", "set", "List every node."),
+        option("bounds", "--bounds", "set", "Add each element's bounds to the text."),
+        arguments=[Argument(field="file", required=True, many=False, help="The XML file, or - for stdin.")],
+    ),
+    "version": _local("Print the version.", "main:version"),
+}
+
+
+def load_specs() -> dict[str, Spec]:
+    remote: dict[str, Spec] = json.loads(TABLE_FILE.read_bytes())
+    return remote | _LOCAL
+
+
+def options_of(spec: Spec) -> list[Option]:
+    extra = (PULL if spec.get("has_file") else []) + ([FORMAT] if spec.get("route") == "/ui/snapshot" else [])
+    return [*spec["options"], *extra, JSON]

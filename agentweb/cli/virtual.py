@@ -1,0 +1,82 @@
+"""`agentweb virtual run`: the virtual phone's launcher."""
+
+import json
+import os
+import signal
+import threading
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from adbutils import AdbError
+
+from agentweb.cli import printing
+from agentweb.cli.arguments import Fields
+from agentweb.cli.serving import checked_port
+from agentweb.core.errors import Code, CommandError
+from agentweb.server.sockets import port_refused
+from devices.link.server import AdbServer
+from devices.virtual import VirtualPhone
+
+_REATTACH_EVERY_S = 1.0
+
+
+def run(fields: Fields) -> int:
+    as_child = bool(fields.get("as_child"))
+    port = checked_port(fields, "virtual run") or 0
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+    if as_child:
+        threading.Thread(target=_stop_with_parent, args=[stopping], daemon=True).start()
+    phone = _phone([Path(name).expanduser() for name in fields.get("screen", ())], not fields.get("realtime"))
+    with ExitStack() as cleanup:
+        port = _listen(phone, port, or_any=as_child)
+        cleanup.callback(phone.close)
+        serial, adb = f"127.0.0.1:{port}", AdbServer()
+        cleanup.callback(adb.stop_if_ours)
+        cleanup.callback(_detach, adb, serial)
+        if not as_child:
+            adb.ensure_running()
+        _attach(adb, serial)
+        started = json.dumps({"status": "done", "serial": serial, "port": port, "virtual": True})
+        text = f"A virtual phone, not real Android, is attached to adb as {serial}. Ctrl-C stops it."
+        printing.write(f"{started if fields.get('json') else text}\n")
+        # A restarted adb server has forgotten it.
+        while not stopping.wait(_REATTACH_EVERY_S):
+            _attach(adb, serial)
+    return 0
+
+
+def _phone(screens: list[Path], instant: bool) -> VirtualPhone:
+    try:
+        return VirtualPhone(screens=screens, instant=instant)
+    except ValueError as fault:
+        raise CommandError(
+            Code.INVALID_DUMP, str(fault), "Give --screen the XML of a UI hierarchy dump."
+        ) from None
+
+
+def _listen(phone: VirtualPhone, port: int, *, or_any: bool) -> int:
+    try:
+        return phone.listen(port)
+    except OSError as fault:
+        if or_any:
+            return phone.listen(0)
+        raise port_refused(port, fault) from None
+
+
+def _stop_with_parent(stopping: threading.Event) -> None:
+    # Not through `sys.stdin`, whose lock would be in the way when Python exits.
+    os.read(0, 1)
+    stopping.set()
+
+
+def _attach(adb: AdbServer, serial: str) -> None:
+    with suppress(AdbError, OSError):
+        if serial not in (listed.serial for listed in adb.client.list()):
+            adb.client.connect(serial)
+
+
+def _detach(adb: AdbServer, serial: str) -> None:
+    with suppress(AdbError, OSError):
+        adb.client.disconnect(serial)

@@ -1,0 +1,53 @@
+"""The virtual phone of `serve --demo`, in a process of its own so that drawing it slows no command."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from agentweb.core.errors import Code, CommandError
+
+
+class DemoPhone:
+    def __init__(self, home: Path) -> None:
+        # The port is part of the serial. Keeping it lets a session outlive a restart.
+        self._port_file = home / "demo-port"
+        remembered = self._port_file.read_text(errors="replace") if self._port_file.exists() else ""
+        port = remembered if remembered.isdecimal() and int(remembered) < 2**16 else "0"
+        self._process = subprocess.Popen(
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                "agentweb",
+                "virtual",
+                "run",
+                "--json",
+                "--as-child",
+                "--port",
+                port,
+            ],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        )
+
+    def serial(self) -> str:
+        """Waits until it listens."""
+        assert self._process.stdout
+        line = self._process.stdout.readline()
+        if b'"serial"' not in line:
+            raise CommandError(
+                Code.CANNOT_START, "The virtual phone did not start.", "Try `agentweb virtual run`."
+            )
+        started = json.loads(line)
+        self._port_file.write_text(str(started["port"]))
+        return str(started["serial"])
+
+    def stop(self) -> None:
+        """It ends when its standard input closes, so it also ends if the server is killed."""
+        try:
+            self._process.communicate(timeout=5)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()

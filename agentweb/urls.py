@@ -1,0 +1,14 @@
+from django.urls import include, path
+
+from agentweb.web import refusals
+from agentweb.web.api import api
+
+urlpatterns = [
+    path(f"{refusals.API_PREFIX[1:]}/", api.urls),
+    path("", include("devices.urls")),
+    path("", include("sessions_app.urls")),
+    path("", include("sessions_app.mirror.urls")),
+]
+
+handler404 = refusals.not_found
+handler500 = refusals.server_error

@@ -1,0 +1,1 @@
+"""HTTP and websockets: who is let in, and the REST API."""

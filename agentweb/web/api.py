@@ -1,0 +1,133 @@
+"""REST: one route for each entry of the command table."""
+
+import json
+from collections.abc import Awaitable, Callable
+from inspect import Parameter, Signature
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
+from django.core.handlers.asgi import ASGIRequest
+from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import get_token
+from django.shortcuts import render
+from ninja import NinjaAPI
+from ninja.openapi.docs import Swagger
+from pydantic_core import from_json
+
+from agentweb import __version__
+from agentweb.core.dispatch import execute
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.permissions import caller_of
+from agentweb.core.schema import Failure
+from agentweb.core.table import COMMANDS, Command
+from agentweb.web.refusals import refuse, to_response, wants_text
+
+_DESCRIPTION = """\
+Send `Accept: text/plain` for the text that the CLI prints. `X-Timeout-Ms` sets the deadline after \
+which no input is sent. Every reply has the headers `x-diagnostic-id` and `x-exit-code`."""
+
+
+class OfflineSwagger(Swagger):
+    def render_page(self, request: HttpRequest, api: NinjaAPI, **kwargs: Any) -> HttpResponse:
+        # Without `validatorUrl`, the page would ask a public service to check the schema.
+        options = {"url": self.get_openapi_url(api, kwargs), "layout": "BaseLayout", "validatorUrl": None}
+        context = {"swagger_settings": json.dumps(options), "api": api, "add_csrf": True}
+        return render(request, self.template, {**context, "csrf_token": get_token(request)})
+
+
+api = NinjaAPI(
+    title="agentweb",
+    version=__version__,
+    description=_DESCRIPTION,
+    urls_namespace="api",
+    docs=OfflineSwagger(),
+)
+
+
+def _fields(request: HttpRequest) -> Any:
+    if request.method == "GET":
+        return request.GET.dict()
+    try:
+        body = request.body
+    except RequestDataTooBig:
+        limit_mib = settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20
+        raise CommandError(Code.TOO_LARGE, f"The request is over {limit_mib} MiB.", "Send less.") from None
+    try:
+        # PowerShell writes a byte order mark, or UTF-16.
+        return from_json(body.decode(json.detect_encoding(body)).strip() or "{}", allow_inf_nan=False)
+    except ValueError as fault:
+        cause = "it is not UTF-8" if isinstance(fault, UnicodeError) else str(fault)
+        raise CommandError(
+            Code.INVALID_REQUEST,
+            f"The body is not JSON: {cause}.",
+            "Send a JSON object, with straight quotes.",
+        ) from None
+
+
+def _budget_s(request: HttpRequest) -> float | None:
+    given = request.META.get("HTTP_X_TIMEOUT_MS")
+    if given is not None and not (given.isdecimal() and len(given) <= 10):
+        raise CommandError(Code.INVALID_REQUEST, "X-Timeout-Ms is not a number.", "Give whole milliseconds.")
+    return None if given is None else int(given) / 1000
+
+
+def _view(command: Command) -> Callable[..., Awaitable[HttpResponse]]:
+    async def view(request: ASGIRequest, **in_path: str) -> HttpResponse:
+        try:
+            fields, budget_s = _fields(request), _budget_s(request)
+        except CommandError as refusal:
+            return refuse(request, refusal)
+        if in_path:
+            fields |= in_path
+        caller = caller_of(request.scope)
+        return to_response(
+            await execute(command.name, fields, caller, as_text=wants_text(request), budget_s=budget_s)
+        )
+
+    # Ninja reads the signature for the path's parameters. `execute` validates the rest, as for every way in.
+    names = [name for name in command.input_type.model_fields if f"{{{name}}}" in command.route]
+    parameters = [Parameter(name, Parameter.KEYWORD_ONLY, annotation=str) for name in names]
+    view.__signature__ = Signature([Parameter("request", Parameter.POSITIONAL_ONLY), *parameters])  # type: ignore[attr-defined]
+    return view
+
+
+def _request_schema(command: Command) -> dict[str, Any]:
+    schema = command.input_type.model_json_schema()
+    if command.method == "POST":
+        return {"requestBody": {"content": {"application/json": {"schema": schema}}}}
+    return {
+        "parameters": [
+            {"name": name, "in": "query", "required": name in schema.get("required", ()), "schema": field}
+            for name, field in schema["properties"].items()
+            if f"{{{name}}}" not in command.route
+        ]
+    }
+
+
+class BearerToken:
+    """Describes the token in the schema. The guard and the middleware have already checked it."""
+
+    openapi_security_schema = {"type": "http", "scheme": "bearer"}
+
+    def __call__(self, request: ASGIRequest) -> object:
+        return caller_of(request.scope)
+
+
+_ERROR_STATUSES = frozenset(code.http_status for code in Code) - {200}
+
+for _command in COMMANDS.values():
+    api.default_router.add_api_operation(
+        _command.route,
+        [_command.method],
+        _view(_command),
+        auth=BearerToken(),
+        response={200: _command.output_type, _ERROR_STATUSES: Failure},
+        operation_id=_command.name.replace(" ", "_").replace("-", "_"),
+        url_name=_command.name.replace(" ", "-"),
+        summary=_command.summary,
+        description=f"`agentweb {_command.name}`",
+        tags=[_command.name.split()[0]],
+        by_alias=True,
+        openapi_extra=_request_schema(_command),
+    )

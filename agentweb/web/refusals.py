@@ -1,0 +1,64 @@
+"""Answers for a request that reaches no command: the error envelope, or a page for a person."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from agentweb.core import request_log
+from agentweb.core.dispatch import new_diagnostic_id
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.replies import Reply
+from agentweb.core.schema import Failure
+
+API_PREFIX = "/api/v1"
+
+
+def unauthenticated() -> CommandError:
+    return CommandError(
+        Code.UNAUTHENTICATED,
+        "The token is missing or wrong.",
+        "Send `Authorization: Bearer TOKEN`, with the token from server.json in AGENTWEB_HOME. "
+        "In a browser, open the link that `agentweb daemon start` prints.",
+    )
+
+
+def is_api(request: HttpRequest) -> bool:
+    return request.path.startswith(f"{API_PREFIX}/")
+
+
+def wants_text(request: HttpRequest) -> bool:
+    return str(request.META.get("HTTP_ACCEPT", "")).partition(";")[0].strip() == "text/plain"
+
+
+def to_response(reply: Reply) -> HttpResponse:
+    return HttpResponse(reply.body, status=reply.http_status, headers=reply.headers())
+
+
+def refusal_reply(method: str, path: str, error: CommandError, *, as_text: bool) -> Reply:
+    reply = Reply.of(Failure.of(error), new_diagnostic_id(), as_text=as_text)
+    request_log.write(method, path.removeprefix(API_PREFIX), reply, 0)
+    return reply
+
+
+def refuse(request: HttpRequest, error: CommandError) -> HttpResponse:
+    if not is_api(request) or "text/html" in request.META.get("HTTP_ACCEPT", ""):
+        context = {"code": error.code.name, "message": error.message, "remediation": error.remediation}
+        return render(request, "refused.html", context, status=error.code.http_status)
+    return to_response(refusal_reply(request.method or "", request.path, error, as_text=wants_text(request)))
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    message = "The request does not prove that it came from the dashboard."
+    return refuse(request, CommandError(Code.FORBIDDEN, message, "Reload the page, or send a bearer token."))
+
+
+def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
+    next_step = f"{API_PREFIX}/docs lists the routes." if is_api(request) else "Go back to the devices."
+    return refuse(
+        request, CommandError(Code.UNKNOWN_ROUTE, f"There is nothing at {request.path[:100]!r}.", next_step)
+    )
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return refuse(
+        request, CommandError(Code.INTERNAL, "agentweb failed.", "Report this with its daemon.log.")
+    )
