@@ -1,0 +1,89 @@
+"""One adb server, one virtual phone and one agentweb server are shared by the end-to-end tests."""
+
+from dataclasses import dataclass
+
+import pytest
+
+from devices.virtual import VirtualPhone
+from tests.support.adb import AdbServer
+from tests.support.server import Server
+
+
+def pytest_addoption(parser):
+    parser.addoption("--device", metavar="SERIAL", help="Run the tests that suit any device on this one.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--device"):
+        items[:] = [item for item in items if "any_device" in item.fixturenames]
+
+
+@dataclass
+class Rig:
+    adb: AdbServer
+    phone: VirtualPhone
+    serial: str
+    server: Server
+
+
+@pytest.fixture(scope="session")
+def _shared_rig(tmp_path_factory):
+    with AdbServer() as adb, VirtualPhone() as phone:
+        serial = adb.connect(phone.listen())
+        server = Server(tmp_path_factory.mktemp("home"), adb.env).start()
+        try:
+            yield Rig(adb, phone, serial, server)
+        finally:
+            server.stop()
+
+
+@pytest.fixture
+def rig(_shared_rig):
+    """The phone is at its launcher, and no session is open."""
+    rig = _shared_rig
+    rig.phone.reset()
+    yield rig
+    rig.phone.faults.clear()
+    if rig.adb.state(rig.serial) != "device":
+        rig.adb.disconnect(rig.serial)
+        rig.adb.connect(int(rig.serial.rpartition(":")[2]))
+    rig.server.wait_for_device(rig.serial)
+    rig.server.close_sessions()
+
+
+@pytest.fixture
+def phone(rig):
+    return rig.phone
+
+
+@pytest.fixture
+def server(rig):
+    return rig.server
+
+
+@pytest.fixture
+def session(rig):
+    opened = rig.server.open_session(rig.serial)
+    rig.phone.clear_records()
+    return opened
+
+
+@pytest.fixture
+def own_rig(tmp_path):
+    """For a test that starts, stops or kills things. Its server is not running yet."""
+    with AdbServer() as adb, VirtualPhone() as phone:
+        rig = Rig(adb, phone, adb.connect(phone.listen()), Server(tmp_path / "home", adb.env))
+        try:
+            yield rig
+        finally:
+            rig.server.stop()
+
+
+@pytest.fixture
+def any_device(request, tmp_path):
+    """A session on the device of `--device`, through the user's own adb server, or on the virtual phone."""
+    if serial := request.config.getoption("--device"):
+        server = Server(tmp_path / "home", {}).start()
+        request.addfinalizer(server.stop)
+        return server.open_session(serial)
+    return request.getfixturevalue("session")

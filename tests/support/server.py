@@ -1,0 +1,167 @@
+"""A real `agentweb serve` in its own process, with its own home, and ways to call it."""
+
+import http.client
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from agentweb.cli.spec import load_specs
+
+ROOT = Path(__file__).resolve().parents[2]
+AGENTWEB = str(Path(sys.executable).with_name("agentweb"))
+SPECS = load_specs()
+
+
+def eventually(condition, timeout_s=20):
+    """Returns the condition's first true value. The limit only keeps a broken test from hanging."""
+    give_up_at = time.monotonic() + timeout_s
+    while not (value := condition()):
+        assert time.monotonic() < give_up_at, "The condition never came true."
+        time.sleep(0.02)
+    return value
+
+
+@dataclass
+class Answer:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    @cached_property
+    def json(self):
+        return json.loads(self.body)
+
+    @property
+    def text(self):
+        return self.body.decode()
+
+    @property
+    def exit_code(self):
+        return int(self.headers["x-exit-code"])
+
+    @property
+    def code(self):
+        """The error's code, or None."""
+        return self.json.get("error", {}).get("code")
+
+    @property
+    def error(self):
+        return self.json["error"]
+
+    def __getitem__(self, field):
+        return self.json[field]
+
+
+class Server:
+    def __init__(self, home, env):
+        """`env` names the adb server to use."""
+        self.home = Path(home)
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("AGENTWEB_", "ANDROID_SERIAL"))}
+        self.env = inherited | env | {"AGENTWEB_HOME": str(home)}
+        self.process = None
+
+    def start(self, *options):
+        self.process = subprocess.Popen(
+            [AGENTWEB, "serve", "--no-browser", "--json", "--port", "0", *options],
+            env=self.env,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        )
+        line = self.process.stdout.readline()
+        assert b'"token"' in line, line + self.process.communicate()[0]
+        self.ready = json.loads(line)
+        return self
+
+    def stop(self, how=signal.SIGTERM):
+        if self.process and self.process.poll() is None:
+            self.process.send_signal(how)
+        if self.process:
+            self.process.communicate(timeout=30)
+        self.process = None
+        # One that the CLI started by itself.
+        if how != signal.SIGKILL and (self.home / "server.json").exists():
+            self.cli("daemon", "stop")
+
+    @property
+    def info(self):
+        return json.loads((self.home / "server.json").read_text())
+
+    @property
+    def url(self):
+        return self.info["url"]
+
+    @property
+    def token(self):
+        return self.info["token"]
+
+    def connect(self):
+        return http.client.HTTPConnection(self.url.removeprefix("http://"), timeout=100)
+
+    def request(self, method, path, body=None, headers=None, *, signed=True):
+        headers = ({"Authorization": f"Bearer {self.token}"} if signed else {}) | (headers or {})
+        connection = self.connect()
+        try:
+            connection.request(
+                method, path, body if isinstance(body, bytes | None) else json.dumps(body), headers
+            )
+            response = connection.getresponse()
+            return Answer(response.status, response.headers, response.read())
+        finally:
+            connection.close()
+
+    def call(self, command, *, as_text=False, headers=None, **fields):
+        """Runs a command by its name, over REST."""
+        spec = SPECS[command]
+        headers = ({"Accept": "text/plain"} if as_text else {}) | (headers or {})
+        body = fields if spec["method"] == "POST" else None
+        return self.request(spec["method"], "/api/v1" + spec["route"].format(**fields), body, headers)
+
+    def cli(self, *words, env=None, **options):
+        options = {"text": True} | options
+        return subprocess.run([AGENTWEB, *words], env=self.env | (env or {}), capture_output=True, **options)
+
+    def wait_for_device(self, serial, state="device"):
+        def listed_state():
+            return next(
+                (d["state"] for d in self.call("device list")["devices"] if d["serial"] == serial), None
+            )
+
+        eventually(lambda: listed_state() == state)
+
+    def open_session(self, serial):
+        started = self.call("session start", device_serial=serial)
+        assert started.code is None, started.text
+        return Session(self, started["session_id"])
+
+    def close_sessions(self):
+        for entry in self.call("session list")["sessions"]:
+            self.call("session stop", session_id=entry["session_id"])
+
+
+@dataclass
+class Session:
+    server: Server
+    id: str
+
+    def __call__(self, command, **fields):
+        return self.server.call(command, session_id=self.id, **fields)
+
+    def do(self, command, **fields):
+        """Runs a command that must succeed."""
+        answer = self(command, **fields)
+        assert answer.exit_code == 0, answer.text
+        return answer
+
+    def text(self, command, **fields):
+        return self(command, as_text=True, **fields).text
+
+    def ref_of(self, **wanted):
+        """Takes a snapshot, and returns the ref of the first element with these fields."""
+        elements = self.do("ui snapshot")["elements"]
+        return next(e["ref"] for e in elements if all(e[name] == value for name, value in wanted.items()))
