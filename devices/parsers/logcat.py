@@ -17,6 +17,8 @@ MAX_KEPT_CRASHES = 64
 # A report's lines are written in one burst, but a native backtrace follows its signal after a pause.
 _REPORT_SPAN_SECONDS = {"java": 1.0, "anr": 1.0, "native": 10.0}
 _ANR_ECHO_SECONDS = 60.0
+# The kernel keeps only this much of a process name; the tombstone has all of it.
+_KERNEL_NAME_CHARS = 15
 
 _TIME = r"((?:\d{4}-)?\d\d-\d\d \d\d:\d\d:\d\d\.\d{3,9})(?: [+-]\d{4})?"
 _THREADTIME = re.compile(rf"{_TIME} +(?:\w+ +)??(\d{{1,9}}) +(\d{{1,9}}) ([VDIWEFA]) (.*?):(?: |$)(.*)", re.S)
@@ -83,6 +85,7 @@ class _Report:
     top: list[str] = field(default_factory=list)
     root_cause: list[str] = field(default_factory=list)
     frames: int = 0
+    name_may_be_cut: bool = False
 
     def add_frame(self, frame: str) -> None:
         self.frames += 1
@@ -90,7 +93,7 @@ class _Report:
             (self.root_cause or self.top).append(frame)
 
     def finish(self) -> Crash:
-        is_app = self.process is not None and "/" not in self.process
+        is_app = self.process is not None and "/" not in self.process and not self.name_may_be_cut
         package = self.process.partition(":")[0] if self.process and is_app else None
         summary = self.summary or ("Application Not Responding" if self.kind == "anr" else "Crashed")
         stack = (*self.top, *self.root_cause)
@@ -175,10 +178,11 @@ class CrashWatcher:
 
     def _read_signal(self, entry: LogLine, message: str) -> None:
         if match := _FATAL_SIGNAL.match(message):
-            # The kernel keeps only 15 characters of this name; the tombstone has all of it.
             process = _SIGNALLED_PROCESS.search(message)
             name = process[2] if process else None
-            self._start(entry.pid, _Report("native", entry.time, entry.pid, name, match[1][:MAX_LINE_CHARS]))
+            report = _Report("native", entry.time, entry.pid, name, match[1][:MAX_LINE_CHARS])
+            report.name_may_be_cut = len(name or "") >= _KERNEL_NAME_CHARS
+            self._start(entry.pid, report)
 
     def _read_tombstone(self, entry: LogLine, message: str) -> None:
         """A helper process writes the tombstone, and names the one that crashed."""

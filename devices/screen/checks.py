@@ -15,6 +15,7 @@ from .selectors import Point, Ref, Selector, Target, selector_from_filters
 from .suggestions import nearest
 from .wording import as_dumped
 
+_OPAQUE = "a WebView on the screen does not expose its content"
 _MAY_MEAN_EMOJI = re.compile(r"\\[pPuUxN]|[\U00010000-\U0010ffff]")
 
 
@@ -60,15 +61,12 @@ def text_presence(screen: Screen, text: str) -> Presence:
 
 def _ref_presence(screen: Screen, ref: Ref, origins: Mapping[int, Listing]) -> Presence:
     origin, was = origin_of(ref, origins)
-    node, gone, why = sight(origin.screen, was, screen)
+    node, gone, why, _ = sight(origin.screen, was, screen)
     if node:
         return Presence(True, nodes=[node])
     in_webview = any(around.role == "webview" for around in was.ancestors())
     doubt = screen.doubt or (_OPAQUE if in_webview and screen.opaque_webviews else None)
     return Presence(False if gone and not doubt else None, doubt or f"{ref} was {was.describe()}, but {why}")
-
-
-_OPAQUE = "a WebView on the screen does not expose its content"
 
 
 def _selector_presence(screen: Screen, selector: Selector) -> Presence:

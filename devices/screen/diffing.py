@@ -113,7 +113,7 @@ def _key(line: Line) -> tuple[object, ...]:
     """Equal buttons in different rows must not be taken for each other, so a row's first words count."""
     node = line.node
     if node is None or not line.refs:
-        return (line.body,)
+        return line.body, line.labels
     labels, row = node.layer.labels, node
     for around in node.ancestors():
         if around.is_collection:

@@ -47,7 +47,7 @@ def aim(screen: Screen, node: Node) -> Aim:
     free = _without(pieces, inner, area)
     if not free:
         if stand_in := _stand_in(node, _STAND_IN_SHARE):
-            return _aim_through(screen, stand_in)
+            return aim(screen, stand_in)
         raise _filled_by_controls(node, inner)
 
     x, y = area.center
@@ -57,13 +57,6 @@ def aim(screen: Screen, node: Node) -> Aim:
     if any(cover.bounds.overlaps(middle) for cover in (*covers, *inner)):
         x, y = best.center
     return Aim(x, y, _clipping_list(screen, control or node, pieces))
-
-
-def _aim_through(screen: Screen, node: Node) -> Aim:
-    """Skip to the innermost of a chain of same-sized wrappers, which may be hundreds deep."""
-    while (inner := _stand_in(node, _STAND_IN_SHARE)) and inner.bounds == node.bounds:
-        node = inner
-    return aim(screen, node)
 
 
 def is_hittable(screen: Screen, node: Node) -> bool:
@@ -122,17 +115,17 @@ def window_in_the_way(screen: Screen, node: Node) -> Layer | None:
 
 
 def _stand_in(node: Node, share: float) -> Node | None:
-    """The control inside `node` that fills it and says nothing else, so that the two are one to a person."""
+    """The innermost control that fills `node` and says nothing else, so that a person sees the two as one."""
     if node.is_collection or node.role == "webview":
         return None
     needed = share * node.bounds.area
-    nodes = node.layer.nodes
-    for index in range(node.index + 1, node.end):
-        inner = nodes[index]
-        if inner.tappable and inner.visible and inner.bounds.clip(node.bounds).area >= needed:
-            differs = node.tappable and node.label and inner.label and node.label != inner.label
-            return None if differs else inner
-    return None
+    filling = [
+        inner
+        for inner in node.subtree()[1:]
+        if inner.tappable and inner.visible and inner.bounds.clip(node.bounds).area >= needed
+    ]
+    labels = {control.label for control in (node, *filling) if control.tappable} - {""}
+    return filling[-1] if filling and len(labels) < 2 else None
 
 
 def _on_screen(screen: Screen, node: Node) -> Rect:

@@ -9,16 +9,20 @@ from .surroundings import Surroundings, ancestor, collection_of, recycles, shape
 
 
 class Sighting(NamedTuple):
-    """Without a `node`, `gone` tells an element that has left from one that may be among lookalikes."""
+    """Without a `node`, `gone` tells an element that has left from one that may be among lookalikes.
+
+    A `successor` has the element's unique id but other words: fit to be read in its stead, not to be tapped.
+    """
 
     node: Node | None
     gone: bool = False
     why: str = ""
+    successor: Node | None = None
 
 
 _GONE = Sighting(None, True, "it is no longer on the screen")
-_AMONG_TWINS = Sighting(None, False, "it cannot be told from others that look the same")
-_OTHER_PAGE = Sighting(None, False, "one like it is there, but the text around it has changed")
+_AMONG_TWINS = Sighting(None, False, "it can no longer be told from others like it")
+_OTHER_PAGE = Sighting(None, False, "the text around it has changed, so it may now mean something else")
 
 
 def relocate(old_screen: Screen, node: Node, new_screen: Screen, *, after_input: bool = False) -> Node | None:
@@ -135,8 +139,8 @@ class _Search:
         twins = [other for other in self.old_alike if self._row_words(self.old, other) == wanted]
         found = [other for other in self.new_alike if self._row_words(self.new, other) == wanted]
         if len(twins) > 1 and not self.in_list:
-            path = _id_path(self.node)
-            twins, found = ([n for n in nodes if _id_path(n) == path] for nodes in (twins, found))
+            path = _path(self.node)
+            twins, found = ([n for n in nodes if _path(n) == path] for nodes in (twins, found))
         if len(twins) != 1 or len(found) != 1:
             return None
         match, row = found[0], self._row_of(found[0])
@@ -180,14 +184,15 @@ class _Search:
                 new_group = ancestor(other, levels)
                 same_offset = new_group and other.index - new_group.index == self.node.index - group.index
                 if new_group and same_offset and self._layout(new_group, other) == wanted:
-                    return other
+                    is_whole = group is self.collection or all(map(new_group.contains, self.new_alike))
+                    return other if is_whole else None
         return None
 
     @staticmethod
     def _layout(group: Node, own: Node) -> list[object]:
         # Rows that scroll may differ in nothing but a tick or a value, which then shows that they moved.
         return [
-            (shape(n), n.bounds, (n.checked, n.text) if group.scrollable and n is not own else None)
+            (shape(n), n.bounds, n.place, (n.checked, n.text) if group.scrollable and n is not own else None)
             for n in group.subtree()
         ]
 
@@ -250,31 +255,41 @@ class _Search:
         return self._kept_its_neighbour(row, sides=(1,))
 
     def _in_changed_group(self) -> Node | None:
-        """Outside lists, the only such control stays itself while its group's title does."""
-        found = []
-        for other in self.new_alike:
-            was = self._plain(self.old, self.node)
-            now = self._plain(self.new, other)
-            if self._is_singular():
-                nothing_replaced = set(was) <= set(now) or set(now) <= set(was)
-                keeps_state = self.node.editable or self.node.checkable
-                is_named = bool(self.old.words(self.node) or self.node.resource_id or self.node.hint)
-                same_title = was[:1] == now[:1] or (is_named and nothing_replaced)
-                fits = same_title and (nothing_replaced or keeps_state) and not self._has_other_caption(other)
-            else:
-                title = self._row_words(self.old, self.node)[:1]
-                fits = (
-                    title == self._row_words(self.new, other)[:1]
-                    and all(self.old.only(words) and self.new.only(words) for words in title or ("",))
-                    and other.bounds == self.node.bounds
-                )
-            if fits:
-                found.append(other)
+        """Outside lists, a control stays itself while its group's title does."""
+        if self._is_singular():
+            return self.new_alike[0] if self._group_is_compatible(self.new_alike[0]) else None
+        title = self._row_words(self.old, self.node)[:1]
+        if not title or not (self.old.only(title[0]) and self.new.only(title[0])):
+            return None
+        if len(self.old_shaped) != len(self.new_shaped):
+            return None
+        is_row = self.node is self.row and _repeats(self.row)
+        found = [
+            other
+            for other in (self.new_shaped if is_row else self.new_alike)
+            if other.bounds == self.node.bounds and self._row_words(self.new, other)[:1] == title
+        ]
         return found[0] if len(found) == 1 else None
+
+    def _group_is_compatible(self, match: Node) -> bool:
+        """Texts may come or go around it, as error messages do, but none may give way to another."""
+        node = self.node
+        was, now = self._plain(self.old, node), self._plain(self.new, match)
+        if _path(node) != _path(match) or self._has_other_caption(match):
+            return False
+        if not node.editable and (_is_clipped(self.row) or _is_clipped(self._row_of(match))):
+            return False
+        nothing_replaced = set(was) <= set(now) or set(now) <= set(was)
+        if was and was[:1] == now[:1]:
+            return nothing_replaced or node.editable or node.checkable
+        is_named = bool(self.old.words(node) or node.resource_id or node.hint)
+        same_column = node.bounds[::2] == match.bounds[::2]
+        return nothing_replaced and is_named and (same_column or not node.tappable)
 
     def _plain(self, side: Surroundings, node: Node) -> list[str]:
         row = self._row_of(node)
-        words = side.plain_words(row) or (side.beside(row) if self.levels == 0 else ())
+        own = side.words(node)
+        words = [text for text in side.plain_words(row) if text not in own] or side.beside(row)
         return [without_quantities(text) for text in words]
 
     def _kept_its_neighbour(self, row: Node, sides: tuple[int, ...] = (-1, 1)) -> bool:
@@ -289,16 +304,20 @@ class _Search:
         """The next dialog's OK is another button, and so is Delete on another contact's page."""
         if self.node.layer.kind is not Kind.CONTENT or _is_tab(self.node):
             return True
-        if self.node.layer.is_dialog and not self.node.editable:
-            was = self.old.plain_words(self.node.layer.root)
-            now = self.new.plain_words(match.layer.root)
-            if not set(was) <= set(now) and not set(now) < set(was):
-                return False
+        if self.node.layer.is_dialog and not self._is_same_dialog():
+            return False
         pages = [(self.node.layer.root, match.layer.root)]
         old_page, new_page = self.row.parent, self._row_of(match).parent
         if old_page and new_page and not self.node.editable and not _repeats(self.row):
             pages.append((old_page, new_page))
         return not any(self._is_retitled(old, new) for old, new in pages)
+
+    def _is_same_dialog(self) -> bool:
+        was, now = self.old.message, self.new.message
+        if any(node.editable for node in self.old.layer.touch_takers):
+            return was[:1] == now[:1] or not was
+        # A menu has no message: only its place tells which row it was opened for.
+        return was == now and (bool(was) or self.old.layer.root.bounds == self.new.layer.root.bounds)
 
     def _is_retitled(self, old_page: Node, new_page: Node) -> bool:
         was, now = self.old.heading(old_page), self.new.heading(new_page)
@@ -320,16 +339,30 @@ class _Search:
                 for side in (self.old, self.new)
             ]
             if len(same_id[0]) == len(same_id[1]) == 1 and not self.new_alike:
-                return Sighting(None, False, f"{same_id[1][0].describe()} has taken its place")
-        wanted = self._row_words(self.old, self.node)
-        title = next((words for words in wanted if self.old.only(words)), None)
-        if title is not None and (self.in_list or not self._is_singular()) and not self.new.counts[title]:
+                return Sighting(None, False, f"{same_id[1][0].describe()} has taken its place", same_id[1][0])
+        if not self.new_shaped or self._row_has_left():
             return _GONE
-        if title is not None and self.in_list and self.new_shaped:
-            return _OTHER_PAGE
-        if not self.new_alike:
+        title = self.old.words(self.node)[:1]
+        if not any(self.new.words(other)[:1] == title for other in self.new_shaped):
             return _GONE
-        return _OTHER_PAGE if self._is_singular() else _AMONG_TWINS
+        return _AMONG_TWINS if len(self.old_alike) > 1 or len(self.new_alike) > 1 else _OTHER_PAGE
+
+    def _row_has_left(self) -> bool:
+        if self._is_singular() and not (self.collection and recycles(self.collection)):
+            return False
+        words = self._row_words(self.old, self.node)
+        own = self.old.words(self.node)
+        title = next((text for text in words if text not in own), own[0] if own else None)
+        if title is None:
+            return False
+        if not self.new.counts[title]:
+            return True
+        # Rows that share a title: the word that marked this one is gone, and no new word has replaced it.
+        lost_its_mark = any(self.old.only(text) and not self.new.counts[text] for text in words)
+        in_place = (other for other in self.new_shaped if other.bounds[:2] == self.node.bounds[:2])
+        return lost_its_mark and all(
+            self.old.counts[text] for other in in_place for text in self._row_words(self.new, other)
+        )
 
 
 def _setting(node: Node) -> tuple[object, ...]:
@@ -337,12 +370,11 @@ def _setting(node: Node) -> tuple[object, ...]:
     parent, wrapped = node.parent, 0
     while parent and parent.bounds == node.bounds and shape(parent) == shape(node):
         wrapped, parent = wrapped + parent.tappable, parent.parent
-    is_control = node.tappable or not node.enabled
-    return collection.resource_id if collection else None, wrapped, is_control or bool(node.text)
+    return collection.resource_id if collection else None, wrapped
 
 
-def _id_path(node: Node) -> list[str]:
-    return [around.resource_id for around in node.ancestors() if around.resource_id]
+def _path(node: Node) -> list[tuple[str, str]]:
+    return [(around.class_name, around.resource_id) for around in node.ancestors()]
 
 
 def _repeats(row: Node) -> bool:
@@ -367,7 +399,9 @@ def _is_tab(node: Node) -> bool:
 def _is_clipped(row: Node) -> bool:
     """Bounds arrive already clipped, so a cut row shows only as a short one at its list's edge."""
     collection = collection_of(row)
-    if collection is None or not collection.scrollable or row.parent is None or not row.children:
+    if collection is None or not collection.scrollable or row.parent is None:
+        return False
+    if not row.children and (row.text or row.desc):
         return False
     box, edge = row.bounds, collection.bounds
     peers = [other.bounds for other in row.parent.children[:16] if other.class_name == row.class_name]

@@ -91,12 +91,10 @@ class Node:
 
         if match := _BOUNDS.match(get("bounds", "")):
             left, top, right, bottom = self.bounds = Rect._make(map(int, match.groups()))
-            self.visible = (
-                right > left
-                and bottom > top
-                and get("visible-to-user") != "false"
-                and get("displayed") != "false"
-            )
+            self.visible = right > left and bottom > top and get("visible-to-user") != "false"
+            # A tree marked as not displayed from its root down is still worth reading; see `Screen.doubt`.
+            if get("displayed") == "false" and parent and (parent.displayed or not parent.visible):
+                self.visible = False
         else:
             self.bounds, self.visible = NOWHERE, False
 
@@ -119,6 +117,10 @@ class Node:
     @property
     def package(self) -> str:
         return self._attributes.get("package", "")
+
+    @property
+    def displayed(self) -> bool:
+        return self._attributes.get("displayed") != "false"
 
     @property
     def hint(self) -> str:
@@ -157,6 +159,11 @@ class Node:
     def drawing_order(self) -> int:
         """Its place among its siblings from the back, counted from 1; 0 when the toolkit does not say."""
         return self._number("drawing-order") or 0
+
+    @property
+    def place(self) -> int | None:
+        """Its index in its parent, where the siblings that the dump leaves out count too."""
+        return self._number("index")
 
     @property
     def display_id(self) -> int | None:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _MAX_INDENT = 6
 _MAX_PANELS = 8
-_MAX_TEXTS_PER_LINE = 8
+_MAX_JOINED = 12
 
 
 class Line(NamedTuple):
@@ -22,8 +22,12 @@ class Line(NamedTuple):
     refs: tuple[str, ...]
     body: str
     node: Node | None = None
+    # A system bar's buttons share one line, each ref before its own label.
+    labels: tuple[str, ...] = ()
 
     def __str__(self) -> str:
+        if self.labels:
+            return " ".join((self.body, *map(" ".join, zip(self.refs, self.labels, strict=True))))
         return " " * self.indent + " ".join((*self.refs, self.body))
 
 
@@ -50,7 +54,7 @@ def render_lines(listing: "Listing", bounds: bool, scope: Node | None) -> list[L
             elements = [element for element in elements if listing.is_in_scope(element, scope)]
         elif layer.kind is not Kind.CONTENT and not full:
             if layer.kind is Kind.KEYBOARD:
-                lines.append(Line(0, (), f"keyboard {name(layer.package)}" if layer.package else "keyboard"))
+                lines.append(Line(0, (), "keyboard shown"))
             elif elements:
                 lines.append(_bar_line(elements))
             continue
@@ -67,8 +71,8 @@ def _is_unread_dialog(layer: Layer) -> bool:
 
 
 def _bar_line(elements: list["Element"]) -> Line:
-    buttons = " ".join(f"{element.ref} {quote(element.node.label)}" for element in elements)
-    return Line(0, (), f"system bar: {buttons}")
+    labels = tuple(quote(element.node.label) for element in elements)
+    return Line(0, tuple(element.ref for element in elements), "system bar:", labels=labels)
 
 
 def _window_heading(screen: Screen, layer: Layer) -> str:
@@ -117,22 +121,26 @@ class _Writer:
             body = self._body(element, obstacle if is_news else "")
             has_ref = self.full or self.with_bounds or _is_worth_a_ref(node)
             line = Line(indent, (element.ref,) if has_ref else (), body, node)
-            is_bare = body == node.kind and not node.scrollable
+            is_bare = body == node.kind and not node.scrollable and not self._is_panel(node)
             inner_indent[element] = indent if is_bare and not self.full else min(indent + 1, _MAX_INDENT)
 
             last = lines[-1] if lines and not (self.full or self.with_bounds) else None
-            if last is None or last.node is None or last.indent != indent or joined >= _MAX_TEXTS_PER_LINE:
-                pass
-            elif has_ref and is_bare and last.body == body:
+            may_join = last is not None and last.indent == indent and joined < _MAX_JOINED
+            if last and may_join and has_ref and is_bare and not _is_row(node) and last.body == body:
                 lines[-1] = last._replace(refs=(*last.refs, element.ref))
-                continue
-            elif not has_ref and not last.refs and _continues_row(last, line):
+                joined += 1
+            elif last and may_join and not has_ref and not last.refs and _continues_row(last, line):
                 lines[-1] = last._replace(body=f"{last.body} {body}")
                 joined += 1
-                continue
-            lines.append(line)
-            joined = 0
+            else:
+                lines.append(line)
+                joined = 0
         return lines
+
+    def _is_panel(self, node: Node) -> bool:
+        """Whether a control has too many texts to show as its own, so that they follow on their own lines."""
+        source = self.layer.labels.of(node).source
+        return source is not None and node.contains(source) and self.layer.labels.is_plain(source)
 
     def _obstacle(self, node: Node) -> str:
         bounds = node.bounds
@@ -186,8 +194,8 @@ class _Writer:
         if not parts and node.tappable and not self.full:
             label = self.layer.labels.of(node)
             around = element.parent
-            is_said_above = around is not None and label.source in (around.node, *around.texts)
-            if label.from_neighbour and (node.kind != "button" or not is_said_above):
+            is_clear = node.resource_id or (around is not None and around.node.label == label.text)
+            if label.from_neighbour and (node.kind != "button" or not is_clear):
                 parts.append(f"{'near ' if node.kind == 'button' else ''}{quote(label.text, 40)}")
         if has_value and node.value:
             parts.append(f"value={quote(node.shown_text)}")
@@ -209,6 +217,10 @@ def _repeats(words: str, other: str) -> bool:
 
 def _is_worth_a_ref(node: Node) -> bool:
     return node.tappable or node.scrollable or node.role == "webview"
+
+
+def _is_row(node: Node) -> bool:
+    return node.parent is not None and node.parent.is_collection
 
 
 def _kind(node: Node) -> str:

@@ -48,7 +48,7 @@ def resolve(
                 return Resolved(node, None, alternative.source, emoji_caveat(alternative, matches[0]))
             continue
         try:
-            node, warning = _resolve_ref(screen, alternative, origins)
+            node, warning = _resolve_ref(screen, alternative, origins, purpose)
         except CommandError as error:
             ref_errors.append(error)
         else:
@@ -75,7 +75,7 @@ def origin_of(ref: Ref, origins: Mapping[int, Listing]) -> tuple[Listing, Node]:
 
 def emoji_caveat(selector: Selector, node: Node) -> str | None:
     for term in selector.wording:
-        if as_dumped(term.value) != term.value and as_dumped(node.text + node.desc) == node.text + node.desc:
+        if as_dumped(term.value) != term.value and as_dumped(shown := node.text + node.label) == shown:
             return (
                 f"Android dumps emoji as dots, so {node.describe()} matched without its emoji being checked."
             )
@@ -94,10 +94,14 @@ def _resolve_point(screen: Screen, point: Point) -> Resolved:
     return Resolved(None, (point.x, point.y), point.source)
 
 
-def _resolve_ref(screen: Screen, ref: Ref, origins: Mapping[int, Listing]) -> tuple[Node, str | None]:
+def _resolve_ref(
+    screen: Screen, ref: Ref, origins: Mapping[int, Listing], purpose: Purpose
+) -> tuple[Node, str | None]:
     origin, was = origin_of(ref, origins)
     current = max(origins)
-    node, _, why = sight(origin.screen, was, screen)
+    node, _, why, successor = sight(origin.screen, was, screen)
+    if successor and purpose == "read":
+        return successor, f"{ref} was {was.describe()}, but {why}."
     if node is None:
         raise CommandError(
             Code.STALE_REF,

@@ -52,6 +52,8 @@ class Screen:
         if self.is_empty:
             only_bars = self.nodes and not any(layer.nodes for layer in self.content)
             return "the tree holds only system windows" if only_bars else "the tree is empty"
+        if not any(layer.nodes and layer.root.displayed for layer in self.content):
+            return "the dump marks the whole tree as not displayed"
         focus = self.windows.focus if self.windows else None
         for layer in self.content:
             if layer.is_blank and (layer.is_dialog if not focus else layer.window is focus) and layer.title:

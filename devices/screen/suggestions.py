@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import islice
+from itertools import islice, takewhile
 
 from .layers import Kind
 from .matching import find_all
@@ -72,15 +72,17 @@ def _candidates(screen: Screen, node: Node) -> Iterator[str]:
 
 
 def _names(node: Node) -> list[str]:
-    names = [write_term("id", node.short_id)] if node.short_id else []
+    # Compose puts a test tag on a parent of the node that takes the tap.
+    wrappers = takewhile(lambda around: around.bounds == node.bounds, islice(node.ancestors(), 2))
+    ids = [part.short_id for part in (node, *wrappers) if part.short_id]
+    names = [write_term("id", ids[0])] if ids else []
     if node.text.strip() and not node.editable and not node.password and node.role != "slider":
         names.append(_wording_term("text", node.text))
     if node.desc.strip():
         names.append(_wording_term("desc", node.desc))
     label = node.label
-    if (label and label not in (node.text, node.desc) and len(label) <= _MAX_WHOLE_TEXT) or (
-        label and node.editable and not node.desc
-    ):
+    is_named_already = label == node.desc or (label == node.text and not node.editable)
+    if label and not is_named_already and len(label) <= 2 * _MAX_WHOLE_TEXT:
         names.append(write_term("label", label))
     return names
 

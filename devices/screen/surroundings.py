@@ -109,20 +109,17 @@ class Surroundings:
         tall = _ROW_SHARE * self.layer.root.bounds.height
         collection = self._collections[node.index]
         in_list = collection is not None and recycles(collection)
+        viewport = collection.bounds if collection else None
         row, levels = node, 0
         while (parent := row.parent) and parent is not collection:
             has_more = len(self.words(row)) > len(self.words(node))
             holds_twin = any(parent.contains(other) and not row.contains(other) for other in lookalikes)
-            is_page = parent.bounds.height > tall and not (in_list and parent.bounds != self._box(collection))
+            is_page = parent.bounds.height > tall and not (in_list and parent.bounds != viewport)
             is_scrolled_page = not in_list and parent.parent is collection and collection is not None
             if is_page or is_scrolled_page or (holds_twin and (has_more or not in_list)):
                 break
             row, levels = parent, levels + 1
         return levels
-
-    @staticmethod
-    def _box(node: Node | None) -> object:
-        return node.bounds if node else None
 
     def beside(self, row: Node) -> Words:
         """The plain words level with `row`. Compose often lists a row's parts with no node around them."""
@@ -147,26 +144,38 @@ class Surroundings:
         nodes = self.layer.nodes
         for index in range(row.index - 1, max(row.parent.index, row.index - 8 * _NEARBY_TEXTS), -1):
             node = nodes[index]
-            if node.tappable or node in self.labels.owner_of:
+            control = node if node.tappable else self.labels.owner_of.get(node)
+            if control and control.editable and not row.editable:
+                # What follows a field is its help or its error.
+                return []
+            if control:
                 break
             if node.visible and own_words(node):
                 caption.append(node)
         return caption[::-1]
 
     def heading(self, page: Node) -> Node | None:
-        """The first plain text of a page, outside its lists."""
+        """The first plain text of a page, outside its lists and before its fields."""
+        fields = (node for node in self.layer.touch_takers if node.editable and page.contains(node))
+        end = next((field.index for field in fields), page.end)
         for text in self.labels.within(page):
-            collection = self._collections[text.index]
-            in_rows = collection is not None and collection.role == "list"
-            if not in_rows and not text.tappable and not text.is_collection and self._is_heading(text):
+            if text.index >= end:
+                break
+            if self._is_about_the_page(text):
                 return text
         return None
 
-    def _is_heading(self, text: Node) -> bool:
+    def _is_about_the_page(self, text: Node) -> bool:
         owner = self.labels.owner_of.get(text)
-        collection = self._collections[text.index]
-        scrolls_away = collection is not None and collection.scrollable and recycles(collection)
-        return not scrolls_away and (owner is None or owner.bounds.area > self.layer.root.bounds.area / 4)
+        around = self._collections[text.index]
+        in_rows = around is not None and (around.role == "list" or (around.scrollable and recycles(around)))
+        on_control = owner is not None and owner.bounds.area <= self.layer.root.bounds.area / 4
+        return not (in_rows or on_control or text.tappable or text.is_collection)
+
+    @cached_property
+    def message(self) -> list[str]:
+        """All that a dialog says, apart from its controls and its lists."""
+        return [self.said(text) for text in self.labels.worded if self._is_about_the_page(text)]
 
     def only(self, words: str) -> Node | None:
         """The one node that says these words."""

@@ -1,0 +1,199 @@
+import pytest
+
+from agentweb.core.errors import Code
+from devices.screen import Listing, parse_target, relocate, resolve
+from tests.screen import changing_app
+from tests.screen.dumps import (
+    APP,
+    band,
+    button,
+    by_ref,
+    field,
+    node,
+    page,
+    refusal,
+    row,
+    rows,
+    screen_of,
+    stacked,
+    text,
+    the,
+    window,
+)
+
+MOSS_DELETE = "text:Delete right-of:text:Moss"
+
+
+def is_stale(before, selector: str, after) -> bool:
+    return refusal(by_ref, before, selector, after).code is Code.STALE_REF
+
+
+def form(*parts: str, scrollable: bool = False):
+    content = node("LinearLayout", (0, 250, 1080, 2300), *parts)
+    return screen_of(
+        text("Account", 100), node("ScrollView", (0, 250, 1080, 2300), content, scrollable=scrollable)
+    )
+
+
+def test_generated_changes_never_lead_to_a_wrong_tap():
+    outcomes, wrong = changing_app.tally(range(500))
+    assert wrong == []
+    assert outcomes["right"] > 6 * sum(n for outcome, n in outcomes.items() if "still there" in outcome)
+
+
+def test_a_button_follows_its_row_and_warns():
+    resolved = by_ref(
+        screen_of(rows("Fern", "Moss", "Ivy")), MOSS_DELETE, screen_of(rows("Moss", "Ivy", "Oak"))
+    )
+    assert resolved.node.bounds.top == 320
+    assert "has moved" in resolved.warning
+
+
+def test_an_unchanged_screen_gives_no_warning_even_among_identical_rows():
+    before, after = (screen_of(rows("Fern", "Fern", "Fern")) for _ in range(2))
+    resolved = by_ref(before, "text:Delete nth:3", after)
+    assert (resolved.node.bounds.top, resolved.warning) == (620, None)
+
+
+def test_a_recycled_row_is_stale():
+    error = refusal(by_ref, screen_of(rows("Moss")), MOSS_DELETE, screen_of(rows("Oak")))
+    assert error.code is Code.STALE_REF
+    assert error.context.items() >= {"ref": "^g1a3", "ref_generation": 1, "current_generation": 1}.items()
+
+
+def test_identical_rows_are_stale_once_they_stir():
+    before = screen_of(rows("Fern", "Fern", "Fern"))
+    assert is_stale(before, "text:Delete nth:1", screen_of(rows("Fern", "Fern")))
+
+
+def test_identical_rows_that_scrolled_by_a_whole_row_show_it_in_their_index():
+    def scrolled(first: int):
+        items = (button("Buy", 300 + 150 * at, index=first + at) for at in range(3))
+        return form(*items, scrollable=True)
+
+    assert is_stale(scrolled(0), "text:Buy nth:2", scrolled(1))
+
+
+@pytest.mark.parametrize(("was", "now"), [("Cancel", "Delete account"), ("Pay $5", "Pay $500")])
+def test_a_relabelled_button_is_stale(was, now):
+    before, after = (screen_of(button(words, 400, id="action")) for words in (was, now))
+    assert is_stale(before, "id:action", after)
+
+
+@pytest.mark.parametrize(("was", "now"), [("Remove Fern?", "Remove Moss?"), ("Order 1041", "Order 1042")])
+def test_the_same_button_on_another_page_is_stale(was, now):
+    before, after = (screen_of(text(title, 100), button("Confirm", 2000, id="ok")) for title in (was, now))
+    assert is_stale(before, "id:ok", after)
+
+
+def test_the_same_button_in_the_next_dialog_is_stale():
+    def asking(question: str):
+        box = (0, 900, 1080, 1400)
+        message = node("ScrollView", band(1010, 100), text(question, 1020))
+        root = page(text("Confirm", 920), message, button("OK", 1200), box=box)
+        return stacked([root], window(frame=box, type="APPLICATION"), window(), focus=0)
+
+    assert is_stale(asking("Send $5?"), "text:OK", asking("Send $500?"))
+
+
+def test_the_menu_of_another_row_is_stale():
+    def menu(top: int):
+        root = page(button("Delete", top), box=band(top))
+        return stacked([root], window("PopupWindow", band(top), "APPLICATION_PANEL"), window(), focus=0)
+
+    assert is_stale(menu(300), "text:Delete", menu(450))
+
+
+def test_a_label_whose_text_changed_can_be_read_but_not_tapped():
+    before, after = (screen_of(text(words, 200, id="state")) for words in ("Saving", "Saved"))
+    read = resolve(after, parse_target("^g1a1"), {1: Listing(before, 1)}, purpose="read")
+    assert (read.node.text, "taken its place" in read.warning) == ("Saved", True)
+    assert is_stale(before, "id:state", after)
+
+
+def test_the_same_button_in_another_activity_is_stale():
+    before, after = (stacked([page(button("Next", 400))], window(f"{APP}/{APP}.{name}")) for name in "AB")
+    assert is_stale(before, "text:Next", after)
+
+
+@pytest.mark.parametrize(
+    ("was", "now"), [("Count: 0", "Count: 1"), ("09:41:07", "09:41:08"), ("3 items", "4 items")]
+)
+def test_a_counter_or_a_clock_does_not_make_a_button_stale(was, now):
+    before, after = (screen_of(text(words, 100), button("Add", 400)) for words in (was, now))
+    assert by_ref(before, "text:Add", after).node.text == "Add"
+
+
+@pytest.mark.parametrize("scrollable", [False, True])
+def test_a_form_keeps_its_refs_through_typing_and_error_messages(scrollable):
+    def filled(email: str, *error: str):
+        return form(
+            field(300, id="email", hint="Email", text=email),
+            *(text(words, 460) for words in error),
+            button("Send", 500 + 100 * len(error)),
+            scrollable=scrollable,
+        )
+
+    after = filled("ivy@", "Not an address")
+    assert by_ref(filled("Email"), "id:email", after).node.value == "ivy@"
+    assert by_ref(filled("Email"), "text:Send", after).node.bounds.top == 600
+    assert by_ref(filled("", "Required"), "text:Send", after).node.bounds.top == 600
+
+
+def test_nameless_fields_are_told_apart_by_their_labels_when_the_form_scrolls():
+    def showing(*names: str):
+        return form(
+            *(field(300 + 200 * at, text(name, 310 + 200 * at)) for at, name in enumerate(names)),
+            scrollable=True,
+        )
+
+    before = showing("Name", "Email", "Phone")
+    assert by_ref(before, "label:Email", showing("Email", "Phone", "City")).node.bounds.top == 300
+    assert is_stale(before, "label:Name", showing("Email", "Phone", "City"))
+
+
+def test_a_field_whose_placeholder_vanished_is_found_after_input_by_its_focus():
+    before = form(field(300, text("Name", 310)), field(1700, text("City", 1710), focused=True))
+    after = form(field(260, text("Name", 270)), field(1200, text="Oslo", focused=True), scrollable=True)
+    assert relocate(before, before.focused_field, after, after_input=True).value == "Oslo"
+
+
+def test_a_switch_is_found_after_it_changed_its_rows_summary():
+    def settings(on: bool):
+        def setting(title: str, top: int, on: bool) -> str:
+            switch = node(
+                "Switch", (900, top, 1040, top + 140), id="switch", checked=on, text="ON" if on else "OFF"
+            )
+            return node(
+                "LinearLayout", band(top), text(title, top), text("On" if on else "Off", top + 70), switch
+            )
+
+        items = (setting("Wi-Fi", 300, on), setting("Bluetooth", 450, False))
+        return screen_of(node("RecyclerView", (0, 300, 1080, 2100), *items))
+
+    before = settings(False)
+    assert relocate(before, the(before, "id:switch nth:1"), settings(True)).checked
+
+
+def test_a_tab_outlives_its_page():
+    def tabs(title: str, chosen: int):
+        boxes = [(360 * at, 2200, 360 * at + 360, 2350) for at in range(3)]
+        bar = (node("Button", box, text=f"Tab {at}", selected=at == chosen) for at, box in enumerate(boxes))
+        return screen_of(text(title, 100), node("LinearLayout", band(2200), *bar))
+
+    assert by_ref(tabs("Home", 0), "text:Tab 2", tabs("Search", 1)).node.text == "Tab 2"
+
+
+def test_a_row_is_found_when_a_new_one_pushes_it_down():
+    before = screen_of(node("RecyclerView", band(300, 1800), row("Moss", 300)))
+    after = screen_of(node("RecyclerView", band(300, 1800), row("Oak", 300), row("Moss", 450)))
+    assert by_ref(before, MOSS_DELETE, after).node.bounds.top == 470
+
+
+def test_a_ref_from_an_earlier_generation_warns_and_an_unknown_one_is_not_found():
+    screen = screen_of(button("Pay", 400))
+    kept = {generation: Listing(screen, generation) for generation in (2, 3)}
+    assert "generation 3" in resolve(screen, parse_target("^g2a1"), kept).warning
+    assert "g2, g3" in refusal(resolve, screen, parse_target("^g1a1"), kept).message
+    assert refusal(resolve, screen, parse_target("^g3a0"), kept).code is Code.NOT_FOUND
+    assert resolve(screen, parse_target("^g1a1 || text:Pay"), kept).matched == "text:Pay"
