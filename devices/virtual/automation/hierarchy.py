@@ -1,6 +1,7 @@
 """Serialises a frame as the server's `dumpWindowHierarchy` does."""
 
 import re
+import sys
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -19,7 +20,11 @@ _WORD = ("false", "true")
 
 
 def dump(
-    frame: Frame, compressed: bool, max_depth: int, active_only: bool, spoiled: SpoiledDump | None
+    frame: Frame,
+    compressed: bool = False,
+    max_depth: int = sys.maxsize,
+    active_only: bool = False,
+    spoiled: SpoiledDump | None = None,
 ) -> str:
     windows = [window for window in frame.listed if not active_only or window is frame.focus]
     roots = [window.root for window in windows]

@@ -285,7 +285,7 @@ def press_key(android: Android, name: str) -> bool:
 
     def content() -> str:
         with android.lock:
-            return hierarchy.dump(android.frame(), False, 10_000, False, None)
+            return hierarchy.dump(android.frame())
 
     # These two report whether the screen changed within a second, not whether the key was sent.
     before = content()
@@ -344,8 +344,9 @@ def set_orientation(android: Android, name: str) -> None:
 @method("freezeRotation")
 def freeze_rotation(android: Android, freeze: bool) -> None:
     # The sensor always says that the phone is upright.
-    android.rotate(android.rotation if freeze else 0)
-    android.settings["system"]["accelerometer_rotation"] = str(int(not freeze))
+    with android.changing():
+        android.rotate(android.rotation if freeze else 0)
+        android.settings["system"]["accelerometer_rotation"] = str(int(not freeze))
 
 
 @method("isScreenOn")

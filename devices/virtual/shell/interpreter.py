@@ -59,7 +59,7 @@ class _Shell:
     def run_isolated(self, node: Node, call: Call) -> int:
         """As a subshell: its variables and its `exit` stay inside."""
         try:
-            return self._run(node, replace(call, variables=dict(call.variables)))
+            return self.run(node, replace(call, variables=dict(call.variables)))
         except _Exit as leaving:
             return leaving.status
         finally:
@@ -69,7 +69,7 @@ class _Shell:
         while self._jobs:
             self._jobs.pop().join()
 
-    def _run(self, node: Node, call: Call) -> int:
+    def run(self, node: Node, call: Call) -> int:
         status = 0
         match node:
             case Simple():
@@ -84,15 +84,15 @@ class _Shell:
             case Subshell():
                 return _Shell().run_isolated(node.body, call)
             case If():
-                return self._run(node.otherwise if self._run(node.condition, call) else node.then, call)
+                return self.run(node.otherwise if self.run(node.condition, call) else node.then, call)
             case For():
                 for value in [field for word in node.values for field in _expand(word, call)]:
                     call.variables[node.variable] = value
-                    status = self._run(node.body, call)
+                    status = self.run(node.body, call)
             case Script():
                 for operator, step in node.steps:
                     if operator == ";" or (operator == "&&") == (status == 0):
-                        status = self._run(step, call)
+                        status = self.run(step, call)
                         call.variables["?"] = str(status)
         return status
 
@@ -134,7 +134,7 @@ class _Shell:
                 )
                 return 1
         try:
-            return self._run(node.body, replace(call, stdin=stdin, stdout=sinks["1"], stderr=sinks["2"]))
+            return self.run(node.body, replace(call, stdin=stdin, stdout=sinks["1"], stderr=sinks["2"]))
         finally:
             for path, capture in written:
                 with contextlib.suppress(OSError):
@@ -242,7 +242,7 @@ def sh(call: Call) -> int:
         *lines, pending = (pending + chunk.replace(b"\r", b"\n")).split(b"\n")
         for line in lines:
             try:
-                status = shell._run(parse(line.decode(errors="replace")), call)
+                status = shell.run(parse(line.decode(errors="replace")), call)
             except ShellSyntaxError as error:
                 call.warn(f"{SHELL}: {error}")
             call.stdout.flush()

@@ -184,6 +184,8 @@ class ActivityManager:
             android.log.event("am_proc_died", 0, process.pid, package_name, 0, 2)
         if android.faults.anr == package_name:
             android.faults.anr = None
+        if android.slideshow and (app := android.frame().app) and app.package == package_name:
+            android.slideshow = None
         if task := self.task_of(package_name):
             task.stack.clear()
             self._drop_empty_tasks()

@@ -75,5 +75,5 @@ def uninstall(android: Android, package: Package, keep_data: bool) -> None:
 
 
 def _remove_code(android: Android, package: Package) -> None:
-    android.activities.force_stop(package.name)
+    android.activities.kill(package.name)
     android.files.discard(package.directory.rpartition("/")[0])

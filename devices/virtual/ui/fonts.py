@@ -13,7 +13,9 @@ LONGEST_LINE = 200
 
 @lru_cache(maxsize=256)
 def roboto(size: float, weight: Weight) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(str(files("font_roboto") / "files" / f"Roboto-{weight}.ttf"), max(size, 1))
+    path = files("font_roboto") / "files" / f"Roboto-{weight}.ttf"
+    # The basic engine is on every platform, and accepts any string.
+    return ImageFont.truetype(str(path), max(size, 1), layout_engine=ImageFont.Layout.BASIC)
 
 
 @lru_cache(maxsize=4096)

@@ -1,10 +1,10 @@
 """The programs in /system/bin. Importing a module registers its commands."""
 
-from . import activity, app_process, display, dumpsys, files, input, logcat, package, system, text
+from . import activity, automation, display, dumpsys, files, input, logcat, package, system, text
 
 __all__ = [
     "activity",
-    "app_process",
+    "automation",
     "display",
     "dumpsys",
     "files",

@@ -1,5 +1,6 @@
-"""`input`."""
+"""`input` and `ime`."""
 
+from ...system.keyboard import KEYBOARD_PACKAGE
 from ...system.keycodes import KEY_CODES
 from ...system.touch import LONG_PRESS_MS
 from ..call import Call, Unsupported, command
@@ -43,3 +44,11 @@ def _inject(call: Call, verb: str, values: list[str]) -> None:
         getattr(touchscreen, values[0].lower())(int(float(values[1])), int(float(values[2])))
     else:
         raise Unsupported(f"Unknown command: {verb}", 255)
+
+
+@command("ime")
+def input_methods(call: Call) -> None:
+    options, operands = call.options("sa")
+    if operands != ["list"] or "s" not in options:
+        raise Unsupported(f"Unknown command: {' '.join(call.args)}", 255)
+    call.print(f"{KEYBOARD_PACKAGE}/.LatinIME")
