@@ -1,0 +1,36 @@
+from collections.abc import Iterator
+
+import pytest
+
+from devices.virtual import VirtualPhone
+from tests.support.adb import AdbServer
+from tests.virtual.driver import Driver
+
+
+@pytest.fixture(scope="session")
+def private_adb() -> Iterator[AdbServer]:
+    with AdbServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def shared_driver(private_adb: AdbServer) -> Iterator[Driver]:
+    with VirtualPhone() as phone:
+        driver = Driver.attach(private_adb, phone)
+        yield driver
+        driver.detach()
+
+
+@pytest.fixture
+def driver(shared_driver: Driver) -> Driver:
+    shared_driver.phone.reset()
+    return shared_driver
+
+
+@pytest.fixture
+def own_driver(private_adb: AdbServer) -> Iterator[Driver]:
+    """For a test that breaks the connection or the automation server."""
+    with VirtualPhone() as phone:
+        driver = Driver.attach(private_adb, phone)
+        yield driver
+        driver.detach()
