@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-urlpatterns: list[URLPattern] = []
+from sessions_app.dashboard import views
+
+urlpatterns = [path("sessions/<str:session_id>/", views.session_page, name="session")]
 websocket_urlpatterns: list[URLPattern] = []

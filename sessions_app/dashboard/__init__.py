@@ -1,0 +1,1 @@
+"""The pages in which people watch devices and sessions."""
