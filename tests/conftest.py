@@ -8,6 +8,8 @@ from devices.virtual import VirtualPhone
 from tests.support.adb import AdbServer
 from tests.support.server import Server
 
+pytest_plugins = ["tests.support.browser"]
+
 
 def pytest_addoption(parser):
     parser.addoption("--device", metavar="SERIAL", help="Run the tests that suit any device on this one.")
