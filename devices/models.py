@@ -57,3 +57,16 @@ class Lease(models.Model):
 
     def __str__(self) -> str:
         return f"{self.holder} holds {self.device}"
+
+
+class Control(models.Model):
+    """A person's takeover of a device. Their page renews it, so it lapses if they or the server go."""
+
+    device = models.OneToOneField(Device, on_delete=models.CASCADE, related_name="control")
+    holder = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="controls")
+    # The websocket that renews it.
+    page = models.CharField(max_length=200)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.holder} controls {self.device}"
