@@ -14,6 +14,7 @@ from devices.phone import Observation
 from sessions_app import lifecycle
 from sessions_app.generations import Generations
 from sessions_app.models import Session, page_of
+from sessions_app.shown import keep_reply
 from traces.recording import record
 
 
@@ -52,6 +53,7 @@ class SessionOrDeviceCall(DeviceCall):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self._session: LiveSession | None = None
+        self._generation_named: int | None = None
 
     @classmethod
     async def locate(cls, args: Input) -> Route:
@@ -86,11 +88,17 @@ class SessionOrDeviceCall(DeviceCall):
     def conclude(self, output: Output) -> None:
         super().conclude(output)
         if session := self._session:
-            output.crashes = self._new_crashes(session)
+            self._generation_named = getattr(output, "generation", None)
+            # Each crash is reported once, and a person's tap must not use up the agent's notice.
+            output.crashes = None if self.caller.in_browser else self._new_crashes(session)
             if output.error or output.crashes:
                 output.url = page_of(session.id)
             if self.job.command.in_history:
                 record(session.trace_id, self, output)
+
+    def answered(self, body: bytes) -> None:
+        if self._session and self._generation_named:
+            keep_reply(self._session.id, self._generation_named, self.job.command.name, body)
 
     def _new_crashes(self, session: LiveSession) -> list[CrashReport]:
         reports = []

@@ -58,6 +58,9 @@ class Snapshot(models.Model):
     shown = models.CharField(max_length=10, choices=Shown)
     dump_file = models.CharField(max_length=80)
     windows_file = models.CharField(max_length=80)
+    # The command that gave it out, and its exact reply. Both are filled in just after that is sent.
+    command = models.CharField(max_length=64, blank=True)
+    reply_file = models.CharField(max_length=80, blank=True)
     taken_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -91,5 +91,8 @@ class Call:
     def conclude(self, output: Output) -> None:
         """Sees every outcome before it is sent, and may add to it."""
 
+    def answered(self, body: bytes) -> None:
+        """Runs on the worker once the reply is on its way, so its work delays nobody."""
+
     def elapsed_ms(self) -> float:
         return round((time.monotonic() - self._started) * 1000, 1)

@@ -68,7 +68,9 @@ def cancel_all() -> None:
 
 def _perform(call: Call, reply_to: str) -> None:
     try:
-        _answer(reply_to, replies.run(call))
+        reply = replies.run(call)
+        _answer(reply_to, reply)
+        call.answered(reply.body)
     finally:
         del _running[call.job.diagnostic_id]
 
