@@ -16,6 +16,10 @@ class Lane:
         self._members: set[Turn] = set()
         self._changed = threading.Condition()
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._line)
+
     def join(self, deadline: Deadline) -> "Turn":
         turn = Turn(self, deadline)
         with self._changed:

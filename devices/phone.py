@@ -53,14 +53,17 @@ class Phone:
         self._holds = 0
         self._holds_lock = threading.Lock()
 
-    def observe(self, deadline: Deadline) -> Observation:
+    def read_outputs(self, deadline: Deadline) -> tuple[str, str]:
         """The tree and the windows, asked for together so that the device is waited on once."""
         self.automation.ensure_started(deadline)
         with self.link.start_shell(WINDOW_QUERY, deadline) as started:
             dump = (
                 self.automation.read("dumpWindowHierarchy", [False, DUMP_DEPTH], deadline) or "<hierarchy/>"
             )
-            window_text = self.link.finish_shell(started, deadline).output
+            return dump, self.link.finish_shell(started, deadline).output
+
+    def observe(self, deadline: Deadline) -> Observation:
+        dump, window_text = self.read_outputs(deadline)
         seen = self._last_seen
         if seen is None or (seen.dump, seen.window_text) != (dump, window_text):
             seen = self._last_seen = Observation.of(dump, window_text)
