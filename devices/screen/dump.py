@@ -11,6 +11,7 @@ from .node import Node
 
 MAX_DUMP_BYTES = 32 * 1024 * 1024
 MAX_NODES = 50_000
+MAX_WINDOWS = 100
 # The automation server drops, without a trace, whatever lies deeper than it was asked to go.
 DUMP_DEPTH = 1000
 
@@ -106,6 +107,8 @@ def _parse(document: str) -> tuple[Dump, str | None]:
                 if tag == "hierarchy":
                     result.header = attributes
                 return
+            if len(result.trees) == MAX_WINDOWS:
+                raise _invalid(f"The dump has more than {MAX_WINDOWS} windows.")
             tree = []
             result.trees.append(tree)
         if tag != "node":

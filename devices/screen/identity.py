@@ -4,8 +4,20 @@ from typing import NamedTuple
 
 from .layers import Kind, Layer
 from .node import Node
+from .pages import is_same_page
 from .screen import Screen
-from .surroundings import Surroundings, ancestor, collection_of, recycles, shape, without_quantities
+from .structure import (
+    ancestor,
+    collection_of,
+    is_clipped,
+    outline,
+    path,
+    recycles,
+    repeats,
+    shape,
+    shaped_like,
+)
+from .surroundings import Surroundings, without_quantities
 
 
 class Sighting(NamedTuple):
@@ -72,7 +84,7 @@ def _after_input(old_screen: Screen, node: Node, new_screen: Screen) -> Node | N
     if _is_another_activity(old_screen, node.layer, new_screen):
         return None
     layers = [layer for layer in new_screen.layers if _could_be(node.layer, layer)]
-    same = [other for layer in layers for other in _shaped_like(node, layer)]
+    same = [other for layer in layers for other in shaped_like(node, layer)]
     in_place = [other for other in same if other.bounds == node.bounds]
     focused = [other for other in same if node.editable and node.focused and other.focused]
     # A code's boxes pass the focus on as they fill, so the place counts first.
@@ -82,26 +94,15 @@ def _after_input(old_screen: Screen, node: Node, new_screen: Screen) -> Node | N
     return None
 
 
-def _shaped_like(node: Node, layer: Layer) -> list[Node]:
-    wanted, class_name = shape(node), node.class_name
-    return [
-        other
-        for other in layer.nodes
-        if other.class_name == class_name
-        and other.visible
-        and other.password == node.password
-        and shape(other) == wanted
-    ]
-
-
 class _Search:
     """The search for one node in one window. Each rule accepts only what a single candidate satisfies."""
 
     def __init__(self, node: Node, layer: Layer) -> None:
         self.node = node
         self.old, self.new = Surroundings(node.layer), Surroundings(layer)
-        self.old_shaped = self._comparable(_shaped_like(node, node.layer))
-        self.new_shaped = self._comparable(_shaped_like(node, layer))
+        setting = self.old.setting(node)
+        self.old_shaped = [n for n in shaped_like(node, node.layer) if self.old.setting(n) == setting]
+        self.new_shaped = [n for n in shaped_like(node, layer) if self.new.setting(n) == setting]
         own = self.old.words(node)
         self.old_alike = [other for other in self.old_shaped if self.old.words(other) == own]
         self.new_alike = [other for other in self.new_shaped if self.new.words(other) == own]
@@ -112,18 +113,14 @@ class _Search:
             self.collection.scrollable or recycles(self.collection)
         )
 
-    def _comparable(self, nodes: list[Node]) -> list[Node]:
-        """Of same-shaped nodes, those in the same list; and of a wrapper and its child, the right one."""
-        wanted = _setting(self.node)
-        return [other for other in nodes if _setting(other) == wanted]
-
     def run(self) -> Sighting:
         if not self.new_shaped:
             return self._missing()
         found = self._by_row() or self._by_position() or self._by_caption() or self._by_partial_row()
         if found is None:
             return self._missing()
-        return Sighting(found) if self._is_same_page(found) else _OTHER_PAGE
+        is_same = is_same_page(self.node, (self.old, self.row), (self.new, self._row_of(found)))
+        return Sighting(found) if is_same else _OTHER_PAGE
 
     def _row_of(self, node: Node) -> Node:
         return ancestor(node, self.levels) or node.layer.root
@@ -139,12 +136,12 @@ class _Search:
         twins = [other for other in self.old_alike if self._row_words(self.old, other) == wanted]
         found = [other for other in self.new_alike if self._row_words(self.new, other) == wanted]
         if len(twins) > 1 and not self.in_list:
-            path = _path(self.node)
-            twins, found = ([n for n in nodes if _path(n) == path] for nodes in (twins, found))
+            home = path(self.node)
+            twins, found = ([n for n in nodes if path(n) == home] for nodes in (twins, found))
         if len(twins) != 1 or len(found) != 1:
             return None
         match, row = found[0], self._row_of(found[0])
-        if _is_clipped(self.row) or _is_clipped(row):
+        if is_clipped(self.row) or is_clipped(row):
             return match if self._kept_its_neighbour(row) else None
         stands_alone = len(wanted) == len(self.old.words(self.node))
         return None if stands_alone and self._has_other_caption(match) else match
@@ -177,30 +174,35 @@ class _Search:
             group = next((a for a in self.node.ancestors() if all(map(a.contains, self.old_alike))), None)
         if group is None:
             return None
-        levels = self.node.depth - group.depth
-        wanted = self._layout(group, self.node)
+        was = outline(group)
         for other in self.new_alike:
-            if other.bounds == self.node.bounds:
-                new_group = ancestor(other, levels)
-                same_offset = new_group and other.index - new_group.index == self.node.index - group.index
-                if new_group and same_offset and self._layout(new_group, other) == wanted:
-                    is_whole = group is self.collection or all(map(new_group.contains, self.new_alike))
-                    return other if is_whole else None
+            new_group = other.bounds == self.node.bounds and ancestor(other, self.node.depth - group.depth)
+            if not new_group or len(now := outline(new_group)) != len(was):
+                continue
+            pairs = list(zip(was, now, strict=True))
+            is_whole = group is self.collection or all(map(new_group.contains, self.new_alike))
+            if is_whole and (self.node, other) in pairs and all(self._is_unmoved(group, *p) for p in pairs):
+                return other
         return None
 
-    @staticmethod
-    def _layout(group: Node, own: Node) -> list[object]:
+    def _is_unmoved(self, group: Node, was: Node, now: Node) -> bool:
+        if shape(was) != shape(now):
+            return False
+        if (was.bounds, was.place, was.scrollable) != (now.bounds, now.place, now.scrollable):
+            return False
+        labels = (
+            {self._inner_label(self.old, was), self._inner_label(self.new, now)} if was.editable else set()
+        )
         # Rows that scroll may differ in nothing but a tick or a value, which then shows that they moved.
-        return [
-            (shape(n), n.bounds, n.place, (n.checked, n.text) if group.scrollable and n is not own else None)
-            for n in group.subtree()
-        ]
+        if group.scrollable and was is not self.node:
+            return (was.checked, was.text) == (now.checked, now.text) and len(labels) < 2
+        return len(labels - {""}) < 2
 
     def _by_caption(self) -> Node | None:
         """One of several equal fields or buttons, each under or around a text of its own."""
         if len(self._row_words(self.old, self.node)) > len(self.old.words(self.node)):
             return None
-        for describe in (self._inner_label, self._caption_words):
+        for describe in (self._inner_label, self._caption_words, self._field_caption):
             if wanted := describe(self.old, self.node):
                 twins = [other for other in self.old_alike if describe(self.old, other) == wanted]
                 found = [other for other in self.new_alike if describe(self.new, other) == wanted]
@@ -213,6 +215,11 @@ class _Search:
         if self.collection and self.collection.role == "list" and not node.editable:
             return ""
         return "\n".join(map(side.said, side.caption(self._row_of(node))))
+
+    def _field_caption(self, side: Surroundings, node: Node) -> str:
+        """Only the last text before a field: those before it may be the previous field's error."""
+        caption = side.caption(self._row_of(node)) if node.editable else []
+        return side.said(caption[-1]) if caption else ""
 
     def _caption_is_whole(self, match: Node) -> bool:
         if self.node.editable or not self.in_list:
@@ -233,8 +240,8 @@ class _Search:
             shared = [w for w in old_words if w in new_words and self.old.only(w) and self.new.only(w)]
             if not shared:
                 continue
-            if _is_clipped(self.row) or _is_clipped(row):
-                whole, part = (new_words, old_words) if _is_clipped(self.row) else (old_words, new_words)
+            if is_clipped(self.row) or is_clipped(row):
+                whole, part = (new_words, old_words) if is_clipped(self.row) else (old_words, new_words)
                 if set(part) <= set(whole) and self._kept_its_neighbour(row):
                     found.append(other)
             elif shared[0] == old_words[0] == new_words[0] and self._is_edited_in_place(other, row):
@@ -242,7 +249,7 @@ class _Search:
         return found[0] if len(found) == 1 else None
 
     def _is_singular(self) -> bool:
-        return len(self.old_alike) == 1 and len(self.new_alike) == 1 and not _repeats(self.row)
+        return len(self.old_alike) == 1 and len(self.new_alike) == 1 and not repeats(self.row)
 
     def _is_edited_in_place(self, match: Node, row: Node) -> bool:
         """A row keeps its title and place while a later row keeps both too: nothing slid in or out."""
@@ -263,7 +270,7 @@ class _Search:
             return None
         if len(self.old_shaped) != len(self.new_shaped):
             return None
-        is_row = self.node is self.row and _repeats(self.row)
+        is_row = self.node is self.row and repeats(self.row)
         found = [
             other
             for other in (self.new_shaped if is_row else self.new_alike)
@@ -275,9 +282,9 @@ class _Search:
         """Texts may come or go around it, as error messages do, but none may give way to another."""
         node = self.node
         was, now = self._plain(self.old, node), self._plain(self.new, match)
-        if _path(node) != _path(match) or self._has_other_caption(match):
+        if path(node) != path(match) or self._has_other_caption(match):
             return False
-        if not node.editable and (_is_clipped(self.row) or _is_clipped(self._row_of(match))):
+        if not node.editable and (is_clipped(self.row) or is_clipped(self._row_of(match))):
             return False
         nothing_replaced = set(was) <= set(now) or set(now) <= set(was)
         if was and was[:1] == now[:1]:
@@ -295,41 +302,10 @@ class _Search:
     def _kept_its_neighbour(self, row: Node, sides: tuple[int, ...] = (-1, 1)) -> bool:
         """Whether the nearest unique text on one side of the row is still the nearest on that side."""
         for side in sides:
-            was = _nearest_unique(self.old, self.row, side)
-            if was is not None and was == _nearest_unique(self.new, row, side):
+            was = self.old.nearest_unique(self.row, side)
+            if was is not None and was == self.new.nearest_unique(row, side):
                 return True
         return False
-
-    def _is_same_page(self, match: Node) -> bool:
-        """The next dialog's OK is another button, and so is Delete on another contact's page."""
-        if self.node.layer.kind is not Kind.CONTENT or _is_tab(self.node):
-            return True
-        if self.node.layer.is_dialog and not self._is_same_dialog():
-            return False
-        pages = [(self.node.layer.root, match.layer.root)]
-        old_page, new_page = self.row.parent, self._row_of(match).parent
-        if old_page and new_page and not self.node.editable and not _repeats(self.row):
-            pages.append((old_page, new_page))
-        return not any(self._is_retitled(old, new) for old, new in pages)
-
-    def _is_same_dialog(self) -> bool:
-        was, now = self.old.message, self.new.message
-        if any(node.editable for node in self.old.layer.touch_takers):
-            return was[:1] == now[:1] or not was
-        # A menu has no message: only its place tells which row it was opened for.
-        return was == now and (bool(was) or self.old.layer.root.bounds == self.new.layer.root.bounds)
-
-    def _is_retitled(self, old_page: Node, new_page: Node) -> bool:
-        was, now = self.old.heading(old_page), self.new.heading(new_page)
-        if was is None or now is None:
-            return False
-        old_title, new_title = self.old.said(was), self.new.said(now)
-        if without_quantities(old_title) == without_quantities(new_title):
-            return False
-        if self.new.counts[old_title] or self.old.counts[new_title]:
-            return False
-        scroller = collection_of(was)
-        return not (scroller and scroller.scrollable) or was.bounds.top == now.bounds.top
 
     def _missing(self) -> Sighting:
         """Gone, unless something on the screen could still be it."""
@@ -363,63 +339,3 @@ class _Search:
         return lost_its_mark and all(
             self.old.counts[text] for other in in_place for text in self._row_words(self.new, other)
         )
-
-
-def _setting(node: Node) -> tuple[object, ...]:
-    collection = next((a for a in node.ancestors() if a.role == "list"), None)
-    parent, wrapped = node.parent, 0
-    while parent and parent.bounds == node.bounds and shape(parent) == shape(node):
-        wrapped, parent = wrapped + parent.tappable, parent.parent
-    return collection.resource_id if collection else None, wrapped
-
-
-def _path(node: Node) -> list[tuple[str, str]]:
-    return [(around.class_name, around.resource_id) for around in node.ancestors()]
-
-
-def _repeats(row: Node) -> bool:
-    """Whether a sibling is built like this group, which makes both rows of a list."""
-
-    def build(node: Node) -> tuple[object, ...]:
-        return node.class_name, node.resource_id, [child.class_name for child in node.children]
-
-    siblings = row.parent.children if row.parent and len(row.children) > 1 else []
-    return any(other is not row and build(other) == build(row) for other in siblings)
-
-
-def _is_tab(node: Node) -> bool:
-    """Tabs stay while their pages change: three or more in a row, one of them selected."""
-    for tab in (node, node.parent):
-        tabs = tab.parent.children if tab and tab.parent else []
-        if tab and 2 < len(tabs) < 10 and all(other.bounds.top == tab.bounds.top for other in tabs):
-            return any(inner.selected for other in tabs for inner in other.subtree())
-    return False
-
-
-def _is_clipped(row: Node) -> bool:
-    """Bounds arrive already clipped, so a cut row shows only as a short one at its list's edge."""
-    collection = collection_of(row)
-    if collection is None or not collection.scrollable or row.parent is None:
-        return False
-    if not row.children and (row.text or row.desc):
-        return False
-    box, edge = row.bounds, collection.bounds
-    peers = [other.bounds for other in row.parent.children[:16] if other.class_name == row.class_name]
-    if (box.top <= edge.top) != (box.bottom >= edge.bottom):
-        return len(peers) > 1 and box.height < max(peer.height for peer in peers)
-    at_one_side = (box.left <= edge.left) != (box.right >= edge.right)
-    return at_one_side and box.width < max((peer.width for peer in peers), default=0)
-
-
-def _nearest_unique(side: Surroundings, row: Node, direction: int) -> tuple[str, int] | None:
-    """The nearest text in the row's list that occurs once, and how many texts away it is."""
-    labels = side.labels
-    collection = collection_of(row) or row.layer.root
-    start = labels.position(row.end) if direction > 0 else labels.position(row.index) - 1
-    for distance in range(8):
-        at = start + direction * distance
-        if not 0 <= at < len(labels.worded) or not collection.contains(labels.worded[at]):
-            break
-        if side.only(words := side.said(labels.worded[at])):
-            return words, distance
-    return None

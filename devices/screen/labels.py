@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from .node import Node
 
-# A control with more texts than this is a panel that happens to take taps, and they are not its label.
-MAX_OWN_TEXTS = 8
+_MAX_OWN_TEXTS = 8
+_PANEL_SHARE_OF_WINDOW = 0.5
 _NEIGHBOURS = 4
 _NEIGHBOUR_LEVELS = 3
 _TAKES_CAPTION = ("textfield", "checkbox", "switch", "radio", "slider")
@@ -34,6 +34,13 @@ def is_on_off(text: str) -> bool:
     return text.lower() in ("on", "off")
 
 
+def _is_panel(control: Node, texts: list[Node]) -> bool:
+    """A card or a dialog may take taps only to keep them from what is behind. Its texts are no label."""
+    is_large = control.bounds.area > _PANEL_SHARE_OF_WINDOW * control.layer.root.bounds.area
+    has_controls = is_large and any(node.tappable for node in control.subtree()[1:])
+    return len(texts) > _MAX_OWN_TEXTS or (has_controls and not control.editable)
+
+
 class Labels:
     def __init__(self, nodes: list[Node]) -> None:
         self.worded: list[Node] = []
@@ -52,7 +59,7 @@ class Labels:
                 self.worded.append(node)
                 if control is not None and control is not node:
                     self.texts_of.setdefault(control, []).append(node)
-        self.texts_of = {c: texts for c, texts in self.texts_of.items() if len(texts) <= MAX_OWN_TEXTS}
+        self.texts_of = {c: texts for c, texts in self.texts_of.items() if not _is_panel(c, texts)}
         self.owner_of = {text: control for control, texts in self.texts_of.items() for text in texts}
         self._positions = [node.index for node in self.worded]
         self._known: dict[Node, Label] = {}

@@ -18,6 +18,8 @@ ROLES = (
 )
 
 _BOUNDS = re.compile(r"\[(-?\d{1,10}), ?(-?\d{1,10})\] ?\[(-?\d{1,10}), ?(-?\d{1,10})\]")
+# These take the taps for their rows, which often do not say that they are clickable.
+_ADAPTER_VIEWS = frozenset(("android.widget.ListView", "android.widget.GridView"))
 _ROLE_BY_CLASS_PART = (
     ("radiobutton", "radio"),
     ("togglebutton", "switch"),
@@ -104,8 +106,16 @@ class Node:
         self.role = role
         self.editable = role == "textfield"
         self.tappable = (
-            self.clickable or self.long_clickable or self.checkable or self.editable or role == "slider"
+            self.clickable
+            or self.long_clickable
+            or self.checkable
+            or role in ("textfield", "slider")
+            or (parent is not None and parent.class_name in _ADAPTER_VIEWS and self._is_native_row())
         )
+
+    def _is_native_row(self) -> bool:
+        """Web pages report their lists under the same classes, with bare views for items."""
+        return self.class_name != "android.view.View" and self.role in ("element", "text")
 
     def _role_by_behaviour(self) -> str:
         if self.checkable:
@@ -200,7 +210,11 @@ class Node:
     @property
     def kind(self) -> str:
         """The role as a snapshot prints it: whatever only takes a tap is a button."""
-        return "button" if self.tappable and self.role in ("clickable", "text", "image") else self.role
+        return (
+            "button"
+            if self.tappable and self.role in ("clickable", "element", "text", "image")
+            else self.role
+        )
 
     @property
     def label(self) -> str:

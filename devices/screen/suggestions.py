@@ -1,5 +1,6 @@
 """Selectors to offer: the ones that find only a given node, and the ones that a miss may have meant."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -98,7 +99,8 @@ def _relations(node: Node) -> Iterator[str]:
     labels = node.layer.labels
     position = labels.position(node.index)
     nearby = labels.worded[max(position - _ANCHORS_TRIED, 0) : position + _ANCHORS_TRIED]
-    others = [text for text in nearby if not node.contains(text) and not text.password]
+    counts = Counter(text.text or text.desc for text in labels.worded)
+    others = [t for t in nearby if counts[t.text or t.desc] == 1 and not node.contains(t) and not t.password]
     for text in sorted(others, key=lambda text: (text.tappable, not text.bounds.is_level_with(node.bounds))):
         anchor = _wording_term("desc", text.desc) if text.desc.strip() else _wording_term("text", text.text)
         if text.bounds.is_level_with(node.bounds):

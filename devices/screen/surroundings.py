@@ -3,53 +3,26 @@
 import re
 from collections import Counter
 from functools import cached_property
+from itertools import islice, takewhile
 
-from .labels import is_on_off, own_words
+from .labels import own_words
 from .layers import Layer
 from .node import Node
+from .structure import has_value, recycles, shape
 
 Words = tuple[str, ...]
 
 # A group taller than this share of its window is a page, not a row or a card.
 _ROW_SHARE = 0.4
 _NEARBY_TEXTS = 8
+_MAX_WRAPPERS = 8
 _DIGITS = re.compile(r"\d+")
 _NAMING_NUMBER = re.compile(r"(?:[^\W\d] ?|[#-])\d+\W*$")
-
-
-def shape(node: Node) -> tuple[object, ...]:
-    """What stays the same about a node while it is typed into, toggled, moved or clipped."""
-    hint = node.hint if node.editable else ""
-    return node.class_name, node.resource_id, node.desc, hint, "" if has_value(node) else node.text
-
-
-def has_value(node: Node) -> bool:
-    return node.editable or node.role == "slider" or (node.checkable and is_on_off(node.text))
 
 
 def without_quantities(words: str) -> str:
     """Counters and clocks tick without making it another page. The number in "Order 12" is a name."""
     return words if _NAMING_NUMBER.search(words) else _DIGITS.sub("#", words)
-
-
-def ancestor(node: Node, levels: int) -> Node | None:
-    found: Node | None = node
-    for _ in range(levels):
-        found = found.parent if found else None
-    return found
-
-
-def recycles(node: Node) -> bool:
-    """Whether its children are rows, which may come, go and be reused for other data."""
-    return node.is_collection and (node.role == "list" or len(node.children) > 1 or _is_lazy(node))
-
-
-def _is_lazy(node: Node) -> bool:
-    return node.role == "scrollable" and "ScrollView" not in node.class_name
-
-
-def collection_of(node: Node) -> Node | None:
-    return next((around for around in node.ancestors() if around.is_collection), None)
 
 
 class Surroundings:
@@ -72,6 +45,16 @@ class Surroundings:
             if parent := node.parent:
                 around[node.index] = parent if parent.is_collection else around[parent.index]
         return around
+
+    def setting(self, node: Node) -> tuple[str | None, int]:
+        """The list that a node is in, and how many controls just like it are wrapped around it."""
+        collection = self._collections[node.index]
+        wrappers = takewhile(
+            lambda around: around.bounds == node.bounds and shape(around) == shape(node),
+            islice(node.ancestors(), _MAX_WRAPPERS),
+        )
+        list_id = collection.resource_id if collection and collection.role == "list" else None
+        return list_id, sum(wrapper.tappable for wrapper in wrappers)
 
     @staticmethod
     def said(text: Node) -> str:
@@ -184,3 +167,16 @@ class Surroundings:
     @cached_property
     def _by_words(self) -> dict[str, Node]:
         return {self.said(text): text for text in self.labels.worded}
+
+    def nearest_unique(self, row: Node, direction: int) -> tuple[str, int] | None:
+        """The nearest text in the row's list that occurs once, and how many texts away it is."""
+        labels = self.labels
+        collection = self._collections[row.index] or self.layer.root
+        start = labels.position(row.end) if direction > 0 else labels.position(row.index) - 1
+        for distance in range(_NEARBY_TEXTS):
+            at = start + direction * distance
+            if not 0 <= at < len(labels.worded) or not collection.contains(labels.worded[at]):
+                break
+            if self.only(words := self.said(labels.worded[at])):
+                return words, distance
+        return None

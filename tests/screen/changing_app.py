@@ -6,7 +6,6 @@ identity of what it does, which no dump shows.
 
 import itertools
 import random
-from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from agentweb.core.errors import CommandError
@@ -324,11 +323,3 @@ def _is_copy(app: App, meant: Widget, hit: tuple, looks_before: dict) -> bool:
     now = {item.key: (item.title, item.detail) for item in app.items}
     was = looks_before.get(meant.does[-1])
     return was is not None and hit[-1] in now and _look(app, now[hit[-1]]) == _look(app, was)
-
-
-def tally(seeds: range) -> tuple[Counter, list[str]]:
-    """How often each outcome came up, and the accounts of the wrong taps."""
-    results = [play(seed) for seed in seeds]
-    return Counter(outcome for outcome, _ in results), [
-        case for outcome, case in results if outcome == "wrong"
-    ]

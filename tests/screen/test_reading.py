@@ -99,9 +99,10 @@ def test_appium_names_an_inner_class_in_its_tag():
         ("<hierarchy rotation=", "breaks before its first element"),
         (SHOP + SHOP, "more than one dump"),
         (b" " * (MAX_DUMP_BYTES + 1), "larger than 32 MiB"),
-        (dump("<node/>" * (MAX_NODES + 1)), "more than"),
+        (dump(page("<node/>" * MAX_NODES)), "50,000 elements"),
+        (dump("<node/>" * 101), "100 windows"),
     ],
-    ids=["empty", "error", "html", "broken", "two", "bytes", "nodes"],
+    ids=["empty", "error", "html", "broken", "two", "bytes", "nodes", "windows"],
 )
 def test_refuses_what_is_not_one_dump_and_says_why(content, cause):
     error = refusal(read_screen, content)

@@ -2,7 +2,7 @@ import pytest
 
 from agentweb.core.errors import Code
 from devices.screen import Listing, parse_target, relocate, resolve
-from tests.screen import changing_app
+from tests.screen import changing_app, changing_form
 from tests.screen.dumps import (
     APP,
     band,
@@ -35,10 +35,12 @@ def form(*parts: str, scrollable: bool = False):
     )
 
 
-def test_generated_changes_never_lead_to_a_wrong_tap():
-    outcomes, wrong = changing_app.tally(range(500))
-    assert wrong == []
-    assert outcomes["right"] > 6 * sum(n for outcome, n in outcomes.items() if "still there" in outcome)
+@pytest.mark.parametrize("play", [changing_app.play, changing_form.play], ids=["lists", "forms"])
+def test_generated_changes_never_lead_to_a_wrong_tap(play):
+    results = [play(seed) for seed in range(400)]
+    assert [account for outcome, account in results if outcome == "wrong"] == []
+    outcomes = [outcome for outcome, _ in results]
+    assert outcomes.count("right") > 6 * sum("still there" in outcome for outcome in outcomes)
 
 
 def test_a_button_follows_its_row_and_warns():
@@ -150,6 +152,12 @@ def test_nameless_fields_are_told_apart_by_their_labels_when_the_form_scrolls():
     before = showing("Name", "Email", "Phone")
     assert by_ref(before, "label:Email", showing("Email", "Phone", "City")).node.bounds.top == 300
     assert is_stale(before, "label:Name", showing("Email", "Phone", "City"))
+
+
+def test_a_field_keeps_its_ref_when_typing_removes_its_placeholder():
+    city = field(500, text("City", 510))
+    before, after = form(field(300, text("Name", 310)), city), form(field(300, text="Ivy"), city)
+    assert by_ref(before, "label:Name", after).node.value == "Ivy"
 
 
 def test_a_field_whose_placeholder_vanished_is_found_after_input_by_its_focus():

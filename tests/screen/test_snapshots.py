@@ -85,6 +85,16 @@ def test_unlabelled_controls_borrow_from_a_child_or_a_neighbour():
     ]
 
 
+def test_the_rows_of_a_menu_get_refs_though_they_do_not_say_that_they_are_clickable():
+    menu = node("ListView", band(200, 300), node("LinearLayout", band(200), text("Settings", 220)))
+    assert lines(screen_of(menu)) == ['^g1a1 button "Settings"']
+
+
+def test_the_first_ref_goes_to_a_control_and_not_to_the_panel_around_it():
+    panel = page(text("Allow the camera?", 200), button("Allow", 400), clickable=True)
+    assert lines(screen_of(panel)) == ["^g1a2 button", ' "Allow the camera?"', ' ^g1a1 button "Allow"']
+
+
 def test_a_top_bar_listed_last_is_read_first():
     assert lines(screen_of(text("Body", 600), text("Title", 100))) == ['"Title"', '"Body"']
 
