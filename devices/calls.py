@@ -63,17 +63,18 @@ class DeviceCall(Call):
             self.deadline.sleep(seconds)
         self.admit()
 
-    def polls(self, timeout_s: float) -> Iterator[int]:
+    def polls(self, timeout_s: float, *, at_least: int = 1) -> Iterator[int]:
         """Yields at once, then after each pause. The last attempt begins when the time is up."""
         # A shorter deadline from the caller ends the wait early enough to say how it ended.
         until = time.monotonic() + min(timeout_s, self.deadline.remaining_s() * 0.9)
         attempt = 0
         while True:
             yield attempt
-            if (left_s := until - time.monotonic()) <= 0:
-                return
-            self.pause(min(POLL_S, left_s))
             attempt += 1
+            left_s = until - time.monotonic()
+            if left_s <= 0 and attempt >= at_least:
+                return
+            self.pause(min(POLL_S, left_s) if left_s > 0 else POLL_S)
 
     def observe(self) -> Observation:
         return self.phone.observe(self.deadline)
@@ -97,3 +98,4 @@ class DeviceCall(Call):
 
     def _count_input(self) -> None:
         self.inputs_sent += 1
+        self.phone.stirred.set()

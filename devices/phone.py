@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -49,6 +49,9 @@ class Phone:
         self.crashes = CrashFollower(self.link)
         # A list keeps moving after the finger lifts. Until this time, a position is checked twice.
         self.may_move_until = 0.0
+        # Set by every input, so that a mirror of a still screen looks again at once.
+        self.stirred = threading.Event()
+        self.before_shut_down: list[Callable[[], None]] = []
         self._last_seen: Observation | None = None
         self._holds = 0
         self._holds_lock = threading.Lock()
@@ -95,6 +98,8 @@ class Phone:
                 self._last_seen = None
 
     def shut_down(self) -> None:
+        for stop in self.before_shut_down:
+            stop()
         self.crashes.stop()
         self.automation.stop(for_good=True)
 
