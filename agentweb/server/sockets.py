@@ -58,6 +58,4 @@ def unix_socket_path(home: Path) -> Path:
 def listen_on_unix_socket(path: Path) -> socket.socket:
     # The caller holds the home's lock, so a socket that is there was left by a crash.
     path.unlink(missing_ok=True)
-    listener = socket.create_server(str(path), family=socket.AF_UNIX, backlog=512)
-    path.chmod(0o600)
-    return listener
+    return socket.create_server(str(path), family=socket.AF_UNIX, backlog=512)

@@ -3,6 +3,7 @@
 import asyncio
 import socket
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from daphne import server
@@ -34,6 +35,9 @@ class WebServer(server.Server):  # type: ignore[misc]
                 listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             listener.setblocking(False)
             server.reactor.adoptStreamPort(listener.fileno(), listener.family, self.http_factory)
+            if listener.family == socket.AF_UNIX:
+                # Twisted has just opened it to everyone. Its folder kept them out meanwhile.
+                Path(listener.getsockname()).chmod(0o600)
 
     def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
         scope[UNIX_SOCKET] = isinstance(protocol.transport.getHost(), UNIXAddress)
