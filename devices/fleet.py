@@ -1,6 +1,7 @@
 """A worker's devices, kept in step with adb's list."""
 
 import logging
+import select
 import socket
 import threading
 from collections.abc import Callable
@@ -23,6 +24,7 @@ logger = logging.getLogger(__name__)
 
 # After `adb kill-server`, its user gets this long to start their own before we start one.
 _RESTART_AFTER_S = 2.0
+_RECHECK_EVERY_S = 0.5
 _SWEEP_EVERY_S = 30.0
 
 
@@ -68,8 +70,8 @@ class Fleet:
                 self._follow_list()
             except CommandError as fault:
                 self._set_fault(f"{fault.message} {fault.remediation}")
-            except (AdbError, OSError):
-                pass
+            except (AdbError, OSError, ValueError):
+                pass  # The adb server has gone, or we hung up on it.
             except Exception:
                 logger.exception("Following adb's device list failed")
             if self._stopping.is_set():
@@ -86,11 +88,23 @@ class Fleet:
             self._tracking = tracking.conn
             tracking.send_command("host:track-devices-l")
             tracking.check_okay()
-            tracking.conn.settimeout(None)
             self._set_fault("")
             while not self._stopping.is_set():
-                self._apply(parse_device_list(tracking.read_string_block()))
+                # Older adb servers do not announce that an offline device has become unauthorised.
+                unready = any(
+                    phone.link.state not in (Device.READY, Device.ABSENT) for phone in self.phones()
+                )
+                if select.select([tracking.conn], [], [], _RECHECK_EVERY_S if unready else None)[0]:
+                    self._apply(parse_device_list(tracking.read_string_block()))
+                else:
+                    self._apply(self._list_now())
                 self._listed_once.set()
+
+    def _list_now(self) -> list[Listed]:
+        with self.adb.client.make_connection() as asking:
+            asking.send_command("host:devices-l")
+            asking.check_okay()
+            return parse_device_list(asking.read_string_block())
 
     def _set_fault(self, fault: str) -> None:
         if Worker.objects.filter(pk=self._worker.pk).exclude(adb_fault=fault).update(adb_fault=fault):

@@ -32,26 +32,24 @@ class AdbServer:
             return False
         return True
 
-    def ensure_running(self) -> bool:
-        """Returns whether it had to be started."""
+    def ensure_running(self) -> None:
         if self.answers():
-            return False
+            return
         address = f"{self.client.host}:{self.client.port}"
         if self.client.host not in ("127.0.0.1", "localhost"):
             raise _unreachable(f"No adb server answers at {address}.", "Start it on that host.")
-        try:
-            program = adb_path()
-        except AdbError:
-            raise _unreachable("There is no adb program on this machine.", _INSTALL_HINT) from None
         self._stop_child()
-        # Its own session keeps Ctrl-C from ending it before the devices are cleaned up.
-        self._child = subprocess.Popen(
-            [program, "-P", str(self.client.port), "nodaemon", "server"],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        try:
+            # Its own session keeps Ctrl-C from ending it before the devices are cleaned up.
+            self._child = subprocess.Popen(
+                [adb_path(), "-P", str(self.client.port), "nodaemon", "server"],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        except (AdbError, OSError):
+            raise _unreachable("There is no adb program on this machine.", _INSTALL_HINT) from None
         give_up_at = time.monotonic() + _START_TIMEOUT_S
         while not self.answers():
             if self._child.poll() is not None or time.monotonic() > give_up_at:
@@ -60,7 +58,6 @@ class AdbServer:
                     "Run `adb start-server` to see why, or set ANDROID_ADB_SERVER_PORT to a free port.",
                 )
             time.sleep(0.02)
-        return True
 
     def stop_if_ours(self) -> None:
         """It stays if it holds a device from `adb connect`, which a new server would not know."""
