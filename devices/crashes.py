@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from agentweb.core.calls import Deadline
 from devices.link.adb import AdbLink, hang_up, shell_line
-from devices.parsers.logcat import CRASH_FILTER, Crash, CrashWatcher
+from devices.parsers.logcat import CRASH_FILTER, Crash, CrashWatcher, parse_line
 
 # A report has no last line. It is over when the log has been quiet for this long.
 _QUIET_S = 0.05
@@ -32,9 +32,15 @@ class CrashFollower:
     def ensure_following(self, deadline: Deadline) -> None:
         with self._lifecycle:
             if self._stream is None:
-                line = shell_line("logcat", "-v", "threadtime", "-T", 1, *CRASH_FILTER)
-                self._stream = self._link.follow(line, deadline)
-                threading.Thread(target=self._read, args=[self._stream], name="crashes", daemon=True).start()
+                since = self._time_of_last_entry(deadline)
+                line = shell_line("logcat", "-v", "threadtime", "-T", since or 1, *CRASH_FILTER)
+                stream = self._stream = self._link.follow(line, deadline)
+                threading.Thread(target=self._read, args=[stream, since], name="crashes", daemon=True).start()
+
+    def _time_of_last_entry(self, deadline: Deadline) -> str | None:
+        """By the device's clock. logcat always repeats that entry, and it may be an old crash."""
+        printed = self._link.shell("logcat -v threadtime -t 1", deadline).output
+        return next((entry.time for line in printed.splitlines()[::-1] if (entry := parse_line(line))), None)
 
     def stop(self) -> None:
         with self._lifecycle:
@@ -47,7 +53,7 @@ class CrashFollower:
         self._complete.wait(4 * _QUIET_S)
         return [entry for entry in list(self._found) if entry[0] > number]
 
-    def _read(self, stream: socket.socket) -> None:
+    def _read(self, stream: socket.socket, since: str | None) -> None:
         watcher = CrashWatcher()
         unfinished = b""
         with suppress(OSError):
@@ -62,7 +68,8 @@ class CrashFollower:
                     break
                 *lines, unfinished = (unfinished[-_MAX_LINE_BYTES:] + chunk).split(b"\n")
                 for line in lines:
-                    watcher.feed(line.decode(errors="replace").rstrip("\r"))
+                    if not (since and line.startswith(since.encode())):
+                        watcher.feed(line.decode(errors="replace").rstrip("\r"))
                 self._collect(watcher, flush=False)
         self._collect(watcher, flush=True)
         stream.close()
