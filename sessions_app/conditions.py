@@ -93,7 +93,7 @@ def in_front(call: SessionCall, package: str | None, activity: str | None) -> Fi
 
 
 def idle(call: SessionCall, timeout_s: float) -> Finding:
-    # A short timeout must leave room for two reads.
+    # A short timeout must leave room to see the screen hold still.
     seen, still = wait_until_still(call, timeout_s, quiet_s=min(_IDLE_QUIET_S, timeout_s / 2))
     if seen.screen.doubt and (still or seen.screen.is_empty):
         return Finding(None, seen.screen.doubt)

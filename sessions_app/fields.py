@@ -127,14 +127,10 @@ def read_back(call: SessionCall, field: Focused, wanted: str) -> ReadBack:
 
 
 def _judge(earlier: str, wanted: str, node: Node) -> ReadBack:
-    if node.password:
-        if not wanted and node.value == earlier and set(earlier) <= set("•●*"):
-            raise _refused()
-        shown, typed = len(node.value), _utf16_length(wanted)
-        mismatch = f", and it shows {shown} characters where {typed} were expected" if shown != typed else ""
-        return ReadBack("unverifiable", why=f"this is a password field{mismatch}")
     if compare_typed(wanted, node) == "unverifiable":
-        return ReadBack("unverifiable", why="a dump shows some of its characters, such as emoji, as dots")
+        if node.password:
+            return ReadBack("unverifiable", why="this is a password field")
+        return ReadBack("unverifiable", why="a dump does not show it as it is (emoji become dots)")
     if node.value == earlier and not _could_come_from(wanted, earlier):
         raise _refused()
     return ReadBack("changed", node.value)
@@ -142,7 +138,7 @@ def _judge(earlier: str, wanted: str, node: Node) -> ReadBack:
 
 def _could_come_from(wanted: str, value: str) -> bool:
     """Whether a field that reformats `wanted` would show `value`, as when it is set to the same again."""
-    return bool(value) and _letters(wanted) == _letters(value)
+    return _letters(wanted) == _letters(value) != ""
 
 
 def _letters(text: str) -> str:

@@ -35,7 +35,12 @@ def draw_refs(screenshot: Image.Image, bounds_by_ref: Mapping[str, Rect], screen
 def _free_place(box: Rect, width: int, height: int, image_width: int, taken: list[Rect]) -> Rect:
     """A corner of the box that hides no earlier tag, as nested elements often share one."""
     lefts = [max(0, min(left, image_width - width)) for left in (box.right - width, box.left)]
-    tops = [max(0, top) for top in (box.top, box.bottom - height)]
+    # Inside a box as low as a line of text, the tag would hide the text.
+    fits_inside = box.height > 3 * height
+    tops = [
+        max(0, top)
+        for top in ((box.top, box.bottom - height) if fits_inside else (box.top - height, box.bottom))
+    ]
     corners = [Rect(left, top, left + width, top + height) for top in tops for left in lefts]
     return min(corners, key=lambda corner: sum(_overlap(corner, other) for other in taken))
 

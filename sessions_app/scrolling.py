@@ -160,7 +160,10 @@ class Search:
         miss = self._miss
         assert miss is not None
         message = f"Searched with {self.swipes} swipes, {how_far}. {miss.message}"
-        return CommandError(miss.code, message, miss.remediation, **miss.context, swipes=self.swipes)
+        remediation = miss.remediation
+        if miss.code is Code.NOT_FOUND:
+            remediation = "Check the selector, or name another list with --in."
+        return CommandError(miss.code, message, remediation, **miss.context, swipes=self.swipes)
 
 
 def _rows(scroller: Node) -> list[tuple[str, str, Rect]]:

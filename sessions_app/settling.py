@@ -18,7 +18,7 @@ def wait_until_still(
     """The last screen that was read, and whether it was holding still."""
     signature: object = None
     since = 0.0
-    for _ in call.polls(timeout_s):
+    for _ in call.polls(timeout_s, at_least=2):
         asked_at = time.monotonic()
         seen = call.observe()
         if seen.screen.is_empty or seen.screen.signature != signature:

@@ -22,18 +22,21 @@ class Entered(Acted):
     expected: str | None = when_present("When changed: what the field should hold.")
     actual: str | None = when_present("When changed: what it holds.")
 
-    def headline(self) -> str:
-        return f"{self.did} ({self.text_result})"
-
 
 def _report(verb: str, field: fields.Focused, wanted: str, outcome: fields.ReadBack) -> Entered:
-    reply = Entered(did=f"{verb} {field.name}", text_result=outcome.result, points=field.touches)
-    if outcome.result == "changed":
+    reply = Entered(
+        did=f"{verb} {field.name} ({outcome.result})", text_result=outcome.result, points=field.touches
+    )
+    if outcome.result == "changed" and field.node.password:
+        reply.warn(
+            f"The app changed the password: it shows {len(outcome.value)} characters, not {len(wanted)}."
+        )
+    elif outcome.result == "changed":
         reply.expected, reply.actual = wanted, outcome.value
         expected, actual = (quoted(text[:_SHOWN_CHARACTERS]) for text in (wanted, outcome.value))
         reply.warn(f"The app changed the text: expected {expected}, the field holds {actual}.")
     elif outcome.result == "unverifiable":
-        reply.warn(f"The text is unverifiable: {outcome.why}.")
+        reply.warn(f"The text cannot be read back: {outcome.why}.")
     return reply
 
 
