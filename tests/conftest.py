@@ -6,7 +6,7 @@ import pytest
 
 from devices.virtual import VirtualPhone
 from tests.support.adb import AdbServer
-from tests.support.server import Server
+from tests.support.server import Server, eventually
 
 pytest_plugins = ["tests.support.browser"]
 
@@ -66,6 +66,8 @@ def server(rig):
 @pytest.fixture
 def session(rig):
     opened = rig.server.open_session(rig.serial)
+    # The session begins to follow the log a moment after it has answered.
+    eventually(lambda: any(" -T " in request.name for request in rig.phone.requests))
     rig.phone.clear_records()
     return opened
 

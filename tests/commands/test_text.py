@@ -1,0 +1,198 @@
+"""Text arrives exactly, in the field that was meant, and the reply says what is known of it."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.scenes import SHOP, button, calls, screen, view
+from tests.support.server import eventually
+
+AWKWARD = [
+    "Grüße 中文 שלום",
+    "#general",
+    "~/notes",
+    'it\'s "ok" $5 & more',
+    "100%s",
+    "two  spaces ",
+    "<b>&amp;</b>",
+    "one\ntwo",
+    "back\\slash",
+]
+
+
+@pytest.fixture
+def checkout(session, phone):
+    phone.launch(SHOP, ".CheckoutActivity")
+    return session
+
+
+@pytest.mark.parametrize("command", ["action set-text", "action type"])
+@pytest.mark.parametrize("text", AWKWARD)
+def test_any_text_arrives_exactly(checkout, phone, command, text):
+    answer = checkout.do(command, ref="id:notes", text=text)
+
+    assert phone.field_value("notes") == text
+    assert answer["text_result"] == "exact"
+
+
+def test_emoji_arrive_and_are_called_unverifiable(checkout, phone):
+    first = checkout.do("action set-text", ref="id:notes", text="Hi 👩‍💻")
+    second = checkout.do("action type", text=" 🎉")
+
+    assert phone.field_value("notes") == "Hi 👩‍💻 🎉"
+    assert first["text_result"] == second["text_result"] == "unverifiable"
+
+
+def test_a_password_arrives_and_is_called_unverifiable(session, phone):
+    phone.launch(SHOP)
+
+    first = session.do("action set-text", ref="id:password", text="correct")
+    second = session.do("action type", text=" horse")
+
+    assert phone.field_value("password") == "correct horse"
+    assert first["text_result"] == second["text_result"] == "unverifiable"
+
+
+@pytest.mark.parametrize(
+    ("field", "text", "kept"), [("phone", "5550001234", "(555) 000-1234"), ("postcode", "1234567", "12345")]
+)
+def test_text_that_the_app_changes_is_reported_and_not_typed_again(checkout, phone, field, text, kept):
+    answer = checkout.do("action set-text", ref=f"id:{field}", text=text)
+
+    assert (answer["text_result"], answer["expected"], answer["actual"]) == ("changed", text, kept)
+    assert kept in answer["warning"]
+    assert [received.text for received in phone.inputs if received.kind == "text"] == [text]
+
+
+def test_setting_a_reformatted_field_to_the_same_text_again_is_no_failure(checkout):
+    checkout.do("action set-text", ref="id:phone", text="5550001234")
+
+    assert checkout.do("action set-text", ref="id:phone", text="5550001234")["text_result"] == "changed"
+
+
+@pytest.mark.parametrize("field", ["email", "password"])
+def test_text_that_the_field_refuses_is_a_failure(session, phone, field):
+    phone.launch(SHOP)
+    phone.faults.refuse_set_text = True
+
+    assert session("action set-text", ref=f"id:{field}", text="ada").code == "ERR_ACTION_FAILED"
+
+
+def test_a_paste_that_changes_nothing_is_a_failure(checkout):
+    checkout.do("action set-text", ref="id:postcode", text="12345")
+
+    assert checkout("action type", text="6").code == "ERR_ACTION_FAILED"
+
+
+def test_only_the_named_field_changes_when_several_share_an_id(session, phone):
+    def field(top, hint):
+        kind = "android.widget.EditText"
+        return view(
+            (40, top, 1040, top + 140),
+            kind=kind,
+            resource_id="app:id/input",
+            hint=hint,
+            clickable=True,
+            focusable=True,
+        )
+
+    phone.show(screen(field(200, "First"), field(400, "Second")))
+
+    session.do("action set-text", ref=session.ref_of(label="Second"), text="here")
+
+    assert [element.text for element in phone.elements("input")] == ["", "here"]
+
+
+def test_text_is_not_sent_to_what_is_no_field(session, phone):
+    phone.show(screen(button("Pay")))
+
+    assert session("action set-text", ref="text:Pay", text="x").error["context"]["reason"] == "not_editable"
+    assert session("action set-text", ref="coords:500,450", text="x").code == "ERR_BLOCKED_INPUT"
+    assert session("action type", text="x", timeout_ms=0).code == "ERR_BLOCKED_INPUT"
+    assert phone.inputs == []
+
+
+def test_no_text_is_sent_when_the_field_does_not_take_the_focus(session, phone):
+    search = view(
+        (40, 200, 1040, 340), kind="android.widget.EditText", resource_id="app:id/search", clickable=True
+    )
+    phone.show(screen(search))
+    phone.faults.slow("click", before=0.5)
+    with ThreadPoolExecutor() as threads:
+        filling = threads.submit(session, "action set-text", ref="id:search", text="secret")
+        eventually(lambda: calls(phone, "click"))
+        phone.launch(SHOP, ".CheckoutActivity")
+
+    assert filling.result().code == "ERR_ACTION_FAILED"
+    assert [received for received in phone.inputs if received.kind == "text"] == []
+
+
+def test_a_field_at_a_point_is_filled(checkout, phone):
+    x, y = phone.elements("full_name")[0].bounds.center
+
+    checkout.do("action set-text", ref=f"coords:{x},{y}", text="Ada")
+
+    assert phone.field_value("full_name") == "Ada"
+
+
+def test_clear_empties_the_field(checkout, phone):
+    checkout.do("action set-text", ref="id:full_name", text="Ada")
+
+    assert checkout.do("action clear", ref="id:full_name")["text_result"] == "exact"
+    assert phone.field_value("full_name") == ""
+
+
+def test_typing_puts_the_clipboard_back_and_leaves_the_keyboard_alone(checkout, phone):
+    phone.clipboard = "mine"
+
+    checkout.do("action type", ref="id:notes", text="Leave it by the door")
+
+    assert phone.clipboard == "mine"
+    assert [r.name for r in phone.requests if r.name.startswith(("ime", "settings", "pm", "input"))] == []
+
+
+def test_the_clipboard_is_put_back_when_the_deadline_passes_mid_paste(checkout, phone):
+    checkout.do("action tap", ref="id:notes")
+    phone.clipboard = "mine"
+    phone.faults.slow("pasteClipboard", after=2)
+
+    answer = checkout("action type", text="secret", headers={"X-Timeout-Ms": "1000"})
+
+    assert answer.exit_code == 3
+    assert phone.clipboard == "mine"
+
+
+def test_the_keyboard_is_dismissed_only_when_it_shows(checkout, phone):
+    checkout.do("action tap", ref="id:full_name")
+
+    answers = [checkout.do("action keyboard dismiss")["was_shown"] for _ in range(2)]
+
+    assert answers == [True, False]
+    assert not phone.keyboard_shown
+    assert phone.foreground.endswith("CheckoutActivity")
+
+
+@pytest.mark.parametrize(
+    ("command", "fields", "sent"),
+    [
+        ("action back", {}, (4, 0)),
+        ("action home", {}, (3, 0)),
+        ("action recents", {}, (187, 0)),
+        ("action key", {"key": "Enter"}, (66, 0)),
+        ("action key", {"key": "KEYCODE_DPAD_DOWN"}, (20, 0)),
+        ("action key", {"key": "ctrl+a"}, (29, 0x1000)),
+        ("action key", {"key": "61"}, (61, 0)),
+    ],
+)
+def test_keys(session, phone, command, fields, sent):
+    session.do(command, **fields)
+
+    assert [(received.key_code, received.meta) for received in phone.inputs] == [sent]
+
+
+def test_an_unknown_key_gets_a_suggestion(session, phone):
+    answer = session("action key", key="entr")
+
+    assert answer.code == "ERR_INVALID_KEY"
+    assert "enter" in answer.error["remediation"]
+    assert phone.inputs == []

@@ -1,0 +1,99 @@
+import json
+import re
+
+import pytest
+
+from tests.support.server import SPECS
+
+TAP = "/api/v1/actions/tap"
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "status", "code", "cause"),
+    [
+        ("POST", TAP, {}, 422, "ERR_INVALID_REQUEST", "ref: Field required"),
+        ("POST", TAP, {"ref": "a", "colour": 1}, 422, "ERR_INVALID_REQUEST", "colour"),
+        ("POST", TAP, {"ref": "a", "timeout_ms": -1}, 422, "ERR_INVALID_REQUEST", "timeout_ms"),
+        ("POST", TAP, [], 422, "ERR_INVALID_REQUEST", "body"),
+        ("POST", TAP, "{“ref”: 1}".encode(), 422, "ERR_INVALID_REQUEST", "not JSON"),
+        ("POST", TAP, b'{"ref": "\xe9"}', 422, "ERR_INVALID_REQUEST", "UTF-8"),
+        ("POST", TAP, b'{"ref": "\\ud83d"}', 422, "ERR_INVALID_REQUEST", "not JSON"),
+        ("POST", TAP, b"[" * 100_000, 422, "ERR_INVALID_REQUEST", "not JSON"),
+        ("POST", TAP, b" " * (9 << 20), 413, "ERR_TOO_LARGE", "8 MiB"),
+        ("GET", TAP, None, 405, "ERR_WRONG_METHOD", "POST"),
+        ("POST", "/api/v1/actions/poke", {}, 404, "ERR_UNKNOWN_ROUTE", "poke"),
+        ("GET", "/api/v1/devices?colour=1", None, 422, "ERR_INVALID_REQUEST", "colour"),
+        ("GET", "/api/v1/sessions/%00", None, 404, "ERR_SESSION_EXPIRED", "unknown"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_every_refusal_has_the_envelope(server, method, path, body, status, code, cause):
+    answer = server.request(method, path, body)
+
+    assert (answer.status, answer["status"], answer.code) == (status, "error", code)
+    assert cause in answer.error["message"]
+    assert answer.error["remediation"]
+    assert re.fullmatch("[0-9a-f]{12}", answer["diagnostic_id"])
+    assert answer["diagnostic_id"] == answer.headers["x-diagnostic-id"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_body_as_powershell_writes_it(session, server, encoding):
+    answer = server.request("POST", "/api/v1/ui/find", '{"ref": "text:Shop"}\r\n'.encode(encoding))
+
+    assert answer["count"] == 1
+
+
+def test_each_request_has_a_line_in_the_log(rig, session, server):
+    answer = session("action tap", ref="text:Unicorn", timeout_ms=0)
+
+    lines = (server.home / "diagnostics" / "requests.ndjson").read_text().splitlines()
+    (entry,) = (json.loads(line) for line in lines if answer["diagnostic_id"] in line)
+    assert entry.pop("timestamp")
+    assert entry.pop("elapsed_ms") > 0
+    assert entry == {
+        "diagnostic_id": answer["diagnostic_id"],
+        "method": "POST",
+        "path": "/actions/tap",
+        "status_code": 404,
+        "session_id": session.id,
+        "serial": rig.serial,
+        "request": {"session_id": session.id, "ref": "text:Unicorn", "timeout_ms": 0},
+        "error": {"code": "ERR_NOT_FOUND"},
+    }
+
+
+def test_openapi_describes_every_command(server):
+    answer = server.request("GET", "/api/v1/openapi.json")
+
+    for spec in (spec for spec in SPECS.values() if "route" in spec):
+        assert (
+            answer["paths"][f"/api/v1{spec['route']}"][spec["method"].lower()]["summary"] == spec["summary"]
+        )
+    assert answer["paths"][TAP]["post"]["requestBody"]["content"]["application/json"]["schema"][
+        "required"
+    ] == ["ref"]
+    for reference in set(re.findall(r'"\$ref": "(.*?)"', answer.text)):
+        assert reference.removeprefix("#/components/schemas/") in answer["components"]["schemas"]
+
+
+def test_no_command_fails_inside_whatever_its_fields_hold(session, server):
+    """Each field in turn is given values that are of its type, or nearly, and make no sense."""
+    odd = ["", "\0", "^g0a0", "x" * 5000, "👩‍💻\n", -1, 0, 1e300, True, None, [], [""], {}, {"": ""}]
+    base = {"ref": "text:Nope", "text": "x", "timeout_ms": 1, "direction": "up", "start": "coords:5,500"}
+    base |= {"end": "coords:9,500", "key": "a", "package": "a.b", "activity": "x", "session_id": session.id}
+    for path, operations in server.request("GET", "/api/v1/openapi.json")["paths"].items():
+        if "post" not in operations or path.startswith("/api/v1/sessions/"):
+            continue
+        schema = operations["post"]["requestBody"]["content"]["application/json"]["schema"]
+        fields = schema["properties"]
+        usual = {
+            name: base[name]
+            for name in base
+            if name in [*schema.get("required", ()), "timeout_ms", "session_id"]
+        }
+        for name in fields.keys() - {"timeout_ms", "settle", "settle_timeout_ms", "session_id", "force"}:
+            for value in odd:
+                body = {key: each for key, each in usual.items() if key in fields} | {name: value}
+                answer = server.request("POST", path, body)
+                assert b"ERR_INTERNAL" not in answer.body, (path, body)
