@@ -25,9 +25,13 @@ class Faults:
     die_after_next_input: bool = False
     rival_automation: bool = False
     refuse_set_text: bool = False
+    # scrcpy's server
+    no_video_encoder: bool = False
+    scrcpy_may_not_inject: bool = False
     # The display
     secure_window: Literal["empty", "black"] | None = None
     never_idle: bool = False
+    animation_fps: int = 0
     physical_size: Size = (1080, 2400)
     size_override: Size | None = None
     two_displays: bool = False

@@ -12,8 +12,9 @@ from .apps.shop.store import Order, shop_data
 from .automation.server import AutomationSlot
 from .faults import Faults
 from .records import Element, Input, Request
+from .scrcpy.server import SERVER_CLASS as SCRCPY_CLASS
 from .system.android import Android
-from .system.processes import SHELL_UID
+from .system.processes import SHELL_UID, Process
 from .ui.saved import load_screen, parse_screen
 from .ui.views import View
 from .ui.windows import short_component
@@ -94,6 +95,11 @@ class VirtualPhone:
         if server := self._automation.server:
             server.kill()
 
+    def kill_scrcpy(self) -> None:
+        for process in self._scrcpy_processes():
+            if process.on_kill:
+                process.on_kill()
+
     @property
     def faults(self) -> Faults:
         return self._android.faults
@@ -120,6 +126,14 @@ class VirtualPhone:
     @property
     def automation_running(self) -> bool:
         return self._automation.server is not None
+
+    @property
+    def scrcpy_servers(self) -> int:
+        return len(self._scrcpy_processes())
+
+    @property
+    def finger_is_down(self) -> bool:
+        return self._android.touchscreen.is_touched
 
     @property
     def clipboard(self) -> str | None:
@@ -176,6 +190,9 @@ class VirtualPhone:
     def screenshot(self) -> bytes | None:
         """The PNG that `screencap -p` would give."""
         return self._android.capture()
+
+    def _scrcpy_processes(self) -> list[Process]:
+        return [process for process in self._android.processes.all() if SCRCPY_CLASS in process.arguments]
 
     def _views(self, resource_id: str) -> list[View]:
         views = (view for window in self._android.frame().windows for view in window.root.walk())

@@ -14,7 +14,7 @@ from .ui.views import View
 T = TypeVar("T")
 KEPT = 10_000
 
-InputKind = Literal["tap", "swipe", "drag", "pinch", "key", "text"]
+InputKind = Literal["tap", "swipe", "drag", "pinch", "wheel", "key", "text"]
 Effect = Literal["click", "long_click", "scroll", "edit", "none"]
 
 
@@ -67,8 +67,8 @@ class Input:
 
 @dataclass
 class Request:
-    kind: Literal["shell", "rpc"]
-    name: str  # the RPC method, or the whole command line
+    kind: Literal["shell", "rpc", "scrcpy"]
+    name: str  # the RPC method, the control message, or the whole command line
     params: tuple[object, ...] = ()
     started: float = field(default_factory=time.monotonic)
     ended: float | None = None

@@ -31,7 +31,9 @@ def find_service(android: Android, automation: AutomationSlot, name: str) -> Ser
         return partial(serve_sync, android)
     if kind == "tcp":
         return automation.service_on(argument)
-    if kind not in ("localabstract", "jdwp"):
+    if kind == "localabstract":
+        return android.abstract_sockets.get(argument)
+    if kind != "jdwp":
         android.records.unknown_commands.add(name)
     return None
 

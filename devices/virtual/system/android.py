@@ -5,11 +5,13 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from ..adbd.transport import Service
 from ..faults import Faults
 from ..records import Records
-from ..ui import raster
+from ..ui import animation, raster
 from ..ui.geometry import Size
 from ..ui.saved import SavedScreen
+from ..ui.shapes import Scene
 from ..ui.windows import Frame
 from .activities import ActivityManager
 from .compositor import compose
@@ -30,12 +32,14 @@ class Android:
     def __init__(self, instant: bool) -> None:
         self.instant = instant
         self.lock = threading.RLock()
+        self.changed = threading.Condition(self.lock)
         self.faults = Faults()
         self.records = Records()
         # These outlive a reset, as do the shell commands that use them.
         self.log = Log()
         self.processes = Processes()
         self.configurator: dict[str, object] = {}  # the automation server's settings
+        self.abstract_sockets: dict[str, Service] = {}
         self._frame: Frame | None = None
 
     def boot(self, packages: Sequence[Package]) -> None:
@@ -69,6 +73,7 @@ class Android:
                 yield
             finally:
                 self._frame = None
+                self.changed.notify_all()
 
     def frame(self) -> Frame:
         with self.lock:
@@ -90,9 +95,22 @@ class Android:
             secure = any(window.secure for window in frame.windows)
             if secure and self.faults.secure_window == "empty":
                 return None
-            dark = secure or not self.screen_on
-            scene = () if dark else frame.cached("scene", lambda: raster.scene_of(frame))
+            scene = self.scene(frame)
         return raster.encode(scene, frame.size, scale, jpeg_quality)
+
+    def scene(self, frame: Frame) -> Scene:
+        """What a capture shows at this moment."""
+        if not self.screen_on or any(window.secure for window in frame.windows):
+            return ()
+        still = frame.cached("scene", lambda: raster.scene_of(frame))
+        if fps := self.faults.animation_fps:
+            return still + animation.picture(int(time.time() * fps), frame.bounds)
+        return still
+
+    def seconds_to_next_picture(self) -> float | None:
+        """None when only `changed` can bring one."""
+        fps = self.faults.animation_fps
+        return (1 - time.time() * fps % 1) / fps if fps else None
 
     def spend(self, milliseconds: float) -> None:
         """Let the time of a gesture pass, unless the phone is instant."""

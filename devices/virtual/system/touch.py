@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 TOUCH_SLOP = 21
 LONG_PRESS_MS = 400
 MOVE_INTERVAL_MS = 16
+# A notch of a mouse wheel scrolls a list by 64 dp.
+WHEEL_NOTCH = 168
 
 
 def window_at(frame: Frame, x: int, y: int) -> Window | None:
@@ -106,6 +108,22 @@ class Touchscreen:
         if finger:
             self._lift(finger, x, y, round((time.monotonic() - finger.since) * 1000), "swipe")
         return finger is not None
+
+    def cancel(self) -> None:
+        self._finger = None
+
+    @property
+    def is_touched(self) -> bool:
+        return self._finger is not None
+
+    def wheel(self, x: int, y: int, notches_up: float) -> None:
+        with self._android.changing():
+            pointer = self._land(x, y)
+            scroller = next((view.scroller for view in reversed(pointer.path) if view.scroller), None)
+            distance = round(notches_up * WHEEL_NOTCH)
+            if scroller:
+                scroller.scroll_to(scroller.offset - distance)
+            self._record("wheel", pointer, (x, y + distance), 0, "scroll" if scroller else "none")
 
     def _land(self, x: int, y: int) -> _Finger:
         with self._android.lock:

@@ -4,10 +4,12 @@ import contextlib
 import re
 
 from ...automation import hierarchy
+from ...scrcpy.server import SERVER_CLASS as SCRCPY_CLASS
 from ..call import Call, Failure, Unsupported, command
+from .scrcpy import ABORTED, run_scrcpy
 
 SERVER_CLASS = "com.wetest.uia2.Main"
-ABORTED, KILLED = 134, 137
+KILLED = 137
 # `uiautomator dump` writes one line, with fewer attributes than the server.
 _SERVER_ONLY = re.compile(r'\r\n *| (?:visible-to-user|drawing-order|hint|display-id)="[^"]*"')
 ALREADY_REGISTERED = (
@@ -20,6 +22,8 @@ ALREADY_REGISTERED = (
 
 @command("app_process")
 def app_process(call: Call) -> int:
+    if call.args[1:2] == [SCRCPY_CLASS]:
+        return run_scrcpy(call)
     if call.args[1:2] != [SERVER_CLASS]:
         raise Unsupported("Aborted", ABORTED)
     if not call.android.files.find(call.variables.get("CLASSPATH", "/missing")):
