@@ -1,0 +1,1 @@
+"""The mirror on the worker: one capture per device, and a person's input."""

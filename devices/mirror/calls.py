@@ -1,0 +1,117 @@
+"""A command that carries a person's input. It is worth sending only for a moment."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from agentweb.core.calls import Deadline, Job, Route
+from agentweb.core.database import in_thread
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.schema import Input, RestOnly
+from devices.calls import DeviceCall
+from devices.lookup import route_to
+from devices.mirror import live
+from devices.mirror.feed import feed_of
+from devices.models import Device
+
+# Later than this, the screen that the person acted on may be gone.
+FRESH_FOR_S = 2.0
+_ANSWER_S = 10.0
+_ADMIT_EVERY_S = 0.25
+
+_routes: dict[int, Route] = {}
+
+
+class DeviceIdInput(Input):
+    device_id: Annotated[int, Field(ge=1, lt=2**63)]
+    """The number in the address of the device's page."""
+
+
+class PersonInput(DeviceIdInput):
+    made_at: Annotated[float | None, RestOnly()] = None
+    """When the person acted, in seconds since 1970. Input is dropped 2 seconds after that."""
+    gesture_id: Annotated[str | None, Field(max_length=32), RestOnly()] = None
+    """Set by the mirror's websocket, which then supplies the rest of the gesture."""
+
+    def patience_s(self) -> float:
+        return live.LONGEST_GESTURE_S if self.gesture_id else 0.0
+
+
+async def route_of(device_id: int) -> Route:
+    """A device never changes its worker or its serial, so each is looked up once."""
+    if device_id not in _routes:
+        device = await in_thread(Device.objects.select_related("worker").filter(pk=device_id).first)
+        if device is None:
+            raise CommandError(
+                Code.DEVICE_OFFLINE,
+                f"There is no device {device_id}.",
+                "Choose one from the list of devices.",
+            )
+        _routes[device_id] = route_to(device)
+    return _routes[device_id]
+
+
+class DeviceIdCall(DeviceCall):
+    @classmethod
+    async def locate(cls, args: Input) -> Route:
+        assert isinstance(args, DeviceIdInput)
+        return await route_of(args.device_id)
+
+
+class PersonCall(DeviceIdCall):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        assert isinstance(job.args, PersonInput)
+        assert self._turn is not None
+        self.feed = feed_of(self.phone)
+        self._gesture_id = job.args.gesture_id
+        self._mailbox = live.mailbox_of(self._gesture_id) if self._gesture_id else None
+        self._made_at = min(time.time(), time.time() if job.args.made_at is None else job.args.made_at)
+        self._fresh_until = self._made_at + FRESH_FOR_S
+        self._turn.deadline = Deadline(min(self._fresh_until, job.deadline.at))
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        try:
+            self._require_fresh()
+            with super().running():
+                assert self._turn is not None
+                self._turn.deadline = self.deadline
+                yield
+        finally:
+            if self._gesture_id:
+                live.discard(self._gesture_id)
+
+    def pieces(self) -> Iterator[live.Piece]:
+        """The rest of the gesture, as it happens. It ends early if the caller loses the device."""
+        admitted_at = time.monotonic()
+        for piece in self._mailbox.read(self.deadline) if self._mailbox else ():
+            self._fresh_until = min(self._made_at + piece.after_ms / 1000, time.time()) + FRESH_FOR_S
+            if time.monotonic() - admitted_at > _ADMIT_EVERY_S:
+                self.admit()
+                admitted_at = time.monotonic()
+            yield piece
+
+    @property
+    def has_backlog(self) -> bool:
+        return self._mailbox is not None and not self._mailbox.pieces.empty()
+
+    def sending(self) -> None:
+        """Called just before each input leaves."""
+        self.deadline.check()
+        self._require_fresh()
+        self._count_input()
+
+    def send(self, method: str, *params: Any) -> Any:
+        return self.phone.automation.send(method, list(params), Deadline.after(_ANSWER_S), self.sending)
+
+    def _require_fresh(self) -> None:
+        if time.time() > self._fresh_until:
+            raise CommandError(
+                Code.DEADLINE,
+                f"The input was dropped, because it was more than {FRESH_FOR_S:.0f} seconds old.",
+                "The device or the connection is slow. Look at the screen, then try again.",
+            )

@@ -1,0 +1,251 @@
+"""One device's capture, for as long as some web process says that it has viewers."""
+
+import logging
+import threading
+import time
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.db import connection
+
+from agentweb.core import events
+from agentweb.core.errors import Code, CommandError
+from devices.mirror.display import DisplayReader
+from devices.mirror.jpeg import JpegSource
+from devices.mirror.scrcpy import release
+from devices.mirror.scrcpy.control import Control
+from devices.mirror.scrcpy.video import VideoSource
+from devices.mirror.source import Frame, Source
+from devices.phone import Phone
+
+logger = logging.getLogger(__name__)
+
+# A web process renews its interest at this rate, so the interest of one that died lapses.
+RENEW_EVERY_S = 2.0
+_LAPSE_S = 3.5 * RENEW_EVERY_S
+# A page that reloads finds the capture still running.
+_LINGER_S = 1.0
+_TICK_S = 0.25
+_RETRY_S = 1.0
+# A rotation or a secure window changes the picture, so a still screen is asked about less often.
+_DISPLAY_AGE_S = 0.75
+_STILL_DISPLAY_AGE_S = 3.0
+
+_SECURE = "The app blocks screen capture with a secure window. Input still works."
+_NO_DECODER = (
+    "A browser that is watching cannot decode H.264. That needs WebCodecs, on localhost or over HTTPS."
+)
+
+
+@dataclass(frozen=True)
+class Interest:
+    until: float
+    decodes_h264: bool
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The scrcpy server to run, or None for JPEG, and why."""
+
+    server: release.Server | None
+    reason: str
+
+
+class Feed:
+    def __init__(self, phone: Phone) -> None:
+        self.display = DisplayReader(phone)
+        self._phone = phone
+        self._interests: dict[str, Interest] = {}
+        self._lock = threading.RLock()
+        self._wake = threading.Event()
+        self._thread: threading.Thread | None = None
+        self._retired = False
+        self._source: Source | None = None
+        self._choice = Choice(None, "")
+        self._scrcpy_fault = ""
+        self._wants_key_frame = False
+        self._sequence = 0
+        self._last_frame_at: float | None = None
+        self._status: dict[str, Any] = {"state": "connecting", "path": None, "reason": "", "geometry": None}
+        phone.before_shut_down.append(self._retire)
+
+    @property
+    def control(self) -> Control | None:
+        """scrcpy's control socket, while that path is in use."""
+        source = self._source
+        return source.control if isinstance(source, VideoSource) else None
+
+    def watch(self, channel: str, *, decodes_h264: bool, needs_key_frame: bool) -> None:
+        with self._lock:
+            self._interests[channel] = Interest(time.monotonic() + _LAPSE_S, decodes_h264)
+            if self._thread is None and not self._retired:
+                self._thread = threading.Thread(target=self._run, name="mirror", daemon=True)
+                self._thread.start()
+            # A capture that has yet to begin starts with a key frame anyway.
+            self._wants_key_frame |= needs_key_frame and self._last_frame_at is not None
+            events.send(channel, {"type": "mirror.status", **self._status})
+        self._wake.set()
+
+    def unwatch(self, channel: str) -> None:
+        with self._lock:
+            if interest := self._interests.get(channel):
+                self._interests[channel] = Interest(time.monotonic() + _LINGER_S, interest.decodes_h264)
+
+    def _retire(self) -> None:
+        self._retired = True
+        self._wake.set()
+        if thread := self._thread:
+            thread.join(timeout=3)
+
+    def _is_watched(self) -> bool:
+        with self._lock:
+            now = time.monotonic()
+            self._interests = {name: each for name, each in self._interests.items() if each.until > now}
+            return bool(self._interests) and not self._retired
+
+    def _run(self) -> None:
+        while True:
+            with self._lock:
+                if not self._is_watched():
+                    self._thread, self._scrcpy_fault = None, ""
+                    self._report("connecting", "")
+                    break
+            try:
+                self._capture()
+            except CommandError as fault:
+                is_offline = fault.code is Code.DEVICE_OFFLINE
+                if is_offline:
+                    self._scrcpy_fault = ""
+                self._report("offline" if is_offline else "error", f"{fault.message} {fault.remediation}")
+                time.sleep(_TICK_S if is_offline else _RETRY_S)
+            except Exception:
+                logger.exception("The mirror of %s failed", self._phone.serial)
+                self._report("error", "The mirror failed. Report this with daemon.log.")
+                time.sleep(_RETRY_S)
+        connection.close()
+
+    def _choose(self) -> Choice:
+        found = release.find(settings.HOME)
+        if isinstance(found, str):
+            return Choice(None, found)
+        with self._lock:
+            if not all(interest.decodes_h264 for interest in self._interests.values()):
+                return Choice(None, _NO_DECODER)
+        if self._scrcpy_fault:
+            return Choice(None, self._scrcpy_fault)
+        return Choice(found, f"Streaming from scrcpy {found.version}.")
+
+    def _capture(self) -> None:
+        """Runs one source until nobody watches, another path is due, or it fails."""
+        self.display.read()
+        self._choice = self._choose()
+        source: Source
+        if server := self._choice.server:
+            source = VideoSource(self._phone, server, self.display, self._publish)
+        else:
+            source = JpegSource(self._phone, self.display, self._publish)
+        self._source = source
+        ended: Future[None] = Future()
+        thread = threading.Thread(target=self._run_source, args=[source, ended], name="capture", daemon=True)
+        thread.start()
+        try:
+            self._supervise(source, ended)
+            failure = ended.exception() if ended.done() else None
+        finally:
+            self._source = None
+            source.stop()
+            thread.join()
+            self._last_frame_at, self._wants_key_frame = None, False
+        if failure and server:
+            cause = failure.message if isinstance(failure, CommandError) else "Its stream cannot be read."
+            self._scrcpy_fault = f"scrcpy failed. {cause} It is tried again when the mirror is next opened."
+        elif failure:
+            raise failure
+
+    def _run_source(self, source: Source, ended: Future[None]) -> None:
+        try:
+            source.run()
+            ended.set_result(None)
+        except Exception as fault:
+            if not isinstance(fault, CommandError):
+                logger.exception("Capturing %s failed", self._phone.serial)
+            ended.set_exception(fault)
+        finally:
+            self._wake.set()
+            connection.close()
+
+    def _supervise(self, source: Source, ended: Future[None]) -> None:
+        while True:
+            self._wake.wait(_TICK_S)
+            self._wake.clear()
+            if ended.done() or not self._is_watched():
+                return
+            self._phone.link.require_online()
+            if self._wants_key_frame:
+                self._wants_key_frame = False
+                source.request_key_frame()
+            if self._display_is_old():
+                self.display.read()
+                choice = self._choose()
+                if choice.server != self._choice.server:
+                    return
+                self._choice = choice
+            self._report_picture()
+
+    def _display_is_old(self) -> bool:
+        display = self.display.latest
+        may_differ = display.windows.secure or (self._last_frame_at or 0) > display.read_at
+        return time.monotonic() - display.read_at > (_DISPLAY_AGE_S if may_differ else _STILL_DISPLAY_AGE_S)
+
+    def _publish(self, frame: Frame) -> None:
+        with self._lock:
+            # Counted even when it is withheld: the gap tells a relay that later frames cannot be decoded.
+            self._sequence += 1
+            self._last_frame_at = time.monotonic()
+            self._report_picture()
+            if self._status["state"] == "live":
+                self._send(
+                    {
+                        "type": "mirror.frame",
+                        "sequence": self._sequence,
+                        "codec": frame.codec,
+                        "is_key": frame.is_key,
+                        "geometry": list(frame.geometry),
+                        "data": frame.data,
+                    }
+                )
+
+    def _report_picture(self) -> None:
+        with self._lock:
+            if self.display.latest.windows.secure:
+                self._report("secure", _SECURE)
+            elif self._last_frame_at is not None:
+                self._wants_key_frame |= self._status["state"] == "secure"
+                self._report("live", self._choice.reason)
+
+    def _report(self, state: str, reason: str) -> None:
+        path = ("h264" if self._choice.server else "jpeg") if state in ("live", "secure") else None
+        # With no picture to carry it, the page still needs the size for its wireframe and for touches.
+        geometry = list(self.display.latest.geometry) if state == "secure" else None
+        status = {"state": state, "path": path, "reason": reason, "geometry": geometry}
+        with self._lock:
+            if status != self._status:
+                self._status = status
+                self._send({"type": "mirror.status", **status})
+
+    def _send(self, message: dict[str, Any]) -> None:
+        for channel in self._interests:
+            events.send(channel, message)
+
+
+_feeds: dict[Phone, Feed] = {}
+_feeds_lock = threading.Lock()
+
+
+def feed_of(phone: Phone) -> Feed:
+    with _feeds_lock:
+        if phone not in _feeds:
+            _feeds[phone] = Feed(phone)
+        return _feeds[phone]

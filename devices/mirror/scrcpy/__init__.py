@@ -1,0 +1,1 @@
+"""The fast path: H.264 and input through scrcpy's server."""

@@ -1,0 +1,67 @@
+from contextlib import ExitStack
+
+import pytest
+
+from devices.virtual import VirtualPhone
+from tests.conftest import Rig
+from tests.mirror.support import Player, Socket, device_id, scrcpy_jar
+from tests.support.adb import AdbServer
+from tests.support.server import Server
+
+
+@pytest.fixture(scope="session")
+def _mirror_rig(tmp_path_factory):
+    """Its own server, with a scrcpy jar. The viewer's browser then decides which path is used."""
+    jar = tmp_path_factory.mktemp("scrcpy") / "scrcpy-server"
+    jar.write_bytes(scrcpy_jar())
+    with AdbServer() as adb, VirtualPhone() as phone:
+        serial = adb.connect(phone.listen())
+        server = Server(tmp_path_factory.mktemp("home"), adb.env | {"SCRCPY_SERVER_PATH": str(jar)}).start()
+        try:
+            yield Rig(adb, phone, serial, server)
+        finally:
+            server.stop()
+
+
+@pytest.fixture
+def _shared_rig(_mirror_rig):
+    return _mirror_rig
+
+
+@pytest.fixture
+def device(rig):
+    return device_id(rig)
+
+
+@pytest.fixture(params=["jpeg", "h264"])
+def path(request):
+    return request.param
+
+
+@pytest.fixture
+def play(server, device, open_page):
+    """`play(path)` gives a player that is live on that path."""
+
+    def start(path, session=None, **context_options):
+        page = open_page(server, **context_options)
+        if path == "jpeg":
+            page.add_init_script("delete window.VideoDecoder")
+        player = Player(page, device, session)
+        player.wait_for("status", state="live", path=path)
+        return player
+
+    return start
+
+
+@pytest.fixture
+def watch(server, device):
+    """`watch(path)` gives a bare websocket that has had a picture by that path."""
+    with ExitStack() as sockets:
+
+        def start(path, **options):
+            socket = sockets.enter_context(Socket(server, device, h264=path == "h264", **options))
+            socket.wait_for("status", state="live", path=path)
+            socket.wait_for("frames")
+            return socket
+
+        yield start
