@@ -86,6 +86,11 @@ _LOCAL = {
         option("bounds", "--bounds", "set", "Add each element's bounds to the text."),
         arguments=[Argument(field="file", required=True, many=False, help="The XML file, or - for stdin.")],
     ),
+    "mirror install": _local(
+        "Download scrcpy's server, for a faster mirror, and check its SHA-256.",
+        "mirror:install",
+        option("url", "--url", "str", "Another place that has the same file, as an http, https or file URL."),
+    ),
     "version": _local("Print the version.", "main:version"),
 }
 
