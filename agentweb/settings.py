@@ -1,9 +1,11 @@
 """Django's settings. Importing them writes nothing: `agentweb.home.create` makes the state."""
 
 import hashlib
+import os
 from pathlib import Path
 
 from agentweb import home
+from agentweb.core.errors import Code, CommandError
 
 HOME = home.directory()
 _secrets = home.read_secrets()
@@ -19,6 +21,13 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 SITE_URL = ""
 # Not the host's name, which changes with the network and would orphan the sessions.
 WORKER_NAME = "local"
+# The automation server blocks other tools and opens a port without a password, so an unused one stops.
+_idle = os.environ.get("AGENTWEB_IDLE_SECONDS") or "600"
+if not _idle.isdecimal() or int(_idle) == 0:
+    raise CommandError(
+        Code.CANNOT_START, f"AGENTWEB_IDLE_SECONDS is {_idle!r}.", "Give whole seconds, such as 600."
+    )
+AUTOMATION_IDLE_S = int(_idle)
 
 INSTALLED_APPS = [
     "django.contrib.auth",

@@ -65,8 +65,7 @@ class DeviceCall(Call):
 
     def polls(self, timeout_s: float, *, at_least: int = 1) -> Iterator[int]:
         """Yields at once, then after each pause. The last attempt begins when the time is up."""
-        # A shorter deadline from the caller ends the wait early enough to say how it ended.
-        until = time.monotonic() + min(timeout_s, self.deadline.remaining_s() * 0.9)
+        until = time.monotonic() + timeout_s
         attempt = 0
         while True:
             yield attempt
@@ -85,7 +84,9 @@ class DeviceCall(Call):
 
     def send(self, method: str, *params: Any) -> Any:
         """Input through the automation server."""
-        return self.phone.automation.send(method, list(params), self.deadline, self._count_input)
+        result = self.phone.automation.send(method, list(params), self.deadline, self._count_input)
+        self.phone.expect_motion()
+        return result
 
     def send_shell(self, line: str) -> ShellResult:
         """A shell command that changes the device."""

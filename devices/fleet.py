@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from adbutils import AdbError
+from django.conf import settings
 from django.db import connection
 
 from agentweb.core.calls import Deadline
@@ -126,7 +127,7 @@ class Fleet:
                 _spawn("probe", _probe, phone)
 
     def _sweep(self) -> None:
-        while not self._stopping.wait(_SWEEP_EVERY_S):
+        while not self._stopping.wait(min(_SWEEP_EVERY_S, settings.AUTOMATION_IDLE_S / 2)):
             for phone in self.phones():
                 if phone.link.state == Device.READY and phone.automation.status.ours:
                     _spawn("rest", phone.rest_if_unused)

@@ -2,26 +2,28 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.utils import timezone
 
 from agentweb.core import events
 from agentweb.core.calls import Deadline
+from agentweb.core.errors import Code, CommandError
 from devices.crashes import CrashFollower
 from devices.lane import Lane
 from devices.link.adb import AdbLink
 from devices.link.automation import Automation, Status
 from devices.models import Device, Lease
 from devices.parsers.windows import WINDOW_QUERY, WindowState, parse_windows
-from devices.screen import DUMP_DEPTH, Screen, read_screen
+from devices.screen import DUMP_DEPTH, Node, Screen, read_screen
 
 # The channel group that hears of every change to a device's row.
 DEVICES_GROUP = "devices"
-# The automation server blocks other tools and opens a port without a password.
-AUTOMATION_IDLE_S = 600.0
+# Android's transitions take up to about this long.
+_ANIMATION_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,9 @@ class Phone:
             self.link, Status(ours=device.runs_our_automation), self._record_automation
         )
         self.crashes = CrashFollower(self.link)
-        # A list keeps moving after the finger lifts. Until this time, a position is checked twice.
-        self.may_move_until = 0.0
+        self._restless_until = 0.0
+        # What to check the latest screen's positions against, if it was read while things may move.
+        self._just_before: Sequence[Node] | None = None
         # Set by every input, so that a mirror of a still screen looks again at once.
         self.stirred = threading.Event()
         self.before_shut_down: list[Callable[[], None]] = []
@@ -66,11 +69,27 @@ class Phone:
             return dump, self.link.finish_shell(started, deadline).output
 
     def observe(self, deadline: Deadline) -> Observation:
+        restless = time.monotonic() < self._restless_until
         dump, window_text = self.read_outputs(deadline)
         seen = self._last_seen
+        self._just_before = (seen.screen.nodes if seen else ()) if restless else None
         if seen is None or (seen.dump, seen.window_text) != (dump, window_text):
-            seen = self._last_seen = Observation.of(dump, window_text)
+            try:
+                seen = self._last_seen = Observation.of(dump, window_text)
+            except CommandError as fault:
+                raise unreadable(fault.message) from None
+        # What a look finds that the one just before it did not may still be sliding in.
+        self.expect_motion()
         return seen
+
+    def expect_motion(self, seconds: float = _ANIMATION_S) -> None:
+        self._restless_until = max(self._restless_until, time.monotonic() + seconds)
+
+    def may_be_moving(self, node: Node) -> bool:
+        """Whether a node of the latest screen is new at its place, so soon after input or another look."""
+        place = (node.bounds, node.resource_id, node.class_name)
+        earlier = self._just_before
+        return earlier is not None and all((n.bounds, n.resource_id, n.class_name) != place for n in earlier)
 
     def windows(self, deadline: Deadline) -> WindowState:
         return parse_windows(self.link.shell(WINDOW_QUERY, deadline).output)
@@ -91,7 +110,7 @@ class Phone:
         leased = Lease.objects.filter(device=self.device).exists()
         if not leased:
             self.crashes.stop()
-        idle = time.monotonic() - self.automation.last_used > AUTOMATION_IDLE_S
+        idle = time.monotonic() - self.automation.last_used > settings.AUTOMATION_IDLE_S
         with self._holds_lock:
             if not self._holds and (idle or not leased):
                 self.automation.stop()
@@ -114,6 +133,14 @@ class Phone:
         self.update(
             runs_our_automation=status.ours, automation_answers=status.answers, automation_fault=status.fault
         )
+
+
+def unreadable(reason: str) -> CommandError:
+    return CommandError(
+        Code.SCREEN_UNREADABLE,
+        f"The screen cannot be read well enough to tell: {reason.rstrip('.')}.",
+        "Wake and unlock the device, or look with `agentweb ui screenshot`.",
+    )
 
 
 def announce_change() -> None:

@@ -89,8 +89,9 @@ class SessionOrDeviceCall(DeviceCall):
         super().conclude(output)
         if session := self._session:
             self._generation_named = getattr(output, "generation", None)
-            # Each crash is reported once, and a person's tap must not use up the agent's notice.
-            output.crashes = None if self.caller.in_browser else self._new_crashes(session)
+            # Each crash is reported once, so not to a person in the agent's place, nor with raw XML.
+            if not self.caller.in_browser and not output.document():
+                output.crashes = self._new_crashes(session)
             if output.error or output.crashes:
                 output.url = page_of(session.id)
             if self.job.command.in_history:

@@ -36,7 +36,7 @@ def watch(call: SessionCall, timeout_s: float, look: Callable[[], Finding]) -> F
             finding = look()
         except CommandError as fault:
             # The automation server is started anew by the next look. A lost device does not come back so.
-            if fault.code is not Code.AUTOMATION_FAILED:
+            if fault.code not in (Code.AUTOMATION_FAILED, Code.SCREEN_UNREADABLE):
                 raise
             finding = Finding(None, fault.message, fault)
         if finding.holds:

@@ -24,6 +24,5 @@ def wait_until_still(
         if seen.screen.is_empty or seen.screen.signature != signature:
             signature, since = seen.screen.signature, asked_at
         elif asked_at - since >= (NO_EFFECT_S if before and before.signature == signature else quiet_s):
-            call.phone.may_move_until = 0.0
             return seen, True
     return seen, False

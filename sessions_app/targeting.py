@@ -1,21 +1,23 @@
 """Waits until a target can really be touched, or says what is in the way."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
 from agentweb.core.errors import Code, CommandError
 from devices import gestures
+from devices.calls import POLL_S
 from devices.gestures import Position
-from devices.phone import Observation
-from devices.screen import Node, Purpose, Rect, Resolved, Screen, Target, aim, free_area, resolve
+from devices.phone import Observation, unreadable
+from devices.screen import Node, Purpose, Resolved, Screen, Target, aim, free_area, resolve
 from sessions_app.calls import SessionCall
+from sessions_app.settling import wait_until_still
 
 Result = TypeVar("Result")
 
 _MISSES = (Code.NOT_FOUND, Code.STALE_REF)
 _NUDGE_MS = 400
+_NUDGE_SETTLES_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -47,20 +49,11 @@ def resolve_on(call: SessionCall, screen: Screen, target: Target, purpose: Purpo
         raise
 
 
-def unreadable(reason: str) -> CommandError:
-    return CommandError(
-        Code.SCREEN_UNREADABLE,
-        f"The screen cannot be read well enough to tell: {reason.rstrip('.')}.",
-        "Wake and unlock the device, or look with `agentweb ui screenshot`.",
-    )
-
-
 def retrying(call: SessionCall, timeout_ms: int, attempt: Callable[[Observation], Result]) -> Result:
     """Returns with the lane still held, so nothing comes between the look and the touch."""
     for _ in call.polls(timeout_ms / 1000):
-        seen = call.observe()
         try:
-            return attempt(seen)
+            return attempt(call.observe())
         except CommandError as error:
             if not may_pass(error):
                 raise
@@ -70,26 +63,24 @@ def retrying(call: SessionCall, timeout_ms: int, attempt: Callable[[Observation]
 
 
 def reach(call: SessionCall, target: Target, timeout_ms: int, purpose: Purpose, *, force: bool) -> Reached:
-    # The target's bounds at each look, or None where it could not be reached.
-    sightings: list[Rect | None] = []
-    nudged = False
+    may_nudge = True
 
     def attempt(seen: Observation) -> Reached:
-        nonlocal nudged
-        sightings.append(None)
+        nonlocal may_nudge
         reached, cut_by = _try_reaching(call, seen, target, purpose, force=force)
         if reached.node is None or force or not timeout_ms:
             return reached
-        if cut_by and not nudged:
-            nudged = True
+        if cut_by and may_nudge:
+            may_nudge = False
             nudge_into_view(call, seen.screen, reached.node, cut_by)
-            raise _moving(reached.node)
-        sightings[-1] = reached.node.bounds
-        # What has just appeared, or is in a list that was flung, may still be on its way.
-        in_doubt = len(sightings) > 1 or time.monotonic() < call.phone.may_move_until
-        if in_doubt and sightings[-2:-1] != [reached.node.bounds]:
-            raise _moving(reached.node)
-        return reached
+            return attempt(wait_until_still(call, _NUDGE_SETTLES_S)[0])
+        if not call.phone.may_be_moving(reached.node):
+            return reached
+        call.pause(POLL_S)
+        again, _ = _try_reaching(call, call.observe(), target, purpose, force=force)
+        if again.node and again.node.bounds != reached.node.bounds:
+            raise _moving(again.node)
+        return again
 
     return retrying(call, timeout_ms, attempt)
 

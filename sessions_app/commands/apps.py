@@ -9,9 +9,9 @@ from agentweb.core.table import Where, command
 from devices.link.adb import shell_line
 from devices.parsers.activities import parse_resolved_component, parse_start
 from devices.parsers.processes import pids_of
+from devices.phone import unreadable
 from sessions_app.acting import Acted, ActionInput, finish, look_if_settling
 from sessions_app.calls import SessionCall, SessionInput
-from sessions_app.targeting import unreadable
 
 _PACKAGE = re.compile(r"[A-Za-z][A-Za-z0-9_]*(\.[A-Za-z][A-Za-z0-9_]*)+")
 _CLASS = re.compile(r"\.?[\w$]+(\.[\w$]+)*")

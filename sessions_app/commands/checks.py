@@ -9,11 +9,11 @@ from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Flags, KeysBy, Model, Output, Positional, Problem, Typed, when_present
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
+from devices.phone import unreadable
 from sessions_app import conditions
 from sessions_app.acting import Milliseconds
 from sessions_app.calls import SessionCall, SessionInput
 from sessions_app.conditions import Finding
-from sessions_app.targeting import unreadable
 
 _DEFAULT_TIMEOUT_MS = 10_000
 

@@ -7,9 +7,9 @@ from agentweb.core.schema import Positional, Typed
 from agentweb.core.table import Where, command
 from devices import gestures
 from devices.keys import KEY_CODES, parse_key
+from devices.phone import unreadable
 from sessions_app.acting import Acted, ActionInput, finish, look_if_settling
 from sessions_app.calls import SessionCall
-from sessions_app.targeting import unreadable
 
 _KEYBOARD_CLOSE_S = 2.0
 

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Done, Model, Output, Positional, RestOnly, SetBy, quoted, when_present
 from agentweb.core.table import Where, command
-from devices.phone import Observation
+from devices.phone import Observation, unreadable
 from devices.screen import (
     Listing,
     Node,
@@ -25,7 +25,7 @@ from devices.screen import (
 )
 from sessions_app.calls import SessionCall, SessionInput
 from sessions_app.models import Shown
-from sessions_app.targeting import resolve_on, unreadable
+from sessions_app.targeting import resolve_on
 
 # Between two activities the tree is briefly empty.
 _EMPTY_RETRY_S = 1.0

@@ -93,7 +93,7 @@ def test_another_users_lease_keeps_input_out_and_lets_reads_in(rig, session, ser
     )
     query(
         server,
-        f"INSERT OR IGNORE INTO auth_user ({columns}) VALUES ('teammate', '!', 0, 0, 1, '', '', '', '2020-01-01')",
+        f"INSERT OR IGNORE INTO auth_user ({columns}) VALUES ('teammate', '!', 0, 0, 1, '', '', '', date())",
     )
     ((lease,),) = query(
         server,
@@ -117,7 +117,8 @@ def test_history_stays_after_the_session_stops(session, server):
 
     steps = query(
         server,
-        "SELECT command, error_code FROM traces_step JOIN sessions_app_session s USING (trace_id) WHERE s.id = ?",
+        "SELECT command, error_code FROM traces_step JOIN sessions_app_session s USING (trace_id) "
+        "WHERE s.id = ? ORDER BY traces_step.id",
         session.id,
     )
 

@@ -1,5 +1,6 @@
 """A tap reaches the element that was meant, or nothing is sent."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -282,3 +283,21 @@ def test_refs_last_for_three_whole_snapshots_and_any_number_of_diffs(session, ph
     phone.clear_records()
     refused(session("action tap", ref=ref), phone, "ERR_NOT_FOUND")
     assert len(calls(phone, "dumpWindow")) == 1
+
+
+def test_a_button_that_is_sliding_in_is_tapped_where_it_comes_to_rest(session, phone):
+    frames = [screen(button("Confirm", (40, top, 1040, top + 140))) for top in (2200, 1800, 1400)]
+    session.do("action swipe", direction="up")
+    phone.show(frames[0])
+    phone.clear_records()
+    # Each frame is dumped once: the next is put up while the answer is held back.
+    phone.faults.slow("dumpWindowHierarchy", after=0.6)
+    with ThreadPoolExecutor() as threads:
+        tapping = threads.submit(session.do, "action tap", ref="text:Confirm", timeout_ms=30_000)
+        for looks, frame in enumerate(frames[1:], start=1):
+            eventually(lambda looks=looks: len(calls(phone, "dumpWindow")) >= looks)
+            time.sleep(0.1)
+            phone.show(frame)
+        tapping.result()
+
+    assert [(touch.element and touch.element.text, touch.y) for touch in phone.inputs] == [("Confirm", 1470)]
