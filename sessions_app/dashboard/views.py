@@ -1,11 +1,74 @@
 """The dashboard's pages."""
 
+from django.core.paginator import Paginator
+from django.db.models import Count, F, Max, Prefetch, Q, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
 
+from agentweb.core.verdicts import ExitCode
+from devices import leases
+from devices.lookup import adb_fault, attached_devices
+from devices.models import Device
 from sessions_app.models import Session
 
+_SESSIONS_PER_PAGE = 50
 
+
+@require_safe
+@never_cache
+def wall(request: HttpRequest) -> HttpResponse:
+    devices = attached_devices(described=False)
+    newest_first = Session.objects.open().select_related("owner").order_by("-created_at")
+    prefetch_related_objects(devices, Prefetch("sessions", newest_first, to_attr="open_sessions"))
+    context = {
+        "cards": [{"device": device, "controller": leases.controller_of(device.pk)} for device in devices],
+        "is_solo": len(devices) == 1 and devices[0].state == Device.READY,
+        "adb_fault": adb_fault(),
+    }
+    return render(request, "dashboard/wall.html", context)
+
+
+@require_safe
+@never_cache
+def session_list(request: HttpRequest) -> HttpResponse:
+    open_first = Session.objects.order_by(F("closed_at").desc(nulls_first=True), "-created_at")
+    page = Paginator(open_first.values_list("pk", flat=True), _SESSIONS_PER_PAGE).get_page(
+        request.GET.get("page")
+    )
+    # Steps are counted only for the page's sessions.
+    sessions = (
+        open_first.filter(pk__in=list(page))
+        .select_related("device", "owner")
+        .annotate(
+            step_count=Count("trace__steps"),
+            failed=Count(
+                "trace__steps", filter=Q(trace__steps__exit_code__in=[ExitCode.FAILED, ExitCode.USAGE])
+            ),
+            undetermined=Count("trace__steps", filter=Q(trace__steps__exit_code=ExitCode.UNDETERMINED)),
+            last_step_at=Max("trace__steps__finished_at"),
+        )
+    )
+    return render(request, "dashboard/sessions.html", {"page": page, "sessions": sessions})
+
+
+@require_safe
+@never_cache
+def device_page(request: HttpRequest, device_id: int) -> HttpResponse:
+    context = {"device": get_object_or_404(Device, pk=device_id), "is_live": True}
+    return render(request, "dashboard/workbench.html", context)
+
+
+@require_safe
+@never_cache
 def session_page(request: HttpRequest, session_id: str) -> HttpResponse:
     session = get_object_or_404(Session, pk=session_id)
-    return render(request, "dashboard/workbench.html", {"session": session, "device": session.device})
+    context = {"device": session.device, "session": session, "is_live": not session.closed_at}
+    return render(request, "dashboard/workbench.html", context)
+
+
+@require_safe
+@never_cache
+def dump_page(request: HttpRequest) -> HttpResponse:
+    return render(request, "dashboard/dump.html")

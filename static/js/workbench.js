@@ -1,4 +1,106 @@
-import { Mirror } from "./mirror/mirror.js";
+// A device's page and a session's page: one socket, whose updates go to the parts below.
+import { acceptDrops } from "./inspector/dumps.js";
+import { Inspector } from "./inspector/inspector.js";
+import { byId } from "./shared/dom.js";
+import { runCommand } from "./shared/requests.js";
+import { LiveSocket } from "./shared/socket.js";
+import { wireTabs } from "./shared/tabs.js";
+import { toast } from "./shared/toasts.js";
+import { AgentView } from "./workbench/agent-view.js";
+import { Heading } from "./workbench/heading.js";
+import { Logcat } from "./workbench/logcat.js";
+import { Stage } from "./workbench/stage.js";
+import { Timeline } from "./workbench/timeline.js";
+import { Trees } from "./workbench/trees.js";
 
-const container = /** @type {HTMLElement} */ (document.getElementById("mirror"));
-new Mirror(container, { deviceId: Number(container.dataset.device), sessionId: container.dataset.session ?? null });
+/** @import { Status, Update } from "./shared/types.js" */
+
+const HURRY_AT_MOST_EVERY_MS = 300;
+
+const page = byId("main").dataset;
+// The page of a session that has closed shows its history, and reads nothing from the device.
+const isLive = "live" in page;
+const topics = new Set(isLive ? ["tree"] : []);
+/** @type {Status["session"]} */
+let session = null;
+let isFirstUpdate = true;
+let hurrying = 0;
+
+const socket = new LiveSocket(page.session ? `/ws/sessions/${page.session}/` : `/ws/devices/${page.device}/`, {
+  onUpdate: apply,
+  onOpen() {
+    isFirstUpdate = true;
+    watch();
+  },
+  onClose() {
+    heading.disconnected();
+    if (isLive) trees.lose("Not connected", "The tree comes back with the server.");
+  },
+});
+const heading = new Heading((message) => socket.send(message), Boolean(page.session));
+const inspector = new Inspector(tap);
+const stage = new Stage(inspector, hurry);
+const trees = new Trees(inspector, stage, (message) => socket.request(message));
+const timeline = new Timeline(inspector.drawing);
+const agentView = new AgentView((number) => session && trees.openGeneration(session.id, number));
+const logcat = isLive ? new Logcat() : null;
+
+/** @param {Update} update */
+function apply(update) {
+  if (update.status) {
+    session = update.status.session;
+    heading.update(update.status);
+    stage.update(update.status);
+    timeline.follow(session);
+    if (!session) agentView.show("", []);
+  }
+  if (update.timeline) timeline.add(update.timeline, isFirstUpdate);
+  if (update.generations && session) {
+    agentView.show(session.id, update.generations);
+    if (!isLive && isFirstUpdate) showLastGeneration(session.id, update.generations[0]?.generation);
+  }
+  if (update.log) logcat?.add(update.log);
+  if (update.tree?.package) logcat?.offerApp(update.tree.package);
+  trees.update(update);
+  isFirstUpdate = false;
+}
+
+/** @param {string} sessionId @param {number | undefined} number */
+function showLastGeneration(sessionId, number) {
+  if (number) return trees.openGeneration(sessionId, number);
+  stage.showNothing("No screen was kept", "This session took no snapshot.");
+  inspector.showNothing("No tree was kept", "Open the device to inspect its live screen.");
+}
+
+/** Nothing is read from the device for a tab that nobody can see. */
+function watch() {
+  socket.send({ type: "watch", topics: document.hidden ? [] : [...topics] });
+}
+
+/** The picture has changed, so the tree is worth reading again soon. */
+function hurry() {
+  hurrying ||= setTimeout(() => {
+    hurrying = 0;
+    socket.send({ type: "hurry" });
+  }, HURRY_AT_MOST_EVERY_MS);
+}
+
+/** @param {string} selector */
+async function tap(selector) {
+  if (!session?.open) return toast("bad", "Not tapped: no session is open.", "Start a session, or click the screen itself.");
+  // Without waiting: what turns up later under this selector is not what the person pointed at.
+  const tapped = await runCommand("/actions/tap", { session_id: session.id, ref: selector, timeout_ms: 0 });
+  if (tapped?.warning) toast("warn", tapped.warning);
+}
+
+wireTabs();
+acceptDrops((file) => trees.openDump(file));
+document.addEventListener("visibilitychange", watch);
+if (isLive) {
+  trees.backToLive();
+  byId("back-to-live").addEventListener("click", () => trees.backToLive());
+  byId("logcat").addEventListener("shown", () => {
+    topics.add("log");
+    watch();
+  });
+}

@@ -1,0 +1,69 @@
+"""JSON that the pages fetch. It is not part of the API, and may change with them."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, JsonResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_POST, require_safe
+
+from agentweb.core.errors import Code, CommandError
+from devices.screen import read_screen
+from sessions_app.dashboard import history
+from sessions_app.dashboard.questions import QUESTION, Question, Subject, validated
+from sessions_app.dashboard.trees import Tree, tree_and_listing_of
+from sessions_app.models import Session, Snapshot
+
+
+def _as_json(view: Callable[..., dict[str, Any]]) -> Callable[..., JsonResponse]:
+    @wraps(view)
+    def respond(request: HttpRequest, **in_path: Any) -> JsonResponse:
+        try:
+            return JsonResponse(view(request, **in_path))
+        except CommandError as refusal:
+            return JsonResponse({"error": refusal.as_json()}, status=refusal.code.http_status)
+
+    return respond
+
+
+def _question(request: HttpRequest) -> Question:
+    return validated(QUESTION, {"ask": "tree", **request.GET.dict()})
+
+
+@require_safe
+@_as_json
+def steps_before(request: HttpRequest, session_id: str, step_id: int) -> dict[str, Any]:
+    return history.latest_steps(get_object_or_404(Session, pk=session_id), before=step_id)
+
+
+@require_safe
+@_as_json
+def generation(request: HttpRequest, session_id: str, number: int) -> dict[str, Any]:
+    return history.generation_json(get_object_or_404(Snapshot, session_id=session_id, generation=number))
+
+
+@require_safe
+@_as_json
+def ask_generation(request: HttpRequest, session_id: str, number: int) -> dict[str, Any]:
+    snapshot = get_object_or_404(Snapshot, session_id=session_id, generation=number)
+    tree, listing = tree_and_listing_of(snapshot)
+    return Subject(tree, listing, None if snapshot.session.closed_at else session_id).answer(
+        _question(request)
+    )
+
+
+@require_POST
+@_as_json
+def ask_dump(request: HttpRequest) -> dict[str, Any]:
+    """The dump comes with each question, so none is ever stored."""
+    try:
+        dump = request.body
+    except RequestDataTooBig:
+        limit_mib = settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20
+        raise CommandError(
+            Code.TOO_LARGE, f"The file is over {limit_mib} MiB.", "Read it with `agentweb ui parse FILE`."
+        ) from None
+    return Subject(Tree(read_screen(dump))).answer(_question(request))

@@ -1,0 +1,50 @@
+"""A session's steps and generations, as its page lists them."""
+
+from typing import Any
+
+from devices.screen import Listing, diff
+from sessions_app.dashboard.trees import tree_and_listing_of
+from sessions_app.models import Session, Shown, Snapshot
+from traces import files
+from traces.models import Step
+from traces.recording import step_json
+
+STEPS_AT_ONCE = 200
+GENERATIONS_LISTED = 100
+
+
+def latest_steps(session: Session, *, after: int = 0, before: int | None = None) -> dict[str, Any]:
+    """`more` says that steps are left out between `after` and the first of these."""
+    steps = Step.objects.filter(trace_id=session.trace_id, pk__gt=after).select_related("actor")
+    found = list(
+        (steps if before is None else steps.filter(pk__lt=before)).order_by("-pk")[: STEPS_AT_ONCE + 1]
+    )
+    return {
+        "steps": [step_json(step, step.actor.username) for step in reversed(found[:STEPS_AT_ONCE])],
+        "more": len(found) > STEPS_AT_ONCE,
+    }
+
+
+def latest_generations(session: Session) -> list[dict[str, Any]]:
+    return [
+        {"generation": row.generation, "command": row.command, "taken_at": row.taken_at.isoformat()}
+        for row in session.snapshots.order_by("-generation")[:GENERATIONS_LISTED]
+    ]
+
+
+def listing_held_by(session: Session) -> Listing | None:
+    """The last screen that the agent was given whole, or as a diff."""
+    snapshot = session.snapshots.exclude(shown=Shown.PART).order_by("-generation").first()
+    return tree_and_listing_of(snapshot)[1] if snapshot else None
+
+
+def generation_json(snapshot: Snapshot) -> dict[str, Any]:
+    listing = tree_and_listing_of(snapshot)[1]
+    previous = Snapshot.objects.filter(
+        session_id=snapshot.session_id, generation=snapshot.generation - 1
+    ).first()
+    return {
+        "reply": files.get(snapshot.reply_file).decode(errors="replace") if snapshot.reply_file else None,
+        "screen": listing.text(),
+        "diff": diff(tree_and_listing_of(previous)[1], listing).as_json() if previous else None,
+    }

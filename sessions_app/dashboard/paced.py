@@ -1,0 +1,104 @@
+"""A websocket that sends nothing more until its last update is acknowledged."""
+
+import asyncio
+import json
+import logging
+import time
+from typing import Any, Literal
+
+from channels.generic.websocket import AsyncWebsocketConsumer
+from pydantic import TypeAdapter
+
+from agentweb.core import events
+from agentweb.core.errors import CommandError
+from agentweb.core.schema import Input
+from sessions_app.dashboard.questions import validated
+
+logger = logging.getLogger(__name__)
+
+# A burst of changes becomes one update, which keeps the pages out of a fast agent's way.
+_SHORTEST_INTERVAL_S = 0.1
+_STALLED_AFTER_S = 3.0
+_MAX_MESSAGE_CHARS = 16_384
+_INTERNAL_ERROR = 4500
+
+
+class Ack(Input):
+    type: Literal["ack"]
+
+
+class PacedConsumer(AsyncWebsocketConsumer):
+    """Daphne has no backpressure, so a change only marks a part as stale, to be read when it can go."""
+
+    messages: TypeAdapter[Any] = TypeAdapter(Ack)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._stale: set[str] = set()
+        self._has_news = asyncio.Event()
+        self._joined: set[str] = set()
+        self.tasks: list[asyncio.Task[None]] = []
+        self._acknowledged = asyncio.Event()
+        self._acknowledged.set()
+        self._sent_at = 0.0
+
+    @property
+    def is_stalled(self) -> bool:
+        return not self._acknowledged.is_set() and time.monotonic() - self._sent_at > _STALLED_AFTER_S
+
+    async def gather(self, stale: set[str]) -> dict[str, Any]:
+        raise NotImplementedError
+
+    async def handle(self, message: Any) -> None:
+        """For the messages that a subclass adds."""
+
+    def mark(self, *parts: str) -> None:
+        self._stale.update(parts)
+        self._has_news.set()
+
+    async def belong_to(self, *groups: str) -> None:
+        left, joined = self._joined - set(groups), set(groups) - self._joined
+        self._joined = set(groups)
+        for group in left:
+            await events.layer().group_discard(group, self.channel_name)
+        for group in joined:
+            await events.layer().group_add(group, self.channel_name)
+
+    async def connect(self) -> None:
+        await self.accept()
+        self.tasks.append(asyncio.create_task(self._pump()))
+
+    async def disconnect(self, code: int) -> None:
+        for task in self.tasks:
+            task.cancel()
+        await self.belong_to()
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        try:
+            message = validated(self.messages, (text_data or "")[:_MAX_MESSAGE_CHARS])
+            if isinstance(message, Ack):
+                self._acknowledged.set()
+            else:
+                await self.handle(message)
+        except CommandError as refusal:
+            await self.send_message("refused", error=refusal.as_json())
+
+    async def send_message(self, kind: str, **fields: Any) -> None:
+        await self.send(json.dumps({"type": kind, **fields}))
+
+    async def _pump(self) -> None:
+        try:
+            while True:
+                await self._has_news.wait()
+                await self._acknowledged.wait()
+                self._has_news.clear()
+                stale, self._stale = self._stale, set()
+                if update := await self.gather(stale):
+                    self._acknowledged.clear()
+                    self._sent_at = time.monotonic()
+                    await self.send_message("update", **update)
+                await asyncio.sleep(_SHORTEST_INTERVAL_S)
+        except Exception:
+            # A page that kept its socket would look live while showing the past.
+            logger.exception("A dashboard update failed")
+            await self.close(_INTERNAL_ERROR)

@@ -1,0 +1,123 @@
+"""What the inspector asks about a tree, be it live, an earlier generation or a dropped dump."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.schema import Input
+from devices.screen import (
+    Listing,
+    Node,
+    Selector,
+    aim,
+    find_all,
+    node_at,
+    parse_target,
+    relocate,
+    resolve,
+    suggest_selectors,
+)
+from sessions_app.dashboard.snippets import commands_for, snippets
+from sessions_app.dashboard.trees import Tree
+
+Message = TypeVar("Message")
+
+
+class AskTree(Input):
+    ask: Literal["tree"]
+
+
+class AskElement(Input):
+    ask: Literal["element"]
+    node: Annotated[int, Field(ge=0)]
+
+
+class AskMatches(Input):
+    ask: Literal["matches"]
+    selector: str
+
+
+Question = Annotated[AskTree | AskElement | AskMatches, Field(discriminator="ask")]
+QUESTION: TypeAdapter[Question] = TypeAdapter(Question)
+
+
+def validated(adapter: TypeAdapter[Message], given: str | bytes | dict[str, Any]) -> Message:
+    try:
+        return adapter.validate_python(given) if isinstance(given, dict) else adapter.validate_json(given)
+    except ValidationError as invalid:
+        fault = invalid.errors(include_input=False, include_url=False)[0]
+        place = ".".join(map(str, fault["loc"])) or "message"
+        raise CommandError(
+            Code.INVALID_REQUEST,
+            f"The dashboard does not understand this. {place[:100]}: {fault['msg'][:200]}.",
+            "Reload the page.",
+        ) from None
+
+
+@dataclass(frozen=True)
+class Subject:
+    tree: Tree
+    # The snapshot whose refs the agent holds, which may be of another screen.
+    given: Listing | None = None
+    # Only an open session goes into snippets.
+    session_id: str | None = None
+
+    def answer(self, question: Question) -> dict[str, Any]:
+        match question:
+            case AskTree():
+                return {"tree": self.tree.as_json(), "refs": self.refs()}
+            case AskElement():
+                return self._describe(self.tree.node(question.node))
+            case AskMatches():
+                return {"nodes": [self.tree.id_of[node] for node in self._matches(question.selector)]}
+
+    def refs(self) -> dict[str, Any]:
+        return {
+            "generation": self.given and self.given.generation,
+            "held": self.given and self.tree.refs_from(self.given),
+        }
+
+    def _describe(self, node: Node) -> dict[str, Any]:
+        commands = commands_for(node)
+        return {
+            "attributes": node.attributes(),
+            "ref": self._ref_that_finds(node),
+            "obstacle": self._obstacle(node),
+            "commands": commands,
+            "selectors": [
+                {
+                    "selector": selector,
+                    "snippets": {name: snippets(name, selector, self.session_id) for name in commands},
+                }
+                for selector in suggest_selectors(self.tree.screen, node)
+            ],
+        }
+
+    def _ref_that_finds(self, node: Node) -> str | None:
+        if not self.given:
+            return None
+        screen, then = self.tree.screen, self.given.screen
+        earlier = relocate(screen, node, then)
+        return self.given.ref_of(earlier) if earlier and relocate(then, earlier, screen) is node else None
+
+    def _obstacle(self, node: Node) -> str | None:
+        try:
+            aim(self.tree.screen, node)
+        except CommandError as blocked:
+            return blocked.message
+        return None
+
+    def _matches(self, text: str) -> list[Node]:
+        """As `ui find` would list them: those of the first alternative that has any."""
+        screen = self.tree.screen
+        origins = {self.given.generation: self.given} if self.given else {}
+        for alternative in parse_target(text).alternatives:
+            if not isinstance(alternative, Selector):
+                resolved = resolve(screen, parse_target(alternative.source), origins, purpose="read")
+                node = resolved.node or (resolved.point and node_at(screen, *resolved.point))
+                return [node] if node else []
+            if nodes := find_all(screen, alternative):
+                return nodes
+        return []

@@ -1,0 +1,140 @@
+import { svg } from "../shared/dom.js";
+import { refNames } from "./refs.js";
+
+/** @import { Tree, TreeNode, View } from "../shared/types.js" */
+
+// Sizes are shares of the display's shorter side, so they look the same on any device.
+const REF_TEXT = 1 / 30;
+const WIRE_TEXT = 1 / 27;
+const FINGER = 1 / 16;
+const CHARACTER_WIDTH = 0.6;
+const MOST_PASSING_TOUCHES = 8;
+
+/** What is drawn over the screen, in the display's pixels. It can move between the mirror and a still. */
+export class Drawing {
+  #wireframe = svg("g");
+  #refs = svg("g");
+  #matches = svg("g");
+  #hovered = svg("g");
+  #chosen = svg("g");
+  #pinned = svg("g");
+  #passing = svg("g");
+  #boxes = svg("g", {}, this.#wireframe, this.#refs, this.#matches, this.#hovered, this.#chosen);
+  #root = svg("g", { class: "drawing" }, this.#boxes, this.#pinned, this.#passing);
+  /** @type {View | null} */
+  #view = null;
+  #withWireframe = false;
+  #withRefs = false;
+
+  /** @param {SVGSVGElement} surface @param {boolean} withWireframe */
+  moveTo(surface, withWireframe) {
+    if (this.#root.parentNode !== surface) surface.append(this.#root);
+    if (withWireframe === this.#withWireframe) return;
+    this.#withWireframe = withWireframe;
+    this.#redraw();
+  }
+
+  /** Just after a rotation the tree is still of the other shape, and its boxes would be wrong. @param {boolean} fits */
+  setFits(fits) {
+    this.#boxes.toggleAttribute("hidden", !fits);
+  }
+
+  /** @param {View | null} view */
+  show(view) {
+    this.#view = view;
+    this.#redraw();
+  }
+
+  /** @param {boolean} shown */
+  showRefs(shown) {
+    this.#withRefs = shown;
+    this.#redraw();
+  }
+
+  /** @param {"match" | "hovered" | "chosen"} kind @param {(number | null)[]} ids */
+  outline(kind, ids) {
+    const group = { match: this.#matches, hovered: this.#hovered, chosen: this.#chosen }[kind];
+    const nodes = ids.flatMap((id) => (id !== null && this.#view?.tree.nodes[id]) || []);
+    group.replaceChildren(...nodes.map((node) => box(node, kind)));
+  }
+
+  /** Marks a touch for a few seconds. @param {number[][]} points */
+  flashTouch(points) {
+    const mark = this.#touch(points, "touch passing");
+    mark.addEventListener("animationend", (event) => event.target === mark && mark.remove());
+    this.#passing.replaceChildren(...[...this.#passing.children, mark].slice(-MOST_PASSING_TOUCHES));
+  }
+
+  /** @param {number[][]} points None clears the mark. */
+  pinTouch(points) {
+    this.#pinned.replaceChildren(...(points.length ? [this.#touch(points, "touch")] : []));
+  }
+
+  /** @param {number[][]} points @param {string} classes */
+  #touch(points, classes) {
+    const { width = 0, height = 0 } = this.#root.ownerSVGElement?.viewBox.baseVal ?? {};
+    const r = Math.min(width, height) * FINGER;
+    const [cx, cy] = points[0];
+    return svg(
+      "g",
+      { class: classes },
+      points.length > 1 && svg("polyline", { points: points.join(" "), fill: "none" }),
+      svg("circle", { class: "halo", cx, cy, r }),
+      svg("circle", { class: "core", cx, cy, r: r / 3 }),
+    );
+  }
+
+  #redraw() {
+    const view = this.#view;
+    this.#wireframe.replaceChildren(...(view && this.#withWireframe ? wireframe(view.tree) : []));
+    this.#refs.replaceChildren(...(view && this.#withRefs ? refTabs(view) : []));
+    this.#refs.classList.toggle("preview", !view?.refs.held);
+  }
+}
+
+/** @param {TreeNode} node @param {string} classes */
+function box({ bounds: [x, y, right, bottom] }, classes) {
+  return svg("rect", { class: classes, x, y, width: Math.max(0, right - x), height: Math.max(0, bottom - y), rx: 6 });
+}
+
+/** @param {Tree} tree */
+function wireframe({ width, height, nodes }) {
+  const size = Math.min(width, height) * WIRE_TEXT;
+  const shapes = [svg("rect", { class: "paper", width, height, rx: size })];
+  const labelledInside = new Set(nodes.flatMap((node, id) => (node.label && node.owner !== id ? [node.owner] : [])));
+  const backToFront = [...nodes.entries()].sort(([, a], [, b]) => a.rank[0] - b.rank[0]);
+  for (const [id, node] of backToFront) {
+    if (!node.visible) continue;
+    const [left, top, right, bottom] = node.bounds;
+    // A dialog or a keyboard hides what is behind it.
+    const isWindow = node.depth === 0 && node.rank[0] > 0 && bottom - top > height / 10;
+    if (isWindow) shapes.push(box(node, "paper"));
+    else if (node.tappable || node.owner === id) shapes.push(box(node, node.tappable ? "wire tappable" : "wire"));
+    const hasChildren = nodes[id + 1]?.depth > node.depth;
+    if (!node.label || labelledInside.has(id) || (hasChildren && !node.tappable)) continue;
+    const fontSize = Math.min(size, (bottom - top) * 0.7);
+    const room = Math.floor((right - left) / (fontSize * CHARACTER_WIDTH * 0.85));
+    const words = node.label.length > room ? `${node.label.slice(0, Math.max(0, room - 1))}…` : node.label;
+    const place = { x: left + (node.tappable ? fontSize / 4 : 0), y: (top + bottom) / 2, "font-size": fontSize };
+    if (room > 2) shapes.push(svg("text", { class: "wire-text", ...place }, words));
+  }
+  return shapes;
+}
+
+/** @param {View} view */
+function refTabs(view) {
+  const size = Math.min(view.tree.width, view.tree.height) * REF_TEXT;
+  const names = refNames(view);
+  return view.tree.listed.flatMap(({ node: id }) => {
+    const node = view.tree.nodes[id];
+    const name = names.get(id);
+    if (!name || !node.tappable) return [];
+    const width = (name.length + 0.8) * size * CHARACTER_WIDTH;
+    const [x, y] = [Math.min(node.bounds[0], view.tree.width - width), node.bounds[1]];
+    return [
+      box(node, "ref-box"),
+      svg("rect", { class: "ref-tab", x, y, width, height: size * 1.3, rx: size / 5 }),
+      svg("text", { class: "ref-text", x: x + size / 4, y: y + size * 0.65, "font-size": size }, name),
+    ];
+  });
+}

@@ -1,0 +1,63 @@
+// The device wall and the list of sessions. The server draws them, and says when to fetch them again.
+import { byId, closest, fill, prose } from "./shared/dom.js";
+import { morph } from "./shared/morph.js";
+import { describeMirror, listen, openMirror } from "./shared/phone-screen.js";
+import { once, runCommand } from "./shared/requests.js";
+import { LiveSocket } from "./shared/socket.js";
+
+const THUMBNAILS_EVERY_MS = 2500;
+// Times such as "2 minutes ago" grow old, and a takeover can lapse unannounced.
+const REDRAW_EVERY_MS = 20_000;
+
+/** @type {{ container: HTMLElement, session: string, mirror: ReturnType<typeof openMirror> } | null} */
+let embedded = null;
+let redraws = 0;
+
+async function redraw() {
+  const turn = ++redraws;
+  const text = await fetch(location.href).then((response) => response.text(), () => "");
+  const wanted = new DOMParser().parseFromString(text, "text/html").querySelector("main.overview");
+  if (!wanted || turn !== redraws) return;
+  morph(byId("main"), wanted);
+  embedMirror();
+  loadThumbnails("img[data-thumbnail]:not([src])");
+}
+
+/** A person's input goes into the open session's history, so the mirror is opened anew with each session. */
+function embedMirror() {
+  const container = document.getElementById("mirror");
+  const session = container?.dataset.session ?? "";
+  if (container === embedded?.container && session === embedded.session) return;
+  embedded?.mirror.close();
+  embedded = container && { container, session, mirror: openMirror(container, session || null) };
+  if (!embedded) return;
+  listen(embedded.mirror, "status", (status) => {
+    const { badge, reason } = describeMirror(status);
+    fill(byId("mirror-state"), badge, ...(status.state === "live" ? [] : prose(reason)));
+  });
+}
+
+/** @param {string} selector */
+function loadThumbnails(selector) {
+  for (const image of document.querySelectorAll(selector)) {
+    if (!(image instanceof HTMLImageElement) || !image.complete) continue;
+    // An old picture must not pass for the present one.
+    image.onerror = () => (image.hidden = true);
+    image.onload = () => (image.hidden = false);
+    image.src = `${image.dataset.thumbnail}?at=${Date.now()}`;
+  }
+}
+
+addEventListener("click", (event) => {
+  const button = closest(event, "[data-start-session]");
+  if (!button) return;
+  once(button, async () => {
+    const started = await runCommand("/sessions/start", { device_serial: button.dataset.startSession });
+    if (started) location.assign(`/sessions/${started.session_id}/`);
+  });
+});
+
+embedMirror();
+new LiveSocket("/ws/overview/", { onUpdate: redraw });
+setInterval(() => document.hidden || redraw(), REDRAW_EVERY_MS);
+setInterval(() => document.hidden || loadThumbnails("img[data-thumbnail]"), THUMBNAILS_EVERY_MS);

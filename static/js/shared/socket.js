@@ -1,0 +1,81 @@
+import { byId } from "./dom.js";
+import { Refusal, unreachable } from "./requests.js";
+import { toastProblem } from "./toasts.js";
+
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 4000;
+
+/**
+ * @typedef {object} Listener
+ * @property {(update: any) => void | Promise<void>} onUpdate The next comes only when this one is done.
+ * @property {() => void} [onOpen] Also after reconnecting, when the server starts from nothing.
+ * @property {() => void} [onClose]
+ */
+
+/** A dashboard websocket. It acknowledges updates, reconnects, and says when the page is out of date. */
+export class LiveSocket {
+  /** @type {WebSocket | null} */
+  #socket = null;
+  /** @type {Map<number, { resolve: (answer: any) => void, reject: (refusal: Refusal) => void }>} */
+  #awaited = new Map();
+  #questions = 0;
+  #retryMs = FIRST_RETRY_MS;
+
+  /** @param {string} path @param {Listener} listener */
+  constructor(path, listener) {
+    this.path = path;
+    this.listener = listener;
+    this.#connect();
+  }
+
+  /** @param {object} message @returns {boolean} Whether it could be sent. */
+  send(message) {
+    if (this.#socket?.readyState !== WebSocket.OPEN) return false;
+    this.#socket.send(JSON.stringify(message));
+    return true;
+  }
+
+  /** @param {object} message @returns {Promise<any>} */
+  request(message) {
+    return new Promise((resolve, reject) => {
+      const id = ++this.#questions;
+      if (this.send({ ...message, id })) this.#awaited.set(id, { resolve, reject });
+      else reject(unreachable());
+    });
+  }
+
+  #connect() {
+    const socket = new WebSocket(`${location.origin.replace("http", "ws")}${this.path}`);
+    this.#socket = socket;
+    socket.onopen = () => this.listener.onOpen?.();
+    socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
+    socket.onclose = () => {
+      byId("disconnected").hidden = false;
+      for (const { reject } of this.#awaited.values()) reject(unreachable());
+      this.#awaited.clear();
+      this.listener.onClose?.();
+      setTimeout(() => this.#connect(), this.#retryMs);
+      this.#retryMs = Math.min(2 * this.#retryMs, LONGEST_RETRY_MS);
+    };
+  }
+
+  /** @param {any} message */
+  async #receive(message) {
+    if (message.type === "refused") {
+      toastProblem(message.error);
+    } else if (message.type === "answer") {
+      const waiting = this.#awaited.get(message.id);
+      this.#awaited.delete(message.id);
+      if (message.answer.error) waiting?.reject(new Refusal(message.answer.error));
+      else waiting?.resolve(message.answer);
+    } else {
+      byId("disconnected").hidden = true;
+      this.#retryMs = FIRST_RETRY_MS;
+      try {
+        await this.listener.onUpdate(message);
+      } finally {
+        this.send({ type: "ack" });
+      }
+    }
+  }
+}

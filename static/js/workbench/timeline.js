@@ -1,0 +1,128 @@
+import { byId, fill, html, icon, keepingAtEnd, notice, pairs, say, timeOfDay } from "../shared/dom.js";
+import { asRefusal, fetchJson, once } from "../shared/requests.js";
+import { Rows } from "../shared/rows.js";
+import { toastProblem } from "../shared/toasts.js";
+
+/** @import { Drawing } from "../inspector/drawing.js" */
+/** @import { Status, Step } from "../shared/types.js" */
+
+const MOST_STEPS = 2000;
+const DONE = { name: "done", tone: "good", icon: "done" };
+const FAILED = { name: "failed", tone: "bad", icon: "close" };
+// The tool could not look or act. That is neither a pass nor the app's failure.
+const UNDETERMINED = { name: "undetermined", tone: "warn", icon: "undetermined" };
+
+/** @param {Step} step */
+function outcomeOf({ exit_code }) {
+  return { 0: DONE, 3: UNDETERMINED }[exit_code] ?? FAILED;
+}
+
+/** A session's commands, oldest first. New touches are marked on the screen as they come. */
+export class Timeline {
+  /** @type {Step[]} */
+  #steps = [];
+  /** @type {string | undefined} */
+  #sessionId;
+  #earlier = byId("earlier-steps");
+  #rows = new Rows(byId("steps"), (id) => this.#choose(id));
+
+  /** @param {Drawing} drawing */
+  constructor(drawing) {
+    this.drawing = drawing;
+    this.#earlier.addEventListener("click", () => once(this.#earlier, () => this.#loadEarlier()));
+    byId("timeline").addEventListener("shown", () => (this.#rows.list.scrollTop = this.#rows.list.scrollHeight));
+    say(byId("steps-notice"), ...notice("Loading the timeline…"));
+  }
+
+  /** @param {Status["session"]} session */
+  follow(session) {
+    if (session && session.id === this.#sessionId) return;
+    this.#sessionId = session?.id;
+    this.#replace([], false);
+    const nothing = session
+      ? notice("No steps yet", "Each command of this session appears here as it is answered.")
+      : notice("No session is open", "This page follows the next one. An agent opens it with `agentweb session start`.");
+    say(byId("steps-notice"), ...nothing);
+  }
+
+  /** @param {{ steps: Step[], more: boolean }} news @param {boolean} isHistory They are not happening now. */
+  add({ steps, more }, isHistory) {
+    const known = this.#steps.at(-1)?.id ?? 0;
+    const fresh = steps.filter(({ id }) => id > known);
+    if (!fresh.length) return;
+    keepingAtEnd(this.#rows.list, () => {
+      const leavesGap = more && fresh.length === steps.length;
+      if (leavesGap) return this.#replace(fresh, true);
+      if (this.#steps.length + fresh.length > MOST_STEPS) return this.#replace([...this.#steps, ...fresh].slice(-MOST_STEPS / 2), true);
+      this.#steps.push(...fresh);
+      this.#rows.list.append(...fresh.map((step) => this.#row(step)));
+      this.#count();
+    });
+    for (const { touches } of isHistory ? [] : fresh) if (touches.length) this.drawing.flashTouch(touches);
+  }
+
+  /** @param {Step[]} steps @param {boolean} more */
+  #replace(steps, more) {
+    this.#choose(null);
+    this.#steps = steps;
+    this.#earlier.hidden = !more;
+    fill(this.#rows.list, ...steps.map((step) => this.#row(step)));
+    this.#count();
+  }
+
+  async #loadEarlier() {
+    const [first] = this.#steps;
+    const page = await fetchJson(`/sessions/${this.#sessionId}/steps/before/${first.id}`).catch(asRefusal);
+    if (page instanceof Error) return toastProblem(asRefusal(page));
+    if (first !== this.#steps[0]) return;
+    this.#replace([...page.steps, ...this.#steps], page.more);
+    this.#rows.reveal(first.id);
+  }
+
+  #count() {
+    const total = this.#steps.length;
+    this.#rows.list.hidden = !total;
+    byId("steps-notice").hidden = total > 0;
+    const badges = [FAILED, UNDETERMINED].map((outcome) => {
+      const count = this.#steps.filter((step) => outcomeOf(step) === outcome).length;
+      return count > 0 && html("span", { class: "badge", "data-tone": outcome.tone }, `${count} ${outcome.name}`);
+    });
+    const counted = `${this.#earlier.hidden ? "" : "the last "}${total} ${total === 1 ? "step" : "steps"}`;
+    fill(byId("step-counts"), ...badges, total > 0 && counted);
+  }
+
+  /** @param {number | null} id */
+  #choose(id) {
+    const step = this.#steps.find((step) => step.id === id);
+    const open = this.#rows.list.querySelector(".pairs");
+    // Left as it is, so that its text can be selected.
+    if (open && open.parentNode === this.#rows.row(id)) return;
+    open?.remove();
+    this.#rows.mark(id);
+    this.drawing.pinTouch(step?.touches ?? []);
+    if (!step) return;
+    const facts = { ...step.request, ...(step.touches.length ? { touched: step.touches } : {}), diagnostic_id: step.diagnostic_id };
+    this.#rows.row(id)?.append(pairs(step.error_code ? { error: step.error_code, ...facts } : facts));
+    this.#rows.reveal(id);
+  }
+
+  /** @param {Step} step */
+  #row(step) {
+    const outcome = outcomeOf(step);
+    const { ref, activity, package: app } = step.request;
+    const target = ref ?? activity ?? app;
+    const took = step.elapsed_ms < 1000 ? `${Math.round(step.elapsed_ms)} ms` : `${(step.elapsed_ms / 1000).toFixed(1)} s`;
+    // A check's headline is only its verdict.
+    const why = step.error_code && step.headline === outcome.name ? `: ${step.error_code}` : "";
+    return this.#rows.make(
+      step.id,
+      { class: "row step", "data-tone": outcome.tone },
+      html("span", { class: "outcome", role: "img", "aria-label": outcome.name, title: outcome.name }, icon(outcome.icon)),
+      timeOfDay(step.finished_at),
+      html("span", { class: "name clip", title: step.command }, step.command),
+      html("span", { class: "result clip" }, typeof target === "string" && html("code", {}, target), step.headline + why),
+      html("span", { class: "actor" }, icon(step.in_browser ? "person" : "terminal"), step.in_browser ? step.actor : "agent"),
+      html("span", { class: "took" }, took),
+    );
+  }
+}
