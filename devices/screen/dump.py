@@ -26,6 +26,7 @@ _DECLARED_ENCODING = re.compile(rb"<\?xml[^>]{0,80}encoding=[\"']([\w-]{1,40})")
 # `uiautomator dump --windows` wraps one <hierarchy> for each window in <displays>.
 _DOCUMENT = re.compile(r"<(hierarchy|displays)[\s>/]")
 _WRAPPERS = frozenset(("hierarchy", "displays", "display", "window"))
+_ADAPTER_VIEWS = frozenset(("android.widget.ListView", "android.widget.GridView"))
 _FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CHARACTER_REFERENCES = re.compile(r"(?:&#(?:\d{1,10}|x[0-9a-fA-F]{1,8});)+")
 _STRAY_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d{1,10}|#x[0-9a-fA-F]{1,8});)")
@@ -123,6 +124,8 @@ def _parse(document: str) -> tuple[Dump, str | None]:
         nonlocal current
         if current is not None:
             current.end = len(tree)
+            if current.class_name in _ADAPTER_VIEWS:
+                _mark_rows_tappable(current, tree)
             current = current.parent
 
     parser = expat.ParserCreate()
@@ -135,6 +138,16 @@ def _parse(document: str) -> tuple[Dump, str | None]:
             end("")
         return result, str(error)
     return result, None
+
+
+def _mark_rows_tappable(view: Node, tree: list[Node]) -> None:
+    """A ListView takes the taps for its rows, which often do not say that they are clickable."""
+    # A RecyclerView with a grid layout also calls itself GridView, and its controls do say so.
+    witnesses = view.children if view.class_name.endswith("ListView") else tree[view.index + 1 :]
+    if not any(node.clickable for node in witnesses):
+        for row in view.children:
+            # Web pages report their lists under the same classes, with bare views for items.
+            row.tappable |= row.class_name != "android.view.View" and row.role in ("element", "text")
 
 
 def _repair(document: str) -> str:

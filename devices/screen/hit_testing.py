@@ -75,7 +75,7 @@ def free_area(screen: Screen, node: Node | None = None) -> Rect:
         return max(_uncovered(node, area, covers), key=lambda piece: piece.area)
 
     front = next((layer for layer in screen.content if layer.modal_reach or not layer.is_blank), None)
-    if front and front.is_dialog and not front.nodes:
+    if front and front.is_dialog and (front.is_error_dialog or not front.nodes):
         message = f"Cannot swipe: {front.describe()} is in the way."
         raise CommandError(Code.BLOCKED_INPUT, message, _ANSWER_IT, reason="dialog", package=front.package)
     # A stroke that starts outside a dialog would dismiss it instead of scrolling it.

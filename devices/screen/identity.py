@@ -193,8 +193,8 @@ class _Search:
         labels = (
             {self._inner_label(self.old, was), self._inner_label(self.new, now)} if was.editable else set()
         )
-        # Rows that scroll may differ in nothing but a tick or a value, which then shows that they moved.
-        if group.scrollable and was is not self.node:
+        # Rows may differ in nothing but a tick or a value, which then shows that they moved.
+        if was is not self.node and (group.scrollable or was.checkable):
             return (was.checked, was.text) == (now.checked, now.text) and len(labels) < 2
         return len(labels - {""}) < 2
 
@@ -225,7 +225,7 @@ class _Search:
         if self.node.editable or not self.in_list:
             return True
         caption = [self.old.said(text) for text in self.old.caption(self.row)]
-        is_unique = any(self.old.only(words) and self.new.only(words) for words in caption)
+        is_unique = any(self.old.is_unique(words) and self.new.is_unique(words) for words in caption)
         return is_unique and not self.new.beside(self._row_of(match))
 
     def _by_partial_row(self) -> Node | None:
@@ -237,7 +237,9 @@ class _Search:
         found = []
         for other in self.new_shaped if len(own) > 1 or self.node is self.row else self.new_alike:
             row, new_words = self._row_of(other), self._row_words(self.new, other)
-            shared = [w for w in old_words if w in new_words and self.old.only(w) and self.new.only(w)]
+            shared = [
+                w for w in old_words if w in new_words and self.old.is_unique(w) and self.new.is_unique(w)
+            ]
             if not shared:
                 continue
             if is_clipped(self.row) or is_clipped(row):
@@ -266,7 +268,7 @@ class _Search:
         if self._is_singular():
             return self.new_alike[0] if self._group_is_compatible(self.new_alike[0]) else None
         title = self._row_words(self.old, self.node)[:1]
-        if not title or not (self.old.only(title[0]) and self.new.only(title[0])):
+        if not title or not (self.old.is_unique(title[0]) and self.new.is_unique(title[0])):
             return None
         if len(self.old_shaped) != len(self.new_shaped):
             return None
@@ -288,7 +290,7 @@ class _Search:
             return False
         nothing_replaced = set(was) <= set(now) or set(now) <= set(was)
         if was and was[:1] == now[:1]:
-            return nothing_replaced or node.editable or node.checkable
+            return nothing_replaced or node.editable or node.checked != match.checked
         is_named = bool(self.old.words(node) or node.resource_id or node.hint)
         same_column = node.bounds[::2] == match.bounds[::2]
         return nothing_replaced and is_named and (same_column or not node.tappable)
@@ -334,7 +336,7 @@ class _Search:
         if not self.new.counts[title]:
             return True
         # Rows that share a title: the word that marked this one is gone, and no new word has replaced it.
-        lost_its_mark = any(self.old.only(text) and not self.new.counts[text] for text in words)
+        lost_its_mark = any(self.old.is_unique(text) and not self.new.counts[text] for text in words)
         in_place = (other for other in self.new_shaped if other.bounds[:2] == self.node.bounds[:2])
         return lost_its_mark and all(
             self.old.counts[text] for other in in_place for text in self._row_words(self.new, other)

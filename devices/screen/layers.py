@@ -11,6 +11,8 @@ from .labels import Labels
 from .node import Node
 from .wording import name, quote
 
+ERROR_DIALOG_TITLES = ("Application Not Responding: ", "Application Error: ")
+
 
 class Kind(Enum):
     CONTENT = "window"
@@ -52,6 +54,11 @@ class Layer:
     def is_bar(self) -> bool:
         return self.kind in (Kind.STATUS_BAR, Kind.NAVIGATION_BAR)
 
+    @property
+    def is_error_dialog(self) -> bool:
+        """Android's own report that an app has hung or crashed."""
+        return self.title.startswith(ERROR_DIALOG_TITLES)
+
     @cached_property
     def is_blank(self) -> bool:
         return not any(node.visible and (node.text or node.desc or node.tappable) for node in self.nodes)
@@ -88,7 +95,7 @@ class Layer:
         if self.kind is not Kind.CONTENT:
             return f"the {self.kind.value}"
         words = (node.text for node in self.nodes if node.visible and not node.editable)
-        title = next(filter(None, words), self.title)
+        title = self.title if self.is_error_dialog else next(filter(None, words), self.title)
         noun = "dialog" if self.is_dialog else "window"
         described = f"the {noun} {quote(title, 80)}" if title else f"a {noun}"
         return f"{described} ({name(self.package)})" if self.package else described

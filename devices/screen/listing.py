@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any, Literal
 
+from .hit_testing import is_hittable
 from .labels import own_words
 from .layers import Kind, Layer
 from .node import Node
@@ -13,6 +15,7 @@ from .screen import Screen
 Mode = Literal["compact", "full"]
 
 _MAX_SIBLINGS_TO_REORDER = 64
+_MAX_FIRST_CONTROLS = 24
 
 
 @dataclass(eq=False, slots=True)
@@ -73,9 +76,9 @@ class Listing:
         self.by_layer = {layer: self._list(layer) for layer in (*screen.content, *chrome)}
         self.elements = [element for elements in self.by_layer.values() for element in elements]
         # Examples and first tries use ^g1a1, so that ref goes to something worth tapping.
-        first = next((at for at, element in enumerate(self.elements) if _is_real_control(element)), 0)
-        if first and mode == "compact":
-            self.elements.insert(0, self.elements.pop(first))
+        if mode == "compact" and (first := self._first_control()):
+            self.elements.remove(first)
+            self.elements.insert(0, first)
         for number, element in enumerate(self.elements, start=1):
             element.ref = f"^g{generation}a{number}"
 
@@ -107,6 +110,12 @@ class Listing:
     @cached_property
     def _by_node(self) -> dict[Node, Element]:
         return {node: element for element in self.elements for node in (element.node, *element.texts)}
+
+    def _first_control(self) -> Element | None:
+        controls = list(islice(filter(_is_real_control, self.elements), _MAX_FIRST_CONTROLS))
+        controls.sort(key=lambda element: not element.node.clickable)
+        reachable = (element for element in controls if is_hittable(self.screen, element.node))
+        return next(reachable, controls[0] if controls else None)
 
     def _list(self, layer: Layer) -> list[Element]:
         if not layer.nodes:
@@ -144,8 +153,12 @@ def _is_real_control(element: Element) -> bool:
         and node.layer.kind is Kind.CONTENT
         and not node.is_collection
         and node.role != "webview"
-        and bool(element.texts or own_words(node) or not node.children)
+        and bool(element.texts or own_words(node) or _is_icon_or_input(node))
     )
+
+
+def _is_icon_or_input(node: Node) -> bool:
+    return not node.children and (node.role != "clickable" or bool(node.resource_id))
 
 
 def _in_reading_order(siblings: list[Node]) -> list[Node]:

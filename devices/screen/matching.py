@@ -11,6 +11,7 @@ from .layers import Kind, Layer
 from .node import Node
 from .screen import Screen
 from .selectors import FLAG_KEYS, Selector, Term, compile_pattern
+from .structure import recycles, repeats
 from .wording import as_dumped, fold
 
 PATTERN_TIMEOUT_SECONDS = 0.25
@@ -21,8 +22,8 @@ Test = Callable[[Node], bool]
 _SIDES: dict[str, Callable[[Rect, Rect], bool]] = {
     "below": lambda box, anchor: box.center[1] >= anchor.bottom and box.top > anchor.top,
     "above": lambda box, anchor: box.center[1] < anchor.top and box.bottom < anchor.bottom,
-    "left-of": lambda box, anchor: box.center[0] < anchor.left and box.is_level_with(anchor),
-    "right-of": lambda box, anchor: box.center[0] >= anchor.right and box.is_level_with(anchor),
+    "left-of": lambda box, anchor: box.center[0] < anchor.left,
+    "right-of": lambda box, anchor: box.center[0] >= anchor.right,
 }
 
 
@@ -194,12 +195,24 @@ def _related(nodes: list[Node], relation: str, anchors: list[Node]) -> list[Node
         areas = set(map(row_of, anchors))
         return [node for node in nodes if not areas.isdisjoint(node.ancestors())]
     is_on_side = _SIDES[relation]
-    gaps = {}
-    for node in nodes:
-        beside = [a.bounds for a in anchors if a.layer is node.layer and is_on_side(node.bounds, a.bounds)]
-        if beside:
-            gaps[node] = min(node.bounds.gap_to(anchor) for anchor in beside)
-    return sorted(gaps, key=gaps.__getitem__)
+    gaps: dict[Node, int] = {}
+    for anchor in anchors:
+        near = [
+            node for node in nodes if node.layer is anchor.layer and is_on_side(node.bounds, anchor.bounds)
+        ]
+        for node in _in_row_with(anchor, near) if relation.endswith("-of") else near:
+            gap = node.bounds.gap_to(anchor.bounds)
+            gaps[node] = min(gap, gaps.get(node, gap))
+    return sorted((node for node in nodes if node in gaps), key=gaps.__getitem__)
+
+
+def _in_row_with(anchor: Node, nodes: list[Node]) -> list[Node]:
+    """Those level with `anchor`, or else in its list row: a button is often centred below the title."""
+    if level := [node for node in nodes if node.bounds.is_level_with(anchor.bounds)]:
+        return level
+    row = row_of(anchor)
+    is_list_row = row.parent is not None and (recycles(row.parent) or repeats(row))
+    return [node for node in nodes if is_list_row and row.contains(node)]
 
 
 def row_of(anchor: Node) -> Node:

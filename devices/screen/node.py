@@ -18,8 +18,7 @@ ROLES = (
 )
 
 _BOUNDS = re.compile(r"\[(-?\d{1,10}), ?(-?\d{1,10})\] ?\[(-?\d{1,10}), ?(-?\d{1,10})\]")
-# These take the taps for their rows, which often do not say that they are clickable.
-_ADAPTER_VIEWS = frozenset(("android.widget.ListView", "android.widget.GridView"))
+_INPUT_ROLES = ("textfield", "slider")
 _ROLE_BY_CLASS_PART = (
     ("radiobutton", "radio"),
     ("togglebutton", "switch"),
@@ -105,17 +104,7 @@ class Node:
             role = self._role_by_behaviour()
         self.role = role
         self.editable = role == "textfield"
-        self.tappable = (
-            self.clickable
-            or self.long_clickable
-            or self.checkable
-            or role in ("textfield", "slider")
-            or (parent is not None and parent.class_name in _ADAPTER_VIEWS and self._is_native_row())
-        )
-
-    def _is_native_row(self) -> bool:
-        """Web pages report their lists under the same classes, with bare views for items."""
-        return self.class_name != "android.view.View" and self.role in ("element", "text")
+        self.tappable = self.clickable or self.long_clickable or self.checkable or role in _INPUT_ROLES
 
     def _role_by_behaviour(self) -> str:
         if self.checkable:

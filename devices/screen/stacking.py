@@ -3,7 +3,7 @@
 from devices.parsers.windows import Window, WindowState
 
 from .geometry import Rect
-from .layers import Kind, Layer
+from .layers import ERROR_DIALOG_TITLES, Kind, Layer
 from .node import Node
 
 _KIND_BY_WINDOW_TYPE = {
@@ -13,7 +13,6 @@ _KIND_BY_WINDOW_TYPE = {
     "NAVIGATION_BAR": Kind.NAVIGATION_BAR,
     "NAVIGATION_BAR_PANEL": Kind.NAVIGATION_BAR,
 }
-_ERROR_DIALOG_TITLES = ("Application Not Responding: ", "Application Error: ")
 _DIALOG_IDS = frozenset(("parentPanel", "touch_outside", "design_bottom_sheet"))
 _KEYBOARD_PACKAGE_PARTS = ("inputmethod", "keyboard", "honeyboard", "swiftkey")
 _BAR_ASPECT = 6
@@ -45,7 +44,7 @@ def stack(trees: list[list[Node]], state: WindowState | None, display: Rect) -> 
         *(layer for layer in unpaired if layer.kind is Kind.CONTENT),
     ]
     title = state.focus_title or ""
-    if state.focus is None and title.startswith(_ERROR_DIALOG_TITLES):
+    if state.focus is None and title.startswith(ERROR_DIALOG_TITLES):
         dialog = next((layer for layer in unpaired if layer.package == "android"), None) or Layer([])
         dialog.title, dialog.modal_reach, dialog.is_dialog = title, display, True
         ordered = [dialog, *(layer for layer in ordered if layer is not dialog)]

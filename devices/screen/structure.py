@@ -86,7 +86,8 @@ def is_clipped(row: Node) -> bool:
     collection = collection_of(row)
     if collection is None or not collection.scrollable or row.parent is None:
         return False
-    if not row.children and (row.text or row.desc):
+    is_its_own_text = not row.children and bool(row.text or row.desc)
+    if is_its_own_text and 2 * row.bounds.width > collection.bounds.width:
         return False
     box, edge = row.bounds, collection.bounds
     peers = [other.bounds for other in row.parent.children[:16] if other.class_name == row.class_name]

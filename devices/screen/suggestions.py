@@ -101,14 +101,21 @@ def _relations(node: Node) -> Iterator[str]:
     nearby = labels.worded[max(position - _ANCHORS_TRIED, 0) : position + _ANCHORS_TRIED]
     counts = Counter(text.text or text.desc for text in labels.worded)
     others = [t for t in nearby if counts[t.text or t.desc] == 1 and not node.contains(t) and not t.password]
-    for text in sorted(others, key=lambda text: (text.tappable, not text.bounds.is_level_with(node.bounds))):
+    row = next((around for around in node.ancestors() if any(map(around.contains, others))), node)
+    # In document order, a row's title comes first.
+    for text in sorted(others, key=lambda text: (text.tappable, not _is_beside(text, node, row))):
         anchor = _wording_term("desc", text.desc) if text.desc.strip() else _wording_term("text", text.text)
-        if text.bounds.is_level_with(node.bounds):
+        if _is_beside(text, node, row):
             yield f"{'right-of' if text.bounds.left < node.bounds.left else 'left-of'}:{anchor}"
         if not text.tappable:
             yield f"within:{anchor}"
     for around in islice((around for around in node.ancestors() if around.short_id), 2):
         yield f"within:{write_term('id', around.short_id)}"
+
+
+def _is_beside(text: Node, node: Node, row: Node) -> bool:
+    is_small_row = row.bounds.height <= 3 * node.bounds.height
+    return text.bounds.is_level_with(node.bounds) or (is_small_row and row.contains(text))
 
 
 def nearest(screen: Screen, selector: Selector, limit: int = 3) -> list[Node]:

@@ -35,7 +35,22 @@ class Surroundings:
 
     @cached_property
     def counts(self) -> Counter[str]:
-        return Counter(self.said(text) for text in self.labels.worded)
+        """How many places say each text. A row's switch or icon that repeats its title is no second place."""
+        counts: Counter[str] = Counter()
+        last_to_say: dict[str, Node] = {}
+        for text in self.labels.worded:
+            words = self.said(text)
+            earlier = last_to_say.get(words)
+            counts[words] += earlier is None or not self._echoes(earlier, text)
+            last_to_say[words] = text
+        return counts
+
+    def _echoes(self, first: Node, second: Node) -> bool:
+        if (first.class_name, first.resource_id) == (second.class_name, second.resource_id):
+            return False
+        owner_of = self.labels.owner_of
+        on_one_control = owner_of.get(first, first) is owner_of.get(second, second)
+        return on_one_control or first.bounds.is_level_with(second.bounds)
 
     @cached_property
     def _collections(self) -> list[Node | None]:
@@ -160,13 +175,8 @@ class Surroundings:
         """All that a dialog says, apart from its controls and its lists."""
         return [self.said(text) for text in self.labels.worded if self._is_about_the_page(text)]
 
-    def only(self, words: str) -> Node | None:
-        """The one node that says these words."""
-        return self._by_words.get(words) if self.counts[words] == 1 else None
-
-    @cached_property
-    def _by_words(self) -> dict[str, Node]:
-        return {self.said(text): text for text in self.labels.worded}
+    def is_unique(self, words: str) -> bool:
+        return self.counts[words] == 1
 
     def nearest_unique(self, row: Node, direction: int) -> tuple[str, int] | None:
         """The nearest text in the row's list that occurs once, and how many texts away it is."""
@@ -177,6 +187,6 @@ class Surroundings:
             at = start + direction * distance
             if not 0 <= at < len(labels.worded) or not collection.contains(labels.worded[at]):
                 break
-            if self.only(words := self.said(labels.worded[at])):
+            if self.is_unique(words := self.said(labels.worded[at])):
                 return words, distance
         return None

@@ -79,7 +79,7 @@ class App:
         self.is_views = self.style not in ("compose", "flat")
         self.row_height = chance.choice((140, 184, 230, 460))
         self.naming = chance.choice(("unique", "unique", "numbered", "same title", "runs", "all the same"))
-        self.control = chance.choice(("Delete", "icon", "checkbox"))
+        self.control = chance.choice(("Delete", "icon", "checkbox", "switch"))
         self.folder, self.seconds, self.banner, self.overlay = "Plants", 0, False, None
         self.buttons = ["Cancel", "Save"]
         self.items: list[Item] = []
@@ -164,6 +164,7 @@ class App:
             "Delete": self._button("Delete", place, acts, "delete"),
             "icon": Widget("ImageButton", place, does=acts, shows={"id": "more"}),
             "checkbox": Widget("CheckBox", place, does=acts, shows={"id": "pick", "checked": item.checked}),
+            "switch": Widget("Switch", place, does=acts, shows={"desc": item.title, "checked": item.checked}),
         }[self.control]
         if self.style == "flat":
             return [title, detail, control]
@@ -237,6 +238,15 @@ class Picture:
         hit = (self.dialog or self.app).touched(x, y)
         return hit.does if hit else None
 
+    def tap(self, ref: str, origin: Listing) -> tuple | CommandError | None:
+        """What the screen model's tap on `ref` hits, or its refusal."""
+        screen = self.read()
+        try:
+            point = aim(screen, resolve(screen, parse_target(ref), {1: origin}).node)
+        except CommandError as refusal:
+            return refusal
+        return self.touch(point.x, point.y)
+
     def controls(self) -> list[Widget]:
         return [widget for root in self.roots() for widget in root.walk() if widget.does]
 
@@ -270,15 +280,12 @@ def play(seed: int) -> tuple[str, str]:
     after = app.draw()
     account = f"seed {seed}: {app.style}, {app.naming}, {changes}, meant {meant.does}"
 
-    screen = after.read()
-    try:
-        point = aim(screen, resolve(screen, parse_target(ref), {1: listing}).node)
-    except CommandError as error:
+    hit = after.tap(ref, listing)
+    if isinstance(hit, CommandError):
         if not after.offers(meant.does):
             return "refused, gone or covered", account
         has_twin = _has_twin(app, meant.does[-1], looks_before)
-        return f"refused, still there{', has a twin' * has_twin}", f"{account}: {error.message}"
-    hit = after.touch(point.x, point.y)
+        return f"refused, still there{', has a twin' * has_twin}", f"{account}: {hit.message}"
     if hit == meant.does:
         return "right", account
     if hit and hit[0] == meant.does[0] and app.folder == folder and _is_copy(app, meant, hit, looks_before):

@@ -3,7 +3,7 @@
 import random
 
 from agentweb.core.errors import CommandError
-from devices.screen import Listing, aim, parse_target, resolve
+from devices.screen import Listing
 from tests.screen import dumps
 from tests.screen.changing_app import Picture, Widget
 
@@ -131,13 +131,10 @@ def play(seed: int) -> tuple[str, str]:
     after = form.draw()
     account = f"form seed {seed}: {form.style}, {changes}, meant {meant.does}"
 
-    screen = after.read()
-    try:
-        point = aim(screen, resolve(screen, parse_target(ref), {1: listing}).node)
-    except CommandError as error:
+    hit = after.tap(ref, listing)
+    if isinstance(hit, CommandError):
         outcome = "refused, still there" if after.offers(meant.does) else "refused, gone or covered"
-        return outcome, f"{account}: {error.message}"
-    hit = after.touch(point.x, point.y)
+        return outcome, f"{account}: {hit.message}"
     if hit == meant.does:
         return "right", account
     if before.app.xml(form.is_views) == after.app.xml(form.is_views):

@@ -59,6 +59,12 @@ def test_a_modal_dialog_blocks_outside_its_frame_too():
     assert refusal(free_area, screen, None).context["reason"] == "dialog"
 
 
+def test_a_swipe_is_not_spent_on_an_anr_dialog_that_is_in_the_dump():
+    anr = window("Application Not Responding: org.sample.shop", DIALOG, "SYSTEM_ALERT", package="android")
+    screen = stacked([page(button("Wait", 1000), box=DIALOG, package="android")], anr, window(), focus=0)
+    assert "Not Responding" in refusal(free_area, screen, None).message
+
+
 def test_a_focus_line_alone_is_enough_to_know_of_an_anr_dialog():
     state = parse_windows("  mCurrentFocus=Window{1f u0 Application Not Responding: com.android.systemui}")
     screen = read_screen(dump(page(button("Pay", 200))), state)

@@ -166,11 +166,17 @@ def test_a_field_whose_placeholder_vanished_is_found_after_input_by_its_focus():
     assert relocate(before, before.focused_field, after, after_input=True).value == "Oslo"
 
 
-def test_a_switch_is_found_after_it_changed_its_rows_summary():
+@pytest.mark.parametrize("repeats_title", [False, True])
+def test_a_switch_is_found_after_it_changed_its_rows_summary(repeats_title):
     def settings(on: bool):
         def setting(title: str, top: int, on: bool) -> str:
             switch = node(
-                "Switch", (900, top, 1040, top + 140), id="switch", checked=on, text="ON" if on else "OFF"
+                "Switch",
+                (900, top, 1040, top + 140),
+                id="switch",
+                desc=title * repeats_title,
+                checked=on,
+                text="ON" if on else "OFF",
             )
             return node(
                 "LinearLayout", band(top), text(title, top), text("On" if on else "Off", top + 70), switch

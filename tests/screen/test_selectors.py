@@ -154,6 +154,17 @@ def test_several_matches_are_refused_each_with_a_ref_and_a_unique_selector():
     assert '^g1a6 button "Delete": id:delete right-of:text:Moss' in error.message
 
 
+def test_a_button_centred_in_a_tall_row_is_right_of_the_rows_title():
+    def tall_row(title: str, top: int) -> str:
+        add = node("Button", (800, top + 100, 1040, top + 200), text="Add")
+        return node("LinearLayout", band(top, 300), text(title, top), text("In stock", top + 110), add)
+
+    screen = screen_of(node("RecyclerView", band(300, 900), tall_row("Fern", 300), tall_row("Moss", 600)))
+    add = the(screen, "text:Add right-of:text:Moss")
+    assert add.bounds.top == 700
+    assert suggest_selectors(screen, add)[0] == "text:Add right-of:text:Moss"
+
+
 def test_a_wrapper_and_its_own_child_count_once():
     screen = screen_of(
         node("FrameLayout", band(200), text("Buy", 220, desc="Buy"), desc="Buy", clickable=True)
