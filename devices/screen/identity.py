@@ -117,10 +117,22 @@ class _Search:
         if not self.new_shaped:
             return self._missing()
         found = self._by_row() or self._by_position() or self._by_caption() or self._by_partial_row()
-        if found is None:
+        if found is None or self._may_be_another_field(found):
             return self._missing()
         is_same = is_same_page(self.node, (self.old, self.row), (self.new, self._row_of(found)))
         return Sighting(found) if is_same else _OTHER_PAGE
+
+    def _may_be_another_field(self, match: Node) -> bool:
+        """A placeholder that came or went is no surprise only if typing or clearing explains it."""
+        node = self.node
+        was, now = self._inner_label(self.old, node), self._inner_label(self.new, match)
+        if not node.editable or node.resource_id or node.hint or match.focused or was == now:
+            return False
+        if now:
+            return bool(node.value)
+        return bool(match.value) and any(
+            other.value == match.value for other in self.old_shaped if other is not node
+        )
 
     def _row_of(self, node: Node) -> Node:
         return ancestor(node, self.levels) or node.layer.root

@@ -160,6 +160,14 @@ def test_a_field_keeps_its_ref_when_typing_removes_its_placeholder():
     assert by_ref(before, "label:Name", after).node.value == "Ivy"
 
 
+def test_a_placeholder_in_place_of_a_value_is_the_same_field_only_if_it_has_the_focus():
+    city = field(500, text("City", 510))
+    before = form(field(300, text="Ivy"), city)
+    cleared, replaced = (form(field(300, text("Door", 310), focused=has), city) for has in (True, False))
+    assert by_ref(before, "text:Ivy", cleared).node.focused
+    assert is_stale(before, "text:Ivy", replaced)
+
+
 def test_a_field_whose_placeholder_vanished_is_found_after_input_by_its_focus():
     before = form(field(300, text("Name", 310)), field(1700, text("City", 1710), focused=True))
     after = form(field(260, text("Name", 270)), field(1200, text="Oslo", focused=True), scrollable=True)
