@@ -66,9 +66,9 @@ class Server:
         self.env = inherited | env | {"AGENTWEB_HOME": str(home)}
         self.process = None
 
-    def start(self, *options):
+    def start(self, *options, port=0):
         self.process = subprocess.Popen(
-            [AGENTWEB, "serve", "--no-browser", "--json", "--port", "0", *options],
+            [AGENTWEB, "serve", "--no-browser", "--json", "--port", str(port), *options],
             env=self.env,
             stdout=subprocess.PIPE,
             start_new_session=True,
