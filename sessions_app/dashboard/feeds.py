@@ -1,6 +1,5 @@
 """On a worker: one reader for each device and topic, running only while some page keeps asking for it."""
 
-import logging
 import threading
 import time
 from collections.abc import Collection
@@ -9,14 +8,16 @@ from typing import Any, ClassVar
 from django.db import connection
 
 from agentweb.core import events
-from agentweb.core.errors import CommandError
+from agentweb.core.dispatch import new_diagnostic_id
+from agentweb.core.errors import Code
+from agentweb.core.replies import explain
 from devices.phone import Phone
-
-logger = logging.getLogger(__name__)
 
 # A viewer that is not heard from for this long is dropped, so nothing outlives a dead web process.
 INTEREST_LASTS_S = 6.0
-_RETRY_AFTER_S = 3.0
+# Asking after an absent device costs nothing. Starting the automation server again does.
+_RETRY_OFFLINE_S = 0.5
+_RETRY_S = 4.0
 
 
 class Feed:
@@ -83,12 +84,11 @@ class Feed:
         while self._goes_on():
             try:
                 self.follow()
-            except CommandError as fault:
-                self.tell({"fault": fault.as_json()})
-                self.doze(_RETRY_AFTER_S)
-            except Exception:
-                logger.exception("Reading the %s of %s failed", self.topic, self.phone.serial)
-                self.doze(_RETRY_AFTER_S)
+            except Exception as fault:
+                error = explain(fault, new_diagnostic_id())
+                if (news := {"fault": error.as_json()}) != self._fault:
+                    self.tell(news)
+                time.sleep(_RETRY_OFFLINE_S if error.code is Code.DEVICE_OFFLINE else _RETRY_S)
         connection.close()
 
     def _goes_on(self) -> bool:

@@ -4,13 +4,14 @@ import asyncio
 import json
 import logging
 import time
+from collections.abc import Awaitable, Callable
 from typing import Any, Literal
 
 from channels.generic.websocket import AsyncWebsocketConsumer
 from pydantic import TypeAdapter
 
 from agentweb.core import events
-from agentweb.core.errors import CommandError
+from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Input
 from sessions_app.dashboard.questions import validated
 
@@ -37,7 +38,7 @@ class PacedConsumer(AsyncWebsocketConsumer):
         self._stale: set[str] = set()
         self._has_news = asyncio.Event()
         self._joined: set[str] = set()
-        self.tasks: list[asyncio.Task[None]] = []
+        self._tasks: list[asyncio.Task[None]] = []
         self._acknowledged = asyncio.Event()
         self._acknowledged.set()
         self._sent_at = 0.0
@@ -66,16 +67,43 @@ class PacedConsumer(AsyncWebsocketConsumer):
 
     async def connect(self) -> None:
         await self.accept()
-        self.tasks.append(asyncio.create_task(self._pump()))
+        self.repeat(self._send_update, pause_s=_SHORTEST_INTERVAL_S)
 
-    async def disconnect(self, code: int) -> None:
-        for task in self.tasks:
-            task.cancel()
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        # Channels calls `disconnect` only after an orderly close.
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            if self._tasks:
+                await self.leave()
+
+    async def leave(self) -> None:
         await self.belong_to()
+
+    def repeat(self, work: Callable[[], Awaitable[None]], *, pause_s: float) -> None:
+        async def run() -> None:
+            try:
+                while True:
+                    await work()
+                    await asyncio.sleep(pause_s)
+            except Exception:
+                # A page that kept its socket would look live while showing the past.
+                logger.exception("A dashboard socket failed")
+                await self.close(_INTERNAL_ERROR)
+
+        self._tasks.append(asyncio.create_task(run()))
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         try:
-            message = validated(self.messages, (text_data or "")[:_MAX_MESSAGE_CHARS])
+            if text_data is None or len(text_data) > _MAX_MESSAGE_CHARS:
+                raise CommandError(
+                    Code.INVALID_REQUEST,
+                    f"A message must be text of at most {_MAX_MESSAGE_CHARS} characters.",
+                    "Reload the page.",
+                )
+            message = validated(self.messages, text_data)
             if isinstance(message, Ack):
                 self._acknowledged.set()
             else:
@@ -86,19 +114,12 @@ class PacedConsumer(AsyncWebsocketConsumer):
     async def send_message(self, kind: str, **fields: Any) -> None:
         await self.send(json.dumps({"type": kind, **fields}))
 
-    async def _pump(self) -> None:
-        try:
-            while True:
-                await self._has_news.wait()
-                await self._acknowledged.wait()
-                self._has_news.clear()
-                stale, self._stale = self._stale, set()
-                if update := await self.gather(stale):
-                    self._acknowledged.clear()
-                    self._sent_at = time.monotonic()
-                    await self.send_message("update", **update)
-                await asyncio.sleep(_SHORTEST_INTERVAL_S)
-        except Exception:
-            # A page that kept its socket would look live while showing the past.
-            logger.exception("A dashboard update failed")
-            await self.close(_INTERNAL_ERROR)
+    async def _send_update(self) -> None:
+        await self._has_news.wait()
+        await self._acknowledged.wait()
+        self._has_news.clear()
+        stale, self._stale = self._stale, set()
+        if update := await self.gather(stale):
+            self._acknowledged.clear()
+            self._sent_at = time.monotonic()
+            await self.send_message("update", **update)

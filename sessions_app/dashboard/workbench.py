@@ -1,6 +1,5 @@
 """The websocket behind a device's page and a session's page."""
 
-import asyncio
 from collections import deque
 from typing import Annotated, Any, Literal
 
@@ -88,14 +87,13 @@ class WorkbenchConsumer(PacedConsumer):
         self._device = device
         await self.belong_to(DEVICES_GROUP, SESSIONS_GROUP)
         await super().connect()
-        self.tasks.append(asyncio.create_task(self._keep_renewing()))
+        self.repeat(self._renew, pause_s=_RENEW_EVERY_S)
         self.mark("status")
 
-    async def disconnect(self, code: int) -> None:
-        await super().disconnect(code)
-        if self.tasks:
-            await in_thread(leases.hand_back, self._device.pk, self._caller, self.channel_name)
-            await self._ask_worker([])
+    async def leave(self) -> None:
+        await in_thread(leases.hand_back, self._device.pk, self._caller, self.channel_name)
+        await self._ask_worker([])
+        await super().leave()
 
     # From the page
 
@@ -140,15 +138,13 @@ class WorkbenchConsumer(PacedConsumer):
         device = self._device
         await dispatch.publish(device.worker.name, watch, device.serial, self.channel_name, topics, hurry)
 
-    async def _keep_renewing(self) -> None:
-        while True:
-            await asyncio.sleep(_RENEW_EVERY_S)
-            if self._status.get("control"):
-                await in_thread(leases.renew_control, self.channel_name)
-                # Nothing announces a takeover that lapses.
-                self.mark("status")
-            if self._topics and not self.is_stalled:
-                await self._ask_worker(self._topics)
+    async def _renew(self) -> None:
+        if self._topics and not self.is_stalled:
+            await self._ask_worker(self._topics)
+        if self._status.get("control"):
+            await in_thread(leases.renew_control, self.channel_name)
+            # Nothing announces a takeover that lapses.
+            self.mark("status")
 
     async def devices_changed(self, event: dict[str, Any]) -> None:
         self.mark("status")

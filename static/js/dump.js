@@ -20,7 +20,13 @@ async function open(file) {
   byId("drop-zone").hidden = !failed;
   fill(byId("file-name"), !failed && file.name);
   if (failed) {
-    const explanation = html("span", {}, html("strong", {}, `${file.name}: `), `${view.message} `, ...prose(view.remediation));
+    const explanation = html(
+      "span",
+      {},
+      html("strong", {}, `${file.name}: `),
+      `${view.message} `,
+      ...prose(view.remediation),
+    );
     say(byId("file-fault"), icon("warning"), explanation);
     return;
   }

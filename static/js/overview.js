@@ -15,7 +15,10 @@ let redraws = 0;
 
 async function redraw() {
   const turn = ++redraws;
-  const text = await fetch(location.href).then((response) => response.text(), () => "");
+  const text = await fetch(location.href).then(
+    (response) => response.text(),
+    () => "",
+  );
   const wanted = new DOMParser().parseFromString(text, "text/html").querySelector("main.overview");
   if (!wanted || turn !== redraws) return;
   morph(byId("main"), wanted);

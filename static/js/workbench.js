@@ -26,23 +26,29 @@ let session = null;
 let isFirstUpdate = true;
 let hurrying = 0;
 
-const socket = new LiveSocket(page.session ? `/ws/sessions/${page.session}/` : `/ws/devices/${page.device}/`, {
-  onUpdate: apply,
-  onOpen() {
-    isFirstUpdate = true;
-    watch();
+const socket = new LiveSocket(
+  page.session ? `/ws/sessions/${page.session}/` : `/ws/devices/${page.device}/`,
+  {
+    onUpdate: apply,
+    onOpen() {
+      isFirstUpdate = true;
+      watch();
+    },
+    onClose() {
+      heading.disconnected();
+      if (isLive) trees.lose("Not connected", "The tree comes back with the server.");
+    },
   },
-  onClose() {
-    heading.disconnected();
-    if (isLive) trees.lose("Not connected", "The tree comes back with the server.");
-  },
-});
+);
 const heading = new Heading((message) => socket.send(message), Boolean(page.session));
 const inspector = new Inspector(tap);
 const stage = new Stage(inspector, hurry);
 const trees = new Trees(inspector, stage, (message) => socket.request(message));
-const timeline = new Timeline(inspector.drawing);
-const agentView = new AgentView((number) => session && trees.openGeneration(session.id, number));
+const timeline = new Timeline(
+  inspector.drawing,
+  (step) => isLive || showGeneration(agentView.generationAt(step)),
+);
+const agentView = new AgentView(showGeneration);
 const logcat = isLive ? new Logcat() : null;
 
 /** @param {Update} update */
@@ -57,7 +63,7 @@ function apply(update) {
   if (update.timeline) timeline.add(update.timeline, isFirstUpdate);
   if (update.generations && session) {
     agentView.show(session.id, update.generations);
-    if (!isLive && isFirstUpdate) showLastGeneration(session.id, update.generations[0]?.generation);
+    if (!isLive && isFirstUpdate) showGeneration(update.generations[0]?.generation);
   }
   if (update.log) logcat?.add(update.log);
   if (update.tree?.package) logcat?.offerApp(update.tree.package);
@@ -65,11 +71,10 @@ function apply(update) {
   isFirstUpdate = false;
 }
 
-/** @param {string} sessionId @param {number | undefined} number */
-function showLastGeneration(sessionId, number) {
-  if (number) return trees.openGeneration(sessionId, number);
-  stage.showNothing("No screen was kept", "This session took no snapshot.");
-  inspector.showNothing("No tree was kept", "Open the device to inspect its live screen.");
+/** @param {number | undefined} number */
+function showGeneration(number) {
+  if (number && session) trees.openGeneration(session.id, number);
+  else trees.showNoneKept();
 }
 
 /** Nothing is read from the device for a tab that nobody can see. */
@@ -87,7 +92,8 @@ function hurry() {
 
 /** @param {string} selector */
 async function tap(selector) {
-  if (!session?.open) return toast("bad", "Not tapped: no session is open.", "Start a session, or click the screen itself.");
+  if (!session?.open)
+    return toast("bad", "Not tapped: no session is open.", "Start a session, or click the screen itself.");
   // Without waiting: what turns up later under this selector is not what the person pointed at.
   const tapped = await runCommand("/actions/tap", { session_id: session.id, ref: selector, timeout_ms: 0 });
   if (tapped?.warning) toast("warn", tapped.warning);

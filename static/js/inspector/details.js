@@ -54,9 +54,12 @@ function selectorSection({ selectors, commands }) {
     return html("section", {}, html("h3", {}, "Selectors"), html("p", { class: "muted" }, advice));
   }
   const options = commands.map((command) => html("option", {}, command));
-  const choice = /** @type {HTMLSelectElement} */ (html("select", { "aria-label": "The command to copy" }, ...options));
+  const choice = /** @type {HTMLSelectElement} */ (
+    html("select", { "aria-label": "The command to copy" }, ...options)
+  );
   const list = html("ol", { class: "selectors" });
-  const draw = () => fill(list, ...selectors.map(({ selector, snippets }) => selectorRow(selector, snippets[choice.value])));
+  const draw = () =>
+    fill(list, ...selectors.map(({ selector, snippets }) => selectorRow(selector, snippets[choice.value])));
   choice.addEventListener("change", draw);
   draw();
   const title = html("h3", {}, "Selectors that match only this, sturdiest first");
@@ -66,13 +69,27 @@ function selectorSection({ selectors, commands }) {
 /** @param {string} selector @param {Record<string, string>} snippets */
 function selectorRow(selector, snippets) {
   const button = { type: "button", class: "button quiet small" };
-  const bare = { ...button, class: `${button.class} selector`, "data-copy": selector, title: "Copy the selector" };
+  const bare = {
+    ...button,
+    class: `${button.class} selector`,
+    "data-copy": selector,
+    title: "Copy the selector",
+  };
   return html(
     "li",
     {},
     html("button", bare, html("code", {}, selector)),
     ...Object.entries(FORMATS).map(([format, name]) =>
-      html("button", { ...button, "data-copy": snippets[format], "aria-label": `Copy as ${name}`, title: snippets[format] }, name),
+      html(
+        "button",
+        {
+          ...button,
+          "data-copy": snippets[format],
+          "aria-label": `Copy as ${name}`,
+          title: snippets[format],
+        },
+        name,
+      ),
     ),
   );
 }

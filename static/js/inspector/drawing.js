@@ -34,7 +34,10 @@ export class Drawing {
     this.#redraw();
   }
 
-  /** Just after a rotation the tree is still of the other shape, and its boxes would be wrong. @param {boolean} fits */
+  /**
+   * Just after a rotation the tree is still of the other shape, and its boxes would be wrong.
+   * @param {boolean} fits
+   */
   setFits(fits) {
     this.#boxes.toggleAttribute("hidden", !fits);
   }
@@ -94,14 +97,23 @@ export class Drawing {
 
 /** @param {TreeNode} node @param {string} classes */
 function box({ bounds: [x, y, right, bottom] }, classes) {
-  return svg("rect", { class: classes, x, y, width: Math.max(0, right - x), height: Math.max(0, bottom - y), rx: 6 });
+  return svg("rect", {
+    class: classes,
+    x,
+    y,
+    width: Math.max(0, right - x),
+    height: Math.max(0, bottom - y),
+    rx: 6,
+  });
 }
 
 /** @param {Tree} tree */
 function wireframe({ width, height, nodes }) {
   const size = Math.min(width, height) * WIRE_TEXT;
   const shapes = [svg("rect", { class: "paper", width, height, rx: size })];
-  const labelledInside = new Set(nodes.flatMap((node, id) => (node.label && node.owner !== id ? [node.owner] : [])));
+  const labelledInside = new Set(
+    nodes.flatMap((node, id) => (node.label && node.owner !== id ? [node.owner] : [])),
+  );
   const backToFront = [...nodes.entries()].sort(([, a], [, b]) => a.rank[0] - b.rank[0]);
   for (const [id, node] of backToFront) {
     if (!node.visible) continue;
@@ -109,13 +121,18 @@ function wireframe({ width, height, nodes }) {
     // A dialog or a keyboard hides what is behind it.
     const isWindow = node.depth === 0 && node.rank[0] > 0 && bottom - top > height / 10;
     if (isWindow) shapes.push(box(node, "paper"));
-    else if (node.tappable || node.owner === id) shapes.push(box(node, node.tappable ? "wire tappable" : "wire"));
+    else if (node.tappable || node.owner === id)
+      shapes.push(box(node, node.tappable ? "wire tappable" : "wire"));
     const hasChildren = nodes[id + 1]?.depth > node.depth;
     if (!node.label || labelledInside.has(id) || (hasChildren && !node.tappable)) continue;
     const fontSize = Math.min(size, (bottom - top) * 0.7);
     const room = Math.floor((right - left) / (fontSize * CHARACTER_WIDTH * 0.85));
     const words = node.label.length > room ? `${node.label.slice(0, Math.max(0, room - 1))}…` : node.label;
-    const place = { x: left + (node.tappable ? fontSize / 4 : 0), y: (top + bottom) / 2, "font-size": fontSize };
+    const place = {
+      x: left + (node.tappable ? fontSize / 4 : 0),
+      y: (top + bottom) / 2,
+      "font-size": fontSize,
+    };
     if (room > 2) shapes.push(svg("text", { class: "wire-text", ...place }, words));
   }
   return shapes;

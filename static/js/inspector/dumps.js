@@ -14,7 +14,9 @@ export async function viewOfDump(file) {
     refuse(`The file is over ${LARGEST_MIB} MiB.`, "If it is a dump, read it with `agentweb ui parse FILE`.");
   }
   // Read once, so that the answers stay true to the tree even if the file is saved again.
-  const bytes = await file.arrayBuffer().catch(() => refuse("It cannot be read.", "Drop one file, not a folder."));
+  const bytes = await file
+    .arrayBuffer()
+    .catch(() => refuse("It cannot be read.", "Drop one file, not a folder."));
   return savedView("dump", (query) => fetchJson(`/inspect/ask?${query}`, bytes));
 }
 

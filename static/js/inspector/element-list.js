@@ -102,7 +102,8 @@ export class ElementList {
     const entries = showsAll ? tree.nodes.map(({ depth }, node) => ({ node, indent: depth })) : tree.listed;
     /** @type {Map<number | null, string>} */
     const captions = new Map();
-    for (const { owner, label } of showsAll ? [] : tree.nodes) captions.set(owner, `${captions.get(owner) ?? ""}\n${label}`);
+    for (const { owner, label } of showsAll ? [] : tree.nodes)
+      captions.set(owner, `${captions.get(owner) ?? ""}\n${label}`);
     const rows = entries.flatMap(({ node: id, indent }) => {
       const node = tree.nodes[id];
       const name = names.get(id);
@@ -116,11 +117,15 @@ export class ElementList {
         html("span", { class: "clip" }, node.label),
         html("code", { class: "id clip" }, node.id),
         // For the mouse. The keyboard has the same button among the details.
-        origin === "live" && node.tappable && html("span", { class: "button small tap", "aria-hidden": "true" }, "Tap"),
+        origin === "live" &&
+          node.tappable &&
+          html("span", { class: "button small tap", "aria-hidden": "true" }, "Tap"),
       );
       row.style.setProperty("--indent", String(sought ? 0 : Math.min(indent, DEEPEST_INDENT)));
       return [row];
     });
+    const longest = Math.max(0, ...[...names.values()].map(({ length }) => length));
+    this.rows.list.style.setProperty("--ref-length", String(longest));
     say(this.rows.list, ...rows);
     const why = sought
       ? notice("Nothing matches the search", showsAll ? "Try fewer letters." : "Try it on all nodes.")

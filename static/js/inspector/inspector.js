@@ -94,11 +94,16 @@ export class Inspector {
     return node === null || this.#list.showsAllNodes ? node : (this.#view.tree.nodes[node].owner ?? node);
   }
 
-  /** The chosen element on a later tree, or null if it is gone or cannot be told for sure. @param {View} view */
+  /**
+   * The chosen element on a later tree, or null if it is gone or cannot be told for sure.
+   * @param {View} view
+   */
   async #findAgain(view) {
     if (this.#chosen === null || this.#view?.origin !== view.origin) return null;
     if (view.tree === this.#view.tree) return this.#chosen;
-    return (await view.follow?.(this.#view.tree, this.#chosen).catch((error) => void asRefusal(error))) ?? null;
+    return (
+      (await view.follow?.(this.#view.tree, this.#chosen).catch((error) => void asRefusal(error))) ?? null
+    );
   }
 
   #forgetMarks() {
@@ -114,8 +119,12 @@ export class Inspector {
     this.drawing.outline("chosen", [node]);
     if (!view) return this.#details.showNothing("");
     if (node === null) {
-      const where = view.origin === "live" ? "or switch to Inspect and click the screen" : "or click the wireframe";
-      return this.#details.showNothing("No element is chosen", `Choose a row, ${where}, to get its selectors.`);
+      const where =
+        view.origin === "live" ? "or switch to Inspect and click the screen" : "or click the wireframe";
+      return this.#details.showNothing(
+        "No element is chosen",
+        `Choose a row, ${where}, to get its selectors.`,
+      );
     }
     const facts = await view.ask({ ask: "element", node }).catch(asRefusal);
     if (view !== this.#view || node !== this.#chosen) return;
@@ -144,7 +153,8 @@ export class Inspector {
   async #findMatches() {
     const view = this.#view;
     const selector = fieldById("selector").value;
-    const answer = view && selector.trim() ? await view.ask({ ask: "matches", selector }).catch(asRefusal) : null;
+    const answer =
+      view && selector.trim() ? await view.ask({ ask: "matches", selector }).catch(asRefusal) : null;
     if (view !== this.#view || selector !== fieldById("selector").value) return;
     const refusal = answer instanceof Error ? asRefusal(answer) : null;
     const count = answer?.nodes?.length;
@@ -167,7 +177,8 @@ function frontNodeAt({ nodes }, { x, y }) {
   let front = null;
   for (const [id, { visible, bounds, rank }] of nodes.entries()) {
     if (!visible || x < bounds[0] || y < bounds[1] || x >= bounds[2] || y >= bounds[3]) continue;
-    const lead = front === null ? 1 : rank.map((part, at) => part - nodes[front ?? id].rank[at]).find(Boolean);
+    const lead =
+      front === null ? 1 : rank.map((part, at) => part - nodes[front ?? id].rank[at]).find(Boolean);
     if (lead && lead > 0) front = id;
   }
   return front;

@@ -19,6 +19,7 @@ export function explainRefs({ origin, refs }) {
   if (origin === "dump") return "Numbered as `agentweb ui parse` lists them.";
   if (origin === "generation") return `The refs of generation ${refs.generation}.`;
   if (refs.held) return `The agent holds these refs, from generation ${refs.generation}.`;
-  if (refs.generation) return `Previews, not refs: the screen has changed since generation ${refs.generation}.`;
+  if (refs.generation)
+    return `Previews, not refs: the screen has changed since generation ${refs.generation}.`;
   return "Previews, not refs: no open session has taken a snapshot.";
 }

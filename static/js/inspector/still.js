@@ -44,6 +44,8 @@ export class Still {
 export async function savedView(origin, fetchAnswer) {
   /** @type {View["ask"]} */
   const ask = (question) =>
-    fetchAnswer(String(new URLSearchParams(Object.entries(question).map(([name, value]) => [name, String(value)]))));
+    fetchAnswer(
+      String(new URLSearchParams(Object.entries(question).map(([name, value]) => [name, String(value)]))),
+    );
   return { origin, ask, ...(await ask({ ask: "tree" })) };
 }

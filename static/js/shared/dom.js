@@ -3,6 +3,8 @@
 /** @typedef {Record<string, string | number | boolean | null | undefined>} Attributes */
 /** @typedef {Node | string | false | null | undefined} Child */
 
+const AT_END_PX = 8;
+
 /**
  * @template {Element} Made
  * @param {Made} element
@@ -61,7 +63,11 @@ export function closest(event, selector) {
   return event.target instanceof Element ? event.target.closest(selector) : null;
 }
 
-/** Shows an element with this content, or hides it if there is none. @param {Element} element @param {Child[]} children */
+/**
+ * Shows an element with this content, or hides it if there is none.
+ * @param {Element} element
+ * @param {Child[]} children
+ */
 export function say(element, ...children) {
   fill(element, ...children);
   element.toggleAttribute("hidden", !element.hasChildNodes());
@@ -72,7 +78,11 @@ export function prose(text) {
   return text.split("`").map((part, at) => (at % 2 ? html("code", {}, part) : part));
 }
 
-/** The content of a `.notice`. @param {string} title @param {string} [nextStep] */
+/**
+ * The content of a `.notice`.
+ * @param {string} title
+ * @param {string} [nextStep]
+ */
 export function notice(title, nextStep) {
   return [html("strong", {}, title), nextStep && html("p", {}, ...prose(nextStep))];
 }
@@ -93,9 +103,23 @@ export function timeOfDay(moment) {
   return html("time", { datetime: moment, title: date.toLocaleString() }, clock);
 }
 
-/** Keeps a list scrolled to its end through a change, unless its reader has scrolled up. @param {Element} list @param {() => void} change */
-export function keepingAtEnd(list, change) {
-  const wasAtEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 8;
-  change();
-  if (wasAtEnd) list.scrollTop = list.scrollHeight;
+/**
+ * Keeps a list at its end as it grows or is resized, until its reader scrolls up.
+ * @param {Element} list
+ * @returns {() => void} To be called after adding to it.
+ */
+export function followEnd(list) {
+  let follows = true;
+  let lastTop = 0;
+  const catchUp = () => {
+    if (follows) list.scrollTop = list.scrollHeight;
+    lastTop = list.scrollTop;
+  };
+  list.addEventListener("scroll", () => {
+    const isAtEnd = list.scrollHeight - list.scrollTop - list.clientHeight < AT_END_PX;
+    follows = isAtEnd || (follows && list.scrollTop >= lastTop);
+    lastTop = list.scrollTop;
+  });
+  new ResizeObserver(catchUp).observe(list);
+  return catchUp;
 }

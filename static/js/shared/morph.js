@@ -7,7 +7,8 @@
 export function morph(shown, wanted) {
   const isKept = wanted.hasAttribute("data-keep");
   for (const { name, value } of wanted.attributes) {
-    if ((!isKept || name.startsWith("data-")) && shown.getAttribute(name) !== value) shown.setAttribute(name, value);
+    if ((!isKept || name.startsWith("data-")) && shown.getAttribute(name) !== value)
+      shown.setAttribute(name, value);
   }
   if (isKept) return;
   for (const name of shown.getAttributeNames()) {
@@ -37,7 +38,11 @@ function twinFrom(start, wanted) {
   return null;
 }
 
-/** @param {ChildNode | null} start @param {ChildNode | null} kept @returns {ChildNode | null} What follows `kept`. */
+/**
+ * @param {ChildNode | null} start
+ * @param {ChildNode | null} kept
+ * @returns {ChildNode | null} What follows `kept`.
+ */
 function removeUntil(start, kept) {
   while (start && start !== kept) {
     const gone = start;

@@ -14,7 +14,11 @@ const STATES = {
   error: ["No picture", "bad"],
 };
 
-/** A mirror whose state is also on its container, for the styles. @param {HTMLElement} container @param {string | null} sessionId */
+/**
+ * A mirror whose state is also on its container, for the styles.
+ * @param {HTMLElement} container
+ * @param {string | null} sessionId
+ */
 export function openMirror(container, sessionId) {
   const deviceId = Number(/** @type {HTMLElement} */ (container.closest("[data-device]")).dataset.device);
   container.replaceChildren();

@@ -43,7 +43,11 @@ export async function fetchJson(url, body) {
   });
 }
 
-/** Runs a command of the API. A refusal is shown, and gives null. @param {string} route @param {object} fields */
+/**
+ * Runs a command of the API. A refusal is shown, and gives null.
+ * @param {string} route
+ * @param {object} fields
+ */
 export async function runCommand(route, fields) {
   try {
     return await fetchJson(`/api/v1${route}`, JSON.stringify(fields));
@@ -53,7 +57,11 @@ export async function runCommand(route, fields) {
   }
 }
 
-/** Ignores further presses of a button until its work is done. @param {HTMLElement} button @param {() => Promise<unknown>} work */
+/**
+ * Ignores further presses of a button until its work is done.
+ * @param {HTMLElement} button
+ * @param {() => Promise<unknown>} work
+ */
 export async function once(button, work) {
   if (button.ariaBusy) return;
   button.ariaBusy = "true";

@@ -25,7 +25,12 @@ export class Rows {
     });
   }
 
-  /** Makes a row, for the caller to put in the list. @param {number} key @param {Attributes} attributes @param {Child[]} children */
+  /**
+   * Makes a row, for the caller to put in the list.
+   * @param {number} key
+   * @param {Attributes} attributes
+   * @param {Child[]} children
+   */
   make(key, attributes, ...children) {
     const own = { id: `${this.list.id}-${key}`, role: "option", "data-key": key };
     return html("div", { ...attributes, ...own, "aria-selected": String(key === this.#chosen) }, ...children);

@@ -5,7 +5,12 @@ import { byId, html, icon, prose } from "./dom.js";
 const GOOD_NEWS_MS = 2500;
 const BAD_NEWS_MS = 10_000;
 
-/** Only the latest is shown. @param {"good" | "warn" | "bad"} tone @param {string} title @param {string} [detail] */
+/**
+ * Only the latest is shown.
+ * @param {"good" | "warn" | "bad"} tone
+ * @param {string} title
+ * @param {string} [detail]
+ */
 export function toast(tone, title, detail = "") {
   const isGood = tone === "good";
   const message = html(
@@ -16,7 +21,10 @@ export function toast(tone, title, detail = "") {
       "div",
       { class: "grow" },
       html("strong", {}, title),
-      detail && (isGood ? html("p", { class: "muted mono clip" }, detail) : html("p", { class: "muted" }, ...prose(detail))),
+      detail &&
+        (isGood
+          ? html("p", { class: "muted mono clip" }, detail)
+          : html("p", { class: "muted" }, ...prose(detail))),
     ),
   );
   byId("toasts").replaceChildren(message);

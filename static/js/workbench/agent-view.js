@@ -2,7 +2,7 @@ import { byId, choiceIn, fill, html, notice, say, timeOfDay } from "../shared/do
 import { asRefusal, fetchJson } from "../shared/requests.js";
 import { Rows } from "../shared/rows.js";
 
-/** @import { Generation } from "../shared/types.js" */
+/** @import { Generation, Step } from "../shared/types.js" */
 
 /**
  * @typedef {object} Changes
@@ -60,9 +60,18 @@ export class AgentView {
     );
     fill(this.#rows.list, ...rows);
     byId("generation-columns").hidden = !rows.length;
-    const nothing = notice("No snapshot has been taken", "The reply to each `agentweb ui snapshot` appears here, exactly as the agent got it.");
+    const nothing = notice(
+      "No snapshot has been taken",
+      "The reply to each `agentweb ui snapshot` appears here, exactly as the agent got it.",
+    );
     say(byId("generations-notice"), ...(rows.length ? [] : nothing));
     if (this.#earlier === null) this.#load();
+  }
+
+  /** The screen as it was last read: before a touch, or by the end of any other step. @param {Step} step */
+  generationAt({ finished_at, elapsed_ms, touches }) {
+    const moment = Date.parse(finished_at) - (touches.length ? Math.floor(elapsed_ms) - 1 : 0);
+    return this.#generations.find(({ taken_at }) => Date.parse(taken_at) <= moment)?.generation;
   }
 
   async #load() {
@@ -71,7 +80,8 @@ export class AgentView {
     this.#rows.mark(number);
     const texts = await fetchJson(`/sessions/${this.#sessionId}/generations/${number}`).catch(asRefusal);
     if (turn !== this.#loads) return;
-    const [content, note] = texts instanceof Error ? [[], texts.message] : present(texts, choiceIn("generation-form"), number);
+    const [content, note] =
+      texts instanceof Error ? [[], texts.message] : present(texts, choiceIn("generation-form"), number);
     fill(byId("generation-text"), ...content);
     fill(byId("generation-note"), note);
   }
@@ -84,7 +94,10 @@ function present({ reply, screen, diff }, form, number) {
     return [changedLines(diff), `From generation ${diff.from_generation} to ${number}.`];
   }
   if (form === "reply" && reply !== null) {
-    return [withRefs(reply), `Generation ${number} as it was sent: ${reply.length.toLocaleString("en")} characters.`];
+    return [
+      withRefs(reply),
+      `Generation ${number} as it was sent: ${reply.length.toLocaleString("en")} characters.`,
+    ];
   }
   const unkept = form === "reply" ? "Its reply was not kept. " : "";
   return [withRefs(screen), `${unkept}Generation ${number} as text, rebuilt from its tree.`];

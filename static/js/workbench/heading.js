@@ -4,20 +4,22 @@ import { toast, toastProblem } from "../shared/toasts.js";
 
 /** @import { Status } from "../shared/types.js" */
 
-const CONFIRM_WITHIN_MS = 4000;
-
 /** The top of the page: its session, and who has control. */
 export class Heading {
   /** @type {Status | null} */
   #status = null;
   #control = /** @type {HTMLButtonElement | null} */ (document.getElementById("control"));
 
-  /** @param {(message: object) => boolean} send @param {boolean} isPinned Whether the page is one session's own. */
+  /**
+   * @param {(message: object) => boolean} send
+   * @param {boolean} isPinned Whether the page is one session's own.
+   */
   constructor(send, isPinned) {
     this.isPinned = isPinned;
     if (!this.#control) return;
     this.#control.addEventListener("click", () => {
-      if (!send({ type: this.#status?.control?.mine ? "hand_back" : "take_over" })) toastProblem(unreachable());
+      if (!send({ type: this.#status?.control?.mine ? "hand_back" : "take_over" }))
+        toastProblem(unreachable());
     });
     const start = byId("start-session");
     start.addEventListener("click", () =>
@@ -33,8 +35,18 @@ export class Heading {
   update(status) {
     this.#status = status;
     const { device, session, control } = status;
-    const name = session && html(this.isPinned ? "span" : "a", { href: !this.isPinned && `/sessions/${session.id}/` }, html("code", {}, session.id));
-    const state = html("span", { class: "badge dotted", "data-tone": session?.open ? "good" : "" }, session?.open ? "Open" : "Closed");
+    const name =
+      session &&
+      html(
+        this.isPinned ? "span" : "a",
+        { href: !this.isPinned && `/sessions/${session.id}/` },
+        html("code", {}, session.id),
+      );
+    const state = html(
+      "span",
+      { class: "badge dotted", "data-tone": session?.open ? "good" : "" },
+      session?.open ? "Open" : "Closed",
+    );
     const summary = session ? [name, state] : [html("span", { class: "muted" }, "Waiting for a session")];
     fill(byId("session-summary"), ...summary);
     if (!this.#control) return;
@@ -42,13 +54,17 @@ export class Heading {
     byId("stop-session").hidden = !session?.open;
     this.#control.disabled = control ? !control.mine : Boolean(device.remedy);
     fill(this.#control, icon("person"), control?.mine ? "Hand back" : "Take over");
-    say(byId("control-banner"), ...(control ? [icon("person"), html("span", {}, ...explainControl(control))] : []));
+    say(
+      byId("control-banner"),
+      ...(control ? [icon("person"), html("span", {}, ...explainControl(control))] : []),
+    );
   }
 
   /** The server ends a takeover with its socket, so the page must stop claiming it. */
   disconnected() {
     if (!this.#status || !this.#control) return;
-    if (this.#status.control?.here) toast("warn", "Your control has lapsed.", "The connection was lost, so the agent may act again.");
+    if (this.#status.control?.here)
+      toast("warn", "Your control has lapsed.", "The connection was lost, so the agent may act again.");
     this.update({ ...this.#status, control: null });
     this.#control.disabled = true;
   }
@@ -58,9 +74,7 @@ export class Heading {
     const label = stop.textContent;
     /** @type {string | undefined} */
     let armedFor;
-    let timer = 0;
     const disarm = () => {
-      clearTimeout(timer);
       armedFor = undefined;
       fill(stop, label);
     };
@@ -71,15 +85,19 @@ export class Heading {
       if (isConfirmed) return once(stop, () => runCommand("/sessions/stop", { session_id: sessionId }));
       armedFor = sessionId;
       fill(stop, "Press again to stop");
-      timer = setTimeout(disarm, CONFIRM_WITHIN_MS);
+      // Safari does not focus a button that is clicked.
+      stop.focus();
     });
+    stop.addEventListener("blur", disarm);
   }
 }
 
 /** @param {NonNullable<Status["control"]>} control */
 function explainControl({ holder, mine, here }) {
   const meanwhile = "The agent can read the screen, but its input is refused";
-  if (here) return [html("strong", {}, "You have control."), ` ${meanwhile} until you hand back or leave this page.`];
-  if (mine) return [html("strong", {}, "You have control in another tab."), ` ${meanwhile} until you hand back.`];
+  if (here)
+    return [html("strong", {}, "You have control."), ` ${meanwhile} until you hand back or leave this page.`];
+  if (mine)
+    return [html("strong", {}, "You have control in another tab."), ` ${meanwhile} until you hand back.`];
   return [html("strong", {}, `${holder} has control.`), ` ${meanwhile}, as is yours, until they hand back.`];
 }

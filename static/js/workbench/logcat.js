@@ -1,4 +1,4 @@
-import { byId, fieldById, fill, html, keepingAtEnd, notice, prose, say } from "../shared/dom.js";
+import { byId, fieldById, fill, followEnd, html, notice, prose, say } from "../shared/dom.js";
 
 /** @import { LogLine, LogNews } from "../shared/types.js" */
 
@@ -12,10 +12,12 @@ export class Logcat {
   #lines = [];
   #apps = new Set([""]);
   #list = byId("log");
+  #catchUp = followEnd(this.#list);
   #hasStarted = false;
 
   constructor() {
-    for (const id of ["log-search", "log-app", "log-level"]) byId(id).addEventListener("input", () => this.#redraw());
+    for (const id of ["log-search", "log-app", "log-level"])
+      byId(id).addEventListener("input", () => this.#redraw());
     byId("logcat").addEventListener("shown", () => this.#redraw());
     byId("log-clear").addEventListener("click", () => {
       this.#lines = [];
@@ -27,21 +29,29 @@ export class Logcat {
   add(news) {
     if ("fault" in news) {
       const { message, remediation } = news.fault;
-      return say(byId("log-fault"), html("span", {}, `The log has stopped. ${message} `, ...prose(remediation)));
+      return say(
+        byId("log-fault"),
+        html("span", {}, `The log has stopped. ${message} `, ...prose(remediation)),
+      );
     }
     say(byId("log-fault"));
     this.#hasStarted = true;
-    const gap = { time: "", level: "A", tag: "agentweb", app: "", message: `${news.skipped} lines came too fast, and are not shown.` };
+    const gap = {
+      time: "",
+      level: "A",
+      tag: "agentweb",
+      app: "",
+      message: `${news.skipped} lines came too fast, and are not shown.`,
+    };
     const lines = news.skipped ? [gap, ...news.lines] : news.lines;
     this.#lines = [...(news.afresh ? [] : this.#lines), ...lines].slice(-LINES_KEPT);
     for (const { app } of lines) this.offerApp(app);
     if (byId("logcat").hidden) return;
     if (news.afresh) return this.#redraw();
-    keepingAtEnd(this.#list, () => {
-      this.#list.append(...this.#rowsFor(lines));
-      while (this.#list.childElementCount > LINES_SHOWN) this.#list.firstElementChild?.remove();
-      this.#explainIfEmpty();
-    });
+    this.#list.append(...this.#rowsFor(lines));
+    while (this.#list.childElementCount > LINES_SHOWN) this.#list.firstElementChild?.remove();
+    this.#explainIfEmpty();
+    this.#catchUp();
   }
 
   /** @param {string} app */
@@ -63,7 +73,8 @@ export class Logcat {
     this.#list.hidden = !this.#list.hasChildNodes();
     let why = notice("Waiting for the log…");
     if (this.#lines.length) why = notice("No line passes the filters", "Choose a lower level, or all apps.");
-    else if (this.#hasStarted) why = notice("No lines yet", "New ones appear here as the device writes them.");
+    else if (this.#hasStarted)
+      why = notice("No lines yet", "New ones appear here as the device writes them.");
     say(byId("log-notice"), ...(this.#list.hidden ? why : []));
   }
 
@@ -78,7 +89,10 @@ export class Logcat {
       (line.app === app || line.message.includes(app)) &&
       `${line.tag} ${line.message}`.toLowerCase().includes(sought);
     // A line without a time is our own note of a gap, which no filter may hide.
-    return lines.filter((line) => !line.time || passes(line)).slice(-LINES_SHOWN).map(row);
+    return lines
+      .filter((line) => !line.time || passes(line))
+      .slice(-LINES_SHOWN)
+      .map(row);
   }
 }
 

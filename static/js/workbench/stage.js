@@ -34,7 +34,9 @@ export class Stage {
     this.still = new Still(inspector);
     if (!this.#container) return;
     byId("mode").addEventListener("change", () => this.#applyMode());
-    byId("screenshot").addEventListener("click", () => once(byId("screenshot"), () => this.#saveScreenshot()));
+    byId("screenshot").addEventListener("click", () =>
+      once(byId("screenshot"), () => this.#saveScreenshot()),
+    );
     byId("keys").addEventListener("click", (event) => {
       const key = closest(event, "[data-key]")?.dataset.key;
       if (key === "rotate") this.#mirror?.rotate();
@@ -68,6 +70,8 @@ export class Stage {
 
   /** @param {string} title @param {string} nextStep */
   showNothing(title, nextStep) {
+    this.still.hide();
+    fill(byId("stage-note"));
     say(byId("stage-notice"), ...notice(title, nextStep));
   }
 
@@ -102,7 +106,9 @@ export class Stage {
     if (this.#saved || !frame) return;
     const isWide = frame.width > frame.height;
     this.#container?.toggleAttribute("data-landscape", isWide);
-    this.inspector.drawing.setFits(this.#mirrorStatus.state === "secure" || !tree || isWide === tree.width > tree.height);
+    this.inspector.drawing.setFits(
+      this.#mirrorStatus.state === "secure" || !tree || isWide === tree.width > tree.height,
+    );
   }
 
   #draw() {
@@ -114,7 +120,11 @@ export class Stage {
     if (!saved) return this.#drawLive();
     this.still.show(saved.tree);
     say(byId("stage-notice"));
-    fill(byId("stage-note"), html("span", { class: "badge" }, "Not live"), `${saved.name}, drawn from its tree.`);
+    fill(
+      byId("stage-note"),
+      html("span", { class: "badge" }, "Not live"),
+      `${saved.name}, drawn from its tree.`,
+    );
   }
 
   #drawLive() {
@@ -128,8 +138,13 @@ export class Stage {
     this.#checkFit();
     const state = this.#device?.state === "absent" ? "not attached" : this.#device?.state;
     const title = remedy ? `The device is ${state}` : "There is no picture";
-    say(byId("stage-notice"), ...(isDown ? [html("span", { class: "emblem" }, icon("phone")), ...notice(title, reason)] : []));
-    const why = isSecure ? "The app blocks capture, so this is drawn from its tree. Input still works." : reason;
+    say(
+      byId("stage-notice"),
+      ...(isDown ? [html("span", { class: "emblem" }, icon("phone")), ...notice(title, reason)] : []),
+    );
+    const why = isSecure
+      ? "The app blocks capture, so this is drawn from its tree. Input still works."
+      : reason;
     fill(byId("stage-note"), badge, ...(isDown ? [] : prose(why)));
   }
 
@@ -137,7 +152,7 @@ export class Stage {
     const target = this.#sessionId ? { session_id: this.#sessionId } : { serial: this.#device?.serial };
     const shot = await runCommand("/ui/screenshot", target);
     if (!shot) return;
-    const name = `${shot.virtual ? "virtual-phone" : "screenshot"}-${new Date().toISOString().slice(0, 19).replaceAll(":", "")}.png`;
+    const name = `${shot.virtual ? "virtual-phone" : "screenshot"}-${shot.diagnostic_id}.png`;
     html("a", { href: `/api/v1/artifacts/file/${shot.file}`, download: name }).click();
     if (shot.warning) toast("warn", shot.warning);
   }

@@ -1,4 +1,4 @@
-import { byId, fill, html, icon, keepingAtEnd, notice, pairs, say, timeOfDay } from "../shared/dom.js";
+import { byId, fill, followEnd, html, icon, notice, pairs, say, timeOfDay } from "../shared/dom.js";
 import { asRefusal, fetchJson, once } from "../shared/requests.js";
 import { Rows } from "../shared/rows.js";
 import { toastProblem } from "../shared/toasts.js";
@@ -25,12 +25,15 @@ export class Timeline {
   #sessionId;
   #earlier = byId("earlier-steps");
   #rows = new Rows(byId("steps"), (id) => this.#choose(id));
+  #catchUp = followEnd(this.#rows.list);
 
-  /** @param {Drawing} drawing */
-  constructor(drawing) {
+  /** @param {Drawing} drawing @param {(step: Step) => void} onChoose */
+  constructor(drawing, onChoose) {
     this.drawing = drawing;
+    this.onChoose = onChoose;
+    // A mark that stayed would pass for a touch on whatever the screen shows later.
+    this.#rows.list.addEventListener("blur", () => drawing.pinTouch([]));
     this.#earlier.addEventListener("click", () => once(this.#earlier, () => this.#loadEarlier()));
-    byId("timeline").addEventListener("shown", () => (this.#rows.list.scrollTop = this.#rows.list.scrollHeight));
     say(byId("steps-notice"), ...notice("Loading the timeline…"));
   }
 
@@ -41,7 +44,10 @@ export class Timeline {
     this.#replace([], false);
     const nothing = session
       ? notice("No steps yet", "Each command of this session appears here as it is answered.")
-      : notice("No session is open", "This page follows the next one. An agent opens it with `agentweb session start`.");
+      : notice(
+          "No session is open",
+          "This page follows the next one. An agent opens it with `agentweb session start`.",
+        );
     say(byId("steps-notice"), ...nothing);
   }
 
@@ -50,14 +56,17 @@ export class Timeline {
     const known = this.#steps.at(-1)?.id ?? 0;
     const fresh = steps.filter(({ id }) => id > known);
     if (!fresh.length) return;
-    keepingAtEnd(this.#rows.list, () => {
-      const leavesGap = more && fresh.length === steps.length;
-      if (leavesGap) return this.#replace(fresh, true);
-      if (this.#steps.length + fresh.length > MOST_STEPS) return this.#replace([...this.#steps, ...fresh].slice(-MOST_STEPS / 2), true);
+    const leavesGap = more && fresh.length === steps.length;
+    if (leavesGap) {
+      this.#replace(fresh, true);
+    } else if (this.#steps.length + fresh.length > MOST_STEPS) {
+      this.#replace([...this.#steps, ...fresh].slice(-MOST_STEPS / 2), true);
+    } else {
       this.#steps.push(...fresh);
       this.#rows.list.append(...fresh.map((step) => this.#row(step)));
       this.#count();
-    });
+    }
+    this.#catchUp();
     for (const { touches } of isHistory ? [] : fresh) if (touches.length) this.drawing.flashTouch(touches);
   }
 
@@ -85,7 +94,9 @@ export class Timeline {
     byId("steps-notice").hidden = total > 0;
     const badges = [FAILED, UNDETERMINED].map((outcome) => {
       const count = this.#steps.filter((step) => outcomeOf(step) === outcome).length;
-      return count > 0 && html("span", { class: "badge", "data-tone": outcome.tone }, `${count} ${outcome.name}`);
+      return (
+        count > 0 && html("span", { class: "badge", "data-tone": outcome.tone }, `${count} ${outcome.name}`)
+      );
     });
     const counted = `${this.#earlier.hidden ? "" : "the last "}${total} ${total === 1 ? "step" : "steps"}`;
     fill(byId("step-counts"), ...badges, total > 0 && counted);
@@ -94,14 +105,19 @@ export class Timeline {
   /** @param {number | null} id */
   #choose(id) {
     const step = this.#steps.find((step) => step.id === id);
+    this.drawing.pinTouch(step?.touches ?? []);
     const open = this.#rows.list.querySelector(".pairs");
     // Left as it is, so that its text can be selected.
     if (open && open.parentNode === this.#rows.row(id)) return;
     open?.remove();
     this.#rows.mark(id);
-    this.drawing.pinTouch(step?.touches ?? []);
     if (!step) return;
-    const facts = { ...step.request, ...(step.touches.length ? { touched: step.touches } : {}), diagnostic_id: step.diagnostic_id };
+    this.onChoose(step);
+    const facts = {
+      ...step.request,
+      ...(step.touches.length ? { touched: step.touches } : {}),
+      diagnostic_id: step.diagnostic_id,
+    };
     this.#rows.row(id)?.append(pairs(step.error_code ? { error: step.error_code, ...facts } : facts));
     this.#rows.reveal(id);
   }
@@ -111,17 +127,34 @@ export class Timeline {
     const outcome = outcomeOf(step);
     const { ref, activity, package: app } = step.request;
     const target = ref ?? activity ?? app;
-    const took = step.elapsed_ms < 1000 ? `${Math.round(step.elapsed_ms)} ms` : `${(step.elapsed_ms / 1000).toFixed(1)} s`;
+    const took =
+      step.elapsed_ms < 1000
+        ? `${Math.round(step.elapsed_ms)} ms`
+        : `${(step.elapsed_ms / 1000).toFixed(1)} s`;
     // A check's headline is only its verdict.
     const why = step.error_code && step.headline === outcome.name ? `: ${step.error_code}` : "";
     return this.#rows.make(
       step.id,
       { class: "row step", "data-tone": outcome.tone },
-      html("span", { class: "outcome", role: "img", "aria-label": outcome.name, title: outcome.name }, icon(outcome.icon)),
+      html(
+        "span",
+        { class: "outcome", role: "img", "aria-label": outcome.name, title: outcome.name },
+        icon(outcome.icon),
+      ),
       timeOfDay(step.finished_at),
       html("span", { class: "name clip", title: step.command }, step.command),
-      html("span", { class: "result clip" }, typeof target === "string" && html("code", {}, target), step.headline + why),
-      html("span", { class: "actor" }, icon(step.in_browser ? "person" : "terminal"), step.in_browser ? step.actor : "agent"),
+      html(
+        "span",
+        { class: "result clip" },
+        typeof target === "string" && html("code", {}, target),
+        step.headline + why,
+      ),
+      html(
+        "span",
+        { class: "actor" },
+        icon(step.in_browser ? "person" : "terminal"),
+        step.in_browser ? step.actor : "agent",
+      ),
       html("span", { class: "took" }, took),
     );
   }

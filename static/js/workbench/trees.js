@@ -12,7 +12,10 @@ import { toastProblem } from "../shared/toasts.js";
 export class Trees {
   /** @type {View | null} */
   #live = null;
-  #whyNone = ["Reading the screen…", "The first reading starts the automation server, which can take a few seconds."];
+  #whyNone = [
+    "Reading the screen…",
+    "The first reading starts the automation server, which can take a few seconds.",
+  ];
   #showsSaved = false;
   #opens = 0;
 
@@ -33,12 +36,17 @@ export class Trees {
       tree: shown,
       refs,
       ask: (question) => this.request({ type: "ask", tree: shown.key, question }),
-      follow: async (earlier, node) => (await this.request({ type: "follow", tree: shown.key, earlier_tree: earlier.key, node })).node,
+      follow: async (earlier, node) =>
+        (await this.request({ type: "follow", tree: shown.key, earlier_tree: earlier.key, node })).node,
     };
     this.#showLive();
   }
 
-  /** A tree that is no longer kept up to date is not shown as live. @param {string} title @param {string} nextStep */
+  /**
+   * A tree that is no longer kept up to date is not shown as live.
+   * @param {string} title
+   * @param {string} nextStep
+   */
   lose(title, nextStep) {
     this.#live = null;
     this.#whyNone = [title, nextStep];
@@ -55,7 +63,16 @@ export class Trees {
   /** @param {string} sessionId @param {number} number */
   openGeneration(sessionId, number) {
     const url = `/sessions/${sessionId}/generations/${number}/ask`;
-    return this.#open(savedView("generation", (query) => fetchJson(`${url}?${query}`)), `Generation ${number}`);
+    return this.#open(
+      savedView("generation", (query) => fetchJson(`${url}?${query}`)),
+      `Generation ${number}`,
+    );
+  }
+
+  showNoneKept() {
+    this.#opens++;
+    this.stage.showNothing("No screen to show", "Choose a step that came after a snapshot.");
+    this.inspector.showNothing("No tree to show", "Open the device to inspect its live screen.");
   }
 
   /** @param {File} file */
