@@ -1,0 +1,79 @@
+"""Ways to look at the dashboard as a person does."""
+
+import io
+
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.support.scenes import calls
+from tests.support.server import eventually
+
+_PIXEL = """([x, y]) => {
+  const canvas = document.querySelector("#mirror canvas");
+  const { data } = canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1);
+  return [...data.slice(0, 3)];
+}"""
+DISPLAY = (1080, 2400)
+
+
+def watch(page, session):
+    """Opens the session's page, and waits for its picture and its tree."""
+    page.goto(f"/sessions/{session.id}/")
+    wait_until_live(page)
+    expect(page.locator("#elements")).to_be_visible()
+
+
+def wait_until_live(page):
+    expect(page.locator("#mirror")).to_have_attribute("data-state", "live")
+
+
+def element(page, text):
+    return page.get_by_role("listbox", name="Elements").get_by_role("option").filter(has_text=text)
+
+
+def steps(page):
+    return page.get_by_role("listbox", name="Steps").get_by_role("option")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def mirror_pixel(page, x, y):
+    return page.evaluate(_PIXEL, [x / DISPLAY[0], y / DISPLAY[1]])
+
+
+def wait_for_phones_picture(page, phone, at=(60, 1500)):
+    """Until the mirror has the colour that the phone really shows there."""
+    wanted = Image.open(io.BytesIO(phone.screenshot())).convert("RGB").getpixel(at)
+    eventually(lambda: all(abs(a - b) < 16 for a, b in zip(mirror_pixel(page, *at), wanted, strict=True)))
+    return wanted
+
+
+def on_page(page, x, y, surface="#mirror canvas"):
+    """Where a pixel of the display is in the browser's window."""
+    box = page.locator(surface).bounding_box()
+    return box["x"] + box["width"] * x / DISPLAY[0], box["y"] + box["height"] * y / DISPLAY[1]
+
+
+def outlines(page, kind):
+    """The bounds of the boxes of one kind that are drawn over the screen."""
+    return page.locator(f".drawing rect.{kind}").evaluate_all(
+        "boxes => boxes.map(box => box.getBBox()).map(b => [b.x, b.y, b.x + b.width, b.y + b.height])"
+    )
+
+
+def log_followers(phone):
+    return calls(phone, "logcat -v threadtime -T 500")
+
+
+def drop(page, name, content):
+    files = page.evaluate_handle(
+        """([name, bytes]) => {
+          const transfer = new DataTransfer();
+          transfer.items.add(new File([new Uint8Array(bytes)], name));
+          return transfer;
+        }""",
+        [name, list(content)],
+    )
+    page.dispatch_event("main", "drop", {"dataTransfer": files})
