@@ -134,7 +134,8 @@ def test_a_dump_from_the_real_server_is_served_back_unchanged(driver: Driver) ->
 
 @needs_captures
 def test_every_real_screen_keeps_its_visible_nodes_and_can_be_drawn(driver: Driver) -> None:
-    hidden = "ancestor-or-self::*[parent::*/parent::*][@visible-to-user='false' or @displayed='false']"
+    not_displayed = "@displayed='false' and /*/*/@displayed='true'"
+    hidden = f"ancestor-or-self::*[parent::*/parent::*][@visible-to-user='false' or ({not_displayed})]"
     paths = sorted(CAPTURES.glob("*.xml"))
     assert paths
     for path in paths:

@@ -148,9 +148,12 @@ def _guess_kind(root: View, roots: list[View], size: Size) -> WindowKind:
 
 def _build_tree(root_element: Element) -> View:
     root = _view(root_element, 0, DEFAULT_PACKAGE)
+    # Appium sometimes marks every node of a window as not displayed. Served so, it would be blank.
+    hidden_throughout = root_element.attributes.get("displayed") == "false"
     pending = [(root_element, root)]
     while pending:
         element, view = pending.pop()
+        view.visible |= hidden_throughout
         view.children = [_view(child, index, view.package) for index, child in enumerate(element.children)]
         pending.extend(zip(element.children, view.children, strict=True))
     return root
