@@ -62,7 +62,7 @@ def focus(call: SessionCall, args: AimedInput, target: str | None) -> Focused:
     for _ in call.polls(_FOCUS_S):
         now = call.observe().screen
         field = now.focused_field
-        if field and relocate(screen, wanted, now) is field:
+        if field and relocate(screen, wanted, now, after_input=True) is field:
             return Focused(field, now, reached.seen, reached, [reached.point])
     instead = f" {field.describe()} has it." if field else ""
     raise CommandError(
@@ -108,7 +108,7 @@ def read_back(call: SessionCall, field: Focused, wanted: str) -> ReadBack:
     node: Node | None = None
     value, since = field.node.value, time.monotonic()
     for _ in call.polls(_READ_BACK_S):
-        node = _find_again(field, call.observe().screen)
+        node = relocate(field.screen, field.node, call.observe().screen, after_input=True)
         if node is None:
             continue
         if node.value != value:
@@ -147,21 +147,6 @@ def _letters(text: str) -> str:
 
 def _utf16_length(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
-
-
-def _find_again(field: Focused, screen: Screen) -> Node | None:
-    if found := relocate(field.screen, field.node, screen):
-        return found
-    # A field without an id is known by its text, which has just changed. It still has the focus.
-    now = screen.focused_field
-    same = now and (now.resource_id, now.class_name) == (field.node.resource_id, field.node.class_name)
-    return now if now and same and _is_near(now, field.node) else None
-
-
-def _is_near(a: Node, b: Node) -> bool:
-    return (
-        a.bounds.left == b.bounds.left and a.bounds.top < b.bounds.bottom and b.bounds.top < a.bounds.bottom
-    )
 
 
 def _no_field(message: str) -> CommandError:

@@ -107,3 +107,18 @@ def test_a_crash_from_before_the_session_is_not_reported(rig, session, phone):
     later = rig.server.open_session(rig.serial)
 
     assert "crashes" not in later.do("app launch", package=SHOP, settle=True).json
+
+
+def test_a_native_crash_is_reported_with_its_backtrace(session, phone):
+    session.do("app launch", package=SHOP)
+    tombstone = [
+        f"pid: 4242, tid: 4242, name: shop  >>> {SHOP} <<<",
+        "signal 11 (SIGSEGV), code 1 (SEGV_MAPERR), fault addr 0x0",
+        "      #00 pc 0000000000001234  /data/app/lib/arm64/libshop.so (total+4)",
+    ]
+    phone.log("\n".join(tombstone), tag="DEBUG", level="F")
+
+    (crash,) = eventually(lambda: session("app current").json.get("crashes"))
+
+    assert (crash["kind"], crash["pid"]) == ("native", 4242)
+    assert "libshop.so" in crash["stack"][0]
