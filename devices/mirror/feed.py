@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 # A web process renews its interest at this rate, so the interest of one that died lapses.
 RENEW_EVERY_S = 2.0
-_LAPSE_S = 3.5 * RENEW_EVERY_S
+_MISSED_RENEWALS = 3.5
 # A page that reloads finds the capture still running.
 _LINGER_S = 1.0
 _TICK_S = 0.25
@@ -79,7 +79,9 @@ class Feed:
 
     def watch(self, channel: str, *, decodes_h264: bool, needs_key_frame: bool) -> None:
         with self._lock:
-            self._interests[channel] = Interest(time.monotonic() + _LAPSE_S, decodes_h264)
+            self._interests[channel] = Interest(
+                time.monotonic() + _MISSED_RENEWALS * RENEW_EVERY_S, decodes_h264
+            )
             if self._thread is None and not self._retired:
                 self._thread = threading.Thread(target=self._run, name="mirror", daemon=True)
                 self._thread.start()

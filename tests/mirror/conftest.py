@@ -1,10 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
 
 from devices.virtual import VirtualPhone
 from tests.conftest import Rig
-from tests.mirror.support import Player, Socket, device_id, scrcpy_jar
+from tests.mirror.support import Player, Socket, device_id, rows, scrcpy_jar
 from tests.support.adb import AdbServer
 from tests.support.server import Server
 
@@ -58,10 +59,28 @@ def watch(server, device):
     """`watch(path)` gives a bare websocket that has had a picture by that path."""
     with ExitStack() as sockets:
 
-        def start(path, **options):
+        def start(path, geometry=(1080, 2400, 0), **options):
             socket = sockets.enter_context(Socket(server, device, h264=path == "h264", **options))
             socket.wait_for("status", state="live", path=path)
-            socket.wait_for("frames")
+            socket.wait_for("frames", geometry=list(geometry))
             return socket
 
         yield start
+
+
+@pytest.fixture
+def background():
+    with ThreadPoolExecutor(8) as threads:
+        yield threads.submit
+
+
+@pytest.fixture
+def take_over(server, device):
+    """As a person does on a page. A caller with a token is then somebody else."""
+    yield lambda: rows(
+        server,
+        "insert into devices_control (device_id, holder_id, page, expires_at) "
+        "select ?, id, 'a page', datetime('now', '+1 hour') from auth_user",
+        device,
+    )
+    rows(server, "delete from devices_control")

@@ -27,7 +27,9 @@ def scrcpy_jar(version="3.3.3"):
 
 
 def rows(server, query, *values):
-    with closing(sqlite3.connect(server.home / "agentweb.sqlite3")) as database:
+    with closing(
+        sqlite3.connect(server.home / "agentweb.sqlite3", timeout=20, isolation_level=None)
+    ) as database:
         database.row_factory = sqlite3.Row
         return [dict(row) for row in database.execute(query, values)]
 

@@ -13,7 +13,7 @@ VERSION = "3.3.3"
 URL = f"https://github.com/Genymobile/scrcpy/releases/download/v{VERSION}/scrcpy-server-v{VERSION}"
 SHA256 = "7e70323ba7f259649dd4acce97ac4fefbae8102b2c6d91e2e7be613fd5354be0"
 # The protocol has no compatibility between versions. These share the parts that are used here.
-SPOKEN_VERSIONS = ("3.3.1", "3.3.2", VERSION)
+SPOKEN_VERSIONS = ("3.3.1", "3.3.2", "3.3.3", "3.3.4")
 
 _PREFIXES = ("/usr/local", "/usr", "/opt/homebrew", "/opt/local", "/snap/scrcpy/current/usr/local")
 _LARGEST_DEX = 8 << 20

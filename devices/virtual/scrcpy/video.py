@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 CONFIG_FLAG, KEY_FRAME_FLAG = 1 << 63, 1 << 62
 # What the server tells its encoder to expect, and so what the key frame interval is counted in.
 NOMINAL_FPS = 60
+# The scenes, the display's size and its rotation.
+Picture = tuple[tuple[Scene, Scene], Size, int]
 _BT601 = 6
 _PARAMETER_SETS = (7, 8)
 
@@ -78,11 +80,12 @@ class Encoder:
     def run(self, send: Callable[[bytes], None]) -> None:
         import av
 
+        converter = av.video.reformatter.VideoReformatter()
         began = time.monotonic()
-        shown: tuple[Scene, Size, int] | None = None
+        shown: Picture | None = None
         while picture := self._next_picture(shown):
             due = time.monotonic() + 1 / self._options.max_fps
-            scene, display, _rotation = picture
+            (still, moving), display, _rotation = picture
             size = self._options.video_size(display)
             if is_first := shown is None or shown[1:] != picture[1:] or self._must_restart:
                 self._must_restart = False
@@ -91,8 +94,9 @@ class Encoder:
             if shown is None:
                 send(b"h264" + struct.pack(">II", *size))
             shown = picture
-            image = raster.draw(scene, display, max(size) / max(display))
-            frame = av.VideoFrame.from_image(image).reformat(*size, "yuv420p")  # type: ignore[no-untyped-call]
+            image = raster.draw(still, display, max(size) / max(display), moving)
+            frame = av.VideoFrame.from_bytes(image.tobytes("raw", "RGBX"), *image.size, format="rgba")
+            frame = converter.reformat(frame, *size, "yuv420p", threads=1)
             for packet in codec.encode(frame):
                 config, data = _split(bytes(packet)) if packet.is_keyframe else (b"", bytes(packet))
                 if is_first:
@@ -101,12 +105,12 @@ class Encoder:
                 send(_packet(microseconds | (KEY_FRAME_FLAG if packet.is_keyframe else 0), data))
             time.sleep(max(0.0, due - time.monotonic()))
 
-    def _next_picture(self, shown: tuple[Scene, Size, int] | None) -> tuple[Scene, Size, int] | None:
+    def _next_picture(self, shown: Picture | None) -> Picture | None:
         android = self._android
         with android.changed:
             while not self._stopped:
                 frame = android.observe()
-                picture = android.scene(frame), frame.size, frame.rotation
+                picture = android.scenes(frame), frame.size, frame.rotation
                 if picture != shown or self._must_restart:
                     return picture
                 android.changed.wait(android.seconds_to_next_picture())

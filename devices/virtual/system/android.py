@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from ..adbd.transport import Service
@@ -40,6 +40,8 @@ class Android:
         self.processes = Processes()
         self.configurator: dict[str, object] = {}  # the automation server's settings
         self.abstract_sockets: dict[str, Service] = {}
+        # Further services of adbd, by the word before the colon. Each is given what follows it.
+        self.adb_services: dict[str, Callable[[str], Service | None]] = {}
         self._frame: Frame | None = None
 
     def boot(self, packages: Sequence[Package]) -> None:
@@ -95,17 +97,16 @@ class Android:
             secure = any(window.secure for window in frame.windows)
             if secure and self.faults.secure_window == "empty":
                 return None
-            scene = self.scene(frame)
-        return raster.encode(scene, frame.size, scale, jpeg_quality)
+            still, moving = self.scenes(frame)
+        return raster.encode(still, frame.size, scale, jpeg_quality, moving)
 
-    def scene(self, frame: Frame) -> Scene:
-        """What a capture shows at this moment."""
+    def scenes(self, frame: Frame) -> tuple[Scene, Scene]:
+        """What a capture shows at this moment: the windows, and any animation over them."""
         if not self.screen_on or any(window.secure for window in frame.windows):
-            return ()
+            return (), ()
         still = frame.cached("scene", lambda: raster.scene_of(frame))
-        if fps := self.faults.animation_fps:
-            return still + animation.picture(int(time.time() * fps), frame.bounds)
-        return still
+        fps = self.faults.animation_fps
+        return still, animation.picture(int(time.time() * fps), frame.bounds) if fps else ()
 
     def seconds_to_next_picture(self) -> float | None:
         """None when only `changed` can bring one."""

@@ -19,5 +19,5 @@ def picture(number: int, display: Rect) -> Scene:
     for bar in range(_BARS):
         left = number * (5 + 3 * bar) % display.width - display.width // 8
         bounds = Rect.at(left, top + (bar + 1) * row, display.width // 4, row - 8)
-        shapes.append(Box(bounds, _COLORS[bar % len(_COLORS)], radius=row // 3))
+        shapes.append(Box(bounds, _COLORS[bar % len(_COLORS)]))
     return tuple((shape, display) for shape in shapes)

@@ -40,9 +40,11 @@ def scene_of(frame: Frame) -> Scene:
 
 
 @lru_cache(maxsize=16)
-def encode(scene: Scene, size: Size, scale: float = 1.0, jpeg_quality: int | None = None) -> bytes:
+def encode(
+    scene: Scene, size: Size, scale: float = 1.0, jpeg_quality: int | None = None, moving: Scene = ()
+) -> bytes:
     """A JPEG of that quality, or without one a PNG with alpha, as `screencap` writes it."""
-    image, output = draw(scene, size, scale), io.BytesIO()
+    image, output = draw(scene, size, scale, moving), io.BytesIO()
     if jpeg_quality is None:
         image.convert("RGBA").save(output, "PNG", compress_level=1)
     else:
@@ -50,8 +52,18 @@ def encode(scene: Scene, size: Size, scale: float = 1.0, jpeg_quality: int | Non
     return output.getvalue()
 
 
-def draw(scene: Scene, size: Size, scale: float = 1.0) -> Image.Image:
-    image = Image.new("RGB", (max(1, round(size[0] * scale)), max(1, round(size[1] * scale))))
+def draw(scene: Scene, size: Size, scale: float = 1.0, moving: Scene = ()) -> Image.Image:
+    """`moving` lies over `scene`, which is then drawn only once."""
+    if moving:
+        return _paint(_backdrop(scene, size, scale).copy(), moving, scale)
+    blank = Image.new("RGB", (max(1, round(size[0] * scale)), max(1, round(size[1] * scale))))
+    return _paint(blank, scene, scale)
+
+
+_backdrop = lru_cache(maxsize=4)(draw)
+
+
+def _paint(image: Image.Image, scene: Scene, scale: float) -> Image.Image:
     for shape, unscaled_clip in scene:
         rect, clip = _scaled(shape.rect, scale), _scaled(unscaled_clip, scale)
         if rect.within(clip).is_empty:

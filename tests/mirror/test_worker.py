@@ -1,0 +1,32 @@
+"""The worker's side by itself, as when its web process dies."""
+
+import os
+import subprocess
+import sys
+
+from tests.support.server import ROOT, eventually
+
+# A worker that hears of a viewer once, and never again.
+WORKER = """
+import sys, django
+from agentweb import home
+home.create(), home.ensure_secrets(), django.setup()
+from agentweb.server.database import migrate
+from devices.fleet import fleet
+from devices.mirror import feed, tasks
+feed.RENEW_EVERY_S = 0.5
+migrate(), fleet.start("local")
+tasks.watch(sys.argv[1], "gone", False, True)
+sys.stdin.read()
+"""
+
+
+def test_capture_ends_when_interest_is_not_renewed(own_rig):
+    phone = own_rig.phone
+    environment = os.environ | own_rig.server.env | {"DJANGO_SETTINGS_MODULE": "agentweb.settings"}
+    command = [sys.executable, "-c", WORKER, own_rig.serial]
+
+    with subprocess.Popen(command, env=environment, cwd=ROOT, stdin=subprocess.PIPE) as worker:
+        eventually(lambda: any(request.name == "takeScreenshot" for request in phone.requests))
+        eventually(lambda: not phone.automation_running)
+        assert worker.poll() is None
