@@ -4,10 +4,11 @@ import { refNames } from "./refs.js";
 /** @import { Tree, TreeNode, View } from "../shared/types.js" */
 
 // Sizes are shares of the display's shorter side, so they look the same on any device.
-const REF_TEXT = 1 / 30;
+const REF_TEXT = 1 / 32;
 const WIRE_TEXT = 1 / 27;
 const FINGER = 1 / 16;
 const CHARACTER_WIDTH = 0.6;
+const FEWEST_CHARACTERS = 6;
 const MOST_PASSING_TOUCHES = 8;
 
 /** What is drawn over the screen, in the display's pixels. It can move between the mirror and a still. */
@@ -111,9 +112,6 @@ function box({ bounds: [x, y, right, bottom] }, classes) {
 function wireframe({ width, height, nodes }) {
   const size = Math.min(width, height) * WIRE_TEXT;
   const shapes = [svg("rect", { class: "paper", width, height, rx: size })];
-  const labelledInside = new Set(
-    nodes.flatMap((node, id) => (node.label && node.owner !== id ? [node.owner] : [])),
-  );
   const backToFront = [...nodes.entries()].sort(([, a], [, b]) => a.rank[0] - b.rank[0]);
   for (const [id, node] of backToFront) {
     if (!node.visible) continue;
@@ -123,8 +121,7 @@ function wireframe({ width, height, nodes }) {
     if (isWindow) shapes.push(box(node, "paper"));
     else if (node.tappable || node.owner === id)
       shapes.push(box(node, node.tappable ? "wire tappable" : "wire"));
-    const hasChildren = nodes[id + 1]?.depth > node.depth;
-    if (!node.label || labelledInside.has(id) || (hasChildren && !node.tappable)) continue;
+    if (!node.label || hasWordsInside(nodes, id)) continue;
     const fontSize = Math.min(size, (bottom - top) * 0.7);
     const room = Math.floor((right - left) / (fontSize * CHARACTER_WIDTH * 0.85));
     const words = node.label.length > room ? `${node.label.slice(0, Math.max(0, room - 1))}…` : node.label;
@@ -133,9 +130,22 @@ function wireframe({ width, height, nodes }) {
       y: (top + bottom) / 2,
       "font-size": fontSize,
     };
-    if (room > 2) shapes.push(svg("text", { class: "wire-text", ...place }, words));
+    if (words === node.label || room >= FEWEST_CHARACTERS)
+      shapes.push(svg("text", { class: "wire-text", ...place }, words));
   }
   return shapes;
+}
+
+/**
+ * A control is named after the text in it, which is written only once.
+ * @param {TreeNode[]} nodes
+ * @param {number} id
+ */
+function hasWordsInside(nodes, id) {
+  for (let inner = id + 1; nodes[inner]?.depth > nodes[id].depth; inner++) {
+    if (nodes[inner].label && nodes[inner].visible) return true;
+  }
+  return false;
 }
 
 /** @param {View} view */
@@ -147,7 +157,11 @@ function refTabs(view) {
     const name = names.get(id);
     if (!name || !node.tappable) return [];
     const width = (name.length + 0.8) * size * CHARACTER_WIDTH;
-    const [x, y] = [Math.min(node.bounds[0], view.tree.width - width), node.bounds[1]];
+    // Mostly above the box, where it hides little of a small control.
+    const [x, y] = [
+      Math.min(node.bounds[0], view.tree.width - width),
+      Math.max(0, node.bounds[1] - size * 0.9),
+    ];
     return [
       box(node, "ref-box"),
       svg("rect", { class: "ref-tab", x, y, width, height: size * 1.3, rx: size / 5 }),

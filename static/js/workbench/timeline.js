@@ -147,7 +147,7 @@ export class Timeline {
         "span",
         { class: "result clip" },
         typeof target === "string" && html("code", {}, target),
-        step.headline + why,
+        step.headline.replace(/:$/, ".") + why,
       ),
       html(
         "span",
