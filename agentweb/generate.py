@@ -8,7 +8,7 @@ from pydantic.fields import FieldInfo
 
 from agentweb.cli import spec as cli
 from agentweb.cli.help import flags_of, usage
-from agentweb.core.errors import Code
+from agentweb.core.errors import every_code
 from agentweb.core.schema import Flags, KeysBy, Output, Positional, RestOnly, SetBy
 from agentweb.core.table import COMMANDS, Command
 
@@ -30,7 +30,7 @@ def _by_group() -> list[tuple[str, Command]]:
 
 def _spec(command: Command) -> cli.Spec:
     fields = command.input_type.model_fields
-    return cli.Spec(
+    spec = cli.Spec(
         summary=command.summary,
         route=command.route,
         method=command.method,
@@ -43,6 +43,9 @@ def _spec(command: Command) -> cli.Spec:
         ],
         options=[option for name, field in fields.items() for option in _options(name, field)],
     )
+    if command.cli_runs:
+        spec["runs"] = command.cli_runs
+    return spec
 
 
 def _plain_type(field: FieldInfo) -> Any:
@@ -133,5 +136,7 @@ def error_reference() -> str:
         "Exit code 3 means undetermined: the tool could not look or act, which says nothing about the app."
     ]
     lines += ["", "| Code | HTTP | Exit | Meaning |", "|---|---|---|---|"]
-    lines += [f"| `{c.wire_name}` | {c.http_status} | {c.exit_code.value} | {c.meaning} |" for c in Code]
+    lines += [
+        f"| `{c.wire_name}` | {c.http_status} | {c.exit_code.value} | {c.meaning} |" for c in every_code()
+    ]
     return "\n".join(lines) + "\n"

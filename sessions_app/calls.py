@@ -1,8 +1,9 @@
 """A command in a session: its refs, its history, and news of the app's crashes."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Protocol
 
 from agentweb.core.calls import Job, Route
 from agentweb.core.database import in_thread
@@ -28,6 +29,16 @@ class SessionOrDeviceInput(SessionInput):
     """A device, in place of a session."""
 
 
+class Companion(Protocol):
+    """Something that lasts as long as its session and has a say in each command, as a debugger does."""
+
+    def admit(self, call: "SessionOrDeviceCall") -> None: ...
+
+    def conclude(self, call: "SessionOrDeviceCall", output: Output) -> None: ...
+
+    def close(self) -> None: ...
+
+
 @dataclass
 class LiveSession:
     """What the worker remembers of an open session between its commands."""
@@ -39,6 +50,9 @@ class LiveSession:
     last_crash: int
     packages: set[str] = field(default_factory=set)
     is_open: bool = True
+    companions: dict[str, Companion] = field(default_factory=dict)
+    # Gives an obfuscated app's crash its original names.
+    retrace: Callable[[CrashReport], CrashReport] = lambda report: report
 
 
 _live: dict[str, LiveSession] = {}
@@ -73,6 +87,11 @@ class SessionOrDeviceCall(DeviceCall):
         if self._session and not self._session.is_open:
             raise lifecycle.expired(self._session.id)
         super().admit()
+        for companion in self._companions():
+            companion.admit(self)
+
+    def _companions(self) -> list[Companion]:
+        return list(self._session.companions.values()) if self._session else []
 
     def enter(self, session_id: str) -> None:
         if session_id not in _live:
@@ -87,6 +106,8 @@ class SessionOrDeviceCall(DeviceCall):
 
     def conclude(self, output: Output) -> None:
         super().conclude(output)
+        for companion in self._companions():
+            companion.conclude(self, output)
         if session := self._session:
             self._generation_named = getattr(output, "generation", None)
             # Each crash is reported once, so not to a person in the agent's place, nor with raw XML.
@@ -102,12 +123,13 @@ class SessionOrDeviceCall(DeviceCall):
             keep_reply(self._session.id, self._generation_named, self.job.command.name, body)
 
     def _new_crashes(self, session: LiveSession) -> list[CrashReport]:
-        reports = []
+        # A native crash is logged twice, and only the later entry has the stack.
+        reports = {}
         for number, crash in self.phone.crashes.since(session.last_crash):
             session.last_crash = number
             if crash.package in session.packages:
-                reports.append(CrashReport(**crash.as_json()))
-        return reports
+                reports[crash.kind, crash.package, crash.pid] = CrashReport(**crash.as_json())
+        return [session.retrace(report) for report in reports.values()]
 
 
 class SessionCall(SessionOrDeviceCall):
@@ -140,6 +162,9 @@ class SessionCall(SessionOrDeviceCall):
         return seen
 
     def close(self) -> None:
+        for companion in self._companions():
+            companion.close()
+        self.session.companions.clear()
         lifecycle.close_session(self.session.id)
         self.session.is_open = False
         del _live[self.session.id]

@@ -15,7 +15,7 @@ from agentweb import home
 from agentweb.cli import connection, printing
 from agentweb.cli.arguments import Fields
 from agentweb.cli.connection import Connection, NoAnswerError
-from agentweb.core.errors import Code, CommandError
+from agentweb.core.errors import Code, CommandError, code_named
 
 _START_TIMEOUT_S = 90
 _STOP_TIMEOUT_S = 30
@@ -47,7 +47,7 @@ def launch(options: list[str]) -> Connection:
 def _why_it_failed(printed: str) -> CommandError:
     with suppress(ValueError, KeyError):
         error = json.loads(printed)["error"]
-        return CommandError(Code[error["code"].removeprefix("ERR_")], error["message"], error["remediation"])
+        return CommandError(code_named(error["code"]), error["message"], error["remediation"])
     last_line = printed.strip().rpartition("\n")[2] or "it printed nothing"
     return CommandError(
         Code.SERVER_UNREACHABLE, f"The server did not start: {last_line}", "Run `agentweb serve` to see why."

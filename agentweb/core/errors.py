@@ -6,11 +6,40 @@ from typing import Any
 from agentweb.core.verdicts import ExitCode
 
 
-class Code(Enum):
+class ErrorCode(Enum):
     """An error's HTTP status, and whether it leaves the caller's question open.
 
     An `undetermined` error says nothing about the app: the tool could not look or act.
+    An area with codes of its own, such as the debugger, lists them in a subclass.
     """
+
+    def __init__(self, http_status: int, meaning: str, undetermined: bool = False) -> None:
+        self.http_status = http_status
+        self.meaning = meaning
+        self.undetermined = undetermined
+
+    @property
+    def exit_code(self) -> ExitCode:
+        if self is Code.INVALID_REQUEST:
+            return ExitCode.USAGE
+        return ExitCode.UNDETERMINED if self.undetermined else ExitCode.FAILED
+
+    @property
+    def wire_name(self) -> str:
+        return f"ERR_{self.name}"
+
+
+def every_code() -> list[ErrorCode]:
+    """Those of every area that has been imported."""
+    return [code for family in ErrorCode.__subclasses__() for code in family]
+
+
+def code_named(wire_name: str) -> ErrorCode:
+    return next((code for code in every_code() if code.wire_name == wire_name), Code.INTERNAL)
+
+
+class Code(ErrorCode):
+    """The codes that all areas share."""
 
     INVALID_REQUEST = 422, "The request does not fit the command's schema."
     TOO_LARGE = 413, "The request is over the size limit."
@@ -72,26 +101,11 @@ class Code(Enum):
     CANNOT_START = 500, "A server or virtual phone could not start, as on a taken port."
     INTERNAL = 500, "A fault in agentweb itself.", True
 
-    def __init__(self, http_status: int, meaning: str, undetermined: bool = False) -> None:
-        self.http_status = http_status
-        self.meaning = meaning
-        self.undetermined = undetermined
-
-    @property
-    def exit_code(self) -> ExitCode:
-        if self is Code.INVALID_REQUEST:
-            return ExitCode.USAGE
-        return ExitCode.UNDETERMINED if self.undetermined else ExitCode.FAILED
-
-    @property
-    def wire_name(self) -> str:
-        return f"ERR_{self.name}"
-
 
 class CommandError(Exception):
     """What went wrong (`message`), what to do next (`remediation`), and the facts behind it."""
 
-    def __init__(self, code: Code, message: str, remediation: str, **context: Any) -> None:
+    def __init__(self, code: ErrorCode, message: str, remediation: str, **context: Any) -> None:
         super().__init__(message)
         self.code = code
         self.message = message

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
-from agentweb.core.errors import Code, CommandError
+from agentweb.core.errors import CommandError, ErrorCode
 from agentweb.core.verdicts import ExitCode, Verdict
 
 
@@ -81,7 +81,7 @@ class Problem(Model):
     context: dict[str, Any]
     remediation: str
 
-    _code: Code = PrivateAttr()
+    _code: ErrorCode = PrivateAttr()
 
     @classmethod
     def of(cls, error: CommandError) -> "Problem":
@@ -90,7 +90,7 @@ class Problem(Model):
         return problem
 
     @property
-    def kind(self) -> Code:
+    def kind(self) -> ErrorCode:
         return self._code
 
     def lines(self) -> list[str]:

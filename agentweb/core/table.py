@@ -33,6 +33,8 @@ class Command:
     is_check: bool
     role: Role
     in_history: bool
+    # A `module:function` of agentweb.cli that the CLI calls in place of sending the request as it is.
+    cli_runs: str
     summary: str
     handler: Callable[..., Any]
     call_type: type[Call]
@@ -76,6 +78,7 @@ def command(
     is_check: bool = False,
     role: Role = Role.OPERATOR,
     in_history: bool = True,
+    cli_runs: str = "",
 ) -> Callable[[Handler], Handler]:
     """Declares `handler(call, args) -> output`. Its annotations give the three types."""
 
@@ -92,6 +95,7 @@ def command(
             is_check=is_check,
             role=role,
             in_history=in_history,
+            cli_runs=cli_runs,
             summary=inspect.getdoc(handler) or "",
             handler=handler,
             call_type=call_type,

@@ -17,7 +17,7 @@ from pydantic_core import from_json
 
 from agentweb import __version__
 from agentweb.core.dispatch import execute
-from agentweb.core.errors import Code, CommandError
+from agentweb.core.errors import Code, CommandError, every_code
 from agentweb.core.permissions import caller_of
 from agentweb.core.schema import Failure
 from agentweb.core.table import COMMANDS, Command
@@ -114,7 +114,7 @@ class BearerToken:
         return caller_of(request.scope)
 
 
-_ERROR_STATUSES = frozenset(code.http_status for code in Code) - {200}
+_ERROR_STATUSES = frozenset(code.http_status for code in every_code()) - {200}
 
 for _command in COMMANDS.values():
     api.default_router.add_api_operation(

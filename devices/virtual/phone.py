@@ -101,6 +101,11 @@ class VirtualPhone:
                 process.on_kill()
 
     @property
+    def android(self) -> Android:
+        """Its whole state, for a part that is attached from outside, such as a JVM."""
+        return self._android
+
+    @property
     def faults(self) -> Faults:
         return self._android.faults
 

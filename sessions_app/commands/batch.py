@@ -7,7 +7,7 @@ from pydantic import Field, PrivateAttr
 
 from agentweb.core import dispatch
 from agentweb.core.calls import Call
-from agentweb.core.errors import Code, CommandError
+from agentweb.core.errors import Code, CommandError, code_named
 from agentweb.core.replies import Reply
 from agentweb.core.schema import Output, Positional, Problem, Typed
 from agentweb.core.table import Command, Where, command, find_command
@@ -88,7 +88,7 @@ async def batch(call: Call, args: BatchInput) -> Batched:
             output.status, output._failed = "error", reply
             output.error = Problem.of(
                 CommandError(
-                    Code[reply.error_code.removeprefix("ERR_")],
+                    code_named(reply.error_code),
                     f"Stopped at command {number} of {len(steps)}, `{step.name}`. The rest were not run.",
                     "Its own error is the last of the results. Do not send the earlier commands again.",
                     index=number,

@@ -57,8 +57,9 @@ class Stopped(Done):
 @command("session stop", "/sessions/stop", where=Where.LANE)
 def stop(call: SessionCall, args: SessionInput) -> Stopped:
     """Close a session and free its device. Its history stays."""
+    debugging = "debugger" in call.session.companions
     call.close()
-    return Stopped(session_id=call.session.id, url=page_of(call.session.id))
+    return Stopped(session_id=call.session.id, debugger_cleaned=debugging, url=page_of(call.session.id))
 
 
 class SessionEntry(Model):

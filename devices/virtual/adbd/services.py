@@ -33,6 +33,8 @@ def find_service(android: Android, automation: AutomationSlot, name: str) -> Ser
         return automation.service_on(argument)
     if kind == "localabstract":
         return android.abstract_sockets.get(argument)
+    if find := android.adb_services.get(kind):
+        return find(argument)
     if kind != "jdwp":
         android.records.unknown_commands.add(name)
     return None
