@@ -75,13 +75,15 @@ class PersonCall(DeviceIdCall):
 
     @contextmanager
     def running(self) -> Iterator[None]:
+        assert self._turn is not None
         try:
             self._require_fresh()
             with super().running():
-                assert self._turn is not None
                 self._turn.deadline = self.deadline
                 yield
         finally:
+            # Input that came too late has a place in the lane too.
+            self._turn.leave()
             if self._gesture_id:
                 live.discard(self._gesture_id)
 
