@@ -10,12 +10,14 @@ Box = tuple[int, int, int, int]
 
 _NUMBER = r"(-?\d{1,9})"
 _BOX = rf"\[{_NUMBER},{_NUMBER}\]\[{_NUMBER},{_NUMBER}\]"
-_WINDOW_HEADER = re.compile(r"Window #\d+ Window\{(\w+) (?:u\d+ )?(.*)\}:")
+# Xiaomi writes "mode=0 rootTaskId=1" before the user, and older Samsung phones "d0" after it.
+_WINDOW_NAME = r"(\w+) (?:(?:\w+=\S* )*u\d+ (?:d\d+ )?)?(.*)"
+_WINDOW_HEADER = re.compile(rf"Window #\d+ Window\{{{_WINDOW_NAME}\}}:")
 _END_OF_WINDOW = re.compile(r"\n {0,2}[^ \n]")
 _DISPLAY_HEADER = re.compile(r"Display: mDisplayId=(\d{1,9})")
 _DISPLAY_ID = re.compile(r"mDisplayId=(\d{1,9})")
 _TOP_DISPLAY = re.compile(r"mTopFocusedDisplayId=(\d{1,9})")
-_FOCUS = re.compile(r"mCurrentFocus=Window\{((\w+) (?:u\d+ )?(.*))\}")
+_FOCUS = re.compile(rf"mCurrentFocus=Window\{{({_WINDOW_NAME})\}}")
 _COMPONENT = r"([A-Za-z][\w.]*/[\w.$]+)"
 _FOCUSED_APP = re.compile(rf"mFocusedApp=.*?ActivityRecord\{{\w+ (?:u\d+ )?{_COMPONENT}")
 _ACTIVITY_RECORD = re.compile(rf"ActivityRecord\{{\w+ (?:u\d+ )?{_COMPONENT}")
@@ -25,8 +27,8 @@ _ROTATION = re.compile(r" mRotation=([0-3])\b")
 _NAMED_ROTATION = re.compile(r" mRotation=ROTATION_(0|90|180|270)\b")
 _PACKAGE = re.compile(r" package=([\w.]+)")
 _TYPE = re.compile(r" ty=(\w+)")
-_FLAGS = re.compile(r" fl=(?:(?:#|0x)([0-9a-f]+)|([A-Z_0-9 ]*))")
-_TAKES_NO_INPUT = re.compile(r"inputFeatures=[A-Z_ |]*(?:SPY|NO_INPUT_CHANNEL)")
+_FLAGS = re.compile(r" fl=(?:(?:#|0x)?([0-9a-f]{1,16})\b|([A-Z_0-9 ]*))")
+_TAKES_NO_INPUT = re.compile(r" (?:if|inputFeatures)=[A-Z_ |]*(?:SPY|NO_INPUT_CHANNEL)")
 _FRAMES = (re.compile(rf"mFrame={_BOX}"), re.compile(rf" frame={_BOX}"))
 _TASK_BOUNDS = (
     re.compile(rf" mBounds=Rect\({_NUMBER}, {_NUMBER} - {_NUMBER}, {_NUMBER}\)"),
@@ -35,11 +37,12 @@ _TASK_BOUNDS = (
 _REGION = re.compile(r"touchable region=SkRegion\((.*)\)")
 _REGION_BOX = re.compile(rf"\({_NUMBER},{_NUMBER},{_NUMBER},{_NUMBER}\)")
 
-# Up to Android 8.0, types and flags are printed as the numbers of WindowManager.LayoutParams.
+# Up to Android 8.0, and on Samsung phones since, types and flags are the numbers of LayoutParams.
 _TYPE_NAMES = {
     "1": "BASE_APPLICATION",
     "2": "APPLICATION",
     "3": "APPLICATION_STARTING",
+    "4": "DRAWN_APPLICATION",
     "1000": "APPLICATION_PANEL",
     "1002": "APPLICATION_SUB_PANEL",
     "1003": "APPLICATION_ATTACHED_DIALOG",
@@ -54,6 +57,8 @@ _TYPE_NAMES = {
     "2019": "NAVIGATION_BAR",
     "2024": "NAVIGATION_BAR_PANEL",
     "2038": "APPLICATION_OVERLAY",
+    "2040": "NOTIFICATION_SHADE",
+    "2041": "STATUS_BAR_ADDITIONAL",
 }
 _FLAG_BITS = {"NOT_FOCUSABLE": 0x8, "NOT_TOUCHABLE": 0x10, "NOT_TOUCH_MODAL": 0x20, "SECURE": 0x2000}
 

@@ -45,6 +45,32 @@ def test_prefers_the_top_focused_display_to_a_cover_screen_with_its_own_focus():
     assert parse_windows(f"{cover}{main}  mTopFocusedDisplayId=0\n").package == APP
 
 
+@pytest.mark.parametrize("user", ["mode=0 rootTaskId=26 u0", "u0 d0", "u150"])
+def test_reads_titles_as_each_maker_writes_them(user):
+    hung = window(f"Application Not Responding: {APP}", type="SYSTEM_ALERT", package="android")
+    state = parse_windows(window_text(hung, window(), focus=0).replace(" u0 ", f" {user} "))
+    assert state.focus_title == state.focus.title == f"Application Not Responding: {APP}"
+    assert state.component == f"{APP}/.Main"
+
+
+@pytest.mark.parametrize(
+    ("flags", "touchable", "modal", "secure"),
+    [
+        ("81810100", True, True, False),
+        ("8d812100", True, True, True),
+        ("1800518", False, False, False),
+        ("28", True, False, False),
+        ("#81812100", True, True, True),
+        ("DIM_BEHIND SECURE", True, True, True),
+        ("NOT_FOCUSABLE\n      if=INPUT_FEATURE_SPY", False, False, False),
+    ],
+)
+def test_reads_flags_as_names_or_as_samsungs_bare_numbers(flags, touchable, modal, secure):
+    (read,) = parse_windows(window_text(window(type="2040", flags=flags))).windows
+    assert (read.touchable, read.touch_modal, read.secure) == (touchable, modal, secure)
+    assert read.type == "NOTIFICATION_SHADE"
+
+
 def test_ignores_the_state_saved_at_the_last_anr():
     old = "WINDOW MANAGER LAST ANR\n" + display(0, "1x1", "Window{1 u0 org.old/.Old}")
     assert parse_windows(f"{old}WINDOW MANAGER POLICY STATE\n{SAMPLE}").package == APP
