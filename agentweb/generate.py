@@ -11,6 +11,7 @@ from agentweb.cli.help import flags_of, usage
 from agentweb.core.errors import every_code
 from agentweb.core.schema import Flags, KeysBy, Output, Positional, RestOnly, SetBy
 from agentweb.core.table import COMMANDS, Command
+from agentweb.core.travelling import SaveAs, Upload
 
 _GENERATED = "<!-- Written by scripts/generate from the command table. Do not edit. -->"
 
@@ -43,6 +44,12 @@ def _spec(command: Command) -> cli.Spec:
         ],
         options=[option for name, field in fields.items() for option in _options(name, field)],
     )
+    for name, field in fields.items():
+        for marker in field.metadata:
+            if isinstance(marker, Upload):
+                spec.setdefault("uploads", {})[name] = marker.folders
+            elif isinstance(marker, SaveAs):
+                spec["saves_as"], spec["always_saves"] = name, marker.always
     if command.cli_runs:
         spec["runs"] = command.cli_runs
     return spec

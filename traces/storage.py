@@ -1,10 +1,11 @@
+import os
 from pathlib import Path
 from typing import Any
 
 from django.core.files.base import File
 from django.core.files.storage import FileSystemStorage
 
-from agentweb.core.disk import write_whole
+from agentweb.core.local_files import writing_whole
 
 
 class AtomicFileStorage(FileSystemStorage):
@@ -14,7 +15,14 @@ class AtomicFileStorage(FileSystemStorage):
         return name
 
     def _save(self, name: str, content: "File[Any]") -> str:
-        path = Path(self.path(name))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, b"".join(content.chunks()))
+        with writing_whole(Path(self.path(name))) as file:
+            file.writelines(content.chunks(1 << 20))
         return name
+
+    def touch(self, name: str) -> bool:
+        """Makes a file new again. False if there is none."""
+        try:
+            os.utime(self.path(name))
+        except FileNotFoundError:
+            return False
+        return True

@@ -7,7 +7,7 @@ import sys
 
 from agentweb.cli.arguments import Fields, HelpWanted, UsageError, parse_fields, split_command
 from agentweb.cli.remote import use_android_serial
-from agentweb.cli.spec import load_specs
+from agentweb.cli.spec import Spec, load_specs
 
 _MAX_INPUT_BYTES = 4 * 1024 * 1024
 _CURLY_QUOTED = re.compile(r"(^|[\s:=])[“‘„]")
@@ -27,13 +27,21 @@ def compile_lines(arguments: list[str]) -> list[Fields]:
             words = shlex.split(line)
             name, rest = split_command(words[1:] if words[0] == "agentweb" else words, specs)
             fields = parse_fields(name, specs[name], rest)
-            if "route" not in specs[name] or fields.keys() & {"pull", "output"}:
+            if "route" not in specs[name] or _saves_a_file(specs[name], fields):
                 raise ValueError("It runs only by itself, not in a batch")
         except (UsageError, HelpWanted, ValueError) as fault:
             raise UsageError(f"Nothing was run. Line {number}: {str(fault).rstrip('.')}.", "batch") from None
         use_android_serial(specs[name], fields)
+        if "uploads" in specs[name]:
+            from agentweb.cli.transfer import upload_fields
+
+            upload_fields(specs[name], fields)
         commands.append({"command": name} | {k: v for k, v in fields.items() if k not in ("json", "format")})
     return commands
+
+
+def _saves_a_file(spec: Spec, fields: Fields) -> bool:
+    return bool(spec.get("always_saves") or fields.keys() & {"pull", "output", spec.get("saves_as")})
 
 
 def _read_stdin() -> list[str]:

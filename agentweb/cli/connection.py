@@ -2,12 +2,16 @@
 
 import os
 import socket
+from collections.abc import Callable
 from typing import NamedTuple
 
 from agentweb import home
 from agentweb.core.errors import Code, CommandError
 
 _CONNECT_TIMEOUT_S = 10
+
+# Takes a block, the bytes so far, and how many there will be.
+Sink = Callable[[bytes, int, int | None], None]
 
 
 class Response(NamedTuple):
@@ -25,20 +29,52 @@ class Connection(NamedTuple):
     prefix: str
     headers: dict[str, str]
 
-    def request(self, method: str, path: str, body: bytes, accept: str, timeout_s: float) -> Response:
-        headers = {**self.headers, "Accept": accept, "Content-Type": "application/json"}
+    def request(
+        self,
+        method: str,
+        path: str,
+        body: bytes,
+        accept: str,
+        timeout_s: float,
+        *,
+        media_type: str = "application/json",
+        sink: Sink | None = None,
+    ) -> Response:
+        """With `sink`, the body of a successful reply goes there as it arrives."""
+        headers = {**self.headers, "Accept": accept, "Content-Type": media_type}
         lines = [f"{method} {self.prefix}{path} HTTP/1.0", f"Content-Length: {len(body)}"]
         lines += [f"{name}: {value}" for name, value in headers.items()]
-        received = bytearray()
         with self.stream:
             try:
                 self.stream.settimeout(timeout_s)
                 self.stream.sendall("\r\n".join([*lines, "", ""]).encode() + body)
-                while chunk := self.stream.recv(1 << 20):
-                    received += chunk
             except OSError:
                 raise NoAnswerError from None
-        return _parse(bytes(received))
+            received = b""
+            while b"\r\n\r\n" not in received and (block := self._receive()):
+                received += block
+            return self._read_body(_parse(received), sink)
+
+    def _receive(self) -> bytes:
+        try:
+            return self.stream.recv(1 << 20)
+        except OSError:
+            raise NoAnswerError from None
+
+    def _read_body(self, begun: Response, sink: Sink | None) -> Response:
+        length = begun.headers.get("content-length", "")
+        total, done, kept = int(length) if length.isdecimal() else None, 0, bytearray()
+        block = begun.body or self._receive()
+        while block:
+            done += len(block)
+            if sink and begun.status == 200 and "x-exit-code" in begun.headers:
+                sink(block, done, total)
+            else:
+                kept += block
+            block = self._receive()
+        if total not in (None, done):
+            raise NoAnswerError
+        return begun._replace(body=bytes(kept))
 
 
 def _parse(received: bytes) -> Response:
@@ -46,11 +82,7 @@ def _parse(received: bytes) -> Response:
     status_line, *lines = head.decode("latin-1").split("\r\n")
     status = status_line[9:12]
     headers = {name.lower(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
-    if (
-        not separator
-        or not status.isdecimal()
-        or headers.get("content-length", str(len(body))) != str(len(body))
-    ):
+    if not separator or not status.isdecimal():
         raise NoAnswerError
     return Response(int(status), headers, body)
 

@@ -32,6 +32,11 @@ class Spec(TypedDict):
     method: NotRequired[str]
     changes_device: NotRequired[bool]
     has_file: NotRequired[bool]
+    # The fields that name local files to send, and whether each may name a folder.
+    uploads: NotRequired[dict[str, bool]]
+    # The field that says where the reply's file goes, and whether it is saved even without that.
+    saves_as: NotRequired[str]
+    always_saves: NotRequired[bool]
     runs: NotRequired[str]
 
 
@@ -101,5 +106,7 @@ def load_specs() -> dict[str, Spec]:
 
 
 def options_of(spec: Spec) -> list[Option]:
-    extra = (PULL if spec.get("has_file") else []) + ([FORMAT] if spec.get("route") == "/ui/snapshot" else [])
+    taken = {flag for own in spec["options"] for flag in own["flags"]}
+    pull = [shared for shared in PULL if spec.get("has_file") and shared["flags"][0] not in taken]
+    extra = pull + ([FORMAT] if spec.get("route") == "/ui/snapshot" else [])
     return [*spec["options"], *extra, JSON]

@@ -5,10 +5,8 @@ from collections.abc import Awaitable, Callable
 from inspect import Parameter, Signature
 from typing import Any
 
-from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
 from django.core.handlers.asgi import ASGIRequest
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.middleware.csrf import get_token
 from django.shortcuts import render
 from ninja import NinjaAPI
@@ -21,7 +19,9 @@ from agentweb.core.errors import Code, CommandError, every_code
 from agentweb.core.permissions import caller_of
 from agentweb.core.schema import Failure
 from agentweb.core.table import COMMANDS, Command
+from agentweb.web import transfers
 from agentweb.web.refusals import refuse, to_response, wants_text
+from traces.transfers import TO_BE_STREAMED
 
 _DESCRIPTION = """\
 Send `Accept: text/plain` for the text that the CLI prints. `X-Timeout-Ms` sets the deadline after \
@@ -48,11 +48,7 @@ api = NinjaAPI(
 def _fields(request: HttpRequest) -> Any:
     if request.method == "GET":
         return request.GET.dict()
-    try:
-        body = request.body
-    except RequestDataTooBig:
-        limit_mib = settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20
-        raise CommandError(Code.TOO_LARGE, f"The request is over {limit_mib} MiB.", "Send less.") from None
+    body = request.body
     try:
         # PowerShell writes a byte order mark, or UTF-16.
         return from_json(body.decode(json.detect_encoding(body)).strip() or "{}", allow_inf_nan=False)
@@ -72,8 +68,8 @@ def _budget_s(request: HttpRequest) -> float | None:
     return None if given is None else int(given) / 1000
 
 
-def _view(command: Command) -> Callable[..., Awaitable[HttpResponse]]:
-    async def view(request: ASGIRequest, **in_path: str) -> HttpResponse:
+def _view(command: Command) -> Callable[..., Awaitable[HttpResponseBase]]:
+    async def view(request: ASGIRequest, **in_path: str) -> HttpResponseBase:
         try:
             fields, budget_s = _fields(request), _budget_s(request)
         except CommandError as refusal:
@@ -81,9 +77,10 @@ def _view(command: Command) -> Callable[..., Awaitable[HttpResponse]]:
         if in_path:
             fields |= in_path
         caller = caller_of(request.scope)
-        return to_response(
-            await execute(command.name, fields, caller, as_text=wants_text(request), budget_s=budget_s)
-        )
+        reply = await execute(command.name, fields, caller, as_text=wants_text(request), budget_s=budget_s)
+        if reply.media_type == TO_BE_STREAMED:
+            return await transfers.stream(request, reply)
+        return to_response(reply)
 
     # Ninja reads the signature for the path's parameters. `execute` validates the rest, as for every way in.
     names = [name for name in command.input_type.model_fields if f"{{{name}}}" in command.route]
@@ -131,3 +128,19 @@ for _command in COMMANDS.values():
         by_alias=True,
         openapi_extra=_request_schema(_command),
     )
+
+api.default_router.add_api_operation(
+    "/uploads",
+    ["POST"],
+    transfers.upload,
+    auth=BearerToken(),
+    response={200: transfers.ChunkStored, _ERROR_STATUSES: Failure},
+    operation_id="upload",
+    summary="Send a file, a chunk at a time, for a command to use.",
+    tags=["artifact"],
+    openapi_extra={
+        "requestBody": {
+            "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+        }
+    },
+)

@@ -2,9 +2,10 @@
 
 import shlex
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from typing import IO
 
 from adbutils import AdbConnection, AdbError, AdbTimeout
 
@@ -16,6 +17,15 @@ from devices.states import offline
 # The shell stream has no exit status and no sign of being cut. This line supplies both.
 _EXIT_MARK = "agentweb-exit:"
 MAX_OUTPUT_BYTES = 64 * 1024 * 1024
+BLOCK = 256 * 1024
+_CANCEL_CHECK_S = 0.5
+
+# Told how many bytes have been moved so far.
+Progress = Callable[[int], object]
+
+
+def unwatched(done: int) -> None:
+    pass
 
 
 class ServiceRefusedError(Exception):
@@ -130,6 +140,57 @@ class AdbLink:
     def read_bytes(self, line: str, deadline: Deadline) -> bytes:
         """The unchanged output of a command. The caller must notice if it is cut short."""
         return self._read_all(self.request(f"exec:{line}", deadline), deadline)
+
+    def copy_output(
+        self, line: str, sink: IO[bytes], deadline: Deadline, progress: Progress = unwatched
+    ) -> int:
+        """Streams a command's unchanged output, and returns its size. The caller must notice a cut."""
+        done = 0
+        with self.request(f"exec:{line}", deadline) as started:
+            with self.faults_explained():
+                started.check_okay()
+            while block := self.receive(started.conn, BLOCK, deadline):
+                sink.write(block)
+                progress(done := done + len(block))
+        return done
+
+    def feed(self, line: str, source: IO[bytes], deadline: Deadline, progress: Progress = unwatched) -> str:
+        """Runs a command that knows how many bytes to read from its input, and returns what it printed."""
+        done, printed = 0, b""
+        with self.request(f"exec:{line}", deadline) as started:
+            with self.faults_explained():
+                started.check_okay()
+            while (block := source.read(BLOCK)) and self.offer(started.conn, block, deadline):
+                progress(done := done + len(block))
+            while len(printed) < BLOCK and (block := self.receive(started.conn, BLOCK, deadline)):
+                printed += block
+        return printed.decode(errors="replace")
+
+    def receive(self, stream: socket.socket, limit: int, deadline: Deadline) -> bytes:
+        """The next bytes, or none at the end. It notices a cancellation while it waits."""
+        with self.faults_explained():
+            while True:
+                stream.settimeout(min(deadline.check(), _CANCEL_CHECK_S))
+                try:
+                    return stream.recv(limit)
+                except TimeoutError:
+                    continue
+                except ConnectionResetError:
+                    return b""
+
+    def offer(self, stream: socket.socket, data: bytes, deadline: Deadline) -> bool:
+        """Sends all of it, or returns False if the other end has hung up, perhaps with a reason to read."""
+        rest = memoryview(data)
+        with self.faults_explained():
+            while rest:
+                stream.settimeout(min(deadline.check(), _CANCEL_CHECK_S))
+                try:
+                    rest = rest[stream.send(rest) :]
+                except TimeoutError:
+                    continue
+                except ConnectionError:
+                    return False
+        return True
 
     def push(self, content: bytes, path: str, deadline: Deadline) -> None:
         with self.faults_explained():

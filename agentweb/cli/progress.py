@@ -1,0 +1,42 @@
+"""A progress bar on standard error, when that is a terminal and the wait is long enough to notice."""
+
+import os
+import sys
+import time
+
+_QUIET_S = 0.25
+_REDRAW_S = 0.1
+_WIDTH = 20
+
+
+class Progress:
+    """Use it as a context manager, and call it with the bytes done so far."""
+
+    def __init__(self, label: str, total: int | None) -> None:
+        self._label = "".join(c if c.isprintable() else "?" for c in label)
+        self.total = total
+        self._due = time.monotonic() + _QUIET_S if sys.stderr.isatty() else float("inf")
+        self._drawn = False
+
+    def __enter__(self) -> "Progress":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._drawn:
+            self._draw("")
+
+    def __call__(self, done: int) -> None:
+        if time.monotonic() < self._due:
+            return
+        self._due, self._drawn = time.monotonic() + _REDRAW_S, True
+        if not self.total:
+            self._draw(f"{done / 1e6:.1f} MB  {self._label}")
+            return
+        share = min(1.0, done / self.total)
+        bar = ("#" * round(share * _WIDTH)).ljust(_WIDTH, "-")
+        self._draw(f"[{bar}] {share:4.0%} of {self.total / 1e6:.1f} MB  {self._label}")
+
+    def _draw(self, line: str) -> None:
+        columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+        sys.stderr.write(f"\r{line[: columns - 1]}\x1b[K")
+        sys.stderr.flush()

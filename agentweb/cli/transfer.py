@@ -1,0 +1,160 @@
+"""Carries files between the caller's disk and the server."""
+
+import json
+import os
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import quote, urlencode
+
+from agentweb.cli import printing, remote
+from agentweb.cli.arguments import Fields
+from agentweb.cli.connection import NoAnswerError, Response
+from agentweb.cli.progress import Progress
+from agentweb.cli.spec import Spec
+from agentweb.core.errors import Code, CommandError, code_named
+from agentweb.core.local_files import (
+    MAX_FILE_BYTES,
+    TransferCode,
+    destination,
+    pack_folder,
+    unpack_folder,
+    writing_whole,
+)
+
+_CHUNK_BYTES = 2 << 20
+_STALL_S = 120
+
+
+def upload_fields(spec: Spec, fields: Fields) -> None:
+    """Replaces each local name with something that the server can open."""
+    for field, takes_folders in spec.get("uploads", {}).items():
+        if isinstance(given := fields.get(field), list):
+            fields[field] = [upload(name, takes_folders) for name in given]
+        elif given is not None:
+            fields[field] = upload(given, takes_folders)
+
+
+def upload(given: str, takes_folders: bool = False) -> str:
+    if given.startswith("upload:"):
+        return given
+    path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111 (links keep their names)
+    try:
+        with ExitStack() as stack:
+            is_folder = bool(given) and takes_folders and path.is_dir()
+            source: IO[bytes] = (
+                stack.enter_context(tempfile.TemporaryFile())
+                if is_folder
+                else stack.enter_context(path.open("rb"))
+            )
+            is_ours_alone = path.is_relative_to("/dev") or path.is_relative_to("/proc")
+            # This machine's server reads the file where it lies, which saves a copy.
+            if not os.environ.get("AGENTWEB_URL") and not is_ours_alone and (is_folder or path.is_file()):
+                return str(path)
+            if is_folder:
+                pack_folder(path, source)
+                source.seek(0)
+            return _send_chunks(source, path.name + "/" * is_folder)
+    except OSError as fault:
+        raise CommandError(
+            Code.FILE_NOT_FOUND,
+            f"{given!r} cannot be read: {fault.strerror}.",
+            f"Check the path. A relative one starts at {Path.cwd()}.",
+        ) from None
+
+
+def _send_chunks(source: IO[bytes], name: str) -> str:
+    size = os.fstat(source.fileno()).st_size
+    if size > MAX_FILE_BYTES:
+        raise CommandError(Code.TOO_LARGE, f"{name!r} is over {MAX_FILE_BYTES >> 30} GiB.", "Split it.")
+    query = {"name": name}
+    with Progress(name, size) as progress:
+        while (chunk := source.read(_CHUNK_BYTES)) or "name" in query:
+            stored = json.loads(
+                _exchange("POST", f"/uploads?{urlencode(query, errors='replace')}", chunk).body
+            )
+            query = {"after": stored["upload"]}
+            progress(stored["size"])
+    return query["after"]
+
+
+def download(file: str, sink: IO[bytes], label: str) -> None:
+    with Progress(label, None) as progress:
+
+        def write(block: bytes, done: int, total: int | None) -> None:
+            sink.write(block)
+            progress.total = total
+            progress(done)
+
+        _exchange("GET", f"/artifacts/file/{quote(file, safe='', errors='replace')}", b"", write)
+
+
+def _exchange(method: str, path: str, body: bytes, sink: Any = None) -> Response:
+    try:
+        response = remote.connect().request(
+            method, path, body, "application/json", _STALL_S, media_type="application/octet-stream", sink=sink
+        )
+    except NoAnswerError:
+        raise CommandError(
+            Code.SERVER_UNREACHABLE,
+            "The transfer was cut off before its end.",
+            "Look at `agentweb daemon status`, then try again.",
+        ) from None
+    remote.require_ours(response)
+    if response.status != 200:
+        error = json.loads(response.body)["error"]
+        raise CommandError(code_named(error["code"]), error["message"], error["remediation"])
+    return response
+
+
+def get(fields: Fields) -> int:
+    """`artifact get`."""
+    download(fields["file"], sys.stdout.buffer, fields["file"])
+    sys.stdout.buffer.flush()
+    return 0
+
+
+def save(file: str, given: str, name: str, *, is_folder: bool = False) -> Path:
+    """Downloads a stored file to `given`, or into it as `name` if that is a folder."""
+    try:
+        target = destination(given, name)
+        with tempfile.TemporaryFile() if is_folder else writing_whole(target) as sink:
+            download(file, sink, target.name)
+            if is_folder:
+                sink.seek(0)
+                unpack_folder(sink, target)
+    except OSError as fault:
+        raise CommandError(
+            TransferCode.CANNOT_WRITE,
+            f"{given} cannot be written: {fault.strerror}.",
+            f"The file is kept. Fetch it with `agentweb artifact get {file} > FILE`.",
+        ) from None
+    return target
+
+
+def finish_pull(reply: dict[str, Any], given: str, as_json: bool) -> None:
+    """Saves a reply's `file`, and prints the reply with where that went."""
+    lines = []
+    if file := reply.get("file"):
+        stem, _, extension = file.partition(".")
+        name = reply.get("file_name") or f"{reply.get('session_id') or 'screen'}-{stem[:12]}.{extension}"
+        target = save(file, given, name, is_folder=bool(reply.get("is_folder")))
+        reply["pulled_path"] = str(target)
+        if reply.get("file_name"):
+            # What a script for android-emu-agent reads. The stored copy has no name, and may be an archive.
+            reply["path"] = str(target)
+        lines.append(f"✓ Pulled -> {target}")
+        if picture := reply.get("screenshot_file"):
+            beside = save(picture, str(target.with_name(f"{target.stem}-refs.png")), picture)
+            reply["pulled_screenshot_path"] = str(beside)
+            lines.append(f"Picture: {beside}")
+    if error := reply.get("error"):
+        lines += [f"{error['code']}: {error['message']}", f"Hint: {error['remediation']}"]
+    lines = lines or ["✓ Done, with no file to save"]
+    lines += [f"Warning: {reply['warning']}"] if reply.get("warning") else []
+    lines += [
+        f"! {crash['package']} {crash['kind']}: {crash['summary']!r}" for crash in reply.get("crashes", ())
+    ]
+    printing.write_result(as_json, reply, "\n".join(lines))

@@ -1,0 +1,65 @@
+"""The two kinds of request that are not JSON: a chunk on its way in, and a large file on its way out."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator
+from functools import partial
+
+from django.core.handlers.asgi import ASGIRequest
+from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
+
+from agentweb.core.dispatch import new_diagnostic_id
+from agentweb.core.errors import CommandError
+from agentweb.core.local_files import TransferCode
+from agentweb.core.permissions import Role, caller_of
+from agentweb.core.replies import Reply
+from agentweb.core.schema import Done
+from agentweb.web.refusals import refuse, to_response
+from traces import files, uploads
+from traces.transfers import media_type_of
+
+_BLOCK = 256 * 1024
+_RANGE = re.compile(r"bytes=(\d{1,15})-(\d{1,15})?")
+
+
+class ChunkStored(Done):
+    upload: str
+    """The handle of the file so far. Send it as `after` with the next chunk, or in a command's field."""
+    size: int
+
+
+async def upload(request: ASGIRequest, name: str = "", after: str = "") -> HttpResponse:
+    """Send a file's first chunk with `name`, and each further one with `after`. The body is its bytes."""
+    try:
+        caller_of(request.scope).require(Role.OPERATOR, to="upload")
+        handle, size = await asyncio.to_thread(
+            partial(uploads.add_chunk, request.body, name=name, after=after)
+        )
+    except CommandError as refusal:
+        return refuse(request, refusal)
+    except OSError as fault:
+        message = f"The server cannot store the upload: {fault.strerror}."
+        return refuse(request, CommandError(TransferCode.CANNOT_WRITE, message, "Free some of its disk."))
+    return to_response(Reply.of(ChunkStored(upload=handle, size=size), new_diagnostic_id()))
+
+
+async def stream(request: ASGIRequest, reply: Reply) -> HttpResponseBase:
+    """The file that a reply names, or the range of it that a video player asks for."""
+    name = reply.body.decode()
+    size = await asyncio.to_thread(files.size, name)
+    headers = reply.headers() | {"content-type": media_type_of(name), "accept-ranges": "bytes"}
+    start, end = 0, size
+    wanted = _RANGE.fullmatch(request.headers.get("range", ""))
+    if wanted and int(wanted[1]) < (wanted_end := min(size, int(wanted[2] or size) + 1)):
+        start, end = int(wanted[1]), wanted_end
+        headers["content-range"] = f"bytes {start}-{end - 1}/{size}"
+    headers["content-length"] = str(end - start)
+    status = 206 if "content-range" in headers else 200
+    return StreamingHttpResponse(_blocks(name, start, end), status=status, headers=headers)
+
+
+async def _blocks(name: str, start: int, end: int) -> AsyncIterator[bytes]:
+    with files.opened(name) as file:
+        await asyncio.to_thread(file.seek, start)
+        for position in range(start, end, _BLOCK):
+            yield await asyncio.to_thread(file.read, min(_BLOCK, end - position))
