@@ -18,6 +18,7 @@ class Process:
     name: str
     arguments: str = ""
     on_kill: Callable[[], None] | None = None
+    waits_for_debugger: bool = False
 
     @property
     def user(self) -> str:
@@ -35,6 +36,10 @@ class Process:
 class Processes:
     def __init__(self) -> None:
         self._pids = itertools.count(1021, 37)
+        # The next process of this name waits for a debugger, as after `am start -D`.
+        self.debug_app: str | None = None
+        # Each is called with a process, and whether it has started or ended.
+        self.watchers: list[Callable[[Process, bool], None]] = []
         self._running = {
             process.pid: process
             for process in (
@@ -58,12 +63,18 @@ class Processes:
         self, name: str, uid: int, arguments: str = "", on_kill: Callable[[], None] | None = None
     ) -> Process:
         parent = ADBD_PID if uid == SHELL_UID else ZYGOTE_PID
-        process = Process(next(self._pids), parent, uid, name, arguments, on_kill)
+        process = Process(next(self._pids), parent, uid, name, arguments, on_kill, name == self.debug_app)
+        if process.waits_for_debugger:
+            self.debug_app = None
         self._running[process.pid] = process
+        for watcher in self.watchers:
+            watcher(process, True)
         return process
 
     def remove(self, process: Process) -> None:
-        self._running.pop(process.pid, None)
+        if self._running.pop(process.pid, None):
+            for watcher in self.watchers:
+                watcher(process, False)
 
     def remove_apps(self) -> None:
         for process in self.all():
