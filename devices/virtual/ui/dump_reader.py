@@ -7,6 +7,7 @@ beyond the predefined ones.
 
 import codecs
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 _TAG = re.compile(
@@ -14,6 +15,8 @@ _TAG = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""([^\s=]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 _REFERENCE = re.compile(r"&(#\d{1,7}|#x[0-9a-fA-F]{1,6}|amp|lt|gt|quot|apos);")
+_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w-]+)""")
+_HIERARCHY = re.compile(r"<hierarchy[\s>/]")
 _NAMED = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 
 
@@ -25,17 +28,23 @@ class Element:
 
 
 def decode(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return data.decode("utf-32", "replace")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace")
     if b"<hierarchy" not in data:
         for encoding in ("utf-16-le", "utf-16-be"):
             if "<hierarchy" in (text := data.decode(encoding, "replace")):
                 return text
+    declared = _ENCODING.search(data[:4096])
+    for encoding in ("utf-8-sig", *([declared[1].decode()] if declared else [])):
+        with suppress(UnicodeError, LookupError):
+            return data.decode(encoding)
     return data.decode("utf-8-sig", "replace")
 
 
 def read_hierarchy(text: str) -> Element:
-    start = re.search(r"<hierarchy[\s>/]", text)
+    start = _HIERARCHY.search(text)
     if not start:
         raise ValueError("it has no <hierarchy> element")
     document = Element("", {})
@@ -56,6 +65,8 @@ def read_hierarchy(text: str) -> Element:
             if not self_closing:
                 open_elements.append(element)
         if len(open_elements) == 1:
+            if _HIERARCHY.search(text, match.end()):
+                raise ValueError("it holds more than one <hierarchy>; keep one a file")
             return document.children[0]
     raise ValueError("it ends before </hierarchy>")
 
