@@ -1,5 +1,6 @@
 """Where a touch lands, and where to touch so that it reaches a given element."""
 
+from functools import reduce
 from typing import NamedTuple
 
 from agentweb.core.errors import Code, CommandError
@@ -49,6 +50,11 @@ def aim(screen: Screen, node: Node) -> Aim:
         if stand_in := _stand_in(node, _STAND_IN_SHARE):
             return aim(screen, stand_in)
         raise _filled_by_controls(node, inner)
+
+    # A view gets no touch outside its parent, although it may be drawn and reported there.
+    held = reduce(Rect.clip, (around.bounds for around in node.ancestors() if around.visible), area)
+    if inside := _without([piece.clip(held) for piece in free if piece.overlaps(held)], [], area):
+        area, free = held, inside
 
     x, y = area.center
     best = max(free, key=lambda piece: (piece.thickness, piece.area))

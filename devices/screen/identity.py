@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from .layers import Kind, Layer
 from .node import Node
-from .pages import is_same_page
+from .pages import TEXT_CHANGED, page_change
+from .quantities import without_quantities
+from .rows import Rows
 from .screen import Screen
 from .structure import (
     ancestor,
-    collection_of,
     is_clipped,
     outline,
     path,
@@ -17,7 +18,7 @@ from .structure import (
     shape,
     shaped_like,
 )
-from .surroundings import Surroundings, without_quantities
+from .surroundings import Surroundings
 
 
 class Sighting(NamedTuple):
@@ -34,7 +35,10 @@ class Sighting(NamedTuple):
 
 _GONE = Sighting(None, True, "it is no longer on the screen")
 _AMONG_TWINS = Sighting(None, False, "it can no longer be told from others like it")
-_OTHER_PAGE = Sighting(None, False, "the text around it has changed, so it may now mean something else")
+
+
+def _elsewhere(change: str = TEXT_CHANGED) -> Sighting:
+    return Sighting(None, False, f"{change}, so it may now mean something else")
 
 
 def relocate(old_screen: Screen, node: Node, new_screen: Screen, *, after_input: bool = False) -> Node | None:
@@ -47,8 +51,11 @@ def relocate(old_screen: Screen, node: Node, new_screen: Screen, *, after_input:
     return _after_input(old_screen, node, new_screen) if found is None and after_input else found
 
 
-def sight(old_screen: Screen, node: Node, new_screen: Screen) -> Sighting:
+def sight(old_screen: Screen, node: Node, new_screen: Screen, *, swiped: bool = False) -> Sighting:
+    """`swiped` says that a list may have been scrolled in between, whether or not that shows."""
     old_layer = node.layer
+    if swiped and _Search(node, old_layer).has_identical_row():
+        return Sighting(None, False, "its list has identical rows and may have scrolled since")
     if not old_layer.is_bar and old_screen.signature == new_screen.signature:
         before, after = ([layer for layer in s.layers if not layer.is_bar] for s in (old_screen, new_screen))
         return Sighting(after[before.index(old_layer)].nodes[node.index])
@@ -94,33 +101,25 @@ def _after_input(old_screen: Screen, node: Node, new_screen: Screen) -> Node | N
     return None
 
 
-class _Search:
+class _Search(Rows):
     """The search for one node in one window. Each rule accepts only what a single candidate satisfies."""
 
-    def __init__(self, node: Node, layer: Layer) -> None:
-        self.node = node
-        self.old, self.new = Surroundings(node.layer), Surroundings(layer)
-        setting = self.old.setting(node)
-        self.old_shaped = [n for n in shaped_like(node, node.layer) if self.old.setting(n) == setting]
-        self.new_shaped = [n for n in shaped_like(node, layer) if self.new.setting(n) == setting]
-        own = self.old.words(node)
-        self.old_alike = [other for other in self.old_shaped if self.old.words(other) == own]
-        self.new_alike = [other for other in self.new_shaped if self.new.words(other) == own]
-        self.levels = self.old.row_levels(node, self.old_alike)
-        self.row = ancestor(node, self.levels) or node
-        self.collection = collection_of(node)
-        self.in_list = self.collection is not None and (
-            self.collection.scrollable or recycles(self.collection)
-        )
-
     def run(self) -> Sighting:
-        if not self.new_shaped:
-            return self._missing()
-        found = self._by_row() or self._by_position() or self._by_caption() or self._by_partial_row()
+        rules = (self._by_row, self._by_position, self._by_caption, self._by_partial_row, self.by_count)
+        found = next(filter(None, (rule() for rule in rules)), None)
         if found is None or self._may_be_another_field(found):
             return self._missing()
-        is_same = is_same_page(self.node, (self.old, self.row), (self.new, self._row_of(found)))
-        return Sighting(found) if is_same else _OTHER_PAGE
+        row = self.row_of(found)
+        if change := page_change(self.node, (self.old, self.row), (self.new, row)):
+            return _elsewhere(change)
+        return (
+            Sighting(found) if self.is_in_its_section(found, row) else _elsewhere("it is in another section")
+        )
+
+    def has_identical_row(self) -> bool:
+        if not (self.collection and self.collection.scrollable):
+            return False
+        return not (self._by_row() or self._by_caption()) and len(self.old_alike) > 1
 
     def _may_be_another_field(self, match: Node) -> bool:
         """A placeholder that came or went is no surprise only if typing or clearing explains it."""
@@ -134,27 +133,19 @@ class _Search:
             other.value == match.value for other in self.old_shaped if other is not node
         )
 
-    def _row_of(self, node: Node) -> Node:
-        return ancestor(node, self.levels) or node.layer.root
-
-    def _row_words(self, side: Surroundings, node: Node) -> tuple[str, ...]:
-        row = self._row_of(node)
-        words = side.words(row)
-        return words + side.beside(row) if len(words) == len(side.words(node)) else words
-
     def _by_row(self) -> Node | None:
         """The only node with these words in a row with those words, then and now."""
-        wanted = self._row_words(self.old, self.node)
-        twins = [other for other in self.old_alike if self._row_words(self.old, other) == wanted]
-        found = [other for other in self.new_alike if self._row_words(self.new, other) == wanted]
+        wanted = self.row_words(self.old, self.node)
+        twins = [other for other in self.old_alike if self.row_words(self.old, other) == wanted]
+        found = [other for other in self.new_alike if self.row_words(self.new, other) == wanted]
         if len(twins) > 1 and not self.in_list:
             home = path(self.node)
             twins, found = ([n for n in nodes if path(n) == home] for nodes in (twins, found))
         if len(twins) != 1 or len(found) != 1:
             return None
-        match, row = found[0], self._row_of(found[0])
+        match, row = found[0], self.row_of(found[0])
         if is_clipped(self.row) or is_clipped(row):
-            return match if self._kept_its_neighbour(row) else None
+            return match if self.kept_its_neighbour(row) else None
         stands_alone = len(wanted) == len(self.old.words(self.node))
         return None if stands_alone and self._has_other_caption(match) else match
 
@@ -167,10 +158,10 @@ class _Search:
         is_nameless = not self.old.words(self.node) and not self.node.resource_id and not self.node.hint
         if self.node.is_collection or not (is_nameless or (self.in_list and not is_named_field)):
             return False
-        row = self._row_of(match)
+        row = self.row_of(match)
         was, now = self.old.caption(self.row), self.new.caption(row)
         if not was or not now:
-            return is_nameless and self.in_list and not self._kept_its_neighbour(row)
+            return is_nameless and self.in_list and not self.kept_its_neighbour(row)
         said = {without_quantities(self.new.said(text)) for text in now}
         return not all(without_quantities(self.old.said(text)) in said for text in was[-2:])
 
@@ -187,14 +178,17 @@ class _Search:
         if group is None:
             return None
         was = outline(group)
-        for other in self.new_alike:
-            new_group = other.bounds == self.node.bounds and ancestor(other, self.node.depth - group.depth)
+        if self.node not in was:
+            return None
+        in_place = (other for other in self.new_alike if other.bounds == self.node.bounds)
+        for new_group in dict.fromkeys(ancestor(other, self.node.depth - group.depth) for other in in_place):
             if not new_group or len(now := outline(new_group)) != len(was):
                 continue
-            pairs = list(zip(was, now, strict=True))
+            match = now[was.index(self.node)]
             is_whole = group is self.collection or all(map(new_group.contains, self.new_alike))
-            if is_whole and (self.node, other) in pairs and all(self._is_unmoved(group, *p) for p in pairs):
-                return other
+            pairs = zip(was, now, strict=True)
+            if is_whole and all(self._is_unmoved(group, *pair) for pair in pairs) and match in self.new_alike:
+                return match
         return None
 
     def _is_unmoved(self, group: Node, was: Node, now: Node) -> bool:
@@ -212,7 +206,7 @@ class _Search:
 
     def _by_caption(self) -> Node | None:
         """One of several equal fields or buttons, each under or around a text of its own."""
-        if len(self._row_words(self.old, self.node)) > len(self.old.words(self.node)):
+        if len(self.row_words(self.old, self.node)) > len(self.old.words(self.node)):
             return None
         for describe in (self._inner_label, self._caption_words, self._field_caption):
             if wanted := describe(self.old, self.node):
@@ -226,11 +220,11 @@ class _Search:
         # Identical rows under one header are not named by it: another may have taken the first place.
         if self.collection and self.collection.role == "list" and not node.editable:
             return ""
-        return "\n".join(map(side.said, side.caption(self._row_of(node))))
+        return "\n".join(map(side.said, side.caption(self.row_of(node))))
 
     def _field_caption(self, side: Surroundings, node: Node) -> str:
         """Only the last text before a field: those before it may be the previous field's error."""
-        caption = side.caption(self._row_of(node)) if node.editable else []
+        caption = side.caption(self.row_of(node)) if node.editable else []
         return side.said(caption[-1]) if caption else ""
 
     def _caption_is_whole(self, match: Node) -> bool:
@@ -238,17 +232,17 @@ class _Search:
             return True
         caption = [self.old.said(text) for text in self.old.caption(self.row)]
         is_unique = any(self.old.is_unique(words) and self.new.is_unique(words) for words in caption)
-        return is_unique and not self.new.beside(self._row_of(match))
+        return is_unique and not self.new.beside(self.row_of(match))
 
     def _by_partial_row(self) -> Node | None:
         """The same row with some of its words clipped away, added or edited."""
-        old_words = self._row_words(self.old, self.node)
+        old_words = self.row_words(self.old, self.node)
         if not self.in_list or (self.collection and not recycles(self.collection) and self._is_singular()):
             return self._in_changed_group()
         own = self.old.words(self.node)
         found = []
         for other in self.new_shaped if len(own) > 1 or self.node is self.row else self.new_alike:
-            row, new_words = self._row_of(other), self._row_words(self.new, other)
+            row, new_words = self.row_of(other), self.row_words(self.new, other)
             shared = [
                 w for w in old_words if w in new_words and self.old.is_unique(w) and self.new.is_unique(w)
             ]
@@ -256,30 +250,20 @@ class _Search:
                 continue
             if is_clipped(self.row) or is_clipped(row):
                 whole, part = (new_words, old_words) if is_clipped(self.row) else (old_words, new_words)
-                if set(part) <= set(whole) and self._kept_its_neighbour(row):
+                if set(part) <= set(whole) and self.kept_its_neighbour(row):
                     found.append(other)
-            elif shared[0] == old_words[0] == new_words[0] and self._is_edited_in_place(other, row):
+            elif shared[0] == old_words[0] == new_words[0] and self.is_edited_in_place(other, row):
                 found.append(other)
         return found[0] if len(found) == 1 else None
 
     def _is_singular(self) -> bool:
         return len(self.old_alike) == 1 and len(self.new_alike) == 1 and not repeats(self.row)
 
-    def _is_edited_in_place(self, match: Node, row: Node) -> bool:
-        """A row keeps its title and place while a later row keeps both too: nothing slid in or out."""
-        if row.bounds[:2] != self.row.bounds[:2]:
-            return False
-        if self.old.words(self.node)[:1] != self.new.words(match)[:1]:
-            return False
-        if self.collection and not self.collection.scrollable:
-            return self._kept_its_neighbour(row)
-        return self._kept_its_neighbour(row, sides=(1,))
-
     def _in_changed_group(self) -> Node | None:
         """Outside lists, a control stays itself while its group's title does."""
         if self._is_singular():
             return self.new_alike[0] if self._group_is_compatible(self.new_alike[0]) else None
-        title = self._row_words(self.old, self.node)[:1]
+        title = self.row_words(self.old, self.node)[:1]
         if not title or not (self.old.is_unique(title[0]) and self.new.is_unique(title[0])):
             return None
         if len(self.old_shaped) != len(self.new_shaped):
@@ -288,9 +272,9 @@ class _Search:
         found = [
             other
             for other in (self.new_shaped if is_row else self.new_alike)
-            if other.bounds == self.node.bounds and self._row_words(self.new, other)[:1] == title
+            if other.bounds == self.node.bounds and self.row_words(self.new, other)[:1] == title
         ]
-        return found[0] if len(found) == 1 else None
+        return found[0] if len(found) == 1 and self.is_explained(found[0], self.row_of(found[0])) else None
 
     def _group_is_compatible(self, match: Node) -> bool:
         """Texts may come or go around it, as error messages do, but none may give way to another."""
@@ -298,7 +282,7 @@ class _Search:
         was, now = self._plain(self.old, node), self._plain(self.new, match)
         if path(node) != path(match) or self._has_other_caption(match):
             return False
-        if not node.editable and (is_clipped(self.row) or is_clipped(self._row_of(match))):
+        if not node.editable and (is_clipped(self.row) or is_clipped(self.row_of(match))):
             return False
         nothing_replaced = set(was) <= set(now) or set(now) <= set(was)
         if was and was[:1] == now[:1]:
@@ -308,18 +292,10 @@ class _Search:
         return nothing_replaced and is_named and (same_column or not node.tappable)
 
     def _plain(self, side: Surroundings, node: Node) -> list[str]:
-        row = self._row_of(node)
+        row = self.row_of(node)
         own = side.words(node)
         words = [text for text in side.plain_words(row) if text not in own] or side.beside(row)
         return [without_quantities(text) for text in words]
-
-    def _kept_its_neighbour(self, row: Node, sides: tuple[int, ...] = (-1, 1)) -> bool:
-        """Whether the nearest unique text on one side of the row is still the nearest on that side."""
-        for side in sides:
-            was = self.old.nearest_unique(self.row, side)
-            if was is not None and was == self.new.nearest_unique(row, side):
-                return True
-        return False
 
     def _missing(self) -> Sighting:
         """Gone, unless something on the screen could still be it."""
@@ -335,12 +311,12 @@ class _Search:
         title = self.old.words(self.node)[:1]
         if not any(self.new.words(other)[:1] == title for other in self.new_shaped):
             return _GONE
-        return _AMONG_TWINS if len(self.old_alike) > 1 or len(self.new_alike) > 1 else _OTHER_PAGE
+        return _AMONG_TWINS if len(self.old_alike) > 1 or len(self.new_alike) > 1 else _elsewhere()
 
     def _row_has_left(self) -> bool:
         if self._is_singular() and not (self.collection and recycles(self.collection)):
             return False
-        words = self._row_words(self.old, self.node)
+        words = self.row_words(self.old, self.node)
         own = self.old.words(self.node)
         title = next((text for text in words if text not in own), own[0] if own else None)
         if title is None:
@@ -351,5 +327,5 @@ class _Search:
         lost_its_mark = any(self.old.is_unique(text) and not self.new.counts[text] for text in words)
         in_place = (other for other in self.new_shaped if other.bounds[:2] == self.node.bounds[:2])
         return lost_its_mark and all(
-            self.old.counts[text] for other in in_place for text in self._row_words(self.new, other)
+            self.old.counts[text] for other in in_place for text in self.row_words(self.new, other)
         )

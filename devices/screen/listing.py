@@ -72,6 +72,8 @@ class Listing:
         self.screen = screen
         self.generation = generation
         self.mode = mode
+        # Set by whoever swipes: a list of identical rows may then have moved without a sign.
+        self.swiped_since = False
         chrome = [layer for layer in screen.layers if layer.kind is not Kind.CONTENT]
         self.by_layer = {layer: self._list(layer) for layer in (*screen.content, *chrome)}
         self.elements = [element for elements in self.by_layer.values() for element in elements]

@@ -3,41 +3,121 @@
 The next dialog's OK is another button, and so is Delete on another contact's page.
 """
 
+import re
+
+from .hit_testing import receiver
 from .layers import Kind
 from .node import Node
-from .structure import collection_of, is_tab, repeats
-from .surroundings import Surroundings, without_quantities
+from .quantities import amounts, is_count, without_quantities
+from .structure import collection_of, has_value, is_tab, repeats
+from .subjects import chosen_tab, overlay_message, subject_of
+from .surroundings import Surroundings
+from .wording import quote
+
+TEXT_CHANGED = "the text around it has changed"
+
+# What these keys do is to change the text on the page.
+_KEY = re.compile(r"[\d+\-−–×÷*/=.,%()#]")
+_QUESTION_MARKS = ("?", "？", "؟")
+_NAMED_CHARS = 40
+_TEXTS_IN_A_QUESTION = 3
 
 
-def is_same_page(node: Node, then: tuple[Surroundings, Node], now: tuple[Surroundings, Node]) -> bool:
-    """`then` and `now` each give a window and the row that holds the element there."""
+def page_change(node: Node, then: tuple[Surroundings, Node], now: tuple[Surroundings, Node]) -> str | None:
+    """What makes it another page. `then` and `now` give a window and the row that holds the element there."""
     (old, old_row), (new, new_row) = then, now
     if node.layer.kind is not Kind.CONTENT or is_tab(node):
-        return True
-    if node.layer.is_dialog and not _is_same_dialog(old, new):
-        return False
+        return None
+    if not _is_same_dialog(node, then, now):
+        return TEXT_CHANGED
     pages = [(old.layer.root, new.layer.root)]
     if old_row.parent and new_row.parent and not node.editable and not repeats(old_row):
         pages.append((old_row.parent, new_row.parent))
-    return not any(_is_retitled(old, old_page, new, new_page) for old_page, new_page in pages)
+    for old_page, new_page in pages:
+        if change := _new_title(old, old_page, new, new_page):
+            return change
+    # Reading a text or scrolling a list does no harm on a page that may be another.
+    if node.is_collection or receiver(node) is None or _KEY.fullmatch(node.label):
+        return None
+    was, chosen = chosen_tab(old, old_row), chosen_tab(new, new_row)
+    if was and chosen and without_quantities(was) != without_quantities(chosen):
+        return f"the tab {quote(chosen, _NAMED_CHARS)} shows now"
+    return _new_subject(node, old, new)
 
 
-def _is_same_dialog(old: Surroundings, new: Surroundings) -> bool:
-    was, now = old.message, new.message
-    if any(node.editable for node in old.layer.touch_takers):
-        return was[:1] == now[:1] or not was
+def _is_same_dialog(node: Node, then: tuple[Surroundings, Node], now: tuple[Surroundings, Node]) -> bool:
+    (old, old_row), (new, new_row) = then, now
+    if node.layer.is_dialog:
+        was, says = old.message, new.message
+    else:
+        was, says = overlay_message(old, old_row), overlay_message(new, new_row)
+        # A sheet with more to say is a page, with counters and messages of its own.
+        if not 0 < len(was) <= _TEXTS_IN_A_QUESTION or not says:
+            return True
+    if any(control.editable for control in old.layer.touch_takers) or _KEY.fullmatch(node.label):
+        return not was or (bool(says) and (was[0] == says[0] or (is_count(was[0]) and is_count(says[0]))))
     # A menu has no message: only its place tells which row it was opened for.
-    return was == now and (bool(was) or old.layer.root.bounds == new.layer.root.bounds)
+    return was == says and (bool(was) or old.layer.root.bounds == new.layer.root.bounds)
 
 
-def _is_retitled(old: Surroundings, old_page: Node, new: Surroundings, new_page: Node) -> bool:
+def _new_title(old: Surroundings, old_page: Node, new: Surroundings, new_page: Node) -> str | None:
     was, now = old.heading(old_page), new.heading(new_page)
     if was is None or now is None:
-        return False
+        return None
     old_title, new_title = old.said(was), new.said(now)
     if without_quantities(old_title) == without_quantities(new_title):
-        return False
+        return None
     if new.counts[old_title] or old.counts[new_title]:
-        return False
+        return None
+    if not any(map(str.isalpha, old_title + new_title)) and _has_keypad(old):
+        return None
     scroller = collection_of(was)
-    return not (scroller and scroller.scrollable) or was.bounds.top == now.bounds.top
+    has_scrolled = scroller and scroller.scrollable and was.bounds.top != now.bounds.top
+    return None if has_scrolled else _became(old_title, new_title)
+
+
+def _has_keypad(side: Surroundings) -> bool:
+    return all(side.counts[digit] for digit in "0123456789")
+
+
+def _new_subject(node: Node, old: Surroundings, new: Surroundings) -> str | None:
+    """A text that has given way to another in its place: the name on a detail page, the sum to be paid."""
+    lost = [text for text in subject_of(old) if not new.counts[old.said(text)]]
+    gained = [text for text in subject_of(new) if not old.counts[new.said(text)]]
+    if node.checkable:
+        # What stands beside or after a switch is its effect.
+        lost = [text for text in lost if text.bounds.bottom <= node.bounds.top]
+    places = {place: text for text in gained for place in _places(text)}
+    for text in lost:
+        heir = next((places[place] for place in _places(text) if place in places), None)
+        if heir is None or node.contains(text):
+            continue
+        was, now = old.said(text), new.said(heir)
+        if without_quantities(was) != without_quantities(now) or was.endswith(_QUESTION_MARKS):
+            return _became(was, now)
+        if amounts(was) != amounts(now) and _choices(old) == _choices(new):
+            return _became(was, now)
+    return None
+
+
+def _places(text: Node) -> list[tuple[object, ...]]:
+    """A text that is replaced keeps its top and its left, middle or right. One with an id may move."""
+    kind = text.class_name, text.resource_id
+    left, top, right, bottom = text.bounds
+    columns = ("left", left), ("middle", (left + right + 1) // 4), ("right", right)
+    places: list[tuple[object, ...]] = [(kind, top, column) for column in columns]
+    scroller = collection_of(text)
+    if not (scroller and scroller.scrollable):
+        places += [(kind, "bottom", bottom, column) for column in columns]
+        places += [kind] if text.resource_id else []
+    return places
+
+
+def _choices(side: Surroundings) -> list[object]:
+    """What a person can have changed on a page, which would explain a new total."""
+    states = [(n.checked, n.selected, has_value(n) and (n.text, n.desc)) for n in side.layer.touch_takers]
+    return [*states, *(words for words in map(side.said, side.labels.worded) if is_count(words))]
+
+
+def _became(was: str, now: str) -> str:
+    return f"{quote(was, _NAMED_CHARS)} has become {quote(now, _NAMED_CHARS)}"

@@ -199,7 +199,7 @@ class _Writer:
                 parts.append(f"{'near ' if node.kind == 'button' else ''}{quote(label.text, 40)}")
         if has_value and node.value:
             parts.append(f"value={quote(node.shown_text)}")
-        elif node.editable and node.text and node.text not in distinct:
+        elif has_value and node.text and node.text not in distinct:
             parts.append(quote(node.text))
         return parts
 
@@ -234,7 +234,7 @@ def _continues_row(last: Line, line: Line) -> bool:
 
 def _states(node: Node) -> list[str]:
     states = []
-    if node.checkable or node.checked:
+    if node.checkable or node.checked or (node.role == "switch" and is_on_off(node.text)):
         on_off = node.text if is_on_off(node.text) else "on" if node.checked else "off"
         states.append(on_off if node.role == "switch" else "checked" if node.checked else "unchecked")
     if node.selected:

@@ -99,7 +99,7 @@ def _resolve_ref(
 ) -> tuple[Node, str | None]:
     origin, was = origin_of(ref, origins)
     current = max(origins)
-    node, _, why, successor = sight(origin.screen, was, screen)
+    node, _, why, successor = sight(origin.screen, was, screen, swiped=origin.swiped_since)
     if successor and purpose == "read":
         return successor, f"{ref} was {was.describe()}, but {why}."
     if node is None:

@@ -216,7 +216,9 @@ class _Parser:
                 raise _invalid(self.text, "a space must follow a closing quote", 'Write a quote as \\".')
             if match[1] is None:
                 return match[2]
-            return (_PATTERN_ESCAPE if key.endswith("-matches") else _ESCAPE).sub(_unescape, match[1])
+            value = (_PATTERN_ESCAPE if key.endswith("-matches") else _ESCAPE).sub(_unescape, match[1])
+            # As in JSON, two escapes may be the halves of one character.
+            return value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
         self._take(_BARE_IN_BRACKETS if self.brackets else _BARE)
         if may_have_spaces and not self.brackets:
             self._take(_SPACED_WORDS)

@@ -72,13 +72,24 @@ def repeats(row: Node) -> bool:
     return any(other is not row and build(other) == build(row) for other in siblings)
 
 
-def is_tab(node: Node) -> bool:
+def is_tab(node: Node, at_least: int = 3) -> bool:
     """Tabs stay while their pages change: three or more in a row, one of them selected."""
     for tab in (node, node.parent):
         tabs = tab.parent.children if tab and tab.parent else []
-        if tab and 2 < len(tabs) < 10 and all(other.bounds.top == tab.bounds.top for other in tabs):
+        if tab and at_least <= len(tabs) < 10 and all(other.bounds.top == tab.bounds.top for other in tabs):
             return any(inner.selected for other in tabs for inner in other.subtree())
     return False
+
+
+def ends_list(row: Node) -> bool:
+    """Whether it is the last row, with room left after it."""
+    collection = collection_of(row)
+    is_last = row.parent is not None and row.parent.children[-1] is row
+    return (
+        is_last
+        and collection is not None
+        and row.bounds.bottom + row.bounds.height < collection.bounds.bottom
+    )
 
 
 def is_clipped(row: Node) -> bool:

@@ -1,6 +1,5 @@
 """What tells a node from its lookalikes: its own words, and those of its row, its caption and its page."""
 
-import re
 from collections import Counter
 from functools import cached_property
 from itertools import islice, takewhile
@@ -16,13 +15,6 @@ Words = tuple[str, ...]
 _ROW_SHARE = 0.4
 _NEARBY_TEXTS = 8
 _MAX_WRAPPERS = 8
-_DIGITS = re.compile(r"\d+")
-_NAMING_NUMBER = re.compile(r"(?:[^\W\d] ?|[#-])\d+\W*$")
-
-
-def without_quantities(words: str) -> str:
-    """Counters and clocks tick without making it another page. The number in "Order 12" is a name."""
-    return words if _NAMING_NUMBER.search(words) else _DIGITS.sub("#", words)
 
 
 class Surroundings:
@@ -60,6 +52,9 @@ class Surroundings:
             if parent := node.parent:
                 around[node.index] = parent if parent.is_collection else around[parent.index]
         return around
+
+    def collection_around(self, node: Node) -> Node | None:
+        return self._collections[node.index]
 
     def setting(self, node: Node) -> tuple[str | None, int]:
         """The list that a node is in, and how many controls just like it are wrapped around it."""

@@ -1,15 +1,17 @@
 """Text from the screen: how it is printed safely, and how it is compared."""
 
+import json
 import re
 import unicodedata
 
 SHOWN_CHARS = 100
 
-# Line breaks of every kind, terminal controls, direction overrides, and the caret that starts a ref.
+# Line breaks of every kind, terminal controls, direction overrides, the caret that starts a ref, and what
+# a reader cannot see: the glyphs of icon fonts, and tag characters.
 _UNSAFE = re.compile(
-    r'["\\\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]|\^(?=g\d|a\d)'
+    r'["\\\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\uf8ff\U000e0000-\U000e007f]'
+    r"|\^(?=g\d|a\d)"
 )
-_SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 _PLAIN_NAME = re.compile(r"[\w.$/:-]{1,120}")
 _INVISIBLE = re.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _BEYOND_16_BITS = re.compile(r"[\U00010000-\U0010ffff]")
@@ -29,7 +31,8 @@ def name(text: str, limit: int | None = SHOWN_CHARS) -> str:
 
 
 def _escape(match: re.Match[str]) -> str:
-    return _SHORT_ESCAPES.get(match[0]) or f"\\u{ord(match[0]):04x}"
+    has_short_form = match[0] in '"\\\n\t\r' or match[0] > "\uffff"
+    return json.dumps(match[0])[1:-1] if has_short_form else f"\\u{ord(match[0]):04x}"
 
 
 def fold(text: str) -> str:

@@ -28,6 +28,11 @@ def point(screen, selector: str) -> tuple[int, int]:
     return aim(screen, the(screen, selector))[:2]
 
 
+def test_a_button_that_sticks_out_of_its_parent_is_tapped_inside_it():
+    screen = screen_of(node("LinearLayout", band(200, 260), button("Got it", 400)))
+    assert point(screen, "text:Got it") == (540, 430)
+
+
 def blocked(screen, selector: str):
     error = refusal(aim, screen, the(screen, selector))
     assert error.code is Code.BLOCKED_INPUT

@@ -2,7 +2,7 @@ import pytest
 
 from devices.screen import Listing, aim, read_screen, relocate, suggest_selectors
 from tests.screen import coverage
-from tests.screen.dumps import CAPTURES, matches, needs_captures, refusal, the
+from tests.screen.dumps import CAPTURES, by_ref, matches, needs_captures, refusal, the
 
 pytestmark = needs_captures
 SCREENS = sorted((CAPTURES / "screens").glob("*.xml"))
@@ -51,6 +51,12 @@ def test_a_bottom_sheet_blocks_the_page_behind_it_but_not_its_own_controls():
     screen = real("deep-bottom-sheet-calendar-u2")
     assert refusal(aim, screen, the(screen, 'text:"May 2024"')).context["reason"] == "covered"
     assert aim(screen, the(screen, 'role:textfield text:"pick up milk"'))[:2] == (384, 794)
+
+
+def test_uninstall_on_the_page_of_another_app_is_stale():
+    dump = (CAPTURES / "screens" / "settings-app-info-u2.xml").read_bytes()
+    before, after = read_screen(dump), read_screen(dump.replace(b"WeChat", b"Wallet"))
+    assert '"WeChat" has become "Wallet"' in refusal(by_ref, before, "text:Uninstall", after).message
 
 
 def test_a_real_keyboard_takes_one_line():

@@ -2,7 +2,7 @@ import pytest
 
 from agentweb.core.errors import Code
 from devices.screen import Listing, parse_target, relocate, resolve
-from tests.screen import changing_app, changing_form
+from tests.screen import changing_app, changing_form, changing_pages
 from tests.screen.dumps import (
     APP,
     band,
@@ -35,12 +35,19 @@ def form(*parts: str, scrollable: bool = False):
     )
 
 
-@pytest.mark.parametrize("play", [changing_app.play, changing_form.play], ids=["lists", "forms"])
+@pytest.mark.parametrize(
+    "play", [changing_app.play, changing_form.play, changing_pages.play], ids=["lists", "forms", "pages"]
+)
 def test_generated_changes_never_lead_to_a_wrong_tap(play):
     results = [play(seed) for seed in range(400)]
     assert [account for outcome, account in results if outcome == "wrong"] == []
     outcomes = [outcome for outcome, _ in results]
     assert outcomes.count("right") > 6 * sum("still there" in outcome for outcome in outcomes)
+
+
+def test_what_only_ticks_or_counts_never_makes_a_ref_stale():
+    results = [changing_pages.play(seed) for seed in range(400, 700)]
+    assert [account for outcome, account in results if "still there" in outcome] == []
 
 
 def test_a_button_follows_its_row_and_warns():
@@ -86,6 +93,54 @@ def test_a_relabelled_button_is_stale(was, now):
 def test_the_same_button_on_another_page_is_stale(was, now):
     before, after = (screen_of(text(title, 100), button("Confirm", 2000, id="ok")) for title in (was, now))
     assert is_stale(before, "id:ok", after)
+
+
+@pytest.mark.parametrize(("was", "now"), [("Fern", "Moss"), ("$5.00", "$5,000.00"), ("2 of 5", "3 of 5")])
+def test_a_page_with_the_same_title_and_another_subject_is_stale_and_says_what_changed(was, now):
+    before, after = (screen_of(text("Details", 100), text(s, 400), button("Buy", 2000)) for s in (was, now))
+    error = refusal(by_ref, before, "text:Buy", after)
+    assert error.code is Code.STALE_REF
+    assert f'"{was}" has become "{now}"' in error.message
+
+
+def test_a_row_with_the_same_title_and_other_words_is_stale():
+    def mail(subject: str):
+        items = row("Ann", 300, text(subject, 380)), row("Bob", 450, text("Hello", 530))
+        return screen_of(node("RecyclerView", band(300, 1800), *items))
+
+    assert is_stale(mail("Lunch"), "text:Delete nth:1", mail("Contract"))
+    assert by_ref(mail("2 replies"), "text:Delete nth:1", mail("3 replies")).node.bounds.top == 320
+
+
+@pytest.mark.parametrize("after", [("Nap", "#Tuesday", "Gym"), ("#Tuesday", "Gym", "Nap")])
+def test_an_equal_row_under_another_header_is_stale(after):
+    def agenda(*titles: str):
+        items = (
+            text(title[1:], 300 + 150 * at) if title[0] == "#" else row(title, 300 + 150 * at)
+            for at, title in enumerate(titles)
+        )
+        return screen_of(text("Agenda", 100), node("RecyclerView", band(300, 1800), *items, scrollable=True))
+
+    before, selector = agenda("#Monday", "Gym", "Nap", "#Tuesday"), "text:Delete right-of:text:Gym"
+    assert is_stale(before, selector, agenda(*after))
+    assert by_ref(before, selector, agenda("Gym", "Nap", "#Tuesday")).node.bounds.top == 320
+
+
+def test_keys_outlive_the_display_that_they_change():
+    def keypad(display: str):
+        keys = (button(key, 400 + 150 * at) for at, key in enumerate("0123456789+"))
+        return screen_of(text(display, 100), *keys)
+
+    assert by_ref(keypad("4021"), "text:7", keypad("4021+")).node.text == "7"
+
+
+def test_identical_rows_are_stale_after_a_swipe_that_left_no_sign():
+    screen = screen_of(rows("Fern", "Fern", "Moss"))
+    listing = Listing(screen, 1)
+    listing.swiped_since = True
+    fern, moss = (parse_target(listing.ref_of(the(screen, f"text:Delete nth:{n}"))) for n in (2, 3))
+    assert refusal(resolve, screen, fern, {1: listing}).code is Code.STALE_REF
+    assert resolve(screen, moss, {1: listing}).node.bounds.top == 620
 
 
 def test_the_same_button_in_the_next_dialog_is_stale():

@@ -148,6 +148,13 @@ def test_text_on_the_screen_forges_no_line_and_no_ref(forged):
     assert len(screen.nodes[1].describe().splitlines()) == 1
 
 
+def test_what_a_reader_cannot_see_is_escaped_and_can_be_copied_into_a_selector():
+    screen = screen_of(button("\ue060", 200), button("Pay\U000e0041", 400))
+    shown = re.findall(r'".*"', Listing(screen, 1).text())
+    assert shown == [r'"\ue060"', r'"Pay\udb40\udc41"']
+    assert [the(screen, f"text:{words}") for words in shown] == screen.nodes[1:]
+
+
 PLANTS = ("Fern", "Moss", "Ivy", "Oak", "Reed", "Sage")
 
 
