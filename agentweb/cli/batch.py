@@ -11,6 +11,7 @@ from agentweb.cli.spec import Spec, load_specs
 
 _MAX_INPUT_BYTES = 4 * 1024 * 1024
 _CURLY_QUOTED = re.compile(r"(^|[\s:=])[“‘„]")
+_COMMENT = re.compile(r"\s#\s")
 _STRAIGHT_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*\"""")
 
 
@@ -24,7 +25,7 @@ def compile_lines(arguments: list[str]) -> list[Fields]:
         try:
             if _CURLY_QUOTED.search(_STRAIGHT_QUOTED.sub("", line)):
                 raise ValueError("Curly quotes do not quote. Use straight ones")
-            words = shlex.split(line)
+            words = _words(line)
             name, rest = split_command(words[1:] if words[0] == "agentweb" else words, specs)
             fields = parse_fields(name, specs[name], rest)
             if "route" not in specs[name] or _saves_a_file(specs[name], fields):
@@ -37,7 +38,20 @@ def compile_lines(arguments: list[str]) -> list[Fields]:
 
             upload_fields(specs[name], fields)
         commands.append({"command": name} | {k: v for k, v in fields.items() if k not in ("json", "format")})
+    if not commands:
+        raise UsageError("Nothing was run. The input holds no command.", "batch")
     return commands
+
+
+def _words(line: str) -> list[str]:
+    """As a shell splits it, but for the no-break spaces that come with a line copied from a page."""
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    lexer.whitespace += "\u00a0"
+    words = list(lexer)
+    if _COMMENT.search(_STRAIGHT_QUOTED.sub("x", line)):
+        raise ValueError("A comment needs a line of its own, and a # that is text needs quotes")
+    return words
 
 
 def _saves_a_file(spec: Spec, fields: Fields) -> bool:

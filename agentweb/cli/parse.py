@@ -7,20 +7,30 @@ from agentweb.cli import printing
 from agentweb.cli.arguments import Fields
 from agentweb.cli.remote import wants_json
 from agentweb.core.errors import Code, CommandError
-from devices.screen import MAX_DUMP_BYTES, Listing, read_screen
+from devices.screen import MAX_DUMP_BYTES, Listing, Screen, read_screen
 
 
 def run(fields: Fields) -> int:
     as_json = fields["json"] = wants_json("ui parse", fields, default_format="text")
     screen = read_screen(_read(fields["file"]))
     listing = Listing(screen, 1, "full" if fields.get("full") else "compact")
+    warnings = _damage(screen)
     if not as_json:
+        sys.stderr.writelines(f"Warning: {warning}\n" for warning in warnings)
         printing.write(listing.text(bounds=bool(fields.get("bounds"))).rstrip("\n") + "\n")
         return 0
-    doubts = {"incomplete": screen.doubt, "warnings": [screen.doubt]} if screen.doubt else {}
+    doubts: dict[str, object] = {"warnings": warnings} if warnings else {}
+    if screen.doubt:
+        doubts = {"incomplete": screen.doubt, "warnings": [screen.doubt, *warnings]}
     snapshot = {"context": screen.context_json(), "elements": listing.elements_json(), **doubts}
     printing.write_json({"schema_version": 2, "generation": 1, **snapshot})
     return 0
+
+
+def _damage(screen: Screen) -> list[str]:
+    count = sum("\ufffd" in node.text + node.desc for node in screen.nodes)
+    cause = "The file may be in another encoding than its first line declares."
+    return [f"Characters could not be read in {count} of the texts. {cause}"] if count else []
 
 
 def _read(name: str) -> bytes:
