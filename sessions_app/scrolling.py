@@ -97,6 +97,7 @@ class Search:
                     raise self._not_found("before --max-swipes or --timeout-ms ran out")
                 screen, node = scroller
                 points = stroke_across(free_area(screen, node), _OPPOSITE[towards], _SEARCH_SHARE)
+                self.call.generations.note_swipe()
                 gestures.swipe(self.call, *points, _SEARCH_MS)
                 self.swipes += 1
                 seen, found = self._look(wait_until_still(self.call, _STILL_S)[0])

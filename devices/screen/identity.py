@@ -105,7 +105,14 @@ class _Search(Rows):
     """The search for one node in one window. Each rule accepts only what a single candidate satisfies."""
 
     def run(self) -> Sighting:
-        rules = (self._by_row, self._by_position, self._by_caption, self._by_partial_row, self.by_count)
+        rules = (
+            self._by_row,
+            self._by_position,
+            self._by_caption,
+            self._by_partial_row,
+            self.by_count,
+            self.by_badge,
+        )
         found = next(filter(None, (rule() for rule in rules)), None)
         if found is None or self._may_be_another_field(found):
             return self._missing()
@@ -117,9 +124,11 @@ class _Search(Rows):
         )
 
     def has_identical_row(self) -> bool:
-        if not (self.collection and self.collection.scrollable):
+        if self.node.is_collection or not (self.collection and self.collection.scrollable):
             return False
-        return not (self._by_row() or self._by_caption()) and len(self.old_alike) > 1
+        wanted = self.row_words(self.old, self.node)
+        twins = sum(self.row_words(self.old, other) == wanted for other in self.old_alike)
+        return twins > 1 and not self._by_caption()
 
     def _may_be_another_field(self, match: Node) -> bool:
         """A placeholder that came or went is no surprise only if typing or clearing explains it."""
@@ -323,6 +332,8 @@ class _Search(Rows):
             return False
         if not self.new.counts[title]:
             return True
+        if self.old.is_unique(title):
+            return False
         # Rows that share a title: the word that marked this one is gone, and no new word has replaced it.
         lost_its_mark = any(self.old.is_unique(text) and not self.new.counts[text] for text in words)
         in_place = (other for other in self.new_shaped if other.bounds[:2] == self.node.bounds[:2])

@@ -4,6 +4,7 @@ The next dialog's OK is another button, and so is Delete on another contact's pa
 """
 
 import re
+from collections.abc import Iterator
 
 from .hit_testing import receiver
 from .layers import Kind
@@ -19,6 +20,8 @@ TEXT_CHANGED = "the text around it has changed"
 # What these keys do is to change the text on the page.
 _KEY = re.compile(r"[\d+\-−–×÷*/=.,%()#]")
 _QUESTION_MARKS = ("?", "？", "؟")
+# "Loading…" and "typing…" stand in for nothing.
+_ELLIPSES = ("…", "...")
 _NAMED_CHARS = 40
 _TEXTS_IN_A_QUESTION = 3
 
@@ -82,31 +85,59 @@ def _has_keypad(side: Surroundings) -> bool:
 
 def _new_subject(node: Node, old: Surroundings, new: Surroundings) -> str | None:
     """A text that has given way to another in its place: the name on a detail page, the sum to be paid."""
-    lost = [text for text in subject_of(old) if not new.counts[old.said(text)]]
-    gained = [text for text in subject_of(new) if not old.counts[new.said(text)]]
-    if node.checkable:
-        # What stands beside or after a switch is its effect.
-        lost = [text for text in lost if text.bounds.bottom <= node.bounds.top]
-    places = {place: text for text in gained for place in _places(text)}
-    for text in lost:
-        heir = next((places[place] for place in _places(text) if place in places), None)
-        if heir is None or node.contains(text):
-            continue
+    is_same_choice = _choices(old) == _choices(new)
+    for text, heir in _successions(old, new):
         was, now = old.said(text), new.said(heir)
+        # What stands beside or after a switch is its effect.
+        if node.contains(text) or (node.checkable and text.bounds.bottom > node.bounds.top):
+            continue
+        if was.endswith(_ELLIPSES) or now.endswith(_ELLIPSES) or _echoes_a_choice(new, was, now):
+            continue
         if without_quantities(was) != without_quantities(now) or was.endswith(_QUESTION_MARKS):
             return _became(was, now)
-        if amounts(was) != amounts(now) and _choices(old) == _choices(new):
+        if amounts(was) != amounts(now) and is_same_choice:
             return _became(was, now)
     return None
 
 
-def _places(text: Node) -> list[tuple[object, ...]]:
+def _successions(old: Surroundings, new: Surroundings) -> Iterator[tuple[Node, Node]]:
+    """Each text of the page with the different one that has taken over from it."""
+    was, now = subject_of(old), subject_of(new)
+    if list(map(_kind, was)) == list(map(_kind, now)):
+        # The same layout, so texts pair off in order, unless their list has scrolled.
+        held_still: set[Node | None] = set()
+        for text, heir in zip(was, now, strict=True):
+            scroller = old.collection_around(text)
+            if text.bounds.top == heir.bounds.top or not (scroller and scroller.scrollable):
+                held_still.add(scroller)
+            if scroller in held_still and old.said(text) != new.said(heir):
+                yield text, heir
+        return
+    old_words, new_words = set(map(old.said, was)), set(map(new.said, now))
+    heirs = {place: text for text in now if new.said(text) not in old_words for place in _places(new, text)}
+    for text in was:
+        if old.said(text) not in new_words:
+            yield from ((text, heirs[place]) for place in _places(old, text) if place in heirs)
+
+
+def _echoes_a_choice(side: Surroundings, was: str, now: str) -> bool:
+    """As "Size: M" does once M is chosen."""
+    name, colon, value = now.partition(":")
+    chosen = (control.label for control in side.layer.touch_takers if control.selected or control.checked)
+    return bool(colon) and was.startswith(name + colon) and value.strip() in chosen
+
+
+def _kind(text: Node) -> tuple[str, str]:
+    return text.class_name, text.resource_id
+
+
+def _places(side: Surroundings, text: Node) -> list[tuple[object, ...]]:
     """A text that is replaced keeps its top and its left, middle or right. One with an id may move."""
-    kind = text.class_name, text.resource_id
+    kind = _kind(text)
     left, top, right, bottom = text.bounds
     columns = ("left", left), ("middle", (left + right + 1) // 4), ("right", right)
     places: list[tuple[object, ...]] = [(kind, top, column) for column in columns]
-    scroller = collection_of(text)
+    scroller = side.collection_around(text)
     if not (scroller and scroller.scrollable):
         places += [(kind, "bottom", bottom, column) for column in columns]
         places += [kind] if text.resource_id else []

@@ -197,6 +197,8 @@ class _Writer:
             is_clear = node.resource_id or (around is not None and around.node.label == label.text)
             if label.from_neighbour and (node.kind != "button" or not is_clear):
                 parts.append(f"{'near ' if node.kind == 'button' else ''}{quote(label.text, 40)}")
+            elif _is_row(node) and label.source and label.source.checkable:
+                parts.append(quote(label.text, 40))
         if has_value and node.value:
             parts.append(f"value={quote(node.shown_text)}")
         elif has_value and node.text and node.text not in distinct:

@@ -3,7 +3,7 @@
 from .layers import Layer
 from .node import Node
 from .quantities import amounts, is_count, is_next_count, without_quantities
-from .structure import ancestor, collection_of, ends_list, recycles, repeats, shaped_like
+from .structure import ancestor, collection_of, ends_list, is_tab, recycles, repeats, shaped_like
 from .subjects import section_header
 from .surroundings import Surroundings, Words
 
@@ -101,6 +101,28 @@ class Rows:
             return None
         pairs = [pair for pair in zip(own, self.new.words(now[0]), strict=True) if pair[0] != pair[1]]
         return now[0] if pairs and all(is_next_count(*pair) for pair in pairs) else None
+
+    def by_badge(self) -> Node | None:
+        """The one icon or tab of its name, whatever number has come to sit on it."""
+        node = self.node
+        texts = self.old.texts(node)
+        if not node.tappable or self.in_list or not (is_tab(node) or any(text.desc for text in texts)):
+            return None
+
+        def name(side: Surroundings, control: Node) -> list[str]:
+            words = [words for words in side.words(control) if not is_count(words.removesuffix("+"))]
+            return list(map(without_quantities, words)) if is_tab(node) else words
+
+        wanted = node.class_name, node.resource_id, name(self.old, node)
+        was, now = (
+            [n for n in side.layer.touch_takers if (n.class_name, n.resource_id, name(side, n)) == wanted]
+            for side in (self.old, self.new)
+        )
+        if not wanted[2] or len(was) != 1 or len(now) != 1 or not now[0].bounds.overlaps(node.bounds):
+            return None
+        match = now[0]
+        is_only_change = self._words_beside(self.old, node) == self._words_beside(self.new, match)
+        return match if is_only_change and self.old.words(node) != self.new.words(match) else None
 
     def _counting_alike(self, side: Surroundings) -> list[Node]:
         node = self.node

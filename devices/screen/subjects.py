@@ -51,10 +51,11 @@ def _labels_a_control(side: Surroundings, text: Node) -> bool:
 
 
 def _field_messages(side: Surroundings) -> set[Node]:
-    """The help, the error or the count under each field, and a label that floats out of it."""
-    labels, messages = side.labels, set()
+    """The help, the error or the count under each field, and its caption."""
+    labels, messages = side.labels, set[Node]()
     for field in side.layer.touch_takers:
         if field.editable:
+            messages.update(filter(None, [labels.of(field).source]))
             after = labels.position(field.end)
             nearby = labels.worded[max(after - 1, 0) : after + _MESSAGES_AFTER_FIELD]
             messages |= {

@@ -81,6 +81,7 @@ def swipe(call: SessionCall, args: SwipeInput) -> Swiped:
         )
     surface = scrolling.reach_surface(call, args.container, args.timeout_ms, force=args.force)
     points = scrolling.stroke_across(surface.area, direction, args.distance)
+    call.generations.note_swipe()
     gestures.swipe(call, *points, args.duration_ms)
     reply = Swiped(
         did=f"swiped {direction}{surface.place}",
@@ -109,6 +110,7 @@ def _between(
     point = resolved.node.bounds.center if resolved.node else resolved.point
     assert point
     lift: Position = on_display(source.seen.screen, point)
+    call.generations.note_swipe()
     (gestures.drag if dragging else gestures.swipe)(call, source.point, lift, duration_ms)
     onto = resolved.node.describe() if resolved.node else f"{lift[0]},{lift[1]}"
     did = f"{'dragged' if dragging else 'swiped from'} {source.describe()} to {onto}"

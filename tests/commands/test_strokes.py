@@ -1,5 +1,6 @@
 import pytest
 
+from tests.screen import dumps
 from tests.support.scenes import SHOP, button, label, screen, tapped
 
 
@@ -116,3 +117,16 @@ def test_scroll_to_says_when_it_gave_up_early(catalog, phone):
 
     assert "--max-swipes" in answer.error["message"]
     assert len(phone.inputs) == 1
+
+
+def test_a_ref_among_identical_rows_does_not_outlive_a_swipe(session, phone):
+    phone.show(dumps.dump(dumps.page(dumps.rows("Fern", "Fern", "Fern"))))
+    ref = session.ref_of(text="Delete")
+    session.do("action swipe", direction="up")
+    phone.clear_records()
+
+    assert session("action tap", ref=ref, timeout_ms=0).code == "ERR_STALE_REF"
+    assert phone.inputs == []
+
+    session.do("action tap", ref=session.ref_of(text="Delete"))
+    assert [touch.element.text for touch in phone.inputs] == ["Delete"]

@@ -277,6 +277,8 @@ def play(seed: int) -> tuple[str, str]:
     changes = chance.choices(CHANGES, k=chance.choice((1, 1, 2, 3)))
     for change in changes:
         app.change(change)
+    # Scrolling is the caller's own doing, so the session knows of it. Of every other change it does not.
+    listing.swiped_since = any(change.startswith("scroll") for change in changes)
     after = app.draw()
     account = f"seed {seed}: {app.style}, {app.naming}, {changes}, meant {meant.does}"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from agentweb.core.errors import Code
-from devices.screen import Listing, parse_target, relocate, resolve
+from devices.screen import Listing, parse_target, presence, relocate, resolve
 from tests.screen import changing_app, changing_form, changing_pages
 from tests.screen.dumps import (
     APP,
@@ -101,6 +101,41 @@ def test_a_page_with_the_same_title_and_another_subject_is_stale_and_says_what_c
     error = refusal(by_ref, before, "text:Buy", after)
     assert error.code is Code.STALE_REF
     assert f'"{was}" has become "{now}"' in error.message
+
+
+def test_a_row_whose_summary_changed_is_not_said_to_be_gone():
+    def settings(summary: str):
+        items = row("Wi-Fi", 300, text(summary, 380)), row("Bluetooth", 450, text("Off", 530))
+        return screen_of(node("RecyclerView", band(300, 1800), *items))
+
+    listing = Listing(settings("On"), 1)
+    assert presence(settings("Off"), parse_target("^g1a1"), {1: listing}).found is None
+
+
+def test_a_subject_is_missed_neither_when_it_moves_nor_when_a_list_beside_it_names_both():
+    def two_panes(name: str, top: int):
+        index = button("Fern", 1400), button("Moss", 1600)
+        return screen_of(text("Plants", 100), text(name, top), *index, button("Buy", 2000))
+
+    assert is_stale(two_panes("Fern", 400), "text:Buy", two_panes("Moss", 700))
+
+
+@pytest.mark.parametrize(("was", "now"), [("Size: S", "Size: M"), ("Loading…", "In stock")])
+def test_a_page_stays_itself_while_it_loads_or_echoes_a_choice(was, now):
+    def shirt(words: str):
+        sizes = (button(size, top, selected=words[-1] == size) for size, top in (("S", 600), ("M", 800)))
+        return screen_of(text("Shirt", 100), text(words, 400), *sizes, button("Buy", 2000))
+
+    assert by_ref(shirt(was), "text:Buy", shirt(now)).node.text == "Buy"
+
+
+@pytest.mark.parametrize(("was", "now"), [("", "1"), ("1", "99+"), ("4", "")])
+def test_an_icon_keeps_its_ref_under_a_badge(was, now):
+    before, after = (
+        screen_of(node("FrameLayout", band(100), text(badge, 110), desc="Cart", clickable=True))
+        for badge in (was, now)
+    )
+    assert by_ref(before, "desc:Cart", after).node.desc == "Cart"
 
 
 def test_a_row_with_the_same_title_and_other_words_is_stale():

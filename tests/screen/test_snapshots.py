@@ -155,6 +155,12 @@ def test_what_a_reader_cannot_see_is_escaped_and_can_be_copied_into_a_selector()
     assert [the(screen, f"text:{words}") for words in shown] == screen.nodes[1:]
 
 
+def test_a_row_is_named_after_the_tick_box_that_holds_its_words():
+    tick = node("CheckedTextView", (100, 300, 1080, 450), text="Health", checkable=True)
+    screen = screen_of(node("ListView", band(300), node("LinearLayout", band(300), tick, clickable=True)))
+    assert 'button "Health"' in Listing(screen, 1).text()
+
+
 PLANTS = ("Fern", "Moss", "Ivy", "Oak", "Reed", "Sage")
 
 
