@@ -18,6 +18,10 @@ _UNIT_LETTERS = 3
 _LONGEST_NAME = 40
 
 
+def without_times(words: str) -> str:
+    return _CLOCK.sub("#", _AGE.sub("#", words))
+
+
 def without_quantities(words: str) -> str:
     """Counters, clocks and amounts tick without making it another text. The 12 in "Order 12" is a name."""
     words = _AGE.sub("#", words)

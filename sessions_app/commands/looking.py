@@ -8,7 +8,7 @@ from pydantic import PrivateAttr
 from pydantic_core import to_json
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.schema import Done, Model, Output, Positional, RestOnly, SetBy, quoted, when_present
+from agentweb.core.schema import Done, Model, Output, Positional, RestOnly, SetBy, when_present
 from agentweb.core.table import Where, command
 from devices.phone import Observation, unreadable
 from devices.screen import (
@@ -21,6 +21,7 @@ from devices.screen import (
     node_at,
     parse_target,
     presence,
+    quote,
     suggest_selectors,
 )
 from sessions_app.calls import SessionCall, SessionInput
@@ -219,7 +220,7 @@ class Got(Done):
             return [self.value if isinstance(self.value, str) else to_json(self.value).decode()]
         present = {name: value for name, value in self.attributes.items() if value not in ("", None)}
         shown = (
-            f"{k}={quoted(v) if isinstance(v, str) else to_json(v).decode()}" for k, v in present.items()
+            f"{k}={quote(v, None) if isinstance(v, str) else to_json(v).decode()}" for k, v in present.items()
         )
         return [self.description, " ".join(shown), *(f"<- {selector}" for selector in self.selectors[:3])]
 

@@ -75,6 +75,14 @@ def test_identical_rows_are_stale_once_they_stir():
     assert is_stale(before, "text:Delete nth:1", screen_of(rows("Fern", "Fern")))
 
 
+def test_identical_rows_are_stale_when_a_count_says_that_one_has_gone_but_not_when_a_clock_ticks():
+    def drafts(summary: str):
+        return screen_of(text(summary, 100), rows("Fern", "Fern", "Fern"))
+
+    assert is_stale(drafts("12 items"), "text:Delete nth:1", drafts("11 items"))
+    assert by_ref(drafts("09:41"), "text:Delete nth:1", drafts("09:42")).node.bounds.top == 320
+
+
 def test_identical_rows_that_scrolled_by_a_whole_row_show_it_in_their_index():
     def scrolled(first: int):
         items = (button("Buy", 300 + 150 * at, index=first + at) for at in range(3))
