@@ -7,6 +7,18 @@ from pathlib import Path
 from agentweb import home
 from agentweb.core.errors import Code, CommandError
 
+
+def _whole_number(variable: str, default: int, largest: int = 2**31) -> int:
+    given = os.environ.get(variable) or str(default)
+    if not given.isdecimal() or not 0 < int(given[:12]) <= largest:
+        raise CommandError(
+            Code.CANNOT_START,
+            f"{variable} is {given!r}.",
+            f"Give a whole number from 1 to {largest}, such as {default}.",
+        )
+    return int(given)
+
+
 HOME = home.directory()
 _secrets = home.read_secrets()
 _package = Path(__file__).parent
@@ -22,12 +34,9 @@ SITE_URL = ""
 # Not the host's name, which changes with the network and would orphan the sessions.
 WORKER_NAME = "local"
 # The automation server blocks other tools and opens a port without a password, so an unused one stops.
-_idle = os.environ.get("AGENTWEB_IDLE_SECONDS") or "600"
-if not _idle.isdecimal() or int(_idle) == 0:
-    raise CommandError(
-        Code.CANNOT_START, f"AGENTWEB_IDLE_SECONDS is {_idle!r}.", "Give whole seconds, such as 600."
-    )
-AUTOMATION_IDLE_S = int(_idle)
+AUTOMATION_IDLE_S = _whole_number("AGENTWEB_IDLE_SECONDS", 600)
+KEEP_DAYS = _whole_number("AGENTWEB_KEEP_DAYS", 30, largest=36_500)
+KEEP_MB = _whole_number("AGENTWEB_KEEP_MB", 5120)
 
 INSTALLED_APPS = [
     "django.contrib.auth",

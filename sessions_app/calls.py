@@ -1,22 +1,40 @@
 """A command in a session: its refs, its history, and news of the app's crashes."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Annotated, Protocol
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Annotated
 
-from agentweb.core.calls import Job, Route
+from agentweb.core.calls import Deadline, Job, Route
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import CrashReport, Flags, Input, Output, Positional
+from agentweb.core.table import Where
 from devices.calls import DeviceCall
 from devices.lookup import route_to
 from devices.phone import Observation
-from sessions_app import lifecycle
+from sessions_app import incidents, lifecycle
 from sessions_app.generations import Generations
-from sessions_app.models import Session, page_of
+from sessions_app.incidents import Incident
+from sessions_app.live import Companion, LiveSession, live_session
+from sessions_app.models import Session
 from sessions_app.shown import keep_reply
-from traces.recording import record
+from sessions_app.witness import Witness
+from traces import bundles, recording, tracing
+from traces.logs import note_what_cannot_be_masked
+from traces.masking import secrets_of
+from traces.models import Bundle, Evidence, Step
+
+__all__ = [
+    "Companion",
+    "LiveSession",
+    "NewSessionCall",
+    "SessionCall",
+    "SessionInput",
+    "SessionOrDeviceCall",
+    "SessionOrDeviceInput",
+]
+
+_SCENE_S = 15.0
 
 
 class SessionInput(Input):
@@ -29,33 +47,6 @@ class SessionOrDeviceInput(SessionInput):
     """A device, in place of a session."""
 
 
-class Companion(Protocol):
-    """Something that lasts as long as its session and has a say in each command, as a debugger does."""
-
-    def admit(self, call: "SessionOrDeviceCall") -> None: ...
-
-    def conclude(self, call: "SessionOrDeviceCall", output: Output) -> None: ...
-
-    def close(self) -> None: ...
-
-
-@dataclass
-class LiveSession:
-    """What the worker remembers of an open session between its commands."""
-
-    id: str
-    trace_id: int
-    generations: Generations
-    # Crashes are reported once each, and only for apps that this session has seen or launched.
-    last_crash: int
-    packages: set[str] = field(default_factory=set)
-    is_open: bool = True
-    companions: dict[str, Companion] = field(default_factory=dict)
-    # Gives an obfuscated app's crash its original names.
-    retrace: Callable[[CrashReport], CrashReport] = lambda report: report
-
-
-_live: dict[str, LiveSession] = {}
 # A session never changes its device, so the web process looks each one up once.
 _routes: dict[str, Route] = {}
 _MAX_ROUTES = 10_000
@@ -68,6 +59,12 @@ class SessionOrDeviceCall(DeviceCall):
         super().__init__(job)
         self._session: LiveSession | None = None
         self._generation_named: int | None = None
+        self._witness = Witness(self.phone, job.deadline)
+        self._crashes: list[CrashReport] | None = None
+        # What this command found, with the screen at that moment. Each becomes a bundle.
+        self._incidents: list[Incident] = []
+        self._scene = bundles.Scene()
+        self._bundles: list[Bundle] = []
 
     @classmethod
     async def locate(cls, args: Input) -> Route:
@@ -94,42 +91,132 @@ class SessionOrDeviceCall(DeviceCall):
         return list(self._session.companions.values()) if self._session else []
 
     def enter(self, session_id: str) -> None:
-        if session_id not in _live:
-            trace_id = lifecycle.find_open(session_id).trace_id
-            _live[session_id] = LiveSession(
-                session_id, trace_id, Generations(session_id), self.phone.crashes.latest
-            )
-        self._session = _live[session_id]
+        self._session = live_session(session_id, self.phone)
         # A device that is away must not keep its session from being stopped.
         with suppress(CommandError):
             self.phone.crashes.ensure_following(self.deadline)
+            note_what_cannot_be_masked(self.phone, self.deadline)
+            tracing.ensure_following(self._session.recorder, self.phone, self.deadline)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with super().running():
+            if self._session and self._session.recorder.started:
+                self._session.recorder.catch_up_on_log()
+            if self._takes_frames and self.job.command.changes_device:
+                self._witness.frame_before()
+            try:
+                yield
+            finally:
+                # Still in its turn, so no other input comes before these pictures.
+                if self._takes_frames and (self.inputs_sent or self._witness.seen.after or self._is_check):
+                    self._witness.frame_after(self.inputs_sent)
+                self._look_for_incidents()
+
+    @property
+    def _takes_frames(self) -> bool:
+        is_traced = bool(self._session and self._session.recorder.started)
+        return is_traced and self.job.command.where is Where.LANE
+
+    @property
+    def _is_check(self) -> bool:
+        return self.job.command.is_check
+
+    def observe(self) -> Observation:
+        seen = (not self.inputs_sent and self._witness.fresh_look()) or super().observe()
+        may_act = self.job.command.changes_device
+        return self._witness.saw(seen, inputs_sent=self.inputs_sent, may_act=may_act)
+
+    def keep_secret(self, text: str) -> None:
+        """From now on, this is masked in all that is stored or broadcast about the device."""
+        secrets_of(self.phone.device.pk).add(text)
+        self._witness.seen.typed_secret = True
+
+    def keep_as_evidence(self, file: str, name: str = "") -> Evidence:
+        """A stored file that no row names is collected after a day."""
+        trace = self._session.recorder.trace if self._session else None
+        described = {"kind": self.job.command.name, "name": name}
+        return Evidence.objects.get_or_create(
+            file=file, trace=trace, device=self.phone.device, defaults=described
+        )[0]
+
+    def _look_for_incidents(self) -> None:
+        session = self._session
+        if session is None or self._crashes is not None:
+            return
+        secrets = session.recorder.secrets
+        # Each crash is reported once, so not to a person in the agent's place, nor with raw XML.
+        is_told = not self.caller.in_browser and not (self.outcome and self.outcome.document())
+        self._crashes = session.take_new_crashes() if is_told else []
+        found = [incidents.of_crash(crash, secrets) for crash in self._crashes]
+        if found or incidents.is_failed_expectation(self.outcome):
+            self._scene = self._capture_scene()
+            # A check that fails because the app has crashed is no failure of its own.
+            self._incidents = found or [
+                incidents.of_check(self.job, self._app_under_test(), session.generations, secrets)
+            ]
+
+    def _capture_scene(self) -> bundles.Scene:
+        with self.phone.held():
+            return bundles.capture_scene(
+                self.phone, Deadline.after(min(_SCENE_S, self.deadline.remaining_s()))
+            )
+
+    def _app_under_test(self) -> str:
+        seen = self._scene.tree or self._witness.seen.after
+        return (self._session and self._session.launched) or (seen and seen.screen.package) or ""
 
     def conclude(self, output: Output) -> None:
         super().conclude(output)
         for companion in self._companions():
             companion.conclude(self, output)
-        if session := self._session:
-            self._generation_named = getattr(output, "generation", None)
-            # Each crash is reported once, so not to a person in the agent's place, nor with raw XML.
-            if not self.caller.in_browser and not output.document():
-                output.crashes = self._new_crashes(session)
-            if output.error or output.crashes:
-                output.url = page_of(session.id)
-            if self.job.command.in_history:
-                record(session.trace_id, self, output)
+        if (session := self._session) is None:
+            return
+        self._generation_named = getattr(output, "generation", None)
+        self._look_for_incidents()
+        output.crashes = self._crashes
+        if self.job.command.name == "app launch" and not output.error:
+            session.launched = getattr(output, "package", "")
+        if self.job.command.in_history or self._incidents:
+            step = self._record(session, output)
+            self._open_bundles(session, step)
+            if output.error:
+                output.url = tracing.page_of_step(session.recorder, step)
+        if self._bundles:
+            output.url = self._bundles[0].url
+
+    def _record(self, session: LiveSession, output: Output) -> Step:
+        seen = self._witness.seen
+        for name in incidents.TARGET_FIELDS:
+            for ref in incidents.REF.finditer(str(getattr(self.job.args, name, ""))):
+                if origin := session.generations.origin_of(int(ref[1])):
+                    seen.origins[str(int(ref[1]))] = origin
+        step = session.recorder.prepare(self, output, seen)
+        session.recorder.write(step, output)
+        for name, file in vars(output).items():
+            if file and (name == "file" or name.endswith("_file")):
+                self.keep_as_evidence(file, getattr(output, "file_name", "") or "")
+        return step
+
+    def _open_bundles(self, session: LiveSession, step: Step) -> None:
+        waiting, self._incidents = self._incidents, []
+        for incident in waiting:
+            incident.bundle.crashes = incident.bundle.crashes or session.recent_crashes()
+            bundles.open_bundle(session.recorder, incident.bundle, step, self._scene, incident.signature)
+            self._bundles.append(incident.bundle)
+
+    def _assemble_bundles(self) -> None:
+        for bundle in self._bundles:
+            if not bundle.is_complete:
+                bundles.assemble(bundle, self.phone)
 
     def answered(self, body: bytes) -> None:
-        if self._session and self._generation_named:
-            keep_reply(self._session.id, self._generation_named, self.job.command.name, body)
-
-    def _new_crashes(self, session: LiveSession) -> list[CrashReport]:
-        # A native crash is logged twice, and only the later entry has the stack.
-        reports = {}
-        for number, crash in self.phone.crashes.since(session.last_crash):
-            session.last_crash = number
-            if crash.package in session.packages:
-                reports[crash.kind, crash.package, crash.pid] = CrashReport(**crash.as_json())
-        return [session.retrace(report) for report in reports.values()]
+        if session := self._session:
+            if self._generation_named:
+                keep_reply(session, self._generation_named, self.job.command.name, body)
+            self._assemble_bundles()
+            if not session.is_open:
+                recording.forget(session.trace_id)
 
 
 class SessionCall(SessionOrDeviceCall):
@@ -161,13 +248,38 @@ class SessionCall(SessionOrDeviceCall):
             self.session.packages.add(seen.screen.windows.package)
         return seen
 
+    def record_crashes_so_far(self) -> None:
+        """Before a trace ends, or one whose last tap crashed the app would count as passed."""
+        self._look_for_incidents()
+        if self._incidents:
+            self._bundle_now("crash", self._incidents[0].bundle.title, crashed=True)
+
+    def make_bundle(self) -> Bundle:
+        self.record_crashes_so_far()
+        self._scene = self._capture_scene()
+        bundle = Bundle(kind=Bundle.Kind.REQUESTED, title="Bundle on request", app=self._app_under_test())
+        self._incidents = [Incident(bundle, None)]
+        # The rest is read from the device's log and disk, for which no other command need wait.
+        if self._turn:
+            self._turn.leave()
+        self._bundle_now("bundle", bundle.title, crashed=False)
+        self._bundles.remove(bundle)
+        return bundle
+
+    def _bundle_now(self, event: str, headline: str, *, crashed: bool) -> None:
+        recorder = self.session.recorder
+        step = Step(command=event, headline=recorder.secrets.mask(headline)[:500], crashed=crashed)
+        if self._scene.tree:
+            step.after_dump_file, step.after_windows_file, _ = recorder.keep_tree(self._scene.tree)
+        recorder.add(step, {})
+        self._open_bundles(self.session, step)
+        self._assemble_bundles()
+
     def close(self) -> None:
         for companion in self._companions():
             companion.close()
         self.session.companions.clear()
-        lifecycle.close_session(self.session.id)
-        self.session.is_open = False
-        del _live[self.session.id]
+        self.session.close()
         self.phone.rest_if_unused()
 
 

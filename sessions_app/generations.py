@@ -3,26 +3,25 @@
 from collections import OrderedDict, deque
 from collections.abc import Iterator, Mapping
 
+from agentweb.core.redaction import MASK
 from devices.phone import Observation
 from devices.screen import Listing, Mode
 from sessions_app.models import Shown, Snapshot
 from traces import files
+from traces.recording import Recorder
 
 # Refs last for this many whole snapshots. Diffs in between do not count, since they repeat no refs.
 WHOLE_SNAPSHOTS_KEPT = 3
 _IN_MEMORY = 4
-
-
-def rebuild(snapshot: Snapshot) -> Listing:
-    seen = Observation.of(files.get(snapshot.dump_file).decode(), files.get(snapshot.windows_file).decode())
-    return Listing(seen.screen, snapshot.generation, "full" if snapshot.mode == "full" else "compact")
+_UNMASKED_IN_MEMORY = 64
 
 
 class Generations(Mapping[int, Listing]):
     """Used only by the thread that has the device's turn."""
 
-    def __init__(self, session_id: str) -> None:
+    def __init__(self, session_id: str, recorder: Recorder) -> None:
         self._session_id = session_id
+        self._recorder = recorder
         self._rows = Snapshot.objects.filter(session_id=session_id)
         numbers = self._rows.order_by("-generation").values_list("generation", flat=True)
         self.current = numbers.first() or 0
@@ -30,18 +29,29 @@ class Generations(Mapping[int, Listing]):
         self._whole = deque(reversed(whole), maxlen=WHOLE_SNAPSHOTS_KEPT)
         self._last_shown = numbers.exclude(shown=Shown.PART).first() or 0
         self._loaded: OrderedDict[int, Listing] = OrderedDict()
+        self._swiped_after = 0
+        self._origins: dict[int, list[str]] = {}
+        # A masked tree could make a ref's element seem gone, so refs are never resolved through one.
+        self._unmasked: dict[int, tuple[str, str]] = {}
 
     def add(self, seen: Observation, mode: Mode = "compact", *, shown: Shown) -> Listing:
         listing = Listing(seen.screen, self.current + 1, mode)
+        stored = self._recorder.keep_tree(seen)
         Snapshot.objects.create(
             session_id=self._session_id,
             generation=self.current + 1,
             mode=mode,
             shown=shown,
-            dump_file=files.put(seen.dump.encode(errors="replace"), "xml"),
-            windows_file=files.put(seen.window_text.encode(), "txt"),
+            dump_file=stored.dump_file,
+            windows_file=stored.windows_file,
         )
         self.current += 1
+        self._origins[self.current] = [stored.dump_file, stored.windows_file, mode]
+        self._origins.pop(self.current - _IN_MEMORY, None)
+        if stored.was_masked:
+            self._unmasked[self.current] = seen.dump, seen.window_text
+            if len(self._unmasked) > _UNMASKED_IN_MEMORY:
+                del self._unmasked[min(self._unmasked)]
         if shown != Shown.PART:
             self._last_shown = self.current
         if shown == Shown.WHOLE:
@@ -52,7 +62,12 @@ class Generations(Mapping[int, Listing]):
     def refs_for(self, seen: Observation) -> Listing:
         """Refs for a few elements of this screen: the latest generation's, unless the screen has changed."""
         latest = self.latest()
-        return latest if latest and latest.screen is seen.screen else self.add(seen, shown=Shown.PART)
+        is_current = latest and latest.screen is seen.screen and not latest.swiped_since
+        return latest if latest and is_current else self.add(seen, shown=Shown.PART)
+
+    def note_swipe(self) -> None:
+        """From now on, a place among identical rows proves nothing for the refs given so far."""
+        self._swiped_after = self.current
 
     def last_shown(self) -> Listing | None:
         """The screen as the caller knows it, which is what a diff must start from."""
@@ -60,6 +75,24 @@ class Generations(Mapping[int, Listing]):
 
     def latest(self) -> Listing | None:
         return self.get(self.current)
+
+    def origin_of(self, generation: int) -> list[str] | None:
+        """Its dump's file, its windows' file and its mode, from which its refs can be given again."""
+        if generation in self._origins:
+            return self._origins[generation]
+        row = (
+            self._rows.filter(generation=generation).values_list("dump_file", "windows_file", "mode").first()
+        )
+        return list(row) if row else None
+
+    def _rebuild(self, generation: int) -> Listing:
+        dump_file, windows_file, mode = self.origin_of(generation) or ()
+        outputs = self._unmasked.get(generation)
+        if outputs is None:
+            outputs = files.get(dump_file).decode(), files.get(windows_file).decode()
+            if MASK in outputs[0]:
+                raise KeyError(generation)
+        return Listing(Observation.of(*outputs).screen, generation, "full" if mode == "full" else "compact")
 
     def _good(self) -> range:
         oldest = self._whole[0] if len(self._whole) == WHOLE_SNAPSHOTS_KEPT else 1
@@ -76,8 +109,9 @@ class Generations(Mapping[int, Listing]):
             raise KeyError(generation)
         listing = self._loaded.get(generation)
         if listing is None:
-            listing = rebuild(self._rows.get(generation=generation))
+            listing = self._rebuild(generation)
         self._keep(generation, listing)
+        listing.swiped_since = generation <= self._swiped_after
         return listing
 
     def __iter__(self) -> Iterator[int]:

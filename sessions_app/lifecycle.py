@@ -13,7 +13,7 @@ from agentweb.core.permissions import Caller
 from devices import leases
 from devices.models import Device, Lease
 from sessions_app.models import Session
-from traces.models import Trace
+from traces.models import Trace, facts_of
 
 # The channel group that hears when a session opens or closes.
 SESSIONS_GROUP = "sessions"
@@ -53,8 +53,11 @@ def find_open(session_id: str | None) -> Session:
 def open_session(device: Device, caller: Caller) -> Session:
     with transaction.atomic():
         lease = leases.acquire(device.pk, caller)
-        trace = Trace.objects.create(device=device)
-        session = Session.objects.create(device=device, owner_id=caller.user_id, lease=lease, trace=trace)
+        session = Session(device=device, owner_id=caller.user_id, lease=lease)
+        session.trace = Trace.objects.create(
+            device=device, device_facts=facts_of(device), session_key=session.id
+        )
+        session.save(force_insert=True)
     events.broadcast(SESSIONS_GROUP, {"type": "sessions.changed"})
     return session
 
@@ -62,7 +65,12 @@ def open_session(device: Device, caller: Caller) -> Session:
 def close_session(session_id: str) -> None:
     with transaction.atomic():
         Lease.objects.filter(session=session_id).delete()
-        Session.objects.filter(pk=session_id).update(closed_at=timezone.now())
+        now = timezone.now()
+        Session.objects.filter(pk=session_id).update(closed_at=now)
+        history = Trace.objects.get(session=session_id)
+        Trace.objects.filter(pk=history.pk).update(stopped_at=now, kept_since=now)
+        # Only an abandoned session still has one.
+        history.parts.filter(stopped_at=None).update(stopped_at=now)
     events.broadcast(SESSIONS_GROUP, {"type": "sessions.changed"})
 
 

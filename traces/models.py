@@ -1,36 +1,245 @@
+"""A column named `file` or `*_file` holds a stored file's name, and keeps it from being collected."""
+
+import secrets
+from typing import Any
+
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from devices.models import Device
 
 
-class Trace(models.Model):
-    """The history of one session."""
+def new_trace_id() -> str:
+    return f"tr-{secrets.token_hex(5)}"
 
-    device = models.ForeignKey(Device, on_delete=models.PROTECT, related_name="traces")
-    started_at = models.DateTimeField(auto_now_add=True)
+
+def new_bundle_id() -> str:
+    return f"b-{secrets.token_hex(5)}"
+
+
+def new_failure_id() -> str:
+    return f"f-{secrets.token_hex(5)}"
+
+
+def _file() -> "models.CharField[str, str]":
+    return models.CharField(max_length=80, blank=True)
+
+
+class Trace(models.Model):
+    """A run of steps: a session's whole history, the part of one that was traced, or an imported archive."""
+
+    class Kind(models.TextChoices):
+        SESSION = "session"
+        STARTED = "started"
+        IMPORTED = "imported"
+
+    key = models.CharField(max_length=13, unique=True, default=new_trace_id)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.SESSION)
+    label = models.CharField(max_length=200, blank=True, db_index=True)
+    session_key = models.CharField(max_length=40, blank=True, db_index=True)
+    device = models.ForeignKey(Device, null=True, on_delete=models.PROTECT, related_name="traces")
+    # The device as it was then: serial, model, sdk, is_emulator, is_virtual.
+    device_facts = models.JSONField(default=dict)
+    # A started trace has no steps of its own. It is these of its session's history.
+    parent = models.ForeignKey("self", null=True, on_delete=models.CASCADE, related_name="parts")
+    first_number = models.PositiveIntegerField(default=1)
+    last_number = models.PositiveIntegerField(null=True)
+    started_at = models.DateTimeField(default=timezone.now)
+    stopped_at = models.DateTimeField(null=True)
+    # Retention counts from here: when it was stopped or imported.
+    kept_since = models.DateTimeField(null=True, db_index=True)
+    verdict = models.CharField(max_length=12, blank=True)
+    archive_file = _file()
+    pinned = models.BooleanField(default=False)
 
     def __str__(self) -> str:
-        return f"trace {self.pk}"
+        return self.key
+
+    @property
+    def root_id(self) -> int:
+        return self.parent_id or self.pk
+
+    @property
+    def url(self) -> str:
+        return f"{settings.SITE_URL}/traces/{self.key}/"
+
+    @property
+    def title(self) -> str:
+        return self.label or (f"Session {self.session_key}" if self.kind == self.Kind.SESSION else self.key)
+
+    def all_steps(self) -> "models.QuerySet[Step]":
+        steps = Step.objects.filter(trace_id=self.root_id, number__gte=self.first_number).order_by("number")
+        return steps if self.last_number is None else steps.filter(number__lte=self.last_number)
+
+    def place_of(self, number: int) -> int:
+        """A step's number within this trace, from 1."""
+        return number - self.first_number + 1
+
+    def number_at(self, place: int) -> int:
+        return place + self.first_number - 1
 
 
 class Step(models.Model):
-    """One answered command."""
+    """One answered command, or one event such as a breakpoint's hit. All of it is masked."""
 
     trace = models.ForeignKey(Trace, on_delete=models.CASCADE, related_name="steps")
-    diagnostic_id = models.CharField(max_length=12)
-    actor = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.PROTECT, related_name="steps")
-    in_browser = models.BooleanField()
+    number = models.PositiveIntegerField()
+    diagnostic_id = models.CharField(max_length=12, blank=True)
+    actor = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="steps"
+    )
+    actor_name = models.CharField(max_length=150, blank=True)
+    in_browser = models.BooleanField(default=False)
     command = models.CharField(max_length=64)
-    # Typed text is masked before it gets here.
-    request = models.JSONField()
-    headline = models.TextField()
+    # Both are empty for an event.
+    method = models.CharField(max_length=8, blank=True)
+    route = models.CharField(max_length=200, blank=True)
+    request = models.JSONField(default=dict)
+    # Without a snapshot's elements, which its tree gives again. A large reply is in `reply_file`.
+    reply = models.JSONField(null=True)
+    reply_file = _file()
+    headline = models.TextField(blank=True)
     error_code = models.CharField(max_length=64, blank=True)
-    exit_code = models.PositiveSmallIntegerField()
+    http_status = models.PositiveSmallIntegerField(default=200)
+    exit_code = models.PositiveSmallIntegerField(default=0)
+    crashed = models.BooleanField(default=False)
+    typed_secret = models.BooleanField(default=False)
     # [x, y] of where a finger came down and, for a stroke, where it lifted.
-    touches = models.JSONField()
-    elapsed_ms = models.FloatField()
-    finished_at = models.DateTimeField(auto_now_add=True)
+    touches = models.JSONField(default=list)
+    # The screen as it was last seen before any input, and as it was last seen of all.
+    before_dump_file = _file()
+    before_windows_file = _file()
+    before_frame_file = _file()
+    after_dump_file = _file()
+    after_windows_file = _file()
+    after_frame_file = _file()
+    log_file = _file()
+    # For each generation that the request's refs name: its dump's file, its windows' file and its mode.
+    origins = models.JSONField(default=dict)
+    elapsed_ms = models.FloatField(default=0)
+    finished_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["trace", "number"], name="one_step_per_number")]
 
     def __str__(self) -> str:
         return f"{self.command}: {self.headline}"
+
+    def tree_files(self, side: str) -> tuple[str, str] | None:
+        dump_file = getattr(self, f"{side}_dump_file")
+        return (dump_file, getattr(self, f"{side}_windows_file")) if dump_file else None
+
+    def file_names(self) -> set[str]:
+        columns = (getattr(self, field.name) for field in self._meta.fields if field.name.endswith("_file"))
+        return {*columns, *(name for origin in self.origins.values() for name in origin[:2])} - {""}
+
+
+class Evidence(models.Model):
+    """A file that a command made, such as a screenshot or a heap dump."""
+
+    file = models.CharField(max_length=80)
+    # The command that made it, and what to call the file when it is saved.
+    kind = models.CharField(max_length=64)
+    name = models.CharField(max_length=255, blank=True)
+    device = models.ForeignKey(Device, null=True, on_delete=models.PROTECT, related_name="evidence")
+    # With a trace, it lasts as long as that does.
+    trace = models.ForeignKey(Trace, null=True, on_delete=models.CASCADE, related_name="evidence")
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return self.name or self.file
+
+
+class Failure(models.Model):
+    """The bundles that have one signature: the same app, check and error, or the same crash."""
+
+    class Status(models.TextChoices):
+        NEW = "new"
+        INVESTIGATING = "investigating"
+        APP_BUG = "app-bug", "App bug"
+        TEST_BUG = "test-bug", "Test bug"
+        FLAKY = "flaky"
+        FIXED = "fixed"
+
+    key = models.CharField(max_length=12, unique=True, default=new_failure_id)
+    signature = models.CharField(max_length=64, unique=True)
+    kind = models.CharField(max_length=12)
+    app = models.CharField(max_length=255, blank=True, db_index=True)
+    title = models.TextField()
+    count = models.PositiveIntegerField(default=0)
+    first_seen = models.DateTimeField(default=timezone.now)
+    last_seen = models.DateTimeField(default=timezone.now, db_index=True)
+    status = models.CharField(max_length=16, choices=Status, default=Status.NEW, db_index=True)
+    # Set when it came back after being marked fixed, until its status is set again.
+    reopened_at = models.DateTimeField(null=True)
+    assignee = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="failures"
+    )
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def url(self) -> str:
+        return f"{settings.SITE_URL}/failures/{self.key}/"
+
+
+class Bundle(models.Model):
+    """What there was to know at one failure."""
+
+    class Kind(models.TextChoices):
+        CHECK = "check", "Failed check"
+        CRASH = "crash"
+        ANR = "anr", "ANR"
+        REQUESTED = "requested"
+
+    key = models.CharField(max_length=12, unique=True, default=new_bundle_id)
+    kind = models.CharField(max_length=12, choices=Kind)
+    # The started trace that its step is in, or else the session's history.
+    trace = models.ForeignKey(Trace, on_delete=models.CASCADE, related_name="bundles")
+    step = models.ForeignKey(Step, on_delete=models.CASCADE, related_name="bundles")
+    failure = models.ForeignKey(Failure, null=True, on_delete=models.PROTECT, related_name="bundles")
+    title = models.TextField()
+    app = models.CharField(max_length=255, blank=True)
+    # version_name, version_code, and the SHA-256 of each APK by its name.
+    app_facts = models.JSONField(default=dict)
+    crashes = models.JSONField(default=list)
+    picture_file = _file()
+    dump_file = _file()
+    windows_file = _file()
+    # The screen changed while the picture was taken, so the tree may not be of the same screen.
+    mismatch = models.BooleanField(default=False)
+    log_file = _file()
+    # Why a part could not be had, by the part's name.
+    missing = models.JSONField(default=dict)
+    is_complete = models.BooleanField(default=False, db_index=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.key
+
+    @property
+    def url(self) -> str:
+        return f"{settings.SITE_URL}/bundles/{self.key}/"
+
+    def file_names(self) -> set[str]:
+        return {self.picture_file, self.dump_file, self.windows_file, self.log_file} - {""}
+
+
+class Comment(models.Model):
+    step = models.ForeignKey(Step, on_delete=models.CASCADE, related_name="comments")
+    # Set when it was written on a bundle, so that it shows with every later one of that failure.
+    failure = models.ForeignKey(Failure, null=True, on_delete=models.PROTECT, related_name="comments")
+    # Where it was written, which gives the step its number.
+    trace = models.ForeignKey(Trace, on_delete=models.CASCADE, related_name="comments")
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.PROTECT, related_name="comments")
+    text = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def facts_of(device: Device) -> dict[str, Any]:
+    return {name: getattr(device, name) for name in ("serial", "model", "sdk", "is_emulator", "is_virtual")}

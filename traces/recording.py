@@ -1,41 +1,211 @@
-"""Writes each command to its trace, and tells whoever is watching."""
+"""Writes each command to its session's history, and tells whoever is watching."""
 
-from typing import Any
+import json
+import logging
+import re
+import threading
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from django.db.models import Max
+from django.utils import timezone
 
 from agentweb.core import events
-from agentweb.core.calls import Call
+from agentweb.core.calls import Call, Job
+from agentweb.core.redaction import MASK
 from agentweb.core.request_log import masked_fields
 from agentweb.core.schema import Output
-from traces.models import Step
+from devices.log_tail import LogTail
+from devices.phone import Observation
+from traces import files
+from traces.masking import secrets_of
+from traces.models import Step, Trace
+
+logger = logging.getLogger(__name__)
+
+LARGEST_REPLY_IN_A_ROW = 8000
+_MOST_LOG_LINES_A_STEP = 2000
+_TREES_REMEMBERED = 4
+# Well within the day for which a file that no row names is safe from collection.
+_REMEMBERED_FOR = timedelta(hours=1)
+
+
+class TreeFiles(NamedTuple):
+    dump_file: str
+    windows_file: str
+    was_masked: bool
+
+
+@dataclass
+class Witnessed:
+    """What a command saw of the screen. Frames are masked JPEGs, and are taken only for a started trace."""
+
+    before: Observation | None = None
+    after: Observation | None = None
+    before_frame: bytes | None = None
+    after_frame: bytes | None = None
+    origins: dict[str, list[str]] = field(default_factory=dict)
+    typed_secret: bool = False
 
 
 def group_of(trace_id: int) -> str:
     return f"trace.{trace_id}"
 
 
+def _request_of(job: Job) -> dict[str, Any]:
+    """What a check looks for, and a key that is no character, are not typed text, and a replay needs them."""
+    is_named_key = re.fullmatch(r"(?i)(\w+\+)*[a-z_]*[a-z]{2}", getattr(job.args, "key", ""))
+    if job.command.is_check or is_named_key:
+        return job.args.model_dump(mode="json", exclude_defaults=True)
+    return masked_fields(job)
+
+
+class Recorder:
+    """One session's history, on the worker that owns its device."""
+
+    def __init__(self, trace_id: int) -> None:
+        self.trace = Trace.objects.get(pk=trace_id)
+        self.secrets = secrets_of(self.trace.device_id or 0)
+        self.started = self.trace.parts.filter(stopped_at=None).first()
+        # Set while a started trace follows the device's log.
+        self.log: LogTail | None = None
+        self.lock = threading.RLock()
+        self.last_number: int = self.trace.steps.aggregate(last=Max("number"))["last"] or 0
+        self._last_step: Step | None = None
+        self._its_log: list[str] = []
+        self._trees: list[tuple[Observation, int, TreeFiles]] = []
+        self._trees_since = timezone.now()
+
+    def keep_tree(self, seen: Observation) -> TreeFiles:
+        """A screen that has not changed is the same object, and costs nothing."""
+        if timezone.now() - self._trees_since > _REMEMBERED_FOR:
+            self._trees, self._trees_since = [], timezone.now()
+        version = self.secrets.version
+        for known, known_version, names in self._trees:
+            if known is seen and known_version == version:
+                return names
+        dump, windows = self.secrets.mask_dump(seen.dump), self.secrets.mask_window_text(seen.window_text)
+        names = TreeFiles(
+            files.put(dump.encode(errors="replace"), "xml"),
+            files.put(windows.encode(), "txt"),
+            dump != seen.dump,
+        )
+        self._trees = [(seen, version, names), *self._trees[: _TREES_REMEMBERED - 1]]
+        return names
+
+    def prepare(self, call: Call, output: Output, seen: Witnessed | None = None) -> Step:
+        """The step for a command, with its files stored and its row not yet written."""
+        job, seen = call.job, seen or Witnessed()
+        step = Step(
+            diagnostic_id=job.diagnostic_id,
+            actor_id=call.caller.user_id,
+            actor_name=call.caller.name,
+            in_browser=call.caller.in_browser,
+            command=job.command.name,
+            method=job.command.method,
+            route=job.command.route,
+            request=self.secrets.mask_json(_request_of(job)),
+            headline=self.secrets.mask(output.headline())[:500],
+            error_code=output.error.code if output.error else "",
+            http_status=output.http_status(),
+            exit_code=output.exit_code(),
+            crashed=bool(output.crashes),
+            typed_secret=seen.typed_secret,
+            touches=output.touches(),
+            origins=seen.origins,
+            elapsed_ms=call.elapsed_ms(),
+        )
+        if seen.before:
+            step.before_dump_file, step.before_windows_file, _ = self.keep_tree(seen.before)
+        if seen.after:
+            step.after_dump_file, step.after_windows_file, _ = self.keep_tree(seen.after)
+        step.before_frame_file = files.put(seen.before_frame, "jpg") if seen.before_frame else ""
+        step.after_frame_file = files.put(seen.after_frame, "jpg") if seen.after_frame else ""
+        return step
+
+    def write(self, step: Step, output: Output) -> None:
+        """Runs before the reply is sent, so a step that was answered survives a crash."""
+        left_out: dict[str, Any] = {"elements": True, "diff": {"elements"}, "diagnostic_id": True}
+        reply = output.model_dump(mode="json", exclude=left_out)
+        # These repeat what was typed, or what the clipboard holds.
+        if step.command.startswith("action "):
+            reply |= dict.fromkeys(reply.keys() & {"text", "expected", "actual"}, MASK)
+        self.add(step, reply)
+
+    def add(self, step: Step, reply: dict[str, Any]) -> None:
+        reply = self.secrets.mask_json(reply)
+        if len(encoded := json.dumps(reply)) > LARGEST_REPLY_IN_A_ROW:
+            step.reply_file = files.put(encoded.encode(), "txt")
+        else:
+            step.reply = reply
+        with self.lock:
+            step.trace, step.number = self.trace, self.last_number + 1
+            self._its_log = []
+            step.log_file = self._store_new_log_lines()
+            step.save(force_insert=True)
+            self.last_number, self._last_step = step.number, step
+        events.broadcast(group_of(self.trace.pk), {"type": "step.recorded"})
+
+    def catch_up_on_log(self) -> None:
+        """What a step set off is often logged after its reply, and before the next step begins."""
+        with self.lock:
+            step, started = self._last_step, self.started
+            is_traced = step and started and step.number >= started.first_number
+            if step and is_traced and (name := self._store_new_log_lines()):
+                Step.objects.filter(pk=step.pk).update(log_file=name)
+
+    def _store_new_log_lines(self) -> str:
+        lines = self.log.take() if self.log else []
+        room = _MOST_LOG_LINES_A_STEP - len(self._its_log)
+        if not lines or room <= 0:
+            return ""
+        self._its_log += map(self.secrets.mask_log_line, lines[:room])
+        if len(lines) >= room:
+            self._its_log.append("--------- this step's further lines are left out")
+        return files.put("\n".join([*self._its_log, ""]).encode(errors="replace"), "txt")
+
+
+_recorders: dict[int, Recorder] = {}
+_opening = threading.Lock()
+
+
+def recorder_of(trace_id: int) -> Recorder:
+    with _opening:
+        if trace_id not in _recorders:
+            _recorders[trace_id] = Recorder(trace_id)
+        return _recorders[trace_id]
+
+
+def open_recorders() -> list[Recorder]:
+    return list(_recorders.values())
+
+
+def forget(trace_id: int) -> None:
+    _recorders.pop(trace_id, None)
+
+
 def record(trace_id: int, call: Call, output: Output) -> None:
-    """Runs before the reply is sent, so a step that was answered survives a crash."""
-    step = Step.objects.create(
-        trace_id=trace_id,
-        diagnostic_id=call.job.diagnostic_id,
-        actor_id=call.caller.user_id,
-        in_browser=call.caller.in_browser,
-        command=call.job.command.name,
-        request=masked_fields(call.job),
-        headline=output.headline()[:500],
-        error_code=output.error.code if output.error else "",
-        exit_code=output.exit_code(),
-        touches=output.touches(),
-        elapsed_ms=call.elapsed_ms(),
-    )
-    events.broadcast(group_of(trace_id), {"type": "step.recorded", "step": step_json(step, call.caller.name)})
+    recorder = recorder_of(trace_id)
+    recorder.write(recorder.prepare(call, output), output)
 
 
-def step_json(step: Step, actor_name: str) -> dict[str, Any]:
+def record_event(trace_id: int, name: str, headline: str, details: dict[str, Any]) -> None:
+    """For what happens between commands. A full disk must not end the thread that reports it."""
+    try:
+        recorder = recorder_of(trace_id)
+        recorder.add(Step(command=name, headline=recorder.secrets.mask(headline)[:500]), details)
+    except Exception:
+        logger.exception("The event %s was not recorded", name)
+
+
+def step_json(step: Step) -> dict[str, Any]:
+    """As a session's timeline shows it."""
     return {
         "id": step.pk,
+        "number": step.number,
         "diagnostic_id": step.diagnostic_id,
-        "actor": actor_name,
+        "actor": step.actor_name,
         "in_browser": step.in_browser,
         "command": step.command,
         "request": step.request,

@@ -26,6 +26,12 @@ class Deadline:
     def after(cls, seconds: float) -> "Deadline":
         return cls(time.time() + seconds)
 
+    def sooner(self, seconds: float) -> "Deadline":
+        """For one part of the work. Cancelling either cancels both."""
+        part = Deadline(min(self.at, time.time() + seconds))
+        part._cancelled = self._cancelled
+        return part
+
     def cancel(self) -> None:
         self._cancelled.set()
 
@@ -77,6 +83,8 @@ class Call:
         self.caller = job.caller
         self.deadline = job.deadline
         self._started = time.monotonic()
+        # What the handler returned. It is there before `running` is left.
+        self.outcome: Output | None = None
 
     @classmethod
     async def locate(cls, args: Input) -> Route:

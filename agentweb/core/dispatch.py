@@ -56,7 +56,8 @@ async def execute(
         deadline = Deadline.after(WORK_BUDGET_S + args.patience_s() if budget_s is None else budget_s)
         job = Job(command, args, caller, diagnostic_id, deadline, as_text)
         job.route = await command.call_type.locate(args)
-        return log(await (_run_here(job) if command.where is Where.WEB else _run_on_worker(job)))
+        needs_worker = command.where is not Where.WEB and job.route.worker
+        return log(await (_run_on_worker(job) if needs_worker else _run_here(job)))
     except asyncio.CancelledError:
         refuse(CommandError(Code.DEADLINE, "The caller left.", "Try again."))
         raise

@@ -62,7 +62,7 @@ def run(call: Call) -> Reply:
     output: Output
     try:
         with call.running():
-            output = job.command.handler(call, job.args)
+            output = call.outcome = job.command.handler(call, job.args)
     except Exception as fault:
         output = failure(job, fault)
     try:

@@ -6,9 +6,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from agentweb.core.calls import Job
+from agentweb.core.redaction import MASK, mask_everything_known, redact_json
 from agentweb.core.replies import Reply
-
-MASK = "***REDACTED***"
 
 _log = logging.getLogger("agentweb.requests")
 
@@ -24,12 +23,12 @@ def write(method: str, path: str, reply: Reply, elapsed_ms: float, job: Job | No
         "diagnostic_id": reply.diagnostic_id,
         "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds"),
         "method": method,
-        "path": path[:200],
+        "path": mask_everything_known(path[:200]),
         "status_code": reply.http_status,
         "elapsed_ms": round(elapsed_ms, 1),
         "session_id": (job and job.route.session_id) or None,
         "serial": (job and job.route.serial) or None,
-        "request": masked_fields(job) if job else None,
+        "request": redact_json(masked_fields(job), mask_everything_known) if job else None,
         # Only the code: a message may quote the screen, and the screen may echo what was typed.
         "error": {"code": reply.error_code} if reply.error_code else None,
     }

@@ -27,6 +27,8 @@ class Where(Enum):
 class Command:
     name: str
     route: str
+    # A second route with the same method, or none.
+    also_at: str
     method: Literal["GET", "POST"]
     where: Where
     changes_device: bool
@@ -79,6 +81,7 @@ def command(
     role: Role = Role.OPERATOR,
     in_history: bool = True,
     cli_runs: str = "",
+    also_at: str = "",
 ) -> Callable[[Handler], Handler]:
     """Declares `handler(call, args) -> output`. Its annotations give the three types."""
 
@@ -89,6 +92,7 @@ def command(
         COMMANDS[name] = Command(
             name=name,
             route=route,
+            also_at=also_at,
             method=method,
             where=where,
             changes_device=changes_device,

@@ -5,6 +5,7 @@ import gc
 import json
 import os
 import signal
+import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -49,6 +50,7 @@ def serve(port: int | None, demo: Demo, on_ready: Callable[[Ready], None]) -> No
         url = f"http://127.0.0.1:{tcp.getsockname()[1]}"
         token = _set_up_django(url)
         demo_serial = _start_devices(folder, demo, cleanup)
+        _start_upkeep(cleanup)
         info = home.ServerInfo(url=url, token=token, pid=os.getpid(), socket=str(socket_path))
         ready = Ready(info, demo_serial, _device_lines())
 
@@ -156,6 +158,18 @@ def _start_devices(folder: Path, demo: Demo, cleanup: ExitStack) -> str | None:
     serial = phone.serial()
     wait_for(serial, _DEMO_ATTACH_S)
     return serial
+
+
+def _start_upkeep(cleanup: ExitStack) -> None:
+    from django.conf import settings
+
+    from traces import bundles, retention, tracing
+
+    bundles.finish_interrupted(settings.WORKER_NAME)
+    cleanup.callback(tracing.stop_all)
+    stopping = threading.Event()
+    cleanup.callback(stopping.set)
+    threading.Thread(target=retention.collect_now_and_then, args=[stopping], name="gc", daemon=True).start()
 
 
 def _device_lines() -> list[str]:

@@ -1,15 +1,21 @@
 """`ui screenshot` and `ui ground`."""
 
+import io
 import json
 from typing import Annotated, Any
+
+from PIL import Image
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Done, Flags, when_present
 from agentweb.core.table import Where, command
-from devices.screenshots import take_screenshot
+from devices.phone import unreadable
+from devices.screenshots import Picture, take_screenshot
 from sessions_app.calls import SessionCall, SessionInput, SessionOrDeviceCall, SessionOrDeviceInput
 from sessions_app.overlay import draw_refs
 from traces import files
+from traces.bundles import capture_scene
+from traces.masking import secrets_of
 
 
 class Stored(Done):
@@ -38,10 +44,21 @@ class Screenshot(Stored):
         return f"{self.width}x{self.height} picture"
 
 
+def _picture_to_store(call: SessionOrDeviceCall) -> Picture:
+    """Only once a secret has been typed on the device does this cost a look at the tree."""
+    if not secrets_of(call.phone.device.pk):
+        return take_screenshot(call.phone, call.deadline)
+    with call.phone.held():
+        scene = capture_scene(call.phone, call.deadline)
+    if scene.picture is None:
+        raise scene.fault or unreadable("no tree says where the picture shows a secret")
+    return Picture(scene.picture, Image.open(io.BytesIO(scene.picture)))
+
+
 @command("ui screenshot", "/ui/screenshot", where=Where.LANE)
 def screenshot(call: SessionOrDeviceCall, args: SessionOrDeviceInput) -> Screenshot:
     """Save the screen as a PNG."""
-    picture = take_screenshot(call.phone, call.deadline)
+    picture = _picture_to_store(call)
     width, height = picture.image.size
     reply = Screenshot(
         serial=call.phone.serial, width=width, height=height, virtual=call.phone.device.is_virtual
@@ -49,6 +66,7 @@ def screenshot(call: SessionOrDeviceCall, args: SessionOrDeviceInput) -> Screens
     if picture.is_black:
         reply.warning = "The picture is all black. The display may be off, or the app may block capture."
     reply.store(call, picture.png, "png")
+    call.keep_as_evidence(reply.file)
     return reply
 
 
@@ -105,7 +123,7 @@ def ground(call: SessionCall, args: GroundInput) -> Grounding:
         ],
     )
     if args.screenshot:
-        picture = take_screenshot(call.phone, call.deadline)
+        picture = _picture_to_store(call)
         if call.observe().screen.signature != listing.screen.signature:
             reply.warning = (
                 "The screen has changed since the snapshot, so the refs may be drawn in the wrong place."
@@ -114,5 +132,5 @@ def ground(call: SessionCall, args: GroundInput) -> Grounding:
         reply.screenshot_file = files.put(drawn, "png")
         reply.screenshot_path = files.path_for(call.caller, reply.screenshot_file)
     content = reply.model_dump(mode="json", exclude={"file", "path", "diagnostic_id"})
-    reply.store(call, json.dumps(content, indent=2).encode(), "json")
+    reply.store(call, json.dumps(call.session.recorder.secrets.mask_json(content), indent=2).encode(), "json")
     return reply

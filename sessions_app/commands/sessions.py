@@ -13,6 +13,7 @@ from devices.lookup import adb_fault, attached_devices
 from devices.models import Device
 from sessions_app import lifecycle
 from sessions_app.calls import NewSessionCall, SessionCall, SessionInput
+from sessions_app.commands.tracing import ArchivedTrace, stop_and_archive
 from sessions_app.models import Session, page_of
 
 
@@ -48,7 +49,11 @@ def start(call: NewSessionCall, args: StartInput) -> Started:
 class Stopped(Done):
     session_id: str
     debugger_cleaned: bool = False
-    trace: None = None
+    trace: ArchivedTrace | None = None
+    """The trace that was active, as `trace stop` gives it."""
+
+    def lines(self) -> list[str]:
+        return ["✓ Done", *([f"Trace {self.trace.line()}"] if self.trace else [])]
 
     def headline(self) -> str:
         return "stopped"
@@ -58,8 +63,12 @@ class Stopped(Done):
 def stop(call: SessionCall, args: SessionInput) -> Stopped:
     """Close a session and free its device. Its history stays."""
     debugging = "debugger" in call.session.companions
+    call.record_crashes_so_far()
+    trace = stop_and_archive(call) if call.session.recorder.started else None
     call.close()
-    return Stopped(session_id=call.session.id, debugger_cleaned=debugging, url=page_of(call.session.id))
+    return Stopped(
+        session_id=call.session.id, debugger_cleaned=debugging, trace=trace, url=page_of(call.session.id)
+    )
 
 
 class SessionEntry(Model):

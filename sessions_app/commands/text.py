@@ -13,6 +13,10 @@ from sessions_app.calls import SessionCall, SessionInput
 
 # Android passes text between processes in a buffer of 1 MB that all its calls share.
 Text = Annotated[str, Field(max_length=100_000), Positional(), Typed()]
+Secret = Annotated[
+    bool,
+    Field(description="Mask this text wherever it would be stored. A password field's is masked anyway."),
+]
 _SHOWN_CHARACTERS = 200
 
 
@@ -40,10 +44,32 @@ def _report(verb: str, field: fields.Focused, wanted: str, outcome: fields.ReadB
     return reply
 
 
-def _replace(call: SessionCall, args: TargetedInput, text: str, verb: str) -> Entered:
-    field = fields.focus(call, args, args.ref)
+def _focus_for(
+    call: SessionCall, args: AimedInput, target: str | None, text: str, secret: bool
+) -> fields.Focused:
+    """A secret is known before the app can echo it."""
+    if secret:
+        call.keep_secret(text)
+    field = fields.focus(call, args, target)
+    if field.node.password and text:
+        call.keep_secret(text)
+    return field
+
+
+def _read_back(call: SessionCall, field: fields.Focused, wanted: str, secret: bool) -> fields.ReadBack:
+    outcome = fields.read_back(call, field, wanted)
+    # As a card's number is, once the app has put spaces in it.
+    if secret and outcome.result == "changed" and not field.node.password:
+        call.keep_secret(outcome.value)
+    return outcome
+
+
+def _replace(
+    call: SessionCall, args: TargetedInput, text: str, verb: str, *, secret: bool = False
+) -> Entered:
+    field = _focus_for(call, args, args.ref, text, secret)
     fields.set_content(call, field.node, text)
-    reply = _report(verb, field, text, fields.read_back(call, field, text))
+    reply = _report(verb, field, text, _read_back(call, field, text, secret))
     if field.reached:
         name_target(reply, args.ref, field.reached)
     return finish(call, args, reply, field.before)
@@ -52,12 +78,13 @@ def _replace(call: SessionCall, args: TargetedInput, text: str, verb: str) -> En
 class SetTextInput(TargetedInput):
     text: Text
     """Any text. Put `--` before one that begins with a dash."""
+    secret: Secret = False
 
 
 @command("action set-text", "/actions/set_text", where=Where.LANE, changes_device=True)
 def set_text(call: SessionCall, args: SetTextInput) -> Entered:
     """Replace a field's text, and read it back."""
-    return _replace(call, args, args.text, "set the text of")
+    return _replace(call, args, args.text, "set the text of", secret=args.secret)
 
 
 @command("action clear", "/actions/clear", where=Where.LANE, changes_device=True)
@@ -71,17 +98,18 @@ class TypeInput(AimedInput):
     """Any text. Put `--` before one that begins with a dash."""
     ref: Annotated[str | None, Flags("--into")] = None
     """The field to focus first. Without it, the one that has the focus."""
+    secret: Secret = False
 
 
 @command("action type", "/actions/type", where=Where.LANE, changes_device=True)
 def type_text(call: SessionCall, args: TypeInput) -> Entered:
     """Add text at the end of a field, and read it back."""
-    field = fields.focus(call, args, args.ref)
+    field = _focus_for(call, args, args.ref, args.text, args.secret)
     wanted = field.node.value + args.text
     # Pasted, because a dump does not show a password or emoji well enough to set them again.
     with clipboard.borrowed(call, args.text) as loan:
         fields.paste_at_end(call, field.node)
-        outcome = fields.read_back(call, field, wanted)
+        outcome = _read_back(call, field, wanted, args.secret)
     reply = _report("typed into", field, wanted, outcome)
     reply.warn(loan.warning)
     if args.ref and field.reached:
@@ -108,10 +136,13 @@ def get_clipboard(call: SessionCall, args: SessionInput) -> Clipboard:
 class ClipboardInput(SessionInput):
     text: Text
     """Any text."""
+    secret: Secret = False
 
 
 @command("action clipboard set", "/actions/clipboard/set", where=Where.LANE, changes_device=True)
 def set_clipboard(call: SessionCall, args: ClipboardInput) -> Acted:
     """Put text on the clipboard, and read it back."""
+    if args.secret:
+        call.keep_secret(args.text)
     clipboard.write(call, args.text)
     return Acted(did="set the clipboard", elapsed_ms=call.elapsed_ms())

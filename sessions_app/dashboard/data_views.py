@@ -4,13 +4,11 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST, require_safe
 
-from agentweb.core.errors import Code, CommandError
+from agentweb.core.errors import CommandError
 from devices.screen import read_screen
 from sessions_app.dashboard import history
 from sessions_app.dashboard.questions import QUESTION, Question, Subject, validated
@@ -59,11 +57,4 @@ def ask_generation(request: HttpRequest, session_id: str, number: int) -> dict[s
 @_as_json
 def ask_dump(request: HttpRequest) -> dict[str, Any]:
     """The dump comes with each question, so none is ever stored."""
-    try:
-        dump = request.body
-    except RequestDataTooBig:
-        limit_mib = settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20
-        raise CommandError(
-            Code.TOO_LARGE, f"The file is over {limit_mib} MiB.", "Read it with `agentweb ui parse FILE`."
-        ) from None
-    return Subject(Tree(read_screen(dump))).answer(_question(request))
+    return Subject(Tree(read_screen(request.body))).answer(_question(request))

@@ -15,12 +15,12 @@ GENERATIONS_LISTED = 100
 
 def latest_steps(session: Session, *, after: int = 0, before: int | None = None) -> dict[str, Any]:
     """`more` says that steps are left out between `after` and the first of these."""
-    steps = Step.objects.filter(trace_id=session.trace_id, pk__gt=after).select_related("actor")
+    steps = Step.objects.filter(trace_id=session.trace_id, pk__gt=after)
     found = list(
         (steps if before is None else steps.filter(pk__lt=before)).order_by("-pk")[: STEPS_AT_ONCE + 1]
     )
     return {
-        "steps": [step_json(step, step.actor.username) for step in reversed(found[:STEPS_AT_ONCE])],
+        "steps": [step_json(step) for step in reversed(found[:STEPS_AT_ONCE])],
         "more": len(found) > STEPS_AT_ONCE,
     }
 

@@ -13,6 +13,7 @@ from devices.link.adb import shell_line
 from devices.parsers.logcat import LogLine, parse_line
 from devices.parsers.processes import parse_processes
 from sessions_app.dashboard.feeds import Feed
+from traces.masking import secrets_of
 
 MAX_LINES = 500
 _MAX_MESSAGE_CHARS = 4000
@@ -60,13 +61,14 @@ class LogFeed(Feed):
 
     def _pass_on(self, entries: list[LogLine], skipped: int) -> None:
         self._name_processes(entries)
+        mask = secrets_of(self.phone.device.pk).mask
         lines = [
             {
                 "time": entry.time,
                 "level": entry.level,
-                "tag": entry.tag[:100],
+                "tag": mask(entry.tag)[:100],
                 "app": self._processes.get(entry.pid, "").partition(":")[0],
-                "message": entry.message[:_MAX_MESSAGE_CHARS],
+                "message": mask(entry.message)[:_MAX_MESSAGE_CHARS],
             }
             for entry in entries
         ]

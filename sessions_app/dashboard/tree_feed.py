@@ -6,6 +6,7 @@ from typing import Any
 from agentweb.core.calls import Deadline
 from devices.parsers.windows import parse_windows
 from sessions_app.dashboard.feeds import Feed
+from traces.masking import secrets_of
 
 _READ_TIMEOUT_S = 40.0
 _SHORTEST_PAUSE_S = 0.25
@@ -43,6 +44,8 @@ class TreeFeed(Feed):
     def _read(self) -> bool:
         """Whether anything has changed."""
         dump, window_text = self.phone.read_outputs(Deadline.after(_READ_TIMEOUT_S))
+        secrets = secrets_of(self.phone.device.pk)
+        dump, window_text = secrets.mask_dump(dump), secrets.mask_window_text(window_text)
         # `dumpsys` also prints counters and times, which are no change to the screen.
         state = (dump, parse_windows(window_text))
         with self.lock:

@@ -83,7 +83,7 @@ def test_no_command_fails_inside_whatever_its_fields_hold(session, server):
     base = {"ref": "text:Nope", "text": "x", "timeout_ms": 1, "direction": "up", "start": "coords:5,500"}
     base |= {"end": "coords:9,500", "key": "a", "package": "a.b", "activity": "x", "session_id": session.id}
     for path, operations in server.request("GET", "/api/v1/openapi.json")["paths"].items():
-        if "post" not in operations or path.startswith("/api/v1/sessions/"):
+        if "post" not in operations or path.startswith(("/api/v1/sessions/", "/api/v1/uploads")):
             continue
         schema = operations["post"]["requestBody"]["content"]["application/json"]["schema"]
         fields = schema["properties"]

@@ -1,0 +1,56 @@
+"""The CLI's side of commands about traces and logs."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+from agentweb.cli import printing, remote
+from agentweb.cli.arguments import Fields
+from agentweb.cli.spec import load_specs
+
+_ID_OR_LINK = re.compile(r"(tr|b|f|s)-[0-9a-f]{8,10}|https?://.*", re.IGNORECASE)
+_FORMAT_BY_SUFFIX = {".html": "html", ".htm": "html", "debug.zip": "bundle", ".zip": "archive"}
+
+
+def _run(name: str, fields: Fields) -> int:
+    given = fields.get("path", "")
+    if _ID_OR_LINK.fullmatch(given) and not Path(given[:200]).exists():
+        fields["id"] = fields.pop("path")
+    return remote.run(name, load_specs()[name], fields)
+
+
+def replay(fields: Fields) -> int:
+    return _run("trace replay", fields)
+
+
+def export(fields: Fields) -> int:
+    wanted = fields.get("output_path", "").lower()
+    by_suffix = next(
+        (format_ for end, format_ in _FORMAT_BY_SUFFIX.items() if wanted.endswith(end)), "markdown"
+    )
+    # Only Markdown is of any use on a terminal.
+    if fields.setdefault("format", by_suffix).lower() not in ("markdown", "md"):
+        fields.setdefault("output_path", ".")
+    return _run("trace export", fields)
+
+
+def logs(fields: Fields) -> int:
+    spec = load_specs()["artifact logs"]
+    if not fields.get("follow"):
+        return remote.run("artifact logs", spec, fields)
+    request = {name: value for name, value in fields.items() if name not in ("json", "pull", "output")}
+    remote.use_android_serial(spec, request)
+    while True:
+        response = remote.send(spec, request, as_json=True)
+        reply = json.loads(response.body)
+        if error := reply.get("error"):
+            text = f"{error['code']}: {error['message']}\nHint: {error['remediation']}"
+            printing.write_result(fields.get("json"), reply, text)
+            return int(response.headers["x-exit-code"])
+        request["cursor"] = reply["cursor"]
+        for line in reply["output"].split("\n") if reply["output"] else ():
+            # An app must not be able to send a terminal its control codes.
+            plain = "".join(c if c.isprintable() or c == "\t" else "\ufffd" for c in line)
+            printing.write(f"{json.dumps({'line': line}) if fields.get('json') else plain}\n")
+        sys.stdout.flush()

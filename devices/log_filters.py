@@ -1,0 +1,103 @@
+"""Which lines of a log a caller wants."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from agentweb.core.errors import CommandError, ErrorCode
+from devices.parsers.logcat import parse_line
+
+_LEVELS = "VDIWEFS"
+_LEVEL_NAMES = {
+    **{level.lower(): level for level in _LEVELS},
+    "verbose": "V",
+    "debug": "D",
+    "info": "I",
+    "warn": "W",
+    "warning": "W",
+    "warnings": "W",
+    "silent": "S",
+    "error": "E",
+    "errors": "E",
+    "fatal": "F",
+    "fatals": "F",
+    "wtf": "F",
+}
+_AGE = re.compile(
+    r"(\d{1,6}) *(s|m|h|d)(?:ec(?:ond)?s?|in(?:ute)?s?|(?:ou)?rs?|ays?)?(?: +ago)?", re.IGNORECASE
+)
+_UNIT_S = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_WITHOUT_YEAR = re.compile(r"\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?")
+_PROCESS = re.compile(
+    r"Start proc (?P<pid>\d{1,9}):(?P<name>[\w.]+)|Process: (?P<name2>[\w.]+)\S*, PID: (?P<pid2>\d{1,9})"
+)
+
+
+class LogCode(ErrorCode):
+    INVALID_LOGCAT_SINCE = 400, "The start of a log is not a count, a time or an age."
+
+
+def level_named(name: str, code: ErrorCode) -> str:
+    if level := _LEVEL_NAMES.get(name.strip().lower()):
+        return level
+    raise CommandError(
+        code, f"There is no level {name[:40]!r}.", "Use verbose, debug, info, warn, error or fatal."
+    )
+
+
+def logcat_start(since: str, device_time: Callable[[], float]) -> str:
+    """What logcat's `-t` takes. A time without a zone is the device's, and so is the "now" of an age."""
+    since = since.strip()
+    if re.fullmatch(r"0*[1-9][0-9]{0,8}", since):
+        return since
+    if age := _AGE.fullmatch(since):
+        return f"{max(0.0, device_time() - int(age[1]) * _UNIT_S[age[2].lower()]):.3f}"
+    has_year = not _WITHOUT_YEAR.fullmatch(since)
+    try:
+        # In a leap year, so that 02-29 is a date.
+        moment = datetime.fromisoformat(since if has_year else f"2000-{since}")
+        if moment.tzinfo:
+            return f"{max(0.0, moment.timestamp()):.3f}"
+    except (ValueError, OverflowError):
+        raise CommandError(
+            LogCode.INVALID_LOGCAT_SINCE,
+            f"{since[:60]!r} does not say where the log starts.",
+            "Give a number of entries, 12-25 09:30:00, a time in ISO 8601, or an age such as 5m.",
+        ) from None
+    written = moment.isoformat(" ", "milliseconds")
+    return written if has_year else written[5:]
+
+
+@dataclass
+class LogFilter:
+    level: str = "V"
+    package: str = ""
+    pids: set[int] = field(default_factory=set)
+    _met: set[int] = field(default_factory=set)
+
+    def has_strangers(self, lines: list[str]) -> bool:
+        """Whether a process has begun to write that may be the app's."""
+        new = {entry.pid for entry in map(parse_line, lines) if entry} - self._met
+        self._met |= new
+        return bool(new and self.package)
+
+    def apply(self, lines: list[str]) -> list[str]:
+        """logcat's own `--pid` would lose the process that crashed, which is the one of interest."""
+        entries = [parse_line(line) for line in lines]
+        for entry in entries:
+            if self.package and entry and (named := _PROCESS.match(entry.message)):
+                is_ours = self.package in (named["name"], named["name2"])
+                self.pids |= {int(named["pid"] or named["pid2"])} if is_ours else set()
+        names_it = re.compile(rf"(?<![\w.]){re.escape(self.package)}(?!\w|\.[a-z])")
+        lowest = _LEVELS.index(self.level)
+        return [
+            line
+            for line, entry in zip(lines, entries, strict=True)
+            if (
+                _LEVELS.index(entry.level.replace("A", "F")) >= lowest
+                and (not self.package or entry.pid in self.pids or names_it.search(entry.message))
+                if entry
+                else line.startswith("---------") and not line.startswith("--------- beginning")
+            )
+        ]

@@ -1,0 +1,88 @@
+"""What the worker remembers of an open session between its commands."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+from agentweb.core.schema import CrashReport, Output
+from devices.phone import Phone
+from sessions_app import lifecycle
+from sessions_app.generations import Generations
+from traces import recording
+from traces.recording import Recorder
+
+if TYPE_CHECKING:
+    from sessions_app.calls import SessionOrDeviceCall
+
+_CRASH_MATTERS_S = 120.0
+
+
+class Companion(Protocol):
+    """Something that lasts as long as its session and has a say in each command, as a debugger does."""
+
+    def admit(self, call: "SessionOrDeviceCall") -> None: ...
+
+    def conclude(self, call: "SessionOrDeviceCall", output: Output) -> None: ...
+
+    def close(self) -> None: ...
+
+
+@dataclass
+class LiveSession:
+    id: str
+    phone: Phone
+    recorder: Recorder
+    generations: Generations
+    # Crashes are reported once each, and only for apps that this session has seen or launched.
+    last_crash: int
+    packages: set[str] = field(default_factory=set)
+    # The app that a failed check is about, even when a dialog or the launcher has come to the front.
+    launched: str = ""
+    is_open: bool = True
+    companions: dict[str, Companion] = field(default_factory=dict)
+    # Gives an obfuscated app's crash its original names.
+    retrace: Callable[[CrashReport], CrashReport] = lambda report: report
+    _reported: deque[tuple[float, CrashReport]] = field(default_factory=lambda: deque(maxlen=3))
+    _reporting: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def trace_id(self) -> int:
+        return self.recorder.trace.pk
+
+    def take_new_crashes(self) -> list[CrashReport]:
+        # A native crash is logged twice, and only the later entry has the stack.
+        reports = {}
+        with self._reporting:
+            for number, crash in self.phone.crashes.since(self.last_crash):
+                self.last_crash = number
+                if crash.package in self.packages:
+                    reports[crash.kind, crash.package, crash.pid] = CrashReport(**crash.as_json())
+        found = [self.retrace(report) for report in reports.values()]
+        self._reported.extend((time.monotonic(), report) for report in found)
+        return found
+
+    def recent_crashes(self) -> list[dict[str, Any]]:
+        """Those that may explain what goes wrong now."""
+        since = time.monotonic() - _CRASH_MATTERS_S
+        return [report.model_dump(mode="json") for at, report in list(self._reported) if at > since]
+
+    def close(self) -> None:
+        lifecycle.close_session(self.id)
+        self.is_open = False
+        _live.pop(self.id, None)
+
+
+_live: dict[str, LiveSession] = {}
+_opening = threading.Lock()
+
+
+def live_session(session_id: str, phone: Phone) -> LiveSession:
+    with _opening:
+        if session_id not in _live:
+            recorder = recording.recorder_of(lifecycle.find_open(session_id).trace_id)
+            generations = Generations(session_id, recorder)
+            _live[session_id] = LiveSession(session_id, phone, recorder, generations, phone.crashes.latest)
+        return _live[session_id]
