@@ -58,7 +58,7 @@ def touch(call: PersonCall, hand: Hand, start: Position, seen: Geometry) -> Stro
         raise
     held_ms = round((time.monotonic() - landed) * 1000)
     if moved:
-        call.phone.may_move_until = time.monotonic() + _FLING_S
+        call.phone.expect_motion(_FLING_S)
     return Stroke(start, at, held_ms, moved, _may_be_secret(display, start))
 
 
