@@ -9,7 +9,6 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Self
 
 from ..system.android import Android
-from ..ui import raster
 from ..ui.geometry import Point, Size
 from ..ui.shapes import Scene
 
@@ -78,9 +77,8 @@ class Encoder:
         return x * display[0] // video[0], y * display[1] // video[1]
 
     def run(self, send: Callable[[bytes], None]) -> None:
-        import av
+        from .surface import Surface
 
-        converter = av.video.reformatter.VideoReformatter()
         began = time.monotonic()
         shown: Picture | None = None
         while picture := self._next_picture(shown):
@@ -89,15 +87,12 @@ class Encoder:
             size = self._options.video_size(display)
             if is_first := shown is None or shown[1:] != picture[1:] or self._must_restart:
                 self._must_restart = False
-                codec = self._open(size)
+                codec, surface = self._open(size), Surface(display, size)
                 self._sizes = size, display
             if shown is None:
                 send(b"h264" + struct.pack(">II", *size))
             shown = picture
-            image = raster.draw(still, display, max(size) / max(display), moving)
-            frame = av.VideoFrame.from_bytes(image.tobytes("raw", "RGBX"), *image.size, format="rgba")
-            frame = converter.reformat(frame, *size, "yuv420p", threads=1)
-            for packet in codec.encode(frame):
+            for packet in codec.encode(surface.show(still, moving)):
                 config, data = _split(bytes(packet)) if packet.is_keyframe else (b"", bytes(packet))
                 if is_first:
                     send(_packet(CONFIG_FLAG, config))

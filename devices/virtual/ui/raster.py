@@ -63,9 +63,15 @@ def draw(scene: Scene, size: Size, scale: float = 1.0, moving: Scene = ()) -> Im
 _backdrop = lru_cache(maxsize=4)(draw)
 
 
-def _paint(image: Image.Image, scene: Scene, scale: float) -> Image.Image:
+def draw_below(row: int, scene: Scene, size: Size, scale: float, moving: Scene) -> Image.Image:
+    """What `draw` gives, from that row of the picture down."""
+    backdrop = _backdrop(scene, size, scale)
+    return _paint(backdrop.crop((0, row, *backdrop.size)), moving, scale, row)
+
+
+def _paint(image: Image.Image, scene: Scene, scale: float, first_row: int = 0) -> Image.Image:
     for shape, unscaled_clip in scene:
-        rect, clip = _scaled(shape.rect, scale), _scaled(unscaled_clip, scale)
+        rect, clip = _scaled(shape.rect, scale, first_row), _scaled(unscaled_clip, scale, first_row)
         if rect.within(clip).is_empty:
             continue
         match shape:
@@ -82,9 +88,9 @@ def _paint(image: Image.Image, scene: Scene, scale: float) -> Image.Image:
     return image
 
 
-def _scaled(rect: Rect, scale: float) -> Rect:
-    left, top, right, bottom = rect
-    return Rect(round(left * scale), round(top * scale), round(right * scale), round(bottom * scale))
+def _scaled(rect: Rect, scale: float, first_row: int) -> Rect:
+    left, top, right, bottom = (round(side * scale) for side in rect)
+    return Rect(left, top - first_row, right, bottom - first_row)
 
 
 def _stamp(image: Image.Image, color: str, mask: Image.Image, left: int, top: int, clip: Rect) -> None:
