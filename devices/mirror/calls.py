@@ -106,6 +106,8 @@ class PersonCall(DeviceIdCall):
         self.deadline.check()
         self._require_fresh()
         self._count_input()
+        self.phone.expect_motion()
+        self.feed.note_person()
 
     def send(self, method: str, *params: Any) -> Any:
         return self.phone.automation.send(method, list(params), Deadline.after(_ANSWER_S), self.sending)

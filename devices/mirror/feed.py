@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.conf import settings
@@ -32,6 +32,9 @@ _RETRY_S = 1.0
 # A rotation or a secure window changes the picture, so a still screen is asked about less often.
 _DISPLAY_AGE_S = 0.75
 _STILL_DISPLAY_AGE_S = 3.0
+# An agent's commands come in bursts, and so does a person's input.
+_AGENT_BUSY_FOR_S = 0.5
+_PERSON_BUSY_FOR_S = 2.0
 
 _SECURE = "The app blocks screen capture with a secure window. Input still works."
 _NO_DECODER = (
@@ -43,6 +46,7 @@ _NO_DECODER = (
 class Interest:
     until: float
     decodes_h264: bool
+    is_lingering: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,9 +68,11 @@ class Feed:
         self._retired = False
         self._source: Source | None = None
         self._choice = Choice(None, "")
+        self._chosen_for_decoders = False
         self._scrcpy_fault = ""
         self._wants_key_frame = False
         self._sequence = 0
+        self._agent_busy_until = self._person_busy_until = 0.0
         self._last_frame_at: float | None = None
         self._status: dict[str, Any] = {"state": "connecting", "path": None, "reason": "", "geometry": None}
         phone.before_shut_down.append(self._retire)
@@ -79,6 +85,8 @@ class Feed:
 
     def watch(self, channel: str, *, decodes_h264: bool, needs_key_frame: bool) -> None:
         with self._lock:
+            # Those who have left have no say in the path.
+            self._interests = {name: each for name, each in self._interests.items() if not each.is_lingering}
             self._interests[channel] = Interest(
                 time.monotonic() + _MISSED_RENEWALS * RENEW_EVERY_S, decodes_h264
             )
@@ -93,7 +101,19 @@ class Feed:
     def unwatch(self, channel: str) -> None:
         with self._lock:
             if interest := self._interests.get(channel):
-                self._interests[channel] = Interest(time.monotonic() + _LINGER_S, interest.decodes_h264)
+                self._interests[channel] = replace(
+                    interest, until=time.monotonic() + _LINGER_S, is_lingering=True
+                )
+
+    def note_person(self) -> None:
+        self._person_busy_until = time.monotonic() + _PERSON_BUSY_FOR_S
+
+    def _gives_way(self) -> bool:
+        """Painting competes with an agent on the same machine. A person's own input comes first."""
+        now = time.monotonic()
+        if self._phone.lane.is_busy:
+            self._agent_busy_until = now + _AGENT_BUSY_FOR_S
+        return self._person_busy_until < now < self._agent_busy_until
 
     def _retire(self) -> None:
         self._retired = True
@@ -128,13 +148,17 @@ class Feed:
                 time.sleep(_RETRY_S)
         connection.close()
 
+    def _all_decode_h264(self) -> bool:
+        with self._lock:
+            return all(interest.decodes_h264 for interest in self._interests.values())
+
     def _choose(self) -> Choice:
+        self._chosen_for_decoders = self._all_decode_h264()
         found = release.find(settings.HOME)
         if isinstance(found, str):
             return Choice(None, found)
-        with self._lock:
-            if not all(interest.decodes_h264 for interest in self._interests.values()):
-                return Choice(None, _NO_DECODER)
+        if not self._chosen_for_decoders:
+            return Choice(None, _NO_DECODER)
         if self._scrcpy_fault:
             return Choice(None, self._scrcpy_fault)
         return Choice(found, f"Streaming from scrcpy {found.version}.")
@@ -188,7 +212,8 @@ class Feed:
             if self._wants_key_frame:
                 self._wants_key_frame = False
                 source.request_key_frame()
-            if self._display_is_old():
+            # A viewer who cannot decode the stream has no picture until the path changes.
+            if self._display_is_old() or self._all_decode_h264() != self._chosen_for_decoders:
                 self.display.read()
                 choice = self._choose()
                 if choice.server != self._choice.server:
@@ -215,6 +240,7 @@ class Feed:
                         "codec": frame.codec,
                         "is_key": frame.is_key,
                         "geometry": list(frame.geometry),
+                        "gives_way": self._gives_way(),
                         "data": frame.data,
                     }
                 )

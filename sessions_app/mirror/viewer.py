@@ -21,6 +21,8 @@ Send = Callable[[Message], Awaitable[None]]
 # Daphne buffers without limit, so no more is sent until the browser has dealt with these.
 _MOST_UNACKNOWLEDGED = 2
 _HEARTBEAT_S = 1.0
+# While an agent works, frames go in pairs, which halves the painting and still gives 30 pictures a second.
+_GIVE_WAY_S = 1 / 35
 # A browser that gets this close code does not connect again.
 _FOR_GOOD = 4000
 
@@ -79,6 +81,8 @@ class Viewer:
                 await self.say("status", **status)
             if self._sent - self._acknowledged < _MOST_UNACKNOWLEDGED and (frames := self._unseen(relay.run)):
                 await self._send_frames(frames)
+                if frames[-1]["gives_way"]:
+                    await asyncio.sleep(_GIVE_WAY_S)
             await self.seat.news.wait()
 
     async def refuse(self, error: dict[str, Any]) -> None:

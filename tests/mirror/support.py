@@ -8,6 +8,7 @@ import time
 import zipfile
 from contextlib import closing
 
+import av
 from websockets.sync.client import connect
 
 from tests.support.server import eventually
@@ -75,9 +76,18 @@ _MOUNT = """async (target) => {
 }"""
 
 
-def frames_behind(number, fps):
+def frames_behind(number, fps, at=None):
     """How far a picture of the virtual phone's animation is behind the clock."""
-    return (int(time.time() * fps) - number) % (1 << 16)
+    return (int((at or time.time()) * fps) - number) % (1 << 16)
+
+
+def number_in(message):
+    """The animation's number in the last picture of a message that starts with a key frame."""
+    decoder = av.CodecContext.create("mjpeg" if message["codec"] == "jpeg" else "h264", "r")
+    data = io.BytesIO(message["data"])
+    frames = [frame for size in message["sizes"] for frame in decoder.decode(av.Packet(data.read(size)))]
+    picture = frames[-1].to_image().convert("L").resize((1080, 2400))
+    return sum((picture.getpixel((33 + 67 * bit, 1833)) > 127) << (15 - bit) for bit in range(16))
 
 
 class Player:

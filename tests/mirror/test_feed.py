@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 from websockets.exceptions import InvalidStatus
 
-from tests.mirror.support import PORTRAIT, SHOP, Player, Socket, device_id, scrcpy_jar
+from tests.mirror.support import PORTRAIT, SHOP, Player, Socket, device_id, number_in, scrcpy_jar
 from tests.support.server import eventually
 
 
@@ -41,8 +41,12 @@ def test_a_still_screen_is_sent_once_and_captured_seldom_until_the_agent_acts(wa
 def test_a_stalled_viewer_is_sent_two_messages_and_then_the_present(path, watch, phone):
     phone.faults.animation_fps = 60
     healthy, stalled = watch(path), watch(path)
+    stalled_at = int(time.time() * 60)
     # Longer than from one key frame to the next.
-    for _ in range(70 if path == "h264" else 10):
+    awaited = 70 if path == "h264" else 10
+    while (latest := healthy.wait_for("frames"))["now"] * 60 < stalled_at:
+        pass
+    for _ in range(awaited + 5):
         latest = healthy.wait_for("frames")
 
     backlog = []
@@ -54,6 +58,25 @@ def test_a_stalled_viewer_is_sent_two_messages_and_then_the_present(path, watch,
     resumed = stalled.wait_for("frames")
     assert resumed["starts_with_key"]
     assert len(resumed["sizes"]) <= 60
+    since_the_stall = (number_in(resumed) - stalled_at) % (1 << 16)
+    assert awaited <= since_the_stall < 1 << 15
+
+
+def test_frames_go_in_pairs_while_an_agent_works(watch, phone, session, background):
+    phone.faults.animation_fps = 60
+    viewer = watch("h264")
+    phone.faults.slow("pressKeyCode", before=1)
+
+    agent = background(session.do, "action key", key="volume_up")
+    sent_at = []
+    while not agent.done():
+        sent_at.append(viewer.wait_for("frames")["now"])
+
+    [press] = [request for request in phone.requests if request.name == "pressKeyCode"]
+    meanwhile = [
+        at for at in sent_at if press.started + 0.1 < at - time.time() + time.monotonic() < press.ended
+    ]
+    assert 0 < len(meanwhile) <= 36 * (press.ended - press.started)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +158,7 @@ def test_from_no_scrcpy_through_its_arrival_to_a_restart(own_rig, open_page, tmp
     player.page.evaluate("mirror.press('home')")
     assert "not live" in player.last("refused")["message"]
 
-    server.start("--port", port)
+    server.start(port=port)
     player.wait_for("status", state="live", path="h264")
     assert player.last("frame") == PORTRAIT
     assert not phone.inputs

@@ -11,7 +11,7 @@ BACK, HOME, RECENTS = 4, 3, 187
 
 
 def product_rows(phone):
-    return [(row.texts[0], row.bounds.top) for row in phone.elements("product")]
+    return [(row.texts[0], row.bounds.top) for row in phone.elements("product") if row.texts]
 
 
 def recorded(session, count):
@@ -98,6 +98,26 @@ def test_after_a_rotation_and_a_resize_clicks_land_in_the_new_corners(path, play
     assert (first.x, first.y, second.x, second.y) == pytest.approx((2350, 700, 50, 700), abs=8)
     assert player.page.locator("svg").get_attribute("viewBox") == "0 0 2400 1080"
     assert not player.heard("refused")
+
+
+def test_a_click_on_a_picture_from_before_a_rotation_is_dropped_and_the_page_is_told(path, play, phone):
+    phone.launch("com.android.settings")
+    player = play(path)
+    # As on a slow network, no later picture arrives.
+    player.page.evaluate(
+        """const real = Object.getOwnPropertyDescriptor(MessageEvent.prototype, "data").get;
+        const ignored = JSON.stringify({ type: "status", now: Date.now() / 1000, ...heard.status.at(-1) });
+        Object.defineProperty(MessageEvent.prototype, "data", {
+          get() { return typeof real.call(this) === "string" ? real.call(this) : ignored; },
+        }); 0"""
+    )
+    phone.rotate(1)
+
+    player.click(540, 500)
+
+    assert player.wait_for("refused")["code"] == "ERR_STALE_FRAME"
+    eventually(lambda: not phone.finger_is_down)
+    assert not phone.inputs
 
 
 def test_inspecting_sends_nothing_while_buttons_and_a_finger_do_and_focus_can_leave(play, phone):

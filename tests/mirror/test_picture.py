@@ -52,6 +52,17 @@ def test_a_late_joiner_sees_the_present_of_a_still_screen_from_the_same_capture(
     ]
 
 
+def test_a_viewer_without_a_decoder_moves_everybody_to_jpeg_until_it_leaves(play, watch, phone):
+    player = play("h264")
+
+    plain = watch("jpeg")
+
+    assert "cannot decode" in player.wait_for("status", state="live", path="jpeg")["reason"]
+    plain.connection.close()
+    player.wait_for("status", state="live", path="h264")
+    assert shows_the_phone(player, phone)
+
+
 def test_a_page_that_hangs_resumes_at_the_present(path, play, phone):
     phone.faults.animation_fps = FPS
     player = play(path)
