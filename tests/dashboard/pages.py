@@ -2,6 +2,7 @@
 
 import io
 
+from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -77,3 +78,20 @@ def drop(page, name, content):
         [name, list(content)],
     )
     page.dispatch_event("main", "drop", {"dataTransfer": files})
+
+
+_CUT_OFF = """() => [...document.querySelectorAll("a, button, input, select, canvas")]
+  .filter((control) => control.checkVisibility())
+  .filter((control) => control.getBoundingClientRect().right > innerWidth)
+  .map((control) => control.outerHTML)"""
+
+
+def faults_of(page, within=None):
+    found = Axe().run(page, within, {"resultTypes": ["violations"], "preload": False}).response["violations"]
+    serious = [each for each in found if each["impact"] in ("serious", "critical")]
+    faults = [
+        f"{each['id']}: {node['html']} {node['failureSummary']}" for each in serious for node in each["nodes"]
+    ]
+    if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+        faults.append("The page scrolls sideways.")
+    return faults + page.evaluate(_CUT_OFF)

@@ -1,28 +1,11 @@
 """Every page works by keyboard, fits a laptop and a tablet, and passes axe-core in both themes."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.dashboard.pages import drop, element, press, steps, wait_until_live, watch
+from tests.dashboard.pages import drop, element, faults_of, press, steps, wait_until_live, watch
 from tests.support.scenes import SHOP, tapped
 from tests.support.server import eventually
-
-_CUT_OFF = """() => [...document.querySelectorAll("a, button, input, select, canvas")]
-  .filter((control) => control.checkVisibility())
-  .filter((control) => control.getBoundingClientRect().right > innerWidth)
-  .map((control) => control.outerHTML)"""
-
-
-def faults_of(page):
-    found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
-    serious = [each for each in found if each["impact"] in ("serious", "critical")]
-    faults = [
-        f"{each['id']}: {node['html']} {node['failureSummary']}" for each in serious for node in each["nodes"]
-    ]
-    if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
-        faults.append("The page scrolls sideways.")
-    return faults + page.evaluate(_CUT_OFF)
 
 
 @pytest.mark.parametrize(("theme", "width", "height"), [("light", 1280, 800), ("dark", 768, 1024)])
@@ -62,6 +45,9 @@ def test_no_page_has_a_serious_finding_or_a_control_out_of_reach(
     for path in ("/", "/sessions/", "/nowhere"):
         page.goto(path)
         assert faults_of(page) == [], path
+    page.context.clear_cookies()
+    page.goto("/")
+    assert faults_of(page) == []
 
 
 def test_the_keyboard_alone_goes_from_the_wall_to_a_tap_and_a_takeover(page, session, phone):
