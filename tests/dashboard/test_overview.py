@@ -47,8 +47,8 @@ def test_the_wall_follows_devices_as_they_come_change_and_go(page, rig):
     expect(page.get_by_text("agentweb virtual run")).to_be_visible()
 
 
-def test_a_session_is_started_listed_and_stopped_from_the_pages(page, server):
-    listing = page.context.new_page()
+def test_a_session_is_started_listed_and_stopped_from_the_pages(page, server, open_page):
+    listing = open_page(server)
     listing.goto("/sessions/")
     page.goto("/")
     press(page, "Start a session")

@@ -6,6 +6,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.dashboard.pages import element, press, steps, wait_for_phones_picture, wait_until_live, watch
+from tests.mirror.support import rows
 from tests.support.scenes import SHOP, button, calls, screen, tapped
 from tests.support.server import eventually
 
@@ -19,6 +20,19 @@ NOTE_TOUCH_MARKS = """() => {
     }
   }).observe(document.body, { childList: true, subtree: true });
 }"""
+
+
+def repeat_last_step(session, times):
+    """Far quicker than running it that often."""
+    names = [f'"{column["name"]}"' for column in rows(session.server, "pragma table_info(traces_step)")[1:]]
+    values = ["1000 * id + n" if name == '"number"' else name for name in names]
+    rows(
+        session.server,
+        "with recursive copies(n) as (select 1 union all select n + 1 from copies where n < ?) "
+        f"insert into traces_step ({', '.join(names)}) select {', '.join(values)} from copies, traces_step "
+        "where id = (select max(id) from traces_step)",
+        times,
+    )
 
 
 def test_the_readme_loop_by_cli_is_shown_as_it_happens(page, server, phone):
@@ -61,7 +75,7 @@ def test_the_timeline_tells_done_from_failed_from_undetermined(page, session, ph
     assert session("expect exists", ref="text:Shop", timeout_ms=1)["verdict"] == "undetermined"
     phone.faults.clear()
 
-    page.goto(refused["url"])
+    page.goto(f"/sessions/{session.id}/")
     expect(steps(page)).to_have_count(4)
     outcomes = [mark.get_attribute("aria-label") for mark in steps(page).get_by_role("img").all()]
     assert outcomes == ["done", "done", "failed", "undetermined"]
@@ -70,13 +84,19 @@ def test_the_timeline_tells_done_from_failed_from_undetermined(page, session, ph
         expect(steps(page).nth(2)).to_contain_text(fact)
 
 
-def test_a_closed_session_shows_its_history_and_leaves_the_device_alone(page, session, phone):
-    for _ in range(2):
-        session.server.call("batch", session_id=session.id, commands=[{"command": "app current"}] * 101)
+def test_a_long_session_keeps_few_rows_and_once_closed_shows_its_history_alone(page, session, phone):
+    page.goto(f"/sessions/{session.id}/")
+    for label in ("152 steps", "the last 200 steps"):
+        expect(page.locator("#steps .step").first).to_be_attached()
+        repeat_last_step(session, 150)
+        session.do("app current")
+        expect(page.locator("#step-counts")).to_have_text(label)
+    page.goto("about:blank")
     session.do("ui snapshot")
     session.do("action tap", ref="text:Shop", settle=True)
     [tap] = phone.inputs
     url = session.do("session stop")["url"]
+    eventually(lambda: not phone.automation_running)
     phone.clear_records()
 
     page.goto(url)
@@ -86,7 +106,7 @@ def test_a_closed_session_shows_its_history_and_leaves_the_device_alone(page, se
     expect(page.locator("#stage-note")).to_contain_text("Generation 1")
     expect(page.locator("#still .touch .core")).to_have_attribute("cx", str(tap.x))
     press(page, "Show earlier steps")
-    expect(steps(page)).to_have_count(206)
+    expect(steps(page)).to_have_count(306)
     expect(steps(page).first).to_contain_text("session start")
     assert calls(phone, "dumpWindowHierarchy") == []
     expect(page.locator("canvas")).to_have_count(0)

@@ -32,7 +32,10 @@ export class AgentView {
 
   /** @param {(number: number) => void} onInspect */
   constructor(onInspect) {
-    byId("agent-view").addEventListener("shown", () => this.#load());
+    byId("agent-view").addEventListener("shown", () => {
+      this.#list();
+      this.#load();
+    });
     byId("generation-form").addEventListener("change", () => this.#load());
     byId("inspect-generation").addEventListener("click", () => this.#shown && onInspect(this.#shown));
     this.show("", []);
@@ -49,7 +52,14 @@ export class AgentView {
     if (!isSameSession) this.#earlier = null;
     this.#sessionId = sessionId;
     this.#generations = generations;
-    const rows = generations.map(({ generation, command, taken_at }) =>
+    this.#list();
+    if (this.#earlier === null) this.#load();
+  }
+
+  /** Not while it is hidden: a fast agent makes ten generations a second. */
+  #list() {
+    if (byId("agent-view").hidden) return;
+    const rows = this.#generations.map(({ generation, command, taken_at }) =>
       this.#rows.make(
         generation,
         { class: "row" },
@@ -65,7 +75,6 @@ export class AgentView {
       "The reply to each `agentweb ui snapshot` appears here, exactly as the agent got it.",
     );
     say(byId("generations-notice"), ...(rows.length ? [] : nothing));
-    if (this.#earlier === null) this.#load();
   }
 
   /** The screen as it was last read: before a touch, or by the end of any other step. @param {Step} step */

@@ -6,7 +6,10 @@ import { toastProblem } from "../shared/toasts.js";
 /** @import { Drawing } from "../inspector/drawing.js" */
 /** @import { Status, Step } from "../shared/types.js" */
 
-const MOST_STEPS = 2000;
+// Every row makes each update dearer, and with it the mirror. So few are kept, unless somebody is reading them.
+const MOST_STEPS = 300;
+const MOST_STEPS_WHILE_READ = 2000;
+const STEPS_KEPT = 200;
 const DONE = { name: "done", tone: "good", icon: "done" };
 const FAILED = { name: "failed", tone: "bad", icon: "close" };
 // The tool could not look or act. That is neither a pass nor the app's failure.
@@ -59,8 +62,8 @@ export class Timeline {
     const leavesGap = more && fresh.length === steps.length;
     if (leavesGap) {
       this.#replace(fresh, true);
-    } else if (this.#steps.length + fresh.length > MOST_STEPS) {
-      this.#replace([...this.#steps, ...fresh].slice(-MOST_STEPS / 2), true);
+    } else if (this.#steps.length + fresh.length > (this.#isBeingRead ? MOST_STEPS_WHILE_READ : MOST_STEPS)) {
+      this.#replace([...this.#steps, ...fresh].slice(-STEPS_KEPT), true);
     } else {
       this.#steps.push(...fresh);
       this.#rows.list.append(...fresh.map((step) => this.#row(step)));
@@ -68,6 +71,11 @@ export class Timeline {
     }
     this.#catchUp();
     for (const { touches } of isHistory ? [] : fresh) if (touches.length) this.drawing.flashTouch(touches);
+  }
+
+  get #isBeingRead() {
+    const { list } = this.#rows;
+    return list.scrollHeight - list.scrollTop > 1.5 * list.clientHeight || list.contains(document.activeElement);
   }
 
   /** @param {Step[]} steps @param {boolean} more */
