@@ -14,6 +14,11 @@ class Delay(NamedTuple):
     after: float = 0
 
 
+class Answer(NamedTuple):
+    output: str
+    status: int
+
+
 @dataclass(slots=True)
 class Faults:
     """Assign to a field to switch a fault on or off; it takes effect at once."""
@@ -41,6 +46,7 @@ class Faults:
     survive_force_stop: bool = False
 
     _delays: dict[str, Delay] = field(default_factory=dict)
+    _answers: dict[str, Answer] = field(default_factory=dict)
     _spoiled_dumps: list[SpoiledDump] = field(default_factory=list)
     _listener: Callable[[str], None] | None = None
 
@@ -60,6 +66,15 @@ class Faults:
         `name` is an RPC method, the first words of a shell command, or "*" for every call.
         """
         self._delays = {**self._delays, name: Delay(before, after)}
+
+    def answer(self, words: str, output: str = "", status: int = 0) -> None:
+        """Have a shell command that starts with these words print this and do nothing."""
+        self._answers = {**self._answers, words: Answer(output, status)}
+
+    def answer_for(self, line: str) -> Answer | None:
+        return next(
+            (each for words, each in self._answers.items() if f"{line} ".startswith(f"{words} ")), None
+        )
 
     def spoil_dumps(self, kind: SpoiledDump, count: int = 1) -> None:
         self._spoiled_dumps = [kind] * count

@@ -13,7 +13,7 @@ from .automation.server import AutomationSlot
 from .faults import Faults
 from .records import Element, Input, Request
 from .scrcpy.server import SERVER_CLASS as SCRCPY_CLASS
-from .system.android import Android
+from .system.android import Android, Root
 from .system.processes import SHELL_UID, Process
 from .ui.saved import load_screen, parse_screen
 from .ui.views import View
@@ -90,6 +90,10 @@ class VirtualPhone:
         with self._android.lock:
             process = self._android.activities.ensure_process(self.foreground.partition("/")[0])
             self._android.log.write(level, tag, message, process.pid)
+
+    def root(self, how: Root | None) -> None:
+        """Root the phone until `reset`."""
+        self._android.root = how
 
     def kill_automation(self) -> None:
         if server := self._automation.server:

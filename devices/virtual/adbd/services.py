@@ -100,7 +100,7 @@ class _FramedInput(Pipe):
 
 def _serve_shell(android: Android, automation: AutomationSlot, script: str, v2: bool, stream: Stream) -> None:
     output = _Output(stream)
-    call = Call(android, automation, stream, stream.incoming, output, output)
+    call = Call(android, automation, stream, stream.incoming, output, output, uid=android.adbd_uid)
     if v2:
         call.stdin = _FramedInput(stream.incoming)
         call.stdout, call.stderr = _Channel(output, STDOUT), _Channel(output, STDERR)

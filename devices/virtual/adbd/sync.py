@@ -3,7 +3,7 @@
 import struct
 
 from ..system.android import Android
-from ..system.files import Entry
+from ..system.files import Entry, FileSystem
 from .transport import Stream
 
 REQUEST = struct.Struct("<4sI")
@@ -21,7 +21,7 @@ def serve_sync(android: Android, stream: Stream) -> None:
             return
         path = stream.incoming.read_exactly(length).decode(errors="replace")
         try:
-            stream.send(_HANDLERS[verb](android, stream, path))
+            stream.send(_HANDLERS[verb](android.files.seen_by(android.adbd_uid), stream, path))
         except OSError as error:
             action = "couldn't create file" if verb == b"SEND" else "open failed"
             stream.send(_packet(b"FAIL", f"{action}: {error.strerror}".encode()))
@@ -36,16 +36,16 @@ def _facts(entry: Entry) -> bytes:
     return struct.pack("<3I", entry.mode, entry.size, entry.modified)
 
 
-def _stat(android: Android, _stream: Stream, path: str) -> bytes:
+def _stat(files: FileSystem, _stream: Stream, path: str) -> bytes:
     try:
-        return b"STAT" + _facts(android.files.stat(path))
+        return b"STAT" + _facts(files.stat(path))
     except OSError:
         return b"STAT" + bytes(12)
 
 
-def _list(android: Android, _stream: Stream, path: str) -> bytes:
+def _list(files: FileSystem, _stream: Stream, path: str) -> bytes:
     try:
-        children = android.files.children(path)
+        children = files.children(path)
     except OSError:
         children = {}
     entries = (
@@ -55,7 +55,7 @@ def _list(android: Android, _stream: Stream, path: str) -> bytes:
     return b"".join(entries) + b"DONE" + bytes(16)
 
 
-def _receive_file(android: Android, stream: Stream, path_and_mode: str) -> bytes:
+def _receive_file(files: FileSystem, stream: Stream, path_and_mode: str) -> bytes:
     path, _, mode = path_and_mode.rpartition(",")
     chunks = []
     while True:
@@ -63,13 +63,13 @@ def _receive_file(android: Android, stream: Stream, path_and_mode: str) -> bytes
         if verb != b"DATA":
             break
         chunks.append(stream.incoming.read_exactly(value))
-    android.files.make_directories(path.rpartition("/")[0])
-    android.files.write(path, b"".join(chunks), int(mode) if mode.isdecimal() else 0o644, modified=value)
+    files.make_directories(path.rpartition("/")[0])
+    files.write(path, b"".join(chunks), int(mode) if mode.isdecimal() else 0o644, modified=value)
     return _packet(b"OKAY", b"")
 
 
-def _send_file(android: Android, _stream: Stream, path: str) -> bytes:
-    data = android.files.read(path)
+def _send_file(files: FileSystem, _stream: Stream, path: str) -> bytes:
+    data = files.read(path)
     chunks = (_packet(b"DATA", data[start : start + CHUNK]) for start in range(0, len(data), CHUNK))
     return b"".join(chunks) + _packet(b"DONE", b"")
 

@@ -10,6 +10,8 @@ from ..adbd.transport import Stream
 from ..automation.server import AutomationSlot
 from ..pipes import Hangup, Pipe, Sink
 from ..system.android import Android
+from ..system.files import FileSystem
+from ..system.processes import SHELL_UID
 
 # How long a filter keeps its output back while it waits for more input.
 PATIENCE_SECONDS = 0.005
@@ -38,6 +40,12 @@ class Call:
     variables: dict[str, str] = field(default_factory=lambda: {"HOME": "/", "USER": "shell", "?": "0"})
     name: str = "sh"
     args: list[str] = field(default_factory=list)
+    uid: int = SHELL_UID
+
+    @property
+    def files(self) -> FileSystem:
+        """With this user's rights, and from the working directory."""
+        return self.android.files.seen_by(self.uid, self.variables.get("PWD", "/"))
 
     def print(self, *lines: str) -> None:
         self.stdout.write("".join(f"{line}\n" for line in lines).encode(errors="replace"))
@@ -78,7 +86,7 @@ class Call:
                 yield from iter(self._next_input, b"")
             elif path != "/dev/null":
                 try:
-                    yield self.android.files.read(path)
+                    yield self.files.read(path)
                 except OSError as error:
                     raise Failure(f"{self.name}: {path}: {error.strerror}") from None
 
@@ -92,9 +100,23 @@ class Call:
 
 Command = Callable[[Call], int | None]
 COMMANDS: dict[str, Command] = {}
+_SAME_SERVICE = {("cmd", "activity"): "am", ("cmd", "package"): "pm"}
+
+
+def look_up(argv: list[str]) -> tuple[str, list[str]] | None:
+    """The longest registered name that the words begin with, and the arguments after it."""
+    words = [argv[0].removeprefix("/system/bin/"), *argv[1:]]
+    if len(words) > 1 and (program := _SAME_SERVICE.get((words[0], words[1]))):
+        words = [program, *words[2:]]
+    for count in range(min(len(words), 4), 0, -1):
+        if (name := " ".join(words[:count])) in COMMANDS and name.count(" ") == count - 1:
+            return name, words[count:]
+    return None
 
 
 def command(*names: str) -> Callable[[Command], Command]:
+    """A name may have several words, such as "dumpsys meminfo" or "am dumpheap", to add to a program."""
+
     def register(function: Command) -> Command:
         COMMANDS.update(dict.fromkeys(names, function))
         return function

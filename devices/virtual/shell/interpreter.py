@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ..pipes import Hangup, Pipe, Sink
 from . import commands as commands  # importing them fills the table
-from .call import COMMANDS, Call, Failure, Unsupported, command
+from .call import COMMANDS, Call, Failure, Unsupported, command, look_up
 from .syntax import (
     For,
     If,
@@ -112,7 +112,7 @@ class _Shell:
         return execute(argv, replace(call, variables=call.variables | assigned) if assigned else call)
 
     def _run_redirected(self, node: Redirected, call: Call) -> int:
-        files, stdin = call.android.files, call.stdin
+        files, stdin = call.files, call.stdin
         sinks: dict[str, Sink] = {"1": call.stdout, "2": call.stderr}
         written: list[tuple[str, _Capture]] = []
         for descriptor, operator, word in node.redirects:
@@ -173,16 +173,18 @@ def _run_pipeline(stages: tuple[Node, ...], call: Call) -> int:
 
 def execute(argv: list[str], call: Call) -> int:
     android, line = call.android, " ".join(argv)
-    name = argv[0].removeprefix("/system/bin/")
     delay = android.faults.delay_for(line)
     call.sleep(delay.before)
     try:
-        if name not in COMMANDS:
+        if not (found := look_up(argv)):
             raise Unsupported(f"{SHELL}: {argv[0]}: inaccessible or not found", 127)
-        status = COMMANDS[name](replace(call, name=name, args=argv[1:])) or 0
+        name, args = found
+        if answer := android.faults.answer_for(line):
+            call.stdout.write(answer.output.encode())
+            return answer.status
+        status = COMMANDS[name](replace(call, name=name, args=args)) or 0
     except Failure as failure:
-        # A phone that is not rooted has no `su`; asking is how tools find that out.
-        if isinstance(failure, Unsupported) and name != "su":
+        if isinstance(failure, Unsupported):
             android.records.unknown_commands.add(line)
         call.warn(failure.message)
         status = failure.status
@@ -224,7 +226,7 @@ def _expand(word: Word, call: Call) -> list[str]:
 def _glob(pattern: str, call: Call) -> list[str]:
     directory, slash, name = pattern.rpartition("/")
     try:
-        names = fnmatch.filter(call.android.files.children(directory), name)
+        names = fnmatch.filter(call.files.children(directory), name)
     except OSError:
         names = []
     return [f"{directory}{slash}{name}" for name in names if not name.startswith(".")] or [pattern]
@@ -259,6 +261,16 @@ def export(call: Call) -> None:
     call.variables.update(arg.partition("=")[::2] for arg in call.args if _ASSIGNMENT.match(arg))
 
 
+@command("cd")
+def change_directory(call: Call) -> None:
+    path = "".join(call.args[:1]) or call.variables["HOME"]
+    try:
+        call.files.children(path)
+    except OSError as error:
+        raise Failure(f"{SHELL}: cd: {path}: {error.strerror}", 2) from None
+    call.variables["PWD"] = call.files.resolve(path)
+
+
 @command("exec")
 def replace_shell(call: Call) -> int:
     if call.args:
@@ -273,5 +285,6 @@ def run_argument(call: Call) -> int:
 
 @command("which")
 def which(call: Call) -> int:
-    call.print(*(f"/system/bin/{name}" for name in call.args if name in COMMANDS))
-    return int(not all(name in COMMANDS for name in call.args))
+    found = [name for name in call.args if name in COMMANDS and (name != "su" or call.android.root)]
+    call.print(*(f"/system/bin/{name}" for name in found))
+    return int(found != call.args)

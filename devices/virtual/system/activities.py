@@ -179,9 +179,10 @@ class ActivityManager:
 
     def kill(self, package_name: str) -> None:
         android = self._android
-        if process := android.processes.named(package_name):
-            android.processes.remove(process)
-            android.log.event("am_proc_died", 0, process.pid, package_name, 0, 2)
+        for process in android.processes.all():
+            if process.name.partition(":")[0] == package_name:
+                android.processes.remove(process)
+                android.log.event("am_proc_died", 0, process.pid, process.name, 0, 2)
         if android.faults.anr == package_name:
             android.faults.anr = None
         if android.slideshow and (app := android.frame().app) and app.package == package_name:
@@ -191,6 +192,7 @@ class ActivityManager:
             self._drop_empty_tasks()
 
     def _bring_to_front(self, task: Task) -> None:
+        self._android.shade = None
         if self.tasks[-1:] != [task]:
             self._android.keyboard.hide()
         self.tasks = [*(other for other in self.tasks if other is not task), task]

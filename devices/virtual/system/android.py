@@ -1,9 +1,11 @@
 """All the state of one phone."""
 
+import stat
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Literal
 
 from ..adbd.transport import Service
 from ..faults import Faults
@@ -20,10 +22,13 @@ from .keyboard import KEYBOARD_PACKAGE, Keyboard
 from .keys import Keys
 from .log import Log
 from .packages import InstallSession, Package
-from .processes import Processes
+from .processes import ROOT_UID, SHELL_UID, Processes
 from .slideshow import Slideshow
 from .system_ui import SYSTEM_UI
 from .touch import Touchscreen
+
+# adbd itself runs as root; a debug build's `su`; or a root manager's.
+Root = Literal["adbd", "aosp", "magisk"]
 
 
 class Android:
@@ -54,6 +59,11 @@ class Android:
             self.uninstalled: dict[str, Package] = {}
             self.settings = _default_settings()
             self.clipboard: str | None = None
+            self.root: Root | None = None
+            self.shade: str | None = None  # the panel that is pulled down
+            self.forced_idle = False
+            self.app_ops: dict[tuple[int, str], str] = {}  # by uid and operation
+            self.test_providers: dict[str, tuple[float, float] | None] = {}
             self.screen_on = True
             self.rotation = 0
             self.ticks = 0
@@ -154,6 +164,17 @@ class Android:
         self.packages[package.name] = package
         for name, data in package.apks.items():
             self.files.place(f"{package.directory}/{name}", data)
+        if not self.files.find(package.data_directory):
+            self.make_data_directory(package)
+
+    def make_data_directory(self, package: Package) -> None:
+        self.files.place(package.data_directory, None, package.uid, stat.S_IFDIR | 0o700)
+        for name in ("cache", "code_cache"):
+            self.files.place(f"{package.data_directory}/{name}", None, package.uid, stat.S_IFDIR | 0o2771)
+
+    @property
+    def adbd_uid(self) -> int:
+        return ROOT_UID if self.root == "adbd" else SHELL_UID
 
 
 def _default_settings() -> dict[str, dict[str, str]]:
@@ -167,6 +188,6 @@ def _default_settings() -> dict[str, dict[str, str]]:
             "wifi_on": "1",
             "window_animation_scale": "1.0",
         },
-        "secure": {"default_input_method": f"{KEYBOARD_PACKAGE}/.LatinIME"},
-        "system": {"accelerometer_rotation": "1", "user_rotation": "0"},
+        "secure": {"default_input_method": f"{KEYBOARD_PACKAGE}/.LatinIME", "location_mode": "3"},
+        "system": {"accelerometer_rotation": "1", "font_scale": "1.0", "user_rotation": "0"},
     }

@@ -4,6 +4,7 @@ import io
 import re
 import struct
 import zipfile
+from collections.abc import Iterator
 from typing import NamedTuple
 
 STRING_POOL, START_ELEMENT = 0x0001, 0x0102
@@ -16,6 +17,14 @@ class Manifest(NamedTuple):
     version_name: str
     split: str
     needs_splits: bool
+    min_sdk: int
+    debuggable: bool
+    test_only: bool
+    permissions: tuple[str, ...]
+    abis: frozenset[str]
+
+
+Element = tuple[str, dict[str, str]]
 
 
 def read_manifest(apk: bytes) -> Manifest:
@@ -23,39 +32,47 @@ def read_manifest(apk: bytes) -> Manifest:
     try:
         with zipfile.ZipFile(io.BytesIO(apk)) as archive:
             data = archive.read("AndroidManifest.xml")
-        values = _plain_attributes(data) if data.lstrip().startswith(b"<") else _binary_attributes(data)
+            libraries = [name for name in archive.namelist() if re.fullmatch(r"lib/[^/]+/.+\.so", name)]
+        elements = _plain_elements(data) if data.lstrip().startswith(b"<") else list(_binary_elements(data))
+        values, by_tag = elements[0][1], dict(elements)
+        application = by_tag.get("application", {})
         return Manifest(
             values["package"],
             int(values.get("versionCode", "1")),
             values.get("versionName", ""),
             values.get("split", ""),
             bool(values.get("requiredSplitTypes")),
+            int(by_tag.get("uses-sdk", {}).get("minSdkVersion", "1")),
+            application.get("debuggable", "0") not in ("0", "false"),
+            application.get("testOnly", "0") not in ("0", "false"),
+            tuple(dict.fromkeys(each["name"] for tag, each in elements if tag == "uses-permission")),
+            frozenset(name.split("/")[1] for name in libraries),
         )
     except (zipfile.BadZipFile, LookupError, struct.error) as error:
         raise ValueError("not an APK") from error
 
 
-def _plain_attributes(data: bytes) -> dict[str, str]:
-    tag = re.findall(r"<manifest\b[^>]*", data.decode())[0]
-    return dict(re.findall(r'(\w+)="([^"]*)"', tag))
+def _plain_elements(data: bytes) -> list[Element]:
+    tags = re.findall(r"<([\w-]+)([^>]*)", data.decode())
+    return [(tag, dict(re.findall(r'(\w+)="([^"]*)"', attributes))) for tag, attributes in tags]
 
 
-def _binary_attributes(data: bytes) -> dict[str, str]:
-    """The attributes of the first element."""
+def _binary_elements(data: bytes) -> Iterator[Element]:
     strings: list[str] = []
     at = 8
-    while True:
+    while at < len(data):
         kind, header_size, size = struct.unpack_from("<HHI", data, at)
         if kind == STRING_POOL:
             strings = _strings(data[at : at + size], header_size)
         elif kind == START_ELEMENT:
-            first, stride, count = struct.unpack_from("<3H", data, at + header_size + 8)
+            tag, first, stride, count = struct.unpack_from("<I3H", data, at + header_size + 4)
             starts = (at + header_size + first + index * stride for index in range(count))
             attributes = (struct.unpack_from("<4xI7xBI", data, start) for start in starts)
-            return {
+            values = {
                 strings[name]: strings[value] if value_type == STRING_VALUE else str(value)
                 for name, value_type, value in attributes
             }
+            yield strings[tag], values
         at += max(size, 8)
 
 

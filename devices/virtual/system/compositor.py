@@ -10,7 +10,7 @@ from ..ui.geometry import Rect
 from ..ui.shapes import Box
 from ..ui.views import View, attach
 from ..ui.windows import Frame, Window, WindowKind, identity
-from . import system_ui
+from . import shade, system_ui
 from .activities import Activity, Layout
 from .slideshow import Slideshow
 
@@ -24,6 +24,11 @@ def compose(android: Android) -> Frame:
     if (app := frame.app) and (faults.never_idle or faults.secure_window):
         root = _with_ticker(app.root, android.ticks) if faults.never_idle else app.root
         _swap(frame, app, replace(app, root=root, secure=app.secure or bool(faults.secure_window)))
+    if android.shade:
+        frame.focus = shade.window(android, frame.bounds)
+        bars = [window for window in frame.windows if window.kind is WindowKind.NAVIGATION_BAR]
+        frame.windows = [*(window for window in frame.windows if window not in bars), frame.focus, *bars]
+        frame.listed = [*bars, frame.focus]
     if faults.anr:
         frame.focus = system_ui.anr_dialog(android, faults.anr, frame.bounds)
         frame.windows.insert(sum(window.kind.belongs_to_activity for window in frame.windows), frame.focus)

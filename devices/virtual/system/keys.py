@@ -62,6 +62,9 @@ class Keys:
 
     def _navigate(self, name: str) -> None:
         android, activities = self._android, self._android.activities
+        was_open, android.shade = android.shade, None
+        if was_open and name == "BACK":
+            return
         if android.slideshow:
             if name == "BACK":
                 android.slideshow.back()

@@ -31,19 +31,25 @@ class Package:
     actions: dict[str, str] = field(default_factory=dict)  # intent action -> activity
     links: dict[str, str] = field(default_factory=dict)  # URI prefix -> activity
     permissions: dict[str, bool] = field(default_factory=dict)  # runtime permission -> granted
+    install_permissions: tuple[str, ...] = ()
     icon: tuple[str, str] = ("info", "#5b6478")  # name and colour
     version_code: int = 1
     version_name: str = "1.0"
     system: bool = False
     debuggable: bool = False
     apks: dict[str, bytes] = field(default_factory=dict)  # by file name
+    installs: int = 0
     data: object = None  # what the app stores; `pm clear` drops it
+
+    @property
+    def data_directory(self) -> str:
+        return f"/data/data/{self.name}"
 
     @property
     def directory(self) -> str:
         if self.system:
             return f"/system/priv-app/{self.label.replace(' ', '')}"
         # Android picks new random names on each install.
-        digest = hashlib.sha256(b"".join([self.name.encode(), *self.apks.values()])).digest()
+        digest = hashlib.sha256(f"{self.name} {self.installs}".encode()).digest()
         outer, inner = (base64.urlsafe_b64encode(half).decode() for half in (digest[:16], digest[16:]))
         return f"/data/app/~~{outer}/{self.name}-{inner}"

@@ -29,6 +29,7 @@ def package() -> Package:
         SIGN_IN,
         links={LINK_PREFIX: PRODUCT, "shop://cart": CART},
         permissions={CAMERA: False},
+        install_permissions=("android.permission.INTERNET",),
         icon=("bag", "#e8684a"),
         debuggable=True,
         apks={"base.apk": _apk()},

@@ -1,16 +1,7 @@
-"""The programs in /system/bin. Importing a module registers its commands."""
+"""The programs in /system/bin. Every module here is imported, which registers its commands."""
 
-from . import activity, automation, display, dumpsys, files, input, logcat, package, system, text
+from importlib import import_module
+from pkgutil import iter_modules
 
-__all__ = [
-    "activity",
-    "automation",
-    "display",
-    "dumpsys",
-    "files",
-    "input",
-    "logcat",
-    "package",
-    "system",
-    "text",
-]
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")

@@ -34,6 +34,9 @@ def _start(call: Call, intent: Intent) -> int:
         raise Failure(f"Error: Activity not started, unable to resolve {intent}")
 
     package, class_name = target
+    if "-D" in intent.switches:
+        activities.force_stop(package.name)
+        android.processes.debug_app = package.name
     task = activities.task_of(package.name)
     state = "WARM" if android.processes.named(package.name) else "COLD"
     was_in_front = task is activities.tasks[-1] and not android.slideshow

@@ -136,8 +136,11 @@ def _package(package: Package) -> str:
         f"    splits=[{', '.join(splits)}]",
         f"    flags=[ {' '.join(flags)} ]",
         "    requested permissions:",
-        *(f"      {name}" for name in package.permissions),
+        *(f"      {name}" for name in [*package.install_permissions, *package.permissions]),
+        "    install permissions:",
+        *(f"      {name}: granted=true" for name in package.install_permissions),
         "    User 0: ceDataInode=0 installed=true hidden=false suspended=false stopped=false enabled=0",
+        f"      dataDir=/data/user/0/{package.name}",
         "      runtime permissions:",
         *(
             f"        {name}: granted={str(on).lower()}, flags=[ ]"

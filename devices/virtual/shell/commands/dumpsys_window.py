@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...system import shade
 from ...system.activities import activity_record
 from ...system.android import Android
 from ...system.keyboard import KEYBOARD_PACKAGE
@@ -126,9 +127,12 @@ def windows(android: Android, frame: Frame) -> str:
         return Window(kind, title, View("", frame.bounds, package=package), touchable=touchable)
 
     # A phone always has windows that are not showing, some of them full-screen and above the app.
-    stack = [(window, _STYLES[window.kind], True) for window in reversed(frame.windows)]
+    stack = [
+        (window, _SHADE if window.title == shade.TITLE else _STYLES[window.kind], True)
+        for window in reversed(frame.windows)
+    ]
     keyboard = frame.keyboard or hidden(WindowKind.KEYBOARD, "InputMethod", KEYBOARD_PACKAGE)
-    dormant = [(hidden(WindowKind.OVERLAY, "NotificationShade", SYSTEM_UI), _SHADE)]
+    dormant = [] if android.shade else [(hidden(WindowKind.OVERLAY, shade.TITLE, SYSTEM_UI), _SHADE)]
     dormant += [] if frame.keyboard else [(keyboard, _STYLES[WindowKind.KEYBOARD])]
     dormant += [
         (hidden(WindowKind.OVERLAY, f"{SYSTEM_UI}.wallpapers.ImageWallpaper", SYSTEM_UI, False), _WALLPAPER)

@@ -4,12 +4,13 @@ import errno
 import hashlib
 import os
 import posixpath
+import re
 import stat
 import time
 from collections.abc import Callable
 
-from ...system.files import Entry
-from ..call import Call, Failure, command
+from ...system.files import Entry, user_name
+from ..call import Call, Failure, Unsupported, command
 
 
 def _each(call: Call, paths: list[str], act: Callable[[str], object]) -> int:
@@ -41,15 +42,15 @@ def checksum(call: Call) -> None:
 
 @command("ls")
 def list_files(call: Call) -> int:
-    options, paths = call.options("lad1")
-    files = call.android.files
+    options, paths = call.options("lad1R")
+    files = call.files
 
     def describe(name: str, entry: Entry) -> str:
         if "l" not in options:
             return name
         modified = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.modified))
-        links = 2 if entry.is_directory else 1
-        return f"{stat.filemode(entry.mode)} {links} shell shell {entry.size:7} {modified} {name}"
+        links, owner = 2 if entry.is_directory else 1, user_name(entry.owner)
+        return f"{stat.filemode(entry.mode)} {links} {owner} {owner} {entry.size:7} {modified} {name}"
 
     def show(path: str) -> None:
         entry = files.stat(path)
@@ -58,21 +59,27 @@ def list_files(call: Call) -> int:
             return
         entries = {name: e for name, e in files.children(path).items() if "a" in options or name[0] != "."}
         entries = {".": entry, "..": entry, **entries} if "a" in options else entries
+        if "R" in options:
+            call.print(f"{path}:")
         if "l" in options:
             call.print(f"total {sum(-(-each.size // 4096) * 4 for each in entries.values())}")
         call.print(*(describe(name, each) for name, each in entries.items()))
+        for name, each in entries.items() if "R" in options else ():
+            if each.is_directory and name not in (".", ".."):
+                call.print("")
+                show(posixpath.join(path, name))
 
-    return _each(call, paths or ["/"], show)
+    return _each(call, paths or ["."], show)
 
 
 @command("mkdir")
 def make_directory(call: Call) -> int:
     options, paths = call.options("p")
-    files = call.android.files
+    files = call.files
 
     def make(path: str) -> None:
         if "p" not in options:
-            files.stat(posixpath.dirname(path.rstrip("/")))
+            files.stat(posixpath.dirname(files.resolve(path)))
             if files.find(path):
                 raise OSError(errno.EEXIST, os.strerror(errno.EEXIST))
         files.make_directories(path)
@@ -83,7 +90,7 @@ def make_directory(call: Call) -> int:
 @command("rm")
 def remove(call: Call) -> int:
     options, paths = call.options("rRf")
-    files = call.android.files
+    files = call.files
 
     def remove_one(path: str) -> None:
         if "f" in options and not files.find(path):
@@ -97,25 +104,52 @@ def remove(call: Call) -> int:
 
 @command("touch")
 def touch(call: Call) -> int:
-    files = call.android.files
+    files = call.files
     missing = [path for path in call.options("")[1] if not files.find(path)]
     return _each(call, missing, lambda path: files.write(path, b""))
 
 
 @command("cp", "mv")
 def copy(call: Call) -> int:
-    paths, files = call.options("f")[1], call.android.files
+    (options, paths), files = call.options("frRap"), call.files
     if len(paths) < 2:
         raise Failure(f"{call.name}: Needs 2 arguments")
     destination = paths.pop()
     into_directory = (entry := files.find(destination)) is not None and entry.is_directory
 
     def copy_one(path: str) -> None:
-        target = posixpath.join(destination, posixpath.basename(path)) if into_directory else destination
-        data = files.read(path)
+        name = posixpath.basename(path.rstrip("/"))
+        target = posixpath.join(destination, name) if into_directory else destination
         if call.name == "mv":
-            files.write(target, data)
-            files.remove(path)
-        files.write(target, data)
+            files.move(path, target)
+        elif options.keys() & set("rRa"):
+            for source, each in list(files.walk(path)):
+                place = f"{target}/{source.removeprefix(path)}"
+                files.make_directories(place) if each.is_directory else files.write(place, files.read(source))
+        else:
+            files.write(target, files.read(path))
 
     return _each(call, paths, copy_one)
+
+
+@command("chmod", "chown")
+def change(call: Call) -> int:
+    (options, operands), files = call.options("Rh"), call.files
+    if len(operands) < 2:
+        raise Failure(f"{call.name}: Needs 2 arguments")
+    value = operands[0].partition(":")[0]
+    if not re.fullmatch("[0-7]+" if call.name == "chmod" else "[0-9]+", value):
+        raise Unsupported(f"{call.name}: only numbers are simulated")
+    wanted = {"mode": int(value, 8)} if call.name == "chmod" else {"owner": int(value)}
+
+    def change_one(path: str) -> None:
+        for each in [name for name, _ in files.walk(path)] if "R" in options else [path]:
+            files.change(each, **wanted)
+
+    return _each(call, operands[1:], change_one)
+
+
+@command("restorecon")
+def restore_context(call: Call) -> int:
+    """Labels are not simulated."""
+    return _each(call, call.options("RF")[1], call.files.stat)

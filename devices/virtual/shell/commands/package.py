@@ -5,20 +5,20 @@ from dataclasses import replace
 from ...system import installer
 from ...system.packages import InstallSession
 from ...ui.windows import short_component
-from ..call import Call, Command, Failure, Unsupported, command
-from .activity import activity_manager
+from ..call import COMMANDS, Call, Command, Failure, Unsupported, command
 from .intents import Intent, java_failure
 
 FIRST_SESSION = 1_000_001
 
 
 @command("cmd")
-def call_service(call: Call) -> int | None:
-    services = {"package": package_manager, "activity": activity_manager}
-    name = "".join(call.args[:1])
-    if name not in services:
-        raise Unsupported(f"cmd: Can't find service: {name}", 20)
-    return services[name](replace(call, args=call.args[1:]))
+def call_service(call: Call) -> None:
+    """Services register themselves as "cmd NAME"."""
+    if call.args == ["-l"]:
+        names = {"activity", "package", *(name.split()[1] for name in COMMANDS if name.startswith("cmd "))}
+        call.print("Currently running services:", *(f"  {name}" for name in sorted(names)))
+        return
+    raise Unsupported(f"cmd: Can't find service: {''.join(call.args[:1])}", 20)
 
 
 @command("pm")
@@ -82,6 +82,12 @@ def _set_permission(call: Call) -> None:
     package = android.packages.get(name)
     if not package:
         raise Failure("Failure [package not found]")
+    if permission in package.install_permissions:
+        raise java_failure(
+            call.name,
+            f"SecurityException: Permission {permission} requested by {name} "
+            "is not a changeable permission type",
+        )
     if permission not in package.permissions:
         raise java_failure(
             call.name, f"SecurityException: Package {name} has not requested permission {permission}"
@@ -94,7 +100,7 @@ def _set_permission(call: Call) -> None:
 
 def _read_apk(call: Call, path: str) -> bytes:
     try:
-        return call.android.files.read(path)
+        return call.files.read(path)
     except OSError:
         raise Failure(
             f"Error: Unable to open file: {path}\nConsider using a file under /data/local/tmp/", 255
@@ -103,7 +109,7 @@ def _read_apk(call: Call, path: str) -> bytes:
 
 def _install(call: Call) -> None:
     options, paths = _operands(call, 1, "rtgd")
-    installer.install(call.android, [_read_apk(call, path) for path in paths], "g" in options, "d" in options)
+    installer.install(call.android, [_read_apk(call, path) for path in paths], options)
     call.print("Success")
 
 
@@ -135,9 +141,7 @@ def _finish_session(call: Call) -> None:
     session = _session(call, number)
     del call.android.install_sessions[int(number)]
     if call.name == "install-commit":
-        installer.install(
-            call.android, list(session.apks.values()), "g" in session.options, "d" in session.options
-        )
+        installer.install(call.android, list(session.apks.values()), session.options)
     call.print("Success")
 
 

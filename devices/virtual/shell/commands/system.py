@@ -30,12 +30,6 @@ def getprop(call: Call) -> None:
         call.print(*(f"[{name}]: [{value}]" for name, value in PROPERTIES.items()))
 
 
-@command("id")
-def user_id(call: Call) -> None:
-    full = "uid=2000(shell) gid=2000(shell) groups=2000(shell),1004(input),1007(log) context=u:r:shell:s0"
-    call.print(str(SHELL_UID) if "u" in call.options("u")[0] else full)
-
-
 @command("date")
 def date(call: Call) -> None:
     template = next(

@@ -59,9 +59,12 @@ def test(call: Call) -> int:
             holds = bool(text)
         case ["-z", text]:
             holds = not text
-        case ["-e" | "-f" | "-d" as kind, path]:
-            entry = call.android.files.find(path)
-            holds = entry is not None and (kind == "-e" or entry.is_directory == (kind == "-d"))
+        case ["-e" | "-f" | "-d" | "-r" as kind, path]:
+            try:
+                entry = call.files.stat(path)
+            except OSError:
+                entry = None
+            holds = entry is not None and (kind in ("-e", "-r") or entry.is_directory == (kind == "-d"))
         case [left, "=" | "==" | "!=" as operator, right]:
             holds = (left == right) != (operator == "!=")
         case [left, "-eq" | "-ne" as operator, right]:
