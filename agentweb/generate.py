@@ -96,7 +96,8 @@ def _options(name: str, field: FieldInfo) -> list[cli.Option]:
     if _plain_type(field) is not bool:
         kind = {int: "int", float: "float", list: "list"}.get(_plain_type(field), "str")
         return [cli.option(name, flags, kind, _help(field))]
-    switch_off = [cli.option(name, _flag(f"no_{name}"), "set", "Do not.", False)] if field.default else []
+    opposite = "--no-" + flags.split()[0].removeprefix("--")
+    switch_off = [cli.option(name, opposite, "set", "Do not.", False)] if field.default else []
     return [cli.option(name, flags, "set", _help(field)), *switch_off]
 
 
@@ -115,6 +116,7 @@ def command_reference() -> str:
         command = COMMANDS.get(name)
         if command:
             lines[-1] += f" · `{command.method} /api/v1{command.route}`"
+            lines[-1] += f" or `{command.also_at}`" if command.also_at else ""
         rows = [(a["field"].upper(), a["field"], a["help"]) for a in spec["arguments"]]
         rows += [
             (flags_of(o), o["field"], o["help"])

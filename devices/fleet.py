@@ -13,6 +13,7 @@ from django.db import connection
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
+from devices.access import find_root
 from devices.link.adb import hang_up
 from devices.link.server import AdbServer
 from devices.models import Device, Worker
@@ -144,8 +145,7 @@ def _probe(phone: Phone) -> None:
             "is_emulator": "1" in (properties.get("ro.kernel.qemu"), properties.get("ro.boot.qemu")),
             "is_virtual": properties.get("ro.agentweb.virtual") == "1",
         }
-        # A root manager may be waiting for its user to answer, which counts as no.
-        facts["is_rooted"] = "uid=0" in phone.link.shell("su -c id", Deadline.after(1.5)).output
+        facts["is_rooted"] = find_root(phone.link, Deadline.after(5), patience_s=1.5) is not None
     phone.update(probed=True, **facts)
     phone.rest_if_unused()
 

@@ -70,3 +70,15 @@ class Snapshot(models.Model):
 
     def __str__(self) -> str:
         return f"{self.session_id} generation {self.generation}"
+
+
+class SettingChange(models.Model):
+    """What a device's setting was before a session, or a caller without one, first changed it."""
+
+    device = models.ForeignKey(Device, on_delete=models.CASCADE, related_name="setting_changes")
+    session = models.ForeignKey(Session, null=True, on_delete=models.SET_NULL, related_name="setting_changes")
+    name = models.CharField(max_length=40)
+    before = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"{self.name} of {self.device_id}"

@@ -6,7 +6,7 @@ import shlex
 import sys
 
 from agentweb.cli.arguments import Fields, HelpWanted, UsageError, parse_fields, split_command
-from agentweb.cli.remote import use_android_serial
+from agentweb.cli.remote import use_android_serial, without_printing_options
 from agentweb.cli.spec import Spec, load_specs
 
 _MAX_INPUT_BYTES = 4 * 1024 * 1024
@@ -37,7 +37,7 @@ def compile_lines(arguments: list[str]) -> list[Fields]:
             from agentweb.cli.transfer import upload_fields
 
             upload_fields(specs[name], fields)
-        commands.append({"command": name} | {k: v for k, v in fields.items() if k not in ("json", "format")})
+        commands.append({"command": name} | without_printing_options(name, fields))
     if not commands:
         raise UsageError("Nothing was run. The input holds no command.", "batch")
     return commands

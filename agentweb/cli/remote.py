@@ -15,10 +15,9 @@ _TRANSFER_TIMEOUT_S = 3600
 
 
 def run(name: str, spec: Spec, fields: Fields) -> int:
-    as_json = fields["json"] = wants_json(
-        name, fields, default_format="json" if name == "ui snapshot" else "text"
-    )
-    fields = {key: value for key, value in fields.items() if key not in ("json", "format")}
+    is_snapshot = name == "ui snapshot"
+    as_json = fields["json"] = wants_json(name, fields, "json") if is_snapshot else bool(fields.get("json"))
+    fields = without_printing_options(name, fields)
     destination = _take_destination(spec, fields)
     use_android_serial(spec, fields)
     if name == "batch":
@@ -35,10 +34,16 @@ def run(name: str, spec: Spec, fields: Fields) -> int:
     elif destination is not None:
         from agentweb.cli.transfer import finish_pull
 
-        finish_pull(json.loads(response.body), destination, as_json)
+        finish_pull(json.loads(response.body), destination, as_json, spec.get("saves_as"))
     else:
         printing.write_json(json.loads(response.body))
     return int(response.headers["x-exit-code"])
+
+
+def without_printing_options(name: str, fields: Fields) -> Fields:
+    """Any other command's `format` is a field of its request."""
+    ours = ("json", "format") if name == "ui snapshot" else ("json",)
+    return {key: value for key, value in fields.items() if key not in ours}
 
 
 def _take_destination(spec: Spec, fields: Fields) -> str | None:

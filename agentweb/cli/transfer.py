@@ -134,7 +134,7 @@ def save(file: str, given: str, name: str, *, is_folder: bool = False) -> Path:
     return target
 
 
-def finish_pull(reply: dict[str, Any], given: str, as_json: bool) -> None:
+def finish_pull(reply: dict[str, Any], given: str, as_json: bool, saves_as: str | None = None) -> None:
     """Saves a reply's `file`, and prints the reply with where that went."""
     lines = []
     if file := reply.get("file"):
@@ -142,6 +142,8 @@ def finish_pull(reply: dict[str, Any], given: str, as_json: bool) -> None:
         name = reply.get("file_name") or f"{reply.get('session_id') or 'screen'}-{stem[:12]}.{extension}"
         target = save(file, given, name, is_folder=bool(reply.get("is_folder")))
         reply["pulled_path"] = str(target)
+        if saves_as:
+            reply[saves_as] = str(target)
         if reply.get("file_name"):
             # What a script for android-emu-agent reads. The stored copy has no name, and may be an archive.
             reply["path"] = str(target)
@@ -157,4 +159,5 @@ def finish_pull(reply: dict[str, Any], given: str, as_json: bool) -> None:
     lines += [
         f"! {crash['package']} {crash['kind']}: {crash['summary']!r}" for crash in reply.get("crashes", ())
     ]
+    lines += [f"See {reply['url']}"] if reply.get("url") else []
     printing.write_result(as_json, reply, "\n".join(lines))

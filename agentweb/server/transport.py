@@ -13,6 +13,7 @@ from twisted.internet.address import UNIXAddress
 from agentweb.core.errors import Code, CommandError
 from agentweb.web.guard import UNIX_SOCKET
 from agentweb.web.refusals import refusal_reply
+from agentweb.web.transfers import CLIENT_SOCKET
 
 loop: asyncio.AbstractEventLoop = server.twisted_loop
 
@@ -123,4 +124,6 @@ class WebServer(server.Server):  # type: ignore[misc]
 
     def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
         scope[UNIX_SOCKET] = isinstance(protocol.transport.getHost(), UNIXAddress)
+        if scope[UNIX_SOCKET]:
+            scope[CLIENT_SOCKET] = protocol.transport.getHandle()
         return super().create_application(protocol, scope)

@@ -68,7 +68,7 @@ def _budget_s(request: HttpRequest) -> float | None:
     return None if given is None else int(given) / 1000
 
 
-def _view(command: Command) -> Callable[..., Awaitable[HttpResponseBase]]:
+def _view(command: Command, route: str) -> Callable[..., Awaitable[HttpResponseBase]]:
     async def view(request: ASGIRequest, **in_path: str) -> HttpResponseBase:
         try:
             fields, budget_s = _fields(request), _budget_s(request)
@@ -76,6 +76,7 @@ def _view(command: Command) -> Callable[..., Awaitable[HttpResponseBase]]:
             return refuse(request, refusal)
         if in_path:
             fields |= in_path
+        transfers.anchor_paths(request, command, fields)
         caller = caller_of(request.scope)
         reply = await execute(command.name, fields, caller, as_text=wants_text(request), budget_s=budget_s)
         if reply.media_type == TO_BE_STREAMED:
@@ -83,13 +84,13 @@ def _view(command: Command) -> Callable[..., Awaitable[HttpResponseBase]]:
         return to_response(reply)
 
     # Ninja reads the signature for the path's parameters. `execute` validates the rest, as for every way in.
-    names = [name for name in command.input_type.model_fields if f"{{{name}}}" in command.route]
+    names = [name for name in command.input_type.model_fields if f"{{{name}}}" in route]
     parameters = [Parameter(name, Parameter.KEYWORD_ONLY, annotation=str) for name in names]
     view.__signature__ = Signature([Parameter("request", Parameter.POSITIONAL_ONLY), *parameters])  # type: ignore[attr-defined]
     return view
 
 
-def _request_schema(command: Command) -> dict[str, Any]:
+def _request_schema(command: Command, route: str) -> dict[str, Any]:
     schema = command.input_type.model_json_schema()
     if command.method == "POST":
         return {"requestBody": {"content": {"application/json": {"schema": schema}}}}
@@ -97,7 +98,7 @@ def _request_schema(command: Command) -> dict[str, Any]:
         "parameters": [
             {"name": name, "in": "query", "required": name in schema.get("required", ()), "schema": field}
             for name, field in schema["properties"].items()
-            if f"{{{name}}}" not in command.route
+            if f"{{{name}}}" not in route
         ]
     }
 
@@ -113,21 +114,28 @@ class BearerToken:
 
 _ERROR_STATUSES = frozenset(code.http_status for code in every_code()) - {200}
 
-for _command in COMMANDS.values():
+
+def _add_route(command: Command, route: str, suffix: str = "") -> None:
     api.default_router.add_api_operation(
-        _command.route,
-        [_command.method],
-        _view(_command),
+        route,
+        [command.method],
+        _view(command, route),
         auth=BearerToken(),
-        response={200: _command.output_type, _ERROR_STATUSES: Failure},
-        operation_id=_command.name.replace(" ", "_").replace("-", "_"),
-        url_name=_command.name.replace(" ", "-"),
-        summary=_command.summary,
-        description=f"`agentweb {_command.name}`",
-        tags=[_command.name.split()[0]],
+        response={200: command.output_type, _ERROR_STATUSES: Failure},
+        operation_id=command.name.replace(" ", "_").replace("-", "_") + suffix,
+        url_name=command.name.replace(" ", "-") + suffix,
+        summary=command.summary,
+        description=f"`agentweb {command.name}`",
+        tags=[command.name.split()[0]],
         by_alias=True,
-        openapi_extra=_request_schema(_command),
+        openapi_extra=_request_schema(command, route),
     )
+
+
+for _command in COMMANDS.values():
+    _add_route(_command, _command.route)
+    if _command.also_at:
+        _add_route(_command, _command.also_at, "_also")
 
 api.default_router.add_api_operation(
     "/uploads",

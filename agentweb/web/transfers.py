@@ -1,9 +1,14 @@
-"""The two kinds of request that are not JSON: a chunk on its way in, and a large file on its way out."""
+"""Files in requests: a chunk on its way in, a path of the caller's, and a large file on its way out."""
 
 import asyncio
 import re
+import socket
+import struct
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
@@ -14,12 +19,31 @@ from agentweb.core.local_files import TransferCode
 from agentweb.core.permissions import Role, caller_of
 from agentweb.core.replies import Reply
 from agentweb.core.schema import Done
+from agentweb.core.table import Command
+from agentweb.core.travelling import SaveAs, Upload
 from agentweb.web.refusals import refuse, to_response
 from traces import files, uploads
 from traces.transfers import media_type_of
 
+# The server puts the connection in the scope of a request that came over the Unix socket.
+CLIENT_SOCKET = "agentweb.client_socket"
+
 _BLOCK = 256 * 1024
 _RANGE = re.compile(r"bytes=(\d{1,15})-(\d{1,15})?")
+
+
+def anchor_paths(request: ASGIRequest, command: Command, fields: Any) -> None:
+    """android-emu-agent's CLI sends relative paths as they were typed. Linux can tell where that was."""
+    client = request.scope.get(CLIENT_SOCKET)
+    if client is None or not isinstance(fields, dict):
+        return
+    for name, field in command.input_type.model_fields.items():
+        given = fields.get(name)
+        is_path = isinstance(given, str) and given and not given.startswith(("/", "~", "upload:"))
+        if is_path and any(isinstance(marker, Upload | SaveAs) for marker in field.metadata):
+            with suppress(AttributeError, OSError):
+                pid, _, _ = struct.unpack("3i", client.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+                fields[name] = f"{Path(f'/proc/{pid}/cwd').readlink()}/{given}"
 
 
 class ChunkStored(Done):

@@ -4,54 +4,37 @@ import re
 from typing import Annotated
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.schema import Done, Flags, Positional, quoted, when_present
+from agentweb.core.schema import Done, Flags, Model, Positional, when_present
 from agentweb.core.table import Where, command
+from devices.codes import what_it_said
 from devices.link.adb import shell_line
-from devices.parsers.activities import parse_resolved_component, parse_start
-from devices.parsers.processes import pids_of
-from devices.phone import unreadable
+from devices.packages import MAX_NAME, require_installed, running_pids
+from devices.parsers.activities import parse_resolved_component
+from devices.parsers.packages import succeeded
+from devices.parsers.tasks import parse_tasks
+from devices.phone import Observation, unreadable
 from sessions_app.acting import Acted, ActionInput, finish, look_if_settling
-from sessions_app.calls import SessionCall, SessionInput
+from sessions_app.calls import SessionCall, SessionInput, SessionOrDeviceInput
+from sessions_app.starting import confirm_in_front, launch_failed, start_activity
+from sessions_app.targets import ChangingCall
 
-_PACKAGE = re.compile(r"[A-Za-z][A-Za-z0-9_]*(\.[A-Za-z][A-Za-z0-9_]*)+")
 _CLASS = re.compile(r"\.?[\w$]+(\.[\w$]+)*")
-_MAX_NAME = 255
-_APPEAR_S = 2.0
 _VANISH_S = 3.0
 _UNKNOWN_FRONT_S = 1.0
+_NAME_AN_ACTIVITY = "Name an exported activity with --activity."
 
 
-class PackageInput(ActionInput):
+class PackageInput(ActionInput, SessionOrDeviceInput):
     package: Annotated[str, Positional()]
     """The app, such as com.android.settings."""
 
 
-def _require_installed(call: SessionCall, package: str) -> None:
-    if len(package) > _MAX_NAME or not _PACKAGE.fullmatch(package):
-        raise CommandError(
-            Code.INVALID_PACKAGE,
-            f"{package[:80]!r} is not a package name.",
-            "Give two or more dotted words, such as com.android.settings.",
-        )
-    printed = call.shell(shell_line("pm", "path", package)).output
-    if "package:" in printed:
-        return
-    if printed.strip():
-        raise CommandError(
-            Code.ADB_COMMAND, f"pm failed: {quoted(printed[:200])}", "Let the device finish booting."
-        )
-    raise CommandError(
-        Code.PACKAGE_NOT_FOUND,
-        f"{package} is not installed on {call.phone.serial}.",
-        "Check the name against `adb shell pm list packages`, or install the app.",
-        package=package,
-    )
-
-
-def _pids(call: SessionCall, package: str) -> set[int]:
-    # Before Android 8, `-A` is taken for a name to look for, and plain `ps` lists everything.
-    sdk = call.phone.device.sdk
-    return pids_of(package, call.shell("ps" if sdk and sdk < 26 else "ps -A").output)
+def _begin(call: ChangingCall, args: PackageInput) -> Observation | None:
+    """Returns the screen before the action, if it is to be compared."""
+    if args.settle and not call.has_session:
+        raise CommandError(Code.TARGET_REQUIRED, "--settle needs a session.", "Name one with --session.")
+    require_installed(call, args.package)
+    return look_if_settling(call, args)
 
 
 class LaunchInput(PackageInput):
@@ -69,37 +52,29 @@ class Launched(Acted):
 
 
 @command("app launch", "/app/launch", where=Where.LANE, changes_device=True)
-def launch(call: SessionCall, args: LaunchInput) -> Launched:
+def launch(call: ChangingCall, args: LaunchInput) -> Launched:
     """Start an app, and confirm that it came up."""
-    _require_installed(call, args.package)
+    before = _begin(call, args)
     activity = _class_name(args.activity) if args.activity else _launcher_activity(call, args.package)
     component = f"{args.package}/{activity}"
-    call.session.packages.add(args.package)
-    before = look_if_settling(call, args)
-    # `-W` waits for the first frame, which an app that waits for a debugger does not draw.
-    result = call.send_shell(shell_line("am", "start", "-D" if args.wait_debugger else "-W", "-n", component))
-    started = parse_start(result.output)
-    if started.error or result.status:
-        raise _launch_failed(component, quoted((started.error or result.output)[:300]))
+    if call.has_session:
+        call.session.packages.add(args.package)
+    started = start_activity(
+        call, ["-n", component], component, _NAME_AN_ACTIVITY, wait_debugger=args.wait_debugger
+    )
     reply = Launched(
         did=f"launched {component}",
         package=args.package,
         activity=activity,
         wait_debugger=args.wait_debugger,
         launch_state=started.launch_state,
+        warning=confirm_in_front(call, args.package, component, wait_debugger=args.wait_debugger),
     )
-    for _ in call.polls(_APPEAR_S):
-        in_front = call.phone.windows(call.deadline).package
-        if in_front == args.package or (args.wait_debugger and _pids(call, args.package)):
-            return finish(call, args, reply, before)
-    if not _pids(call, args.package):
-        raise _launch_failed(component, "its process is gone")
-    reply.warn(f"{args.package} is running, but {in_front or 'an unknown window'} is in front.")
     return finish(call, args, reply, before)
 
 
 def _class_name(activity: str) -> str:
-    if len(activity) > _MAX_NAME or not _CLASS.fullmatch(activity):
+    if len(activity) > MAX_NAME or not _CLASS.fullmatch(activity):
         raise CommandError(
             Code.INVALID_PACKAGE,
             f"{activity[:80]!r} is not an activity's name.",
@@ -123,16 +98,8 @@ def _launcher_activity(call: SessionCall, package: str) -> str:
     )
     # With several launcher activities, Android answers with its own chooser.
     if owner != package:
-        raise _launch_failed(package, "it has no launcher activity, or several")
+        raise launch_failed(package, "it has no launcher activity, or several", _NAME_AN_ACTIVITY)
     return activity
-
-
-def _launch_failed(what: str, why: str) -> CommandError:
-    return CommandError(
-        Code.LAUNCH_FAILED,
-        f"{what} did not start: {why}.",
-        "Name an exported activity with --activity. If it crashed, this or the next reply has the stack.",
-    )
 
 
 class StoppedApp(Acted):
@@ -140,20 +107,41 @@ class StoppedApp(Acted):
 
 
 @command("app force-stop", "/app/force_stop", where=Where.LANE, changes_device=True)
-def force_stop(call: SessionCall, args: PackageInput) -> StoppedApp:
+def force_stop(call: ChangingCall, args: PackageInput) -> StoppedApp:
     """Stop an app, and confirm that its processes are gone."""
-    _require_installed(call, args.package)
-    before = look_if_settling(call, args)
-    running = _pids(call, args.package)
+    before = _begin(call, args)
+    running = running_pids(call, args.package)
     call.send_shell(shell_line("am", "force-stop", args.package))
+    _await_end(call, args.package, running, "force-stop")
+    did = f"stopped {args.package}" if running else f"{args.package} was not running"
+    return finish(call, args, StoppedApp(did=did, package=args.package), before)
+
+
+@command("app reset", "/app/reset", where=Where.LANE, changes_device=True)
+def reset(call: ChangingCall, args: PackageInput) -> StoppedApp:
+    """Stop an app, and delete its data and its runtime permissions."""
+    before = _begin(call, args)
+    running = running_pids(call, args.package)
+    printed = call.send_shell(shell_line("pm", "clear", args.package)).output
+    if not succeeded(printed):
+        raise CommandError(
+            Code.ACTION_FAILED,
+            f"The data of {args.package} was not cleared. The device said {what_it_said(printed)}.",
+            'Some makers block this until "permission monitoring" is off in the developer options. '
+            "Otherwise clear its storage in Settings.",
+        )
+    _await_end(call, args.package, running, "clearing its data")
+    return finish(call, args, StoppedApp(did=f"cleared {args.package}", package=args.package), before)
+
+
+def _await_end(call: ChangingCall, package: str, running: set[int], after: str) -> None:
     for _ in call.polls(_VANISH_S):
         # Android restarts some apps at once. Only the old processes count.
-        if not (survivors := running & _pids(call, args.package)):
-            did = f"stopped {args.package}" if running else f"{args.package} was not running"
-            return finish(call, args, StoppedApp(did=did, package=args.package), before)
+        if not (survivors := running & running_pids(call, package)):
+            return
     raise CommandError(
         Code.ACTION_FAILED,
-        f"{args.package} is still running after force-stop (pid {min(survivors)}).",
+        f"{package} is still running after {after} (pid {min(survivors)}).",
         "A persistent or device-admin app cannot be stopped. Reboot the device to restart it.",
         pids=sorted(survivors),
     )
@@ -187,3 +175,30 @@ def current(call: SessionCall, args: SessionInput) -> CurrentApp:
                 output=windows.component or windows.package,
             )
     raise unreadable("the device does not say which app is in front")
+
+
+class Task(Model):
+    id: int
+    activities: list[str]
+    """From the top down."""
+
+
+class TaskStack(Done):
+    session_id: str
+    tasks: list[Task]
+    """From the front to the back."""
+    output: str
+
+    def lines(self) -> list[str]:
+        return [f"task {task.id}: {' < '.join(task.activities)}" for task in self.tasks] or [self.output]
+
+
+@command("app task-stack", "/app/task_stack", where=Where.WORKER)
+def task_stack(call: SessionCall, args: SessionInput) -> TaskStack:
+    """Show the tasks from front to back, each with its activities from the top down."""
+    printed = call.shell("dumpsys activity activities").output
+    if "ACTIVITY MANAGER" not in printed:
+        message = f"The activity manager said {what_it_said(printed)}."
+        raise CommandError(Code.ADB_COMMAND, message, "Wait until the device has booted, then try again.")
+    tasks = [Task(id=number, activities=activities) for number, activities in parse_tasks(printed).items()]
+    return TaskStack(session_id=call.session.id, tasks=tasks, output=printed.strip())
