@@ -56,7 +56,7 @@ export class AgentView {
     if (this.#earlier === null) this.#load();
   }
 
-  /** Not while it is hidden: a fast agent makes ten generations a second. */
+  /** Not while it is hidden: a fast agent makes several generations a second. */
   #list() {
     if (byId("agent-view").hidden) return;
     const rows = this.#generations.map(({ generation, command, taken_at }) =>
