@@ -2,13 +2,14 @@ from typing import Any, cast
 
 from django.urls import path
 
-from sessions_app.dashboard import data_views, views
+from sessions_app.dashboard import data_views, device_page, views
 from sessions_app.dashboard.overview import OverviewConsumer
 from sessions_app.dashboard.workbench import WorkbenchConsumer
 
 urlpatterns = [
     path("", views.wall, name="wall"),
     path("devices/<int:device_id>/", views.device_page, name="device"),
+    path("devices/<int:device_id>/manage/", device_page.manage, name="device-manage"),
     path("sessions/", views.session_list, name="sessions"),
     path("sessions/<str:session_id>/", views.session_page, name="session"),
     path("sessions/<str:session_id>/steps/before/<int:step_id>", data_views.steps_before),

@@ -1,3 +1,4 @@
+import { installDropped } from "../device/installing.js";
 import { fetchJson, Refusal } from "../shared/requests.js";
 import { savedView } from "./still.js";
 
@@ -20,7 +21,10 @@ export async function viewOfDump(file) {
   return savedView("dump", (query) => fetchJson(`/inspect/ask?${query}`, bytes));
 }
 
-/** Takes a file that is dropped anywhere on the page. @param {(file: File) => void} onFile */
+/**
+ * Takes a file that is dropped anywhere on the page. An APK that is dropped on a live device is installed.
+ * @param {(file: File) => void} onFile
+ */
 export function acceptDrops(onFile) {
   const { body } = document;
   addEventListener("dragover", (event) => {
@@ -34,6 +38,6 @@ export function acceptDrops(onFile) {
     const file = event.dataTransfer?.files[0];
     if (!file) return;
     event.preventDefault();
-    onFile(file);
+    if (!installDropped(event)) onFile(file);
   });
 }

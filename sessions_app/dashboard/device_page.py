@@ -1,0 +1,28 @@
+"""The page of a device's apps, files and settings. Its script does everything through the commands."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from devices.models import Device
+
+_SWITCHES = {
+    "wifi": "Wi-Fi",
+    "mobile": "Mobile data",
+    "airplane_mode": "Airplane mode",
+    "location": "Location",
+    "dark_mode": "Dark theme",
+    "animations": "Animations",
+    "stay_awake": "Stay awake",
+    "doze": "Force Doze",
+}
+
+
+@require_safe
+@never_cache
+def manage(request: HttpRequest, device_id: int) -> HttpResponse:
+    device = get_object_or_404(Device, pk=device_id)
+    session = device.sessions.filter(closed_at=None).order_by("-created_at").first()
+    context = {"device": device, "session": session, "switches": _SWITCHES}
+    return render(request, "dashboard/device.html", context)

@@ -1,0 +1,50 @@
+// What the cards of a device's page share.
+import { byId, fieldById, fill, html, notice } from "../shared/dom.js";
+import { asRefusal, fetchJson, runCommand } from "../shared/requests.js";
+
+/** @import { Child } from "../shared/dom.js" */
+
+export const serial = byId("main").dataset.serial ?? "";
+
+/** A command that only reads. It gives its reply, or a Refusal. @param {string} route @param {object} [fields] */
+export function ask(route, fields) {
+  return fetchJson(`/api/v1${route}`, JSON.stringify({ serial, ...fields })).catch(asRefusal);
+}
+
+/** A command whose refusal is shown, and gives null. @param {string} route @param {object} [fields] */
+export function act(route, fields) {
+  return runCommand(route, { serial, ...fields });
+}
+
+/** @param {string} tag @param {string} title @param {string} [nextStep] */
+export function emptiness(tag, title, nextStep) {
+  return html(tag, { class: "notice" }, ...notice(title, nextStep));
+}
+
+/**
+ * Leaves an unchanged part alone, and keeps the keyboard on the control of the same `data-key`.
+ * @param {HTMLElement} container
+ * @param {Child[]} children
+ */
+export function redraw(container, ...children) {
+  const drawn = html("div", {}, ...children).cloneNode(true);
+  if (drawn.isEqualNode(lastDrawn.get(container) ?? null)) return;
+  lastDrawn.set(container, drawn);
+  const focused = container.querySelector(":focus")?.getAttribute("data-key");
+  fill(container, ...children);
+  const again = focused && container.querySelector(`[data-key="${CSS.escape(focused)}"]`);
+  if (again instanceof HTMLElement) again.focus();
+}
+
+/** @type {WeakMap<HTMLElement, Node>} */
+const lastDrawn = new WeakMap();
+
+/** @param {string} id Of a file input. @param {(files: File[]) => unknown} onFiles */
+export function onPicked(id, onFiles) {
+  const picker = fieldById(id);
+  picker.addEventListener("change", () => {
+    if (picker.files?.length) onFiles([...picker.files]);
+    // So that choosing the same file again sends it again.
+    picker.value = "";
+  });
+}
