@@ -1,4 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
@@ -66,12 +65,6 @@ def watch(server, device):
             return socket
 
         yield start
-
-
-@pytest.fixture
-def background():
-    with ThreadPoolExecutor(8) as threads:
-        yield threads.submit
 
 
 @pytest.fixture
