@@ -9,6 +9,8 @@ from django.core.handlers.asgi import ASGIHandler
 from django.urls import re_path
 
 import devices.urls
+import sessions_app.dashboard.review
+import sessions_app.debugging.urls
 import sessions_app.mirror.urls
 import sessions_app.urls
 from agentweb.web.guard import guarded, no_such_socket, signed_in_only
@@ -19,6 +21,8 @@ warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronou
 _routes: list[Any] = [
     *devices.urls.websocket_urlpatterns,
     *sessions_app.urls.websocket_urlpatterns,
+    *sessions_app.dashboard.review.websocket_urlpatterns,
+    *sessions_app.debugging.urls.websocket_urlpatterns,
     *sessions_app.mirror.urls.websocket_urlpatterns,
     re_path("", cast(Any, no_such_socket)),
 ]

@@ -6,7 +6,9 @@ from agentweb.web.api import api
 urlpatterns = [
     path(f"{refusals.API_PREFIX[1:]}/", api.urls),
     path("", include("devices.urls")),
+    path("", include("traces.urls")),
     path("", include("sessions_app.urls")),
+    path("", include("sessions_app.dashboard.review")),
     path("", include("sessions_app.mirror.urls")),
 ]
 

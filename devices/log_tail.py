@@ -28,8 +28,10 @@ def read_log(link: AdbLink, deadline: Deadline, since: str | int | None = None) 
     return result.output.removesuffix("\n").split("\n") if result.output else []
 
 
-def last_entry(link: AdbLink, deadline: Deadline) -> list[str]:
-    return [line for line in read_log(link, deadline, 1) if parse_line(line)]
+def last_lines(link: AdbLink, deadline: Deadline) -> list[str]:
+    """Those of the last millisecond in which anything was logged."""
+    timed = [(entry.time, line) for line in read_log(link, deadline, 50) if (entry := parse_line(line))]
+    return [line for time, line in timed if time == timed[-1][0]]
 
 
 class LogTail:
@@ -40,8 +42,8 @@ class LogTail:
         self._lines: deque[str] = deque(maxlen=_MOST_LINES)
         self._count = self._taken = 0
         self._arrived = threading.Condition()
-        # logcat always repeats the entry that it is told to start at.
-        known = last_entry(link, deadline)
+        # logcat always repeats the lines of the time at which it is told to start.
+        known = last_lines(link, deadline)
         since = entry.time if known and (entry := parse_line(known[-1])) else 1
         self._stream = link.follow(shell_line("logcat", "-v", "threadtime", "-T", since), deadline)
         threading.Thread(target=self._read, args=[self._stream, known], name="log", daemon=True).start()

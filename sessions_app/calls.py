@@ -131,6 +131,8 @@ class SessionOrDeviceCall(DeviceCall):
         """From now on, this is masked in all that is stored or broadcast about the device."""
         secrets_of(self.phone.device.pk).add(text)
         self._witness.seen.typed_secret = True
+        if self._session:
+            self._session.has_typed_secret = True
 
     def keep_as_evidence(self, file: str, name: str = "") -> Evidence:
         """A stored file that no row names is collected after a day."""

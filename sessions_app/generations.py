@@ -86,7 +86,9 @@ class Generations(Mapping[int, Listing]):
         return list(row) if row else None
 
     def _rebuild(self, generation: int) -> Listing:
-        dump_file, windows_file, mode = self.origin_of(generation) or ()
+        if (origin := self.origin_of(generation)) is None:
+            raise KeyError(generation)
+        dump_file, windows_file, mode = origin
         outputs = self._unmasked.get(generation)
         if outputs is None:
             outputs = files.get(dump_file).decode(), files.get(windows_file).decode()

@@ -42,6 +42,7 @@ class LiveSession:
     # The app that a failed check is about, even when a dialog or the launcher has come to the front.
     launched: str = ""
     is_open: bool = True
+    has_typed_secret: bool = False
     companions: dict[str, Companion] = field(default_factory=dict)
     # Gives an obfuscated app's crash its original names.
     retrace: Callable[[CrashReport], CrashReport] = lambda report: report
@@ -77,6 +78,11 @@ class LiveSession:
 
 _live: dict[str, LiveSession] = {}
 _opening = threading.Lock()
+
+
+def secret_was_typed_on(phone: Phone) -> bool:
+    """In a session that is still open."""
+    return any(session.has_typed_secret and session.phone is phone for session in list(_live.values()))
 
 
 def live_session(session_id: str, phone: Phone) -> LiveSession:

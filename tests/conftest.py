@@ -1,5 +1,6 @@
 """One adb server, one virtual phone and one agentweb server are shared by the end-to-end tests."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pytest
@@ -86,8 +87,18 @@ def own_rig(tmp_path):
 @pytest.fixture
 def any_device(request, tmp_path):
     """A session on the device of `--device`, through the user's own adb server, or on the virtual phone."""
-    if serial := request.config.getoption("--device"):
-        server = Server(tmp_path / "home", {}).start()
-        request.addfinalizer(server.stop)
-        return server.open_session(serial)
-    return request.getfixturevalue("session")
+    if not (serial := request.config.getoption("--device")):
+        yield request.getfixturevalue("session")
+        return
+    server = Server(tmp_path / "home", {}).start()
+    try:
+        yield server.open_session(serial)
+    finally:
+        server.stop()
+
+
+@pytest.fixture
+def background():
+    """`background(work)` gives a future."""
+    with ThreadPoolExecutor(8) as threads:
+        yield threads.submit

@@ -14,13 +14,14 @@ from agentweb.core.verdicts import Verdict
 from traces import files
 from traces.errors import TraceCode
 from traces.models import Step, Trace
-from traces.story import last_screen_of, outcome_of, screen_lines, screen_of
+from traces.story import outcome_of, screen_lines, screen_of
 
 _REF = re.compile(r"\^?\bg\d+a\d+\b")
 _UNIMPORTANT = ("session_id", "timeout_ms", "settle", "settle_timeout_ms")
 # Below this, a pixel's change is only JPEG's noise.
 _VISIBLE_CHANGE = 28
 _HIGHLIGHT = (240, 54, 124)
+_SCREEN_DIFFERS = "The screen {} this step differs."
 
 
 @dataclass(frozen=True)
@@ -30,19 +31,22 @@ class Difference:
     step: Step | None
     baseline_step: Step | None
 
+    @property
+    def side(self) -> str:
+        """The moment at which the two screens are worth comparing."""
+        return "before" if self.why == _SCREEN_DIFFERS.format("before") else "after"
+
     def tree_diff(self) -> list[str]:
-        if not (self.step and self.baseline_step):
-            return []
-        return changed_lines(
-            *(screen_lines(last_screen_of(step)) for step in (self.baseline_step, self.step))
-        )
+        steps = [step for step in (self.baseline_step, self.step) if step]
+        screens = [screen_of(step.tree_files(self.side) or step.tree_files("before")) for step in steps]
+        return changed_lines(*map(screen_lines, screens)) if len(screens) == 2 and all(screens) else []
+
+    def frame_of(self, step: Step) -> str:
+        return str(getattr(step, f"{self.side}_frame_file") or step.before_frame_file)
 
     def picture_file(self) -> str | None:
-        frames = [
-            step and (step.after_frame_file or step.before_frame_file)
-            for step in (self.step, self.baseline_step)
-        ]
-        return files.put(highlight(*map(files.get, map(str, frames))), "png") if all(frames) else None
+        frames = [self.frame_of(step) if step else "" for step in (self.step, self.baseline_step)]
+        return files.put(highlight(*map(files.get, frames)), "png") if all(frames) else None
 
 
 def last_passing(trace: Trace) -> Trace | None:
@@ -96,7 +100,7 @@ def _what_differs(step: Step | None, other: Step | None) -> str | None:
             and trees[0] != trees[1]
             and changed_lines(*(screen_lines(screen_of(tree)) for tree in trees))
         ):
-            return f"The screen {side} it differs."
+            return _SCREEN_DIFFERS.format(side)
     return None
 
 
@@ -111,8 +115,7 @@ def _ending(step: Step) -> str:
 
 
 def changed_lines(old: list[str], new: list[str]) -> list[str]:
-    """Each begins with `-`, `+` or, for context, a space. The status bar's clock is no change."""
-    old, new = ([line for line in lines if not line.startswith("status bar")] for lines in (old, new))
+    """Each begins with `-`, `+` or, for context, a space."""
     lines = list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]
     return [" …" if line.startswith("@@") else line for line in lines[1:]]
 

@@ -4,8 +4,10 @@ import base64
 import json
 import zipfile
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
+from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
 from devices.screen import Listing, Screen
@@ -184,6 +186,7 @@ def as_html(story: Story, comments: Iterable[Comment] = (), focus: Bundle | None
             for step in story.steps
         ],
         "comments": [{"row": comment, "place": place_in(story.trace, comment)} for comment in comments],
+        "tokens": Path(str(finders.find("css/tokens.css"))).read_text(),
         "pictures": page.pictures.items(),
     }
     return render_to_string("review/export.html", context).encode(errors="replace")

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from agentweb.core.calls import Deadline
-from devices.log_tail import last_entry, read_log
+from devices.log_tail import last_lines, read_log
 from devices.phone import Phone
 from traces.masking import secrets_of
 from traces.models import Step
@@ -27,7 +27,7 @@ def note_what_cannot_be_masked(phone: Phone, deadline: Deadline) -> None:
             typed_secret=True,
             finished_at__range=(_PROCESS_STARTED_AT - _LOG_LASTS, _PROCESS_STARTED_AT),
         )
-        unsafe = last_entry(phone.link, deadline) if forgotten.exists() else []
+        unsafe = last_lines(phone.link, deadline) if forgotten.exists() else []
         _last_unsafe_line[phone.device.pk] = unsafe[-1] if unsafe else None
 
 

@@ -47,7 +47,7 @@ def device_line(facts: dict[str, Any]) -> str:
 
 def app_line(bundle: Bundle) -> str:
     name, number = bundle.app_facts.get("version_name"), bundle.app_facts.get("version_code")
-    return " ".join(filter(None, [bundle.app or "unknown", name, number is not None and f"({number})"]))
+    return " ".join(filter(None, [bundle.app or "unknown", name, None if number is None else f"({number})"]))
 
 
 def step_line(trace: Trace, step: Step) -> str:

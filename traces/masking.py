@@ -101,7 +101,9 @@ class Secrets:
 
     def _mask_attribute(self, attribute: re.Match[str]) -> str:
         name, value = attribute[1], html.unescape(attribute[2][1:-1])
-        if name in _STRUCTURE or (value in ("true", "false") and name != "text"):
+        if name in _STRUCTURE or (
+            value in ("true", "false") and name not in ("text", "content-desc", "hint")
+        ):
             return attribute[0]
         masked = self.mask(value)
         return attribute[0] if masked == value else f' {name}="{_escaped(masked)}"'

@@ -57,8 +57,11 @@ def _request_of(job: Job) -> dict[str, Any]:
     """What a check looks for, and a key that is no character, are not typed text, and a replay needs them."""
     is_named_key = re.fullmatch(r"(?i)(\w+\+)*[a-z_]*[a-z]{2}", getattr(job.args, "key", ""))
     if job.command.is_check or is_named_key:
-        return job.args.model_dump(mode="json", exclude_defaults=True)
-    return masked_fields(job)
+        fields = job.args.model_dump(mode="json", exclude_defaults=True)
+    else:
+        fields = masked_fields(job)
+    fields.pop("session_id", None)
+    return fields
 
 
 class Recorder:
@@ -94,9 +97,9 @@ class Recorder:
         self._trees = [(seen, version, names), *self._trees[: _TREES_REMEMBERED - 1]]
         return names
 
-    def prepare(self, call: Call, output: Output, seen: Witnessed | None = None) -> Step:
+    def prepare(self, call: Call, output: Output, seen: Witnessed) -> Step:
         """The step for a command, with its files stored and its row not yet written."""
-        job, seen = call.job, seen or Witnessed()
+        job = call.job
         step = Step(
             diagnostic_id=job.diagnostic_id,
             actor_id=call.caller.user_id,
@@ -114,7 +117,8 @@ class Recorder:
             typed_secret=seen.typed_secret,
             touches=output.touches(),
             origins=seen.origins,
-            elapsed_ms=call.elapsed_ms(),
+            # The reply's own figure leaves out the time for pictures taken afterwards.
+            elapsed_ms=getattr(output, "elapsed_ms", 0) or call.elapsed_ms(),
         )
         if seen.before:
             step.before_dump_file, step.before_windows_file, _ = self.keep_tree(seen.before)
@@ -185,9 +189,9 @@ def forget(trace_id: int) -> None:
     _recorders.pop(trace_id, None)
 
 
-def record(trace_id: int, call: Call, output: Output) -> None:
+def record(trace_id: int, call: Call, output: Output, seen: Witnessed) -> None:
     recorder = recorder_of(trace_id)
-    recorder.write(recorder.prepare(call, output), output)
+    recorder.write(recorder.prepare(call, output, seen), output)
 
 
 def record_event(trace_id: int, name: str, headline: str, details: dict[str, Any]) -> None:

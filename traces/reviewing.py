@@ -128,7 +128,7 @@ def add_comment(named: Named, place: int | None, caller: Caller, text: str) -> C
     comment = Comment.objects.create(
         step=step,
         trace=named.trace,
-        failure=named.failure or (on_step and on_step.failure),
+        failure=named.failure or (on_step.failure if on_step else None),
         author_id=caller.user_id,
         text=mask_everything_known(text.strip()).replace("\0", ""),
     )

@@ -68,7 +68,7 @@ class Checked(Output):
         return super().text() + (f"Verdict: {self.verdict}. See {self.url}\n" if self.error else "")
 
     def headline(self) -> str:
-        return self.verdict
+        return f"{self.verdict}: {self.detail}" if self.error else self.verdict
 
     def http_status(self) -> int:
         return 200

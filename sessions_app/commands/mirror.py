@@ -15,7 +15,8 @@ from devices.mirror.calls import DeviceIdCall, DeviceIdInput, PersonCall, Person
 from devices.mirror.display import Geometry, Position
 from devices.mirror.hands import hand_of
 from sessions_app.models import Session
-from traces.recording import record
+from sessions_app.typed_by_people import Typing, note_backspace
+from traces.recording import Witnessed, record
 
 Side = Annotated[int, Field(ge=1, le=30_000)]
 Offset = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
@@ -23,6 +24,7 @@ Offset = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
 LONGEST_TEXT = 60_000
 _LONG_PRESS_MS = 400
 _TURN_S = 3.0
+_BACKSPACE = 67
 
 
 class WatchedInput(PersonInput):
@@ -31,6 +33,8 @@ class WatchedInput(PersonInput):
 
 
 class RecordedCall(PersonCall):
+    typed_secret = False
+
     def conclude(self, output: Output) -> None:
         super().conclude(output)
         assert isinstance(self.job.args, WatchedInput)
@@ -38,7 +42,7 @@ class RecordedCall(PersonCall):
         traces = dict(sessions.values_list("id", "trace_id"))
         watched = self.job.args.session_id
         for trace_id in [traces[watched]] if watched and watched in traces else traces.values():
-            record(trace_id, self, output)
+            record(trace_id, self, output, Witnessed(typed_secret=self.typed_secret))
 
 
 class Sent(Done):
@@ -118,6 +122,8 @@ def press_key(call: RecordedCall, args: KeyInput) -> Sent:
     key_code, meta_state = parse_key(args.key)
     with hand_of(call) as hand:
         hand.press(key_code, meta_state)
+    if key_code == _BACKSPACE:
+        note_backspace(call.phone.device.pk)
     # A letter, a digit or a key's code may be part of a password.
     name = args.key.strip().lower()
     is_named = name.replace("_", "").isalpha() and len(name.rpartition("_")[2]) > 1
@@ -133,9 +139,13 @@ class TextInput(WatchedInput):
 def type_text(call: RecordedCall, args: TextInput) -> Sent:
     """A person's typing in the mirror. An agent uses `action type`, which reads the text back."""
     with hand_of(call) as hand:
+        typing = Typing(call)
+        call.typed_secret = typing.is_password
+        typing.will_send(args.text)
         warning = hand.type(args.text)
         for piece in call.pieces():
             if piece.text:
+                typing.will_send(piece.text)
                 warning = hand.type(piece.text) or warning
     return Sent(did="sent text", warning=warning)
 

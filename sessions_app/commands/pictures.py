@@ -12,10 +12,10 @@ from agentweb.core.table import Where, command
 from devices.phone import unreadable
 from devices.screenshots import Picture, take_screenshot
 from sessions_app.calls import SessionCall, SessionInput, SessionOrDeviceCall, SessionOrDeviceInput
+from sessions_app.live import secret_was_typed_on
 from sessions_app.overlay import draw_refs
 from traces import files
 from traces.bundles import capture_scene
-from traces.masking import secrets_of
 
 
 class Stored(Done):
@@ -45,8 +45,8 @@ class Screenshot(Stored):
 
 
 def _picture_to_store(call: SessionOrDeviceCall) -> Picture:
-    """Only once a secret has been typed on the device does this cost a look at the tree."""
-    if not secrets_of(call.phone.device.pk):
+    """Only once a secret has been typed does this cost a look at the tree."""
+    if not secret_was_typed_on(call.phone):
         return take_screenshot(call.phone, call.deadline)
     with call.phone.held():
         scene = capture_scene(call.phone, call.deadline)

@@ -16,7 +16,7 @@ from sessions_app.dashboard.trees import Tree, tree_and_listing_of
 from sessions_app.models import Session, Snapshot
 
 
-def _as_json(view: Callable[..., dict[str, Any]]) -> Callable[..., JsonResponse]:
+def as_json(view: Callable[..., dict[str, Any]]) -> Callable[..., JsonResponse]:
     @wraps(view)
     def respond(request: HttpRequest, **in_path: Any) -> JsonResponse:
         try:
@@ -27,34 +27,34 @@ def _as_json(view: Callable[..., dict[str, Any]]) -> Callable[..., JsonResponse]
     return respond
 
 
-def _question(request: HttpRequest) -> Question:
+def question_in(request: HttpRequest) -> Question:
     return validated(QUESTION, {"ask": "tree", **request.GET.dict()})
 
 
 @require_safe
-@_as_json
+@as_json
 def steps_before(request: HttpRequest, session_id: str, step_id: int) -> dict[str, Any]:
     return history.latest_steps(get_object_or_404(Session, pk=session_id), before=step_id)
 
 
 @require_safe
-@_as_json
+@as_json
 def generation(request: HttpRequest, session_id: str, number: int) -> dict[str, Any]:
     return history.generation_json(get_object_or_404(Snapshot, session_id=session_id, generation=number))
 
 
 @require_safe
-@_as_json
+@as_json
 def ask_generation(request: HttpRequest, session_id: str, number: int) -> dict[str, Any]:
     snapshot = get_object_or_404(Snapshot, session_id=session_id, generation=number)
     tree, listing = tree_and_listing_of(snapshot)
     return Subject(tree, listing, None if snapshot.session.closed_at else session_id).answer(
-        _question(request)
+        question_in(request)
     )
 
 
 @require_POST
-@_as_json
+@as_json
 def ask_dump(request: HttpRequest) -> dict[str, Any]:
     """The dump comes with each question, so none is ever stored."""
-    return Subject(Tree(read_screen(request.body))).answer(_question(request))
+    return Subject(Tree(read_screen(request.body))).answer(question_in(request))

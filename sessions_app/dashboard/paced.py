@@ -18,7 +18,7 @@ from sessions_app.dashboard.questions import validated
 logger = logging.getLogger(__name__)
 
 # A burst of changes becomes one update, which keeps the pages out of a fast agent's way.
-_SHORTEST_INTERVAL_S = 0.1
+_SHORTEST_INTERVAL_S = 0.25
 _STALLED_AFTER_S = 3.0
 _MAX_MESSAGE_CHARS = 16_384
 _INTERNAL_ERROR = 4500

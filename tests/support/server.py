@@ -64,11 +64,12 @@ class Server:
         self.home = Path(home)
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("AGENTWEB_", "ANDROID_SERIAL"))}
         self.env = inherited | env | {"AGENTWEB_HOME": str(home)}
+        self.program = AGENTWEB
         self.process = None
 
     def start(self, *options, port=0):
         self.process = subprocess.Popen(
-            [AGENTWEB, "serve", "--no-browser", "--json", "--port", str(port), *options],
+            [self.program, "serve", "--no-browser", "--json", "--port", str(port), *options],
             env=self.env,
             stdout=subprocess.PIPE,
             start_new_session=True,

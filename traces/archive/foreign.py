@@ -68,8 +68,10 @@ def _flat_dump(elements: list[Any], package: object) -> bytes:
 
 def _bounds_of(element: dict[str, Any]) -> list[int]:
     bounds = element.get("bounds")
-    is_box = isinstance(bounds, list) and len(bounds) == 4
-    return bounds if is_box and all(type(e) is int and abs(e) < 10**6 for e in bounds) else [0, 0, 0, 0]
+    edges = (
+        [edge for edge in bounds if type(edge) is int and abs(edge) < 10**6] if type(bounds) is list else []
+    )
+    return edges if len(edges) == 4 else [0, 0, 0, 0]
 
 
 def _node(attributes: dict[str, Any], box: list[int], inner: str = "") -> str:

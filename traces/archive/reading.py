@@ -101,11 +101,12 @@ def _read(members: Members) -> Story:
     return Story(trace, steps, read, _bundles(members, steps))
 
 
+def _masked(part: object) -> dict[str, Any]:
+    return dict(redact_json(part, mask_everything_known)) if isinstance(part, dict) else {}
+
+
 def _step(event: Event, number: int, foreign: ForeignSteps) -> Step:
-    request, reply = (
-        redact_json(part, mask_everything_known) if isinstance(part, dict) else {}
-        for part in (event.request, event.response)
-    )
+    request, reply = _masked(event.request), _masked(event.response)
     request.pop("session_id", None)
     if event.path == "/actions/set_text" and "text" in request:
         request["text"] = MASK
@@ -148,7 +149,8 @@ def _bundles(members: Members, steps: list[Step]) -> list[Bundle]:
 
 def save(story: Story) -> Trace:
     """All of it or nothing. It gets an id of its own, since the one that it had may be in use here."""
-    names = set[str]().union(*(each.file_names() for each in (*story.steps, *story.bundles)))
+    rows: list[Step | Bundle] = [*story.steps, *story.bundles]
+    names = {name for row in rows for name in row.file_names()}
     for name in sorted(names):
         files.put(story.read(name), name.partition(".")[2])
     for step in story.steps:
@@ -159,8 +161,8 @@ def save(story: Story) -> Trace:
     trace.stopped_at = trace.stopped_at or (story.steps[-1].finished_at if story.steps else trace.started_at)
     with transaction.atomic():
         trace.save()
-        for each in (*story.steps, *story.bundles):
-            each.trace = trace
+        for row in rows:
+            row.trace = trace
         Step.objects.bulk_create(story.steps, batch_size=500)
         Bundle.objects.bulk_create(story.bundles, batch_size=500)
         trace.verdict = verdict_of(trace)

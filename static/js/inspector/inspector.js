@@ -120,7 +120,7 @@ export class Inspector {
     if (!view) return this.#details.showNothing("");
     if (node === null) {
       const where =
-        view.origin === "live" ? "or switch to Inspect and click the screen" : "or click the wireframe";
+        view.origin === "live" ? "or switch to Inspect and click the screen" : "or click the screen";
       return this.#details.showNothing(
         "No element is chosen",
         `Choose a row, ${where}, to get its selectors.`,

@@ -17,6 +17,7 @@ export function refChip(name) {
 /** @param {View} view */
 export function explainRefs({ origin, refs }) {
   if (origin === "dump") return "Numbered as `agentweb ui parse` lists them.";
+  if (origin === "step") return "Numbered as a snapshot of this screen would list them.";
   if (origin === "generation") return `The refs of generation ${refs.generation}.`;
   if (refs.held) return `The agent holds these refs, from generation ${refs.generation}.`;
   if (refs.generation)

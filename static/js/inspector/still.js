@@ -37,7 +37,7 @@ export class Still {
 
 /**
  * A view of a tree that never changes.
- * @param {"generation" | "dump"} origin
+ * @param {"generation" | "dump" | "step"} origin
  * @param {(query: string) => Promise<any>} fetchAnswer
  * @returns {Promise<View>}
  */

@@ -37,7 +37,7 @@
 
 /**
  * @typedef {object} View A tree, wherever it comes from.
- * @property {"live" | "generation" | "dump"} origin
+ * @property {"live" | "generation" | "dump" | "step"} origin
  * @property {Tree} tree
  * @property {Refs} refs
  * @property {(question: Record<string, string | number>) => Promise<any>} ask

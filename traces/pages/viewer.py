@@ -1,0 +1,215 @@
+"""The viewer of a trace or a bundle. Its steps come as JSON, and the chosen one as HTML."""
+
+import io
+import json
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.cache import cache_control, never_cache
+from django.views.decorators.http import require_safe
+from PIL import Image
+
+from agentweb.core.errors import CommandError
+from agentweb.core.verdicts import ExitCode
+from devices.parsers.logcat import parse_line
+from traces import comparing, files, lookup, markdown, reviewing
+from traces.lookup import Named
+from traces.models import Bundle, Failure, Step, Trace
+from traces.story import error_of, outcome_of, reply_of, screen_lines, screen_of, target_of, text_of
+from traces.tracing import FAILED_STEP
+
+# A page stays quick with this many rows. Of a longer history, it shows those around the chosen step.
+MOST_STEPS = 5000
+_LOG_LINES = 500
+_REPLY_CHARS = 40_000
+_OCCURRENCES = 12
+_THUMBNAIL = (160, 160)
+
+
+def _named(key: str) -> Named:
+    try:
+        return lookup.find(key)
+    except CommandError:
+        raise Http404 from None
+
+
+def _step(named: Named, place: int) -> Step:
+    return get_object_or_404(named.trace.all_steps(), number=named.trace.number_at(min(place, 2**31 - 1)))
+
+
+def _opening_step(named: Named) -> Step | None:
+    """The failure that says most, else the first that did not work, else the last step."""
+    steps = named.trace.all_steps()
+    with_bundle = steps.filter(bundles__kind__in=[Bundle.Kind.CHECK, Bundle.Kind.CRASH, Bundle.Kind.ANR])
+    unsure = steps.filter(exit_code=ExitCode.UNDETERMINED)
+    return (
+        named.step()
+        or with_bundle.first()
+        or steps.filter(FAILED_STEP).first()
+        or unsure.first()
+        or steps.last()
+    )
+
+
+@require_safe
+@never_cache
+def failure_page(request: HttpRequest, key: str) -> HttpResponse:
+    return HttpResponseRedirect(f"/bundles/{_named(key).bundle}/")
+
+
+@require_safe
+@never_cache
+def page(request: HttpRequest, key: str, place: int | None = None) -> HttpResponse:
+    named = _named(key)
+    step = _opening_step(named) if place is None else _step(named, place)
+    return render(request, "review/viewer.html", _context(named, step))
+
+
+@require_safe
+@never_cache
+def step_parts(request: HttpRequest, key: str, place: int) -> HttpResponse:
+    named = _named(key)
+    return render(request, "review/parts/step.html", _context(named, _step(named, place)))
+
+
+@require_safe
+@never_cache
+def step_list(request: HttpRequest, key: str, first: int) -> JsonResponse:
+    trace = _named(key).trace
+    columns = ("number", "command", "request", "headline", "exit_code", "crashed", "in_browser", "elapsed_ms")
+    wanted = trace.all_steps().filter(number__gte=trace.number_at(min(first, 2**31 - 1)))
+    rows = list(wanted.values(*columns, "after_frame_file", "before_frame_file")[: MOST_STEPS + 1])
+    steps = [
+        {
+            "place": trace.place_of(row["number"]),
+            "command": row["command"],
+            "target": target_of(row["request"])[:100],
+            "headline": row["headline"][:160],
+            "outcome": outcome_of(row["exit_code"], row["crashed"]),
+            "by_person": row["in_browser"],
+            "ms": round(row["elapsed_ms"]),
+            "frame": row["after_frame_file"] or row["before_frame_file"],
+        }
+        for row in rows[:MOST_STEPS]
+    ]
+    return JsonResponse({"steps": steps, "more": len(rows) > MOST_STEPS})
+
+
+@require_safe
+@cache_control(private=True, max_age=31_536_000, immutable=True)
+def picture(request: HttpRequest, name: str) -> HttpResponse:
+    """Its name is its content's hash, so a browser may keep it for ever."""
+    try:
+        content = files.get(name)
+        image = Image.open(io.BytesIO(content), formats=["JPEG", "PNG"])
+        if "small" not in request.GET:
+            return HttpResponse(content, content_type=image.get_format_mimetype())
+        image.thumbnail(_THUMBNAIL)
+        small = HttpResponse(content_type="image/jpeg")
+        image.convert("RGB").save(small, "JPEG", quality=80)  # type: ignore[arg-type]
+    except (CommandError, OSError, Image.DecompressionBombError):
+        raise Http404 from None
+    return small
+
+
+def _context(named: Named, step: Step | None) -> dict[str, Any]:
+    trace, failure = named.trace, named.failure
+    place = trace.place_of(step.number) if step else 0
+    comments = reviewing.comments_on(trace, failure)
+    context = {
+        "trace": trace,
+        "bundle": named.bundle,
+        "failure": failure,
+        "key": (named.bundle or trace).key,
+        "base": f"/{'bundles' if named.bundle else 'traces'}/{(named.bundle or trace).key}/",
+        "place": place,
+        "first_place": max(1, place - MOST_STEPS + 500),
+        "statuses": Failure.Status.choices,
+        "people": reviewing.people(),
+        "baseline": comparing.last_passing(trace) if trace.verdict != "passed" else None,
+        "comments": [{"row": each, "place": reviewing.place_in(trace, each)} for each in comments],
+    }
+    return context | (_about(trace, step, named.bundle) if step else {})
+
+
+def _about(trace: Trace, step: Step, preferred: Bundle | None) -> dict[str, Any]:
+    bundle = (
+        preferred
+        if preferred and preferred.step_id == step.pk
+        else step.bundles.select_related("failure").first()
+    )
+    sides = _sides(step, bundle)
+    # A step that only looked shows what has changed since the screen was last seen.
+    earlier = (
+        trace.all_steps()
+        .filter(number__lt=step.number)
+        .exclude(after_dump_file="", before_dump_file="")
+        .last()
+    )
+    old = step.tree_files("before")
+    if earlier and not old:
+        old = earlier.tree_files("after") or earlier.tree_files("before")
+    screens = screen_of(old), screen_of(step.tree_files("after"))
+    log = text_of((bundle and bundle.log_file) or step.log_file).split("\n")[-_LOG_LINES - 1 : -1]
+    reply = reply_of(step)
+    failure = bundle.failure if bundle else None
+    others = failure.bundles.select_related("trace").order_by("-pk")[:_OCCURRENCES] if failure else None
+    return {
+        "step": step,
+        "outcome": outcome_of(step.exit_code, step.crashed),
+        "target": target_of(step.request),
+        "error": error_of(step),
+        "warning": reply.get("warning"),
+        "sides": json.dumps({"sides": sides, "touches": step.touches}),
+        "changes": comparing.changed_lines(*map(screen_lines, screens)) if all(screens) else None,
+        "request_json": json.dumps(step.request, indent=2, ensure_ascii=False),
+        "reply_json": json.dumps(reply, indent=2, ensure_ascii=False)[:_REPLY_CHARS],
+        "log": [parse_line(line) or {"message": line} for line in log],
+        "log_file": (bundle and bundle.log_file) or step.log_file,
+        "here": bundle,
+        "app": bundle and markdown.app_line(bundle),
+        "device": markdown.device_line(trace.device_facts),
+        "occurrences": others,
+    }
+
+
+def _sides(step: Step, bundle: Bundle | None) -> list[dict[str, Any]]:
+    sides = [
+        {"name": "Before", "tree": step.tree_files("before"), "picture": step.before_frame_file},
+        {"name": "After", "tree": step.tree_files("after"), "picture": step.after_frame_file},
+    ]
+    if not (step.before_dump_file or step.touches or step.before_frame_file):
+        sides[1]["name"] = "Screen"
+    if bundle and (bundle.dump_file or bundle.picture_file):
+        tree = (bundle.dump_file, bundle.windows_file) if bundle.dump_file else None
+        name = "Screen" if bundle.kind == Bundle.Kind.REQUESTED else "At the failure"
+        sides[1] = {"name": name, "tree": tree, "picture": bundle.picture_file}
+    return [side for side in sides if side["tree"] or side["picture"]]
+
+
+@require_safe
+@never_cache
+def compare_page(request: HttpRequest, key: str, baseline_key: str) -> HttpResponse:
+    trace, baseline = _named(key).trace, _named(baseline_key).trace
+    found = comparing.first_difference(trace, baseline)
+    pairs = ((baseline, found.baseline_step), (trace, found.step)) if found else ()
+    context = {
+        "trace": trace,
+        "baseline": baseline,
+        "found": found,
+        "changes": found and found.tree_diff(),
+        "marked_file": found and found.picture_file(),
+        "columns": [
+            {
+                "trace": each,
+                "step": step,
+                "place": step and each.place_of(step.number),
+                "target": step and target_of(step.request),
+                "outcome": step and outcome_of(step.exit_code, step.crashed),
+                "picture": step and found and found.frame_of(step),
+            }
+            for each, step in pairs
+        ],
+    }
+    return render(request, "review/compare.html", context)
