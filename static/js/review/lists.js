@@ -25,7 +25,9 @@ async function redraw() {
 
 function applyFilters() {
   const chosen = [...new FormData(/** @type {HTMLFormElement} */ (byId("filters")))];
-  const query = new URLSearchParams(chosen.flatMap(([name, value]) => (value ? [[name, String(value)]] : [])));
+  const query = new URLSearchParams(
+    chosen.flatMap(([name, value]) => (value ? [[name, String(value)]] : [])),
+  );
   history.replaceState(null, "", `?${query}`);
   redraw();
 }

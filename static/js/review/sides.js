@@ -28,8 +28,15 @@ export class Sides {
     const loaded = await Promise.all(sides.map(load));
     if (scene !== this.#shown) return;
     const figures = loaded.map((each, at) => this.#figure(each, at === 0 ? touches : []));
-    const nothing = notice("This step did not read the screen", "After `agentweb trace start`, each action has a picture before and after.");
-    fill(this.#container, ...figures.map(({ figure }) => figure), !figures.length && html("div", { class: "notice" }, ...nothing));
+    const nothing = notice(
+      "This step did not read the screen",
+      "After `agentweb trace start`, each action has a picture before and after.",
+    );
+    fill(
+      this.#container,
+      ...figures.map(({ figure }) => figure),
+      !figures.length && html("div", { class: "notice" }, ...nothing),
+    );
     for (const { drawTouch } of figures) drawTouch();
     if (figures.length) figures.at(-1)?.inspect();
     else this.inspector.showNothing("This step has no tree");
@@ -40,7 +47,13 @@ export class Sides {
     const surface = /** @type {SVGSVGElement} */ (
       svg(
         "svg",
-        { class: "still", role: "img", "aria-label": side.name, viewBox: `0 0 ${width} ${height}`, "data-landscape": width > height },
+        {
+          class: "still",
+          role: "img",
+          "aria-label": side.name,
+          viewBox: `0 0 ${width} ${height}`,
+          "data-landscape": width > height,
+        },
         side.picture && svg("image", { href: pictureOf(side), width, height, preserveAspectRatio: "none" }),
         side.picture && svg("rect", { class: "bezel", width, height, rx: 40 }),
       )
@@ -49,24 +62,37 @@ export class Sides {
     own.moveTo(surface, !side.picture);
     own.show(view);
     const label = side.picture ? side.name : `${side.name}, drawn from its tree`;
-    const button = html("button", { type: "button", class: "button small", title: "Inspect this screen" }, label);
+    const button = html(
+      "button",
+      { type: "button", class: "button small", title: "Inspect this screen" },
+      label,
+    );
     const inspect = async () => {
       if (button.ariaPressed === "true") return;
-      for (const each of this.#container.querySelectorAll("button")) each.ariaPressed = String(each === button);
+      for (const each of this.#container.querySelectorAll("button"))
+        each.ariaPressed = String(each === button);
       this.inspector.drawing.moveTo(surface, false);
       await (view ? this.inspector.show(view) : this.inspector.showNothing("The tree could not be read"));
     };
     /** @param {MouseEvent} event */
-    const pointOf = (event) => new DOMPoint(event.clientX, event.clientY).matrixTransform(surface.getScreenCTM()?.inverse());
+    const pointOf = (event) =>
+      new DOMPoint(event.clientX, event.clientY).matrixTransform(surface.getScreenCTM()?.inverse());
     button.addEventListener("click", inspect);
-    surface.addEventListener("pointermove", (event) => button.ariaPressed === "true" && this.inspector.hoverAt(pointOf(event)));
+    surface.addEventListener(
+      "pointermove",
+      (event) => button.ariaPressed === "true" && this.inspector.hoverAt(pointOf(event)),
+    );
     surface.addEventListener("pointerleave", () => this.inspector.hoverAt(null));
     surface.addEventListener("click", async (event) => {
       await inspect();
       showTab("inspector");
       this.inspector.chooseAt(pointOf(event));
     });
-    return { figure: html("figure", {}, html("figcaption", {}, button), surface), inspect, drawTouch: () => own.pinTouch(touches) };
+    return {
+      figure: html("figure", {}, html("figcaption", {}, button), surface),
+      inspect,
+      drawTouch: () => own.pinTouch(touches),
+    };
   }
 }
 
@@ -84,6 +110,8 @@ async function load(side) {
     asking ? asking.catch((error) => void asRefusal(error)) : null,
     side.picture && image.decode().catch(() => null),
   ]);
-  const { width, height } = view?.tree.width ? view.tree : { width: image.width || 1080, height: image.height || 2400 };
+  const { width, height } = view?.tree.width
+    ? view.tree
+    : { width: image.width || 1080, height: image.height || 2400 };
   return { side, view: view ?? null, width, height };
 }

@@ -56,7 +56,10 @@ export class Steps {
     byId("later").hidden = !more;
     byId("later").setAttribute("href", `${base}${this.last + 1}/`);
     const count = this.last - this.first + 1;
-    fill(byId("step-count"), `${count.toLocaleString("en")}${this.#failures ? `, ${this.#failures} failed` : ""}`);
+    fill(
+      byId("step-count"),
+      `${count.toLocaleString("en")}${this.#failures ? `, ${this.#failures} failed` : ""}`,
+    );
   }
 
   /** @param {number} place */

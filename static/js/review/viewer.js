@@ -35,7 +35,8 @@ async function redraw() {
     toastProblem({ message: `Step ${place} could not be loaded.`, remediation: "Reload the page." });
     return;
   }
-  for (const part of [...new DOMParser().parseFromString(text, "text/html").body.children]) morph(byId(part.id), part);
+  for (const part of [...new DOMParser().parseFromString(text, "text/html").body.children])
+    morph(byId(part.id), part);
   applyDrawn();
 }
 
@@ -58,7 +59,8 @@ async function catchUp() {
 /** @param {string} format */
 async function exportAs(format) {
   const exported = await runCommand("/trace/export", { id: key, format });
-  if (exported) html("a", { href: `/api/v1/artifacts/file/${exported.file}`, download: exported.file_name }).click();
+  if (exported)
+    html("a", { href: `/api/v1/artifacts/file/${exported.file}`, download: exported.file_name }).click();
 }
 
 addEventListener("keydown", (event) => {
@@ -66,7 +68,14 @@ addEventListener("keydown", (event) => {
   const isUpOrDown = event.key === "ArrowUp" || event.key === "ArrowDown";
   const scrollsText = isUpOrDown && closest(event, ".beside");
   if (isTaken || scrollsText || event.altKey || event.ctrlKey || event.metaKey) return;
-  const wanted = { ArrowLeft: place - 1, ArrowUp: place - 1, ArrowRight: place + 1, ArrowDown: place + 1, Home: steps.first, End: steps.last }[event.key];
+  const wanted = {
+    ArrowLeft: place - 1,
+    ArrowUp: place - 1,
+    ArrowRight: place + 1,
+    ArrowDown: place + 1,
+    Home: steps.first,
+    End: steps.last,
+  }[event.key];
   if (wanted === undefined) return;
   event.preventDefault();
   choose(wanted);
@@ -96,7 +105,8 @@ form.addEventListener("submit", (event) => {
   const text = field.value;
   once(form, async () => {
     // Only once it is stored, and only if nothing more has been written meanwhile.
-    if ((await runCommand("/failures/comment", { id: key, step: place, text })) && field.value === text) field.value = "";
+    if ((await runCommand("/failures/comment", { id: key, step: place, text })) && field.value === text)
+      field.value = "";
   });
 });
 byId("comment").addEventListener("keydown", (event) => {
