@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Awaitable, Callable
+from http import HTTPStatus
 from inspect import Parameter, Signature
 from typing import Any
 
@@ -11,6 +12,7 @@ from django.middleware.csrf import get_token
 from django.shortcuts import render
 from ninja import NinjaAPI
 from ninja.openapi.docs import Swagger
+from ninja.openapi.schema import OpenAPISchema
 from pydantic_core import from_json
 
 from agentweb import __version__
@@ -36,7 +38,23 @@ class OfflineSwagger(Swagger):
         return render(request, self.template, {**context, "csrf_token": get_token(request)})
 
 
-api = NinjaAPI(
+class Api(NinjaAPI):
+    _schema: OpenAPISchema | None = None
+
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
+        """Built once, and with one error reply for each route: ninja derives each status's schema anew."""
+        if self._schema is None:
+            schema = super().get_openapi_schema(**options)
+            statuses = sorted({code.http_status for code in every_code()} - {200})
+            for replies in (each["responses"] for path in schema["paths"].values() for each in path.values()):
+                replies |= {
+                    status: replies[400] | {"description": HTTPStatus(status).phrase} for status in statuses
+                }
+            self._schema = schema
+        return self._schema
+
+
+api = Api(
     title="agentweb",
     version=__version__,
     description=_DESCRIPTION,
@@ -112,16 +130,13 @@ class BearerToken:
         return caller_of(request.scope)
 
 
-_ERROR_STATUSES = frozenset(code.http_status for code in every_code()) - {200}
-
-
 def _add_route(command: Command, route: str, suffix: str = "") -> None:
     api.default_router.add_api_operation(
         route,
         [command.method],
         _view(command, route),
         auth=BearerToken(),
-        response={200: command.output_type, _ERROR_STATUSES: Failure},
+        response={200: command.output_type, 400: Failure},
         operation_id=command.name.replace(" ", "_").replace("-", "_") + suffix,
         url_name=command.name.replace(" ", "-") + suffix,
         summary=command.summary,
@@ -142,7 +157,7 @@ api.default_router.add_api_operation(
     ["POST"],
     transfers.upload,
     auth=BearerToken(),
-    response={200: transfers.ChunkStored, _ERROR_STATUSES: Failure},
+    response={200: transfers.ChunkStored, 400: Failure},
     operation_id="upload",
     summary="Send a file, a chunk at a time, for a command to use.",
     tags=["artifact"],
