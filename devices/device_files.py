@@ -174,10 +174,14 @@ class DeviceFiles:
                 self.make_folder(posixpath.dirname(path), owner)
                 copy = self.access.line(f"cat > {shell_line(partial)}{self._handing_over(partial, owner)}")
                 self._change(path, f"{shell_line('cat', staged)} | {copy} && {shell_line('rm', staged)}")
-            if (arrived := self.stat(partial).size_bytes) != size:
-                raise self._explain(path, f"only {arrived} of {size} bytes arrived", writing=True)
+                if (arrived := self.stat(partial).size_bytes) != size:
+                    raise self._explain(path, f"only {arrived} of {size} bytes arrived", writing=True)
             self._call.admit()
-            self._change(path, self.access.line(shell_line("mv", "-f", partial, path)))
+            # `mv` would put the file inside a folder of that name.
+            refuse, move = "echo Is a directory; false", shell_line("mv", "-f", partial, path)
+            self._change(
+                path, self.access.line(f"if [ -d {shell_line(path)} ]; then {refuse}; else {move}; fi")
+            )
             if self.stat(path).size_bytes != size:
                 raise self._explain(path, "another file is there afterwards", writing=True)
         return size

@@ -19,6 +19,14 @@ def originals(changes: QuerySet[SettingChange]) -> dict[str, Raw]:
     return {change.name: change.before for change in reversed(changes)}
 
 
+def remember(call: DeviceCall, name: str, before: Raw) -> SettingChange | None:
+    """None if this session has changed the setting before."""
+    key = {"device": call.phone.device, "session_id": call.job.route.session_id or None, "name": name}
+    if SettingChange.objects.filter(**key).exists():
+        return None
+    return SettingChange.objects.create(**key, before=before)
+
+
 def change(call: DeviceCall, name: str, value: Raw, before: Raw | None = None) -> Raw:
     """Returns what the setting was."""
     switch = SWITCHES[name]
@@ -26,15 +34,12 @@ def change(call: DeviceCall, name: str, value: Raw, before: Raw | None = None) -
     if before == value:
         return before
     # Written first, since the change may be made even if its answer is lost.
-    key = {"device": call.phone.device, "session_id": call.job.route.session_id or None, "name": name}
-    is_first = not SettingChange.objects.filter(**key).exists()
-    if is_first:
-        SettingChange.objects.create(**key, before=before)
+    row = remember(call, name, before)
     try:
         switch.write(call, value)
     except CommandError as fault:
-        if is_first and fault.code is DeviceCode.SYSTEM_COMMAND_FAILED and switch.read(call) == before:
-            SettingChange.objects.filter(**key).delete()
+        if row and fault.code is DeviceCode.SYSTEM_COMMAND_FAILED and switch.read(call) == before:
+            row.delete()
         raise
     if originals(changes_of(call)).get(name) == value:
         changes_of(call).filter(name=name).delete()

@@ -49,9 +49,10 @@ def upload(given: str, takes_folders: bool = False) -> str:
                 if is_folder
                 else stack.enter_context(path.open("rb"))
             )
-            is_ours_alone = path.is_relative_to("/dev") or path.is_relative_to("/proc")
+            # /dev/stdin is another file for the server, and JSON cannot carry a name that is not UTF-8.
+            can_be_named = not str(path).startswith(("/dev/", "/proc/")) and str(path).isprintable()
             # This machine's server reads the file where it lies, which saves a copy.
-            if not os.environ.get("AGENTWEB_URL") and not is_ours_alone and (is_folder or path.is_file()):
+            if not os.environ.get("AGENTWEB_URL") and can_be_named and (is_folder or path.is_file()):
                 return str(path)
             if is_folder:
                 pack_folder(path, source)

@@ -9,11 +9,11 @@ from agentweb.core.table import Where, command
 from devices.codes import DeviceCode
 from devices.switches import ORIENTATIONS, REAL_POSITION, SWITCHES, Raw, position_word, read_all
 from sessions_app.calls import SessionOrDeviceCall
-from sessions_app.setting_changes import change, changes_of, originals
+from sessions_app.setting_changes import change, changes_of, originals, remember
 from sessions_app.targets import ChangingCall, OnDevice, TargetInput
 
 _STATES = dict.fromkeys(("on", "true", "1", "yes"), True) | dict.fromkeys(("off", "false", "0", "no"), False)
-_OVER_THE_NETWORK = re.compile(r"(?!127\.|localhost:|\[::1\]).+:\d+|.+\._adb(-tls-connect)?\._tcp\.?")
+OVER_THE_NETWORK = re.compile(r"(?!127\.|localhost:|\[::1\]).+:\d+|.+\._adb(-tls-connect)?\._tcp\.?")
 _DEGREES = r"\s*([-+]?\d{1,3}(?:\.\d+)?)\s*"
 _TURNS_S = 2.0
 
@@ -77,7 +77,7 @@ def _turn(call: ChangingCall, name: str, on: bool) -> SettingSet:
 
 
 def _keep_connection(call: ChangingCall, args: RadioInput, cuts_wifi: bool) -> None:
-    if cuts_wifi and not args.force and _OVER_THE_NETWORK.fullmatch(call.phone.serial):
+    if cuts_wifi and not args.force and OVER_THE_NETWORK.fullmatch(call.phone.serial):
         raise CommandError(
             DeviceCode.INVALID_STATE,
             f"adb reaches {call.phone.serial} over the network, so this could cut it off for good.",
@@ -138,6 +138,9 @@ def mobile(call: ChangingCall, args: EnabledInput) -> SettingSet:
 def airplane_mode(call: ChangingCall, args: RadioInput) -> SettingSet:
     """Turn airplane mode on or off."""
     _keep_connection(call, args, is_on(args))
+    if is_on(args):
+        # It turns Wi-Fi off, which a later `device set wifi` must not take for the original.
+        remember(call, "wifi", SWITCHES["wifi"].read(call))
     return _turn(call, "airplane_mode", is_on(args))
 
 

@@ -106,6 +106,12 @@ def test_a_push_that_fails_keeps_the_old_file(device, phone, saved):
     assert (on_phone(phone, "/sdcard/a"), leftovers(phone)) == (b"old", [])
 
 
+def test_a_file_does_not_replace_a_folder(device, phone, saved):
+    device("file push", "CANNOT_WRITE", local_path=saved(CONTENT, "Music"), remote_path="/sdcard")
+
+    assert leftovers(phone) == []
+
+
 def test_a_pull_that_is_cut_short_leaves_no_file(device, phone, tmp_path):
     phone.android.files.place(f"/data/data/{SHOP}/a", CONTENT)
     phone.faults.answer(f"cat /data/data/{SHOP}/a", "the secret first half", 137)

@@ -1,6 +1,7 @@
 import pytest
 
 from agentweb.core.table import COMMANDS
+from sessions_app.commands.settings import OVER_THE_NETWORK
 from tests.support.scenes import SHOP
 
 CAMERA = "android.permission.CAMERA"
@@ -69,7 +70,8 @@ def test_a_setting_is_made_listed_and_put_back(device, phone, name, fields, prog
 
     assert look(phone.android) == wanted != before
     assert reply["orientation" if name == "rotation" else name] == reply["value"]
-    assert changed(device("device settings")) == {name: reply["previous"]}
+    along_with_it = {"wifi": "on"} if name == "airplane_mode" else {}
+    assert changed(device("device settings")) == {name: reply["previous"], **along_with_it}
     assert device("device restore")["restored"] == {name: reply["previous"]}
     assert look(phone.android) == before
     assert changed(device("device settings")) == {}
@@ -103,6 +105,22 @@ def test_a_setting_that_is_silently_ignored_is_an_error(device, phone):
 )
 def test_a_bad_value_is_refused(device, name, fields, code):
     device(f"device set {name}", code, **fields)
+
+
+def test_wifi_that_was_turned_on_in_airplane_mode_is_not_put_back_to_off(device, phone):
+    device("device set airplane_mode", state="on")
+    device("device set wifi", state="on")
+
+    device("device restore")
+
+    assert phone.wifi
+
+
+def test_which_serials_would_be_cut_off_with_wifi():
+    wireless = ["192.168.1.7:5555", "adb-R58M-abc._adb-tls-connect._tcp", "pixel.local:40001"]
+    wired = ["R58M12345", "emulator-5554", "127.0.0.1:5555", "localhost:5555"]
+
+    assert [serial for serial in wireless + wired if OVER_THE_NETWORK.fullmatch(serial)] == wireless
 
 
 def test_mobile_data_is_read_from_the_sim_that_carries_it(device, phone):
