@@ -19,6 +19,8 @@ CLICK_HOLD_MS = 100
 STEP_MS = 5
 DRAG_HOLD_MS = 600
 POLL_SECONDS = 0.1
+ACCESSIBILITY_TIMEOUT_SECONDS = 5.0
+INJECTION_TIMEOUT_SECONDS = 30.0
 NOT_FOUND = "androidx.test.uiautomator.UiObjectNotFoundException"
 _KEYS = {
     **{name: name.upper() for name in ("home", "back", "menu", "search", "enter", "del", "camera", "power")},
@@ -73,6 +75,16 @@ def _require(android: Android, selector: Selector) -> Match:
     raise JavaError(NOT_FOUND, f"UiSelector[{', '.join(fields)}]")
 
 
+def app_answers(android: Android, timeout_seconds: float, message: str = "") -> bool:
+    """Waits for the main thread of the app in front, if it has one. Call it without the lock."""
+    if not android.processes.main_threads or not (app := android.frame().app):
+        return True
+    main_thread = android.processes.main_threads.get(app.package)
+    if main_thread and message:
+        main_thread.post(message)
+    return not main_thread or main_thread.catches_up(timeout_seconds)
+
+
 # Reading the screen
 
 
@@ -103,9 +115,11 @@ def device_info(android: Android) -> dict[str, object]:
 def dump_hierarchy(
     android: Android, compressed: bool, max_depth: float = 50, active_only: bool = False
 ) -> str:
+    answers = app_answers(android, ACCESSIBILITY_TIMEOUT_SECONDS, "describe")
     with android.lock:
         frame = android.observe()
-        options = (compressed, int(max_depth), active_only, android.faults.take_spoiled_dump())
+        spoiled = android.faults.take_spoiled_dump() if answers else "empty"
+        options = (compressed, int(max_depth), active_only, spoiled)
         return frame.cached(options, partial(hierarchy.dump, frame, *options))
 
 

@@ -12,7 +12,7 @@ from ..pipes import Hangup
 from ..records import Request
 from ..system.android import Android
 from ..system.processes import SHELL_UID
-from .methods import METHODS, NOT_FOUND, JavaError
+from .methods import INJECTION_TIMEOUT_SECONDS, METHODS, NOT_FOUND, JavaError, app_answers
 
 IDLE_SECONDS = 5.0
 DEFAULT_CONFIGURATOR = {
@@ -124,6 +124,9 @@ class AutomationServer:
         except (TypeError, AttributeError, ValueError, OverflowError) as error:
             # A null or a wrong type inside a parameter.
             return b"error", _java_error("java.lang.IllegalArgumentException", str(error))
+        # Events are injected synchronously.
+        if method.is_input and not app_answers(android, INJECTION_TIMEOUT_SECONDS):
+            result = False
         if method.is_input and faults.die_after_next_input:
             faults.die_after_next_input = False
             self.kill()

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 from .log import SYSTEM_SERVER_PID
 
@@ -33,6 +34,15 @@ class Process:
         )
 
 
+class MainThread(Protocol):
+    """Of an app that has real code behind it."""
+
+    def post(self, message: str) -> None: ...
+
+    def catches_up(self, timeout_s: float) -> bool:
+        """Whether it has dealt with everything that was posted, within that time."""
+
+
 class Processes:
     def __init__(self) -> None:
         self._pids = itertools.count(1021, 37)
@@ -40,6 +50,7 @@ class Processes:
         self.debug_app: str | None = None
         # Each is called with a process, and whether it has started or ended.
         self.watchers: list[Callable[[Process, bool], None]] = []
+        self.main_threads: dict[str, MainThread] = {}
         self._running = {
             process.pid: process
             for process in (

@@ -169,6 +169,8 @@ class Touchscreen:
     def _click(self, window: Window, view: View) -> None:
         android = self._android
         with android.changing():
+            if main_thread := android.processes.main_threads.get(window.package):
+                main_thread.post(f"click {view.resource_id.rpartition('/')[2]}")
             if view.on_click:
                 view.on_click()
             elif android.slideshow:
