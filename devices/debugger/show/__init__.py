@@ -1,0 +1,1 @@
+"""Values, stacks and events as a caller sees them."""

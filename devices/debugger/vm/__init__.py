@@ -1,0 +1,1 @@
+"""The running program, under the names that the VM knows."""

@@ -1,0 +1,1 @@
+"""JDWP as bytes: packets, their fields, and one connection."""
