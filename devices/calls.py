@@ -12,20 +12,33 @@ from agentweb.core.schema import Input, Output
 from agentweb.core.table import Where
 from devices import leases
 from devices.fleet import fleet
+from devices.keys import KEY_CODES
 from devices.link.adb import ShellResult, outcome_unknown
+from devices.link.stalls import CutShortError
 from devices.lookup import choose_device, route_to
 from devices.phone import Observation
 
 POLL_S = 0.05
 
+# These calls return only when the app's main thread has dealt with them.
+_WAIT_ON_THE_APP = frozenset(
+    ["click", "swipe", "drag", "gesture", "injectInputEvent", "pressKeyCode", "setText", "pasteClipboard"]
+)
+_SYSTEM_KEYS = frozenset(KEY_CODES[name] for name in ("home", "recents", "power", "sleep", "wakeup"))
+
 
 class DeviceCall(Call):
     """For a command that names a device in its `serial` or `device_serial` field."""
+
+    after_input_note = " Some input had already reached the device."
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self.phone = fleet.phone(job.route.serial)
         self.inputs_sent = 0
+        self.last_input_at = 0.0
+        # Whether a debugger stopped the app before it had finished with the last input.
+        self.input_is_unfinished = False
         self._turn = self.phone.lane.join(job.deadline) if job.command.where is Where.LANE else None
 
     @classmethod
@@ -53,7 +66,7 @@ class DeviceCall(Call):
         if output.error and self.job.command.changes_device:
             output.error.context["input_sent"] = self.inputs_sent > 0
             if self.inputs_sent and output.error.kind not in (Code.OUTCOME_UNKNOWN, Code.ACTION_FAILED):
-                output.error.remediation += " Some input had already reached the device."
+                output.error.remediation += self.after_input_note
 
     def pause(self, seconds: float) -> None:
         """Sleeps without holding the lane."""
@@ -84,18 +97,31 @@ class DeviceCall(Call):
 
     def send(self, method: str, *params: Any) -> Any:
         """Input through the automation server."""
-        result = self.phone.automation.send(method, list(params), self.deadline, self._count_input)
+        is_for_system = method == "pressKeyCode" and params[0] in _SYSTEM_KEYS
+        stalls = self.phone.stalls if method in _WAIT_ON_THE_APP and not is_for_system else None
+        try:
+            result = self.phone.automation.send(
+                method, list(params), self.deadline, self._count_input, stalls
+            )
+        except CutShortError:
+            result = self.input_is_unfinished = True
+        self.last_input_at = time.monotonic()
         self.phone.expect_motion()
         return result
 
     def send_shell(self, line: str) -> ShellResult:
         """A shell command that changes the device."""
+        if line.startswith("am start -W"):
+            # It would wait for a frame that the app cannot draw.
+            self.phone.stalls.refuse_if_held(lambda package: f"{package}/" in line)
         started = self.phone.link.start_shell(line, self.deadline)
         self._count_input()
         try:
             return self.phone.link.finish_shell(started, self.deadline)
         except CommandError:
             raise outcome_unknown(self.phone.serial) from None
+        finally:
+            self.last_input_at = time.monotonic()
 
     def _count_input(self) -> None:
         self.inputs_sent += 1

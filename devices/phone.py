@@ -16,6 +16,7 @@ from devices.crashes import CrashFollower
 from devices.lane import Lane
 from devices.link.adb import AdbLink
 from devices.link.automation import Automation, Status
+from devices.link.stalls import Stalls
 from devices.models import Device, Lease
 from devices.parsers.windows import WINDOW_QUERY, WindowState, parse_windows
 from devices.screen import DUMP_DEPTH, Node, Screen, read_screen
@@ -49,6 +50,7 @@ class Phone:
             self.link, Status(ours=device.runs_our_automation), self._record_automation
         )
         self.crashes = CrashFollower(self.link)
+        self.stalls = Stalls(self._packages_on_screen)
         self._restless_until = 0.0
         # What to check the latest screen's positions against, if it was read while things may move.
         self._just_before: Sequence[Node] | None = None
@@ -63,10 +65,8 @@ class Phone:
         """The tree and the windows, asked for together so that the device is waited on once."""
         self.automation.ensure_started(deadline)
         with self.link.start_shell(WINDOW_QUERY, deadline) as started:
-            dump = (
-                self.automation.read("dumpWindowHierarchy", [False, DUMP_DEPTH], deadline) or "<hierarchy/>"
-            )
-            return dump, self.link.finish_shell(started, deadline).output
+            dump = self.automation.read("dumpWindowHierarchy", [False, DUMP_DEPTH], deadline, self.stalls)
+            return dump or "<hierarchy/>", self.link.finish_shell(started, deadline).output
 
     def observe(self, deadline: Deadline) -> Observation:
         restless = time.monotonic() < self._restless_until
@@ -94,6 +94,10 @@ class Phone:
     def windows(self, deadline: Deadline) -> WindowState:
         return parse_windows(self.link.shell(WINDOW_QUERY, deadline).output)
 
+    def _packages_on_screen(self, deadline: Deadline) -> set[str]:
+        state = self.windows(deadline)
+        return set(filter(None, [state.package, *(each.package for each in state.windows if each.visible)]))
+
     @contextmanager
     def held(self) -> Iterator[None]:
         """Keeps the automation server running without a session, as for a mirror."""
@@ -117,7 +121,7 @@ class Phone:
                 self._last_seen = None
 
     def shut_down(self) -> None:
-        for stop in self.before_shut_down:
+        for stop in list(self.before_shut_down):
             stop()
         self.crashes.stop()
         self.automation.stop(for_good=True)

@@ -110,12 +110,35 @@ class CrashReport(Model):
         return [f"! {self.package} {what}: {quoted(self.summary)}", *(f"!   {line}" for line in self.stack)]
 
 
+class Hit(Model):
+    """A stop of the debugged app, with the other fields of its event."""
+
+    model_config = ConfigDict(extra="allow")
+
+    type: str
+    breakpoint_id: int
+    location: str
+    thread: str
+
+    _lines: list[str] = PrivateAttr(default_factory=list)
+
+    @classmethod
+    def of(cls, event: dict[str, Any], lines: list[str]) -> "Hit":
+        hit = cls(**event)
+        hit._lines = lines
+        return hit
+
+    def lines(self) -> list[str]:
+        return self._lines
+
+
 class Output(Model):
     """What a command answers, as JSON (its fields) or as text (`lines`)."""
 
     warning: str | None = when_present("Something that the caller should know, though the command worked.")
     error: Problem | None = when_present("What went wrong, and what to do next.")
     crashes: list[CrashReport] | None = when_present("Crashes and ANRs of the app since the last reply.")
+    hit: Hit | None = when_present("Where a breakpoint has stopped the app since the last reply.")
     url: str | None = when_present("The page that shows this in the dashboard.")
     diagnostic_id: str = ""
 
@@ -126,8 +149,14 @@ class Output(Model):
         lines = self.error.lines() if self.error else self.lines()
         if self.warning:
             lines.append(f"Warning: {self.warning}")
+        if self.hit:
+            lines += self.hit.lines()
         for crash in self.crashes or ():
             lines += crash.lines()
+        # A check that has looked gives the link itself, beside its verdict.
+        has_own_link = self.error and not isinstance(self, Failure) and hasattr(self, "verdict")
+        if self.url and (self.error or self.crashes) and not has_own_link and self.url not in "".join(lines):
+            lines.append(f"See {self.url}")
         return "\n".join(lines) + "\n"
 
     def document(self) -> tuple[str, bytes] | None:

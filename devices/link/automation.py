@@ -5,7 +5,7 @@ import socket
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from http.client import HTTPException
 from typing import Any
@@ -17,6 +17,7 @@ from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
 from devices.link import internals
 from devices.link.adb import AdbLink, ServiceRefusedError, hang_up, outcome_unknown, shell_line
+from devices.link.stalls import CutShortError, Stalls
 from devices.parsers.processes import automation_clients
 
 _LAUNCH_TIMEOUT_S = 30.0
@@ -55,12 +56,18 @@ class Automation:
             self._connect(deadline).close()
             self._update(answers=True, fault="")
 
-    def read(self, method: str, params: list[Any], deadline: Deadline) -> Any:
-        """A call that changes nothing, so it is safe to repeat once if the server has died."""
+    def read(self, method: str, params: list[Any], deadline: Deadline, stalls: Stalls | None = None) -> Any:
+        """A call that changes nothing, so it is safe to repeat once if the server has died.
+
+        `stalls` is given for a call that waits on the app's main thread.
+        """
         for last_try in (False, True):
             with self._connect(deadline) as stream, self._link.faults_explained():
                 try:
-                    return self._exchange(stream, method, params)
+                    with _watching(stalls, stream, deadline):
+                        return self._exchange(stream, method, params)
+                except CutShortError as cut:
+                    raise cut.stall.refusal() from None
                 except TimeoutError:
                     raise
                 except _BROKEN_EXCHANGE as fault:
@@ -69,13 +76,21 @@ class Automation:
                         raise self._failed(f"could not answer {method}: {self.status.fault}") from None
         raise AssertionError("unreachable")
 
-    def send(self, method: str, params: list[Any], deadline: Deadline, on_send: Callable[[], None]) -> Any:
+    def send(
+        self,
+        method: str,
+        params: list[Any],
+        deadline: Deadline,
+        on_send: Callable[[], None],
+        stalls: Stalls | None = None,
+    ) -> Any:
         """A call that is input. It is sent once or not at all, and never after the deadline."""
         with self._connect(deadline) as stream:
-            stream.settimeout(deadline.check())
-            on_send()
             try:
-                return self._exchange(stream, method, params)
+                with _watching(stalls, stream, deadline):
+                    stream.settimeout(deadline.check())
+                    on_send()
+                    return self._exchange(stream, method, params)
             except UiObjectNotFoundError:
                 return False
             except _BROKEN_EXCHANGE as fault:
@@ -207,6 +222,12 @@ class Automation:
             serial=self._link.serial,
             **context,
         )
+
+
+def _watching(
+    stalls: Stalls | None, stream: socket.socket, deadline: Deadline
+) -> AbstractContextManager[None]:
+    return stalls.watching(stream, deadline) if stalls else nullcontext()
 
 
 def _drain(launcher: socket.socket) -> None:
