@@ -1,4 +1,5 @@
 // A device's page and a session's page: one socket, whose updates go to the parts below.
+import { DebuggerPanel } from "./debugger/panel.js";
 import { acceptDrops } from "./inspector/dumps.js";
 import { Inspector } from "./inspector/inspector.js";
 import { byId } from "./shared/dom.js";
@@ -50,6 +51,7 @@ const timeline = new Timeline(
 );
 const agentView = new AgentView(showGeneration);
 const logcat = isLive ? new Logcat() : null;
+const debuggerPanel = isLive ? new DebuggerPanel() : null;
 
 /** @param {Update} update */
 function apply(update) {
@@ -58,6 +60,7 @@ function apply(update) {
     heading.update(update.status);
     stage.update(update.status);
     timeline.follow(session);
+    debuggerPanel?.follow(session?.open ? session.id : null);
     if (!session) agentView.show("", []);
   }
   if (update.timeline) timeline.add(update.timeline, isFirstUpdate);
@@ -66,7 +69,10 @@ function apply(update) {
     if (!isLive && isFirstUpdate) showGeneration(update.generations[0]?.generation);
   }
   if (update.log) logcat?.add(update.log);
-  if (update.tree?.package) logcat?.offerApp(update.tree.package);
+  if (update.tree?.package) {
+    logcat?.offerApp(update.tree.package);
+    debuggerPanel?.offerApp(update.tree.package);
+  }
   trees.update(update);
   isFirstUpdate = false;
 }
