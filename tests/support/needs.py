@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -32,3 +34,20 @@ def captures():
     if not CAPTURES.is_dir():
         pytest.skip(f"Captures from real devices are other people's data, and are not at {CAPTURES}.")
     return CAPTURES
+
+
+def jdk(tool):
+    """`java`, `javac` or `jdb`. A runtime alone has neither a compiler nor, always, the debug agent."""
+    compiler = shutil.which("javac") or missing(
+        "A JDK", "Install it: sudo apt-get install default-jdk-headless"
+    )
+    # macOS has a javac that only says that there is none.
+    if sys.platform == "darwin" and subprocess.run([compiler, "-version"], capture_output=True).returncode:
+        missing("A JDK", "Install it: brew install openjdk")
+    return str(Path(compiler).with_name(tool))
+
+
+def kotlinc():
+    return shutil.which("kotlinc") or missing(
+        "The Kotlin compiler", "Install it: sudo apt-get install kotlin"
+    )
