@@ -17,9 +17,11 @@ from tests.support.server import SPECS
 # A group's first word, and how its routes begin. Add a line when a group is complete.
 GROUPS = {
     "app": "/app/",
+    "artifact": "/artifacts/",
     "device": "/devices",
     "file": "/files/",
     "system": "/system/",
+    "trace": "/trace/",
 }
 
 
