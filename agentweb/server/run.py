@@ -40,6 +40,8 @@ def serve(port: int | None, demo: Demo, on_ready: Callable[[Ready], None]) -> No
     """Returns after a stop signal, with everything that it started ended."""
     for number in _STOP_SIGNALS:
         signal.signal(number, signal.default_int_handler)
+    # What start-up makes lives for ever. Collecting it slows the start, and later caused pauses of 120 ms.
+    gc.disable()
     with ExitStack() as cleanup:
         folder = _claim_home()
         tcp = sockets.listen_on_loopback(port)
@@ -74,8 +76,8 @@ def serve(port: int | None, demo: Demo, on_ready: Callable[[Ready], None]) -> No
             # The loop's handlers stay in place, so a second Ctrl-C cannot cut the clean-up short.
             loop.add_signal_handler(number, stop)
         loop.call_soon(announce)
-        # What start-up made lives for ever. Collecting it again caused pauses of 120 ms.
         gc.freeze()
+        gc.enable()
         web.run()
 
 

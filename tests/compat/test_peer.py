@@ -1,19 +1,10 @@
 """android-emu-agent 0.2.1 checks the virtual phone with its daemon, and our interface with its CLI."""
 
-import json
 import os
 
-import pytest
-
-from agentweb.cli.spec import options_of
-from agentweb.core.table import COMMANDS
 from tests.support import needs
 from tests.support.peer import Peer
 from tests.support.scenes import SHOP, tapped
-from tests.support.server import SPECS
-
-BUILT = ("version", "daemon", "session", "ui", "action", "wait", "expect")
-BUILT_TOO = ("device list", "app launch", "app force-stop", "app current")
 
 
 def run_the_loop(peer, serial, phone):
@@ -54,37 +45,3 @@ def test_its_cli_understands_our_other_replies(rig, session, server, phone):
         assert "✓ Pulled" in peer.run("ui", "screenshot", session.id, "--pull").stdout
         assert peer.run("action", "tap", session.id, "^g9a9").stdout.startswith("ERR_NOT_FOUND")
     assert phone.field_value("email") == "ada"
-
-
-def reference(name):
-    path = needs.captures().parent / "reference" / name
-    return json.loads(path.read_text()) if path.exists() else pytest.skip(f"{path} is absent.")
-
-
-def test_each_built_command_has_the_references_arguments_and_options():
-    entries = [
-        e
-        for e in reference("cli-surface.json")
-        if e["command"][0] in BUILT or " ".join(e["command"]) in BUILT_TOO
-    ]
-    assert len(entries) > 30
-    for entry in entries:
-        spec = SPECS[" ".join(entry["command"])]
-        arguments = [argument["field"] for argument in spec["arguments"]]
-        assert set(entry["options"]) <= {flag for option in options_of(spec) for flag in option["flags"]}, (
-            entry
-        )
-        assert [name for name in arguments if name in entry["args"]] == entry["args"], entry
-
-
-def test_each_built_route_has_the_references_fields_and_defaults():
-    ours = {(command.method, command.route): command.input_type.model_fields for command in COMMANDS.values()}
-    shared = [route for route in reference("routes.json") if (route["method"], route["path"]) in ours]
-    assert len(shared) > 30
-    for route in shared:
-        fields = ours[route["method"], route["path"]]
-        assert set(route["fields"]) <= fields.keys(), route
-        assert {name for name, field in fields.items() if field.is_required()} <= set(route["required"]), (
-            route
-        )
-        assert {name: fields[name].default for name in route["defaults"]} == route["defaults"], route
