@@ -21,3 +21,5 @@ class ExitCode(IntEnum):
     FAILED = 1
     USAGE = 2
     UNDETERMINED = 3
+    # A flow's wall-clock deadline, as `timeout` reports one.
+    TIMED_OUT = 124
