@@ -41,7 +41,8 @@ def test_an_app_is_launched_permitted_cleared_and_replaced(page, phone):
     press(page, "Stop")
     expect(page.locator("#app")).not_to_contain_text("Running")
     page.get_by_role("switch", name="CAMERA").check()
-    eventually(lambda: all(shop.permissions.values()))
+    # The attribute comes with the device's answer, which redraws the buttons too.
+    expect(page.get_by_role("switch", name="CAMERA")).to_have_attribute("checked", "")
     page.get_by_role("button", name="Clear data").dblclick()
     assert all(shop.permissions.values())
     press(page, "Delete its data?")
