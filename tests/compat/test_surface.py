@@ -16,12 +16,19 @@ from tests.support.server import SPECS
 
 # A group's first word, and how its routes begin. Add a line when a group is complete.
 GROUPS = {
+    "action": "/actions/",
     "app": "/app/",
     "artifact": "/artifacts/",
+    "daemon": "/health",
     "device": "/devices",
+    "expect": "/expect/",
     "file": "/files/",
+    "session": "/sessions",
     "system": "/system/",
     "trace": "/trace/",
+    "ui": "/ui/",
+    "version": None,
+    "wait": "/wait/",
 }
 
 
@@ -43,7 +50,7 @@ def test_every_command_has_its_arguments_and_options(group):
         assert required <= set(entry["args"]) - set(entry["optional_args"]), entry
 
 
-@pytest.mark.parametrize("group", GROUPS)
+@pytest.mark.parametrize("group", [group for group, prefix in GROUPS.items() if prefix])
 def test_every_route_has_its_fields_and_defaults(group):
     ours = {(command.method, command.route): command.input_type.model_fields for command in COMMANDS.values()}
     routes = [route for route in reference("routes.json") if route["path"].startswith(GROUPS[group])]
@@ -56,7 +63,7 @@ def test_every_route_has_its_fields_and_defaults(group):
 
 
 def tour(session, serial, folder):
-    """A request for each route of the four groups."""
+    """A request for each route of the app, device, file and system groups."""
     (folder / "a.txt").write_text("hello")
     (folder / "a.apk").write_bytes(apk())
     on, text = {"serial": serial}, str(folder / "a.txt")
