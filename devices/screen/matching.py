@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 from agentweb.core.errors import Code, CommandError
 
+from . import ad_selectors
 from .geometry import Rect
 from .hit_testing import is_hittable
 from .layers import Kind, Layer
@@ -29,7 +30,8 @@ _SIDES: dict[str, Callable[[Rect, Rect], bool]] = {
 
 def find_all(screen: Screen, selector: Selector) -> list[Node]:
     """The visible matches, front window first, in document order or else nearest to their anchor first."""
-    nodes = [node for layer in _searched(screen, selector) for node in layer.nodes if node.visible]
+    visible = selector.get("hidden=") != "true" and selector.get("visible=") != "false"
+    nodes = [node for layer in _searched(screen, selector) for node in layer.nodes if node.visible == visible]
     by_wording = bool(selector.wording)
     for term in selector.terms:
         if term.anchor is None and term.key not in ("nth", "window", "hittable"):
@@ -49,7 +51,7 @@ def find_all(screen: Screen, selector: Selector) -> list[Node]:
 
 def _searched(screen: Screen, selector: Selector) -> Iterable[Layer]:
     """The keyboard has a "Delete" and the system a "Back" too: they match only when asked for."""
-    by_full_id = ":id/" in (selector.get("id") or "")
+    by_full_id = ":id/" in (selector.get("id") or selector.get("id=") or "")
     window = selector.get("window") or ("any" if by_full_id else "app")
     if window == "keyboard":
         return (layer for layer in screen.layers if layer.kind is Kind.KEYBOARD)
@@ -61,6 +63,8 @@ def _searched(screen: Screen, selector: Selector) -> Iterable[Layer]:
 def term_test(term: Term, by_wording: bool = False) -> Test:
     """With `by_wording`, a text has the role and state of the control that it labels, as in a snapshot."""
     key, value = term.key, term.value
+    if key.endswith("="):
+        return ad_selectors.test(key, value)
     if key == "id":
         short = value.rpartition(":id/")[2]
         return lambda node: node.resource_id in (value, short) or node.short_id == value
@@ -152,7 +156,7 @@ def _prefer_controls(nodes: list[Node]) -> list[Node]:
 def _count_wrappers_once(nodes: list[Node], selector: Selector) -> list[Node]:
     if len(nodes) < 2:
         return nodes
-    by_wording, by_id = bool(selector.wording), selector.get("id") is not None
+    by_wording, by_id = bool(selector.wording), bool(selector.get("id") or selector.get("id="))
     # Backwards through document order, the matches inside a node are the last ones kept.
     kept: list[Node] = []
     for outer in reversed(nodes):

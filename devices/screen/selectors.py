@@ -10,6 +10,7 @@ import regex
 
 from agentweb.core.errors import Code, CommandError
 
+from . import ad_selectors
 from .node import ROLES
 from .wording import name, quote
 
@@ -34,6 +35,7 @@ FILTER_KEYS = {
 } | {flag: flag for flag in FLAG_KEYS}
 
 MAX_TARGET_CHARS = 4096
+_ANY_WORDING = frozenset([*WORDING_KEYS, *ad_selectors.WORDING_KEYS])
 _MAX_NESTING = 4
 _MAX_REPEATS = 100_000
 _EXAMPLES = 'Write a ref (^g1a2), coords:x,y or terms such as text:"Sign in", id:login, label:Back.'
@@ -86,7 +88,7 @@ class Selector:
     @property
     def wording(self) -> list[Term]:
         """Its terms on text, description and label."""
-        return [term for term in self.terms if term.key in WORDING_KEYS]
+        return [term for term in self.terms if term.key in _ANY_WORDING]
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +104,22 @@ class Target:
 def parse_target(text: str) -> Target:
     if len(text) > MAX_TARGET_CHARS:
         raise _invalid(text[:60], f"it is longer than {MAX_TARGET_CHARS} characters")
-    return _Parser(text.strip()).target()
+    text = text.strip()
+    if text.startswith(ad_selectors.PREFIX):
+        return parse_ad_target(text.removeprefix(ad_selectors.PREFIX), extended=True)
+    return _Parser(text).target()
+
+
+def parse_ad_target(text: str, *, extended: bool = False) -> Target:
+    try:
+        alternatives = ad_selectors.parse(text, extended=extended)
+    except ad_selectors.UnreadableError as fault:
+        raise _invalid(text, str(fault), fault.remediation) from None
+    selectors = (
+        Selector(tuple(Term(*term) for term in terms), ad_selectors.PREFIX + source)
+        for terms, source in alternatives
+    )
+    return Target(tuple(selectors), text)
 
 
 def selector_from_filters(filters: Mapping[str, object]) -> Selector:

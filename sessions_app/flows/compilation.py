@@ -1,0 +1,130 @@
+"""What the three readers share: the flow so far, its variables, and every mistake found on the way."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from sessions_app.flows import headers, values
+from sessions_app.flows.errors import MOST_PROBLEMS, MistakeError, Problem
+from sessions_app.flows.headers import Header, Headers
+from sessions_app.flows.model import MAX_STEPS, Flow, Place, Request, Step
+from sessions_app.flows.variables import NAME, USE, Scope
+
+# One value of each shape, for a parameter that validation has not been given.
+_STAND_INS = ("1", "id:x", "id=x", "up", "a.b", "true", "a://b")
+
+Locate = Callable[[int | str], Place]
+
+
+class TooMuchError(Exception):
+    """Reading stops here. The reason is the last of the problems."""
+
+
+class Conditions(NamedTuple):
+    pre: list[Step]
+    post: list[Step]
+
+
+class Compilation:
+    def __init__(self, flow: Flow, scope: Scope, read: Callable[[str], str]) -> None:
+        self.flow = flow
+        self.scope = scope
+        self.read = read
+        self.problems: list[Problem] = []
+        self._statements = 0
+
+    def report(self, place: Place, mistake: MistakeError) -> None:
+        self.problems.append(Problem(place, mistake.reason, mistake.suggestion, mistake.unsupported))
+        if len(self.problems) > MOST_PROBLEMS:
+            raise TooMuchError
+
+    @contextmanager
+    def reporting(self, locate: Locate) -> Iterator[None]:
+        try:
+            yield
+        except MistakeError as mistake:
+            self.report(locate(mistake.at), mistake)
+
+    def count(self, place: Place) -> None:
+        self._statements += 1
+        if self._statements > MAX_STEPS:
+            self.report(place, MistakeError(f"The flow has over {MAX_STEPS} statements.", "Split it."))
+            raise TooMuchError
+
+    def step(self, locate: Locate, statement: str, build: Callable[[], Step]) -> Step:
+        """A faulty statement still gives a step, so that what follows it is judged in its place."""
+        self.count(locate(0))
+        step = Step("action", "unknown", [], statement)
+        with self.reporting(locate):
+            step = self._with_some_stand_in(build) or step
+        step.place, step.statement = locate(0), statement[:300]
+        return step
+
+    def _with_some_stand_in(self, build: Callable[[], Step]) -> Step | None:
+        mistakes = []
+        for stand_in in _STAND_INS:
+            self.scope.stand_in, self.scope.has_guessed = stand_in, False
+            try:
+                return build()
+            except MistakeError as mistake:
+                if not self.scope.has_guessed:
+                    raise
+                mistakes.append(mistake)
+        # Parameters of several shapes are faulted in turn. Only the statement's own fault stays put.
+        if len({mistake.at for mistake in mistakes}) == 1:
+            raise mistakes[0]
+        return None
+
+    def declare(self, file: str, found: Headers) -> None:
+        self.scope.declared |= found.params.keys()
+        for key, entries in found.by_key.items():
+            if key not in headers.KEYS:
+                if close := get_close_matches(key, headers.KEYS, 1, 0.7):
+                    self.flow.notes.append(
+                        f"{file}:{entries[0].line}: @{key} is no header. Is it @{close[0]}?"
+                    )
+                continue
+            for header in entries:
+                with self.reporting(along(Place(file, header.line, header.column))):
+                    _check_header(key, header, is_first=header is entries[0])
+
+    def conditions(self, file: str, found: Headers, selector: Callable[[str], str]) -> Conditions:
+        return Conditions(*(list(self._checks(file, key, found, selector)) for key in ("pre", "post")))
+
+    def _checks(self, file: str, key: str, found: Headers, selector: Callable[[str], str]) -> Iterator[Step]:
+        for value, line, column in found.by_key.get(key, []):
+            missing = set(self.scope.missing_from(value))
+            if unresolved := missing - (self.scope.declared if self.scope.given.validating else set()):
+                self.flow.notes.append(
+                    f"{file}:{line}: @{key} is not checked: {min(unresolved)} has no value."
+                )
+            elif value:
+
+                def build(value: str = value) -> Step:
+                    wanted = {"ref": values.element(selector(self.scope.expand(value)))}
+                    return Step("wait", "exists", [Request("wait exists", wanted)], f"@{key}")
+
+                yield self.step(along(Place(file, line, column)), f"@{key} {value}", build)
+
+
+def along(start: Place) -> Locate:
+    """For a statement on one line, whose mistakes know their column or nothing."""
+    return lambda at: start._replace(column=at) if at and isinstance(at, int) else start
+
+
+def without_typing(written: str) -> str:
+    """Typed text is never stored. A variable's name may be."""
+    use = USE.fullmatch(written.strip('"'))
+    return written if use and use[2] is None else "…"
+
+
+def _check_header(key: str, header: Header, *, is_first: bool) -> None:
+    if not header.value:
+        raise MistakeError(f"@{key} has no value.", "Give it one, or remove the line.")
+    if key in ("desc", "reset") and not is_first:
+        raise MistakeError(f"There is more than one @{key}.", "Keep one.")
+    if key == "param" and not NAME.fullmatch(header.value.split()[0]):
+        raise MistakeError(
+            "@param does not begin with a variable's name.", "Write `# @param KEY what it is`."
+        )

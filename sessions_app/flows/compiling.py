@@ -1,0 +1,61 @@
+"""From a flow's text, in any dialect, to its steps."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.redaction import MASK
+from sessions_app.flows.ad import read_ad
+from sessions_app.flows.aea import read_script
+from sessions_app.flows.compilation import Compilation, TooMuchError
+from sessions_app.flows.errors import Problem, invalid
+from sessions_app.flows.json_tasks import read_task
+from sessions_app.flows.model import Dialect, Flow, Place
+from sessions_app.flows.reading import MAX_FLOW_BYTES, dialect_of, too_large
+from sessions_app.flows.variables import Scope, Variables
+
+_READERS = {"aea": read_script, "ad": read_ad, "json": read_task}
+
+
+def compile_flow(
+    name: str,
+    text: str,
+    variables: Variables | None = None,
+    includes: Mapping[str, str] | Callable[[str], str] | None = None,
+    dialect: Dialect | None = None,
+) -> Flow:
+    """Raises one error that lists every mistake. `includes` gives an included file's text by its name."""
+    if len(text) > MAX_FLOW_BYTES:
+        raise too_large(name)
+    flow = Flow(name, dialect or dialect_of(name))
+    scope = Scope(variables or Variables(), name)
+    compilation = Compilation(flow, scope, includes if callable(includes) else partial(_sent, includes or {}))
+    with suppress(TooMuchError):
+        _READERS[flow.dialect](compilation, text.removeprefix("\ufeff"))
+    problems = sorted(compilation.problems, key=lambda each: (each.place.file != name, each.place))
+    if not (problems or flow.steps or flow.final_checks):
+        problems = [Problem(Place(name, 1), "The flow has no step and no check.", "Add one.")]
+    if problems:
+        hidden = [replace(each, reason=_without(scope.secrets, each.reason)) for each in problems]
+        hidden = [replace(each, suggestion=_without(scope.secrets, each.suggestion)) for each in hidden]
+        raise invalid(hidden, is_json=flow.dialect == "json")
+    flow.description = flow.description or flow.headers.desc
+    flow.secrets = scope.secrets
+    return flow
+
+
+def _sent(includes: Mapping[str, str], name: str) -> str:
+    if name not in includes:
+        raise CommandError(Code.FILE_NOT_FOUND, f"{name} was not sent.", "Give its text in `includes`.")
+    return includes[name].removeprefix("\ufeff")
+
+
+def _without(secrets: set[str], text: str) -> str:
+    """A message may quote a value escaped, or only its start."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        for form in (secret, ascii(secret)[1:-1]):
+            if (start := text.find(form[:12])) >= 0:
+                text = text.replace(form, MASK) if form in text else text[:start] + MASK
+    return text

@@ -1,0 +1,83 @@
+"""What can be wrong with a flow, and with a run of one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+from agentweb.core.errors import CommandError, ErrorCode
+from agentweb.core.verdicts import ExitCode
+from sessions_app.flows.model import Place
+
+MOST_PROBLEMS = 100
+
+
+class FlowCode(ErrorCode):
+    TASK_INVALID = 400, "The JSON task is malformed."
+    TASK_SCRIPT_INVALID = 400, "The script is malformed, or cannot be run on Android."
+    TASK_UNSUPPORTED_STEP = 400, "The JSON task has an unknown kind, operation or type."
+    TASK_FAILED = 200, "A step or a check of the flow failed, or the app crashed."
+    TASK_TIMEOUT = 200, "The flow's wall-clock deadline passed. No input is sent after that.", True
+    TASK_CANCELLED = 200, "The run was cancelled, or its server stopped.", True
+    RUN_NOT_FOUND = 404, "No run has this id."
+
+    @property
+    def exit_code(self) -> ExitCode:
+        return ExitCode.TIMED_OUT if self is FlowCode.TASK_TIMEOUT else super().exit_code
+
+
+class MistakeError(Exception):
+    """One statement's fault. `at` is a column or a field's name, where more is known than the statement."""
+
+    def __init__(self, reason: str, suggestion: str, at: int | str = 0, *, unsupported: bool = False) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.suggestion = suggestion
+        self.at = at
+        self.unsupported = unsupported
+
+    @classmethod
+    def of(cls, error: CommandError, at: int | str = 0) -> "MistakeError":
+        return cls(error.message, error.remediation, at)
+
+
+def unknown(what: str, given: object, known: Iterable[str], at: int | str = 0) -> MistakeError:
+    names = list(known)
+    close = get_close_matches(str(given)[:60].lower(), names, 1)
+    listed = f"Use one of {', '.join(names)}." if names else "Remove it: none is taken here."
+    reason = f"{ascii(str(given)[:60])} is not {what}."
+    return MistakeError(reason, f"Did you mean {close[0]}?" if close else listed, at)
+
+
+@dataclass(frozen=True)
+class Problem:
+    place: Place
+    reason: str
+    suggestion: str
+    unsupported: bool = False
+
+    def as_json(self) -> dict[str, Any]:
+        return {**self.place.as_json(), "message": self.reason, "suggestion": self.suggestion}
+
+
+def invalid(problems: list[Problem], *, is_json: bool) -> CommandError:
+    first, shown = problems[0], problems[:MOST_PROBLEMS]
+    if not is_json:
+        code = FlowCode.TASK_SCRIPT_INVALID
+    else:
+        code = FlowCode.TASK_UNSUPPORTED_STEP if first.unsupported else FlowCode.TASK_INVALID
+    if len(problems) == 1:
+        message, remediation = f"{first.place}: {first.reason}", first.suggestion
+    else:
+        message = "\n".join(f"{each.place}: {each.reason} {each.suggestion}" for each in shown)
+        count = len(problems) if len(shown) == len(problems) else f"first {len(shown)}"
+        remediation = f"Correct these {count} mistakes. Nothing was run."
+    return CommandError(
+        code,
+        message,
+        remediation,
+        source=first.place.file,
+        line=first.place.line,
+        column=first.place.column,
+        problems=[each.as_json() for each in shown],
+    )

@@ -1,0 +1,87 @@
+"""`${KEY}` and `${KEY:-fallback}`. A value is put in once, and is never read as more of the script."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+
+from agentweb.core.errors import Code, CommandError
+from sessions_app.flows.errors import MistakeError
+
+NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+USE = re.compile(rf"\$\{{({NAME.pattern})(?::-([^}}]{{0,2000}}))?\}}")
+BUILTINS = ("AD_PLATFORM", "AD_SESSION", "AD_FILENAME", "AD_DEVICE", "AD_ARTIFACTS")
+
+_USE_OR_ESCAPE = re.compile(rf"\\\$\{{|{USE.pattern}")
+_SECRET_NAME = re.compile(r"PASSWORD|SECRET|TOKEN|CREDENTIAL|API_?KEY|PRIVATE_?KEY", re.IGNORECASE)
+_MOST_CHARACTERS = 16 << 20
+
+
+@dataclass(frozen=True)
+class Variables:
+    values: Mapping[str, str] = field(default_factory=dict)
+    # The names of those that are secret whatever they are called.
+    secret: Collection[str] = ()
+    builtins: Mapping[str, str] = field(default_factory=dict)
+    # A declared parameter may then be missing, and the flow is not fit to run.
+    validating: bool = False
+
+    def is_secret(self, name: str) -> bool:
+        return name in self.secret or bool(_SECRET_NAME.search(name))
+
+
+def pairs(entries: list[str]) -> dict[str, str]:
+    split = [entry.partition("=") for entry in entries]
+    if not all(NAME.fullmatch(name) and sign and name not in BUILTINS for name, sign, _ in split):
+        # The entry is not quoted, since it may be a secret without its name.
+        raise CommandError(
+            Code.INVALID_REQUEST,
+            "A variable is not given as KEY=VALUE, or has the name of a built-in one.",
+            "Write it like -e PRODUCT=Lamp. A name has letters, digits and underscores.",
+        )
+    return {name: value for name, _, value in split}
+
+
+class Scope:
+    """The variables of one compilation."""
+
+    def __init__(self, given: Variables, file: str) -> None:
+        self.given = given
+        builtins = ("android", "session", file, "device", "artifacts")
+        self.values = {**given.values, **dict(zip(BUILTINS, builtins, strict=True)), **given.builtins}
+        self.declared: set[str] = set()
+        self.secrets = {value for name, value in given.values.items() if value and given.is_secret(name)}
+        # What stands for a parameter that has no value yet, and whether it was needed.
+        self.stand_in = ""
+        self.has_guessed = False
+        self._characters = 0
+
+    def expand(self, text: str, at: int | str = 0) -> str:
+        return _USE_OR_ESCAPE.sub(lambda use: self.value_of(use, at) if use[1] else "${", text)
+
+    def missing_from(self, text: str) -> list[str]:
+        uses = _USE_OR_ESCAPE.finditer(text)
+        return [use[1] for use in uses if use[1] and use[2] is None and use[1] not in self.values]
+
+    def value_of(self, use: re.Match[str], at: int | str) -> str:
+        name = use[1]
+        value = self.values.get(name, use[2])
+        if value is None:
+            return self._guess(name, at)
+        if value and self.given.is_secret(name):
+            self.secrets.add(value)
+        self._characters += len(value)
+        if self._characters > _MOST_CHARACTERS:
+            raise MistakeError("The variables expand to over 16 MiB.", "Use shorter values.", at)
+        return value
+
+    def _guess(self, name: str, at: int | str) -> str:
+        if self.given.validating and name in self.declared:
+            self.has_guessed = True
+            return self.stand_in
+        close = [] if name in self.declared else get_close_matches(name, [*self.values, *self.declared], 1)
+        suggestion = f"Pass {'--secret' if self.given.is_secret(name) else '-e'} {name}=VALUE"
+        suggestion += "." if name in self.declared else ", or declare it as a parameter."
+        raise MistakeError(
+            f"The variable {name} has no value.", f"Did you mean {close[0]}?" if close else suggestion, at
+        )
