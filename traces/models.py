@@ -8,6 +8,7 @@ from django.db import models
 from django.utils import timezone
 
 from devices.models import Device
+from traces.evidence.chain import PICTURE, TREE, WINDOWS
 
 
 def new_trace_id() -> str:
@@ -20,6 +21,10 @@ def new_bundle_id() -> str:
 
 def new_failure_id() -> str:
     return f"f-{secrets.token_hex(5)}"
+
+
+def new_capture_id() -> str:
+    return f"ev-{secrets.token_hex(5)}"
 
 
 def _file() -> "models.CharField[str, str]":
@@ -149,6 +154,49 @@ class Evidence(models.Model):
 
     def __str__(self) -> str:
         return self.name or self.file
+
+
+class Capture(models.Model):
+    """One run of `evidence capture`. It is evidence only if it passed."""
+
+    key = models.CharField(max_length=13, unique=True, default=new_capture_id)
+    verdict = models.CharField(max_length=12)
+    package = models.CharField(max_length=255)
+    build_hash = models.CharField(max_length=64, db_index=True)
+    device = models.ForeignKey(Device, on_delete=models.PROTECT, related_name="captures")
+    # A `traces.evidence.chain.Chain`. Its seal has been handed out, so no migration may change it.
+    chain = models.JSONField()
+    error_code = models.CharField(max_length=64, blank=True)
+    remediation = models.TextField(blank=True)
+    # Unless it passed, the picture is stamped as not being evidence.
+    picture_file = _file()
+    dump_file = _file()
+    windows_file = _file()
+    pinned = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return self.key
+
+    @property
+    def url(self) -> str:
+        return f"{settings.SITE_URL}/evidence/{self.key}/"
+
+    @property
+    def is_evidence(self) -> bool:
+        return self.verdict == "passed"
+
+    @property
+    def picture_name(self) -> str:
+        return f"{self.key}.png"
+
+    @property
+    def export_name(self) -> str:
+        return f"{self.key}.evidence.zip"
+
+    def members(self) -> dict[str, str]:
+        """The stored files, by their names in an export."""
+        return {PICTURE: self.picture_file, TREE: self.dump_file, WINDOWS: self.windows_file}
 
 
 class Failure(models.Model):

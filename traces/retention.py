@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from traces import files
 from traces.bundles import announce
-from traces.models import Bundle, Comment, Evidence, Failure, Step, Trace
+from traces.models import Bundle, Capture, Comment, Evidence, Failure, Step, Trace
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ _ROW_BYTES = 1000
 
 _collecting = threading.Lock()
 
-# A session's history or an imported trace, or else a file that belongs to no trace.
+# A session's history or an imported trace, a capture of evidence, or a file that belongs to no trace.
 Unit = tuple[str, int]
 
 
@@ -98,12 +98,16 @@ def _removable() -> QuerySet[Trace]:
 def _removable_oldest_first() -> list[tuple[datetime, Unit]]:
     traces = [(since, ("trace", pk)) for pk, since in _removable().values_list("pk", "kept_since") if since]
     loose = Evidence.objects.filter(trace=None).values_list("pk", "created_at")
-    return sorted([*traces, *((since, ("evidence", pk)) for pk, since in loose)])
+    captures = Capture.objects.filter(pinned=False).values_list("pk", "created_at")
+    others = (("evidence", loose), ("capture", captures))
+    return sorted([*traces, *((since, (kind, pk)) for kind, rows in others for pk, since in rows)])
 
 
 def _remove(unit: Unit) -> bool:
     if unit[0] == "evidence":
         return bool(Evidence.objects.filter(pk=unit[1]).delete()[0])
+    if unit[0] == "capture":
+        return bool(Capture.objects.filter(pk=unit[1], pinned=False).delete()[0])
     with transaction.atomic():
         # Somebody may have pinned it or commented on it since it was chosen.
         if not _removable().filter(pk=unit[1]).exists():
@@ -130,7 +134,7 @@ def _named_files() -> Iterator[tuple[Unit | None, str]]:
         for pk, trace_id, *names in rows:
             own = ("trace" if model is Trace else "evidence", pk)
             unit = None if way is None else ("trace", trace_id) if trace_id else own
-            yield from ((unit, name) for name in names)
+            yield from ((("capture", pk) if model is Capture else unit, name) for name in names)
     imported = Step.objects.filter(trace__kind=Trace.Kind.IMPORTED).values_list("trace", "origins")
     for trace_id, origins in imported.iterator():
         yield from ((("trace", trace_id), name) for origin in origins.values() for name in origin[:2])

@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from traces.pages import lists, viewer
+from traces.pages import evidence, lists, viewer
 
 urlpatterns = [
     path("failures/", lists.inbox, name="inbox"),
@@ -11,6 +11,9 @@ urlpatterns = [
     path("traces/<slug:key>/compare/<slug:baseline_key>/", viewer.compare_page, name="compare"),
     path("bundles/<slug:key>/", viewer.page, name="bundle"),
     path("bundles/<slug:key>/<int:place>/", viewer.page, name="bundle"),
+    path("evidence/", evidence.capture_list, name="captures"),
+    path("evidence/<slug:key>/", evidence.capture_page, name="capture"),
+    path("evidence/<slug:key>/export", evidence.export, name="capture-export"),
     path("review/<slug:key>/steps/from/<int:first>", viewer.step_list),
     path("review/<slug:key>/steps/<int:place>", viewer.step_parts),
     path("review/pictures/<str:name>", viewer.picture, name="picture"),

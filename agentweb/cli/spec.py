@@ -91,6 +91,18 @@ _LOCAL = {
         option("bounds", "--bounds", "set", "Add each element's bounds to the text."),
         arguments=[Argument(field="file", required=True, many=False, help="The XML file, or - for stdin.")],
     ),
+    "evidence verify": _local(
+        "Recheck an exported copy of evidence. It needs no server.",
+        "evidence:verify",
+        option(
+            "seal", "--seal", "str", "The seal that the capture printed. Only this shows it is the original."
+        ),
+        option("apk", "--apk", "list", "Require that it is of this build. Repeat it for splits."),
+        option("picture", "--picture", "str", "Require that this PNG is its picture."),
+        arguments=[
+            Argument(field="file", required=True, many=False, help="The zip, or its unpacked folder.")
+        ],
+    ),
     "mirror install": _local(
         "Download scrcpy's server, for a faster mirror, and check its SHA-256.",
         "mirror:install",

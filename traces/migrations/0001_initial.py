@@ -2,143 +2,304 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import traces.models
 from django.conf import settings
 from django.db import migrations, models
 
+import traces.models
+
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('devices', '0002_control'),
+        ("devices", "0002_control"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Failure',
+            name="Failure",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.CharField(default=traces.models.new_failure_id, max_length=12, unique=True)),
-                ('signature', models.CharField(max_length=64, unique=True)),
-                ('kind', models.CharField(max_length=12)),
-                ('app', models.CharField(blank=True, db_index=True, max_length=255)),
-                ('title', models.TextField()),
-                ('count', models.PositiveIntegerField(default=0)),
-                ('first_seen', models.DateTimeField(default=django.utils.timezone.now)),
-                ('last_seen', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
-                ('status', models.CharField(choices=[('new', 'New'), ('investigating', 'Investigating'), ('app-bug', 'App bug'), ('test-bug', 'Test bug'), ('flaky', 'Flaky'), ('fixed', 'Fixed')], db_index=True, default='new', max_length=16)),
-                ('reopened_at', models.DateTimeField(null=True)),
-                ('assignee', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='failures', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(default=traces.models.new_failure_id, max_length=12, unique=True)),
+                ("signature", models.CharField(max_length=64, unique=True)),
+                ("kind", models.CharField(max_length=12)),
+                ("app", models.CharField(blank=True, db_index=True, max_length=255)),
+                ("title", models.TextField()),
+                ("count", models.PositiveIntegerField(default=0)),
+                ("first_seen", models.DateTimeField(default=django.utils.timezone.now)),
+                ("last_seen", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("new", "New"),
+                            ("investigating", "Investigating"),
+                            ("app-bug", "App bug"),
+                            ("test-bug", "Test bug"),
+                            ("flaky", "Flaky"),
+                            ("fixed", "Fixed"),
+                        ],
+                        db_index=True,
+                        default="new",
+                        max_length=16,
+                    ),
+                ),
+                ("reopened_at", models.DateTimeField(null=True)),
+                (
+                    "assignee",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="failures",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Trace',
+            name="Trace",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.CharField(default=traces.models.new_trace_id, max_length=13, unique=True)),
-                ('kind', models.CharField(choices=[('session', 'Session'), ('started', 'Started'), ('imported', 'Imported')], default='session', max_length=10)),
-                ('label', models.CharField(blank=True, db_index=True, max_length=200)),
-                ('session_key', models.CharField(blank=True, db_index=True, max_length=40)),
-                ('device_facts', models.JSONField(default=dict)),
-                ('first_number', models.PositiveIntegerField(default=1)),
-                ('last_number', models.PositiveIntegerField(null=True)),
-                ('started_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('stopped_at', models.DateTimeField(null=True)),
-                ('kept_since', models.DateTimeField(db_index=True, null=True)),
-                ('verdict', models.CharField(blank=True, max_length=12)),
-                ('archive_file', models.CharField(blank=True, max_length=80)),
-                ('pinned', models.BooleanField(default=False)),
-                ('device', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='traces', to='devices.device')),
-                ('parent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='parts', to='traces.trace')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(default=traces.models.new_trace_id, max_length=13, unique=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("session", "Session"), ("started", "Started"), ("imported", "Imported")],
+                        default="session",
+                        max_length=10,
+                    ),
+                ),
+                ("label", models.CharField(blank=True, db_index=True, max_length=200)),
+                ("session_key", models.CharField(blank=True, db_index=True, max_length=40)),
+                ("device_facts", models.JSONField(default=dict)),
+                ("first_number", models.PositiveIntegerField(default=1)),
+                ("last_number", models.PositiveIntegerField(null=True)),
+                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("stopped_at", models.DateTimeField(null=True)),
+                ("kept_since", models.DateTimeField(db_index=True, null=True)),
+                ("verdict", models.CharField(blank=True, max_length=12)),
+                ("archive_file", models.CharField(blank=True, max_length=80)),
+                ("pinned", models.BooleanField(default=False)),
+                (
+                    "device",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="traces",
+                        to="devices.device",
+                    ),
+                ),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="parts",
+                        to="traces.trace",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Step',
+            name="Step",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('number', models.PositiveIntegerField()),
-                ('diagnostic_id', models.CharField(blank=True, max_length=12)),
-                ('actor_name', models.CharField(blank=True, max_length=150)),
-                ('in_browser', models.BooleanField(default=False)),
-                ('command', models.CharField(max_length=64)),
-                ('method', models.CharField(blank=True, max_length=8)),
-                ('route', models.CharField(blank=True, max_length=200)),
-                ('request', models.JSONField(default=dict)),
-                ('reply', models.JSONField(null=True)),
-                ('reply_file', models.CharField(blank=True, max_length=80)),
-                ('headline', models.TextField(blank=True)),
-                ('error_code', models.CharField(blank=True, max_length=64)),
-                ('http_status', models.PositiveSmallIntegerField(default=200)),
-                ('exit_code', models.PositiveSmallIntegerField(default=0)),
-                ('crashed', models.BooleanField(default=False)),
-                ('typed_secret', models.BooleanField(default=False)),
-                ('touches', models.JSONField(default=list)),
-                ('before_dump_file', models.CharField(blank=True, max_length=80)),
-                ('before_windows_file', models.CharField(blank=True, max_length=80)),
-                ('before_frame_file', models.CharField(blank=True, max_length=80)),
-                ('after_dump_file', models.CharField(blank=True, max_length=80)),
-                ('after_windows_file', models.CharField(blank=True, max_length=80)),
-                ('after_frame_file', models.CharField(blank=True, max_length=80)),
-                ('log_file', models.CharField(blank=True, max_length=80)),
-                ('origins', models.JSONField(default=dict)),
-                ('elapsed_ms', models.FloatField(default=0)),
-                ('finished_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('actor', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='steps', to=settings.AUTH_USER_MODEL)),
-                ('trace', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='steps', to='traces.trace')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("diagnostic_id", models.CharField(blank=True, max_length=12)),
+                ("actor_name", models.CharField(blank=True, max_length=150)),
+                ("in_browser", models.BooleanField(default=False)),
+                ("command", models.CharField(max_length=64)),
+                ("method", models.CharField(blank=True, max_length=8)),
+                ("route", models.CharField(blank=True, max_length=200)),
+                ("request", models.JSONField(default=dict)),
+                ("reply", models.JSONField(null=True)),
+                ("reply_file", models.CharField(blank=True, max_length=80)),
+                ("headline", models.TextField(blank=True)),
+                ("error_code", models.CharField(blank=True, max_length=64)),
+                ("http_status", models.PositiveSmallIntegerField(default=200)),
+                ("exit_code", models.PositiveSmallIntegerField(default=0)),
+                ("crashed", models.BooleanField(default=False)),
+                ("typed_secret", models.BooleanField(default=False)),
+                ("touches", models.JSONField(default=list)),
+                ("before_dump_file", models.CharField(blank=True, max_length=80)),
+                ("before_windows_file", models.CharField(blank=True, max_length=80)),
+                ("before_frame_file", models.CharField(blank=True, max_length=80)),
+                ("after_dump_file", models.CharField(blank=True, max_length=80)),
+                ("after_windows_file", models.CharField(blank=True, max_length=80)),
+                ("after_frame_file", models.CharField(blank=True, max_length=80)),
+                ("log_file", models.CharField(blank=True, max_length=80)),
+                ("origins", models.JSONField(default=dict)),
+                ("elapsed_ms", models.FloatField(default=0)),
+                ("finished_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="steps",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "trace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="steps", to="traces.trace"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Evidence',
+            name="Evidence",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('file', models.CharField(max_length=80)),
-                ('kind', models.CharField(max_length=64)),
-                ('name', models.CharField(blank=True, max_length=255)),
-                ('created_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
-                ('device', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='evidence', to='devices.device')),
-                ('trace', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='evidence', to='traces.trace')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("file", models.CharField(max_length=80)),
+                ("kind", models.CharField(max_length=64)),
+                ("name", models.CharField(blank=True, max_length=255)),
+                ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                (
+                    "device",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="evidence",
+                        to="devices.device",
+                    ),
+                ),
+                (
+                    "trace",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="evidence",
+                        to="traces.trace",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Comment',
+            name="Comment",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('text', models.TextField()),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('author', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='comments', to=settings.AUTH_USER_MODEL)),
-                ('failure', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='comments', to='traces.failure')),
-                ('step', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='comments', to='traces.step')),
-                ('trace', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='comments', to='traces.trace')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="comments",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "failure",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="comments",
+                        to="traces.failure",
+                    ),
+                ),
+                (
+                    "step",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="comments", to="traces.step"
+                    ),
+                ),
+                (
+                    "trace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="comments",
+                        to="traces.trace",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Bundle',
+            name="Bundle",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.CharField(default=traces.models.new_bundle_id, max_length=12, unique=True)),
-                ('kind', models.CharField(choices=[('check', 'Failed check'), ('crash', 'Crash'), ('anr', 'ANR'), ('requested', 'Requested')], max_length=12)),
-                ('title', models.TextField()),
-                ('app', models.CharField(blank=True, max_length=255)),
-                ('app_facts', models.JSONField(default=dict)),
-                ('crashes', models.JSONField(default=list)),
-                ('picture_file', models.CharField(blank=True, max_length=80)),
-                ('dump_file', models.CharField(blank=True, max_length=80)),
-                ('windows_file', models.CharField(blank=True, max_length=80)),
-                ('mismatch', models.BooleanField(default=False)),
-                ('log_file', models.CharField(blank=True, max_length=80)),
-                ('missing', models.JSONField(default=dict)),
-                ('is_complete', models.BooleanField(db_index=True, default=False)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('failure', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='bundles', to='traces.failure')),
-                ('step', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='bundles', to='traces.step')),
-                ('trace', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='bundles', to='traces.trace')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(default=traces.models.new_bundle_id, max_length=12, unique=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("check", "Failed check"),
+                            ("crash", "Crash"),
+                            ("anr", "ANR"),
+                            ("requested", "Requested"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("title", models.TextField()),
+                ("app", models.CharField(blank=True, max_length=255)),
+                ("app_facts", models.JSONField(default=dict)),
+                ("crashes", models.JSONField(default=list)),
+                ("picture_file", models.CharField(blank=True, max_length=80)),
+                ("dump_file", models.CharField(blank=True, max_length=80)),
+                ("windows_file", models.CharField(blank=True, max_length=80)),
+                ("mismatch", models.BooleanField(default=False)),
+                ("log_file", models.CharField(blank=True, max_length=80)),
+                ("missing", models.JSONField(default=dict)),
+                ("is_complete", models.BooleanField(db_index=True, default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "failure",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="bundles",
+                        to="traces.failure",
+                    ),
+                ),
+                (
+                    "step",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="bundles", to="traces.step"
+                    ),
+                ),
+                (
+                    "trace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="bundles", to="traces.trace"
+                    ),
+                ),
             ],
         ),
         migrations.AddConstraint(
-            model_name='step',
-            constraint=models.UniqueConstraint(fields=('trace', 'number'), name='one_step_per_number'),
+            model_name="step",
+            constraint=models.UniqueConstraint(fields=("trace", "number"), name="one_step_per_number"),
         ),
     ]

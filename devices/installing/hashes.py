@@ -1,0 +1,58 @@
+"""The SHA-256 of each APK that a device has for an app."""
+
+import hashlib
+import re
+import tempfile
+from pathlib import PurePosixPath
+from typing import IO
+
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.schema import quoted
+from devices.calls import DeviceCall
+from devices.link import sync
+from devices.link.adb import shell_line
+from devices.packages import no_package_manager
+
+_PATH = re.compile(r"^package:(/.+?)\r?$", re.MULTILINE)
+_HASH_LINE = re.compile(r"^([0-9a-f]{64}) +(/.+?)\r?$", re.MULTILINE)
+# Keeps a command line within what the oldest adbd takes.
+_PATHS_AT_ONCE = 20
+
+
+def hash_of(file: IO[bytes]) -> str:
+    file.seek(0)
+    digest = hashlib.sha256()
+    while block := file.read(1 << 20):
+        digest.update(block)
+    return digest.hexdigest()
+
+
+def installed_paths(call: DeviceCall, package: str) -> list[str]:
+    """Each install gets a new folder, so these also tell whether the app has been replaced."""
+    printed = call.shell(shell_line("pm", "path", package)).output
+    paths = sorted(_PATH.findall(printed))
+    if printed.strip() and not paths:
+        raise no_package_manager(printed)
+    return paths
+
+
+def installed_hashes(call: DeviceCall, paths: list[str]) -> dict[str, str]:
+    """By file name. What the device cannot hash, as before Android 8, is copied and hashed here."""
+    hashed: dict[str, str] = {}
+    for start in range(0, len(paths), _PATHS_AT_ONCE):
+        printed = call.shell(shell_line("sha256sum", *paths[start : start + _PATHS_AT_ONCE])).output
+        hashed |= {path: digest for digest, path in _HASH_LINE.findall(printed)}
+    return {PurePosixPath(path).name: hashed.get(path) or _hash_of_copy(call, path) for path in paths}
+
+
+def _hash_of_copy(call: DeviceCall, path: str) -> str:
+    with tempfile.TemporaryFile() as copy:
+        try:
+            sync.pull(call.phone.link, path, copy, call.deadline)
+        except sync.SyncRefusedError as refusal:
+            raise CommandError(
+                Code.ADB_COMMAND,
+                f"{quoted(path)} can be neither hashed nor copied: {quoted(str(refusal)[:200])}.",
+                "Use a device that lets adb read installed APKs.",
+            ) from None
+        return hash_of(copy)

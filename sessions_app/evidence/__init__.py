@@ -1,0 +1,1 @@
+"""The procedure that makes a picture evidence of a build."""
