@@ -30,6 +30,6 @@ def keep_reply(session: LiveSession, generation: int, command: str, body: bytes)
             is_json = text.startswith("{")
             text = to_json(secrets.mask_json(json.loads(text))).decode() if is_json else secrets.mask(text)
         if waiting.update(command=command, reply_file=files.put(text.encode(), "txt")):
-            events.broadcast(generations_group(session_id), {"type": "generation.kept"})
+            events.hint(generations_group(session_id), "generation.kept")
     except Exception:
         logger.exception("The reply for generation %s of %s was not kept", generation, session_id)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-from agentweb.core.redaction import MASK, SIGNS_OF_CREDENTIALS, redact_json, redact_text, secret_maskers
+from agentweb.core.redaction import MASK, redact_json, redact_text, secret_maskers
 
 MAX_SECRETS = 256
 # A shorter secret is masked only as a whole word, or little else would be left.
@@ -20,7 +20,9 @@ _BULLET = "•"
 
 # Android's serialiser uses single quotes for a value that holds a double one.
 _VALUE = r"""("[^"]*"|'[^']*')"""
-_WORDS = re.compile(r""" (text|content-desc|hint)=("[^"]+"|'[^']+')""")
+_SPOKEN = ("text", "content-desc", "hint")
+# One pattern each, since a search for fixed words is several times quicker.
+_WORDS = [re.compile(rf"""{name}=("[^"]+"|'[^']+')""") for name in _SPOKEN]
 _ANY_ATTRIBUTE = re.compile(rf" ([\w-]+)={_VALUE}")
 _STRUCTURE = frozenset(["index", "class", "package", "resource-id", "bounds", "drawing-order", "display-id"])
 _LOG_PREFIX = re.compile(r"[\d :.-]+ [VDIWEFA] ")
@@ -55,9 +57,20 @@ class Secrets:
             self._values[value] = None
             if len(self._values) > MAX_SECRETS:
                 del self._values[next(iter(self._values))]
-            forms = {form.lower() for each in self._values for form in _forms_of(each) if form.strip(" .")}
-            self._known = _Known(tuple(forms), _pattern_for(forms) if forms else None)
-            self.version += 1
+            self._learn()
+
+    def forget_short_ones(self) -> None:
+        """Once their session is over. They hide every word that is spelled like them, in any other."""
+        with self._lock:
+            kept = {value: None for value in self._values if len(value.strip()) >= _SHORTEST_INSIDE_WORDS}
+            if kept != self._values:
+                self._values = kept
+                self._learn()
+
+    def _learn(self) -> None:
+        forms = {form.lower() for each in self._values for form in _forms_of(each) if form.strip(" .")}
+        self._known = _Known(tuple(forms), _pattern_for(forms) if forms else None)
+        self.version += 1
 
     def is_in(self, text: str) -> bool:
         return self.without_secrets(text) != text
@@ -92,18 +105,16 @@ class Secrets:
 
     def _has_something_to_hide(self, dump: str) -> bool:
         """Nearly every dump has nothing, and this is far quicker than going through its attributes."""
-        lowered = (html.unescape(dump) if "&" in dump else dump).lower()
-        if any(form[:_SHORTEST_INSIDE_WORDS] in lowered for form in self._known.forms):
-            return True
-        return any(sign in lowered for sign in SIGNS_OF_CREDENTIALS) and any(
-            redact_text(words := html.unescape(value[1:-1])) != words for _, value in _WORDS.findall(dump)
-        )
+        if self:
+            lowered = (html.unescape(dump) if "&" in dump else dump).lower()
+            if any(form[:_SHORTEST_INSIDE_WORDS] in lowered for form in self._known.forms):
+                return True
+        words = html.unescape("\n".join(value[1:-1] for found in _WORDS for value in found.findall(dump)))
+        return redact_text(words) != words
 
     def _mask_attribute(self, attribute: re.Match[str]) -> str:
         name, value = attribute[1], html.unescape(attribute[2][1:-1])
-        if name in _STRUCTURE or (
-            value in ("true", "false") and name not in ("text", "content-desc", "hint")
-        ):
+        if name in _STRUCTURE or (value in ("true", "false") and name not in _SPOKEN):
             return attribute[0]
         masked = self.mask(value)
         return attribute[0] if masked == value else f' {name}="{_escaped(masked)}"'

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from agentweb.core import events
 from agentweb.core.calls import Call, Job
+from agentweb.core.database import insert
 from agentweb.core.redaction import MASK
 from agentweb.core.request_log import masked_fields
 from agentweb.core.schema import Output
@@ -147,9 +148,9 @@ class Recorder:
             step.trace, step.number = self.trace, self.last_number + 1
             self._its_log = []
             step.log_file = self._store_new_log_lines()
-            step.save(force_insert=True)
+            insert(step)
             self.last_number, self._last_step = step.number, step
-        events.broadcast(group_of(self.trace.pk), {"type": "step.recorded"})
+        events.hint(group_of(self.trace.pk), "step.recorded")
 
     def catch_up_on_log(self) -> None:
         """What a step set off is often logged after its reply, and before the next step begins."""

@@ -12,6 +12,8 @@ logger = logging.getLogger(__name__)
 
 # The in-memory layer is not thread-safe, so every send runs on one loop.
 _loop: asyncio.AbstractEventLoop | None = None
+_hints: set[tuple[str, str]] = set()
+_HINT_AFTER_S = 0.03
 
 
 def use_loop(loop: asyncio.AbstractEventLoop) -> None:
@@ -27,6 +29,18 @@ def layer() -> BaseChannelLayer:
 
 def broadcast(group: str, message: dict[str, Any]) -> None:
     _soon(layer().group_send(group, message))
+
+
+def hint(group: str, kind: str) -> None:
+    """Tells a group that there is news. It goes after the reply that follows, and a burst goes as one."""
+    if _loop and not _loop.is_closed() and (group, kind) not in _hints:
+        _hints.add((group, kind))
+        _loop.call_soon_threadsafe(_loop.call_later, _HINT_AFTER_S, _send_hint, group, kind)
+
+
+def _send_hint(group: str, kind: str) -> None:
+    _hints.discard((group, kind))
+    broadcast(group, {"type": kind})
 
 
 def send(channel: str, message: dict[str, Any]) -> None:

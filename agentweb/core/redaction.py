@@ -8,11 +8,6 @@ MASK = "***REDACTED***"
 
 _NAMES = r"token|secret|password|authorization|api[_-]?key|credential|private[_-]?key"
 _SECRET_NAME = re.compile(_NAMES, re.IGNORECASE)
-# Text that has none of these, in lower case, has nothing for `redact_text`.
-SIGNS_OF_CREDENTIALS = (
-    *("bearer ", "basic ", "://", "?", "#"),
-    *("token", "secret", "password", "authorization", "key", "credential"),
-)
 _RULES = [
     re.compile(r"(\bBearer +)[^\s\"']+", re.IGNORECASE),
     re.compile(r"(Authorization\W{1,6}Basic +)[^\s\"']+", re.IGNORECASE),
@@ -55,14 +50,19 @@ def redact_json(value: Any, mask: Callable[[str], str] = redact_text) -> Any:
         return value
     masked = {}
     for key, item in value.items():
-        # A debugger's variable has its name beside its value.
-        name = str(value.get("name", key) if key == "value" else key)
+        name = _name_of(value) if key in ("value", "result") else str(key)
         if _SECRET_NAME.search(name) and name != _NOT_A_TOKEN and not isinstance(item, bool | None):
             item = MASK
         elif not (key in _FIXED_FIELDS and isinstance(item, str) and _is_ours(item)):
             item = redact_json(item, mask)
         masked[key if str(key).isidentifier() else mask(str(key))] = item
     return masked
+
+
+def _name_of(entry: dict[Any, Any]) -> str:
+    """A debugger's variable, map entry or expression has its name beside its value."""
+    names = (entry.get(field) for field in ("name", "key", "variable_path", "expression"))
+    return next((name for name in names if isinstance(name, str)), "")
 
 
 def _is_ours(text: str) -> bool:

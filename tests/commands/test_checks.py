@@ -40,7 +40,7 @@ def test_each_condition_passes_and_fails(session, phone, kind, condition, holds,
     assert (verdict(failed), failed.status) == ("failed", 200)
     expected = {"wait": ("timeout", "ERR_TIMEOUT"), "expect": ("error", "ERR_EXPECTATION_FAILED")}[kind]
     assert (failed["status"], failed.code) == expected
-    assert failed["url"].startswith(f"{session.server.url}/bundles/b-")
+    assert failed["url"].startswith(session.server.url + {"wait": "/traces/", "expect": "/bundles/"}[kind])
     assert phone.inputs == []
 
 

@@ -45,7 +45,7 @@ def test_the_readme_loop_by_cli_is_shown_as_it_happens(page, server, phone):
     wait_until_live(page)
     launcher = wait_for_phones_picture(page, phone)
     page.get_by_role("link", name="Open the inspector").click()
-    expect(page.get_by_text("No session is open")).to_be_visible()
+    expect(page.get_by_role("tabpanel", name="Timeline").get_by_text("No session is open")).to_be_visible()
     page.evaluate(NOTE_TOUCH_MARKS)
 
     session_id = agent("session", "start").split()[0]

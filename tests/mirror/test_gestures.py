@@ -124,7 +124,7 @@ def test_where_the_keyboard_was_touched_is_not_recorded(watch, phone, server, se
     viewer.input("touch", x=333, y=1777, **PORTRAIT)
 
     on_field, on_key = eventually(lambda: mirror_steps(session)[1:] and mirror_steps(session))
-    assert phone.field_value("password")
+    eventually(lambda: phone.field_value("password"))
     assert json.loads(on_field["touches"]) == [[x, y]]
     assert (on_key["touches"], json.loads(on_key["request"])["y"]) == ("[]", "***REDACTED***")
     assert "1777" not in on_key["headline"]

@@ -1,8 +1,10 @@
 import json
 import re
+from urllib.parse import urlencode
 
 import pytest
 
+from agentweb.core.table import COMMANDS
 from tests.support.server import SPECS
 
 TAP = "/api/v1/actions/tap"
@@ -77,23 +79,38 @@ def test_openapi_describes_every_command(server):
         assert reference.removeprefix("#/components/schemas/") in answer["components"]["schemas"]
 
 
-def test_no_command_fails_inside_whatever_its_fields_hold(session, server):
-    """Each field in turn is given values that are of its type, or nearly, and make no sense."""
-    odd = ["", "\0", "^g0a0", "x" * 5000, "👩‍💻\n", -1, 0, 1e300, True, None, [], [""], {}, {"": ""}]
-    base = {"ref": "text:Nope", "text": "x", "timeout_ms": 1, "direction": "up", "start": "coords:5,500"}
-    base |= {"end": "coords:9,500", "key": "a", "package": "a.b", "activity": "x", "session_id": session.id}
-    for path, operations in server.request("GET", "/api/v1/openapi.json")["paths"].items():
-        if "post" not in operations or path.startswith(("/api/v1/sessions/", "/api/v1/uploads")):
+ODD_BY_TYPE = {
+    "string": ["", "\0", "^g0a0", "x" * 5000, "👩‍💻\n"],
+    "integer": [-1, 0, 10**30],
+    "number": [-1, 0, 1e300],
+    "boolean": [True],
+    "array": [[], [""], [{}]],
+    "object": [{}, {"": ""}],
+}
+USUAL = {"ref": "text:Nope", "text": "x", "timeout_ms": 1, "direction": "up", "start": "coords:5,500"}
+USUAL |= {"end": "coords:9,500", "key": "a", "package": "a.b", "activity": "x"}
+
+
+def test_no_command_fails_inside_whatever_its_fields_hold(own_rig):
+    """Each field in turn is given values that are of its type and make no sense."""
+    server = own_rig.server
+    server.env |= dict.fromkeys(("HOME", "ANDROID_HOME", "ANDROID_SDK_ROOT"), str(server.home))
+    server.start().wait_for_device(own_rig.serial)
+    session_id = server.open_session(own_rig.serial).id
+    faults = []
+    for command in COMMANDS.values():
+        if command.name.startswith("session ") or "{" in command.route:
             continue
-        schema = operations["post"]["requestBody"]["content"]["application/json"]["schema"]
-        fields = schema["properties"]
-        usual = {
-            name: base[name]
-            for name in base
-            if name in [*schema.get("required", ()), "timeout_ms", "session_id"]
-        }
+        schema = command.input_type.model_json_schema()
+        fields, given = schema["properties"], {*schema.get("required", ()), "timeout_ms", "session_id"}
+        usual = {name: each for name, each in (USUAL | {"session_id": session_id}).items() if name in given}
         for name in fields.keys() - {"timeout_ms", "settle", "settle_timeout_ms", "session_id", "force"}:
-            for value in odd:
+            kinds = [each.get("type") for each in fields[name].get("anyOf", [fields[name]])]
+            for value in (value for kind in kinds for value in ODD_BY_TYPE.get(kind, ())):
                 body = {key: each for key, each in usual.items() if key in fields} | {name: value}
-                answer = server.request("POST", path, body)
-                assert b"ERR_INTERNAL" not in answer.body, (path, body)
+                query, sent = (f"?{urlencode(body)}", None) if command.method == "GET" else ("", body)
+                path = f"/api/v1{command.route}{query}"
+                answer = server.request(command.method, path, sent, {"X-Timeout-Ms": "400"})
+                if b"ERR_INTERNAL" in answer.body:
+                    faults.append((command.name, name, str(value)[:20]))
+    assert faults == []

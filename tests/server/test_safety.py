@@ -6,6 +6,7 @@ import re
 import stat
 from http.cookies import SimpleCookie
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from websockets.exceptions import InvalidStatus
@@ -47,7 +48,7 @@ def browser_headers(server):
     signed_in = server.request("GET", f"/?token={server.token}", signed=False)
     cookie = "; ".join(f"{name}={morsel.value}" for name, morsel in cookies_of(signed_in).items())
     page = server.request("GET", "/api/v1/docs", headers={"Cookie": cookie}, signed=False)
-    csrf = re.search(r'data-csrf-token="(\w+)"', page.text)[1]
+    csrf = re.search(r'name="csrf-token" content="(\w+)"', page.text)[1]
     return {"Cookie": cookie, "X-CSRFToken": csrf, "Origin": server.url}
 
 
@@ -165,8 +166,9 @@ def test_a_typed_password_is_stored_nowhere(session, server, phone):
     assert last["request"]["text"] == "***REDACTED***"
 
 
-def test_typed_text_is_encrypted_for_the_broker(settings):
-    settings.SECRET_KEY = "for this test"
+def test_typed_text_is_encrypted_for_the_broker(monkeypatch):
+    # The `settings` fixture would read the real key to restore it, and a new home has none.
+    monkeypatch.setattr("django.utils.crypto.settings", SimpleNamespace(SECRET_KEY="for this test"))
     command = COMMANDS["action type"]
     job = Job(
         command, command.validate({"text": "hunter2"}), Caller(1, "owner", Role.ADMIN), "id", Deadline(0)

@@ -1,4 +1,5 @@
 import io
+import json
 import re
 
 import pytest
@@ -7,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.dashboard.pages import element, faults_of, press, steps
 from tests.support.scenes import button, label, screen
-from tests.traces.support import fail, finished_bundle, get, picture, shop_as_guest, stored, unique
+from tests.traces.support import fail, finished_bundle, get, picture, shop_as_guest, stored, unique, zipped
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -128,6 +129,26 @@ def test_an_export_opens_with_no_server_and_an_archive_is_uploaded_and_markup_st
     assert min(taken.getpixel(in_button)) < 240
     assert page.locator("script, img").count() == 0
     assert [url for url in requested if url.startswith("http")] == []
+
+
+def test_a_long_trace_opens_on_its_failure_and_draws_only_the_steps_in_view(page, server, tmp_path):
+    event = {"kind": "daemon_exchange", "timestamp": "2026-01-02T03:04:06Z", "path": "/actions/back"}
+    events = [event | {"status_code": 500 if place == 5700 else 200} for place in range(1, 6501)]
+    manifest = {"schema_version": 1, "trace_id": "tr-1", "started_at": event["timestamp"]}
+    contents = {"manifest.json": json.dumps(manifest), "events.ndjson": "\n".join(map(json.dumps, events))}
+    url = server.call("trace import", path=zipped(tmp_path / "long.zip", contents))["url"]
+
+    page.goto(url)
+
+    expect(chosen(page)).to_have_id("step-5700")
+    expect(chosen(page)).to_be_in_viewport()
+    assert steps(page).count() < 100
+    page.keyboard.press("Home")
+    expect(page.locator("#step-1200")).to_be_in_viewport()
+    page.locator("#steps").evaluate("list => list.scrollTo(0, list.scrollHeight)")
+    expect(page.locator("#step-6199")).to_be_in_viewport()
+    page.get_by_role("link", name="Later steps").click()
+    expect(chosen(page)).to_have_id("step-6200")
 
 
 def test_the_inbox_is_searched_as_one_types_and_an_unknown_link_has_a_way_back(page, session):

@@ -63,8 +63,8 @@ def test_a_ref_follows_its_row_or_the_replay_stops_and_shows_recorded_against_no
 def test_only_secrets_must_be_supplied_and_nothing_runs_without_them(session, phone):
     phone.launch(SHOP)
     session.do("trace start")
-    session.do("action set-text", ref="id:email", text="ada@")
-    session.do("action type", text="example.com")
+    session.do("action set-text", ref="id:email", text="quokka@")
+    session.do("action type", text="burrow.test")
     session.do("action set-text", ref="id:password", text="first-pw-31")
     session.do("action key", key="enter")
     path = session.do("trace stop")["path"]
@@ -78,7 +78,7 @@ def test_only_secrets_must_be_supplied_and_nothing_runs_without_them(session, ph
     replayed = session.do("trace replay", path=path, secrets=["3=second=pw-32"])
     assert "second=pw-32" not in replayed.text
     assert [received.text for received in phone.inputs if received.text][-1] == "second=pw-32"
-    assert any(received.text == "ada@" for received in phone.inputs)
+    assert any(received.text == "quokka@" for received in phone.inputs)
 
 
 def test_until_failure_stops_at_the_failure_and_a_failure_that_is_gone_is_a_divergence(session, phone):

@@ -175,6 +175,8 @@ def test_a_secret_is_masked_when_cut_or_encoded_and_a_short_one_only_as_a_word()
     assert secrets.mask_log_line("12-25 09:42:00.000    42    42 I Pin: 42").endswith(
         f"   42    42 I Pin: {MASK}"
     )
+    secrets.forget_short_ones()
+    assert secrets.mask("42 correct horse bat") == f"42 {MASK}"
 
 
 _SECRETS = st.text(string.ascii_letters + string.digits + "\"'<>&\\ #%é中", min_size=4, max_size=30).filter(

@@ -1,6 +1,7 @@
 import ast
 import io
 import random
+import re
 from pathlib import Path
 
 import adbutils
@@ -87,6 +88,12 @@ def test_the_phone_imports_neither_the_product_nor_a_way_to_run_host_programs() 
     root = Path(devices.virtual.__file__).parent
     banned = {"agentweb", "devices", "sessions_app", "traces", "subprocess", "pty", "ctypes"}
     for path in root.rglob("*.py"):
+        # Only a test starts a JVM, with a program of its own: nothing that the phone runs can reach it.
+        if path == root / "jvm" / "runtime.py":
+            continue
+        assert path.parent.name == "jvm" or not re.search(r"import .*jvm|jvm\S* import", path.read_text()), (
+            path
+        )
         for statement in ast.walk(ast.parse(path.read_text())):
             if isinstance(statement, ast.Import):
                 assert not banned & {alias.name.split(".")[0] for alias in statement.names}, path

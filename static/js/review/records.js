@@ -22,4 +22,9 @@ addEventListener("click", (event) => {
   const pin = closest(event, "#pin");
   if (pin) runCommand("/evidence/pin", { id: pin.dataset.id, remove: pin.ariaPressed === "true" });
 });
+addEventListener("change", ({ target }) => {
+  if (!(target instanceof HTMLSelectElement)) return;
+  history.replaceState(null, "", `?${new URLSearchParams({ baseline: target.value })}`);
+  redraw();
+});
 new LiveSocket("/ws/review/", { onUpdate: redraw });

@@ -1,5 +1,6 @@
 import { byId, closest, fill, html, icon } from "../shared/dom.js";
 import { fetchJson } from "../shared/requests.js";
+import { Windowed } from "./windowed.js";
 
 /**
  * @typedef {object} ListedStep
@@ -20,11 +21,26 @@ const LOOKS = {
   undetermined: { tone: "warn", symbol: "undetermined" },
 };
 
+// As in viewer.css.
+const ROW_PX = 46;
+const FRAME_PX = 42;
+
 /** The list of steps and the film strip, which show the same choice. */
 export class Steps {
-  #list = byId("steps");
-  #film = byId("film");
-  #failures = 0;
+  /** @type {Windowed<ListedStep>} */
+  #list = new Windowed(byId("steps"), {
+    pitch: ROW_PX,
+    across: false,
+    draw: (step) => this.#marked(row(step)),
+  });
+  /** @type {Windowed<ListedStep>} */
+  #film = new Windowed(byId("film"), {
+    pitch: FRAME_PX,
+    across: true,
+    draw: (step) => this.#marked(frame(step)),
+  });
+  #chosen = 0;
+  #commented = new Set();
   #isCut = false;
 
   /** @param {string} key @param {number} first @param {(place: number) => void} onChoose */
@@ -32,7 +48,7 @@ export class Steps {
     this.key = key;
     this.first = first;
     this.last = first - 1;
-    for (const container of [this.#list, this.#film]) {
+    for (const { container } of [this.#list, this.#film]) {
       container.addEventListener("click", (event) => {
         const place = closest(event, "[data-step]")?.dataset.step;
         if (place) onChoose(Number(place));
@@ -46,49 +62,48 @@ export class Steps {
     /** @type {{ steps: ListedStep[], more: boolean }} */
     const { steps, more } = await fetchJson(`/review/${this.key}/steps/from/${this.last + 1}`);
     const fresh = steps.filter((step) => step.place > this.last);
-    this.#list.append(...fresh.map(row));
-    this.#film.append(...fresh.filter((step) => step.frame).map(frame));
+    this.#list.add(fresh);
+    this.#film.add(fresh.filter((step) => step.frame));
     this.last = fresh.at(-1)?.place ?? this.last;
-    this.#failures += fresh.filter((step) => LOOKS[step.outcome].tone === "bad").length;
     this.#isCut = more;
-    this.#list.hidden = !this.#list.hasChildNodes();
-    this.#film.hidden = !this.#film.hasChildNodes();
     byId("later").hidden = !more;
     byId("later").setAttribute("href", `${base}${this.last + 1}/`);
-    const count = this.last - this.first + 1;
-    fill(
-      byId("step-count"),
-      `${count.toLocaleString("en")}${this.#failures ? `, ${this.#failures} failed` : ""}`,
-    );
+    const all = this.#list.items;
+    const failures = all.filter((step) => LOOKS[step.outcome].tone === "bad").length;
+    fill(byId("step-count"), all.length.toLocaleString("en"), failures > 0 && `, ${failures} failed`);
   }
 
   /** @param {number} place */
   mark(place) {
-    const chosen = document.getElementById(`step-${place}`);
-    const picture = document.getElementById(`frame-${place}`);
-    this.#list.querySelector("[aria-selected=true]")?.setAttribute("aria-selected", "false");
-    this.#film.querySelector("[aria-current]")?.removeAttribute("aria-current");
-    chosen?.setAttribute("aria-selected", "true");
-    picture?.setAttribute("aria-current", "true");
-    if (chosen) this.#list.setAttribute("aria-activedescendant", chosen.id);
-    // Not scrollIntoView, which on a narrow window would move the whole page.
-    if (chosen) reveal(this.#list, chosen);
-    if (picture) reveal(this.#film, picture);
+    this.#chosen = place;
+    for (const part of [this.#list, this.#film])
+      part.reveal(part.items.findIndex((step) => step.place === place));
+    this.#markAll();
+    if (document.getElementById(`step-${place}`))
+      byId("steps").setAttribute("aria-activedescendant", `step-${place}`);
   }
 
   /** @param {number[]} places */
   markCommented(places) {
-    for (const place of places) document.getElementById(`step-${place}`)?.setAttribute("data-commented", "");
+    this.#commented = new Set(places);
+    this.#markAll();
   }
-}
 
-/** Centres an item that is not wholly in view. @param {HTMLElement} container @param {HTMLElement} item */
-function reveal(container, item) {
-  const [outer, inner] = [container.getBoundingClientRect(), item.getBoundingClientRect()];
-  if (inner.top < outer.top || inner.bottom > outer.bottom)
-    container.scrollTop += inner.top - outer.top - outer.height / 2;
-  if (inner.left < outer.left || inner.right > outer.right)
-    container.scrollLeft += inner.left - outer.left - outer.width / 2;
+  #markAll() {
+    for (const element of document.querySelectorAll("[data-step]"))
+      this.#marked(/** @type {HTMLElement} */ (element));
+  }
+
+  /** @param {HTMLElement} element */
+  #marked(element) {
+    const place = Number(element.dataset.step);
+    element.setAttribute(
+      element.role === "option" ? "aria-selected" : "aria-current",
+      String(place === this.#chosen),
+    );
+    element.toggleAttribute("data-commented", this.#commented.has(place));
+    return element;
+  }
 }
 
 /** @param {ListedStep} step */
@@ -109,7 +124,6 @@ function row({ place, command, target, headline, outcome, by_person, ms }) {
 /** @param {ListedStep} step */
 function frame({ place, command, outcome, frame: name }) {
   return html("img", {
-    id: `frame-${place}`,
     loading: "lazy",
     src: `/review/pictures/${name}?small`,
     alt: `Step ${place}: ${command}`,

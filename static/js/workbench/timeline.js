@@ -139,8 +139,6 @@ export class Timeline {
       step.elapsed_ms < 1000
         ? `${Math.round(step.elapsed_ms)} ms`
         : `${(step.elapsed_ms / 1000).toFixed(1)} s`;
-    // A check's headline is only its verdict.
-    const why = step.error_code && step.headline === outcome.name ? `: ${step.error_code}` : "";
     return this.#rows.make(
       step.id,
       { class: "row step", "data-tone": outcome.tone },
@@ -155,15 +153,16 @@ export class Timeline {
         "span",
         { class: "result clip" },
         typeof target === "string" && html("code", {}, target),
-        step.headline.replace(/:$/, ".") + why,
+        step.headline.replace(/:$/, "."),
       ),
       html(
         "span",
         { class: "actor" },
-        icon(step.in_browser ? "person" : "terminal"),
-        step.in_browser ? step.actor : "agent",
+        // An event, such as a breakpoint's hit, is nobody's and takes no time.
+        step.actor && icon(step.in_browser ? "person" : "terminal"),
+        step.actor && (step.in_browser ? step.actor : "agent"),
       ),
-      html("span", { class: "took" }, took),
+      html("span", { class: "took" }, step.actor && took),
     );
   }
 }
