@@ -9,6 +9,7 @@ from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import CrashReport, Flags, Input, Output, Positional
 from agentweb.core.table import Where
+from agentweb.core.verdicts import ExitCode
 from devices.calls import DeviceCall
 from devices.lookup import route_to
 from devices.phone import Observation
@@ -65,6 +66,11 @@ class SessionOrDeviceCall(DeviceCall):
         self._incidents: list[Incident] = []
         self._scene = bundles.Scene()
         self._bundles: list[Bundle] = []
+        self._refusal: CommandError | None = None
+        # Set by a flow. Any failure then makes a bundle, filed under that step.
+        self.flow_step: incidents.FlowStep | None = None
+        # Its row in the session's history, once it has one.
+        self.step: Step | None = None
 
     @classmethod
     async def locate(cls, args: Input) -> Route:
@@ -107,6 +113,9 @@ class SessionOrDeviceCall(DeviceCall):
                 self._witness.frame_before()
             try:
                 yield
+            except CommandError as refusal:
+                self._refusal = refusal
+                raise
             finally:
                 # Still in its turn, so no other input comes before these pictures.
                 if self._takes_frames and (self.inputs_sent or self._witness.seen.after or self._is_check):
@@ -151,12 +160,22 @@ class SessionOrDeviceCall(DeviceCall):
         is_told = not self.caller.in_browser and not (self.outcome and self.outcome.document())
         self._crashes = session.take_new_crashes() if is_told else []
         found = [incidents.of_crash(crash, secrets) for crash in self._crashes]
-        if found or incidents.is_failed_expectation(self.outcome):
-            self._scene = self._capture_scene()
-            # A check that fails because the app has crashed is no failure of its own.
-            self._incidents = found or [
+        if not (found or self._fails_a_flow() or incidents.is_failed_expectation(self.outcome)):
+            return
+        self._scene = self._capture_scene()
+        # A check that fails because the app has crashed is no failure of its own.
+        if found:
+            self._incidents = found
+        elif self.flow_step:
+            self._incidents = [incidents.of_flow_step(self.flow_step, self._app_under_test())]
+        else:
+            self._incidents = [
                 incidents.of_check(self.job, self._app_under_test(), session.generations, secrets)
             ]
+
+    def _fails_a_flow(self) -> bool:
+        ending = self._refusal.code.exit_code if self._refusal else self.outcome and self.outcome.exit_code()
+        return self.flow_step is not None and ending in (ExitCode.FAILED, ExitCode.USAGE)
 
     def _capture_scene(self) -> bundles.Scene:
         with self.phone.held():
@@ -180,7 +199,7 @@ class SessionOrDeviceCall(DeviceCall):
         if self.job.command.name == "app launch" and not output.error:
             session.launched = getattr(output, "package", "")
         if self.job.command.in_history or self._incidents:
-            step = self._record(session, output)
+            step = self.step = self._record(session, output)
             self._open_bundles(session, step)
             if output.error:
                 output.url = tracing.page_of_step(session.recorder, step)

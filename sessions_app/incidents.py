@@ -1,4 +1,4 @@
-"""What deserves a bundle: a crash, an ANR or a failed expectation."""
+"""What deserves a bundle: a crash, an ANR, a failed expectation or a flow's failed step."""
 
 import re
 from collections.abc import Mapping
@@ -34,6 +34,20 @@ def of_crash(report: CrashReport, secrets: Secrets) -> Incident:
         crashes=[crash],
     )
     return Incident(bundle, signatures.of_crash(secrets.mask_json(crash)))
+
+
+@dataclass(frozen=True)
+class FlowStep:
+    flow: str
+    # As it is written, so that neither a variable's value nor a line added above makes a new failure.
+    statement: str
+    # How many equal statements come before it.
+    repeat: int
+
+
+def of_flow_step(step: FlowStep, app: str) -> Incident:
+    bundle = Bundle(kind=Bundle.Kind.CHECK, title=f"{step.flow}: {step.statement}", app=app)
+    return Incident(bundle, signatures.of_flow_step(step.flow, step.statement, step.repeat))
 
 
 def is_failed_expectation(output: Output | None) -> bool:

@@ -74,6 +74,8 @@ class LiveSession:
         lifecycle.close_session(self.id)
         self.is_open = False
         _live.pop(self.id, None)
+        if not secret_was_typed_on(self.phone):
+            self.recorder.secrets.forget_short_ones()
 
 
 _live: dict[str, LiveSession] = {}

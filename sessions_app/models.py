@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import models
 
 from devices.models import Device, Lease
+from sessions_app.runs import models as runs  # noqa: F401  (registers them)
 from traces.models import Trace
 
 

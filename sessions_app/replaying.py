@@ -2,13 +2,10 @@
 
 import json
 import re
-from dataclasses import dataclass, replace
 from html import escape
 from typing import Any
 
-from agentweb.core import replies
 from agentweb.core.calls import Deadline, Job
-from agentweb.core.dispatch import WORK_BUDGET_S, new_diagnostic_id
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.redaction import MASK
 from agentweb.core.table import COMMANDS
@@ -19,6 +16,7 @@ from devices.screen import Selector as ParsedSelector
 from sessions_app.incidents import REF, TARGET_FIELDS
 from sessions_app.live import live_session
 from sessions_app.models import Shown
+from sessions_app.submitting import Outcome, call_within, perform
 from traces.archive.foreign import FLAT
 from traces.errors import TraceCode
 from traces.models import Step
@@ -84,16 +82,6 @@ def texts_for(story: Story, steps: list[Step], given: dict[int, str]) -> dict[in
     return texts
 
 
-@dataclass(frozen=True)
-class Outcome:
-    exit_code: int
-    reply: dict[str, Any]
-
-    @property
-    def error_code(self) -> str:
-        return str(self.reply.get("error", {}).get("code", ""))
-
-
 class Player:
     """Submits one step at a time to the lane, as a caller would."""
 
@@ -121,20 +109,8 @@ class Player:
             if command.changes_device and step.command.startswith("action ") and not _has_element(fields):
                 self._await_recorded_activity(step)
         except CommandError as refusal:
-            return Outcome(refusal.code.exit_code, {"error": refusal.as_json()})
-        deadline = self._job.deadline.sooner(WORK_BUDGET_S + args.patience_s())
-        job = replace(
-            self._job,
-            command=command,
-            args=args,
-            diagnostic_id=new_diagnostic_id(),
-            deadline=deadline,
-            as_text=False,
-        )
-        call = command.call_type(job)
-        reply = replies.run(call)
-        call.answered(reply.body)
-        return Outcome(reply.exit_code, json.loads(reply.body))
+            return Outcome.refused(refusal)
+        return perform(call_within(self._job, command, args, self._job.deadline))
 
     def screen_now(self) -> Screen | None:
         try:

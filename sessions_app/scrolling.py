@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from agentweb.core.errors import Code, CommandError
 from devices import gestures
 from devices.gestures import Position
-from devices.phone import Observation
+from devices.phone import Observation, unreadable
 from devices.screen import Node, Point, Rect, Screen, Target, aim, free_area, parse_target, relocate
 from sessions_app.calls import SessionCall
 from sessions_app.settling import wait_until_still
@@ -16,7 +16,7 @@ from sessions_app.targeting import may_pass, nudge_into_view, resolve_on, retryi
 _VECTORS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 _OPPOSITE = {"up": "down", "down": "up", "left": "right", "right": "left"}
 # Short and slow enough that the fling after it skips no row.
-_SEARCH_SHARE = 0.6
+SEARCH_SHARE = 0.6
 _SEARCH_MS = 600
 _STILL_S = 1.0
 _MAX_NUDGES = 3
@@ -74,6 +74,39 @@ def reach_surface(call: SessionCall, container: str | None, timeout_ms: int, *, 
     return retrying(call, timeout_ms, attempt)
 
 
+Scroller = tuple[Screen, Node]
+
+
+def find_scroller(call: SessionCall, seen: Observation, container: str | None) -> Scroller | None:
+    """The container or, without one, the largest list that is not covered."""
+    if container is not None:
+        surface = reach_surface(call, container, 0, force=False)
+        assert surface.node is not None
+        return surface.seen.screen, surface.node
+    sizes: dict[Node, int] = {}
+    for node in seen.screen.nodes:
+        if node.scrollable:
+            with suppress(CommandError):
+                area = free_area(seen.screen, node)
+                sizes[node] = area.width * area.height
+    if not sizes and seen.screen.doubt:
+        raise unreadable(seen.screen.doubt)
+    # Of two that are equally large, the inner one holds the rows.
+    return (seen.screen, max(reversed(sizes), key=sizes.__getitem__)) if sizes else None
+
+
+def find_again(call: SessionCall, was: Scroller, seen: Observation, container: str | None) -> Scroller | None:
+    again = relocate(*was, seen.screen)
+    return (seen.screen, again) if again else find_scroller(call, seen, container)
+
+
+def swipe_towards(call: SessionCall, scroller: Scroller, towards: str, share: float) -> Observation:
+    points = stroke_across(free_area(*scroller), _OPPOSITE[towards], share)
+    call.generations.note_swipe()
+    gestures.swipe(call, *points, _SEARCH_MS)
+    return wait_until_still(call, _STILL_S)[0]
+
+
 @dataclass
 class Search:
     call: SessionCall
@@ -82,6 +115,7 @@ class Search:
     towards: str | None
     max_swipes: int
     until: float
+    share: float = SEARCH_SHARE
     swipes: int = 0
     _nudges: int = 0
     _miss: CommandError | None = None
@@ -95,17 +129,14 @@ class Search:
             while True:
                 if self.swipes >= self.max_swipes or time.monotonic() > self.until:
                     raise self._not_found("before --max-swipes or --timeout-ms ran out")
-                screen, node = scroller
-                points = stroke_across(free_area(screen, node), _OPPOSITE[towards], _SEARCH_SHARE)
-                self.call.generations.note_swipe()
-                gestures.swipe(self.call, *points, _SEARCH_MS)
+                rows = rows_of(scroller[1])
+                seen = swipe_towards(self.call, scroller, towards, self.share)
                 self.swipes += 1
-                seen, found = self._look(wait_until_still(self.call, _STILL_S)[0])
+                seen, found = self._look(seen)
                 if found:
                     return seen, found
-                again = relocate(screen, node, seen.screen)
-                scroller = (seen.screen, again) if again else self._scroller(seen)
-                if _rows(scroller[1]) == _rows(node):
+                scroller = find_again(self.call, scroller, seen, self.container) or self._scroller(seen)
+                if rows_of(scroller[1]) == rows:
                     break
         raise self._not_found(
             "up to the end of the list" if self.towards else "from one end of the list to the other"
@@ -141,21 +172,10 @@ class Search:
             nudge_into_view(self.call, seen.screen, node, cut_by)
             seen = wait_until_still(self.call, _STILL_S)[0]
 
-    def _scroller(self, seen: Observation) -> tuple[Screen, Node]:
-        if self.container is not None:
-            surface = reach_surface(self.call, self.container, 0, force=False)
-            assert surface.node is not None
-            return surface.seen.screen, surface.node
-        sizes: dict[Node, int] = {}
-        for node in seen.screen.nodes:
-            if node.scrollable:
-                with suppress(CommandError):
-                    area = free_area(seen.screen, node)
-                    sizes[node] = area.width * area.height
-        if not sizes:
-            raise self._not_found("on a screen where nothing can be scrolled")
-        # Of two that are equally large, the inner one holds the rows.
-        return seen.screen, max(reversed(sizes), key=sizes.__getitem__)
+    def _scroller(self, seen: Observation) -> Scroller:
+        if found := find_scroller(self.call, seen, self.container):
+            return found
+        raise self._not_found("on a screen where nothing can be scrolled")
 
     def _not_found(self, how_far: str) -> CommandError:
         miss = self._miss
@@ -167,7 +187,7 @@ class Search:
         return CommandError(miss.code, message, remediation, **miss.context, swipes=self.swipes)
 
 
-def _rows(scroller: Node) -> list[tuple[str, str, Rect]]:
+def rows_of(scroller: Node) -> list[tuple[str, str, Rect]]:
     """What tells whether a list moved, whatever ticks elsewhere on the screen."""
     rows, unvisited = [], [scroller]
     while unvisited:

@@ -18,6 +18,10 @@ def of_check(app: str, check: str, error_code: str) -> str:
     return _digest(["check", app, check, error_code])
 
 
+def of_flow_step(flow: str, statement: str, repeat: int) -> str:
+    return _digest(["flow", flow, statement, str(repeat)])
+
+
 def of_crash(crash: Mapping[str, Any]) -> str:
     """A message often has an id or a value in it, so only the exception's class counts."""
     summary = crash["summary"]

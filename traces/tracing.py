@@ -2,6 +2,8 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.db.models import Q
 from django.utils import timezone
@@ -84,6 +86,22 @@ def stop(recorder: Recorder) -> Trace:
     trace.archive_file = store_archive(trace)
     trace.save(update_fields=["archive_file"])
     return trace
+
+
+@contextmanager
+def set_aside(recorder: Recorder) -> Iterator[None]:
+    """Makes room for a trace within the active one, which has all the same steps when it goes on."""
+    with recorder.lock:
+        recorder.catch_up_on_log()
+        if recorder.log:
+            recorder.log.close()
+        outer, recorder.started, recorder.log = recorder.started, None, None
+    try:
+        yield
+    finally:
+        with recorder.lock:
+            if outer and Trace.objects.filter(pk=outer.pk, stopped_at=None).exists():
+                recorder.started = outer
 
 
 def stop_all() -> None:

@@ -93,7 +93,7 @@ def parse(text: str, *, extended: bool) -> list[Alternative]:
 def _term(match: re.Match[str], extended: bool) -> tuple[str, str]:
     key, sign = match[1].lower(), match[2]
     value = match[5] if match[5] is not None else _ESCAPE.sub(r"\1", match[3] or match[4] or "")
-    if match[5] and match[5][0] in "“”„‘’":  # noqa: RUF001
+    if match[5] and match[5][0] in "“”„‘’":
         raise UnreadableError("it has curly quotes", "Use straight quotes.")
     if extended and (key, sign) == ("nth", "=") and value in ("1", "-1"):
         return key, value

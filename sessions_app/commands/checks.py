@@ -6,14 +6,28 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import Field
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.schema import Flags, KeysBy, Model, Output, Positional, Problem, Typed, when_present
+from agentweb.core.schema import (
+    Done,
+    Flags,
+    KeysBy,
+    Model,
+    Output,
+    Positional,
+    Problem,
+    Typed,
+    quoted,
+    when_present,
+)
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
 from devices.phone import unreadable
+from devices.screen import Target, ad_selectors, presence
+from devices.screen.wording import as_dumped, fold
 from sessions_app import conditions
 from sessions_app.acting import Milliseconds
 from sessions_app.calls import SessionCall, SessionInput
 from sessions_app.conditions import Finding
+from sessions_app.settling import wait_until_still
 
 _DEFAULT_TIMEOUT_MS = 10_000
 
@@ -53,6 +67,20 @@ class ElementInput(WaitInput):
     """A ref or a selector. It wins over the filters."""
     selector: Annotated[dict[str, str | bool] | None, _FILTERS] = None
     """Filters that must all hold for one element."""
+
+
+class StateInput(WaitInput):
+    ref: Annotated[str, Positional()]
+    """A ref or a selector. Every element that it matches must be as described."""
+    state: Annotated[Literal["checked", "selected", "focused", "editable"] | None, Flags("--is")] = None
+    """checked, selected, focused or editable."""
+    text: Annotated[str | None, Typed()] = None
+    """Its whole text: a field's content, or else the text or description. Case matters."""
+
+
+class IdleInput(WaitInput):
+    quiet_ms: Annotated[int, Field(ge=1, le=60_000)] | None = None
+    """How long the screen must hold still. Without it, 300."""
 
 
 class Checked(Output):
@@ -166,11 +194,59 @@ def _activity(call: SessionCall, args: ActivityInput) -> Finding:
     return conditions.watch(call, args.patience_s(), lambda: conditions.in_front(call, None, args.activity))
 
 
+def _state(call: SessionCall, args: StateInput) -> Finding:
+    if args.state is None and args.text is None:
+        raise CommandError(Code.EXPECTATION_REQUIRED, "Nothing is expected.", "Give --is or --text.")
+    target = conditions.element_target(call, args.ref, None)
+    return conditions.watch(call, args.patience_s(), lambda: _judge_state(call, target, args))
+
+
+def _judge_state(call: SessionCall, target: Target, args: StateInput) -> Finding:
+    seen = presence(call.observe().screen, target, call.generations)
+    if not seen.found:
+        return Finding(seen.found, seen.reason or f"{target.source} is not on the screen")
+    for node in seen.nodes:
+        if args.state and not ad_selectors.test(f"{args.state}=", "true")(node):
+            return Finding(False, f"{node.describe()} is not {args.state}")
+        if args.text is not None and node.password:
+            return Finding(None, "a password field does not show its text")
+        shown = node.value if node.editable else node.text or node.desc
+        if args.text is not None and fold(shown) != fold(args.text):
+            if fold(shown) == fold(as_dumped(args.text)):
+                return Finding(None, "Android dumps emoji as dots, so the text cannot be checked")
+            return Finding(False, f"{target.source} has the text {quoted(shown[:200])}")
+    return Finding(True, f"{target.source} {f'is {args.state}' if args.state else 'has that text'}")
+
+
+def _idle(call: SessionCall, args: IdleInput) -> Finding:
+    if args.quiet_ms is None:
+        return conditions.idle(call, args.patience_s())
+    seen, still = wait_until_still(call, args.patience_s(), quiet_s=args.quiet_ms / 1000)
+    detail = f"the screen {'held' if still else 'did not hold'} still for {args.quiet_ms} ms"
+    return Finding(None if seen.screen.doubt else still, seen.screen.doubt or detail)
+
+
 _declare("exists", "an element is on the screen", ElementInput, lambda c, a: _element(c, a, present=True))
 _declare("gone", "no such element is on the screen", ElementInput, lambda c, a: _element(c, a, present=False))
 _declare("text", "some text is on the screen", TextInput, _text)
 _declare("activity", "an activity is in front", ActivityInput, _activity)
-_declare("idle", "the screen holds still", WaitInput, lambda c, a: conditions.idle(c, a.patience_s()))
+_declare("idle", "the screen holds still", IdleInput, _idle)
+_declare("state", "an element has a state or a text", StateInput, _state)
+
+
+class TimeInput(SessionInput):
+    duration_ms: Annotated[Milliseconds, Positional()]
+    """How long, in milliseconds."""
+
+    def patience_s(self) -> float:
+        return self.duration_ms / 1000
+
+
+@command("wait time", "/wait/time", where=Where.WORKER)
+def wait_time(call: SessionCall, args: TimeInput) -> Done:
+    """Let some time pass. Waiting for what should happen is quicker and surer."""
+    call.deadline.sleep(args.patience_s())
+    return Done()
 
 
 class CurrentAppInput(SessionInput):

@@ -3,13 +3,14 @@
 from typing import Annotated
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.schema import Positional, Typed
+from agentweb.core.schema import Done, Positional, Typed
 from agentweb.core.table import Where, command
 from devices import gestures
 from devices.keys import KEY_CODES, parse_key
 from devices.phone import unreadable
+from devices.screen import Screen
 from sessions_app.acting import Acted, ActionInput, finish, look_if_settling
-from sessions_app.calls import SessionCall
+from sessions_app.calls import SessionCall, SessionInput
 
 _KEYBOARD_CLOSE_S = 2.0
 
@@ -53,6 +54,25 @@ def key(call: SessionCall, args: KeyInput) -> Acted:
     return _press(call, args, args.key.strip())
 
 
+def _shows_keyboard(screen: Screen) -> bool:
+    if screen.keyboard_visible is None:
+        raise unreadable("the device does not say whether the keyboard is showing")
+    return screen.keyboard_visible
+
+
+class KeyboardStatus(Done):
+    visible: bool
+
+    def lines(self) -> list[str]:
+        return [f"The keyboard is {'showing' if self.visible else 'hidden'}."]
+
+
+@command("action keyboard status", "/actions/keyboard/status", where=Where.LANE)
+def keyboard_status(call: SessionCall, args: SessionInput) -> KeyboardStatus:
+    """Say whether the keyboard is showing."""
+    return KeyboardStatus(visible=_shows_keyboard(call.observe().screen))
+
+
 class Dismissed(Acted):
     was_shown: bool
 
@@ -61,9 +81,7 @@ class Dismissed(Acted):
 def dismiss_keyboard(call: SessionCall, args: ActionInput) -> Dismissed:
     """Hide the keyboard. Back is pressed only if it is showing, so the screen is never left."""
     before = call.observe()
-    if before.screen.keyboard_visible is None:
-        raise unreadable("the device does not say whether the keyboard is showing")
-    if not before.screen.keyboard_visible:
+    if not _shows_keyboard(before.screen):
         return finish(call, args, Dismissed(did="the keyboard was not showing", was_shown=False), before)
     gestures.press(call, KEY_CODES["back"])
     if not any(not call.observe().screen.keyboard_visible for _ in call.polls(_KEYBOARD_CLOSE_S)):

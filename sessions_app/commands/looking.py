@@ -12,6 +12,7 @@ from agentweb.core.schema import Done, Model, Output, Positional, RestOnly, SetB
 from agentweb.core.table import Where, command
 from devices.phone import Observation, unreadable
 from devices.screen import (
+    Element,
     Listing,
     Node,
     Selector,
@@ -53,6 +54,17 @@ class SnapshotInput(SessionInput):
     """Show only this element and what is inside it."""
     bounds: bool = False
     """Add each element's bounds to the text."""
+    interactive: Annotated[bool, RestOnly()] = False
+    """Keep in `elements` only what takes a touch or scrolls."""
+    depth: Annotated[int | None, RestOnly()] = None
+    """Keep in `elements` only what is inside at most this many others."""
+
+    def keeps(self, element: Element) -> bool:
+        depth, around = 0, element.parent
+        while around and self.depth is not None:
+            depth, around = depth + 1, around.parent
+        takes_input = element.node.tappable or element.node.scrollable
+        return depth <= (self.depth or 0) and (takes_input or not self.interactive)
 
 
 class DeviceFacts(Model):
@@ -122,7 +134,8 @@ def snapshot(call: SessionCall, args: SnapshotInput) -> SnapshotReply:
         return reply
     reply._render = lambda: listing.text(bounds=args.bounds, scope=scope)
     if not call.job.as_text:
-        reply.elements = listing.elements_json(scope=scope)
+        kept = filter(args.keeps, listing.elements)
+        reply.elements = [element.as_json() for element in kept if listing.is_in_scope(element, scope)]
         if len(to_json(reply.elements)) > _LARGE_JSON_BYTES:
             reply.warnings = [*(reply.warnings or []), "This is over 20 KiB. The text format is far smaller."]
     return reply

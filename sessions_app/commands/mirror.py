@@ -1,10 +1,13 @@
 """A person's input in the mirror, and a device's thumbnail."""
 
 import base64
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 from pydantic import Field
 
+from agentweb.core.calls import Deadline, Job
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Role
 from agentweb.core.schema import Done, Flags, Output, Positional, Typed, when_present
@@ -14,9 +17,10 @@ from devices.mirror import tasks, thumbnails, touching, wheel  # noqa: F401  (re
 from devices.mirror.calls import DeviceIdCall, DeviceIdInput, PersonCall, PersonInput
 from devices.mirror.display import Geometry, Position
 from devices.mirror.hands import hand_of
+from devices.phone import Observation
 from sessions_app.models import Session
 from sessions_app.typed_by_people import Typing, note_backspace
-from traces.recording import Witnessed, record
+from traces.recording import Witnessed, open_recorders, record
 
 Side = Annotated[int, Field(ge=1, le=30_000)]
 Offset = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
@@ -24,6 +28,8 @@ Offset = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
 LONGEST_TEXT = 60_000
 _LONG_PRESS_MS = 400
 _TURN_S = 3.0
+# Well within the time after which a person's input is dropped.
+_TREE_S = 1.0
 _BACKSPACE = 67
 
 
@@ -33,7 +39,24 @@ class WatchedInput(PersonInput):
 
 
 class RecordedCall(PersonCall):
-    typed_secret = False
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self.seen = Witnessed()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with super().running():
+            if self.job.command.name in ("mirror touch", "mirror key", "mirror type"):
+                self.seen.before = self.tree_if_traced()
+            yield
+
+    def tree_if_traced(self) -> Observation | None:
+        """A tree is what turns a click into a selector. It delays the input, so only a trace pays for it."""
+        device_id = self.phone.device.pk
+        if any(each.started and each.trace.device_id == device_id for each in open_recorders()):
+            with suppress(CommandError):
+                return self.phone.observe(Deadline.after(_TREE_S))
+        return None
 
     def conclude(self, output: Output) -> None:
         super().conclude(output)
@@ -42,7 +65,7 @@ class RecordedCall(PersonCall):
         traces = dict(sessions.values_list("id", "trace_id"))
         watched = self.job.args.session_id
         for trace_id in [traces[watched]] if watched and watched in traces else traces.values():
-            record(trace_id, self, output, Witnessed(typed_secret=self.typed_secret))
+            record(trace_id, self, output, self.seen)
 
 
 class Sent(Done):
@@ -88,6 +111,7 @@ def touch(call: RecordedCall, args: PointInput) -> Sent:
     with hand_of(call) as hand:
         stroke = touching.touch(call, hand, (args.x, args.y), args.seen())
     if stroke.is_secret:
+        call.seen.after = call.tree_if_traced()
         return Sent(did="sent a touch to the keyboard or a secure window")
     start, end = "{},{}".format(*stroke.start), "{},{}".format(*stroke.end)
     if stroke.moved:
@@ -124,6 +148,7 @@ def press_key(call: RecordedCall, args: KeyInput) -> Sent:
         hand.press(key_code, meta_state)
     if key_code == _BACKSPACE:
         note_backspace(call.phone.device.pk)
+    call.seen.after = call.tree_if_traced()
     # A letter, a digit or a key's code may be part of a password.
     name = args.key.strip().lower()
     is_named = name.replace("_", "").isalpha() and len(name.rpartition("_")[2]) > 1
@@ -140,13 +165,14 @@ def type_text(call: RecordedCall, args: TextInput) -> Sent:
     """A person's typing in the mirror. An agent uses `action type`, which reads the text back."""
     with hand_of(call) as hand:
         typing = Typing(call)
-        call.typed_secret = typing.is_password
+        call.seen.typed_secret = typing.is_password
         typing.will_send(args.text)
         warning = hand.type(args.text)
         for piece in call.pieces():
             if piece.text:
                 typing.will_send(piece.text)
                 warning = hand.type(piece.text) or warning
+    call.seen.after = call.tree_if_traced()
     return Sent(did="sent text", warning=warning)
 
 

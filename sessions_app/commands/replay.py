@@ -11,7 +11,8 @@ from agentweb.core.table import Where, command
 from agentweb.core.verdicts import ExitCode
 from sessions_app.acting import Milliseconds
 from sessions_app.calls import SessionCall, SessionInput
-from sessions_app.replaying import Outcome, Player, reason_to_skip, texts_for
+from sessions_app.replaying import Player, reason_to_skip, texts_for
+from sessions_app.submitting import Outcome
 from traces.commands.archives import SourceInput, story_from
 from traces.comparing import changed_lines
 from traces.errors import TraceCode

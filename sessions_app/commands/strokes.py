@@ -1,15 +1,18 @@
 """Swipes, drags, pinches and scrolling to an element."""
 
 import time
+from contextlib import suppress
 from typing import Annotated
 
 from pydantic import Field
 
+from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Flags, Positional, when_present
 from agentweb.core.table import Where, command
 from devices import gestures
 from devices.gestures import Position
+from devices.mirror.hands import Motion
 from devices.screen import parse_target
 from sessions_app import scrolling
 from sessions_app.acting import Acted, ActionInput, AimedInput, Milliseconds, finish, reach_target
@@ -17,6 +20,8 @@ from sessions_app.calls import SessionCall
 from sessions_app.targeting import on_display, resolve_on
 
 _MAX_DURATION_MS = 30_000
+_PICK_UP_MS = 800
+_FRAME_S = 0.016
 
 Container = Annotated[str | None, Flags("--in")]
 Distance = Annotated[float, Flags("--distance", "-d")]
@@ -111,7 +116,10 @@ def _between(
     assert point
     lift: Position = on_display(source.seen.screen, point)
     call.generations.note_swipe()
-    (gestures.drag if dragging else gestures.swipe)(call, source.point, lift, duration_ms)
+    if isinstance(args, DragInput) and (args.hold_ms, args.rest_ms) != (None, None):
+        _drag_in_phases(call, args, source.point, lift)
+    else:
+        (gestures.drag if dragging else gestures.swipe)(call, source.point, lift, duration_ms)
     onto = resolved.node.describe() if resolved.node else f"{lift[0]},{lift[1]}"
     did = f"{'dragged' if dragging else 'swiped from'} {source.describe()} to {onto}"
     reply = Swiped(did=did, points=[source.point, lift], warning=source.resolved.warning)
@@ -126,6 +134,43 @@ class DragInput(AimedInput):
     """Where to drop it."""
     duration_ms: Duration = 500
     """How long the move takes, in milliseconds."""
+    hold_ms: Annotated[int | None, Field(ge=0, le=_MAX_DURATION_MS)] = None
+    """How long to hold before it. Without it, as long as a long press."""
+    rest_ms: Annotated[int | None, Field(ge=0, le=_MAX_DURATION_MS)] = None
+    """How long to rest before letting go."""
+
+    def patience_s(self) -> float:
+        return super().patience_s() + ((self.hold_ms or 0) + (self.rest_ms or 0)) / 1000
+
+
+def _drag_in_phases(call: SessionCall, args: DragInput, start: Position, end: Position) -> None:
+    """The automation server's own drag has fixed pauses, so this one is sent an event at a time."""
+
+    def send(motion: Motion, at: Position) -> None:
+        if not call.send("injectInputEvent", motion, *at, 0):
+            raise CommandError(Code.ACTION_FAILED, "Android refused a part of the drag.", "Take a snapshot.")
+
+    at, share = start, 0.0
+    try:
+        send(Motion.DOWN, at)
+        call.deadline.sleep((_PICK_UP_MS if args.hold_ms is None else args.hold_ms) / 1000)
+        began = time.monotonic()
+        while share < 1:
+            call.deadline.sleep(_FRAME_S)
+            share = min(1.0, (time.monotonic() - began) * 1000 / args.duration_ms)
+            at = round(start[0] + (end[0] - start[0]) * share), round(start[1] + (end[1] - start[1]) * share)
+            send(Motion.MOVE, at)
+        call.deadline.sleep((args.rest_ms or 0) / 1000)
+        send(Motion.UP, at)
+    except CommandError:
+        # However late it is, the finger must not stay down.
+        if call.inputs_sent:
+            with suppress(CommandError):
+                lift = [Motion.UP, *at, 0]
+                call.phone.automation.send(
+                    "injectInputEvent", lift, Deadline.after(2), call.phone.stirred.set
+                )
+        raise
 
 
 @command("action drag", "/actions/drag", where=Where.LANE, changes_device=True)
@@ -176,6 +221,8 @@ class ScrollToInput(ActionInput):
     """The list to scroll. Without it, the largest one that is not covered."""
     towards: str | None = None
     """Where to look: down, up, right or left. Without it, to the list's end and then back to its start."""
+    distance: Annotated[float, Field(gt=0, le=1), Flags("--distance", "-d")] = scrolling.SEARCH_SHARE
+    """The share of the list that each swipe covers."""
     max_swipes: Annotated[int, Field(ge=0, le=1000)] = 100
     """Give up after this many."""
     timeout_ms: Milliseconds = 120_000
@@ -201,6 +248,7 @@ def scroll_to(call: SessionCall, args: ScrollToInput) -> ScrolledTo:
         container=args.container,
         towards=scrolling.parse_direction(args.towards) if args.towards else None,
         max_swipes=args.max_swipes,
+        share=args.distance,
         until=time.monotonic() + args.timeout_ms / 1000,
     )
     before = call.observe()

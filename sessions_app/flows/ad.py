@@ -76,7 +76,7 @@ class _Header:
             if key in ("platform", "target", "timeout", "retries"):
                 self._once(key, token.column)
             if key == "platform" and given.text.lower() != "android":
-                reason = f"The flow is for {ascii(given.text[:40])}, and agentweb drives only Android."
+                reason = f"The flow is for {given.text[:40]!a}, and agentweb drives only Android."
                 raise MistakeError(reason, "Use platform=android, or leave it out.", token.column)
             if key == "target":
                 given.checked(values.one_of("a target that runs Android", "mobile", "tv"))

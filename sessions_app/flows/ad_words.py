@@ -61,7 +61,7 @@ def split(line: str) -> list[Token]:
         match = _TOKEN.match(line, at)
         if match is None:
             raise MistakeError(f"The quote {line[at]} is not closed.", "Close it on the same line.", at + 1)
-        if line[at] in "“”„‘":  # noqa: RUF001
+        if line[at] in "“”„‘":
             raise MistakeError("This is a curly quote.", 'Use straight quotes: "…".', at + 1)
         text = match[0] if match["single"] is None else match["single"].replace("\\'", "'")
         tokens.append(Token(json_string(text, at + 1) if match["double"] else text, at + 1, match[0]))

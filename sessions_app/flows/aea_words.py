@@ -13,7 +13,7 @@ _WORD = re.compile(r"""(?:(?:\$\{\w+:-[^}]{0,2000}\})|[^\s"'\\#]|\\.|"(?:[^"\\]|
 _PIECE = re.compile(rf"""{USE.pattern}|\\(.)|"((?:[^"\\]|\\.)*+)"|'([^']*+)'|.[^"'\\$]*+""", re.S)
 _IN_QUOTES = re.compile(rf"""{USE.pattern}|\\(["\\]|\$(?=\{{))""")
 _OPTION = re.compile(r"([A-Za-z_][\w-]*)=")
-_CURLY = re.compile(r"(?:^|[:=])[“”„‘]")  # noqa: RUF001
+_CURLY = re.compile(r"(?:^|[:=])[“”„‘]")
 _PLAIN_KEYS = "|".join(key for key in KEYS if key not in RELATION_KEYS)
 _VALUE = re.compile(
     rf"(?<![\w-])(?:(?:{_PLAIN_KEYS}):|(?:{'|'.join(RELATION_KEYS)}):(?={_LITERAL}))(.*?)(?=\)*(?:$|\|\|))"

@@ -45,7 +45,7 @@ def unknown(what: str, given: object, known: Iterable[str], at: int | str = 0) -
     names = list(known)
     close = get_close_matches(str(given)[:60].lower(), names, 1)
     listed = f"Use one of {', '.join(names)}." if names else "Remove it: none is taken here."
-    reason = f"{ascii(str(given)[:60])} is not {what}."
+    reason = f"{str(given)[:60]!a} is not {what}."
     return MistakeError(reason, f"Did you mean {close[0]}?" if close else listed, at)
 
 

@@ -176,11 +176,10 @@ def _text(key: str, value: Any) -> str:
 def _shown(given: Fields) -> str:
     naming = [key for key in given if key in (*OPERATIONS, "type", "operation", "op")]
     types = any(str(given[key]).lower().replace("-", "_") in ("set_text", "type") for key in naming)
-    others = (
-        f"{key}={without_typing(str(value)) if types and key == 'text' else json.dumps(value, ensure_ascii=False)}"
-        for key, value in given.items()
-        if key not in (*naming, "kind", "name")
-    )
+    written = {key: json.dumps(value, ensure_ascii=False) for key, value in given.items()}
+    if types and "text" in written:
+        written["text"] = without_typing(written["text"])
+    others = (f"{key}={value}" for key, value in written.items() if key not in (*naming, "kind", "name"))
     return " ".join(
         [*(f"wait {given[key]}" if key == "wait" else str(given[key]) for key in naming), *others]
     )
@@ -188,7 +187,7 @@ def _shown(given: Fields) -> str:
 
 def _remedy(text: str, at: int) -> str:
     here, before = text[at : at + 1], text[:at].rstrip()[-1:]
-    if here and here in "“”„‘’'":  # noqa: RUF001
+    if here and here in "“”„‘’'":
         return "Use straight double quotes."
     if "," in (before, here) and text[at:].lstrip(", \t\r\n")[:1] in ("]", "}"):
         return "Remove the comma after the last item."

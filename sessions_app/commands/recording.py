@@ -1,0 +1,74 @@
+"""`task record`."""
+
+import re
+from typing import Annotated
+
+from pydantic import Field
+
+from agentweb.core.calls import Call
+from agentweb.core.errors import CommandError
+from agentweb.core.permissions import Role
+from agentweb.core.schema import Done, when_present
+from agentweb.core.table import Where, command
+from sessions_app.flows.compiling import compile_flow
+from sessions_app.flows.reports import printable
+from sessions_app.flows.variables import Variables
+from sessions_app.runs.recording import Recording
+from traces import files
+from traces.commands.archives import OutputPath, SourceInput, story_from
+from traces.errors import TraceCode
+from traces.transfers import save_copy
+
+
+class RecordInput(SourceInput):
+    name: Annotated[str | None, Field(max_length=200)] = None
+    """The flow's name. Without it, the trace's label."""
+    output_path: OutputPath = None
+    """Save the script as this file, or in this folder."""
+
+
+class Recorded(Done):
+    script: str
+    params: list[str]
+    """The variables that stand for what was masked."""
+    file: str
+    """Its name, for `artifact get`."""
+    file_name: str
+    output_path: str | None = when_present("Where it was saved.")
+
+    def lines(self) -> list[str]:
+        return [f"✓ Done -> {self.output_path}" if self.output_path else printable(self.script.rstrip("\n"))]
+
+    def text(self) -> str:
+        # The script has its warnings as comments, and must stay a script when it is piped to a file.
+        return super().text() if self.output_path else f"{self.lines()[0]}\n"
+
+
+@command("task record", "/tasks/record", where=Where.WEB, role=Role.VIEWER, cli_runs="flows:record")
+def record(call: Call, args: RecordInput) -> Recorded:
+    """Write a trace or a session as an .aea script, with selectors for refs and clicks."""
+    with story_from(call.caller, args) as story:
+        recording = Recording(story)
+        recording.write()
+    if not recording.statement_count:
+        message = " ".join(["The trace has no step that a script can repeat.", *recording.warnings[:3]])
+        raise CommandError(
+            TraceCode.TRACE_INVALID, message, "Run `agentweb trace start`, act or click, and stop it."
+        )
+    name = (args.name or story.trace.label).strip() or "recorded flow"
+    script = recording.script(name)
+    file_name = (re.sub(r"\W+", "-", name).strip("-").lower()[:60] or "flow") + ".aea"
+    warnings = recording.warnings[:10]
+    try:
+        compile_flow(file_name, script, Variables(validating=True))
+    except CommandError as fault:
+        warnings.append(f"It needs mending before it will run. {fault.message}")
+    file = files.put(script.encode(errors="replace"), "aea")
+    return Recorded(
+        script=script,
+        params=list(recording.params),
+        file=file,
+        file_name=file_name,
+        output_path=save_copy(call.caller, file, args.output_path, file_name) if args.output_path else None,
+        warning=" ".join(warnings) or None,
+    )

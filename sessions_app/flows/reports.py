@@ -1,0 +1,130 @@
+"""A run's reply as text, and a suite's replies as JUnit. The server and the CLI share these."""
+
+import re
+from collections import Counter
+from typing import Any
+from xml.etree import ElementTree
+
+from sessions_app.flows.model import Flow
+
+Reply = dict[str, Any]
+
+MARKS = {"passed": "✓", "failed": "✗", "undetermined": "?"}
+_NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+def printable(line: str) -> str:
+    """Neither a flow nor an app may send a terminal its control codes."""
+    return "".join(each if each.isprintable() or each in "\n\u200d" else "\ufffd" for each in line)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def validated(flow: Flow) -> Reply:
+    plan: Reply = {"status": "done", **flow.plan()}
+    script = {"status": "done", "source_name": flow.file, "task": flow.as_task(), "plan": plan}
+    return (plan if flow.dialect == "json" else script) | (
+        {"warning": " ".join(flow.notes)} if flow.notes else {}
+    )
+
+
+def progress_line(step: Reply) -> str:
+    ending = f"{step['elapsed_ms']:.0f} ms" if "elapsed_ms" in step else step["state"]
+    indent = "  " * (step["part"] == "check")
+    return printable(f"{MARKS.get(step['state'], '·')} {indent}{step['statement']} ({ending})")
+
+
+def plan_line(source: str, plan: Reply) -> str:
+    return printable(
+        f"✓ {source}: {counted(plan['step_count'], 'step')}, {counted(plan['verifier_count'], 'check')}"
+    )
+
+
+def run_lines(reply: Reply) -> list[str]:
+    lines = [line for step in reply.get("steps", ()) for line in step.get("output", ())]
+    if error := reply.get("error"):
+        lines += [f"{error['code']}: {error['message']}", *_clues(reply), f"Hint: {error['remediation']}"]
+    else:
+        checks = sum(len(step["verifiers"]) for step in reply["steps"])
+        checks += sum(len(reply[part]) for part in ("pre", "verifiers", "post"))
+        work = f"{counted(reply['step_count'], 'step')} and {counted(checks, 'check')}"
+        how = f"Flaky: passed on attempt {len(reply['earlier_attempts']) + 1}" if reply["flaky"] else "Passed"
+        lines.append(f"✓ {how} ({reply['elapsed_ms']:.0f} ms): {reply['label']}, {work}")
+    for number, attempt in enumerate(reply.get("earlier_attempts", ()), 1):
+        lines.append(f"Attempt {number}: {attempt['message'].partition(chr(10))[0]} {attempt['url']}")
+    if reply.get("warning"):
+        lines.append(f"Warning: {reply['warning']}")
+    return [*map(printable, lines), *([f"See {reply['url']}"] if reply.get("url") else [])]
+
+
+def _clues(reply: Reply) -> list[str]:
+    lines = [f"! {line}" for crash in reply.get("crashes", ()) for line in crash["stack"]]
+    lines += [
+        f"Repair, not applied: {repair['selector']} is {repair['element']}; {repair['why']}"
+        for repair in reply.get("repairs", ())
+    ]
+    if compared := reply.get("comparison"):
+        lines += [f"Against the last pass: {compared['why']} {compared['url']}", *compared["screen_diff"]]
+    if link := (reply.get("failure") or {}).get("url"):
+        lines.append(f"Failure: {link}")
+    return lines
+
+
+def outcome_of(reply: Reply) -> str:
+    """passed, flaky, failed, undetermined, invalid, or skipped."""
+    if reply.get("skipped") or reply.get("invalid"):
+        return "skipped" if reply.get("skipped") else "invalid"
+    return "flaky" if reply.get("flaky") else str(reply.get("verdict", "undetermined"))
+
+
+def junit(replies: list[Reply], seconds: float) -> bytes:
+    """A pass on retry has Surefire's `flakyFailure`. What could not be judged is an error."""
+    outcomes = Counter(map(outcome_of, replies))
+    totals = {
+        "tests": len(replies),
+        "failures": outcomes["failed"],
+        "errors": outcomes["undetermined"] + outcomes["invalid"],
+        "skipped": outcomes["skipped"],
+        "time": f"{seconds:.3f}",
+    }
+    root = _element(None, "testsuites", **totals)
+    suite = _element(root, "testsuite", name="agentweb", **totals)
+    for reply in replies:
+        _add_case(suite, reply)
+    ElementTree.indent(root)
+    return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True)) + b"\n"
+
+
+def _add_case(suite: ElementTree.Element, reply: Reply) -> None:
+    source, outcome = reply["source_name"], outcome_of(reply)
+    seconds = f"{reply.get('elapsed_ms', 0) / 1000:.3f}"
+    case = _element(
+        suite, "testcase", name=reply.get("label", source), classname=source, file=source, time=seconds
+    )
+    if outcome == "skipped":
+        _element(case, "skipped", message=reply["skipped"])
+        return
+    text = "\n".join(run_lines(reply))
+    if error := reply.get("error"):
+        tag = "failure" if outcome == "failed" else "error"
+        _element(case, tag, text, message=error["message"].partition("\n")[0], type=error["code"])
+    for attempt in reply.get("earlier_attempts", ()):
+        tag = "flakyFailure" if outcome == "flaky" else "rerunFailure"
+        failure = _element(case, tag, message=attempt["message"].partition("\n")[0], type=attempt["code"])
+        _element(failure, "stackTrace", f"{attempt['message']}\nSee {attempt['url']}")
+    if not error:
+        _element(case, "system-out", text)
+
+
+def _element(
+    parent: ElementTree.Element | None, tag: str, text: str = "", **named: object
+) -> ElementTree.Element:
+    element = ElementTree.Element(
+        tag, {key: _NOT_XML.sub("\ufffd", str(value)) for key, value in named.items()}
+    )
+    element.text = _NOT_XML.sub("\ufffd", text) or None
+    if parent is not None:
+        parent.append(element)
+    return element

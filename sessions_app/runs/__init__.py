@@ -1,0 +1,1 @@
+"""Running flows on a device, and what is kept of each run."""

@@ -1,0 +1,95 @@
+"""A worker command's hold on a session, through which it submits one command at a time."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from agentweb.core.calls import Deadline, Job
+from agentweb.core.errors import Code, CommandError, code_named
+from agentweb.core.table import find_command
+from devices.fleet import fleet
+from devices.screen import Screen
+from sessions_app.calls import SessionOrDeviceCall
+from sessions_app.incidents import FlowStep
+from sessions_app.live import LiveSession, live_session
+from sessions_app.submitting import Outcome, call_within, perform
+from traces.story import screen_lines
+
+# For ending a trace or a session, which is done even after the deadline.
+TIDYING_S = 20.0
+_LOOK_S = 5.0
+
+_driven: set[str] = set()
+_claiming = threading.Lock()
+
+
+def as_error(error: dict[str, Any]) -> CommandError:
+    return CommandError(code_named(error["code"]), error["message"], error["remediation"], **error["context"])
+
+
+class Driver:
+    session: LiveSession
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.phone = fleet.phone(job.route.serial)
+        self.owns_session = not job.route.session_id
+
+    def submit(
+        self, name: str, fields: dict[str, Any], deadline: Deadline, flow_step: FlowStep | None = None
+    ) -> Outcome:
+        """It never raises for the command's failure."""
+        try:
+            command = find_command(name)
+            call = call_within(self.job, command, command.validate(fields), deadline)
+        except CommandError as refusal:
+            return Outcome.refused(refusal)
+        if isinstance(call, SessionOrDeviceCall):
+            call.flow_step = flow_step
+        return perform(call)
+
+    def require(self, name: str, fields: dict[str, Any], deadline: Deadline) -> dict[str, Any]:
+        outcome = self.submit(name, fields, deadline)
+        if outcome.error:
+            raise as_error(outcome.error)
+        return outcome.reply
+
+    def close_session(self) -> None:
+        if self.session.is_open:
+            self.submit("session stop", {}, Deadline.after(TIDYING_S))
+
+    def screen_now(self) -> Screen | None:
+        try:
+            return self.phone.observe(Deadline.after(_LOOK_S)).screen
+        except CommandError:
+            return None
+
+    def screen_lines(self) -> list[str]:
+        return list(map(self.session.recorder.secrets.mask, screen_lines(self.screen_now())))
+
+
+@contextmanager
+def driving(job: Job, *, only_if_free: bool = False) -> Iterator[Driver]:
+    """Without a session in the job's route, it opens one for as long as it lasts."""
+    driver, serial = Driver(job), job.route.serial
+    with _claiming:
+        if serial in _driven:
+            hint = "Wait for it, or cancel it: `agentweb task list` has its id."
+            raise CommandError(Code.DEVICE_BUSY, f"A flow is already running on {serial}.", hint)
+        if only_if_free and driver.phone.device.leases.exists():
+            raise CommandError(Code.DEVICE_BUSY, f"{serial} has an open session.", "Stop that session.")
+        _driven.add(serial)
+    try:
+        if driver.owns_session:
+            opened = driver.require("session start", {}, job.deadline)
+            driver.job = replace(job, route=replace(job.route, session_id=opened["session_id"]))
+        driver.session = live_session(driver.job.route.session_id, driver.phone)
+        try:
+            yield driver
+        finally:
+            if driver.owns_session:
+                driver.close_session()
+    finally:
+        _driven.discard(serial)

@@ -1,0 +1,52 @@
+"""What helps with a failed run: its bundle, where it left the last pass, and selectors that match."""
+
+from typing import Any
+
+from agentweb.core.errors import Code
+from devices.screen import Target, parse_target, selector_from_filters
+from sessions_app.flows import repairs
+from sessions_app.runs.results import Ended, Result
+from traces import comparing
+from traces.masking import Secrets
+from traces.models import Trace
+from traces.story import last_screen_of, screen_of
+
+_MISSES = (Code.NOT_FOUND.wire_name, Code.AMBIGUOUS_SELECTOR.wire_name)
+_LOOKS_FOR_AN_ELEMENT = ("wait exists", "expect exists", "expect state")
+_MOST_DIFF_LINES = 20
+
+
+def findings_of(trace: Trace, result: Result, secrets: Secrets) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    if bundle := trace.bundles.order_by("pk").first():
+        found["bundle"] = bundle.key
+    baseline = comparing.last_passing(trace)
+    if baseline and (difference := comparing.first_difference(trace, baseline)):
+        found["comparison"] = {
+            "baseline": baseline.key,
+            "why": difference.why,
+            "screen_diff": difference.tree_diff()[:_MOST_DIFF_LINES],
+        }
+    if result.failure:
+        suggested = _repairs(result.failure, result.flow.dialect, baseline)
+        found["repairs"] = secrets.mask_json([repair._asdict() for repair in suggested])
+    return found
+
+
+def _repairs(ended: Ended, dialect: str, baseline: Trace | None) -> list[repairs.Repair]:
+    request, recorded = ended.request, ended.recorded
+    if not (request and recorded) or ended.crashes or not request.fields.keys() & {"ref", "selector"}:
+        return []
+    screen = last_screen_of(recorded)
+    if not screen or not (ended.outcome.error_code in _MISSES or request.command in _LOOKS_FOR_AN_ELEMENT):
+        return []
+    ref = request.fields.get("ref")
+    target = parse_target(ref) if ref else Target.of(selector_from_filters(request.fields["selector"]))
+    alike = [
+        step
+        for step in (baseline.all_steps().filter(command=recorded.command) if baseline else ())
+        if all(step.request.get(name) == recorded.request.get(name) for name in ("ref", "selector"))
+    ]
+    then = alike[min(ended.entry.repeat, len(alike) - 1)] if alike else None
+    earlier = screen_of(then.tree_files("before") or then.tree_files("after")) if then else None
+    return repairs.suggest(ended.entry.step, dialect, target, screen, earlier)

@@ -1,0 +1,137 @@
+"""Keeps a run: its trace, and its rows as each step ends, for whoever is watching."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.db.models import Max
+from django.utils import timezone
+
+from agentweb.core import events
+from agentweb.core.calls import Deadline
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.verdicts import Verdict
+from sessions_app import lifecycle
+from sessions_app.flows.errors import FlowCode
+from sessions_app.runs.driver import TIDYING_S, Driver
+from sessions_app.runs.findings import findings_of
+from sessions_app.runs.models import Run, RunStep, new_run_id
+from sessions_app.runs.results import Ended, Entry, Result
+from traces import bundles, tracing
+from traces.models import Step, Trace
+
+# The channel group that hears of every run's start, steps and end.
+RUNS_GROUP = "runs"
+
+
+def _announce() -> None:
+    events.broadcast(RUNS_GROUP, {"type": "runs.changed"})
+
+
+class Journal:
+    def __init__(self, driver: Driver, run: Run) -> None:
+        self._run, self._mask = run, driver.session.recorder.secrets.mask
+
+    def note(self, ended: Ended) -> None:
+        RunStep.objects.create(
+            run=self._run,
+            position=ended.entry.position,
+            verdict=ended.verdict,
+            elapsed_ms=ended.elapsed_ms,
+            detail=self._mask(ended.detail)[:2000],
+            place=self._run.trace.place_of(ended.recorded.number) if ended.recorded else None,
+        )
+        _announce()
+
+
+@contextmanager
+def journal_of(
+    driver: Driver, result: Result, entries: list[Entry], key: str | None, attempt: int
+) -> Iterator[Journal]:
+    if key and Run.objects.filter(key=key).exists():
+        raise CommandError(Code.INVALID_REQUEST, f"There is already a run {key}.", "Leave out run_id.")
+    recorder = driver.session.recorder
+    try:
+        with tracing.set_aside(recorder):
+            started = driver.require("trace start", {"label": result.flow.label}, driver.job.deadline)
+            trace = Trace.objects.get(key=started["trace_id"])
+            try:
+                result.run = _open(driver, result, entries, trace, key or new_run_id(), attempt)
+                yield Journal(driver, result.run)
+            finally:
+                _stop_trace(driver, trace, result)
+                if result.run:
+                    _close(driver, result.run, result)
+    finally:
+        with suppress(CommandError):
+            tracing.ensure_following(recorder, driver.phone, Deadline.after(TIDYING_S))
+
+
+def _open(driver: Driver, result: Result, entries: list[Entry], trace: Trace, key: str, attempt: int) -> Run:
+    def mask(text: str) -> str:
+        return driver.session.recorder.secrets.mask(text).replace("\0", "")
+
+    plan = [
+        {"part": each.part, "index": each.index, "statement": mask(each.step.statement)}
+        | {"source": mask(each.step.place.file), "line": each.step.place.line}
+        for each in entries
+    ]
+    run = Run.objects.create(
+        key=key,
+        trace=trace,
+        label=trace.label,
+        source_name=mask(result.flow.file),
+        description=mask(result.flow.description)[:2000],
+        actor_id=driver.job.caller.user_id,
+        diagnostic_id=driver.job.diagnostic_id,
+        attempt=attempt,
+        owns_session=driver.owns_session,
+        plan=plan,
+    )
+    _announce()
+    return run
+
+
+def _stop_trace(driver: Driver, trace: Trace, result: Result) -> None:
+    recorder = driver.session.recorder
+    if recorder.started == trace:
+        driver.submit("trace stop", {}, Deadline.after(TIDYING_S))
+    if recorder.started == trace:
+        tracing.stop(recorder)
+    trace.refresh_from_db()
+    crash = trace.all_steps().filter(crashed=True).first()
+    if crash and result.verdict is Verdict.PASSED:
+        message = f"{trace.label} failed: the app crashed during the run.\n{crash.headline}"
+        result.verdict = Verdict.FAILED
+        result.error = CommandError(FlowCode.TASK_FAILED, message, "The failure's page has the stack.")
+    # Its steps may all have worked although the flow was cut short.
+    trace.verdict = result.verdict
+    trace.save(update_fields=["verdict"])
+    bundles.announce()
+
+
+def _close(driver: Driver, run: Run, result: Result) -> None:
+    run.verdict, run.elapsed_ms = result.verdict, result.elapsed_ms
+    try:
+        if result.error:
+            run.error_code, run.message = result.error.code.wire_name, result.error.message
+        if result.verdict is Verdict.FAILED:
+            run.findings = findings_of(run.trace, result, driver.session.recorder.secrets)
+    finally:
+        run.save(update_fields=["verdict", "elapsed_ms", "error_code", "message", "findings"])
+        _announce()
+
+
+def finish_interrupted(worker_name: str) -> None:
+    """At a worker's start: the runs that it was stopped in."""
+    for run in Run.objects.filter(verdict="", trace__device__worker__name=worker_name).select_related(
+        "trace"
+    ):
+        last = Step.objects.filter(trace_id=run.trace.root_id).aggregate(last=Max("number"))["last"] or 0
+        same_trace = Trace.objects.filter(pk=run.trace_id)
+        same_trace.filter(stopped_at=None).update(stopped_at=timezone.now(), last_number=last)
+        same_trace.update(verdict=Verdict.UNDETERMINED)
+        run.verdict, run.error_code = Verdict.UNDETERMINED, FlowCode.TASK_CANCELLED.wire_name
+        run.message = "The server stopped during this run."
+        run.save(update_fields=["verdict", "error_code", "message"])
+        if run.owns_session:
+            lifecycle.close_session(run.trace.session_key)

@@ -1,0 +1,259 @@
+"""Turns recorded steps into an .aea script. Refs and touches become selectors, and secrets variables."""
+
+import re
+from dataclasses import dataclass, field
+
+from agentweb.core.redaction import MASK
+from agentweb.core.table import COMMANDS
+from devices.screen import Listing, Node, Screen, node_at, parse_target, receiver, relocate, scroller_of
+from devices.screen import selector_from_filters as filters_selector
+from sessions_app.flows.operations import OPERATIONS
+from sessions_app.flows.repairs import stable_selector
+from sessions_app.flows.variables import Variables
+from sessions_app.flows.writing import aea_selector, aea_text
+from sessions_app.incidents import REF
+from sessions_app.replaying import text_from_screen
+from traces.models import Step
+from traces.story import Story, reply_of, screen_of
+
+_OPERATION_OF = {
+    operation.command: (kind, name)
+    for kind, operations in OPERATIONS.items()
+    for name, operation in reversed(operations.items())
+    if kind != "ui"
+}
+_SAME_AS = {"action scroll": "action swipe"}
+_SELECTORS = ("ref", "container", "start", "end")
+_PLAIN = re.compile(r"[\w.:/+-]+")
+_HELD = re.compile(r"sent a touch of (\d+) ms")
+_EDITING_KEYS = (
+    "sent a key",
+    "sent the key backspace",
+    "sent the key del",
+    "sent the key delete",
+    "sent the key space",
+)
+
+
+class UnrecordableError(Exception):
+    """Its message says why a step has no statement."""
+
+
+@dataclass
+class Recording:
+    story: Story
+    lines: list[str] = field(default_factory=list)
+    # What each variable is for, by its name.
+    params: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    statement_count: int = 0
+    _activity: str | None = None
+    _has_scrolled: bool = False
+
+    def script(self, name: str) -> str:
+        params = [f"# @param {key} {what}" for key, what in self.params.items()]
+        return "\n".join([f"name {aea_text(' '.join(name.split()))}", *params, "", *self.lines, ""])
+
+    def write(self) -> None:
+        steps = [step for step in self.story.steps if step.command in COMMANDS]
+        for step, following in zip(steps, [*steps[1:], None], strict=True):
+            try:
+                if step.exit_code:
+                    self._pass_over(step)
+                elif not step.command.startswith("mirror "):
+                    self._command(step)
+                elif not self._is_typing(step):
+                    self._gesture(step)
+                elif not (following and self._is_typing(following) and self._field_of(step, following)):
+                    self._typing(step, following)
+            except (UnrecordableError, KeyError, IndexError, TypeError, ValueError) as fault:
+                why = fault if isinstance(fault, UnrecordableError) else "its record is incomplete"
+                self._warn(step, f"is left out: {why}")
+
+    def _warn(self, step: Step, what: str) -> None:
+        warning = " ".join(f"Step {self.story.place_of(step)}, {step.command}, {what}.".split())
+        self.warnings.append(warning)
+        self.lines.append(f"# {warning}")
+
+    def _add(self, step: Step, *words: str) -> None:
+        before = self._screen(step, "before")
+        # A key or a stroke has no element to wait for, so it waits for its screen.
+        if before and before.activity and not step.command.startswith("app "):
+            if before.activity != self._activity:
+                self.lines.append(f"wait activity {_word(before.activity)}")
+            self._activity = before.activity
+        self.lines.append(" ".join(filter(None, words)))
+        self.statement_count += 1
+
+    def _screen(self, step: Step | None, side: str) -> Screen | None:
+        return screen_of(step.tree_files(side), self.story.read) if step else None
+
+    def _pass_over(self, step: Step) -> None:
+        """A refusal changed nothing. An expectation that failed is what the flow is there to catch."""
+        if step.command.startswith("expect ") and step.error_code == "ERR_EXPECTATION_FAILED":
+            self._warn(step, "failed when it was recorded")
+            self._command(step)
+        elif reply_of(step, self.story.read).get("error", {}).get("context", {}).get("input_sent"):
+            raise UnrecordableError("it failed after some of its input was sent")
+
+    def _command(self, step: Step) -> None:
+        name = re.sub("^expect ", "wait ", _SAME_AS.get(step.command, step.command))
+        if name not in _OPERATION_OF:
+            if COMMANDS[step.command].changes_device or COMMANDS[step.command].is_check:
+                raise UnrecordableError("a script has no such statement")
+            return
+        (kind, verb), given = _OPERATION_OF[name], dict(step.request)
+        verb = "swipe_between" if verb == "swipe" and "start" in given else verb
+        if "selector" in given:
+            given.setdefault("ref", filters_selector(given.pop("selector")).source)
+        operation = OPERATIONS[kind][verb]
+        known = operation.arguments | operation.options
+        if lost := given.keys() - known.keys() - {"settle_timeout_ms", "serial"}:
+            raise UnrecordableError(f"a script cannot give its {min(lost)}")
+        last = list(operation.arguments)[-1:]
+        words = {
+            key: self._value(step, key, given[key], is_last=[key] == last) for key in known if key in given
+        }
+        if step.typed_secret and "secret" in known:
+            words["secret"] = "true"
+        arguments = [words.pop(key) for key in operation.arguments]
+        is_check = step.command.startswith("expect ") and self.statement_count
+        opening = "" if kind != "wait" else "verify" if is_check else "wait"
+        self._add(step, opening, verb.replace("_", "-"), *arguments, *(f"{k}={v}" for k, v in words.items()))
+
+    def _value(self, step: Step, key: str, value: object, *, is_last: bool) -> str:
+        if key in _SELECTORS:
+            return aea_selector(self._selector(step, key, str(value)), as_one_word=not is_last)
+        if value == MASK and key == "text" and step.command.startswith("action "):
+            after = self._screen(step, "after")
+            return self._text(
+                text_from_screen(self.story, step), after and after.focused_field, step.typed_secret
+            )
+        if MASK in str(value):
+            pieces = [aea_text(piece) if piece else "" for piece in str(value).split(MASK)]
+            return self._variable(
+                f"{key}_secret", f"What was masked in step {self.story.place_of(step)}."
+            ).join(pieces)
+        return _word(str(value).lower() if isinstance(value, bool) else str(value))
+
+    def _selector(self, step: Step, key: str, given: str) -> str:
+        ref, is_point = REF.search(given), given.startswith("coords:")
+        if not ref and MASK not in given and not (is_point and key == "ref"):
+            parse_target(given)
+            return given
+        before = self._screen(step, "before")
+        if (
+            ref
+            and (origin := step.origins.get(str(int(ref[1]))))
+            and (then := screen_of((origin[0], origin[1]), self.story.read))
+        ):
+            node = Listing(then, 0, "full" if origin[2] == "full" else "compact").node_at(int(ref[2]))
+            now = node and before and relocate(then, node, before)
+            if node and (
+                found := stable_selector(before, now) if before and now else stable_selector(then, node)
+            ):
+                return found
+        if key == "ref" and before and step.touches:
+            return self._selector_at(step, before)
+        raise UnrecordableError("the trace does not say which element it was about")
+
+    def _selector_at(self, step: Step, screen: Screen) -> str:
+        x, y = step.touches[0]
+        node = node_at(screen, x, y)
+        control = node and receiver(node)
+        # On a map or a slider, it is the place within the element that counts.
+        is_whole = control and control.role != "slider" and control.bounds.area * 2 < screen.bounds.area
+        if control and is_whole and (found := stable_selector(screen, control)):
+            return found
+        self._warn(step, "keeps its coordinates, since no element there has a selector of its own")
+        return f"coords:{x},{y}"
+
+    def _text(self, text: str | None, field: Node | None, is_secret: bool) -> str:
+        if text and text.isprintable() and ".." not in text:
+            return aea_text(text)
+        name = (field and (field.short_id or field.hint)) or "text"
+        if is_secret and not Variables().is_secret(name):
+            name += "_secret"
+        return self._variable(name, f"What to type into the field {' '.join(name.split())[:60]}.")
+
+    def _variable(self, words: str, what: str) -> str:
+        base = re.sub(r"^(?=\d|$|AD_)", "VALUE_", re.sub(r"[^A-Z0-9]+", "_", words.upper()).strip("_")[-40:])
+        name = next(each for n in range(1, 10**6) if (each := base + f"_{n}" * (n > 1)) not in self.params)
+        self.params[name] = what
+        return f'"${{{name}}}"'
+
+    def _gesture(self, step: Step) -> None:
+        before, said = self._screen(step, "before"), step.headline
+        if step.command == "mirror key":
+            key = said.removeprefix("sent the key ")
+            self._add(step, key if key in ("back", "home", "recents") else f"key {_word(key)}")
+        elif step.command == "mirror wheel":
+            self._has_scrolled = True
+        elif step.command != "mirror touch":
+            raise UnrecordableError("a script has no such statement")
+        elif len(step.touches) == 2:
+            self._add(
+                step,
+                "swipe-between",
+                *("coords:{},{}".format(*point) for point in step.touches),
+                "settle=true",
+            )
+            self._has_scrolled = True
+        elif before is None:
+            raise UnrecordableError("no tree was kept for it. Run `agentweb trace start` before you click")
+        else:
+            selector, held = aea_selector(self._selector_at(step, before)), _HELD.match(said)
+            node = node_at(before, *step.touches[0])
+            # A fling never ends at the same place twice.
+            if self._has_scrolled and node and scroller_of(node) and not selector.startswith("coords:"):
+                self._add(step, "scroll-to", selector)
+            self._has_scrolled = False
+            self._add(
+                step,
+                "long-tap" if held else "tap",
+                selector,
+                f"duration_ms={min(int(held[1]), 30_000)}" if held else "",
+            )
+
+    @staticmethod
+    def _is_typing(step: Step) -> bool:
+        is_on_keyboard = step.command == "mirror touch" and not step.touches
+        return not step.exit_code and (
+            step.command == "mirror type" or is_on_keyboard or step.headline in _EDITING_KEYS
+        )
+
+    def _field_of(self, step: Step, following: Step | None) -> Node | None:
+        """The field that a person typed into, as the next step found it, if it still had the focus then."""
+        before, later = self._screen(step, "before"), self._screen(following, "before")
+        if not (before and later and before.focused_field):
+            return None
+        again = relocate(before, before.focused_field, later, after_input=True)
+        return again if again is later.focused_field else None
+
+    def _typing(self, step: Step, following: Step | None) -> None:
+        """A burst of keys becomes the text that the field ended up with."""
+        before, after = self._screen(step, "before"), self._screen(step, "after")
+        field = before and before.focused_field
+        if not (before and field and (selector := stable_selector(before, field))):
+            raise UnrecordableError(
+                "no tree shows a field that it typed into. Run `agentweb trace start` first"
+            )
+        final = self._field_of(step, following)
+        is_still_there = final is not None or following is None or self._screen(following, "before") is None
+        final = final or (after and relocate(before, field, after, after_input=True)) or field
+        if final.value or field.password:
+            is_secret = field.password or MASK in final.value
+            text = self._text(None if is_secret else final.value, field, is_secret)
+            self._add(
+                step, "set-text", aea_selector(selector, as_one_word=True), text, "secret=true" * is_secret
+            )
+        else:
+            self._add(step, "clear", aea_selector(selector))
+        if step.command == "mirror touch" and not is_still_there:
+            self._warn(step, "was on the keyboard, and may have been its Enter: if so, add `key enter`")
+
+
+def _word(text: str) -> str:
+    if not text.isprintable():
+        raise UnrecordableError("its text does not fit on one line")
+    return text if _PLAIN.fullmatch(text) else aea_text(text)

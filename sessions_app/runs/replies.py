@@ -1,0 +1,170 @@
+"""A run's reply, in android-emu-agent's shape and with more."""
+
+from typing import Any, Literal
+
+from agentweb.core.schema import CrashReport, Output, Problem, when_present
+from agentweb.core.verdicts import Verdict
+from sessions_app.flows import reports
+from sessions_app.runs.results import Ended, Result
+from traces.masking import Secrets
+from traces.models import Bundle
+
+Json = dict[str, Any]
+
+# What these answer is why they are in a flow, so the text of a run shows it.
+_READS = ("ui get", "ui find", "app current", "action keyboard status")
+_MOST_WARNINGS = 10
+
+
+class Ran(Output):
+    status: Literal["done", "failed"]
+    passed: bool
+    verdict: Verdict
+    flaky: bool
+    """It passed, but only on a retry."""
+    task: Json
+    label: str
+    """What its runs, traces and failures are filed under."""
+    source_name: str
+    run_id: str
+    trace_id: str
+    session_id: str
+    serial: str
+    elapsed_ms: float
+    stop_on_failure: bool
+    step_count: int
+    """How many steps were attempted."""
+    pre: list[Json]
+    steps: list[Json]
+    verifiers: list[Json]
+    post: list[Json]
+    failure: Json | None
+    """The first step or check that did not pass, with the link to its bundle."""
+    repairs: list[Json] | None = when_present("Selectors that would match. None has been applied.")
+    comparison: Json | None = when_present("Where this run left the flow's last pass.")
+    earlier_attempts: list[Json] | None = when_present("How each attempt before this one failed.")
+    compiled_task: Json | None = when_present("For a script: the JSON task that it stands for.")
+
+    def text(self) -> str:
+        return "\n".join(reports.run_lines(self.model_dump(mode="json"))) + "\n"
+
+    def http_status(self) -> int:
+        return 200
+
+
+def reply_to(attempts: list[Result], secrets: Secrets, *, stop_on_failure: bool, notes: list[str]) -> Ran:
+    *earlier, result = attempts
+    flow, run = result.flow, result.run
+    assert run is not None
+    parts = _parts(result)
+    compared, bundle = run.findings.get("comparison"), run.findings.get("bundle")
+    link = Bundle(key=bundle).url if bundle else result.url
+    # What a run prints ends up in a CI log, so unlike a single command it shows its caller no secret.
+    shown = _masked(
+        {
+            "task": flow.plan()["task"],
+            "failure": result.failure and _failure(result.failure, parts) | {"url": link},
+            "compiled_task": None if flow.dialect == "json" else flow.as_task(),
+            "warning": " ".join([*flow.notes, *notes, *_warnings(result)][:_MOST_WARNINGS]) or None,
+            **parts,
+        },
+        secrets,
+    )
+    if link and not result.failure:
+        shown["failure"] = {"kind": "crash", "url": link}
+    return Ran(
+        **shown,
+        status="done" if result.verdict is Verdict.PASSED else "failed",
+        passed=result.verdict is Verdict.PASSED,
+        verdict=result.verdict,
+        flaky=run.outcome == "flaky",
+        label=run.label,
+        source_name=flow.file,
+        run_id=run.key,
+        trace_id=run.trace.key,
+        session_id=run.trace.session_key,
+        serial=run.trace.device_facts["serial"],
+        elapsed_ms=result.elapsed_ms,
+        stop_on_failure=stop_on_failure,
+        step_count=len(parts["steps"]),
+        repairs=run.findings.get("repairs"),
+        comparison=compared and compared | {"url": f"{run.trace.url}compare/{compared['baseline']}/"},
+        earlier_attempts=[
+            {"run_id": each.run.key, "code": each.run.error_code, "message": each.run.message}
+            | {"url": each.url or each.run.url}
+            for each in earlier
+            if each.run
+        ],
+        error=result.error and Problem.of(result.error),
+        crashes=[
+            CrashReport(**secrets.mask_json(crash)) for ended in result.ended for crash in ended.crashes
+        ],
+        url=run.url,
+    )
+
+
+def _parts(result: Result) -> dict[str, list[Json]]:
+    parts: dict[str, list[Json]] = {"pre": [], "steps": [], "verifiers": [], "post": []}
+    for ended in result.ended:
+        part, told = ended.entry.part, _told(ended)
+        if part == "step":
+            parts["steps"].append(
+                told | {"kind": ended.entry.step.kind, "verifiers": [], "failed_verifier": None}
+            )
+        elif part == "check":
+            step, check = parts["steps"][-1], told | {"scope": "step"}
+            step["verifiers"].append(check)
+            if not check["passed"]:
+                step |= {"passed": False, "verdict": check["verdict"], "failed_verifier": check}
+        else:
+            parts["verifiers" if part == "final" else part].append(
+                told | {"scope": "task" if part == "final" else part}
+            )
+    return parts
+
+
+def _told(ended: Ended) -> Json:
+    step, call = ended.entry.step, ended.outcome.call
+    told: Json = {
+        "index": ended.entry.index,
+        "name": step.name,
+        "operation": step.operation,
+        "passed": ended.verdict is Verdict.PASSED,
+        "verdict": ended.verdict.value,
+        "elapsed_ms": ended.elapsed_ms,
+        "source": step.place.file,
+        "line": step.place.line,
+        "response": ended.outcome.reply,
+    }
+    if call and call.outcome and call.job.command.name in _READS:
+        told["output"] = call.outcome.lines()
+    return told
+
+
+def _failure(ended: Ended, parts: dict[str, list[Json]]) -> Json:
+    told, entry = _told(ended), ended.entry
+    if entry.part != "check":
+        return told | {"kind": {"final": "verifier"}.get(entry.part, entry.part)}
+    step = next(step for step in parts["steps"] if step["index"] == entry.owner)
+    named = {key: step[key] for key in ("index", "name", "operation")}
+    return told | named | {"kind": "verifier", "verifier": step["failed_verifier"]}
+
+
+def _warnings(result: Result) -> list[str]:
+    """That a password cannot be read back is so in every run, and is left to the step's own reply."""
+    return [
+        f"{ended.entry.step.place.file}:{ended.entry.step.place.line}: {reply['warning']}"
+        for ended in result.ended
+        if (reply := ended.outcome.reply).get("warning") and reply.get("text_result") != "unverifiable"
+    ]
+
+
+def _masked(value: Any, secrets: Secrets) -> Any:
+    if not secrets:
+        return value
+    if isinstance(value, dict):
+        ours = ("status", "verdict", "kind", "operation", "scope", "code", "file", "url")
+        return {key: item if key in ours else _masked(item, secrets) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, secrets) for item in value]
+    return secrets.without_secrets(value) if isinstance(value, str) else value

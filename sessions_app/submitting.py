@@ -1,0 +1,55 @@
+"""Lets a command in a worker run another one, as a caller would."""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any
+
+from agentweb.core import replies
+from agentweb.core.calls import Call, Deadline, Job
+from agentweb.core.dispatch import WORK_BUDGET_S, new_diagnostic_id
+from agentweb.core.errors import CommandError
+from agentweb.core.schema import Input
+from agentweb.core.table import Command
+
+
+@dataclass(frozen=True)
+class Outcome:
+    exit_code: int
+    reply: dict[str, Any]
+    # None if the command was refused before it began.
+    call: Call | None = None
+
+    @classmethod
+    def refused(cls, refusal: CommandError) -> "Outcome":
+        return cls(refusal.code.exit_code, {"status": "error", "error": refusal.as_json()})
+
+    @property
+    def error(self) -> dict[str, Any] | None:
+        return self.reply.get("error")
+
+    @property
+    def error_code(self) -> str:
+        return str(self.reply.get("error", {}).get("code", ""))
+
+
+def call_within(job: Job, command: Command, args: Input, deadline: Deadline) -> Call:
+    """It takes its place in the lane at once, so it must then be performed."""
+    own_deadline = deadline.sooner(WORK_BUDGET_S + args.patience_s())
+    return command.call_type(
+        replace(
+            job,
+            command=command,
+            args=args,
+            diagnostic_id=new_diagnostic_id(),
+            deadline=own_deadline,
+            as_text=False,
+        )
+    )
+
+
+def perform(call: Call) -> Outcome:
+    reply = replies.run(call)
+    call.answered(reply.body)
+    if reply.media_type == "application/xml":
+        return Outcome(reply.exit_code, {"status": "done", "mode": "raw", "xml": reply.body.decode()}, call)
+    return Outcome(reply.exit_code, json.loads(reply.body), call)
