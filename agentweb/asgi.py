@@ -12,6 +12,7 @@ import devices.urls
 import sessions_app.dashboard.review
 import sessions_app.debugging.urls
 import sessions_app.mirror.urls
+import sessions_app.runs.pages
 import sessions_app.urls
 from agentweb.web.guard import guarded, no_such_socket, signed_in_only
 
@@ -24,6 +25,7 @@ _routes: list[Any] = [
     *sessions_app.dashboard.review.websocket_urlpatterns,
     *sessions_app.debugging.urls.websocket_urlpatterns,
     *sessions_app.mirror.urls.websocket_urlpatterns,
+    *sessions_app.runs.pages.websocket_urlpatterns,
     re_path("", cast(Any, no_such_socket)),
 ]
 _websockets = AuthMiddlewareStack(cast(Any, signed_in_only(cast(Any, URLRouter(_routes)))))

@@ -10,6 +10,7 @@ urlpatterns = [
     path("", include("sessions_app.urls")),
     path("", include("sessions_app.dashboard.review")),
     path("", include("sessions_app.mirror.urls")),
+    path("", include("sessions_app.runs.pages")),
 ]
 
 handler404 = refusals.not_found

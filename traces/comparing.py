@@ -93,7 +93,9 @@ def _what_differs(step: Step | None, other: Step | None) -> str | None:
         return "It reached another element."
     # A tree read just after input, without settling, may be of any moment of the transition.
     is_steady = step.request.get("settle") and other.request.get("settle")
-    for side in ("before", "after") if is_steady or not step.before_dump_file else ("before",):
+    sides = ["before", "after"] if is_steady or not step.before_dump_file else ["before"]
+    # What was showing before an app was started or stopped has no bearing on what follows.
+    for side in sides[1:] if step.command.startswith("app ") else sides:
         trees = step.tree_files(side), other.tree_files(side)
         if (
             all(trees)

@@ -36,7 +36,8 @@ def test(fields: Fields) -> int:
     flows.variables_of(fields)
     began = time.monotonic()
     suite = _Suite(fields)
-    for path in _chosen(fields):
+    chosen, parts = _chosen(fields)
+    for path in chosen:
         suite.add(path, timeout_ms)
     suite.run()
     replies = [suite.replies[path] for path in suite.paths]
@@ -45,7 +46,11 @@ def test(fields: Fields) -> int:
     summary = {"status": "failed" if exit_code else "done", "passed": not exit_code, "counts": outcomes}
     counts = ", ".join(f"{count} {outcome}" for outcome, count in sorted(outcomes.items()))
     text = f"{'✗' if exit_code else '✓'} {reports.counted(len(replies), 'flow')}: {counts}"
-    printing.write_result(fields.get("json"), summary | {"flows": replies}, text)
+    if parts:
+        text = reports.printable(
+            f"Not run by themselves, since other flows use them: {', '.join(parts)}\n{text}"
+        )
+    printing.write_result(fields.get("json"), summary | {"flows": replies, "parts": parts}, text)
     if junit_path:
         _write(junit_path, reports.junit(replies, time.monotonic() - began))
     return exit_code
@@ -77,8 +82,8 @@ def _exit_code(outcomes: Counter[str], replies: list[Reply]) -> ExitCode:
     return ExitCode.UNDETERMINED if outcomes["undetermined"] else ExitCode.DONE
 
 
-def _chosen(fields: Fields) -> list[str]:
-    """A file in a folder is no test if another one includes it or resets with it."""
+def _chosen(fields: Fields) -> tuple[list[str], list[str]]:
+    """The tests, and the parts. A file in a folder is no test if another one includes it or resets with it."""
     paths, tags = flows.paths_in(fields["path"]), set(fields.get("tags", ()))
     parts: set[str] = set()
     untagged = set()
@@ -97,7 +102,7 @@ def _chosen(fields: Fields) -> list[str]:
     ]
     if not chosen:
         raise CommandError(Code.FILE_NOT_FOUND, "No flow is left to run.", "Check the paths, and any --tag.")
-    return chosen
+    return chosen, [path for path in paths if path not in chosen and os.path.realpath(path) in parts]
 
 
 class _Suite:

@@ -49,7 +49,9 @@ class Token:
 def json_string(written: str, column: int) -> str:
     try:
         # JSON has no escape for a dollar, and `\${KEY}` needs its backslash kept.
-        return str(json.loads(re.sub(r"\\(.)", lambda m: "\\" * (m[1] == "$") + m[0], written), strict=False))
+        text = json.loads(re.sub(r"\\(.)", lambda m: "\\" * (m[1] == "$") + m[0], written), strict=False)
+        # Half of an emoji's pair of escapes is no character, and cannot be encoded.
+        return str(text.encode().decode())
     except ValueError:
         reason = "The string has an escape that JSON lacks, or is not closed."
         raise MistakeError(reason, "Double the backslash, or use single quotes.", column) from None

@@ -13,6 +13,7 @@ from sessions_app.flows.errors import MistakeError, unknown
 from sessions_app.flows.headers import LINE_END, Header
 from sessions_app.flows.model import Fields, Place, Step
 from sessions_app.flows.operations import OPERATIONS
+from sessions_app.flows.variables import HALF_A_CHARACTER
 
 Path = tuple[str | int, ...]
 
@@ -79,6 +80,9 @@ class _Task:
         path: list[str | int] = []
         previous = ""
         for token in _TOKEN.finditer(self._text):
+            if "\\u" in token[0] and HALF_A_CHARACTER.search(json.loads(token[0])):
+                reason = f"A string on line {self._place(token.start()).line} has half of an emoji's escapes."
+                raise MistakeError(reason, "Write the character itself.")
             if token[0] in "]}":
                 path.pop()
             elif previous in ("{", "[", ","):

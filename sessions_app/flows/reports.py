@@ -66,9 +66,13 @@ def _clues(reply: Reply) -> list[str]:
         for repair in reply.get("repairs", ())
     ]
     if compared := reply.get("comparison"):
-        lines += [f"Against the last pass: {compared['why']} {compared['url']}", *compared["screen_diff"]]
+        where = f" at `{compared['statement']}`" if compared["statement"] else ""
+        lines += [
+            f"It left the last pass{where}. {compared['why']} {compared['url']}",
+            *compared["screen_diff"],
+        ]
     if link := (reply.get("failure") or {}).get("url"):
-        lines.append(f"Failure: {link}")
+        lines.append(f"{'Failure' if reply['verdict'] == 'failed' else 'The step'}: {link}")
     return lines
 
 

@@ -10,6 +10,7 @@ from sessions_app.flows.errors import MistakeError
 
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 USE = re.compile(rf"\$\{{({NAME.pattern})(?::-([^}}]{{0,2000}}))?\}}")
+HALF_A_CHARACTER = re.compile("[\\ud800-\\udfff]")
 BUILTINS = ("AD_PLATFORM", "AD_SESSION", "AD_FILENAME", "AD_DEVICE", "AD_ARTIFACTS")
 
 _USE_OR_ESCAPE = re.compile(rf"\\\$\{{|{USE.pattern}")
@@ -39,6 +40,8 @@ def pairs(entries: list[str]) -> dict[str, str]:
             "A variable is not given as KEY=VALUE, or has the name of a built-in one.",
             "Write it like -e PRODUCT=Lamp. A name has letters, digits and underscores.",
         )
+    if broken := [name for name, _, value in split if HALF_A_CHARACTER.search(value)]:
+        raise CommandError(Code.INVALID_REQUEST, f"The value of {broken[0]} is not UTF-8.", "Convert it.")
     return {name: value for name, _, value in split}
 
 

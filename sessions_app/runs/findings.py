@@ -8,7 +8,7 @@ from sessions_app.flows import repairs
 from sessions_app.runs.results import Ended, Result
 from traces import comparing
 from traces.masking import Secrets
-from traces.models import Trace
+from traces.models import Step, Trace
 from traces.story import last_screen_of, screen_of
 
 _MISSES = (Code.NOT_FOUND.wire_name, Code.AMBIGUOUS_SELECTOR.wire_name)
@@ -25,12 +25,21 @@ def findings_of(trace: Trace, result: Result, secrets: Secrets) -> dict[str, Any
         found["comparison"] = {
             "baseline": baseline.key,
             "why": difference.why,
+            "statement": _statement_of(difference.step, result, secrets),
             "screen_diff": difference.tree_diff()[:_MOST_DIFF_LINES],
         }
     if result.failure:
         suggested = _repairs(result.failure, result.flow.dialect, baseline)
         found["repairs"] = secrets.mask_json([repair._asdict() for repair in suggested])
     return found
+
+
+def _statement_of(step: Step | None, result: Result, secrets: Secrets) -> str | None:
+    """A statement may be several commands, and its record is that of the last."""
+    reached = (
+        each for each in result.ended if step and each.recorded and each.recorded.number >= step.number
+    )
+    return next((secrets.mask(each.entry.step.statement) for each in reached), None)
 
 
 def _repairs(ended: Ended, dialect: str, baseline: Trace | None) -> list[repairs.Repair]:

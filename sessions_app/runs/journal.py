@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from django.db.models import Max
 from django.utils import timezone
@@ -27,9 +28,13 @@ def _announce() -> None:
     events.broadcast(RUNS_GROUP, {"type": "runs.changed"})
 
 
+def _storable(driver: Driver, text: str) -> str:
+    return driver.session.recorder.secrets.mask(text).replace("\0", "")
+
+
 class Journal:
     def __init__(self, driver: Driver, run: Run) -> None:
-        self._run, self._mask = run, driver.session.recorder.secrets.mask
+        self._driver, self._run = driver, run
 
     def note(self, ended: Ended) -> None:
         RunStep.objects.create(
@@ -37,7 +42,7 @@ class Journal:
             position=ended.entry.position,
             verdict=ended.verdict,
             elapsed_ms=ended.elapsed_ms,
-            detail=self._mask(ended.detail)[:2000],
+            detail=_storable(self._driver, ended.detail)[:2000],
             place=self._run.trace.place_of(ended.recorded.number) if ended.recorded else None,
         )
         _announce()
@@ -67,9 +72,7 @@ def journal_of(
 
 
 def _open(driver: Driver, result: Result, entries: list[Entry], trace: Trace, key: str, attempt: int) -> Run:
-    def mask(text: str) -> str:
-        return driver.session.recorder.secrets.mask(text).replace("\0", "")
-
+    mask = partial(_storable, driver)
     plan = [
         {"part": each.part, "index": each.index, "statement": mask(each.step.statement)}
         | {"source": mask(each.step.place.file), "line": each.step.place.line}
@@ -113,7 +116,7 @@ def _close(driver: Driver, run: Run, result: Result) -> None:
     run.verdict, run.elapsed_ms = result.verdict, result.elapsed_ms
     try:
         if result.error:
-            run.error_code, run.message = result.error.code.wire_name, result.error.message
+            run.error_code, run.message = result.error.code.wire_name, _storable(driver, result.error.message)
         if result.verdict is Verdict.FAILED:
             run.findings = findings_of(run.trace, result, driver.session.recorder.secrets)
     finally:

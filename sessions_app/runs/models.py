@@ -44,6 +44,10 @@ class Run(models.Model):
         return f"{settings.SITE_URL}/runs/{self.key}/"
 
     @property
+    def stopping_point(self) -> str:
+        return self.message.partition("\n")[0].removeprefix(f"{self.label} ").removeprefix("was ")
+
+    @property
     def outcome(self) -> str:
         if self.verdict == "passed" and self.attempt > 1:
             return "flaky"
