@@ -44,6 +44,9 @@ class Faults:
     anr: str | None = None  # the package that is not responding
     silent_install_failure: bool = False
     survive_force_stop: bool = False
+    # Recorders
+    recording_pace: float = 1.0  # real seconds for each of a recording's
+    old_screenrecord: bool = False
 
     _delays: dict[str, Delay] = field(default_factory=dict)
     _answers: dict[str, Answer] = field(default_factory=dict)

@@ -285,6 +285,7 @@ def run_argument(call: Call) -> int:
 
 @command("which")
 def which(call: Call) -> int:
-    found = [name for name in call.args if name in COMMANDS and (name != "su" or call.android.root)]
+    programs = {name.partition(" ")[0] for name in COMMANDS}
+    found = [name for name in call.args if name in programs and (name != "su" or call.android.root)]
     call.print(*(f"/system/bin/{name}" for name in found))
     return int(found != call.args)

@@ -11,6 +11,7 @@ from ..ui.geometry import Rect
 from ..ui.shapes import Box
 from ..ui.views import TextField, View
 from ..ui.windows import identity, short_component
+from . import health
 from .processes import Process
 
 if TYPE_CHECKING:
@@ -148,7 +149,7 @@ class ActivityManager:
             android.log.system(
                 "I", "ActivityManager", f"Killing {process.label} (adj 0): stop {package_name}"
             )
-        self.kill(package_name)
+        self.kill(package_name, health.force_stopped(package_name))
 
     def crash(self, package_name: str, stack_trace: str) -> None:
         log, process = self._android.log, self.ensure_process(package_name)
@@ -160,7 +161,19 @@ class ActivityManager:
         log.system("W", "ActivityTaskManager", f"  Force finishing activity {self.top.component}")
         log.write("I", "Process", f"Sending signal. PID: {process.pid} SIG: 9", process.pid)
         log.system("I", "ActivityManager", f"Process {package_name} (pid {process.pid}) has died: fg  TOP")
-        self.kill(package_name)
+        self._android.health.file_crash(process, stack_trace)
+        self.kill(package_name, health.CRASHED)
+
+    def abort(self, package_name: str, message: str) -> None:
+        """A crash in native code."""
+        android, process = self._android, self.ensure_process(package_name)
+        thread = f"{process.pid} ({package_name[-15:]})"
+        signal = f"Fatal signal 6 (SIGABRT), code -1 (SI_QUEUE) in tid {thread}, pid {thread}"
+        android.log.write("F", "libc", signal, process.pid, "crash")
+        android.log.write(
+            "F", "DEBUG", android.health.file_tombstone(process, message), process.pid + 1, "crash"
+        )
+        self.kill(package_name, health.CRASHED_NATIVELY)
 
     def report_anr(self, package_name: str) -> None:
         log, process = self._android.log, self.ensure_process(package_name)
@@ -172,16 +185,18 @@ class ActivityManager:
         )
         log.system("I", "WindowManager", f"ANR in Window{{{identity(title)} u0 {title}}}. Reason:{reason}.")
         log.event("am_anr", 0, process.pid, package_name, 0, reason)
+        self._android.health.file_anr(process, reason)
         where = f" ({task.stack[0].component})" if task else ""
         log.system(
             "E", "ActivityManager", f"ANR in {package_name}{where}\nPID: {process.pid}\nReason: {reason}"
         )
 
-    def kill(self, package_name: str) -> None:
+    def kill(self, package_name: str, why: health.Reason = health.KILLED) -> None:
         android = self._android
         for process in android.processes.all():
             if process.name.partition(":")[0] == package_name:
                 android.processes.remove(process)
+                android.health.note_exit(process, why)
                 android.log.event("am_proc_died", 0, process.pid, process.name, 0, 2)
         if android.faults.anr == package_name:
             android.faults.anr = None

@@ -18,6 +18,7 @@ from ..ui.windows import Frame
 from .activities import ActivityManager
 from .compositor import compose
 from .files import FileSystem
+from .health import Health
 from .keyboard import KEYBOARD_PACKAGE, Keyboard
 from .keys import Keys
 from .log import Log
@@ -48,12 +49,14 @@ class Android:
         # Further services of adbd, by the word before the colon. Each is given what follows it.
         self.adb_services: dict[str, Callable[[str], Service | None]] = {}
         self._frame: Frame | None = None
+        self.processes.watchers.append(lambda process, started: self.health.follow(process, started))
 
     def boot(self, packages: Sequence[Package]) -> None:
         with self.changing():
             self.log.clear()
             self.processes.remove_apps()
             self.files = FileSystem()
+            self.health: Health = Health(self)
             self.packages: dict[str, Package] = {}
             self.install_sessions: dict[int, InstallSession] = {}
             self.uninstalled: dict[str, Package] = {}

@@ -11,7 +11,12 @@ from dataclasses import dataclass, field, replace
 
 from .processes import FIRST_APP_UID, ROOT_UID, SHELL_UID, SYSTEM_UID, Process
 
-WRITABLE = ("/data/local/tmp/", "/sdcard/")
+WRITABLE = (
+    "/data/local/tmp/",
+    "/sdcard/",
+    "/data/misc/perfetto-traces/",
+    "/data/user_de/0/com.android.shell/",
+)
 UNLISTABLE = ("/data", "/data/app", "/data/data", "/data/local")
 PRIVATE = ("/data/user/", "/data/system/", "/data/anr/", "/data/tombstones/")
 APP_DATA = "/data/data"
@@ -169,7 +174,9 @@ class FileSystem:
 
     def _writable(self, path: str) -> str:
         path = self.resolve(path)
-        places = {ROOT_UID: ("/data/", "/sdcard/"), SHELL_UID: WRITABLE}.get(self._uid, (f"{APP_DATA}/",))
+        places = {ROOT_UID: ("/data/", "/sdcard/", "/proc/"), SHELL_UID: WRITABLE}.get(
+            self._uid, (f"{APP_DATA}/",)
+        )
         if not path.startswith(places) or not self._may_reach(path):
-            raise _error(errno.EACCES if path.startswith(("/data/", "/sdcard/")) else errno.EROFS)
+            raise _error(errno.EACCES if path.startswith(("/data/", "/sdcard/", "/proc/")) else errno.EROFS)
         return path

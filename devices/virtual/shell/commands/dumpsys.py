@@ -120,7 +120,7 @@ def _power(android: Android, _frame: Frame) -> str:
     )
 
 
-def _package(package: Package) -> str:
+def _package(android: Android, package: Package) -> str:
     flags = (
         ["SYSTEM"] * package.system + ["DEBUGGABLE"] * package.debuggable + ["HAS_CODE ALLOW_CLEAR_USER_DATA"]
     )
@@ -146,6 +146,11 @@ def _package(package: Package) -> str:
             f"        {name}: granted={str(on).lower()}, flags=[ ]"
             for name, on in package.permissions.items()
         ),
+        "",
+        "Dexopt state:",
+        f"  [{package.name}]",
+        f"    path: {package.directory}/base.apk",
+        f"      arm64: [status={android.health.compiler_filters.get(package.name, 'verify')}] [primary-abi]",
     ]
     return "\n".join([*lines, ""])
 
@@ -173,7 +178,9 @@ def dumpsys(call: Call) -> None:
             text = frame.cached(request, lambda: report(android, frame).encode(errors="replace"))
         elif len(call.args) == 2 and call.args[0] == "package":
             package = android.packages.get(call.args[1])
-            text = (_package(package) if package else f"Unable to find package: {call.args[1]}\n").encode()
+            text = (
+                _package(call.android, package) if package else f"Unable to find package: {call.args[1]}\n"
+            ).encode()
         elif call.args[:1] in (["window"], ["activity"]):
             raise Unsupported(f"Bad {call.args[0]} command, or no {call.args[0]}s match: {request}", 0)
         else:

@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Callable
 
-from ...system.processes import SHELL_UID, Process
+from ...system.processes import FIRST_APP_UID, ROOT_UID, SHELL_UID, Process
 from ...system.properties import PROPERTIES
 from ..call import Call, Failure, Unsupported, command
 
@@ -117,6 +117,12 @@ def kill(call: Call) -> int:
         if process and process.on_kill:
             if call.args[0] not in ("-0", "-3"):
                 process.on_kill()
+        elif process and process.uid >= FIRST_APP_UID and call.uid in (ROOT_UID, process.uid):
+            with call.android.changing():
+                if call.args[0] == "-3":
+                    call.android.health.dump_threads(process)
+                elif call.args[0] != "-0":
+                    call.android.activities.kill(process.name.partition(":")[0])
         else:
             # The shell user may signal only its own processes.
             call.warn(
