@@ -50,9 +50,21 @@ def _spec(command: Command) -> cli.Spec:
                 spec.setdefault("uploads", {})[name] = marker.folders
             elif isinstance(marker, SaveAs):
                 spec["saves_as"], spec["always_saves"] = name, marker.always
+    if _takes_minutes(command):
+        spec["is_long"] = True
+    if "work_id" in fields and RestOnly() in fields["work_id"].metadata:
+        spec["has_progress"] = True
     if command.cli_runs:
         spec["runs"] = command.cli_runs
     return spec
+
+
+def _takes_minutes(command: Command) -> bool:
+    """With its defaults. One whose patience depends on a required field says so in a `timeout_ms` field."""
+    try:
+        return command.input_type.model_construct().patience_s() > 60
+    except AttributeError:
+        return False
 
 
 def _plain_type(field: FieldInfo) -> Any:

@@ -13,6 +13,7 @@ from django.db import connection
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
+from devices import work
 from devices.access import find_root
 from devices.link.adb import hang_up
 from devices.link.server import AdbServer
@@ -43,6 +44,7 @@ class Fleet:
         """Returns once the database shows what is attached, or why that cannot be known."""
         self._worker, _ = Worker.objects.get_or_create(name=worker_name)
         self._worker.devices.update(state=Device.ABSENT, automation_answers=False, automation_fault="")
+        work.close_interrupted(self._worker)
         self._phones = {device.serial: Phone(device) for device in self._worker.devices.all()}
         self._tracker = _spawn("adb-tracker", self._track)
         _spawn("idle-sweeper", self._sweep)
@@ -148,12 +150,13 @@ def _probe(phone: Phone) -> None:
         facts["is_rooted"] = find_root(phone.link, Deadline.after(5), patience_s=1.5) is not None
     phone.update(probed=True, **facts)
     phone.rest_if_unused()
+    work.clean_up_after_interrupted(phone)
 
 
-def _spawn(name: str, work: Callable[..., None], *args: object) -> threading.Thread:
+def _spawn(name: str, task: Callable[..., None], *args: object) -> threading.Thread:
     def run() -> None:
         try:
-            work(*args)
+            task(*args)
         finally:
             connection.close()
 

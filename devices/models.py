@@ -70,3 +70,34 @@ class Control(models.Model):
 
     def __str__(self) -> str:
         return f"{self.holder} controls {self.device}"
+
+
+class Work(models.Model):
+    """A command that takes long, such as a bug report. Its row shows anybody how far it has come."""
+
+    class State(models.TextChoices):
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    key = models.CharField(max_length=32, unique=True)
+    worker = models.ForeignKey(Worker, on_delete=models.CASCADE, related_name="work")
+    # None for an emulator's boot.
+    device = models.ForeignKey(Device, null=True, on_delete=models.CASCADE, related_name="work")
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="work")
+    command = models.CharField(max_length=64)
+    # The serial, or the AVD's name.
+    subject = models.CharField(max_length=255)
+    state = models.CharField(max_length=12, choices=State, default=State.RUNNING)
+    # What it is doing, or why it failed.
+    stage = models.TextField(blank=True)
+    # How much of the stage is done, if that is known.
+    fraction = models.FloatField(null=True)
+    # The shell line that removes its files from the device. It stays here until that has been done.
+    clean_up = models.TextField(blank=True)
+    started_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.command} on {self.subject}"

@@ -3,11 +3,15 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from agentweb.core.errors import CommandError
-from devices.calls import DeviceCall
 from devices.codes import DeviceCode, what_it_said
 from devices.link.adb import shell_line
+
+# `doctor` reads the switches without Django.
+if TYPE_CHECKING:
+    from devices.calls import DeviceCall
 
 # A setting's exact value, in as many parts as it takes to put it back. None is a key that does not exist.
 Raw = list[str | None]
@@ -29,7 +33,7 @@ class Switch:
     # The first Android that has the commands.
     since: str = ""
 
-    def read(self, call: DeviceCall) -> Raw:
+    def read(self, call: "DeviceCall") -> Raw:
         printed = call.shell(self.query).output
         if (value := self.parse(printed)) is None:
             raise CommandError(
@@ -39,7 +43,7 @@ class Switch:
             )
         return value
 
-    def write(self, call: DeviceCall, value: Raw) -> None:
+    def write(self, call: "DeviceCall", value: Raw) -> None:
         """Returns once the device reports the value."""
         result = call.send_shell(self.script(value))
         refused = bool(result.status or "Exception" in result.output)
@@ -180,6 +184,12 @@ SWITCHES = {
             ("stay_on_while_plugged_in",),
             lambda value: "off" if value[0] in ("0", None) else "on",
         ),
+        keys_switch(
+            "always_finish",
+            "global",
+            ("always_finish_activities",),
+            lambda value: "on" if value[0] == "1" else "off",
+        ),
         keys_switch("rotation", "system", ("accelerometer_rotation", "user_rotation"), _orientation),
         keys_switch("font_scale", "system", ("font_scale",), lambda value: value[0] or "1"),
         _command_switch(
@@ -215,7 +225,7 @@ SWITCHES = {
 }
 
 
-def read_all(call: DeviceCall) -> dict[str, Raw | None]:
+def read_all(call: "DeviceCall") -> dict[str, Raw | None]:
     """In one round trip."""
     divider = "agentweb-next"
     printed = call.shell(f"; echo {divider}; ".join(switch.query for switch in SWITCHES.values())).output

@@ -26,15 +26,17 @@ class Progress:
             self._draw("")
 
     def __call__(self, done: int) -> None:
+        if self.total:
+            self.show(f"of {self.total / 1e6:.1f} MB  {self._label}", min(1.0, done / self.total))
+        else:
+            self.show(f"{done / 1e6:.1f} MB  {self._label}", None)
+
+    def show(self, text: str, share: float | None) -> None:
         if time.monotonic() < self._due:
             return
         self._due, self._drawn = time.monotonic() + _REDRAW_S, True
-        if not self.total:
-            self._draw(f"{done / 1e6:.1f} MB  {self._label}")
-            return
-        share = min(1.0, done / self.total)
-        bar = ("#" * round(share * _WIDTH)).ljust(_WIDTH, "-")
-        self._draw(f"[{bar}] {share:4.0%} of {self.total / 1e6:.1f} MB  {self._label}")
+        bar = ("#" * round((share or 0) * _WIDTH)).ljust(_WIDTH, "-")
+        self._draw(text if share is None else f"[{bar}] {share:4.0%} {text}")
 
     def _draw(self, line: str) -> None:
         columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80

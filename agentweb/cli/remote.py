@@ -28,7 +28,13 @@ def run(name: str, spec: Spec, fields: Fields) -> int:
         from agentweb.cli.transfer import upload_fields
 
         upload_fields(spec, fields)
-    response = send(spec, fields, as_json=as_json or destination is not None)
+    if spec.get("has_progress") and os.isatty(2):
+        from agentweb.cli.long_work import followed
+
+        with followed(fields, connect):
+            response = send(spec, fields, as_json=as_json or destination is not None)
+    else:
+        response = send(spec, fields, as_json=as_json or destination is not None)
     if response.headers.get("content-type") != "application/json":
         printing.write(response.body)
     elif destination is not None:
@@ -90,7 +96,7 @@ def send(spec: Spec, fields: Fields, *, as_json: bool) -> Response:
         sum(max(0, value) for part in parts for key, value in part.items() if key.endswith("timeout_ms"))
         / 1000
     )
-    if "uploads" in spec or spec.get("has_file") or "commands" in fields:
+    if "uploads" in spec or spec.get("has_file") or spec.get("is_long") or "commands" in fields:
         waits_s += _TRANSFER_TIMEOUT_S
     timeout_s = min(_ANSWER_TIMEOUT_S * len(parts) + waits_s, 2**31)
     try:

@@ -37,6 +37,9 @@ class Spec(TypedDict):
     # The field that says where the reply's file goes, and whether it is saved even without that.
     saves_as: NotRequired[str]
     always_saves: NotRequired[bool]
+    # It may take many minutes, and with `has_progress` says how far it has come.
+    is_long: NotRequired[bool]
+    has_progress: NotRequired[bool]
     runs: NotRequired[str]
 
 
@@ -151,6 +154,14 @@ _LOCAL = {
         "Download scrcpy's server, for a faster mirror, and check its SHA-256.",
         "mirror:install",
         option("url", "--url", "str", "Another place that has the same file, as an http, https or file URL."),
+    ),
+    "doctor": _local(
+        "Check adb, the devices, the SDK and agentweb's state, and say how to fix what is wrong.",
+        "doctor:run",
+        option("serial", "--device -d", "str", "Check what agentweb assumes of this device. It is harmless."),
+        option(
+            "save", "--save", "str", "With --device: save its raw outputs, without identifiers, as this zip."
+        ),
     ),
     "version": _local("Print the version.", "main:version"),
 }

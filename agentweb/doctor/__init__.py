@@ -1,0 +1,1 @@
+"""`agentweb doctor`. It runs without the server and without Django, since either may be what is broken."""

@@ -1,0 +1,139 @@
+"""Checks of this machine: the home, the disk, the database, the server, the SDK and the mirror."""
+
+import json
+import os
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from agentweb import __version__, home
+from agentweb.cli import connection
+from agentweb.cli.connection import Connection, NoAnswerError
+from agentweb.core.errors import CommandError
+from agentweb.doctor.findings import Finding
+from devices.emulators import sdk
+from devices.mirror.scrcpy import release
+
+_LOW_BYTES, _FULL_BYTES = 2 << 30, 100 << 20
+_OWN_APPS = ("devices", "sessions_app", "traces")
+
+
+def disk() -> Iterator[Finding]:
+    folder = home.directory()
+    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110 (never raises)
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        fix = "Set AGENTWEB_HOME to a folder that you can write to."
+        yield Finding("home", "problem", f"{nearest} is not a folder that can be written to.", fix)
+        return
+    yield Finding("home", "ok", str(folder))
+    free = shutil.disk_usage(nearest).free
+    message = f"{free / (1 << 30):.1f} GiB are free."
+    if free >= _LOW_BYTES:
+        yield Finding("disk", "ok", message)
+    else:
+        fix = "Free some space, as with `agentweb gc`, or move AGENTWEB_HOME to another disk."
+        yield Finding("disk", "problem" if free < _FULL_BYTES else "warning", message, fix)
+
+
+def database() -> Iterator[Finding]:
+    path = home.directory() / "agentweb.sqlite3"
+    if not os.path.exists(path):  # noqa: PTH110
+        yield Finding("database", "ok", "There is none yet. The first start makes it.")
+        return
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=5)) as opened:
+            verdict = opened.execute("PRAGMA quick_check(1)").fetchone()[0]
+            has_table = opened.execute(
+                "SELECT 1 FROM sqlite_master WHERE name = 'django_migrations'"
+            ).fetchone()
+            applied = (
+                opened.execute("SELECT app, name FROM django_migrations").fetchall() if has_table else []
+            )
+    except sqlite3.Error as fault:
+        verdict, applied = str(fault), []
+    root = Path(__file__).parents[2]
+    if verdict != "ok" or not os.access(path, os.W_OK):
+        message = f"{path} cannot be used: {'it is read-only' if verdict == 'ok' else verdict}."
+        fix = "Run `agentweb daemon stop`. Then restore the file, or move it away to start afresh."
+        yield Finding("database", "problem", message, fix)
+    elif any(
+        app in _OWN_APPS and not (root / app / "migrations" / f"{name}.py").exists() for app, name in applied
+    ):
+        fix = "Upgrade agentweb, or set another AGENTWEB_HOME."
+        yield Finding("database", "problem", f"{path} was written by a newer release.", fix)
+    else:
+        yield Finding("database", "ok", f"{path.stat().st_size / 1e6:.1f} MB, and sound.")
+
+
+def server() -> Iterator[Finding]:
+    """It never starts one."""
+    connected = connection.to_local_server()
+    if connected and (health := _ask(connected, "/health")):
+        if health.get("version") == __version__:
+            yield Finding("server", "ok", f"It is running (pid {health.get('pid')}).")
+        else:
+            message = f"It is v{health.get('version')}, and this program is v{__version__}."
+            yield Finding(
+                "server", "warning", message, "Run `agentweb daemon stop`. The next command starts it."
+            )
+    elif os.access(home.directory(), os.W_OK) and home.is_locked():
+        fix = f"Unless it is starting, end it by the pid in {home.server_file()}. See {home.log_file()}."
+        yield Finding("server", "problem", "It holds the home, and does not answer.", fix)
+    else:
+        yield Finding("server", "ok", "It is not running. The first command starts it.")
+
+
+def remote_server(url: str) -> Iterator[Finding]:
+    try:
+        listed = _ask(connection.to_url(url), "/devices")
+    except CommandError as fault:
+        yield Finding.of("server", fault)
+        return
+    if "devices" not in listed:
+        said = listed.get("error", {}).get("message", "The answer did not come from agentweb.")
+        yield Finding("server", "problem", said, "Check AGENTWEB_URL and AGENTWEB_TOKEN.")
+        return
+    yield Finding("server", "ok", "The one at AGENTWEB_URL answers. Run doctor on its machine for the rest.")
+    if listed.get("warning"):
+        yield Finding("adb", "problem", "The server cannot reach adb.", listed["warning"])
+    for device in listed["devices"]:
+        remedy = device.get("remedy")
+        yield Finding(
+            device["serial"], "warning" if remedy else "ok", f"Its state is {device['state']}.", remedy
+        )
+
+
+def _ask(connected: Connection, path: str) -> dict[str, Any]:
+    try:
+        answer = json.loads(connected.request("GET", path, b"", "application/json", 10).body)
+    except (NoAnswerError, ValueError):
+        return {}
+    return answer if isinstance(answer, dict) else {}
+
+
+def emulators() -> Iterator[Finding]:
+    try:
+        program, names = sdk.find_emulator(), sdk.list_avds()
+    except CommandError as fault:
+        yield Finding("sdk", "note", f"{fault.message} Only `emulator start` needs it.", fault.remediation)
+        return
+    if names:
+        yield Finding("sdk", "ok", f"{program}, with {', '.join(names)}.")
+    else:
+        yield Finding(
+            "sdk", "note", f"{program} has no AVDs.", "Make one with Android Studio or `avdmanager`."
+        )
+
+
+def mirror() -> Iterator[Finding]:
+    found = release.find(home.directory())
+    if isinstance(found, release.Server):
+        yield Finding("mirror", "ok", f"It streams H.264 with scrcpy {found.version}, from {found.path}.")
+    else:
+        cause, run, fix = found.rpartition(" Run ")
+        yield Finding(
+            "mirror", "note", f"It sends JPEG pictures, which is slower. {cause}", run.lstrip() + fix
+        )

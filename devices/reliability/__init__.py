@@ -1,0 +1,1 @@
+"""What a device can tell of an app's health, and the long work of recording it."""

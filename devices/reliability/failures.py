@@ -1,0 +1,69 @@
+"""A device's recent crashes and ANRs, without root."""
+
+from datetime import datetime
+
+from devices.calls import DeviceCall
+from devices.link.adb import shell_line
+from devices.parsers.dropbox import Entry, parse_dropbox
+from devices.parsers.logcat import CRASH_FILTER, CrashWatcher
+from devices.parsers.reports import Report, parse_report
+from devices.reliability import readings
+
+# An ANR's entry is written once all of its stacks have been collected.
+_SAME_FAILURE_S = 60
+
+
+def recent_failures(
+    call: DeviceCall, package: str | None, limit: int, kind: str | None = None
+) -> list[Report]:
+    """Newest first. The drop box has whole reports, but only the log has all of a crash loop's."""
+    reports = _from_dropbox(call, package, limit, kind)
+    reports += [logged for logged in _from_log(call) if not any(_are_one(logged, kept) for kept in reports)]
+    wanted = (
+        report for report in reports if package in (None, report.package) and kind in (None, report.kind)
+    )
+    return sorted(wanted, key=lambda report: report.time or "", reverse=True)[:limit]
+
+
+def report_in(entry: Entry) -> Report | None:
+    if report := parse_report(entry.text, entry.kind) if entry.kind else None:
+        report.time = entry.time
+    return report
+
+
+def _from_dropbox(call: DeviceCall, package: str | None, limit: int, kind: str | None) -> list[Report]:
+    # Each app's tombstone is there twice. The other copy says which app it is of.
+    listed = [entry for entry in readings.dropbox(call)[0] if entry.kind and entry.tag != "SYSTEM_TOMBSTONE"]
+    listed = [entry for entry in listed if kind in (None, entry.kind)]
+    if package:
+        listed = [entry for entry in listed if entry.may_be_about(package) or not entry.listed_process]
+    # The whole drop box can be many megabytes, so only these are printed.
+    keys = dict.fromkeys((*entry.time.split(), entry.tag) for entry in listed[-limit:])
+    script = "; ".join(shell_line("dumpsys", "dropbox", "--print", *key) for key in keys)
+    printed = call.shell(script).output if script else ""
+    answers = (f"Drop box contents:{part}" for part in f"\n{printed}".split("\nDrop box contents:")[1:])
+    entries = [entry for answer in answers for entry in parse_dropbox(answer) or ()]
+    return list(filter(None, map(report_in, entries[::-1])))
+
+
+def _from_log(call: DeviceCall) -> list[Report]:
+    watcher = CrashWatcher()
+    # Before Android 7, logcat cannot print the year, and only the drop box is read.
+    for line in call.shell(
+        shell_line("logcat", "-d", "-v", "threadtime", "-v", "year", *CRASH_FILTER)
+    ).output.split("\n"):
+        watcher.feed(line)
+    return [
+        Report(crash.kind, crash.summary, list(crash.stack), crash.process, crash.pid, crash.time[:19])
+        for crash in watcher.take(flush=True)[::-1]
+    ]
+
+
+def _are_one(logged: Report, kept: Report) -> bool:
+    if logged.kind != kept.kind or (logged.pid != kept.pid if logged.pid else logged.package != kept.package):
+        return False
+    try:
+        gap = datetime.fromisoformat(logged.time or "") - datetime.fromisoformat(kept.time or "")
+    except ValueError:
+        return True
+    return abs(gap.total_seconds()) < _SAME_FAILURE_S

@@ -1,0 +1,1 @@
+"""What the reliability commands share: their text, and the keeping of their files."""
