@@ -8,12 +8,13 @@ from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import quoted
 from devices.debugger.errors import DebugCode, explained
-from devices.debugger.wire.connection import ANSWER_TIMEOUT_S, Connection
+from devices.debugger.wire.connection import ANSWER_TIMEOUT_S, Connection, acknowledge
 from devices.debugger.wire.protocol import ClosedError, WireError
 from devices.link.adb import ServiceRefusedError
 from devices.parsers.logcat import CrashWatcher
 from devices.parsers.processes import parse_processes
 from devices.phone import Phone
+from devices.reliability.codes import ReliabilityCode
 
 # A process that has just started takes a moment to get its name, and to be offered to debuggers.
 _APPEAR_S = 2.0
@@ -41,6 +42,7 @@ def _debuggable_pids(phone: Phone, deadline: Deadline) -> set[int]:
         stream = phone.link.open("track-jdwp", deadline)
     except ServiceRefusedError:
         return set()
+    acknowledge(stream)
     with closing(stream), stream.makefile("rb") as listed, phone.link.faults_explained():
         try:
             return {int(pid) for pid in listed.read(int(listed.read(4), 16)).split()}
@@ -94,7 +96,7 @@ def _not_running(package: str, name: str | None, own: list[Process]) -> CommandE
         message, hint = f"{package} has no process {quoted((name or '')[:80])}.", f"It has: {_listed(own)}."
     else:
         message, hint = f"{package} is not running.", f"Start it with `agentweb app launch {package}`."
-    return CommandError(DebugCode.APP_NOT_RUNNING, message, hint, package=package)
+    return CommandError(ReliabilityCode.PROCESS_NOT_FOUND, message, hint, package=package)
 
 
 def _not_debuggable(phone: Phone, process: Process) -> CommandError:

@@ -11,12 +11,14 @@ from devices.debugger.patterns import LIBRARIES
 from devices.debugger.sites import LineSearch
 from devices.debugger.vm.machine import Request
 from devices.debugger.vm.types import Type
+from devices.debugger.wire.protocol import Op
 
 Kind = TypeVar("Kind", bound=Breakpoint)
 
 MAX_BREAKPOINTS = 200
 # Past this many, every class of the app is looked at as it loads, not each one asked for by name.
 _MAX_AWAITED_BY_NAME = 100
+_MAX_CLASSES_SEARCHED = 3000
 
 
 class Binder:
@@ -132,12 +134,13 @@ class Binder:
 
     def _await_classes(self, breakpoint: Breakpoint) -> None:
         machine, pattern, holders = self._machine, breakpoint.pattern, breakpoint.binding.holders
-        narrow = machine.await_source(pattern.file) if pattern.file else None
+        narrow = machine.await_source(pattern.file, LIBRARIES) if pattern.file else None
         if pattern.start:
             narrow = machine.await_class(f"{pattern.start}*")
-        elif not pattern.file and (end := pattern.text.rpartition("*")[2]):
-            # This finds it in a library. A class nested in it has another ending.
-            self._keep(breakpoint, machine.await_class(f"*{end}"))
+        else:
+            # In a library, a class is found only by how its name ends.
+            for ending in pattern.endings:
+                self._keep(breakpoint, machine.await_class(f"*{ending}"))
         if narrow:
             self._keep(breakpoint, narrow)
         if not narrow or len(holders) > _MAX_AWAITED_BY_NAME:
@@ -150,7 +153,14 @@ class Binder:
         fresh = [each for each in loaded if each.id not in binding.examined]
         if isinstance(breakpoint, LineBreakpoint):
             search = LineSearch(self._names, breakpoint)
-            for each in search.candidates(fresh):
+            candidates = search.candidates(fresh)
+            if len(candidates) > _MAX_CLASSES_SEARCHED:
+                binding.is_invalid = True
+                binding.note = f"It would be looked for in {len(candidates)} classes, so name fewer."
+                return
+            for each in candidates:
+                each.prefetch(Op.METHODS)
+            for each in candidates:
                 binding.examined.add(each.id)
                 for location, place in search.sites_in(each):
                     self._keep(breakpoint, self._machine.break_at(location))

@@ -6,7 +6,6 @@ from devices.debugger.wire.protocol import Fault, OversizeError, RefusedError, S
 
 class DebugCode(ErrorCode):
     APP_NOT_DEBUGGABLE = 400, "The app is running, and takes no debugger."
-    APP_NOT_RUNNING = 400, "The app has no such process to attach to."
     MULTIPLE_DEBUGGABLE_PROCESSES = 400, "The app has several debuggable processes, and none is the main one."
     ALREADY_ATTACHED = 400, "This session, or another debugger, is already attached."
     DEBUG_NOT_ATTACHED = 400, "The session has no debugger attached."

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from agentweb.core.errors import CommandError
@@ -26,6 +26,8 @@ class Stop:
     by_event: bool
     # Inlined calls that begin at this very instruction. They are no frames until a step goes into them.
     unentered: int = 0
+    # Those that tell of it. They may be read long after it is over.
+    events: list[dict[str, Any]] = field(default_factory=list)
 
 
 class Holds:
@@ -113,7 +115,7 @@ class Holds:
             self._machine.cancel(step.request)
 
     def release(self, thread: int) -> None:
-        suspensions = [self.stops.pop(thread, None), (self.frozen or {}).pop(thread, None)]
+        suspensions = [self._end_stop(thread), (self.frozen or {}).pop(thread, None)]
         self.handles.expire(thread)
         self._changed()
         for _ in (each for each in suspensions if each is not None):
@@ -127,7 +129,7 @@ class Holds:
         if self.frozen is not None:
             # This undoes one suspension of every thread, which for some is the stop's.
             for thread in self.stops.keys() - self.frozen.keys():
-                del self.stops[thread]
+                self._end_stop(thread)
                 self.handles.expire(thread)
             for thread in self.frozen:
                 self.handles.expire(thread)
@@ -139,10 +141,18 @@ class Holds:
 
     def forget(self) -> None:
         """The connection has ended, and with it every suspension."""
-        steps, self.stops, self.steps, self.frozen = self.steps, {}, {}, None
+        steps, self.steps, self.frozen = self.steps, {}, None
+        for thread in list(self.stops):
+            self._end_stop(thread)
         self._changed()
         for step in steps.values():
             step.end(None)
+
+    def _end_stop(self, thread: int) -> Stop | None:
+        stop = self.stops.pop(thread, None)
+        for event in stop.events if stop else ():
+            event["resumed"] = True
+        return stop
 
     def _resume_quietly(self, thread: int) -> None:
         with suppress(WireError):

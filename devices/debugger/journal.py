@@ -16,6 +16,11 @@ FREQUENT = ("logpoint_hit", "breakpoint_condition_error")
 _NOT_WORTH_WAKING_FOR = ("breakpoint_resolved", "exception_breakpoint_resolved", "breakpoint_pending")
 
 
+def _is_news(event: Json) -> bool:
+    """A stop that is over must not pass for the next one."""
+    return event["type"] not in _NOT_WORTH_WAKING_FOR and not event.get("resumed")
+
+
 class Journal:
     def __init__(self, on_event: Callable[[Json], None]) -> None:
         self.dropped = 0
@@ -60,9 +65,7 @@ class Journal:
 
     def await_news(self, timeout_s: float) -> bool:
         with self._changed:
-            return self._changed.wait_for(
-                lambda: any(event["type"] not in _NOT_WORTH_WAKING_FOR for event in self._events), timeout_s
-            )
+            return self._changed.wait_for(lambda: any(map(_is_news, self._events)), timeout_s)
 
     def take_unreported_stop(self, timeout_s: float = 0) -> Json | None:
         with self._changed:

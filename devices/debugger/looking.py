@@ -14,6 +14,7 @@ from devices.debugger.journal import Json
 from devices.debugger.scope import Scope
 from devices.debugger.show.values import MAX_CHARS, Renderer, tokens_in
 from devices.debugger.wire.codec import Value
+from devices.debugger.wire.connection import Answer
 from devices.debugger.wire.protocol import SilenceError, WireError
 
 TO_STRING_TIMEOUT_S = 5.0
@@ -84,8 +85,8 @@ def value_of(
             return _reply(renderer, renderer.render(result, depth, offset))
         if not (isinstance(result, Value) and result.is_object and not result.is_null and result.tag != "s"):
             return _reply(renderer, renderer.render(result, 0, string_chars=MAX_CHARS))
-        _start_to_string(debugger, result, scope.frame.thread)
-    returned = _await_to_string(debugger, scope.frame.thread)
+        called = _start_to_string(debugger, result, scope.frame.thread)
+    returned = _await_to_string(debugger, called)
     with debugger.working():
         return _reply(renderer, renderer.render(returned, 0, string_chars=MAX_CHARS))
 
@@ -94,7 +95,7 @@ def _reply(renderer: Renderer, shown: Any) -> Json:
     return {"value": shown, "truncated": renderer.truncated, "token_usage_estimate": tokens_in(shown)}
 
 
-def _start_to_string(debugger: Debugger, target: Value, thread: int) -> None:
+def _start_to_string(debugger: Debugger, target: Value, thread: int) -> Answer:
     stop = debugger.holds.stops.get(thread)
     if not (stop and stop.by_event) or thread in (debugger.holds.frozen or ()):
         raise CommandError(
@@ -103,12 +104,13 @@ def _start_to_string(debugger: Debugger, target: Value, thread: int) -> None:
             "Step once, or read the fields with `agentweb debug inspect`.",
         )
     debugger.holds.calls[thread] = debugger.machine.heap.start_to_string(target, thread)
+    return debugger.holds.calls[thread]
 
 
-def _await_to_string(debugger: Debugger, thread: int) -> Result:
+def _await_to_string(debugger: Debugger, called: Answer) -> Result:
     """Without the lock, since the app's code may load a class or pass a breakpoint."""
     try:
-        reader = debugger.holds.calls[thread].read(TO_STRING_TIMEOUT_S)
+        reader = called.read(TO_STRING_TIMEOUT_S)
         returned, thrown = reader.value(), reader.value()
     except SilenceError:
         raise CommandError(

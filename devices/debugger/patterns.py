@@ -57,6 +57,13 @@ class Pattern:
         return certain[0] if certain and not (self.file or self.is_simple_name) else ""
 
     @property
+    def endings(self) -> list[str]:
+        """What the names of the outermost classes that match are likely to end with."""
+        if self.file:
+            return [f".{self.clue}", f".{self.clue}Kt"]
+        return list(filter(None, [self.text.rpartition("*")[2]]))
+
+    @property
     def clue(self) -> str:
         """Text that is likely to be part of the name of a class that matches."""
         if self.file:

@@ -74,9 +74,11 @@ class Reaction:
         self.has_stopped = True
         # Held first, so that whoever hears of the hit finds the thread stopped.
         cause = hits[0][1] if hits else {}
-        self._holds.hold(self._thread, Stop(name, record | cause, True, scope.inline_depth))
-        for kind, fields in hits:
-            self._journal.add(kind, **fields, **record)
+        stop = Stop(name, record | cause, True, scope.inline_depth)
+        self._holds.hold(self._thread, stop)
+        stop.events.extend(
+            self._journal.add(kind, **fields, **record, resumed=False) for kind, fields in hits
+        )
 
     def _top(self) -> Scope:
         self._scope = self._scope or Scope(self._names, self._machine.frames(self._thread, 1)[0])

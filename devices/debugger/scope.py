@@ -1,6 +1,7 @@
 """What a name means in one frame: a local, a field of `this`, a captured variable, a static or a class."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 
 from agentweb.core.errors import CommandError
@@ -10,8 +11,10 @@ from devices.debugger.vm.machine import Frame
 from devices.debugger.vm.types import Field, Type, Variable
 from devices.debugger.wire.codec import Value
 
-# How Kotlin marks a variable of an inlined function: before 2.0, and since.
+# Kotlin's two ways to mark a variable of an inlined function.
 _INLINED_SUFFIX = re.compile(r"(?:\$iv)+$|\\[0-9\\]+$")
+# What coroutines and Compose add to a function.
+_MACHINERY = re.compile(r"\$(?:continuation|completion|result|composer|changed\d*|dirty\d*)")
 _OUTER = "this$0"
 _MAX_OUTER_OBJECTS = 8
 
@@ -24,6 +27,7 @@ class Scope:
         self.inline_depth = inline_depth
         self.position = names.at(frame.location)[inline_depth]
         self._machine = names.machine
+        self._locals: dict[str, Value | None] = {}
         self._method = names.machine.types.method_at(frame.location)
 
     @cached_property
@@ -32,14 +36,17 @@ class Scope:
         offset, live = self.frame.location.offset, {}
         is_in_own_code = not self.position.copy
         for each in self._method.variables or ():
-            is_marker = each.name.startswith((INLINED_FUNCTION, INLINED_LAMBDA))
+            is_marker = each.name.startswith((INLINED_FUNCTION, INLINED_LAMBDA)) or _MACHINERY.fullmatch(
+                each.name
+            )
             if is_marker or not each.start <= offset < each.start + each.length:
                 continue
             name = _INLINED_SUFFIX.sub("", each.name)
             if name != each.name and not is_in_own_code:
                 live["this" if name == "this_" else name] = each
             elif is_in_own_code and "$iv" not in each.name:
-                live[name] = each
+                # Since Kotlin 2 a lambda is a static method, and what it captured are its parameters.
+                live["this" if name == _OUTER else name if "$" in name[1:] else name.removeprefix("$")] = each
         return live
 
     @property
@@ -48,18 +55,31 @@ class Scope:
 
     @cached_property
     def this(self) -> Value | None:
-        if self.position.copy:
-            return self.local("this")
-        return None if self._method.is_static else self._machine.this(self.frame)
+        if self.position.copy or self._method.is_static:
+            return self.local("this") or self.local(f"$this${self.position.method}")
+        return self._machine.this(self.frame)
 
     def local(self, name: str) -> Value | None:
-        variable = self.variables.get(name)
-        return self._machine.local_values(self.frame, [variable])[0] if variable else None
+        self._read([name])
+        return self._locals.get(name)
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        """Reads the locals among these in one round trip, and asks for their texts and classes."""
+        self._read(names)
+        self._machine.heap.prefetch(self._locals.values())
+
+    def _read(self, names: Iterable[str]) -> None:
+        unread = {n: self.variables[n] for n in names if n in self.variables and n not in self._locals}
+        self._locals |= zip(unread, self._values(list(unread.values())), strict=True)
+
+    def _values(self, variables: list[Variable]) -> list[Value | None]:
+        read = zip(self._machine.local_values(self.frame, variables), variables, strict=True)
+        return [value and self._unwrapped(value, variable.signature) for value, variable in read]
 
     def locals(self) -> list[tuple[str, str, Value | None]]:
         """Name, declared type and value, with `this` last."""
         named = {name: variable for name, variable in self.variables.items() if name != "this"}
-        values = self._machine.local_values(self.frame, list(named.values()))
+        values = self._values(list(named.values()))
         types = (self.names.of_signature(variable.signature) for variable in named.values())
         listed = list(zip(named, types, values, strict=True))
         return [*listed, ("this", self.position.class_name, self.this)] if self.this else listed
@@ -79,20 +99,16 @@ class Scope:
                 break
             # Kotlin and Java keep what a lambda or an inner class has captured under these names.
             for field_name in (name, f"${name}", f"val${name}"):
-                if value := self.member(holder, field_name):
-                    return self._unwrapped(value)
+                if (field := self._field(holder, field_name)) and (value := self.member(holder, field_name)):
+                    return self._unwrapped(value, field.signature)
             holder = self.member(holder, _OUTER)
         statics = (self.member(each, name) for each in self._enclosing_classes())
         return next(filter(None, statics), None)
 
-    def _unwrapped(self, value: Value) -> Value:
+    def _unwrapped(self, value: Value, signature: str) -> Value:
         """A captured `var` lives in a box."""
-        is_object = value.tag == "L" and not value.is_null
-        if is_object and self.names.of_class(self._machine.heap.type_of(value)).startswith(
-            "kotlin.jvm.internal.Ref$"
-        ):
-            return self.member(value, "element") or value
-        return value
+        is_boxed = self.names.of_signature(signature).startswith("kotlin.jvm.internal.Ref$")
+        return (is_boxed and not value.is_null and self.member(value, "element")) or value
 
     def _enclosing_classes(self) -> list[Type]:
         classes = [self._method.owner]
@@ -106,11 +122,13 @@ class Scope:
             return [field for field in holder.all_fields if field.is_static]
         return self._machine.heap.type_of(holder).all_fields
 
-    def member(self, holder: Value | Type, name: str) -> Value | None:
+    def _field(self, holder: Value | Type, name: str) -> Field | None:
         fields = self.fields_of(holder)
         field = next((each for each in fields if self.names.of_field(each) == name), None)
-        field = field or next((each for each in fields if each.name == name), None)
-        if field is None:
+        return field or next((each for each in fields if each.name == name), None)
+
+    def member(self, holder: Value | Type, name: str) -> Value | None:
+        if (field := self._field(holder, name)) is None:
             return None
         heap = self._machine.heap
         return (

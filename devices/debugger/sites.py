@@ -1,6 +1,7 @@
 """Finds the code of a source line, or says why there is none."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from devices.debugger.breakpoints import LineBreakpoint
 from devices.debugger.naming import INLINED_FUNCTION, Names, Position
@@ -53,8 +54,10 @@ class LineSearch:
         if self._is_own(compiled):
             self._binding.own_classes.append(compiled)
         methods = [method for method in compiled.methods.values() if method.has_own_code]
-        for method in methods:
-            compiled.prefetch(Op.LINE_TABLE, method.id)
+        # The variables are what names an inlined function.
+        tables = [Op.LINE_TABLE, Op.VARIABLE_TABLE] if self._names.smap(compiled) else [Op.LINE_TABLE]
+        for method, table in product(methods, tables):
+            compiled.prefetch(table, method.id)
         for method in methods:
             for location, position in self._sites(method):
                 yield (

@@ -31,19 +31,19 @@ class CutShortError(Exception):
 class Stalls:
     def __init__(self, packages_on_screen: Callable[[Deadline], set[str]]) -> None:
         self._packages_on_screen = packages_on_screen
-        self._by_pid: dict[int, Stall] = {}
+        self._by_holder: dict[str, Stall] = {}
         self._waiting: dict[socket.socket, list[Stall]] = {}
 
-    def begin(self, pid: int, stall: Stall) -> None:
-        is_new, self._by_pid[pid] = pid not in self._by_pid, stall
+    def begin(self, holder: str, stall: Stall) -> None:
+        is_new, self._by_holder[holder] = holder not in self._by_holder, stall
         if is_new and self._waiting:
             threading.Thread(target=self._cut_short, name="stall", daemon=True).start()
 
-    def end(self, pid: int) -> None:
-        self._by_pid.pop(pid, None)
+    def end(self, holder: str) -> None:
+        self._by_holder.pop(holder, None)
 
     def refuse_if_held(self, is_meant: Callable[[str], bool]) -> None:
-        for stall in list(self._by_pid.values()):
+        for stall in list(self._by_holder.values()):
             if is_meant(stall.package):
                 raise stall.refusal()
 
@@ -52,7 +52,7 @@ class Stalls:
         """Surrounds an exchange. It refuses to begin while a held app is on the screen."""
         cut_by = self._waiting[stream] = []
         try:
-            if self._by_pid:
+            if self._by_holder:
                 self.refuse_if_held(self._packages_on_screen(deadline).__contains__)
             try:
                 yield
@@ -67,7 +67,7 @@ class Stalls:
     def _cut_short(self) -> None:
         with suppress(CommandError):
             shown = self._packages_on_screen(Deadline.after(_LOOK_TIMEOUT_S))
-            for stall in (each for each in list(self._by_pid.values()) if each.package in shown):
+            for stall in (each for each in list(self._by_holder.values()) if each.package in shown):
                 for stream, cut_by in list(self._waiting.items()):
                     cut_by.append(stall)
                     # Only for reading, so that input which is being written still goes out whole.

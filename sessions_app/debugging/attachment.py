@@ -49,7 +49,7 @@ class Attachment:
         except Exception as fault:
             connection.close()
             self.publisher.close()
-            self._phone.stalls.end(self.process.pid)
+            self._phone.stalls.end(self.id)
             raise explained(fault) if isinstance(fault, WireError) else fault from None
         self._session.companions[COMPANION] = self
         self._session.packages.add(self.process.package)
@@ -74,11 +74,9 @@ class Attachment:
         place = self.debugger.holds.main_place
         # An app's other processes draw nothing, as a rule.
         if place and self.process.name == self.process.package:
-            self._phone.stalls.begin(
-                self.process.pid, Stall(self.process.package, lambda: self._refusal(place))
-            )
+            self._phone.stalls.begin(self.id, Stall(self.process.package, lambda: self._refusal(place)))
         else:
-            self._phone.stalls.end(self.process.pid)
+            self._phone.stalls.end(self.id)
         self.publisher.touch()
 
     def ended(self, why: WireError) -> None:
@@ -126,11 +124,7 @@ class Attachment:
         )
         wait_s = call.last_input_at + _HIT_AFTER_INPUT_S - time.monotonic() if may_follow else 0
         stop = debugger.journal.take_unreported_stop(max(0.0, wait_s))
-        if (
-            stop
-            and stop["thread"] in debugger.holds.held.values()
-            and not getattr(output, "shows_stops", False)
-        ):
+        if stop and not stop["resumed"] and not getattr(output, "shows_stops", False):
             output.hit = Hit.of(stop, stop_lines(stop))
 
     def close(self) -> None:

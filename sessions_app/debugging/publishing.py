@@ -41,7 +41,7 @@ class Publisher:
     def note(self, event: Json) -> None:
         if event["type"] not in FREQUENT or is_recorded(event.get("hit_count") or event["error_count"]):
             self._unrecorded.append(
-                event | {"message": event["message"].to_keep} if "message" in event else event
+                event | ({"message": event["message"].to_keep} if "message" in event else {})
             )
         self.touch()
 

@@ -10,7 +10,9 @@ from tests.support import needs
 class Jdb:
     def __init__(self, port):
         command = [needs.jdk("jdb"), "-J-Duser.language=en", "-attach", f"127.0.0.1:{port}"]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0
+        )
 
     def __enter__(self):
         return self

@@ -68,7 +68,7 @@ def test_an_app_that_is_absent_or_not_debuggable_or_taken_is_refused(app, rig, p
     assert codes == [
         "ERR_ALREADY_ATTACHED",
         "ERR_APP_NOT_DEBUGGABLE",
-        "ERR_APP_NOT_RUNNING",
+        "ERR_PROCESS_NOT_FOUND",
         "ERR_INVALID_PACKAGE",
     ]
     assert app.do("status")["status"] == "attached"
@@ -158,6 +158,12 @@ def test_a_frozen_app_is_unresponsive_until_it_thaws(app):
     assert app.do("status")["status"] == "attached"
 
 
-def test_waiting_for_events_ends_without_a_hit_as_a_timeout(app):
+def test_waiting_for_events_times_out_and_takes_no_old_stop_for_a_new_one(app, session):
+    app.break_at("Shop.java", "pay-first")
+    assert session.do("action tap", ref="id:guest")["hit"]["resumed"] is False
+    app.do("resume")
+
     late = app("events", wait=True, timeout_ms=50)
-    assert (late.code, late.exit_code, late["count"]) == ("ERR_TIMEOUT", 1, 0)
+
+    assert (late.code, late.exit_code) == ("ERR_TIMEOUT", 1)
+    assert [(each["type"], each["resumed"]) for each in late["events"]] == [("breakpoint_hit", True)]

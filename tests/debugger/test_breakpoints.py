@@ -60,7 +60,7 @@ def test_the_outer_class_stands_for_its_lambdas_and_nested_classes(app):
 
     assert app.next_event()["location"].startswith(f"{MAIN}$1:")
     # One is captured, and the other is a field of the enclosing object.
-    assert (app.value("bonus"), app.value("owner")) == ("5", "Ada")
+    assert (app.value("bonus"), app.value("cart.discount")) == ("5", "50")
     app.do("resume")
     assert local_values(app.next_event()) == {"bonus": "5", "number": "5"}
 

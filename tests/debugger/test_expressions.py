@@ -71,7 +71,8 @@ def test_any_text_is_parsed_or_refused_cleanly(text):
             assert parse(text) == parse(text)
 
 
-SMAP = """SMAP\nA.kt\nKotlin\n*S Kotlin\n*F\n+ 1 A.kt\np/AKt\n+ 2 B.kt\nq/BKt\n*L\n1#1,17:1\n40#2,3:18\n50:21\n*E
+SMAP = """SMAP\nA.kt\nKotlin\n*S Kotlin\n*F\n+ 1 A.kt\np/AKt\n+ 2 B.kt\nq/BKt\n*L
+1#1,17:1\n40#2,3:18\n50:21\n*E
 *S KotlinDebug\n*F\n+ 1 A.kt\np/AKt\n*L\n11#1:18,3\n12#1:21\n*E\n"""
 
 

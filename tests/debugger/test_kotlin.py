@@ -56,13 +56,13 @@ def test_a_lambda_sees_what_it_captured_and_a_coroutine_keeps_its_own_frames(kot
     app.do("break set", class_pattern=BASKET, line=line("Basket.kt", "lambda"), condition='name == "Ada"')
     app.click("later")
     app.next_event()
-    assert (app.value("calls"), app.value("greeting")) == ("1", "Hello")
+    assert (app.value("calls"), app.value("greeting"), app.value("lines.size")) == ("1", "Hello", "2")
     app.do("resume")
 
     stop = app.stop_at("Basket.kt", "suspend", "load")
 
     assert app.value("loaded") == "30"
-    frames = app.do("stack")["frames"]
+    frames = [each for each in app.do("stack")["frames"] if each.get("method") != "access$load"]
     assert [frame.get("method") for frame in frames[:3]] == ["load", "invokeSuspend", None]
     assert (
         frames[2]

@@ -149,12 +149,12 @@ shop.Cart -> b:
     # {"id":"com.android.tools.r8.outlineCallsite","positions":{"2":3},"outline":"La;a()I"}
     1:1:int shop.Line.cents():8:8 -> b
     1:1:int total():90 -> b
-    # {"id":"com.android.tools.r8.rewriteFrame","conditions":["throws(Lx/Npe;)"],"actions":["removeInnerFrames(1)"]}
+    # {id:'com.android.tools.r8.rewriteFrame',conditions:['throws(LNpe;)'],actions:['removeInnerFrames(1)']}
     void open(int) -> c
     void close() -> c
 """)
     assert retrace(mapping, ["at a.a(:2)", "at b.a(:9)"]) == ["at shop.Cart.add(Cart.java:71)"]
-    assert retrace(mapping, ["x.Npe: b", "at b.b(:1)"]) == ["x.Npe: b", "at shop.Cart.total(Cart.java:90)"]
+    assert retrace(mapping, ["Npe: b", "at b.b(:1)"]) == ["Npe: b", "at shop.Cart.total(Cart.java:90)"]
     assert len(retrace(mapping, ["Caused by: x.Other", "at b.b(:1)"])) == 3
     assert retrace(mapping, ["at b.c(Unknown Source)"]) == ["at shop.Cart.open|close(Cart.java)"]
     [by_parameters] = mapping.members("b").spans_at("c", 5, [])

@@ -1,6 +1,7 @@
 import json
 
 from tests.debugger.programs import line
+from tests.support.server import eventually
 
 
 def test_values_of_every_kind(app):
@@ -93,11 +94,12 @@ def test_to_string_passes_breakpoints_and_loads_classes_without_hanging(app):
     assert app.next_event()["method"] == "total"
 
 
-def test_a_to_string_that_does_not_return_can_still_be_resumed(app):
+def test_a_to_string_that_does_not_return_can_be_resumed_and_a_long_stop_is_warned_of(app):
     app.stop_at("Values.java", "values", "values")
 
     assert "has not returned" in app("eval", expression="ring.next.toString()").error["message"]
 
+    eventually(lambda: "ANR" in app.do("status").json.get("warning", ""))
     app.do("resume")
     app.await_printed("looked")
 

@@ -1,6 +1,7 @@
 """The codec, and a connection to a VM that misbehaves."""
 
 import contextlib
+import itertools
 import socket
 import struct
 import threading
@@ -44,7 +45,7 @@ def reply(packet_id, body=b"", code=0):
 
 def in_pieces(stream, cuts):
     edges = sorted({0, len(stream), *(cut % (len(stream) + 1) for cut in cuts)})
-    return [stream[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    return [stream[start:end] for start, end in itertools.pairwise(edges)]
 
 
 @quick

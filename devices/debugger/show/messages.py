@@ -22,6 +22,7 @@ class Message(str):
 
 
 def filled_in(template: list[str | Expression], scope: Scope, handles: Handles, hit_count: int) -> Message:
+    scope.prefetch(part.root for part in template if isinstance(part, Path))
     evaluator = Evaluator(scope, handles, {"hitCount": hit_count})
     shown = [{"name": _name_of(part), "value": _value_of(part, evaluator, scope)} for part in template]
     message = Message(_joined(shown))

@@ -75,7 +75,11 @@ def event_lines(event: Json) -> list[str]:
     number = event.get("breakpoint_id")
     match event["type"]:
         case "breakpoint_hit" | "exception_hit":
-            return stop_lines(event)
+            return (
+                [f"Earlier, and since resumed: {stop_headline(event)}"]
+                if event["resumed"]
+                else stop_lines(event)
+            )
         case "logpoint_hit":
             stack = [f"  {line}" for line in stack_lines(event["stack"])] if "stack" in event else []
             head = f"Logpoint {number}, hit {event['hit_count']}, {bare(event['thread'])}"

@@ -143,10 +143,11 @@ class Machine:
     def await_classes_outside(self, prefixes: Sequence[str]) -> Request:
         return self._request(Kind.CLASS_PREPARE, *self._excluding(prefixes))
 
-    def await_source(self, file_name: str) -> Request | None:
-        """OpenJDK's agent denies having this filter and has it, so only trying tells."""
+    def await_source(self, file_name: str, outside: Sequence[str]) -> Request | None:
+        """OpenJDK's agent has this filter whatever its capabilities say, so only trying tells."""
+        from_file = self._modifier(Modifier.SOURCE_NAME).string(file_name)
         try:
-            return self._request(Kind.CLASS_PREPARE, self._modifier(Modifier.SOURCE_NAME).string(file_name))
+            return self._request(Kind.CLASS_PREPARE, *self._excluding(outside), from_file)
         except RefusedError:
             return None
 

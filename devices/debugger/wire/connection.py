@@ -3,6 +3,7 @@
 import itertools
 import queue
 import socket
+import sys
 import threading
 from concurrent.futures import Future
 from contextlib import suppress
@@ -23,6 +24,13 @@ from devices.debugger.wire.protocol import (
 )
 
 ANSWER_TIMEOUT_S = 10.0
+
+
+def acknowledge(stream: socket.socket) -> None:
+    """adb holds bytes back until the ones before are acknowledged, which Linux delays by 40 ms."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
 
 class Answer:
@@ -142,11 +150,13 @@ class Connection:
     def _next_chunk(self) -> bytes:
         while True:
             try:
-                return self._stream.recv(256 * 1024)
+                chunk = self._stream.recv(65536)
             except TimeoutError:
                 continue
             except OSError:
                 return b""
+            acknowledge(self._stream)
+            return chunk
 
     def _deliver(self, packet: Packet) -> None:
         """Skips what nobody asked for, such as the DDM packets of ART."""

@@ -12,8 +12,8 @@ export class Breakpoints {
   /** @param {Run} run */
   constructor(run) {
     /** @param {Breakpoint} each */
-    const remove = (each) =>
-      run(each.line ? "breakpoint/remove" : "exception_breakpoint/remove", { breakpoint_id: each.breakpoint_id });
+    const remove = ({ line, breakpoint_id }) =>
+      run(line ? "breakpoint/remove" : "exception_breakpoint/remove", { breakpoint_id });
     const form = /** @type {HTMLFormElement} */ (byId("debug-add"));
     form.addEventListener("submit", (event) => {
       event.preventDefault();
@@ -29,9 +29,10 @@ export class Breakpoints {
       const chosen = this.#all.find((each) => String(each.breakpoint_id) === button?.dataset.id);
       if (button && chosen) once(button, () => remove(chosen));
     });
-    byId("debug-on-crash").addEventListener("click", () => {
+    const onCrash = byId("debug-on-crash");
+    onCrash.addEventListener("click", () => {
       const set = this.#all.find(isOnCrash);
-      once(byId("debug-on-crash"), () => (set ? remove(set) : run("exception_breakpoint/set", { caught: false })));
+      once(onCrash, () => (set ? remove(set) : run("exception_breakpoint/set", { caught: false })));
     });
   }
 
@@ -66,7 +67,7 @@ function row(each, canChange) {
     each.log_message && `logs ${each.log_message}`,
     each.note ?? (status === "pending" && "Waits for its class to load."),
   ].filter(Boolean);
-  const remove = { type: "button", class: "button quiet square", "data-id": id, "aria-label": `Remove ${title}` };
+  const remove = { class: "button quiet square", "data-id": id, "aria-label": `Remove ${title}` };
   return html(
     "li",
     { "data-tone": status === "invalid" ? "warn" : each.log_message ? "accent" : "bad" },

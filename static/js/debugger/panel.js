@@ -36,7 +36,8 @@ export class DebuggerPanel {
     });
     byId("debug-attach").addEventListener("submit", (event) => {
       event.preventDefault();
-      once(byId("debug-attach"), () => this.#run("attach", { package: fieldById("debug-package").value.trim() }));
+      const app = fieldById("debug-package").value.trim();
+      once(byId("debug-attach"), () => this.#run("attach", { package: app }));
     });
     this.#onPress("reattach", () =>
       this.#run("attach", { package: this.#state?.process.package, process: this.#state?.process.name }),

@@ -33,7 +33,10 @@ export class Variables {
   async show(thread, frame) {
     const place = (this.#place = { thread, frame });
     const watched = this.#watched;
-    const [{ rows }, watch] = await Promise.all([this.#read(place, {}), watched && this.#read(place, { expression: watched })]);
+    const [{ rows }, watch] = await Promise.all([
+      this.#read(place, {}),
+      watched && this.#read(place, { expression: watched }),
+    ]);
     if (place !== this.#place) return;
     const shown = [...(watch ? [watch.own ?? { ...watch.rows[0], name: watched }] : []), ...rows];
     fill(this.#list, ...shown.map((each) => this.#node(place, each, "")));
@@ -73,7 +76,13 @@ export class Variables {
     return node;
   }
 
-  /** @param {Element} parts @param {Place} place @param {string} handle @param {string} path @param {number} offset */
+  /**
+   * @param {Element} parts
+   * @param {Place} place
+   * @param {string} handle
+   * @param {string} path
+   * @param {number} offset
+   */
   async #addParts(parts, place, handle, path, offset) {
     const { rows, more } = await this.#read(place, { expression: handle, offset });
     parts.append(...rows.map((each) => this.#node(place, each, path)));

@@ -33,7 +33,7 @@ class Basket : Looper.Handler {
         val greeting = "Hello"
         val greet = { name: String ->
             calls += 1 // @lambda
-            println("$greeting $name")
+            println("$greeting $name ${lines.size}")
         }
         greet("Ada")
     }

@@ -66,7 +66,7 @@ public class Shop implements Looper.Handler {
         new Runnable() {
             @Override
             public void run() {
-                System.out.println("nested " + doubled.applyAsInt(bonus)); // @anonymous
+                System.out.println(cart.discount + doubled.applyAsInt(bonus)); // @anonymous
             }
         }.run();
     }

@@ -16,7 +16,7 @@ class Values {
 
         @Override
         public String toString() {
-            if (name.equals("slow")) Shop.sleep(6000);
+            if (name.equals("slow")) Shop.sleep(9000);
             throw new UnsupportedOperationException();
         }
     }
