@@ -27,6 +27,10 @@ def new_capture_id() -> str:
     return f"ev-{secrets.token_hex(5)}"
 
 
+def new_measurement_id() -> str:
+    return f"m-{secrets.token_hex(5)}"
+
+
 def _file() -> "models.CharField[str, str]":
     return models.CharField(max_length=80, blank=True)
 
@@ -197,6 +201,36 @@ class Capture(models.Model):
     def members(self) -> dict[str, str]:
         """The stored files, by their names in an export."""
         return {PICTURE: self.picture_file, TREE: self.dump_file, WINDOWS: self.windows_file}
+
+
+class Measurement(models.Model):
+    """One span's durations, from replays of one flow on one build. It has no files, and always stays."""
+
+    key = models.CharField(max_length=12, unique=True, default=new_measurement_id)
+    span = models.CharField(max_length=200, db_index=True)
+    label = models.CharField(max_length=100, blank=True)
+    package = models.CharField(max_length=255)
+    build_hash = models.CharField(max_length=64, db_index=True)
+    version_code = models.BigIntegerField(null=True)
+    version_name = models.CharField(max_length=100, blank=True)
+    device = models.ForeignKey(Device, on_delete=models.PROTECT, related_name="measurements")
+    device_facts = models.JSONField(default=dict)
+    flow = models.CharField(max_length=255)
+    # Of the flow, its reset, its parameters and the log pattern. Equal ones mean that the same was measured.
+    method_hash = models.CharField(max_length=64)
+    # In milliseconds, one for each measured replay.
+    samples = models.JSONField()
+    # The span lines that are no sample, each with `run` (0 for the warm-up), `ms` and `why`.
+    extra_lines = models.JSONField(default=list)
+    session_key = models.CharField(max_length=40, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.key
+
+    @property
+    def url(self) -> str:
+        return f"{settings.SITE_URL}/spans/{self.key}/"
 
 
 class Failure(models.Model):

@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from traces.pages import evidence, lists, viewer
+from traces.pages import evidence, lists, spans, viewer
 
 urlpatterns = [
     path("failures/", lists.inbox, name="inbox"),
@@ -14,6 +14,8 @@ urlpatterns = [
     path("evidence/", evidence.capture_list, name="captures"),
     path("evidence/<slug:key>/", evidence.capture_page, name="capture"),
     path("evidence/<slug:key>/export", evidence.export, name="capture-export"),
+    path("spans/", spans.measurement_list, name="spans"),
+    path("spans/<slug:key>/", spans.measurement_page, name="span"),
     path("review/<slug:key>/steps/from/<int:first>", viewer.step_list),
     path("review/<slug:key>/steps/<int:place>", viewer.step_parts),
     path("review/pictures/<str:name>", viewer.picture, name="picture"),

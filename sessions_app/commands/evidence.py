@@ -7,7 +7,7 @@ from typing import Annotated
 from django.utils import timezone
 from pydantic import Field
 
-from agentweb.core.calls import Route
+from agentweb.core.calls import Call, Job, Route
 from agentweb.core.errors import CommandError
 from agentweb.core.schema import Flags, Input, Output, Problem, quoted
 from agentweb.core.table import Where, command
@@ -23,6 +23,7 @@ from sessions_app.acting import Milliseconds
 from sessions_app.commands.intents import IntentFields
 from sessions_app.evidence.procedure import Order, Procedure
 from sessions_app.evidence.shooting import Shot, as_stored, stamped
+from sessions_app.on_demand import BOOT_TIMEOUT_MS, boot_for, device_or_worker
 from sessions_app.targets import TRANSFER_S, ChangingCall, TargetInput
 from traces import files
 from traces.bundles import announce
@@ -33,7 +34,7 @@ from traces.evidence.route import parse_route
 from traces.masking import secrets_of
 from traces.models import Capture, facts_of
 from traces.transfers import save_copy
-from traces.uploads import local_path, open_upload
+from traces.uploads import Uploaded, local_path, open_upload
 
 _VIEW = "android.intent.action.VIEW"
 _LAUNCHER = "android.intent.category.LAUNCHER"
@@ -54,13 +55,17 @@ class CaptureInput(TargetInput):
     """Grant the app's runtime permissions, so that no prompt hides the screen."""
     timeout_ms: Milliseconds = 10_000
     """How long the route may take to appear."""
+    boot: Annotated[str, Field(min_length=1, max_length=255)] | None = None
+    """With no device ready, first start this AVD, without a window. It is left running."""
+    boot_timeout_ms: Annotated[int, Field(ge=1, le=3_600_000)] = BOOT_TIMEOUT_MS
+    """An emulator that is not ready by then is stopped."""
     output_path: Annotated[str | None, Flags("--output", "-o"), SaveAs()] = None
     """Save the picture as this file, or in this folder, if it is evidence."""
     export_path: Annotated[str | None, Flags("--export")] = None
     """Save the whole chain there too, as `evidence export` does."""
 
     def patience_s(self) -> float:
-        return TRANSFER_S + self.timeout_ms / 1000
+        return TRANSFER_S + (self.timeout_ms + self.boot_timeout_ms * bool(self.boot)) / 1000
 
     def intent(self, package: str) -> list[str]:
         name = self.activity
@@ -77,6 +82,10 @@ class CaptureCall(ChangingCall):
 
     after_input_note = ""
 
+    def __init__(self, job: Job) -> None:
+        # With --boot there may be no phone yet, and the rest is set up once there is.
+        (ChangingCall if job.route.device_id else Call).__init__(self, job)
+
     @classmethod
     async def locate(cls, args: Input) -> Route:
         assert isinstance(args, CaptureInput)
@@ -84,10 +93,18 @@ class CaptureCall(ChangingCall):
         if args.package is not None:
             check_package_name(args.package)
         args.intent(args.package or "com.example")
-        return await super().locate(args)
+        return await device_or_worker(super().locate(args), args.serial, may_boot=bool(args.boot))
 
     @contextmanager
     def running(self) -> Iterator[None]:
+        job = self.job
+        assert isinstance(job.args, CaptureInput)
+        if not job.route.device_id:
+            # A mistyped path should not cost a boot.
+            with ExitStack() as cleanup:
+                _open_build(self, job.args, cleanup)
+            boot_for(job, job.args.boot, job.args.boot_timeout_ms / 1000)
+            ChangingCall.__init__(self, job)
         with super().running(), self.phone.held():
             yield
 
@@ -105,9 +122,14 @@ class CaptureCall(ChangingCall):
         return super().observe() if self.has_session else self.phone.observe(self.deadline)
 
     def conclude(self, output: Output) -> None:
-        own_page = output.url
-        super().conclude(output)
-        output.url = own_page or output.url
+        if self.job.route.device_id:
+            own_page = output.url
+            super().conclude(output)
+            output.url = own_page or output.url
+
+    def answered(self, body: bytes) -> None:
+        if self.job.route.device_id:
+            super().answered(body)
 
 
 @command(
@@ -149,9 +171,13 @@ def capture(call: CaptureCall, args: CaptureInput) -> Captured:
     return reply
 
 
-def _read_build(call: CaptureCall, args: CaptureInput, cleanup: ExitStack) -> list[Apk]:
+def _open_build(call: Call, args: CaptureInput, cleanup: ExitStack) -> list[Uploaded]:
     paths = [args.apk] if isinstance(args.apk, str) else args.apk
-    given = [cleanup.enter_context(open_upload(call.caller, path)) for path in paths]
+    return [cleanup.enter_context(open_upload(call.caller, path)) for path in paths]
+
+
+def _read_build(call: CaptureCall, args: CaptureInput, cleanup: ExitStack) -> list[Apk]:
+    given = _open_build(call, args, cleanup)
     apks = read_app([(each.name, each.file) for each in given], transaction.device_spec(call), cleanup)
     check_package_name(apks[0].package)
     if args.package not in (None, apks[0].package):
@@ -185,12 +211,16 @@ def _begin_chain(call: CaptureCall, args: CaptureInput, apks: list[Apk], row: Ca
 def _store(
     call: CaptureCall, row: Capture, chain: Chain, shot: Shot | None, fault: CommandError | None
 ) -> None:
-    mask = secrets_of(call.phone.device.pk).mask
+    secrets = secrets_of(call.phone.device.pk)
+    mask = secrets.mask
     if shot:
         tree = as_stored(call, shot.tree)
         row.picture_file = files.put(stamped(shot.png) if fault else shot.png, "png")
         row.dump_file = files.put(tree.dump.encode(errors="replace"), "xml")
         row.windows_file = files.put(tree.window_text.encode(errors="replace"), "txt")
+        chain.blacked_out = any(
+            node.password or secrets.is_in(f"{node.text}\n{node.desc}") for node in shot.tree.screen.nodes
+        )
         chain.screen_size = [tree.screen.width, tree.screen.height]
     if fault:
         row.verdict = Verdict.UNDETERMINED if fault.code.undetermined else Verdict.FAILED

@@ -84,8 +84,7 @@ def as_stored(call: DeviceCall, tree: Observation) -> Observation:
 def stamped(png: bytes) -> bytes:
     """The picture of a failed capture says so in its pixels, wherever it is pasted later."""
     image = Image.open(io.BytesIO(png)).convert("RGB")
-    height = max(min(image.size) // 7, 12)
-    # Over the status bar, where it hides nothing of the app.
+    height = max(min(image.size) // 10, 12)
     drawing = ImageDraw.Draw(image)
     drawing.rectangle((0, 0, image.width, height), fill="#b81f34")
     drawing.rectangle((0, 0, image.width - 1, image.height - 1), outline="#b81f34", width=height // 10)

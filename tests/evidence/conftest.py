@@ -16,3 +16,9 @@ def build(tmp_path):
         return str(path)
 
     return save
+
+
+@pytest.fixture
+def times_run(phone):
+    """`times_run("am start")`: how many of the phone's shell lines had these words."""
+    return lambda words: sum(words in request.name for request in phone.requests)

@@ -98,9 +98,9 @@ def test_the_picture_is_of_the_new_build_in_a_new_process_with_no_session(server
     assert get(server, "evidence list", limit=1)["captures"][0]["evidence_id"] == chain["evidence_id"]
 
 
-def test_an_install_that_is_refused_stops_at_step_1(capture, build, phone):
+def test_an_install_that_is_refused_stops_at_step_1(capture, build, phone, times_run):
     assert_stopped(capture(apk=build("later", min_sdk=99)), "install", "INSTALL_FAILED")
-    assert not any(request.name.startswith("am ") for request in phone.requests)
+    assert (times_run("pm install-commit"), times_run("am force-stop")) == (1, 0)
 
 
 def test_a_process_that_survives_force_stop_stops_at_step_2(capture, phone):
@@ -120,7 +120,7 @@ def test_a_device_that_lists_no_processes_cannot_show_that_one_is_gone(capture, 
 
 @pytest.mark.parametrize("has_sha256sum", [True, False])
 def test_success_that_keeps_the_old_apk_stops_at_step_3_with_both_hashes(
-    capture, build, phone, has_sha256sum
+    capture, build, phone, has_sha256sum, times_run
 ):
     phone.faults.silent_install_failure = True
     if not has_sha256sum:
@@ -129,7 +129,7 @@ def test_success_that_keeps_the_old_apk_stops_at_step_3_with_both_hashes(
     answer = capture()
     assert_stopped(answer, "hash", "BUILD_MISMATCH")
     assert f"built     sha256:{sha256(build())}\n  installed sha256:{old}" in answer.error["message"]
-    assert not any(request.name.startswith("am start") for request in phone.requests)
+    assert (times_run("am force-stop"), times_run("am start")) == (1, 0)
 
 
 def test_each_split_is_compared(capture, build, phone, server, tmp_path):
@@ -181,6 +181,24 @@ def test_a_screen_that_cannot_be_captured_is_undetermined(capture, phone, fault,
     assert_stopped(capture(timeout_ms=0), "launch", code, "undetermined")
 
 
+def test_a_window_of_another_process_stops_at_step_4(capture, server, phone):
+    earlier = capture()["chain"]
+    phone.faults.answer(
+        "dumpsys window displays", stored(server, f"{earlier['files']['windows.txt']}.txt").decode()
+    )
+    phone.faults.answer("dumpsys window windows")
+    answer = capture()
+    assert_stopped(answer, "launch", "WRONG_PROCESS")
+    assert answer.error["context"]["window_pid"] == earlier["pid"]
+
+
+def test_no_other_command_can_bring_the_route_about(capture, session, background, times_run):
+    waiting = background(capture, route="id:products", timeout_ms=700)
+    eventually(lambda: times_run("am start"))
+    session.do("action tap", ref="id:guest")
+    assert_stopped(waiting.result(), "route", "WRONG_ROUTE")
+
+
 def test_an_empty_tree_is_not_the_wrong_route(capture, phone):
     phone.faults.spoil_dumps("empty", 100)
     assert_stopped(capture(timeout_ms=0), "route", "SCREEN_UNREADABLE", "undetermined")
@@ -204,7 +222,7 @@ def test_the_wrong_route_stops_at_step_5_and_saves_nothing(server, session, buil
     assert shown.getpixel((2, 1000)) == (0xB8, 0x1F, 0x34)
 
 
-def test_bad_input_touches_nothing(capture, server, phone, tmp_path):
+def test_bad_input_touches_nothing(capture, server, phone, tmp_path, times_run):
     (tmp_path / "cut.apk").write_bytes(b"PK\3\4")
     refused = {
         "ERR_INVALID_SELECTOR": [{"route": "^g1a1"}, {"route": "coords:1,1"}, {"route": "idd:x"}],
@@ -215,7 +233,7 @@ def test_bad_input_touches_nothing(capture, server, phone, tmp_path):
     }
     for code, cases in refused.items():
         assert [capture(**fields).code for fields in cases] == [code] * len(cases)
-    assert not any(re.match("pm install|am ", request.name) for request in phone.requests)
+    assert times_run("pm install") == times_run("am force-stop") == 0
     assert server.cli("evidence", "capture", "--route", "id:x").returncode == 2
 
 
@@ -234,6 +252,7 @@ def test_the_dashboard_shows_the_chain(capture, build, open_page, server, phone)
     chain = good["chain"]
     for bound in (sha256(build()), *chain["files"].values(), good["seal"], str(chain["pid"]), "id:email"):
         expect(page.locator("#bound")).to_contain_text(bound)
+    expect(page.locator("#bound")).to_contain_text("Password fields and secrets are blacked out")
     page.get_by_role("button", name="Pin").click()
     expect(page.get_by_role("button", name="Pinned")).to_be_visible()
     with page.expect_download() as download:

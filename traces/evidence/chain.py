@@ -11,6 +11,7 @@ VERSION = 1
 STEPS = ("install", "stop", "hash", "launch", "route")
 BASE = "base.apk"
 SCOPE = "This proves rendering, not behaviour."
+BLACKED_OUT = "Password fields and secrets are blacked out."
 VIRTUAL = "It shows agentweb's virtual phone, not Android."
 # The members of an export.
 RECORD, PICTURE, TREE, WINDOWS = "evidence.json", "screen.png", "tree.xml", "windows.txt"
@@ -61,6 +62,8 @@ class Chain(Model):
     route: str
     route_bounds: list[int] | None = None
     screen_size: list[int] | None = None
+    blacked_out: bool = False
+    """The picture has password fields or secrets painted over."""
     files: dict[str, str] = {}
     """The SHA-256 of the picture, the tree and the window list."""
     steps: list[ChainStep]
@@ -86,7 +89,7 @@ class Chain(Model):
         return next(((number, step) for number, step in numbered if step.outcome != "passed"), None)
 
     def scope(self) -> str:
-        return f"{SCOPE} {VIRTUAL}" if self.device.is_virtual else SCOPE
+        return " ".join([SCOPE, *[BLACKED_OUT] * self.blacked_out, *[VIRTUAL] * self.device.is_virtual])
 
 
 def plain(text: str) -> str:

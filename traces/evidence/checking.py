@@ -71,7 +71,7 @@ def _file(copy: Copy, name: str) -> Check:
         return Check(name, False, "it is missing")
     content, recorded = copy.members[name], copy.chain.files.get(name)
     check = _same(name, "recorded", recorded, "found", sha256(content))
-    if not check.passed and name != PICTURE and recorded in map(sha256, _as_it_may_have_been(content)):
+    if not check.passed and name != PICTURE and recorded in {*map(sha256, _as_it_may_have_been(content))}:
         cause = "Only its encoding or line endings differ, as after an editor or git: check the zip itself"
         return check._replace(detail=f"{check.detail}. {cause}")
     return check
@@ -143,7 +143,7 @@ def _hashes_inside(path: str) -> set[str]:
             for name in () if "AndroidManifest.xml" in names else names:
                 if name.lower().endswith(".apk"):
                     with archive.open(name) as file:
-                        hashes.add(hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[arg-type]
+                        hashes.add(hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[call-overload]
     except (*ZIP_FAULTS, OSError):
         return set()
     return hashes

@@ -2,8 +2,9 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import traces.models
 from django.db import migrations, models
+
+import traces.models
 
 
 class Migration(migrations.Migration):

@@ -80,6 +80,7 @@ class ProductPage(ShopActivity):
         super().__init__(android)
         self._scroller = Scroller()
         self._product = PRODUCTS[0]
+        self.load("OpenProduct", 0.06)
 
     def open_link(self, uri: str) -> None:
         by_link = {f"{LINK_PREFIX}{number}": product for number, product in enumerate(PRODUCTS, 1)}

@@ -51,6 +51,8 @@ class Cart(ShopActivity):
         super().__init__(android)
         self._scroller = Scroller()
         self._confirming = False
+        # It asks for each item's price in turn.
+        self.load("OpenCart", 0.04 + 0.02 * len(self.data.cart))
 
     def content(self, layout: Layout) -> list[View]:
         area, cart = layout.content, self.data.cart

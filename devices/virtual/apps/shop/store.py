@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...system.activities import Activity
 from ...system.android import Android
+from .telemetry import load_in_background
 
 SHOP = "dev.agentweb.shop"
 # Screens open each other by name, as with intents.
@@ -110,3 +111,6 @@ class ShopActivity(Activity):
 
     def log(self, message: str) -> None:
         self.android.log.write("I", "Shop", message, self.android.activities.ensure_process(SHOP).pid)
+
+    def load(self, span: str, usual_s: float) -> None:
+        load_in_background(self.android, SHOP, span, usual_s)

@@ -1,0 +1,106 @@
+"""The CLI's side of `measure span`: it finds the flow, reads the environment and shows progress."""
+
+import json
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from agentweb.cli import printing, remote
+from agentweb.cli.arguments import Fields, UsageError
+from agentweb.cli.connection import NoAnswerError
+from agentweb.cli.flow_files import flow_files_in, includes_of, read_flow_file, reset_path
+from agentweb.cli.flows import variables_of
+from agentweb.cli.spec import load_specs
+from agentweb.core.errors import Code, CommandError
+from sessions_app.flows.headers import read_headers
+from sessions_app.flows.reading import dialect_of
+from sessions_app.spans.owners import owner_of
+
+_NAME = "measure span"
+_ASK_EVERY_S = 0.5
+# The server answers by its own deadline, which grows with the runs.
+_ANSWER_TIMEOUT_S = 24 * 24 * 3600
+
+
+def measure(fields: Fields) -> int:
+    spec = load_specs()[_NAME]
+    request = remote.without_printing_options(_NAME, fields)
+    _add_settings(request)
+    _add_flows(request, request.pop("flows", "."))
+    remote.use_android_serial(spec, request)
+    connection = remote.connect()
+    accept = "application/json" if fields.get("json") else "text/plain"
+    with _progress(request):
+        try:
+            response = connection.request(
+                "POST", spec["route"], json.dumps(request).encode(), accept, _ANSWER_TIMEOUT_S
+            )
+        except NoAnswerError:
+            message = "The server stopped before the measurement was over."
+            raise CommandError(
+                Code.SERVER_UNREACHABLE, message, "Look at `agentweb daemon status`."
+            ) from None
+    remote.require_ours(response)
+    if fields.get("json"):
+        printing.write_json(json.loads(response.body))
+    else:
+        printing.write(response.body)
+    return int(response.headers["x-exit-code"])
+
+
+def _add_settings(request: Fields) -> None:
+    if app := os.environ.get("APP_ID", "").strip():
+        request.setdefault("app_id", app)
+    if (limit := os.environ.get("REPLAY_TIMEOUT_MS", "").strip()) and "replay_timeout_ms" not in request:
+        if not (limit.isascii() and limit.isdecimal() and len(limit) < 12):
+            raise UsageError(f"REPLAY_TIMEOUT_MS takes a whole number, not {limit[:40]!r}.", _NAME)
+        request["replay_timeout_ms"] = int(limit)
+
+
+def _add_flows(request: Fields, folder: str) -> None:
+    paths = [Path(folder)] if os.path.isfile(folder) else flow_files_in(folder)  # noqa: PTH113
+    if not paths and not os.path.isdir(folder):  # noqa: PTH112 (neither raises for any name)
+        raise CommandError(Code.FILE_NOT_FOUND, f"There is no folder {folder!r}.", "Check --flows.")
+    texts = {str(path): read_flow_file(path) for path in paths if dialect_of(path.name) != "json"}
+    name = owner_of(request["span"], {name: read_headers(text) for name, text in texts.items()}, folder)
+    flows = {"flow": (name, texts[name])}
+    if written := read_headers(texts[name]).reset:
+        reset = reset_path(name, written)
+        flows["reset"] = str(reset), read_flow_file(reset)
+    declared = [key for _, text in flows.values() for key in read_headers(text).params]
+    from_environment = [f"{key}={os.environ[f'AD_{key}']}" for key in declared if f"AD_{key}" in os.environ]
+    variables = variables_of(request | {"env": from_environment + request.get("env", [])}, name)
+    entries = {key: f"{key}={value}" for key, value in variables.values.items()}
+    request["secrets"] = [entries.pop(key) for key in variables.secret]
+    request |= {"env": list(entries.values()), "includes": {}}
+    for role, (path, text) in flows.items():
+        request |= {f"{role}_name": path, f"{role}_text": text}
+        request["includes"] |= includes_of(path, text, variables)
+        print(f"{role.capitalize()}: {path}", file=sys.stderr)
+
+
+@contextmanager
+def _progress(request: Fields) -> Iterator[None]:
+    """In lines, so that a CI log has it too."""
+    request["work_id"] = f"w-{os.urandom(8).hex()}"
+    question, ended = json.dumps({"work_id": request["work_id"]}).encode(), threading.Event()
+
+    def follow() -> None:
+        shown = "starting"
+        while not ended.wait(_ASK_EVERY_S):
+            with suppress(CommandError, NoAnswerError, ValueError, LookupError):
+                answer = remote.connect().request("POST", "/work/list", question, "application/json", 2)
+                work = json.loads(answer.body)["work"][0]
+                if work["state"] == "running" and work["stage"] != shown:
+                    print(shown := work["stage"], file=sys.stderr, flush=True)
+
+    follower = threading.Thread(target=follow, daemon=True)
+    follower.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        follower.join(3)

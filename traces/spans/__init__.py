@@ -1,0 +1,1 @@
+"""Stored measurements of spans, and how two of them compare."""
