@@ -92,10 +92,10 @@ def last_screen_of(step: Step, read: Read = files.get) -> Screen | None:
 
 
 def screen_lines(screen: Screen | None) -> list[str]:
-    """As a snapshot shows it, without refs, which would mean nothing now."""
+    """As a snapshot shows it, without the system bar, and without refs, which would mean nothing now."""
     if screen is None:
         return []
-    lines = Listing(screen, 0).lines
+    lines = [line for line in Listing(screen, 0).lines if not line.labels]
     return [
         f"{screen.package}/{screen.activity or ''}",
         *(f"{' ' * line.indent}{line.body}" for line in lines),
