@@ -1,9 +1,11 @@
 // A device's apps, files and settings, beside its live screen.
 import { Apps } from "./device/apps.js";
+import { watchCrashes } from "./device/crashes.js";
 import { Files } from "./device/files.js";
 import { install } from "./device/installing.js";
 import { onPicked, serial } from "./device/page.js";
 import { Settings } from "./device/settings.js";
+import { Vitals } from "./device/vitals.js";
 import { acceptDrops } from "./inspector/dumps.js";
 import { byId, fill, prose } from "./shared/dom.js";
 import { describeMirror, listen, openMirror } from "./shared/phone-screen.js";
@@ -15,6 +17,8 @@ const REFRESH_EVERY_MS = 10_000;
 const files = new Files();
 const apps = new Apps((name) => files.open(".", name));
 const settings = new Settings();
+new Vitals();
+watchCrashes();
 let refreshing = false;
 
 async function refresh() {

@@ -75,6 +75,8 @@ export class Apps {
     if (turn !== this.#descriptions) return;
     const fault = [app, listed].find((reply) => reply instanceof Refusal);
     const parts = fault ? [emptiness("div", fault.message, fault.remediation)] : describe(app, listed.permissions);
+    // Drawing anew would withdraw a question that is waiting for its answer.
+    if (byId("app").querySelector(`button[data-tone][data-app="${CSS.escape(name)}"]`)) return;
     redraw(byId("app"), ...parts);
   }
 
@@ -116,8 +118,9 @@ export class Apps {
     const fields = { package: input.dataset.app, permission: input.dataset.key };
     const reply = await act(`/system/permissions/${wanted ? "grant" : "revoke"}`, fields);
     if (reply?.warning) toast("warn", reply.warning);
+    if (reply) input.defaultChecked = wanted;
     await this.#choose(this.#chosen);
-    // If it was not drawn anew, the device still reports what it did before the click.
+    // It may not have been drawn anew.
     input.checked = input.defaultChecked;
   }
 }

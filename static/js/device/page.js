@@ -48,3 +48,33 @@ export function onPicked(id, onFiles) {
     picker.value = "";
   });
 }
+
+/**
+ * Runs `poll` again and again, one at a time, but only while a card is on screen in a tab that shows.
+ * @param {HTMLElement} card
+ * @param {number} everyMs
+ * @param {() => Promise<unknown>} poll
+ * @returns {() => void} Brings the next run forward.
+ */
+export function pollWhileSeen(card, everyMs, poll) {
+  let isOnScreen = false;
+  let isBusy = false;
+  let timer = 0;
+  const run = async () => {
+    clearTimeout(timer);
+    if (isBusy || !isOnScreen || document.hidden) return;
+    isBusy = true;
+    try {
+      await poll();
+    } finally {
+      isBusy = false;
+      timer = setTimeout(run, everyMs);
+    }
+  };
+  new IntersectionObserver((changes) => {
+    isOnScreen = changes[changes.length - 1].isIntersecting;
+    run();
+  }).observe(card);
+  document.addEventListener("visibilitychange", run);
+  return run;
+}
