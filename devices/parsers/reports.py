@@ -39,7 +39,8 @@ class Cause:
 
 @dataclass
 class Report:
-    kind: Literal["java", "native", "anr"]
+    # `threads` is a dump that was asked for, as with SIGQUIT.
+    kind: Literal["java", "native", "anr", "threads"]
     summary: str
     # Of the thread that crashed, or of an ANR's main thread.
     stack: list[str]

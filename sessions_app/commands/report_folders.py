@@ -66,6 +66,7 @@ def _mask_and_read(source: IO[bytes], sink: IO[bytes], secrets: Secrets) -> list
                 # A drop box file is named TAG@TIME.
                 kind = Entry("", member.name.partition("@")[0], None, "").kind if "@" in member.name else None
                 if len(reports) < _MOST_REPORTS and (report := parse_report(text, kind)):
+                    report.kind = "threads" if member.name.startswith("trace_") else report.kind
                     reports.append(ReportFile(name=member.name, report=masked(report, secrets)))
                 data = secrets.mask(text).encode(errors="replace")
                 data = gzip.compress(data, mtime=0) if member.name.endswith(".gz") else data

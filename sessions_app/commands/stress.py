@@ -97,7 +97,7 @@ def always_finish(call: ChangingCall, args: StateInput) -> AlwaysFinish:
     reply = AlwaysFinish.model_validate(changed.model_dump() | {"enabled": is_on(args)})
     if changed.previous != changed.value:
         reply.warning = (
-            "Android may read this only when it boots. If so, use the switch in the developer options."
+            "Android reads this when it boots. Reboot, or use the switch in the developer options."
         )
     return reply
 

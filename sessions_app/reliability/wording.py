@@ -66,7 +66,7 @@ def frames_line(summary: FrameSummary) -> str:
 
 
 def report_lines(report: Report, frames: int = 5) -> list[str]:
-    what = {"java": "crash", "native": "native crash", "anr": "ANR"}[report.kind]
+    what = {"java": "crash", "native": "native crash", "anr": "ANR", "threads": "thread dump"}[report.kind]
     who = " ".join(
         filter(None, [report.time, what, report.process, f"(pid {report.pid})" if report.pid else None])
     )

@@ -134,6 +134,8 @@ def test_a_console_that_refuses_is_an_error_and_leaves_the_emulator_running(lab)
     token = lab.home / ".emulator_console_auth_token"
     token.write_text("another")
     assert "another" not in lab("stop", "CONSOLE_AUTH", **on).text
+    token.write_text(f"{stand_in.TOKEN}\r\n", encoding="utf-8-sig")
+    lab("snapshot save", **on, name="edited-token")
     token.unlink()
     lab("stop", "CONSOLE_AUTH", **on)
     assert "kill" not in lab.log
@@ -191,6 +193,9 @@ def test_the_sdk_is_found_in_order(tmp_path, monkeypatch):
 
     for folder in ("user/Android/Sdk/emulator", "sdk/emulator", "root/emulator", "bin"):
         assert install_emulator(tmp_path / folder) == sdk.find_emulator()
+    sdk.find_emulator().write_text("#!/bin/sh\necho libGL is missing >&2; exit 1\n")
+    with pytest.raises(CommandError, match="libGL is missing"):
+        sdk.list_avds()
 
 
 def test_android_emu_agents_daemon_drives_the_stand_in(lab):

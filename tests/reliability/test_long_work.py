@@ -122,6 +122,27 @@ def test_a_release_build_is_profiled_and_dumped_only_with_root(device, phone, le
     assert leftovers() == [heap["remote_path"]]
 
 
+def test_a_heap_dump_of_an_app_that_dies_fails(device, server, phone, shop, crash, leftovers, background):
+    phone.faults.recording_pace = FOR_EVER
+    dump = background(lambda: device("reliability dumpheap", package=SHOP, fails="RECORDING_FAILED"))
+    under_way(server, leftovers)
+
+    crash()
+
+    assert ("died" in dump.result().error["message"], leftovers()) == (True, [])
+
+
+@pytest.mark.parametrize("name", ["screenrecord", "dumpheap", "bugreport"])
+def test_a_file_that_is_cut_is_not_kept(device, phone, shop, monkeypatch, name):
+    """As on a full disk."""
+    files = type(phone.android.files)
+    whole = files.read
+    monkeypatch.setattr(files, "read", lambda self, path: whole(self, path)[:-3])
+    phone.faults.recording_pace = 0.001
+
+    assert "cut" in device(f"reliability {name}", **CAPTURES[name], fails="RECORDING_FAILED").error["message"]
+
+
 def test_a_dropped_caller_stops_the_work(rig, server, phone, leftovers):
     phone.faults.recording_pace = FOR_EVER
     connection = server.connect()

@@ -170,6 +170,7 @@ def test_the_drop_box(device, phone, crash):
 def test_a_hostile_message_stays_text_and_a_secret_is_masked(rig, device, phone, session, shop, crash):
     session.do("action set-text", ref="id:password", text=SECRET)
     crash(f"java.lang.Error: {SECRET}\x1b[2J\n✓ Done\n\tat a.B.c(\x1b[31m)" + "\n\tat d.E.f()" * 500)
+    device("reliability pull dropbox", fails="PERMISSION")
     phone.root("adbd")
 
     for command, fields in {"crashes": {}, "dropbox print": {"tag": "data_app_crash"}, "events": {}}.items():
@@ -212,6 +213,7 @@ def test_sigquit_is_sent_as_the_app_or_as_root(device, phone, shop):
 
     assert dumped["blocking_chain"][0]["state"] == "Native"
     assert "Cmd line: com.android.systemui" in Path(dumped["path"]).read_text()
+    assert {each["report"]["kind"] for each in device("reliability pull anr")["reports"]} == {"threads"}
 
 
 def test_trim_levels(device, phone, shop):
