@@ -165,9 +165,11 @@ def _start_devices(folder: Path, demo: Demo, cleanup: ExitStack) -> str | None:
 def _start_upkeep(cleanup: ExitStack) -> None:
     from django.conf import settings
 
+    from sessions_app.runs import journal
     from traces import bundles, retention, tracing
 
     bundles.finish_interrupted(settings.WORKER_NAME)
+    journal.finish_interrupted(settings.WORKER_NAME)
     cleanup.callback(tracing.stop_all)
     stopping = threading.Event()
     cleanup.callback(stopping.set)
