@@ -143,7 +143,7 @@ def unreadable(reason: str) -> CommandError:
     return CommandError(
         Code.SCREEN_UNREADABLE,
         f"The screen cannot be read well enough to tell: {reason.rstrip('.')}.",
-        "Wake and unlock the device, or look with `agentweb ui screenshot`.",
+        "Look with `agentweb ui screenshot`. If the device is asleep or locked, wake and unlock it.",
     )
 
 

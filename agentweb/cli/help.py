@@ -29,12 +29,25 @@ def help_for(topic: str, specs: dict[str, Spec]) -> str:
         arguments = [(argument["field"].upper(), argument["help"]) for argument in spec["arguments"]]
         options = [(flags_of(option), option["help"]) for option in options_of(spec) if option["help"]]
         parts += [spec["summary"], _table("Arguments", arguments), _table("Options", options)]
+    elif topic:
+        rows = [(name, spec["summary"]) for name, spec in specs.items() if name.startswith(f"{topic} ")]
+        parts.append(_table("Commands", rows))
     else:
-        groups = list(dict.fromkeys(name.split()[0] for name in specs))
-        names = sorted(specs, key=lambda name: groups.index(name.split()[0]))
-        rows = [(name, specs[name]["summary"]) for name in names if not topic or name.startswith(f"{topic} ")]
-        parts += ["" if topic else _INTRODUCTION, _table("Commands", rows)]
+        parts += [
+            _INTRODUCTION,
+            _table("Commands", _groups(specs)),
+            "`agentweb GROUP --help` says what each does.",
+        ]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _groups(specs: dict[str, Spec]) -> list[tuple[str, str]]:
+    """Only their names, since an agent pays for each word."""
+    members: dict[str, dict[str, None]] = {}
+    for name, spec in specs.items():
+        group, *rest = name.split()
+        members.setdefault(group, {})[rest[0] if rest else spec["summary"]] = None
+    return [(group, ", ".join(names)) for group, names in members.items()]
 
 
 def flags_of(option: Option) -> str:
@@ -52,7 +65,13 @@ def _table(title: str, rows: list[tuple[str, str]]) -> str:
         return ""
     column = max(len(name) for name, _ in rows) + 4
     lines = [
-        textwrap.fill(text, _WIDTH, initial_indent=f"  {name}".ljust(column), subsequent_indent=" " * column)
+        textwrap.fill(
+            text,
+            _WIDTH,
+            initial_indent=f"  {name}".ljust(column),
+            subsequent_indent=" " * column,
+            break_on_hyphens=False,
+        )
         for name, text in rows
     ]
     return "\n".join([f"{title}:", *lines])
