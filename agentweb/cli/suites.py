@@ -83,7 +83,7 @@ def _exit_code(outcomes: Counter[str], replies: list[Reply]) -> ExitCode:
 
 
 def _chosen(fields: Fields) -> tuple[list[str], list[str]]:
-    """The tests, and the parts. A file in a folder is no test if another one includes it or resets with it."""
+    """The tests, and the parts: files in a folder that another flow includes or resets with."""
     paths, tags = flows.paths_in(fields["path"]), set(fields.get("tags", ()))
     parts: set[str] = set()
     untagged = set()

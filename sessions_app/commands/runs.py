@@ -88,7 +88,9 @@ def _status(given: str) -> RunStatus:
     run = history.find_run(given)
     retry = history.retry_of(run)
     steps = history.progress_of(run)
-    return RunStatus(**_entry(run), steps=steps, message=run.message or None, retried_as=retry and retry.key)
+    return RunStatus(
+        **_entry(run), steps=steps, message=run.message or None, retried_as=retry.key if retry else None
+    )
 
 
 @command("task status", "/tasks/status", method="GET", where=Where.WEB, role=Role.VIEWER)

@@ -72,7 +72,8 @@ class Word:
 
 
 def split(line: str) -> list[Word]:
-    words, at = [], 0
+    words: list[Word] = []
+    at = 0
     while True:
         while at < len(line) and line[at].isspace():
             at += 1

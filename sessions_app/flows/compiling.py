@@ -1,12 +1,12 @@
 """From a flow's text, in any dialect, to its steps."""
 
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.redaction import MASK
 from sessions_app.flows.ad import read_ad
 from sessions_app.flows.aea import read_script
 from sessions_app.flows.compilation import Compilation, TooMuchError
@@ -38,8 +38,7 @@ def compile_flow(
     if not (problems or flow.steps or flow.final_checks):
         problems = [Problem(Place(name, 1), "The flow has no step and no check.", "Add one.")]
     if problems:
-        hidden = [replace(each, reason=_without(scope.secrets, each.reason)) for each in problems]
-        hidden = [replace(each, suggestion=_without(scope.secrets, each.suggestion)) for each in hidden]
+        hidden = [_without(scope.secrets, each) for each in problems]
         raise invalid(hidden, is_json=flow.dialect == "json")
     flow.description = flow.description or flow.headers.desc
     flow.secrets = scope.secrets
@@ -52,10 +51,11 @@ def _sent(includes: Mapping[str, str], name: str) -> str:
     return includes[name].removeprefix("\ufeff")
 
 
-def _without(secrets: set[str], text: str) -> str:
-    """A message may quote a value escaped, or only its start."""
-    for secret in sorted(secrets, key=len, reverse=True):
-        for form in (secret, ascii(secret)[1:-1]):
-            if (start := text.find(form[:12])) >= 0:
-                text = text.replace(form, MASK) if form in text else text[:start] + MASK
-    return text
+def _without(secrets: set[str], problem: Problem) -> Problem:
+    """A message may quote a value escaped, cut short or in pieces, so all of it has to go."""
+    said = f"{problem.reason} {problem.suggestion}".casefold()
+    parts = (word for secret in secrets for word in re.findall(r"[A-Za-z0-9]{4,}", secret) or [secret])
+    if not any(part[:6].casefold() in said for part in parts):
+        return problem
+    reason = "Something here does not fit, and saying what would show a secret variable."
+    return replace(problem, reason=reason, suggestion="Validate with a stand-in value to see why.")

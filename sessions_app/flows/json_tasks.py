@@ -195,6 +195,8 @@ def _remedy(text: str, at: int) -> str:
         return "Use straight double quotes."
     if "," in (before, here) and text[at:].lstrip(", \t\r\n")[:1] in ("]", "}"):
         return "Remove the comma after the last item."
+    if here == "`":
+        return "Remove the Markdown fence around it."
     if here == "/":
         return "Remove the comment: JSON has none."
     if here.isspace():

@@ -73,7 +73,7 @@ class Flow:
     @property
     def label(self) -> str:
         """What its runs, traces and failures are filed under."""
-        file = "" if self.file.startswith("<") else posixpath.basename(self.file)
+        file = "" if self.file in ("<script>", "<task>") else posixpath.basename(self.file)
         return " ".join((self.own_name or file).replace("\0", "").split())[:200] or self.name
 
     @property

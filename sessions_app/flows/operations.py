@@ -7,25 +7,27 @@ from sessions_app.flows.errors import MistakeError, unknown
 from sessions_app.flows.model import Fields, Request, Step
 from sessions_app.flows.values import Check
 
+Checks = dict[str, Check]
+
 
 class Operation(NamedTuple):
     command: str
     # In the order in which a script gives them.
-    arguments: dict[str, Check]
-    options: dict[str, Check]
+    arguments: Checks
+    options: Checks
 
 
-_ACTING = {"settle": values.flag}
-_AIMED = {"timeout_ms": values.milliseconds, "force": values.flag, **_ACTING}
-_WAITING = {"timeout_ms": values.milliseconds}
-_STARTING = {"wait_debugger": values.flag, **_ACTING}
-_TARGET = {"ref": values.target}
-_ELEMENT = {"ref": values.element}
-_PACKAGE = {"package": values.package}
-_LASTING = {"duration_ms": values.duration}
-_SECRET = {"secret": values.flag}
-_STROKE = {"container": values.element, "distance": values.number(0.001, 1), **_LASTING, **_AIMED}
-_ENDS = {"start": values.target, "end": values.target}
+_ACTING: Checks = {"settle": values.flag}
+_AIMED: Checks = {"timeout_ms": values.milliseconds, "force": values.flag, **_ACTING}
+_WAITING: Checks = {"timeout_ms": values.milliseconds}
+_STARTING: Checks = {"wait_debugger": values.flag, **_ACTING}
+_TARGET: Checks = {"ref": values.target}
+_ELEMENT: Checks = {"ref": values.element}
+_PACKAGE: Checks = {"package": values.package}
+_LASTING: Checks = {"duration_ms": values.duration}
+_SECRET: Checks = {"secret": values.flag}
+_STROKE: Checks = {"container": values.element, "distance": values.number(0.001, 1), **_LASTING, **_AIMED}
+_ENDS: Checks = {"start": values.target, "end": values.target}
 
 OPERATIONS: dict[str, dict[str, Operation]] = {
     "action": {
@@ -89,7 +91,7 @@ _FILTER_BY_INLINE_KEY = {
 def build(kind: str, name: str, given: Fields, *, is_check: bool = False) -> Step:
     """A mistake in a field has that field's name as its `at`."""
     operation, given = OPERATIONS[kind][name], dict(given)
-    own_name = _checked(values.words, "name", given.pop("name")) if "name" in given else ""
+    own_name = str(_checked(values.words, "name", given.pop("name"))) if "name" in given else ""
     arguments = operation.arguments
     fields: Fields = {}
     if kind == "wait" and "ref" in arguments and (filters := _take_filters(given)):

@@ -123,7 +123,7 @@ def _add_case(suite: ElementTree.Element, reply: Reply) -> None:
 
 
 def _element(
-    parent: ElementTree.Element | None, tag: str, text: str = "", **named: object
+    parent: ElementTree.Element | None, tag: str, text: str = "", /, **named: object
 ) -> ElementTree.Element:
     element = ElementTree.Element(
         tag, {key: _NOT_XML.sub("\ufffd", str(value)) for key, value in named.items()}

@@ -1,8 +1,9 @@
 """What helps with a failed run: its bundle, where it left the last pass, and selectors that match."""
 
+from contextlib import suppress
 from typing import Any
 
-from agentweb.core.errors import Code
+from agentweb.core.errors import Code, CommandError
 from devices.screen import Target, parse_target, selector_from_filters
 from sessions_app.flows import repairs
 from sessions_app.runs.results import Ended, Result
@@ -29,8 +30,10 @@ def findings_of(trace: Trace, result: Result, secrets: Secrets) -> dict[str, Any
             "screen_diff": difference.tree_diff()[:_MOST_DIFF_LINES],
         }
     if result.failure:
-        suggested = _repairs(result.failure, result.flow.dialect, baseline)
-        found["repairs"] = secrets.mask_json([repair._asdict() for repair in suggested])
+        # A pattern that was too slow to match is too slow to repair.
+        with suppress(CommandError):
+            suggested = _repairs(result.failure, result.flow.dialect, baseline)
+            found["repairs"] = secrets.mask_json([repair._asdict() for repair in suggested])
     return found
 
 

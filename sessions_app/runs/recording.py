@@ -127,7 +127,7 @@ class Recording:
         if value == MASK and key == "text" and step.command.startswith("action "):
             after = self._screen(step, "after")
             return self._text(
-                text_from_screen(self.story, step), after and after.focused_field, step.typed_secret
+                text_from_screen(self.story, step), after.focused_field if after else None, step.typed_secret
             )
         if MASK in str(value):
             pieces = [aea_text(piece) if piece else "" for piece in str(value).split(MASK)]

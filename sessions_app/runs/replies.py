@@ -95,7 +95,7 @@ def reply_to(attempts: list[Result], secrets: Secrets, *, stop_on_failure: bool,
             for each in earlier
             if each.run
         ],
-        error=result.error and Problem.of(result.error),
+        error=Problem.of(result.error) if result.error else None,
         crashes=[
             CrashReport(**secrets.mask_json(crash)) for ended in result.ended for crash in ended.crashes
         ],
