@@ -52,9 +52,7 @@ def require_described(call: DeviceCall, package: str) -> InstalledPackage:
 
 
 def running_pids(call: DeviceCall, package: str) -> set[int]:
-    # Before Android 8, `-A` is taken for a name to look for, and plain `ps` lists everything.
-    sdk = call.phone.device.sdk
-    return pids_of(package, call.shell("ps" if sdk and sdk < 26 else "ps -A").output)
+    return pids_of(package, call.shell(call.phone.process_query).output)
 
 
 def no_package_manager(printed: str) -> CommandError:

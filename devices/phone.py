@@ -91,6 +91,11 @@ class Phone:
         earlier = self._just_before
         return earlier is not None and all((n.bounds, n.resource_id, n.class_name) != place for n in earlier)
 
+    @property
+    def process_query(self) -> str:
+        """Before Android 8, `-A` is taken for a name to look for, and plain `ps` lists everything."""
+        return "ps" if self.device.sdk and self.device.sdk < 26 else "ps -A"
+
     def windows(self, deadline: Deadline) -> WindowState:
         return parse_windows(self.link.shell(WINDOW_QUERY, deadline).output)
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import Any
 
 from django.db import transaction
 from django.db.models import F
@@ -15,6 +14,7 @@ from agentweb.core import events
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
 from devices.link.adb import shell_line
+from devices.parsers.packages import parse_packages
 from devices.phone import Observation, Phone
 from devices.screenshots import take_screenshot
 from traces import files, frames
@@ -31,6 +31,8 @@ LOG_ENTRIES = 5000
 _PART_S = 30.0
 _HASH_LINE = re.compile(r"^([0-9a-f]{64}) +(/.+)$", re.MULTILINE)
 _LATER_PARTS = ("log", "app version", "APK hash")
+# Hashing a large app keeps a phone busy for seconds, which would slow the commands after each failure.
+_hashed: dict[tuple[str, str], tuple[list[str], dict[str, str]]] = {}
 
 
 def announce() -> None:
@@ -152,23 +154,22 @@ def _about_app(bundle: Bundle, phone: Phone, deadline: Deadline, *words: str) ->
 
 
 def _add_version(bundle: Bundle, phone: Phone, deadline: Deadline) -> None:
-    # An updated system app is listed twice, with the one in use first.
-    listed = _about_app(bundle, phone, deadline, "dumpsys", "package").partition(f"Package [{bundle.app}]")[2]
-    code, name = re.search(r"versionCode=(\d+)", listed), re.search(r"versionName=(.*)", listed)
-    if not code:
+    listed = parse_packages(_about_app(bundle, phone, deadline, "dumpsys", "package")).get(bundle.app)
+    if listed is None or listed.version_code is None:
         raise _unavailable(f"{bundle.app} is not listed by the package manager.")
-    version_name = name[1].strip()[:100] if name and name[1].strip() != "null" else None
-    bundle.app_facts |= {"version_code": int(code[1]), "version_name": version_name}
+    bundle.app_facts |= {"version_code": listed.version_code, "version_name": listed.version_name}
 
 
 def _add_hashes(bundle: Bundle, phone: Phone, deadline: Deadline) -> None:
     paths = re.findall(r"^package:(/.+)$", _about_app(bundle, phone, deadline, "pm", "path"), re.MULTILINE)
     if not paths:
         raise _unavailable(f"{bundle.app} has no APK on the device.")
-    printed = phone.link.shell(shell_line("sha256sum", *paths), deadline).output
-    hashes: dict[str, Any] = {
-        PurePosixPath(path).name: digest for digest, path in _HASH_LINE.findall(printed)
-    }
+    known_paths, hashes = _hashed.get((phone.serial, bundle.app), ([], {}))
+    # Only since Android 8 does each install get a folder with a random name, which ends in `==`.
+    if paths != known_paths or "==/" not in paths[0]:
+        printed = phone.link.shell(shell_line("sha256sum", *paths), deadline).output
+        hashes = {PurePosixPath(path).name: digest for digest, path in _HASH_LINE.findall(printed)}
     if len(hashes) < len(paths):
         raise _unavailable("The device could not hash it. Before Android 8 it has no sha256sum.")
+    _hashed[phone.serial, bundle.app] = paths, hashes
     bundle.app_facts |= {"apk_sha256": hashes}

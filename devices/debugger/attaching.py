@@ -31,11 +31,6 @@ class Process(NamedTuple):
     pid: int
 
 
-def _ps(phone: Phone) -> str:
-    # Before Android 8, `-A` is taken for a name to look for.
-    return "ps" if phone.device.sdk and phone.device.sdk < 26 else "ps -A"
-
-
 def _debuggable_pids(phone: Phone, deadline: Deadline) -> set[int]:
     """From `track-jdwp`, whose list has a length. That of `jdwp` has no end on some releases."""
     try:
@@ -55,7 +50,7 @@ def find_process(phone: Phone, deadline: Deadline, package: str, wanted: str | N
     name = package + wanted if wanted and wanted.startswith(":") else wanted
     give_up_at = time.monotonic() + _APPEAR_S
     while True:
-        with phone.link.start_shell(_ps(phone), deadline) as listing:
+        with phone.link.start_shell(phone.process_query, deadline) as listing:
             offered = _debuggable_pids(phone, deadline)
             names = parse_processes(phone.link.finish_shell(listing, deadline).output)
         own = [
@@ -138,7 +133,7 @@ def cause_of_end(phone: Phone, process: Process, why: WireError) -> tuple[str, s
         return "bridge_disconnected", "bridge_crashed", f"The debugger hung up: {why}."
     deadline, give_up_at = Deadline.after(_POST_MORTEM_S), time.monotonic() + _DYING_S
     try:
-        while process.pid in parse_processes(phone.link.shell(_ps(phone), deadline).output):
+        while process.pid in parse_processes(phone.link.shell(phone.process_query, deadline).output):
             if time.monotonic() > give_up_at:
                 return (
                     "vm_disconnected",

@@ -108,8 +108,7 @@ def _device_time(call: SessionOrDeviceCall) -> float:
 
 def _learn_processes(call: SessionOrDeviceCall, wanted: LogFilter) -> None:
     if wanted.package:
-        sdk = call.phone.device.sdk
-        wanted.pids |= pids_of(wanted.package, call.shell("ps" if sdk and sdk < 26 else "ps -A").output)
+        wanted.pids |= pids_of(wanted.package, call.shell(call.phone.process_query).output)
 
 
 def _poll(call: SessionOrDeviceCall, cursor: str) -> Logs:

@@ -91,5 +91,5 @@ class LogFeed(Feed):
             self._listed_at = time.monotonic()
             self._processes |= dict.fromkeys(unnamed, "")
             with suppress(CommandError):
-                listed = self.phone.link.shell("ps -A", Deadline.after(_CALL_TIMEOUT_S))
+                listed = self.phone.link.shell(self.phone.process_query, Deadline.after(_CALL_TIMEOUT_S))
                 self._processes |= parse_processes(listed.output)

@@ -25,7 +25,6 @@ from traces.evidence.route import drawn_by, parse_route, sight_route
 
 _VANISH_S = 3.0
 _APPEAR_S = 2.0
-_FIRST_SDK_WITH_PS_A = 26
 _FIRST_SDK_WITH_RUNTIME_PERMISSIONS = 23
 _LAUNCH_HINT = "Name an exported activity with --activity, or a link that the app handles with --deeplink."
 
@@ -220,8 +219,7 @@ class Procedure:
             return False
 
     def _pids(self) -> set[int]:
-        sdk = self._call.phone.device.sdk
-        printed = self._call.shell("ps" if sdk and sdk < _FIRST_SDK_WITH_PS_A else "ps -A").output
+        printed = self._call.shell(self._call.phone.process_query).output
         # An empty or partial list would make every process look gone.
         if "system_server" not in parse_processes(printed).values():
             raise CommandError(

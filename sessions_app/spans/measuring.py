@@ -22,7 +22,6 @@ from traces.spans.statistics import ms_text
 # How long a line whose span began before the replay waits for one that began in it.
 _BETTER_LINE_S = 1.0
 _MOST_EXTRA_LINES = 1000
-_FIRST_SDK_WITH_PS_A = 26
 
 
 class ExtraLine(Model):
@@ -117,8 +116,7 @@ class Measuring:
     def _of_this_app(self, lines: list[SpanLine]) -> list[SpanLine]:
         """A second variant of the app logs the same names. The system's own lines count."""
         if any(line.pid not in self._other_apps for line in lines):
-            sdk = self._device.phone.device.sdk
-            printed = self._device.shell("ps" if sdk and sdk < _FIRST_SDK_WITH_PS_A else "ps -A").output
+            printed = self._device.shell(self._device.phone.process_query).output
             apps = {pid: name.partition(":")[0] for pid, name in parse_processes(printed).items()}
             for line in lines:
                 app = apps.get(line.pid, "")

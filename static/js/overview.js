@@ -1,7 +1,7 @@
 // The device wall and the list of sessions. The server draws them, and says when to fetch them again.
 import { byId, closest, fill, prose } from "./shared/dom.js";
-import { morph } from "./shared/morph.js";
 import { describeMirror, listen, openMirror } from "./shared/phone-screen.js";
+import { redrawPage } from "./shared/redrawing.js";
 import { once, runCommand } from "./shared/requests.js";
 import { LiveSocket } from "./shared/socket.js";
 
@@ -11,17 +11,9 @@ const REDRAW_EVERY_MS = 20_000;
 
 /** @type {{ container: HTMLElement, session: string, mirror: ReturnType<typeof openMirror> } | null} */
 let embedded = null;
-let redraws = 0;
 
 async function redraw() {
-  const turn = ++redraws;
-  const text = await fetch(location.href).then(
-    (response) => response.text(),
-    () => "",
-  );
-  const wanted = new DOMParser().parseFromString(text, "text/html").querySelector("main.overview");
-  if (!wanted || turn !== redraws) return;
-  morph(byId("main"), wanted);
+  if (!(await redrawPage())) return;
   embedMirror();
   loadThumbnails("img[data-thumbnail]:not([src])");
 }

@@ -1,6 +1,6 @@
 // The inbox and the list of traces. The server draws them, and says when to fetch them again.
 import { byId, closest } from "../shared/dom.js";
-import { morph } from "../shared/morph.js";
+import { redrawPage } from "../shared/redrawing.js";
 import { asRefusal, runCommand } from "../shared/requests.js";
 import { LiveSocket } from "../shared/socket.js";
 import { toast, toastProblem } from "../shared/toasts.js";
@@ -10,18 +10,7 @@ import { upload } from "../uploads.js";
 const TYPING_PAUSE_MS = 150;
 // Times such as "2 minutes ago" grow old.
 const REDRAW_EVERY_MS = 60_000;
-let redraws = 0;
 let typing = 0;
-
-async function redraw() {
-  const turn = ++redraws;
-  const text = await fetch(location.href).then(
-    (response) => response.text(),
-    () => "",
-  );
-  const wanted = new DOMParser().parseFromString(text, "text/html").querySelector("main.overview");
-  if (wanted && turn === redraws) morph(byId("main"), wanted);
-}
 
 function applyFilters() {
   const chosen = [...new FormData(/** @type {HTMLFormElement} */ (byId("filters")))];
@@ -29,7 +18,7 @@ function applyFilters() {
     chosen.flatMap(([name, value]) => (value ? [[name, String(value)]] : [])),
   );
   history.replaceState(null, "", `?${query}`);
-  redraw();
+  redrawPage();
 }
 
 /** @param {File} file */
@@ -51,5 +40,5 @@ addEventListener("change", ({ target }) => {
   target.value = "";
 });
 acceptDrops(importArchive);
-new LiveSocket("/ws/review/", { onUpdate: redraw });
-setInterval(() => document.hidden || redraw(), REDRAW_EVERY_MS);
+new LiveSocket("/ws/review/", { onUpdate: redrawPage });
+setInterval(() => document.hidden || redrawPage(), REDRAW_EVERY_MS);
