@@ -1,15 +1,12 @@
 // The inbox and the list of traces. The server draws them, and says when to fetch them again.
 import { byId, closest } from "../shared/dom.js";
-import { redrawPage } from "../shared/redrawing.js";
+import { keepDrawn, redrawPage } from "../shared/redrawing.js";
 import { asRefusal, runCommand } from "../shared/requests.js";
-import { LiveSocket } from "../shared/socket.js";
 import { toast, toastProblem } from "../shared/toasts.js";
 import { acceptDrops } from "../inspector/dumps.js";
 import { upload } from "../uploads.js";
 
 const TYPING_PAUSE_MS = 150;
-// Times such as "2 minutes ago" grow old.
-const REDRAW_EVERY_MS = 60_000;
 let typing = 0;
 
 function applyFilters() {
@@ -40,5 +37,4 @@ addEventListener("change", ({ target }) => {
   target.value = "";
 });
 acceptDrops(importArchive);
-new LiveSocket("/ws/review/", { onUpdate: redrawPage });
-setInterval(() => document.hidden || redrawPage(), REDRAW_EVERY_MS);
+keepDrawn("/ws/review/");

@@ -1,8 +1,7 @@
 // The pages of evidence and spans. The server draws them, and says when a list has grown.
 import { closest } from "../shared/dom.js";
-import { redrawPage } from "../shared/redrawing.js";
+import { keepDrawn, redrawPage } from "../shared/redrawing.js";
 import { runCommand } from "../shared/requests.js";
-import { LiveSocket } from "../shared/socket.js";
 
 addEventListener("click", (event) => {
   const pin = closest(event, "#pin");
@@ -13,4 +12,4 @@ addEventListener("change", ({ target }) => {
   history.replaceState(null, "", `?${new URLSearchParams({ baseline: target.value })}`);
   redrawPage();
 });
-new LiveSocket("/ws/review/", { onUpdate: redrawPage });
+keepDrawn("/ws/review/");

@@ -1,6 +1,9 @@
 import { byId } from "./dom.js";
 import { morph } from "./morph.js";
+import { LiveSocket } from "./socket.js";
 
+// Times such as "2 minutes ago" grow old.
+const REDRAW_EVERY_MS = 30_000;
 let redraws = 0;
 
 /**
@@ -18,4 +21,10 @@ export async function redrawPage() {
   wanted.querySelector("details")?.toggleAttribute("open", !!document.querySelector("details[open]"));
   morph(byId("main"), wanted);
   return true;
+}
+
+/** Redraws the page whenever this websocket says that something has changed. @param {string} socketPath */
+export function keepDrawn(socketPath) {
+  new LiveSocket(socketPath, { onUpdate: async () => void (await redrawPage()) });
+  setInterval(() => document.hidden || redrawPage(), REDRAW_EVERY_MS);
 }
