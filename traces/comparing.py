@@ -34,7 +34,10 @@ class Difference:
     @property
     def side(self) -> str:
         """The moment at which the two screens are worth comparing."""
-        return "before" if self.why == _SCREEN_DIFFERS.format("before") else "after"
+        # A refused action has no screen after it.
+        steps = [step for step in (self.step, self.baseline_step) if step]
+        was_refused = any(step.before_dump_file and not step.after_dump_file for step in steps)
+        return "before" if was_refused or self.why == _SCREEN_DIFFERS.format("before") else "after"
 
     def tree_diff(self) -> list[str]:
         steps = [step for step in (self.baseline_step, self.step) if step]

@@ -160,7 +160,14 @@ def send(loaded: Loaded, request: Fields) -> tuple[Reply, int]:
         ) from None
     remote.require_ours(response)
     reply = json.loads(response.body)
-    _save_screenshots(loaded, reply)
+    try:
+        _save_screenshots(loaded, reply)
+    except CommandError as unsaved:
+        # The run's own result must not be lost with the picture.
+        reply["warning"] = f"{reply.get('warning', '')} {unsaved.message}".lstrip()
+        if "error" not in reply:
+            lacking = {"status": "failed", "passed": False, "flaky": False, "verdict": "undetermined"}
+            return reply | lacking | {"error": unsaved.as_json()}, ExitCode.UNDETERMINED
     return reply, int(response.headers["x-exit-code"])
 
 

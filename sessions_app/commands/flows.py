@@ -1,7 +1,7 @@
 """Validating and running a flow from its text. The CLI's `task validate`, `run` and `test` read the files."""
 
 import json
-from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -16,11 +16,12 @@ from agentweb.core.verdicts import Verdict
 from sessions_app.calls import SessionOrDeviceCall, SessionOrDeviceInput
 from sessions_app.flows import reports
 from sessions_app.flows.compiling import compile_flow
+from sessions_app.flows.errors import FlowCode
 from sessions_app.flows.model import LONGEST_TIMEOUT_MS, Dialect, Flow
 from sessions_app.flows.reading import dialect_of
 from sessions_app.flows.variables import Variables, pairs
 from sessions_app.runs.driver import TIDYING_S, Driver, driving
-from sessions_app.runs.playing import play
+from sessions_app.runs.playing import getting_ready, play
 from sessions_app.runs.replies import Ran, reply_to
 
 Name = Annotated[str, Field(min_length=1, max_length=4096)]
@@ -162,31 +163,26 @@ def run_script(call: FlowCall, args: RunScriptInput) -> Ran:
 
 
 def _run(call: FlowCall, args: RunInput) -> Ran:
-    with driving(call.job, only_if_free=args.only_if_free) as driver:
+    limit_s = (args.timeout_ms or args.compiled(args.variables()).budget_ms) / 1000
+    deadline, stops = call.deadline.sooner(limit_s), args.stop_on_failure
+    with ExitStack() as held:
+        with getting_ready(deadline):
+            driver = held.enter_context(driving(call.job, ready_by=deadline, only_if_free=args.only_if_free))
         variables = args.variables(
             AD_SESSION=driver.session.id, AD_DEVICE=driver.phone.serial, AD_ARTIFACTS=args.artifacts
         )
         flow = args.compiled(variables)
-        retries = flow.retries if args.retries is None else args.retries
-        reset = _way_to_reset(driver, flow, args, variables)
-        limit_s, stops = (args.timeout_ms or flow.budget_ms) / 1000, args.stop_on_failure
-        attempts = [
-            play(driver, flow, call.deadline.sooner(limit_s), stop_on_failure=stops, run_id=args.run_id)
-        ]
+        attempts = [play(driver, flow, deadline, stop_on_failure=stops, run_id=args.run_id)]
         notes = []
-        while (
-            attempts[-1].verdict is Verdict.FAILED and len(attempts) <= retries and not attempts[-1].timed_out
-        ):
+        for attempt in range(2, 2 + (flow.retries if args.retries is None else args.retries)):
+            if attempts[-1].verdict is not Verdict.FAILED or attempts[-1].timed_out:
+                break
             try:
-                if obstacle := reset(call.deadline.sooner(limit_s)):
-                    notes.append(f"It was not tried again, because {obstacle}")
-                    break
+                _reset(driver, flow, args, variables, call.deadline.sooner(limit_s))
                 deadline = call.deadline.sooner(limit_s)
-                attempts.append(
-                    play(driver, flow, deadline, stop_on_failure=stops, attempt=len(attempts) + 1)
-                )
-            except CommandError as fault:
-                notes.append(f"It was not tried again. {fault.message}")
+                attempts.append(play(driver, flow, deadline, stop_on_failure=stops, attempt=attempt))
+            except CommandError as obstacle:
+                notes.append(f"It was not tried again. {obstacle.message}")
                 break
         # Before the session closes, after which short secrets are forgotten.
         reply = reply_to(attempts, driver.session.recorder.secrets, stop_on_failure=stops, notes=notes)
@@ -195,23 +191,19 @@ def _run(call: FlowCall, args: RunInput) -> Ran:
         return reply
 
 
-def _way_to_reset(
-    driver: Driver, flow: Flow, args: RunInput, variables: Variables
-) -> Callable[[Deadline], str]:
-    """The function gives the reason why the flow's starting point could not be restored, if there is one."""
-
-    def by_flow(deadline: Deadline) -> str:
-        name = args.reset_name or flow.headers.reset
-        if name not in args.includes:
-            return f"its @reset, {name}, was not sent in `includes`."
+def _reset(driver: Driver, flow: Flow, args: RunInput, variables: Variables, deadline: Deadline) -> None:
+    """Restores the flow's starting point, or raises."""
+    name = args.reset_name or flow.headers.reset
+    if name in args.includes:
         macro = compile_flow(name, args.includes[name], variables, args.includes)
         error = play(driver, macro, deadline, traced=False).error
-        return f"its reset did not pass: {error.message}" if error else ""
-
-    def by_app(deadline: Deadline) -> str:
-        if not flow.app:
-            return "it has no @reset and launches no app, so nothing says how to reset it."
+        obstacle = error and f"Its reset did not pass: {error.message}"
+    elif name:
+        obstacle = f"Its @reset, {name}, was not sent in `includes`."
+    elif flow.app:
         driver.require("app reset" if args.clear_data else "app force-stop", {"package": flow.app}, deadline)
-        return ""
-
-    return by_flow if flow.headers.reset else by_app
+        return
+    else:
+        obstacle = "It has no @reset and launches no app, so nothing says how to reset it."
+    if obstacle:
+        raise CommandError(FlowCode.TASK_FAILED, str(obstacle), "Give it a @reset that passes.")

@@ -27,13 +27,12 @@ def _closer(screen: Screen) -> Node | None:
             is_inspector and "Dismiss" in (node.text, node.desc)
         ):
             return node
-    for node in nodes:
-        buttons = _NOTIFICATION.fullmatch(node.desc) and [
-            each for each in node.subtree()[1:] if each.tappable
-        ]
-        if buttons:
-            return max(buttons, key=lambda button: button.bounds.right)
-    return None
+    banner = next((node for node in nodes if _NOTIFICATION.fullmatch(node.desc)), None)
+    buttons = [inner for inner in banner.subtree()[1:] if inner.tappable] if banner else []
+    if banner and not buttons:
+        message = f"{banner.describe()} is showing, and the tree has no button that closes it."
+        raise CommandError(Code.NOT_FOUND, message, "Find its cross in `ui screenshot`, and tap coords:X,Y.")
+    return max(buttons, key=lambda button: button.bounds.right, default=None)
 
 
 @command("action dismiss-overlay", "/actions/dismiss_overlay", where=Where.LANE, changes_device=True)

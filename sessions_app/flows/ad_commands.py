@@ -17,7 +17,9 @@ Build = Callable[[Arguments], list[Request]]
 _TARGET_MS = 3000
 # `is` asserts now, but a step here follows the last one within milliseconds, in the middle of its transition.
 _TRANSITION_MS = 1000
-_LIKE_A_TERM = re.compile(rf"""(?i)({"|".join(ad_selectors.TEXT_KEYS + ad_selectors.FLAG_KEYS)})=|\w+=["']""")
+_LIKE_A_TERM = re.compile(
+    rf"""(?i)({"|".join(ad_selectors.TEXT_KEYS + ad_selectors.FLAG_KEYS)})=|\b\w++=["']"""
+)
 _STATES = ("editable", "selected", "checked", "focused")
 _LOCATORS = ("text", "label", "value", "role", "id")
 _FIND_ACTIONS = ("click", "press", "tap", "focus", "fill", "type", "exists", "wait", "list", "get")

@@ -9,13 +9,13 @@ from agentweb.core.errors import CommandError
 from devices.screen import ad_selectors
 from devices.screen.selectors import parse_ad_target
 from sessions_app.flows import values
-from sessions_app.flows.errors import MistakeError, unknown
+from sessions_app.flows.errors import MistakeError, limit_words, unknown
 from sessions_app.flows.values import Check
 from sessions_app.flows.variables import Scope
 
 _TOKEN = re.compile(
     r"""(?P<double>"(?:[^"\\]|\\.)*+")|'(?P<single>(?:\\'|[^'])*+)'"""
-    r"""|(?!["'])(?:[A-Za-z]+="(?:[^"\\]|\\.)*+"|\$\{\w+:-[^}]{0,2000}\}|\S)++"""
+    r"""|(?!["'])(?:[A-Za-z]{1,20}="(?:[^"\\]|\\.)*+"|\$\{\w++:-[^}]{0,2000}+\}|\S)++"""
 )
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*")
 _REF = re.compile(r"@e\d+(~s\d+)?")
@@ -67,6 +67,7 @@ def split(line: str) -> list[Token]:
             raise MistakeError("This is a curly quote.", 'Use straight quotes: "…".', at + 1)
         text = match[0] if match["single"] is None else match["single"].replace("\\'", "'")
         tokens.append(Token(json_string(text, at + 1) if match["double"] else text, at + 1, match[0]))
+        limit_words(len(tokens), at + 1)
         at = match.end()
     return tokens
 

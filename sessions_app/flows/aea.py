@@ -42,10 +42,11 @@ class _Script:
         self.headers = read_headers(text)
         self._compilation.declare(self._files[-1], self.headers)
         for number, line in enumerate(LINE_END.split(text), 1):
+            if line.lstrip()[:1] in ("", "#"):
+                continue
             place = Place(self._files[-1], number, len(line) - len(line.lstrip()) + 1)
             with self._compilation.reporting(along(place)):
-                if words := split(line):
-                    self._statement(place, words)
+                self._statement(place, split(line))
 
     def _statement(self, place: Place, words: list[Word]) -> None:
         verb, rest = _name_of(words[0]), words[1:]

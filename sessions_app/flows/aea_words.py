@@ -3,13 +3,15 @@
 import re
 from dataclasses import dataclass
 
-from devices.screen.selectors import KEYS, RELATION_KEYS
-from sessions_app.flows.errors import MistakeError
+from devices.screen.selectors import KEYS, MAX_TARGET_CHARS, RELATION_KEYS
+from sessions_app.flows.errors import MistakeError, limit_words
 from sessions_app.flows.variables import USE, Scope
 
 # In a word's shape, this stands for a character that was quoted, escaped or put in by a variable.
 _LITERAL = "\0"
-_WORD = re.compile(r"""(?:(?:\$\{\w+:-[^}]{0,2000}\})|[^\s"'\\#]|\\.|"(?:[^"\\]|\\.)*+"|'[^']*+')++""", re.S)
+_WORD = re.compile(
+    r"""(?:(?:\$\{\w++:-[^}]{0,2000}+\})|[^\s"'\\#]|\\.|"(?:[^"\\]|\\.)*+"|'[^']*+')++""", re.S
+)
 _PIECE = re.compile(rf"""{USE.pattern}|\\(.)|"((?:[^"\\]|\\.)*+)"|'([^']*+)'|.[^"'\\$]*+""", re.S)
 _IN_QUOTES = re.compile(rf"""{USE.pattern}|\\(["\\]|\$(?=\{{))""")
 _OPTION = re.compile(r"([A-Za-z_][\w-]*)=")
@@ -43,7 +45,7 @@ class Word:
         pieces = self._pieces(scope)
         text = "".join(text for text, _ in pieces)
         shape = "".join(_LITERAL * len(text) if is_literal else text for text, is_literal in pieces)
-        if shape.startswith(_LITERAL):
+        if shape.startswith(_LITERAL) or len(text) > MAX_TARGET_CHARS:
             return text
         for term in reversed(list(_VALUE.finditer(shape))):
             start, end = term.span(1)
@@ -92,4 +94,5 @@ def split(line: str) -> list[Word]:
         if curly := _CURLY.search(re.split("[\"']", match[0])[0]):
             raise MistakeError("This is a curly quote.", 'Use straight quotes: "…".', at + curly.end())
         words.append(Word(match[0], at + 1))
+        limit_words(len(words), at + 1)
         at = match.end()

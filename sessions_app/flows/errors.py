@@ -10,6 +10,7 @@ from agentweb.core.verdicts import ExitCode
 from sessions_app.flows.model import Place
 
 MOST_PROBLEMS = 100
+_MOST_WORDS = 1000
 
 
 class FlowCode(ErrorCode):
@@ -47,6 +48,11 @@ def unknown(what: str, given: object, known: Iterable[str], at: int | str = 0) -
     listed = f"Use one of {', '.join(names)}." if names else "Remove it: none is taken here."
     reason = f"{str(given)[:60]!a} is not {what}."
     return MistakeError(reason, f"Did you mean {close[0]}?" if close else listed, at)
+
+
+def limit_words(count: int, column: int) -> None:
+    if count > _MOST_WORDS:
+        raise MistakeError(f"The line has over {_MOST_WORDS} words.", "Put a long text in quotes.", column)
 
 
 @dataclass(frozen=True)

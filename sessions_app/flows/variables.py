@@ -9,7 +9,7 @@ from agentweb.core.errors import Code, CommandError
 from sessions_app.flows.errors import MistakeError
 
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-USE = re.compile(rf"\$\{{({NAME.pattern})(?::-([^}}]{{0,2000}}))?\}}")
+USE = re.compile(rf"\$\{{({NAME.pattern})(?::-([^}}]{{0,2000}}+))?\}}")
 HALF_A_CHARACTER = re.compile("[\\ud800-\\udfff]")
 BUILTINS = ("AD_PLATFORM", "AD_SESSION", "AD_FILENAME", "AD_DEVICE", "AD_ARTIFACTS")
 

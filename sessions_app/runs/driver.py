@@ -71,7 +71,7 @@ class Driver:
 
 
 @contextmanager
-def driving(job: Job, *, only_if_free: bool = False) -> Iterator[Driver]:
+def driving(job: Job, *, ready_by: Deadline | None = None, only_if_free: bool = False) -> Iterator[Driver]:
     """Without a session in the job's route, it opens one for as long as it lasts."""
     driver, serial = Driver(job), job.route.serial
     with _claiming:
@@ -83,7 +83,7 @@ def driving(job: Job, *, only_if_free: bool = False) -> Iterator[Driver]:
         _driven.add(serial)
     try:
         if driver.owns_session:
-            opened = driver.require("session start", {}, job.deadline)
+            opened = driver.require("session start", {}, ready_by or job.deadline)
             driver.job = replace(job, route=replace(job.route, session_id=opened["session_id"]))
         driver.session = live_session(driver.job.route.session_id, driver.phone)
         try:

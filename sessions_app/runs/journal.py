@@ -50,14 +50,14 @@ class Journal:
 
 @contextmanager
 def journal_of(
-    driver: Driver, result: Result, entries: list[Entry], key: str | None, attempt: int
+    driver: Driver, result: Result, entries: list[Entry], deadline: Deadline, key: str | None, attempt: int
 ) -> Iterator[Journal]:
     if key and Run.objects.filter(key=key).exists():
         raise CommandError(Code.INVALID_REQUEST, f"There is already a run {key}.", "Leave out run_id.")
     recorder = driver.session.recorder
     try:
         with tracing.set_aside(recorder):
-            started = driver.require("trace start", {"label": result.flow.label}, driver.job.deadline)
+            started = driver.require("trace start", {"label": result.flow.label}, deadline)
             trace = Trace.objects.get(key=started["trace_id"])
             try:
                 result.run = _open(driver, result, entries, trace, key or new_run_id(), attempt)

@@ -1,7 +1,8 @@
 """Runs a compiled flow, a command at a time, so that others get their turn on the device between them."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from agentweb.core.calls import Deadline
@@ -43,7 +44,10 @@ def play(
     if not traced:
         playing.play(entries, None)
         return playing.result
-    with journal_of(driver, playing.result, entries, run_id, attempt) as journal:
+    with (
+        getting_ready(deadline),
+        journal_of(driver, playing.result, entries, deadline, run_id, attempt) as journal,
+    ):
         playing.play(entries, journal)
     return playing.result
 
@@ -52,7 +56,6 @@ class _Playing:
     def __init__(self, driver: Driver, flow: Flow, deadline: Deadline, stop_on_failure: bool) -> None:
         self._driver, self._flow, self._deadline = driver, flow, deadline
         self._stop_on_failure = stop_on_failure
-        self._allowed_ms = round(deadline.remaining_s() * 1000, -1)
         self.result = Result(flow)
 
     def play(self, entries: list[Entry], journal: Journal | None) -> None:
@@ -133,11 +136,23 @@ class _Playing:
         if time.time() < self._deadline.at:
             message = f"{self._flow.label} was cancelled at {where}"
             return CommandError(FlowCode.TASK_CANCELLED, message, f"Nothing more was sent.{note}")
-        return CommandError(
-            FlowCode.TASK_TIMEOUT,
-            f"{self._flow.label} ran out of its {self._allowed_ms:.0f} ms at {where}",
-            f"Nothing more was sent.{note} Allow more with --timeout, such as --timeout 5m.",
-        )
+        return _out_of_time(f"{self._flow.label} ran out of time at {where}", f"Nothing more was sent.{note}")
+
+
+def _out_of_time(message: str, note: str) -> CommandError:
+    remediation = f"{note} Allow more, as with --timeout 5m. A plain number there is milliseconds."
+    return CommandError(FlowCode.TASK_TIMEOUT, message, remediation)
+
+
+@contextmanager
+def getting_ready(deadline: Deadline) -> Iterator[None]:
+    """A deadline that passes while a session or a trace is being started is the flow's too."""
+    try:
+        yield
+    except CommandError as fault:
+        if time.time() < deadline.at or not fault.code.undetermined:
+            raise
+        raise _out_of_time("The flow ran out of time before its first step.", "No input was sent.") from None
 
 
 def _remediation(entry: Entry, cause: dict[str, str]) -> str:

@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass, field
 
+from agentweb.core.errors import CommandError
 from agentweb.core.redaction import MASK
 from agentweb.core.table import COMMANDS
 from devices.screen import Listing, Node, Screen, node_at, parse_target, receiver, relocate, scroller_of
 from devices.screen import selector_from_filters as filters_selector
+from sessions_app.flows.headers import LINE_END
 from sessions_app.flows.operations import OPERATIONS
 from sessions_app.flows.repairs import stable_selector
 from sessions_app.flows.variables import Variables
@@ -66,7 +68,15 @@ class Recording:
                     self._gesture(step)
                 elif not (following and self._is_typing(following) and self._field_of(step, following)):
                     self._typing(step, following)
-            except (UnrecordableError, KeyError, IndexError, TypeError, ValueError) as fault:
+            # An archive may come from anywhere, and hold anything.
+            except (
+                UnrecordableError,
+                CommandError,
+                LookupError,
+                AttributeError,
+                TypeError,
+                ValueError,
+            ) as fault:
                 why = fault if isinstance(fault, UnrecordableError) else "its record is incomplete"
                 self._warn(step, f"is left out: {why}")
 
@@ -76,6 +86,8 @@ class Recording:
         self.lines.append(f"# {warning}")
 
     def _add(self, step: Step, *words: str) -> None:
+        if any(LINE_END.search(word) for word in words):
+            raise UnrecordableError("it does not fit on one line")
         before = self._screen(step, "before")
         # A key or a stroke has no element to wait for, so it waits for its screen.
         if before and before.activity and not step.command.startswith("app "):

@@ -240,6 +240,7 @@ AEA_MISTAKES = [
     ("key entr", 5, "enter"),
     ("type ${WHO}", 6, "-e WHO=VALUE"),
     ("include nowhere.aea", 9, "was not sent"),
+    ("type" + " a" * 1000, 2004, "over 1000 words"),
     ("env oops", 5, "KEY=VALUE"),
     ("# @pre idd:a", 8, "Did you mean id:?"),
 ]

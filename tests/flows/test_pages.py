@@ -9,7 +9,7 @@ from tests.traces.support import unique
 def test_a_run_is_followed_step_by_step_and_cancelled(page, session, phone, background):
     name = unique("<b>live") + ".aea"
     page.goto("/flows/")
-    script = "wait text First timeout_ms=100000\nwait text Second timeout_ms=100000\nback"
+    script = "wait text First timeout_ms=60000\nwait text Second timeout_ms=60000\nback"
     running = background(run, session, script, source_name=name)
 
     page.locator("#runs").get_by_role("link", name=name).click()

@@ -8,6 +8,7 @@ from tests.flows.support import EXAMPLES, keys_pressed, passes, run, written
 from tests.support import needs
 from tests.support.peer import Peer
 from tests.support.scenes import SHOP, button, label, screen, tapped, view
+from tests.support.server import eventually
 from tests.traces.support import finished_bundle, get, members, stored, unique
 
 BACK, HOME, RECENTS = 4, 3, 187
@@ -217,6 +218,7 @@ def test_a_failure_is_grouped_by_its_step_compared_with_the_last_pass_and_offere
     )
     assert [repair["selector"] for repair in first["repairs"]] == ['text:"Complete the order"']
     assert '+button "Complete the order"' in first["comparison"]["screen_diff"]
+    assert first["comparison"]["statement"] == "wait text Basket"
     shown = finished_bundle(server, failure["url"])
     assert (shown["failure"]["count"], shown["failure"]["title"]) == (
         2,
@@ -323,3 +325,27 @@ def test_a_pattern_that_is_too_slow_fails_its_step_and_not_the_report(session, p
     ran = run(session, "wait exists text-matches:(a|aa)+(a|aa)+b")
 
     assert (ran["verdict"], ran.error["context"]["cause"]) == ("failed", "ERR_INVALID_SELECTOR")
+
+
+def test_a_screenshot_that_cannot_be_saved_is_no_pass(server, session, tmp_path):
+    ran = server.cli("task", "run", written(tmp_path, a_ad="screenshot a.ad/b.png"), cwd=tmp_path)
+
+    assert (ran.returncode, ran.stdout.partition(":")[0]) == (3, "ERR_CANNOT_WRITE")
+
+
+def test_neither_a_scripts_text_nor_a_variable_is_in_the_request_log(server, session):
+    remark, value = unique("remark"), unique("value")
+    passes(
+        session,
+        f"# {remark}\ninclude a.aea",
+        env=[f"A={value}"],
+        includes={"a.aea": f"# {remark}\nwait text Shop"},
+    )
+    last = session.do(
+        "task json run", task={"description": remark, "verifiers": [{"type": "text", "text": "Shop"}]}
+    )
+
+    log = server.home / "diagnostics" / "requests.ndjson"
+    logged = eventually(lambda: last["diagnostic_id"] in (text := log.read_text()) and text)
+
+    assert (remark in logged, value in logged) == (False, False)

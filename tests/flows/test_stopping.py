@@ -21,11 +21,11 @@ def waiting_run(server, label):
     return eventually(look)
 
 
-def test_the_deadline_is_exit_124(server, phone, tmp_path):
+def test_the_deadline_is_exit_124(server, session, phone, tmp_path):
     label = unique("slow")
     path = written(tmp_path, a_aea=f"name {label}\nwait text Unicorn timeout_ms=100000\nback")
 
-    ran = server.cli("task", "run", path, "--timeout", "0.3s", "--continue-on-failure", "--retries", "1")
+    ran = server.cli("task", "run", path, "--timeout", "2s", "--continue-on-failure", "--retries", "1")
 
     assert (ran.returncode, ran.stdout.partition(":")[0]) == (124, "ERR_TASK_TIMEOUT")
     [only] = get(server, "task list", label=label)["runs"]
@@ -33,13 +33,21 @@ def test_the_deadline_is_exit_124(server, phone, tmp_path):
         "timed out",
         "undetermined",
     )
+    assert phone.inputs == []
+    passes(session, "wait text Shop")
+
+
+def test_the_deadline_also_covers_opening_the_session(rig, server, phone):
+    ran = server.call("task script run", script="back", serial=rig.serial, timeout_ms=1)
+
+    assert (ran.exit_code, ran.code) == (124, "ERR_TASK_TIMEOUT")
     assert (server.call("session list")["sessions"], phone.inputs) == ([], [])
 
 
 def test_a_flows_own_limit_holds_although_each_step_works(session, phone):
     ran = run(session, "context timeout=200\n" + "wait 50\n" * 100 + "back", ".ad")
 
-    assert (ran.exit_code, ran["passed"], ran["step_count"] <= 5, phone.inputs) == (124, False, True, [])
+    assert (ran.exit_code, len(ran.json.get("steps", ())) <= 5, phone.inputs) == (124, True, [])
 
 
 def test_others_use_the_device_during_a_wait_and_can_cancel_it(server, session, phone, background):

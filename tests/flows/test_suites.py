@@ -66,7 +66,7 @@ def test_each_ending_has_its_place_in_the_report(server, phone, tmp_path):
     assert [report.get(count) for count in ("tests", "failures", "errors", "skipped")] == ["5", "1", "2", "0"]
     assert f"{server.url}/bundles/b-" in cases["b.aea"][0].text
     assert f"{server.url}/bundles/b-" in cases["a.aea"][0][0].text
-    assert "not tried again, because it has no @reset" in cases["b.aea"][0].text
+    assert "not tried again. It has no @reset" in cases["b.aea"][0].text
     assert (ran.returncode, tapped(phone), "\x1b" in ran.stdout) == (1, ["Reset"], False)
     assert ran.stdout.endswith("✗ 5 flows: 1 failed, 1 flaky, 1 invalid, 1 passed, 1 undetermined\n")
 
@@ -103,4 +103,12 @@ def test_a_reset_that_fails_means_no_retry(session, phone):
     ran = run(session, f"# @reset r.aea\nback\n{MISSING}", retries=3, includes={"r.aea": MISSING})
 
     assert (ran.exit_code, keys_pressed(phone)) == (1, [4])
-    assert "its reset did not pass" in ran["warning"]
+    assert "Its reset did not pass" in ran["warning"]
+
+
+def test_a_device_that_cannot_be_used_hands_its_flows_to_the_others(rig, server, phone, tmp_path):
+    written(tmp_path, a_aea="back\nexpect text Shop", b_aea="home\nexpect text Shop")
+
+    ran = server.cli("task", "test", str(tmp_path), "-d", "unplugged", "-d", rig.serial)
+
+    assert (ran.returncode, sorted(keys_pressed(phone))) == (0, [3, 4]), ran.stdout
