@@ -211,6 +211,7 @@ def test_two_builds_are_compared_in_the_cli_and_the_dashboard(measure, server, b
     page.locator(f"#{same['measurement_id']} a").click()
     expect(page.locator("#finding")).to_contain_text("Faster by")
     expect(page.get_by_role("region", name="Baseline")).to_contain_text("<b>slow")
+    page.wait_for_load_state()
     page.get_by_role("combobox").select_option(main["measurement_id"])
     expect(page.locator("#finding")).to_contain_text("The difference is noise")
     expect(page.locator("#chart .sample")).to_have_count(8)
