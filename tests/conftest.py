@@ -1,6 +1,7 @@
 """One adb server, one virtual phone and one agentweb server are shared by the end-to-end tests."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pytest
@@ -40,10 +41,19 @@ def _shared_rig(tmp_path_factory):
             server.stop()
 
 
+@pytest.fixture(scope="module")
+def _quiet_rig(_shared_rig):
+    """Files run in any order, and a mirror goes on for a moment after its last viewer has left."""
+    phone = _shared_rig.phone
+    with suppress(AssertionError):
+        eventually(lambda: not (phone.automation_running or phone.scrcpy_servers), timeout_s=4)
+    return _shared_rig
+
+
 @pytest.fixture
-def rig(_shared_rig):
+def rig(_quiet_rig):
     """The phone is at its launcher, and no session is open."""
-    rig = _shared_rig
+    rig = _quiet_rig
     rig.phone.reset()
     yield rig
     rig.phone.faults.clear()
