@@ -3,6 +3,7 @@
 import hashlib
 import random
 import socket
+from contextlib import suppress
 from urllib.parse import urlencode
 
 import pytest
@@ -81,8 +82,13 @@ def test_a_stalled_download_is_not_read_ahead_and_holds_up_nothing(server):
         pytest.skip("It reads the file's position from /proc.")
 
     def positions():
-        held = [fd.name for fd in descriptors.iterdir() if fd.resolve().name == name]
-        return [int((descriptors.parent / "fdinfo" / fd).read_text().split()[1]) for fd in held]
+        found = []
+        for fd in descriptors.iterdir():
+            # It may be closed while it is being looked at.
+            with suppress(OSError):
+                if fd.readlink().name == name:
+                    found.append(int((descriptors.parent / "fdinfo" / fd.name).read_text().split()[1]))
+        return found
 
     with raw_request(server, f"GET /api/v1/artifacts/file/{name} HTTP/1.1") as client:
         assert client.recv(100).startswith(b"HTTP/1.1 200")

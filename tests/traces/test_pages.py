@@ -166,5 +166,8 @@ def test_the_inbox_is_searched_as_one_types_and_an_unknown_link_has_a_way_back(p
     expect(chosen(page)).to_contain_text(wanted)
     press(page, "Pin")
     expect(page.get_by_role("button", name="Pinned")).to_be_visible()
+    page.goto(f"/sessions/{session.id}/")
+    page.get_by_role("link", name="Review").click()
+    expect(steps(page)).to_have_count(3)
     for path in ("/bundles/b-0000000000/", f"/traces/{session.id}/99/", "/review/pictures/nothing.png"):
         assert page.goto(path).status == 404

@@ -17,6 +17,7 @@ export class StackView {
   #stopped = [];
   // An answer counts only if nothing was asked after it.
   #latest = 0;
+  #shown = { stack: "", frame: 0 };
   #rows = new Rows(byId("debug-frames"), (index) => index === null || this.#chooseFrame(index));
   #ask;
   #onChange;
@@ -86,9 +87,13 @@ export class StackView {
   /** @param {Frame[]} frames */
   #showFrames(frames) {
     if (!frames.length) return this.#showNone("This thread has no frames.");
-    say(byId("debug-frames"), ...frames.map((frame) => this.#row(frame)));
+    // One step can be announced twice, which must not undo the choice of a frame.
+    const stack = JSON.stringify([this.thread, frames]);
+    const isSame = this.isStopped && stack === this.#shown.stack;
+    if (!isSame) say(byId("debug-frames"), ...frames.map((frame) => this.#row(frame)));
     say(byId("debug-frames-notice"));
-    this.#chooseFrame(0);
+    this.#shown.stack = stack;
+    this.#chooseFrame(isSame ? this.#shown.frame : 0);
     this.isStopped = true;
     this.#onChange();
   }
@@ -111,6 +116,7 @@ export class StackView {
 
   /** @param {number} index */
   #chooseFrame(index) {
+    this.#shown.frame = index;
     this.#rows.mark(index);
     this.#variables.show(this.thread, index);
   }

@@ -20,7 +20,7 @@ export class Drawing {
   #chosen = svg("g");
   #pinned = svg("g");
   #passing = svg("g");
-  #boxes = svg("g", {}, this.#wireframe, this.#refs, this.#matches, this.#hovered, this.#chosen);
+  #boxes = svg("g", {}, this.#wireframe, this.#matches, this.#hovered, this.#chosen, this.#refs);
   #root = svg("g", { class: "drawing" }, this.#boxes, this.#pinned, this.#passing);
   /** @type {View | null} */
   #view = null;
