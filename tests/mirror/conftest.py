@@ -24,7 +24,7 @@ def _mirror_rig(tmp_path_factory):
 
 
 @pytest.fixture
-def _shared_rig(_mirror_rig):
+def _quiet_rig(_mirror_rig):
     return _mirror_rig
 
 
