@@ -83,10 +83,13 @@ class Jvm:
     def _read(self) -> None:
         assert self._process.stdout
         with contextlib.suppress(OSError), self._process:
-            for line in self._process.stdout:
+            begun = ""
+            for piece in self._process.stdout:
+                line, begun = begun + piece, ""
                 with self._changed:
                     if listening := _LISTENING.search(line):
-                        self._port = int(listening[1])
+                        # The agent may print this in the middle of one of the program's lines.
+                        self._port, begun = int(listening[1]), line[: listening.start()]
                     elif line == "handled\n":
                         self._unhandled -= 1
                     else:
