@@ -73,14 +73,14 @@ def test_a_page_that_hangs_resumes_at_the_present(path, play, phone):
           const began = animationNumber(), painted = [];
           for (const until = performance.now() + 1500; performance.now() < until; );
           await new Promise((done) => mirror.addEventListener("frame", () => {
-            if (painted.push(animationNumber()) === 5) done();
+            if (painted.push(animationNumber()) === 6) done();
           }));
           return [began, painted];
         }"""
     )
 
-    # Only the two messages that were on their way are old.
-    assert (painted[2] - began) % (1 << 16) >= FPS
+    # Only the two messages that were on their way, and what the decoder held, are old. A backlog would be 30.
+    assert (painted[5] - began) % (1 << 16) >= FPS
 
 
 def test_a_hidden_tab_costs_nothing_and_gets_the_present_when_it_returns(play, phone):
