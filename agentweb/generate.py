@@ -6,6 +6,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
+from agentweb import local_commands
 from agentweb.cli import spec as cli
 from agentweb.cli.help import flags_of, usage
 from agentweb.core.errors import every_code
@@ -18,7 +19,8 @@ _GENERATED = "<!-- Written by scripts/generate from the command table. Do not ed
 
 def cli_table() -> str:
     """One command a line, which keeps it quick to load and its diffs short."""
-    lines = (f"{json.dumps(name)}: {json.dumps(_spec(command))}" for name, command in _by_group())
+    specs = {name: _spec(command) for name, command in _by_group()} | local_commands.all_specs()
+    lines = (f"{json.dumps(name)}: {json.dumps(spec)}" for name, spec in specs.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 

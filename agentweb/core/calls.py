@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,9 @@ from agentweb.core.schema import Input, Output
 
 if TYPE_CHECKING:
     from agentweb.core.table import Command
+
+# The command that this thread or task is working on, for the log.
+current_diagnostic_id: ContextVar[str | None] = ContextVar("diagnostic_id", default=None)
 
 
 class Deadline:

@@ -2,21 +2,26 @@
 
 import asyncio
 import inspect
+import logging
 import secrets
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from agentweb.core import events, replies, request_log, tasks
 from agentweb.core.broker import queue_of
-from agentweb.core.calls import Deadline, Job
+from agentweb.core.calls import Deadline, Job, current_diagnostic_id
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller
 from agentweb.core.replies import Reply
 from agentweb.core.schema import Failure
 from agentweb.core.table import Command, Where, find_command
+
+logger = logging.getLogger(__name__)
 
 # Time for a command's own work, on top of any wait that it was asked for.
 WORK_BUDGET_S = 45.0
@@ -25,6 +30,21 @@ ANSWER_GRACE_S = 1.0
 
 # One thread, so that commands reach the broker in the order in which they came.
 _publisher = ThreadPoolExecutor(max_workers=1, thread_name_prefix="publish")
+
+
+@dataclass(frozen=True)
+class Finished:
+    """`command` is None for an unknown name, and `job` for a request that was refused before it was valid."""
+
+    command: Command | None
+    caller: Caller
+    job: Job | None
+    reply: Reply
+    elapsed_s: float
+
+
+# Each hears of every command on the loop, before its reply is sent, so it must not block.
+observers: list[Callable[[Finished], None]] = []
 
 
 def new_diagnostic_id() -> str:
@@ -37,12 +57,19 @@ async def execute(
     """Authorises, validates, routes, runs and logs one command. It raises only if cancelled."""
     started = time.monotonic()
     diagnostic_id = new_diagnostic_id()
+    current_diagnostic_id.set(diagnostic_id)
     command: Command | None = None
     job: Job | None = None
 
     def log(reply: Reply) -> Reply:
         method, path = (command.method, command.route) if command else ("POST", name)
-        request_log.write(method, path, reply, (time.monotonic() - started) * 1000, job)
+        finished = Finished(command, caller, job, reply, time.monotonic() - started)
+        request_log.write(method, path, reply, finished.elapsed_s * 1000, job)
+        for observer in observers:
+            try:
+                observer(finished)
+            except Exception:
+                logger.exception("An observer failed")
         return reply
 
     def refuse(error: CommandError) -> Reply:

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass
 
-from agentweb.core.calls import Call, Job
+from agentweb.core.calls import Call, Job, current_diagnostic_id
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Failure, Output
 
@@ -59,6 +59,7 @@ def failure(job: Job, fault: Exception) -> Failure:
 def run(call: Call) -> Reply:
     """Runs a handler inside its call's guards. Whatever happens, the caller gets a reply."""
     job = call.job
+    current_diagnostic_id.set(job.diagnostic_id)
     output: Output
     try:
         with call.running():

@@ -1,0 +1,15 @@
+"""The virtual phone."""
+
+from agentweb.cli.spec import option
+from agentweb.local_commands import local
+
+SPECS = {
+    "virtual run": local(
+        "Run a virtual phone, and attach it to adb.",
+        "virtual:run",
+        option("port", "--port", "int", "Its adb port on 127.0.0.1. Without it, any that is free."),
+        option("screen", "--screen", "list", "Serve this saved dump, with the picture of the same name."),
+        option("realtime", "--realtime", "set", "Let holds and swipes take their time."),
+        option("as_child", "--as-child", "set", ""),
+    ),
+}

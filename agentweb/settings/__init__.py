@@ -1,0 +1,59 @@
+"""Django's settings. Importing them writes nothing: `agentweb.home.create` makes the state."""
+
+from pathlib import Path
+
+from agentweb.settings import environment
+from agentweb.settings.logs import *  # noqa: F403
+from agentweb.settings.security import *  # noqa: F403
+from agentweb.settings.services import *  # noqa: F403
+from agentweb.settings.storage import *  # noqa: F403
+
+_package = Path(__file__).parent.parent
+# A wheel has the templates and static files inside the package; a checkout has them beside it.
+_assets = _package if (_package / "templates").is_dir() else _package.parent
+
+DEBUG = False
+HOME = environment.HOME
+TEAM = environment.TEAM
+SECRET_KEY = environment.SECRET_KEY
+OWNER_TOKEN = environment.OWNER_TOKEN
+# The start of every `url` in a reply. Without a public address, the server sets it once it has a port.
+SITE_URL = environment.PUBLIC_URL
+# Not the host's name, which changes with the network and would orphan the sessions.
+WORKER_NAME = "local"
+# The automation server blocks other tools and opens a port without a password, so an unused one stops.
+AUTOMATION_IDLE_S = environment.whole_number("AGENTWEB_IDLE_SECONDS", 600)
+KEEP_DAYS = environment.whole_number("AGENTWEB_KEEP_DAYS", 30, largest=36_500)
+KEEP_MB = environment.whole_number("AGENTWEB_KEEP_MB", 5120)
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "ninja",
+    "devices",
+    "traces",
+    "sessions_app",
+    "agentweb.accounts",
+]
+ROOT_URLCONF = "agentweb.urls"
+ASGI_APPLICATION = "agentweb.asgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {"context_processors": ["django.template.context_processors.request"]},
+    }
+]
+USE_I18N = False
+TIME_ZONE = "UTC"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_assets / "static"]
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 0
+WHITENOISE_ALLOW_ALL_ORIGINS = False
