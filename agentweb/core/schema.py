@@ -4,13 +4,32 @@ import json
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
+from pydantic import BaseModel, ConfigDict, Field, GetJsonSchemaHandler, PrivateAttr
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema
 
 from agentweb.core.errors import CommandError, ErrorCode
+from agentweb.core.field_help import described_fields
 from agentweb.core.verdicts import ExitCode, Verdict
 
 
-class Input(BaseModel):
+class _OnDemand(BaseModel):
+    """Its validator and its help are made when first needed. A server has hundreds, and uses a few."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+        schema = handler(core)
+        properties = handler.resolve_ref_schema(schema).get("properties", {})
+        for name, field in described_fields(cls).items():
+            key = next(filter(properties.__contains__, [field.serialization_alias, field.alias, name]), None)
+            if key and field.description:
+                properties[key]["description"] = field.description
+        return schema
+
+
+class Input(_OnDemand):
     """A command's fields. The docstring under each one becomes its help."""
 
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
@@ -71,8 +90,8 @@ def quoted(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\u200d" else json.dumps(c)[1:-1] for c in line)
 
 
-class Model(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True, serialize_by_alias=True)
+class Model(_OnDemand):
+    model_config = ConfigDict(serialize_by_alias=True)
 
 
 class Problem(Model):
