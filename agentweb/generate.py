@@ -10,6 +10,7 @@ from agentweb import local_commands
 from agentweb.cli import spec as cli
 from agentweb.cli.help import flags_of, usage
 from agentweb.core.errors import every_code
+from agentweb.core.field_help import described_fields
 from agentweb.core.schema import Flags, KeysBy, Output, Positional, RestOnly, SetBy
 from agentweb.core.table import COMMANDS, Command
 from agentweb.core.travelling import SaveAs, Upload
@@ -32,7 +33,7 @@ def _by_group() -> list[tuple[str, Command]]:
 
 
 def _spec(command: Command) -> cli.Spec:
-    fields = command.input_type.model_fields
+    fields = described_fields(command.input_type)
     spec = cli.Spec(
         summary=command.summary,
         route=command.route,
