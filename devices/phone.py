@@ -36,8 +36,15 @@ class Observation:
     screen: Screen
 
     @classmethod
-    def of(cls, dump: str, window_text: str) -> "Observation":
-        return cls(dump, window_text, read_screen(dump, parse_windows(window_text), depth_limit=DUMP_DEPTH))
+    def of(cls, dump: str, window_text: str, earlier: "Observation | None" = None) -> "Observation":
+        """What the device printed for an `earlier` one too is not parsed again."""
+        if earlier is None or earlier.window_text != window_text:
+            windows: WindowState | None = parse_windows(window_text)
+        elif earlier.dump == dump:
+            return earlier
+        else:
+            windows = earlier.screen.windows
+        return cls(dump, window_text, read_screen(dump, windows, depth_limit=DUMP_DEPTH))
 
 
 class Phone:
@@ -51,6 +58,7 @@ class Phone:
         )
         self.crashes = CrashFollower(self.link)
         self.stalls = Stalls(self._packages_on_screen)
+        self.last_look_began = 0.0
         self._restless_until = 0.0
         # What to check the latest screen's positions against, if it was read while things may move.
         self._just_before: Sequence[Node] | None = None
@@ -69,15 +77,15 @@ class Phone:
             return dump or "<hierarchy/>", self.link.finish_shell(started, deadline).output
 
     def observe(self, deadline: Deadline) -> Observation:
-        restless = time.monotonic() < self._restless_until
+        self.last_look_began = time.monotonic()
+        restless = self.last_look_began < self._restless_until
         dump, window_text = self.read_outputs(deadline)
         seen = self._last_seen
         self._just_before = (seen.screen.nodes if seen else ()) if restless else None
-        if seen is None or (seen.dump, seen.window_text) != (dump, window_text):
-            try:
-                seen = self._last_seen = Observation.of(dump, window_text)
-            except CommandError as fault:
-                raise unreadable(fault.message) from None
+        try:
+            seen = self._last_seen = Observation.of(dump, window_text, seen)
+        except CommandError as fault:
+            raise unreadable(fault.message) from None
         # What a look finds that the one just before it did not may still be sliding in.
         self.expect_motion()
         return seen

@@ -3,6 +3,7 @@
 from collections import OrderedDict, deque
 from collections.abc import Iterator, Mapping
 
+from agentweb.core.database import insert
 from agentweb.core.redaction import MASK
 from devices.phone import Observation
 from devices.screen import Listing, Mode
@@ -14,6 +15,7 @@ from traces.recording import Recorder
 WHOLE_SNAPSHOTS_KEPT = 3
 _IN_MEMORY = 4
 _UNMASKED_IN_MEMORY = 64
+_AWAITING_REPLY = 64
 
 
 class Generations(Mapping[int, Listing]):
@@ -33,11 +35,13 @@ class Generations(Mapping[int, Listing]):
         self._origins: dict[int, list[str]] = {}
         # A masked tree could make a ref's element seem gone, so refs are never resolved through one.
         self._unmasked: dict[int, tuple[str, str]] = {}
+        # The ids of the rows whose reply is not yet kept. The thread that has sent it takes its own.
+        self.awaiting_reply: dict[int, int] = {}
 
     def add(self, seen: Observation, mode: Mode = "compact", *, shown: Shown) -> Listing:
         listing = Listing(seen.screen, self.current + 1, mode)
         stored = self._recorder.keep_tree(seen)
-        Snapshot.objects.create(
+        row = Snapshot(
             session_id=self._session_id,
             generation=self.current + 1,
             mode=mode,
@@ -45,7 +49,10 @@ class Generations(Mapping[int, Listing]):
             dump_file=stored.dump_file,
             windows_file=stored.windows_file,
         )
+        insert(row)
         self.current += 1
+        self.awaiting_reply[self.current] = row.pk
+        self.awaiting_reply.pop(self.current - _AWAITING_REPLY, None)
         self._origins[self.current] = [stored.dump_file, stored.windows_file, mode]
         self._origins.pop(self.current - _IN_MEMORY, None)
         if stored.was_masked:

@@ -1,7 +1,9 @@
 """Tells when a screen has stopped changing."""
 
 import time
+from itertools import count
 
+from devices.calls import POLL_S
 from devices.phone import Observation
 from devices.screen import Screen
 from sessions_app.calls import SessionCall
@@ -18,11 +20,20 @@ def wait_until_still(
     """The last screen that was read, and whether it was holding still."""
     signature: object = None
     since = 0.0
-    for _ in call.polls(timeout_s, at_least=2):
+    give_up_at = time.monotonic() + timeout_s
+    for look in count():
         asked_at = time.monotonic()
         seen = call.observe()
         if seen.screen.is_empty or seen.screen.signature != signature:
             signature, since = seen.screen.signature, asked_at
         elif asked_at - since >= (NO_EFFECT_S if before and before.signature == signature else quiet_s):
             return seen, True
+        if look and time.monotonic() >= give_up_at:
+            break
+        pause_between_looks(call)
     return seen, False
+
+
+def pause_between_looks(call: SessionCall) -> None:
+    """The time that the last look took counts, so a phone whose dumps are slow is never waited for twice."""
+    call.pause(max(0.0, call.phone.last_look_began + POLL_S - time.monotonic()))

@@ -3,6 +3,7 @@
 import json
 import logging
 
+from django.db import connection
 from pydantic_core import to_json
 
 from agentweb.core import events
@@ -12,6 +13,9 @@ from traces import files
 
 logger = logging.getLogger(__name__)
 
+# The ORM takes longer to build this than the database takes to run it.
+_KEEP = f"UPDATE {Snapshot._meta.db_table} SET command = %s, reply_file = %s WHERE id = %s"
+
 
 def generations_group(session_id: str) -> str:
     return f"generations.{session_id}"
@@ -20,16 +24,17 @@ def generations_group(session_id: str) -> str:
 def keep_reply(session: LiveSession, generation: int, command: str, body: bytes) -> None:
     """The first reply to name a generation is the one that gave it out."""
     session_id, secrets = session.id, session.recorder.secrets
-    waiting = Snapshot.objects.filter(session_id=session_id, generation=generation, reply_file="")
+    if (row_id := session.generations.awaiting_reply.pop(generation, None)) is None:
+        return
     try:
-        if not waiting.exists():
-            return
         text = body.decode(errors="replace")
         if secrets.mask(text) != text:
             # Masking JSON as text could break it.
             is_json = text.startswith("{")
             text = to_json(secrets.mask_json(json.loads(text))).decode() if is_json else secrets.mask(text)
-        if waiting.update(command=command, reply_file=files.put(text.encode(), "txt")):
-            events.hint(generations_group(session_id), "generation.kept")
+        reply_file = files.put(text.encode(), "txt")
+        with connection.cursor() as cursor:
+            cursor.execute(_KEEP, [command, reply_file, row_id])
+        events.hint(generations_group(session_id), "generation.kept")
     except Exception:
         logger.exception("The reply for generation %s of %s was not kept", generation, session_id)

@@ -6,12 +6,11 @@ from typing import TypeVar
 
 from agentweb.core.errors import Code, CommandError
 from devices import gestures
-from devices.calls import POLL_S
 from devices.gestures import Position
 from devices.phone import Observation, unreadable
 from devices.screen import Node, Purpose, Resolved, Screen, Target, aim, free_area, resolve
 from sessions_app.calls import SessionCall
-from sessions_app.settling import wait_until_still
+from sessions_app.settling import pause_between_looks, wait_until_still
 
 Result = TypeVar("Result")
 
@@ -76,7 +75,7 @@ def reach(call: SessionCall, target: Target, timeout_ms: int, purpose: Purpose, 
             return attempt(wait_until_still(call, _NUDGE_SETTLES_S)[0])
         if not call.phone.may_be_moving(reached.node):
             return reached
-        call.pause(POLL_S)
+        pause_between_looks(call)
         again, _ = _try_reaching(call, call.observe(), target, purpose, force=force)
         if again.node and again.node.bounds != reached.node.bounds:
             raise _moving(again.node)

@@ -22,6 +22,7 @@ from traces.logs import masked_log
 from traces.masking import secrets_of
 from traces.models import Bundle, Failure, Step
 from traces.recording import Recorder
+from traces.signals import failure_opened
 
 logger = logging.getLogger(__name__)
 
@@ -103,13 +104,15 @@ def open_bundle(recorder: Recorder, bundle: Bundle, step: Step, scene: Scene, si
 
 def _count_failure(signature: str, bundle: Bundle) -> Failure:
     now = timezone.now()
-    failure, _ = Failure.objects.get_or_create(
+    failure, is_new = Failure.objects.get_or_create(
         signature=signature,
         defaults={"kind": bundle.kind, "app": bundle.app, "title": bundle.title, "first_seen": now},
     )
     same = Failure.objects.filter(pk=failure.pk)
     same.update(count=F("count") + 1, last_seen=now)
-    same.filter(status=Failure.Status.FIXED).update(status=Failure.Status.NEW, reopened_at=now)
+    reopened = same.filter(status=Failure.Status.FIXED).update(status=Failure.Status.NEW, reopened_at=now)
+    if is_new or reopened:
+        failure_opened.send(Failure, failure=failure, reopened=bool(reopened))
     return failure
 
 

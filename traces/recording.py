@@ -4,12 +4,12 @@ import json
 import logging
 import re
 import threading
+import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import timedelta
 from typing import Any, NamedTuple
 
 from django.db.models import Max
-from django.utils import timezone
 
 from agentweb.core import events
 from agentweb.core.calls import Call, Job
@@ -27,14 +27,24 @@ logger = logging.getLogger(__name__)
 
 LARGEST_REPLY_IN_A_ROW = 8000
 _MOST_LOG_LINES_A_STEP = 2000
-_TREES_REMEMBERED = 4
+_OUTPUTS_REMEMBERED = 4
 # Well within the day for which a file that no row names is safe from collection.
-_REMEMBERED_FOR = timedelta(hours=1)
+_REMEMBERED_S = 3600
 
 
 class TreeFiles(NamedTuple):
     dump_file: str
     windows_file: str
+    was_masked: bool
+
+
+class _Output(NamedTuple):
+    """A dump or a list of windows that has been stored."""
+
+    text: str
+    secrets_version: int
+    stored_at: float
+    file: str
     was_masked: bool
 
 
@@ -78,25 +88,25 @@ class Recorder:
         self.last_number: int = self.trace.steps.aggregate(last=Max("number"))["last"] or 0
         self._last_step: Step | None = None
         self._its_log: list[str] = []
-        self._trees: list[tuple[Observation, int, TreeFiles]] = []
-        self._trees_since = timezone.now()
+        self._outputs: list[_Output] = []
 
     def keep_tree(self, seen: Observation) -> TreeFiles:
-        """A screen that has not changed is the same object, and costs nothing."""
-        if timezone.now() - self._trees_since > _REMEMBERED_FOR:
-            self._trees, self._trees_since = [], timezone.now()
-        version = self.secrets.version
-        for known, known_version, names in self._trees:
-            if known is seen and known_version == version:
-                return names
-        dump, windows = self.secrets.mask_dump(seen.dump), self.secrets.mask_window_text(seen.window_text)
-        names = TreeFiles(
-            files.put(dump.encode(errors="replace"), "xml"),
-            files.put(windows.encode(), "txt"),
-            dump != seen.dump,
-        )
-        self._trees = [(seen, version, names), *self._trees[: _TREES_REMEMBERED - 1]]
-        return names
+        dump_file, was_masked = self._keep_output(seen.dump, self.secrets.mask_dump, "xml")
+        windows_file, _ = self._keep_output(seen.window_text, self.secrets.mask_window_text, "txt")
+        return TreeFiles(dump_file, windows_file, was_masked)
+
+    def _keep_output(self, text: str, mask: Callable[[str], str], extension: str) -> tuple[str, bool]:
+        """Its file, and whether it had to be masked. What was stored a moment ago costs nothing."""
+        version, not_before = self.secrets.version, time.time() - _REMEMBERED_S
+        for each in self._outputs:
+            is_good = each.secrets_version == version and each.stored_at > not_before
+            if is_good and each.file.endswith(extension) and each.text == text:
+                return each.file, each.was_masked
+        masked = mask(text)
+        file = files.put(masked.encode(errors="replace"), extension)
+        kept = _Output(text, version, time.time(), file, masked != text)
+        self._outputs = [kept, *self._outputs[: _OUTPUTS_REMEMBERED - 1]]
+        return file, kept.was_masked
 
     def prepare(self, call: Call, output: Output, seen: Witnessed) -> Step:
         """The step for a command, with its files stored and its row not yet written."""

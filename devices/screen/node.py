@@ -18,6 +18,7 @@ ROLES = (
 )
 
 _BOUNDS = re.compile(r"\[(-?\d{1,10}), ?(-?\d{1,10})\] ?\[(-?\d{1,10}), ?(-?\d{1,10})\]")
+_LONGEST_BOUNDS = 64
 _INPUT_ROLES = ("textfield", "slider")
 _ROLE_BY_CLASS_PART = (
     ("radiobutton", "radio"),
@@ -44,6 +45,12 @@ def _role_of_class(class_name: str) -> str:
     if simple.endswith(("switch", "switchcompat", "switchmaterial")):
         return "switch"
     return next((role for part, role in _ROLE_BY_CLASS_PART if part in simple), "")
+
+
+@lru_cache(maxsize=2048)
+def _bounds_of(stated: str) -> Rect | None:
+    match = _BOUNDS.match(stated)
+    return Rect._make(map(int, match.groups())) if match else None
 
 
 class Node:
@@ -90,8 +97,8 @@ class Node:
         self.checkable = get("checkable") == "true"
         self.scrollable = get("scrollable") == "true"
 
-        if match := _BOUNDS.match(get("bounds", "")):
-            left, top, right, bottom = self.bounds = Rect._make(map(int, match.groups()))
+        if bounds := _bounds_of(get("bounds", "")[:_LONGEST_BOUNDS]):
+            left, top, right, bottom = self.bounds = bounds
             self.visible = right > left and bottom > top and get("visible-to-user") != "false"
             # A tree marked as not displayed from its root down is still worth reading; see `Screen.doubt`.
             if get("displayed") == "false" and parent and (parent.displayed or not parent.visible):
