@@ -8,25 +8,21 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
-from typing import IO, NamedTuple, cast
+from typing import IO, cast
 
 from django.core.files.base import File
 from django.core.files.storage import default_storage
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller
+from traces.storage import ContentStorage, Stored
 
 _EXTENSION = re.compile(r"[a-z0-9][a-z0-9-]{0,14}")
 NAME = re.compile(rf"[0-9a-f]{{64}}\.{_EXTENSION.pattern}")
 # Trees shrink twentyfold, and there is one for each snapshot.
 _KEPT_COMPRESSED = (".xml", ".txt")
 
-
-class Stored(NamedTuple):
-    name: str
-    size_on_disk: int
-    modified_at: datetime
+_storage = cast(ContentStorage, default_storage)
 
 
 def put(content: bytes, extension: str) -> str:
@@ -37,24 +33,31 @@ def put_stream(content: IO[bytes], extension: str) -> str:
     """Stores a seekable file from its start. One that is already there counts as new again."""
     if not _EXTENSION.fullmatch(extension):
         raise ValueError(f"{extension!r} is not an extension")
-    content.seek(0)
-    digest = hashlib.sha256()
-    while block := content.read(1 << 20):
-        digest.update(block)
-    name = f"{digest.hexdigest()}.{extension}"
-    # A storage that cannot touch a file gets it again.
-    touch = getattr(default_storage, "touch", None)
-    if touch and touch(_location(name)):
+    name = f"{hash_of(content)}.{extension}"
+    if _storage.touch(_location(name)):
         return name
     content.seek(0)
     if not name.endswith(_KEPT_COMPRESSED):
-        default_storage.save(_location(name), File(content))
+        _storage.save(_location(name), File(content))
         return name
     with scratch() as packed:
         with gzip.GzipFile("", "wb", 1, packed, mtime=0) as packing:
             shutil.copyfileobj(content, packing)
-        default_storage.save(_location(name), File(packed))
+        _storage.save(_location(name), File(packed))
     return name
+
+
+def hash_of(content: IO[bytes]) -> str:
+    content.seek(0)
+    digest = hashlib.sha256()
+    while block := content.read(1 << 20):
+        digest.update(block)
+    return digest.hexdigest()
+
+
+def is_file_column(name: str) -> bool:
+    """Such a column, in any app, holds a stored file's name and keeps the file alive."""
+    return name == "file" or name.endswith("_file")
 
 
 def scratch() -> IO[bytes]:
@@ -70,7 +73,7 @@ def extension_for(file_name: str) -> str:
 
 
 def exists(name: str) -> bool:
-    return bool(NAME.fullmatch(name)) and default_storage.exists(_location(name))
+    return bool(NAME.fullmatch(name)) and _storage.exists(_location(name))
 
 
 def get(name: str) -> bytes:
@@ -93,19 +96,16 @@ def size(name: str) -> int:
         return int.from_bytes(file.read(4), "little")
 
 
-def delete(name: str) -> None:
-    if NAME.fullmatch(name):
-        default_storage.delete(_location(name))
-
-
 def listing() -> Iterator[Stored]:
-    for folder in default_storage.listdir("")[0] if default_storage.exists("") else ():
-        for kept_as in default_storage.listdir(folder)[1]:
-            name = kept_as if NAME.fullmatch(kept_as) else kept_as.removesuffix(".gz")
-            if NAME.fullmatch(name):
-                where = _location(name)
-                with suppress(FileNotFoundError):
-                    yield Stored(name, default_storage.size(where), default_storage.get_modified_time(where))
+    for file in _storage.inventory():
+        kept_as = file.name.rpartition("/")[2]
+        name = kept_as if NAME.fullmatch(kept_as) else kept_as.removesuffix(".gz")
+        if NAME.fullmatch(name) and _location(name) == file.name:
+            yield file._replace(name=name)
+
+
+def delete_unless_stored_again(listed: Stored) -> None:
+    _storage.delete_unless_touched(_location(listed.name), listed.modified_at)
 
 
 def path_for(caller: Caller, name: str) -> str | None:
@@ -116,7 +116,7 @@ def path_for(caller: Caller, name: str) -> str | None:
 def _as_stored(name: str) -> IO[bytes]:
     if NAME.fullmatch(name):
         with suppress(FileNotFoundError):
-            return cast(IO[bytes], default_storage.open(_location(name)))
+            return _storage.open(_location(name))
     raise CommandError(
         Code.FILE_NOT_FOUND, f"No stored file is named {name[:80]!r}.", "Use the `file` field of a reply."
     )

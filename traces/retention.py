@@ -3,9 +3,10 @@
 import logging
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.apps import apps
 from django.conf import settings
@@ -13,22 +14,26 @@ from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from traces import files
+from agentweb.core.errors import CommandError
+from traces import files, named_copies
+from traces.batches import rows_of
 from traces.bundles import announce
+from traces.collecting_lock import UpkeepCode, collecting_lock
 from traces.models import Bundle, Capture, Comment, Evidence, Failure, Step, Trace
+from traces.storage import Stored
 
 logger = logging.getLogger(__name__)
 
 # A file is stored just before the row that names it, and an upload well before the command that reads it.
 UNNAMED_FILES_LAST = timedelta(days=1)
+_LOCK_PATIENCE_S = 2
 _FIRST_RUN_S, _EVERY_S = 600, 6 * 3600
 # About what a step takes in the database.
 _ROW_BYTES = 1000
 
-_collecting = threading.Lock()
-
-# A session's history or an imported trace, a capture of evidence, or a file that belongs to no trace.
-Unit = tuple[str, int]
+# A session's history or an imported trace, a capture of evidence, a file that belongs to no trace,
+# or a named copy.
+Unit = tuple[str, Any]
 
 
 @dataclass
@@ -61,7 +66,7 @@ class _Ledger:
 
 def collect(keep_days: float, keep_bytes: int, *, dry_run: bool = False) -> Collected:
     """First what is too old. Then the oldest of the rest, until the size fits."""
-    with _collecting:
+    with collecting_lock(_LOCK_PATIENCE_S):
         began = timezone.now()
         stored = list(files.listing())
         ledger = _Ledger({file.name: file.size_on_disk for file in stored})
@@ -73,18 +78,25 @@ def collect(keep_days: float, keep_bytes: int, *, dry_run: bool = False) -> Coll
             if not ledger.holders[f.name] and f.modified_at < began - UNNAMED_FILES_LAST
         ]
         result = Collected(bytes_freed=sum(ledger.sizes[name] for name in doomed))
-        total = sum(ledger.sizes.values()) + Step.objects.count() * _ROW_BYTES
-        for since, unit in _removable_oldest_first():
+        copies = {copy.name: copy for copy in named_copies.listing()}
+        total = (
+            sum(file.size_on_disk for file in (*stored, *copies.values())) + Step.objects.count() * _ROW_BYTES
+        )
+        for since, unit in _removable_oldest_first(copies.values()):
             if since >= began - timedelta(days=keep_days) and total - result.bytes_freed <= keep_bytes:
                 break
-            rows = Step.objects.filter(trace_id=unit[1]).count() if unit[0] == "trace" else 0
+            kind, key = unit
+            own_bytes = Step.objects.filter(trace_id=key).count() * _ROW_BYTES if kind == "trace" else 0
+            own_bytes += copies[key].size_on_disk if kind == "copy" else 0
             if dry_run or _remove(unit):
                 doomed += (freed := ledger.release(unit))
-                result.bytes_freed += sum(ledger.sizes[name] for name in freed) + rows * _ROW_BYTES
-                result.traces += unit[0] == "trace"
-        result.files, result.bytes_kept = len(doomed), total - result.bytes_freed
+                result.bytes_freed += sum(ledger.sizes[name] for name in freed) + own_bytes
+                result.traces += kind == "trace"
+                result.files += kind == "copy"
+        result.files += len(doomed)
+        result.bytes_kept = total - result.bytes_freed
         if not dry_run:
-            _delete_unless_stored_again(set(doomed), began)
+            _delete_unless_in_use_again(set(doomed), stored)
             announce()
         return result
 
@@ -95,15 +107,17 @@ def _removable() -> QuerySet[Trace]:
     return Trace.objects.filter(~Exists(commented), ~Exists(pinned), parent=None).exclude(kept_since=None)
 
 
-def _removable_oldest_first() -> list[tuple[datetime, Unit]]:
+def _removable_oldest_first(copies: Iterable[Stored]) -> list[tuple[datetime, Unit]]:
     traces = [(since, ("trace", pk)) for pk, since in _removable().values_list("pk", "kept_since") if since]
     loose = Evidence.objects.filter(trace=None).values_list("pk", "created_at")
     captures = Capture.objects.filter(pinned=False).values_list("pk", "created_at")
-    others = (("evidence", loose), ("capture", captures))
+    others = (("evidence", loose), ("capture", captures), ("copy", [(c.name, c.modified_at) for c in copies]))
     return sorted([*traces, *((since, (kind, pk)) for kind, rows in others for pk, since in rows)])
 
 
 def _remove(unit: Unit) -> bool:
+    if unit[0] == "copy":
+        return named_copies.remove(unit[1])
     if unit[0] == "evidence":
         return bool(Evidence.objects.filter(pk=unit[1]).delete()[0])
     if unit[0] == "capture":
@@ -128,23 +142,25 @@ def _named_files() -> Iterator[tuple[Unit | None, str]]:
         "Snapshot": "session__trace",
     }
     for model in apps.get_models():
-        columns = [f.name for f in model._meta.fields if f.name == "file" or f.name.endswith("_file")]
+        columns = [f.name for f in model._meta.fields if files.is_file_column(f.name)]
         way = "parent" if model is Trace else way_to_trace.get(model.__name__)
-        rows = model._default_manager.values_list("pk", way or "pk", *columns).iterator() if columns else ()
+        rows = rows_of(model._default_manager.all(), "pk", way or "pk", *columns) if columns else ()
         for pk, trace_id, *names in rows:
             own = ("trace" if model is Trace else "evidence", pk)
             unit = None if way is None else ("trace", trace_id) if trace_id else own
             yield from ((("capture", pk) if model is Capture else unit, name) for name in names)
-    imported = Step.objects.filter(trace__kind=Trace.Kind.IMPORTED).values_list("trace", "origins")
-    for trace_id, origins in imported.iterator():
+    imported = Step.objects.filter(trace__kind=Trace.Kind.IMPORTED)
+    for trace_id, origins in rows_of(imported, "trace", "origins"):
         yield from ((("trace", trace_id), name) for origin in origins.values() for name in origin[:2])
 
 
-def _delete_unless_stored_again(doomed: set[str], began: datetime) -> None:
+def _delete_unless_in_use_again(doomed: set[str], stored: list[Stored]) -> None:
     """A session that is open may have met the same screen meanwhile."""
-    for file in files.listing() if doomed else ():
-        if file.name in doomed and file.modified_at < began:
-            files.delete(file.name)
+    if doomed:
+        doomed.difference_update(name for _, name in _named_files())
+    for file in stored:
+        if file.name in doomed:
+            files.delete_unless_stored_again(file)
 
 
 def collect_now_and_then(stopping: threading.Event) -> None:
@@ -153,6 +169,7 @@ def collect_now_and_then(stopping: threading.Event) -> None:
         pause_s = _EVERY_S
         try:
             collect(settings.KEEP_DAYS, settings.KEEP_MB << 20)
-        except Exception:
-            logger.exception("Old history was not removed")
+        except Exception as fault:
+            if not (isinstance(fault, CommandError) and fault.code is UpkeepCode.UPKEEP_RUNNING):
+                logger.exception("Old history was not removed")
         connection.close()

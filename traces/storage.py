@@ -1,6 +1,11 @@
+"""What `traces.files` needs of Django's storage, and the one for a single machine."""
+
 import os
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, NamedTuple, Protocol
 
 from django.core.files.base import File
 from django.core.files.storage import FileSystemStorage
@@ -8,9 +13,31 @@ from django.core.files.storage import FileSystemStorage
 from agentweb.core.local_files import writing_whole
 
 
-class AtomicFileStorage(FileSystemStorage):
+class Stored(NamedTuple):
+    name: str
+    size_on_disk: int
+    modified_at: datetime
+
+
+class ContentStorage(Protocol):
     """A name is the hash of its content, so a half-written file must never carry it."""
 
+    def save(self, name: str, content: "File[Any]") -> str: ...
+
+    def open(self, name: str) -> IO[bytes]: ...
+
+    def exists(self, name: str) -> bool: ...
+
+    def touch(self, name: str) -> bool:
+        """Makes a file new again. False if there is none."""
+
+    def inventory(self) -> Iterator[Stored]: ...
+
+    def delete_unless_touched(self, name: str, stored_at: datetime) -> None:
+        """`stored_at` is what the inventory said, so no two clocks are compared."""
+
+
+class AtomicFileStorage(FileSystemStorage):
     def get_available_name(self, name: str, max_length: int | None = None) -> str:
         return name
 
@@ -20,9 +47,19 @@ class AtomicFileStorage(FileSystemStorage):
         return name
 
     def touch(self, name: str) -> bool:
-        """Makes a file new again. False if there is none."""
         try:
             os.utime(self.path(name))
         except FileNotFoundError:
             return False
         return True
+
+    def inventory(self) -> Iterator[Stored]:
+        for path in Path(self.location).glob("*/*"):
+            name = f"{path.parent.name}/{path.name}"
+            with suppress(FileNotFoundError):
+                yield Stored(name, self.size(name), self.get_modified_time(name))
+
+    def delete_unless_touched(self, name: str, stored_at: datetime) -> None:
+        with suppress(FileNotFoundError):
+            if self.get_modified_time(name) == stored_at:
+                self.delete(name)

@@ -12,12 +12,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.local_files import MAX_FILE_BYTES, pack_folder
 from agentweb.core.permissions import Caller
 from traces import files
+from traces.ranges import RangeReader
 
 MAX_CHUNKS = 10_000
 _HANDLE = re.compile(r"upload:(?P<hash>[0-9a-f]{64})/(?P<name>.+)", re.DOTALL)
@@ -79,7 +80,7 @@ def open_upload(caller: Caller, value: str, *, folders: bool = False) -> Iterato
             if is_folder and not folders:
                 raise CommandError(Code.FILE_NOT_FOUND, f"{name!r} is a folder.", "Name a file.")
             if handle:
-                file: IO[bytes] = stack.enter_context(io.BufferedReader(_Chain(handle["hash"]), 1 << 18))
+                file: IO[bytes] = stack.enter_context(_chain(handle["hash"]))
             else:
                 file = _open_local(Path(value).expanduser(), stack)
         except OSError as fault:
@@ -98,7 +99,7 @@ def local_path(caller: Caller, value: str) -> Path:
     if not caller.is_local_owner:
         raise CommandError(
             Code.FORBIDDEN,
-            "Only the server's owner may name a path on its disk.",
+            "A path means nothing here: the server does not share your disk.",
             "Use the CLI, or upload to /api/v1/uploads and download the reply's `file`.",
         )
     if "\0" in value or not value.startswith(("/", "~/")):
@@ -132,8 +133,8 @@ def _read(digest: str, offset: int, count: int) -> bytes:
         with files.opened(f"{digest}.upload-chunk") as file:
             file.seek(offset)
             return file.read(count)
-    except CommandError:
-        raise _gone() from None
+    except CommandError as fault:
+        raise (_gone() if fault.code is Code.FILE_NOT_FOUND else fault) from None
 
 
 def _chunk(digest: str) -> _Chunk:
@@ -143,37 +144,17 @@ def _chunk(digest: str) -> _Chunk:
         raise _gone() from None
 
 
-class _Chain(io.RawIOBase):
+def _chain(last: str) -> IO[bytes]:
     """The chunks of an upload, read as one file."""
+    chunks = [(last, _chunk(last))]
+    for _ in range(min(chunks[0][1].number, MAX_CHUNKS) - 1):
+        previous = chunks[-1][1].previous.hex()
+        chunks.append((previous, _chunk(previous)))
+    chunks.reverse()
+    ends = [chunk.end for _, chunk in chunks]
 
-    def __init__(self, digest: str) -> None:
-        self._chunks = [(digest, _chunk(digest))]
-        for _ in range(min(self._chunks[0][1].number, MAX_CHUNKS) - 1):
-            digest = self._chunks[-1][1].previous.hex()
-            self._chunks.append((digest, _chunk(digest)))
-        self._chunks.reverse()
-        self._ends = [chunk.end for _, chunk in self._chunks]
-        self._position = 0
+    def fetch(position: int, length: int) -> bytes:
+        digest, chunk = chunks[bisect.bisect_right(ends, position)]
+        return _read(digest, _HEADER.size + position - chunk.start, length)
 
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + (0, self._position, self._ends[-1])[whence]
-        if position < 0:
-            raise OSError("Invalid argument")
-        self._position = position
-        return position
-
-    def readinto(self, buffer: Any) -> int:
-        index = bisect.bisect_right(self._ends, self._position)
-        if index == len(self._chunks):
-            return 0
-        digest, chunk = self._chunks[index]
-        data = _read(digest, _HEADER.size + self._position - chunk.start, len(buffer))
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
+    return io.BufferedReader(RangeReader(ends[-1], fetch))

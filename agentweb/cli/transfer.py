@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote, urlencode
 
+from agentweb import home
 from agentweb.cli import printing, remote
 from agentweb.cli.arguments import Fields
 from agentweb.cli.connection import NoAnswerError, Response
@@ -51,8 +52,7 @@ def upload(given: str, takes_folders: bool = False) -> str:
             )
             # /dev/stdin is another file for the server, and JSON cannot carry a name that is not UTF-8.
             can_be_named = not str(path).startswith(("/dev/", "/proc/")) and str(path).isprintable()
-            # This machine's server reads the file where it lies, which saves a copy.
-            if not os.environ.get("AGENTWEB_URL") and can_be_named and (is_folder or path.is_file()):
+            if can_be_named and (is_folder or path.is_file()) and _server_reads_our_disk():
                 return str(path)
             if is_folder:
                 pack_folder(path, source)
@@ -64,6 +64,11 @@ def upload(given: str, takes_folders: bool = False) -> str:
             f"{given!r} cannot be read: {fault.strerror}.",
             f"Check the path. A relative one starts at {Path.cwd()}.",
         ) from None
+
+
+def _server_reads_our_disk() -> bool:
+    """If so it reads a file where it lies, which saves a copy. A team's workers are on other hosts."""
+    return not os.environ.get("AGENTWEB_URL") and not (home.read_server_info() or {}).get("team")
 
 
 def _send_chunks(source: IO[bytes], name: str) -> str:
@@ -137,6 +142,12 @@ def save(file: str, given: str, name: str, *, is_folder: bool = False) -> Path:
 
 def finish_pull(reply: dict[str, Any], given: str, as_json: bool, saves_as: str | None = None) -> None:
     """Saves a reply's `file`, and prints the reply with where that went."""
+    lines = save_reply(reply, given, saves_as)
+    printing.write_result(as_json, reply, "\n".join(lines))
+
+
+def save_reply(reply: dict[str, Any], given: str, saves_as: str | None = None) -> list[str]:
+    """Saves a reply's `file`, notes in the reply where that went, and returns it as text."""
     lines = []
     if file := reply.get("file"):
         stem, _, extension = file.partition(".")
@@ -161,4 +172,4 @@ def finish_pull(reply: dict[str, Any], given: str, as_json: bool, saves_as: str 
         f"! {crash['package']} {crash['kind']}: {crash['summary']!r}" for crash in reply.get("crashes", ())
     ]
     lines += [f"See {reply['url']}"] if reply.get("url") else []
-    printing.write_result(as_json, reply, "\n".join(lines))
+    return lines

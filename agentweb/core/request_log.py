@@ -5,11 +5,16 @@ import logging
 from datetime import UTC, datetime
 from typing import Any
 
+from django.conf import settings
+from django.urls import Resolver404, resolve
+
 from agentweb.core.calls import Job
 from agentweb.core.redaction import MASK, mask_everything_known, redact_json
 from agentweb.core.replies import Reply
 
-_log = logging.getLogger("agentweb.requests")
+NAME = "agentweb.requests"
+
+_log = logging.getLogger(NAME)
 
 
 def masked_fields(job: Job) -> dict[str, Any]:
@@ -23,13 +28,38 @@ def write(method: str, path: str, reply: Reply, elapsed_ms: float, job: Job | No
         "diagnostic_id": reply.diagnostic_id,
         "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds"),
         "method": method,
-        "path": mask_everything_known(path[:200]),
+        "path": path if job else loggable_path(path),
         "status_code": reply.http_status,
         "elapsed_ms": round(elapsed_ms, 1),
         "session_id": (job and job.route.session_id) or None,
         "serial": (job and job.route.serial) or None,
-        "request": redact_json(masked_fields(job), mask_everything_known) if job else None,
+        "request": _loggable_fields(job) if job else None,
         # Only the code: a message may quote the screen, and the screen may echo what was typed.
         "error": {"code": reply.error_code} if reply.error_code else None,
     }
+    if settings.TEAM:
+        entry["user"] = job and job.caller.name
     _log.info(json.dumps(entry))
+
+
+def _loggable_fields(job: Job) -> Any:
+    """In a team only one worker knows a secret, and any text that a caller sends may repeat one."""
+    fields = masked_fields(job)
+    if settings.TEAM:
+        fields = {name: value if isinstance(value, int | float) else MASK for name, value in fields.items()}
+        fields |= (
+            {"session_id": job.route.session_id} if job.route.session_id and "session_id" in fields else {}
+        )
+    return redact_json(fields, mask_everything_known)
+
+
+def loggable_path(path: str) -> str:
+    """For a team, the route's pattern: the path itself is the caller's text."""
+    if not settings.TEAM:
+        return mask_everything_known(path[:200])
+    for candidate in (path, f"/api/v1{path}"):
+        try:
+            return f"/{resolve(candidate).route}".removeprefix("/api/v1")
+        except Resolver404:
+            continue
+    return MASK

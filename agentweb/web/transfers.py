@@ -1,11 +1,10 @@
 """Files in requests: a chunk on its way in, a path of the caller's, and a large file on its way out."""
 
-import asyncio
 import re
 import socket
 import struct
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 
+from agentweb.core.database import in_thread
 from agentweb.core.dispatch import new_diagnostic_id
 from agentweb.core.errors import CommandError
 from agentweb.core.local_files import TransferCode
@@ -35,7 +35,7 @@ _RANGE = re.compile(r"bytes=(\d{1,15})-(\d{1,15})?")
 def anchor_paths(request: ASGIRequest, command: Command, fields: Any) -> None:
     """android-emu-agent's CLI sends relative paths as they were typed. Linux can tell where that was."""
     client = request.scope.get(CLIENT_SOCKET)
-    if client is None or not isinstance(fields, dict):
+    if client is None or not isinstance(fields, dict) or not caller_of(request.scope).is_local_owner:
         return
     for name, field in command.input_type.model_fields.items():
         given = fields.get(name)
@@ -56,9 +56,7 @@ async def upload(request: ASGIRequest, name: str = "", after: str = "") -> HttpR
     """Send a file's first chunk with `name`, and each further one with `after`. The body is its bytes."""
     try:
         caller_of(request.scope).require(Role.OPERATOR, to="upload")
-        handle, size = await asyncio.to_thread(
-            partial(uploads.add_chunk, request.body, name=name, after=after)
-        )
+        handle, size = await in_thread(partial(uploads.add_chunk, request.body, name=name, after=after))
     except CommandError as refusal:
         return refuse(request, refusal)
     except OSError as fault:
@@ -70,7 +68,7 @@ async def upload(request: ASGIRequest, name: str = "", after: str = "") -> HttpR
 async def stream(request: ASGIRequest, reply: Reply) -> HttpResponseBase:
     """The file that a reply names, or the range of it that a video player asks for."""
     name = reply.body.decode()
-    size = await asyncio.to_thread(files.size, name)
+    size = await in_thread(files.size, name)
     headers = reply.headers() | {"content-type": media_type_of(name), "accept-ranges": "bytes"}
     start, end = 0, size
     wanted = _RANGE.fullmatch(request.headers.get("range", ""))
@@ -83,7 +81,8 @@ async def stream(request: ASGIRequest, reply: Reply) -> HttpResponseBase:
 
 
 async def _blocks(name: str, start: int, end: int) -> AsyncIterator[bytes]:
-    with files.opened(name) as file:
-        await asyncio.to_thread(file.seek, start)
+    with ExitStack() as stack:
+        file = await in_thread(stack.enter_context, files.opened(name))
+        await in_thread(file.seek, start)
         for position in range(start, end, _BLOCK):
-            yield await asyncio.to_thread(file.read, min(_BLOCK, end - position))
+            yield await in_thread(file.read, min(_BLOCK, end - position))

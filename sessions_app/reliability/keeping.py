@@ -2,10 +2,8 @@
 
 import re
 from datetime import datetime
-from pathlib import Path
 from typing import IO, Annotated, Any
 
-from django.conf import settings
 from pydantic import Field
 
 from agentweb.core.errors import Code, CommandError
@@ -15,7 +13,7 @@ from devices.reliability.codes import ReliabilityCode
 from sessions_app.calls import SessionOrDeviceCall
 from sessions_app.reliability.wording import size_text
 from sessions_app.targets import TRANSFER_S, OnDevice, TargetInput
-from traces import files
+from traces import files, named_copies
 from traces.transfers import save_copy
 
 
@@ -97,6 +95,6 @@ def local_copy(call: SessionOrDeviceCall, file: str, name: str | None, stem: str
     is_folder = file.endswith(".tar")
     if not call.caller.is_local_owner or not (name or is_folder):
         return files.path_for(call.caller, file)
-    folder = Path(settings.HOME, "artifacts", "reliability")
-    folder.mkdir(parents=True, exist_ok=True)
-    return save_copy(call.caller, file, f"{folder}/", name or f"{stem}-{file[:12]}", is_folder=is_folder)
+    return save_copy(
+        call.caller, file, f"{named_copies.folder()}/", name or f"{stem}-{file[:12]}", is_folder=is_folder
+    )

@@ -74,12 +74,15 @@ def test_an_upload_reads_as_one_seekable_file(store):
 def test_the_store_lists_refreshes_and_deletes(store, tmp_path, extension):
     name = files.put(b"x" * 1000, extension)
     os.utime(next((tmp_path / "store").glob("*/*")), (0, 0))
+    [while_old] = files.listing()
     assert [(each.name, each.modified_at.year) for each in files.listing()] == [(name, 1970)]
 
     assert files.put_stream(io.BytesIO(b"x" * 1000), extension) == name
 
     assert (next(files.listing()).modified_at.year > 1970, files.size(name)) == (True, 1000)
-    files.delete(name)
+    files.delete_unless_stored_again(while_old)
+    [refreshed] = files.listing()
+    files.delete_unless_stored_again(refreshed)
     assert list(files.listing()) == []
 
 

@@ -1,0 +1,46 @@
+"""`agentweb health`, for a container's health check. It starts nothing, and needs no token."""
+
+import time
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, build_opener
+
+from agentweb import home
+from agentweb.cli import printing
+from agentweb.cli.arguments import Fields
+from agentweb.core.errors import CommandError
+from agentweb.operations.codes import OperationsCode
+
+_STALE_AFTER_S = 15
+_CHECK_SERVICES = "Check that it can reach Postgres and Redis, and read its log."
+
+
+def run(fields: Fields) -> int:
+    if not home.is_locked():
+        raise _unhealthy(f"No server or worker is running on {home.directory()}.", "Check AGENTWEB_HOME.")
+    info = home.read_server_info()
+    _ask_server(info["url"]) if info else _feel_heartbeat()
+    part = "server" if info else "worker"
+    printing.write_result(fields.get("json"), {"status": "done", "process": part}, f"✓ The {part} is ready")
+    return 0
+
+
+def _ask_server(url: str) -> None:
+    try:
+        build_opener(ProxyHandler({})).open(f"{url}/readyz", timeout=5).close()
+    except HTTPError:
+        raise _unhealthy("The server is running, and is not ready.", _CHECK_SERVICES) from None
+    except OSError:
+        raise _unhealthy(f"The server does not answer at {url}.", "Restart it.") from None
+
+
+def _feel_heartbeat() -> None:
+    try:
+        silent_s = time.time() - (home.directory() / "heartbeat").stat().st_mtime
+    except FileNotFoundError:
+        raise _unhealthy("It has not finished starting.", _CHECK_SERVICES) from None
+    if silent_s > _STALE_AFTER_S:
+        raise _unhealthy(f"The worker's last heartbeat was {silent_s:.0f} s ago.", _CHECK_SERVICES)
+
+
+def _unhealthy(message: str, remediation: str) -> CommandError:
+    return CommandError(OperationsCode.UNHEALTHY, message, remediation)

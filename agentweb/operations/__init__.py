@@ -1,0 +1,1 @@
+"""Running a server: the team's file store, probes, metrics, logs and backups."""

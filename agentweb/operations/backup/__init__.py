@@ -1,0 +1,1 @@
+"""Backups: one zip of rows and files, the same for SQLite and for Postgres."""

@@ -1,0 +1,75 @@
+"""`/healthz` and `/readyz`, for a load balancer or an orchestrator. They tell nothing but yes or no."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from django.conf import settings
+from django.db import connection
+
+logger = logging.getLogger(__name__)
+
+Message = dict[str, Any]
+Send = Callable[[Message], Awaitable[None]]
+Application = Callable[[Message, Any, Send], Awaitable[None]]
+
+PATHS = ("/healthz", "/readyz")
+_PATIENCE_S = 3.0
+# Anybody may ask, so asking often must cost the database nothing.
+_REMEMBERED_S = 0.5
+
+
+def _reach_services() -> bool:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+        if settings.TEAM:
+            from agentweb.core.shared_redis import client
+
+            client().ping()
+    except Exception as fault:
+        logger.warning("Not ready: %s", fault)
+        connection.close()
+        return False
+    return True
+
+
+class _Readiness:
+    """One check at a time, on a thread of its own, so a database that hangs ties up nothing else."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="readiness")
+        self._check: asyncio.Future[bool] | None = None
+        self._began = 0.0
+
+    async def is_ready(self) -> bool:
+        if self._check is None or (self._check.done() and time.monotonic() - self._began > _REMEMBERED_S):
+            self._check = asyncio.wrap_future(self._thread.submit(_reach_services))
+            self._began = time.monotonic()
+        done, _ = await asyncio.wait([self._check], timeout=_PATIENCE_S)
+        return any(check.result() for check in done)
+
+
+def with_probes(inner: Application) -> Application:
+    """Goes outside the guard: a probe has no token, and names the host by whatever address it has."""
+    readiness = _Readiness()
+
+    async def application(scope: Message, receive: Any, send: Send) -> None:
+        if scope["path"] not in PATHS or scope.get("method") not in ("GET", "HEAD"):
+            await inner(scope, receive, send)
+            return
+        is_well = scope["path"] == "/healthz" or await readiness.is_ready()
+        body = b"ok\n" if is_well else b"not ready\n"
+        headers = [
+            (b"content-type", b"text/plain"),
+            (b"content-length", b"%d" % len(body)),
+            (b"cache-control", b"no-store"),
+            (b"x-content-type-options", b"nosniff"),
+        ]
+        await send({"type": "http.response.start", "status": 200 if is_well else 503, "headers": headers})
+        await send({"type": "http.response.body", "body": body})
+
+    return application
