@@ -19,5 +19,5 @@ SPECS = {
         ),
         arguments=[Argument(field="file", required=True, many=False, help="The backup, or - for stdin.")],
     ),
-    "health": local("Exit with 0 if the server or worker of this home is ready to serve.", "health:run"),
+    "ready": local("Exit with 0 if the server or worker of this home is ready to serve.", "readiness:run"),
 }

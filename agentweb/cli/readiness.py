@@ -1,4 +1,4 @@
-"""`agentweb health`, for a container's health check. It starts nothing, and needs no token."""
+"""`agentweb ready`, for a container's health check. It starts nothing, and needs no token."""
 
 import time
 from urllib.error import HTTPError
@@ -16,7 +16,7 @@ _CHECK_SERVICES = "Check that it can reach Postgres and Redis, and read its log.
 
 def run(fields: Fields) -> int:
     if not home.is_locked():
-        raise _unhealthy(f"No server or worker is running on {home.directory()}.", "Check AGENTWEB_HOME.")
+        raise _not_ready(f"No server or worker is running on {home.directory()}.", "Check AGENTWEB_HOME.")
     info = home.read_server_info()
     _ask_server(info["url"]) if info else _feel_heartbeat()
     part = "server" if info else "worker"
@@ -28,19 +28,19 @@ def _ask_server(url: str) -> None:
     try:
         build_opener(ProxyHandler({})).open(f"{url}/readyz", timeout=5).close()
     except HTTPError:
-        raise _unhealthy("The server is running, and is not ready.", _CHECK_SERVICES) from None
+        raise _not_ready("The server is running, and is not ready.", _CHECK_SERVICES) from None
     except OSError:
-        raise _unhealthy(f"The server does not answer at {url}.", "Restart it.") from None
+        raise _not_ready(f"The server does not answer at {url}.", "Restart it.") from None
 
 
 def _feel_heartbeat() -> None:
     try:
         silent_s = time.time() - (home.directory() / "heartbeat").stat().st_mtime
     except FileNotFoundError:
-        raise _unhealthy("It has not finished starting.", _CHECK_SERVICES) from None
+        raise _not_ready("It has not finished starting.", _CHECK_SERVICES) from None
     if silent_s > _STALE_AFTER_S:
-        raise _unhealthy(f"The worker's last heartbeat was {silent_s:.0f} s ago.", _CHECK_SERVICES)
+        raise _not_ready(f"The worker's last heartbeat was {silent_s:.0f} s ago.", _CHECK_SERVICES)
 
 
-def _unhealthy(message: str, remediation: str) -> CommandError:
-    return CommandError(OperationsCode.UNHEALTHY, message, remediation)
+def _not_ready(message: str, remediation: str) -> CommandError:
+    return CommandError(OperationsCode.NOT_READY, message, remediation)
