@@ -5,19 +5,16 @@ from contextlib import contextmanager, suppress
 from typing import Annotated
 
 from agentweb.core.calls import Deadline, Job, Route
-from agentweb.core.database import in_thread
-from agentweb.core.errors import Code, CommandError
+from agentweb.core.errors import CommandError
 from agentweb.core.schema import CrashReport, Flags, Input, Output, Positional
 from agentweb.core.table import Where
 from agentweb.core.verdicts import ExitCode
 from devices.calls import DeviceCall
-from devices.lookup import route_to
 from devices.phone import Observation
-from sessions_app import incidents, lifecycle
+from sessions_app import incidents, lifecycle, locating, tenure
 from sessions_app.generations import Generations
 from sessions_app.incidents import Incident
 from sessions_app.live import Companion, LiveSession, live_session
-from sessions_app.models import Session
 from sessions_app.shown import keep_reply
 from sessions_app.witness import Witness
 from traces import bundles, recording, tracing
@@ -28,7 +25,6 @@ from traces.models import Bundle, Evidence, Step
 __all__ = [
     "Companion",
     "LiveSession",
-    "NewSessionCall",
     "SessionCall",
     "SessionInput",
     "SessionOrDeviceCall",
@@ -40,17 +36,12 @@ _SCENE_S = 15.0
 
 class SessionInput(Input):
     session_id: Annotated[str | None, Positional(), Flags("--session", "-s")] = None
-    """The session. It may be left out when exactly one is open."""
+    """The session. It may be left out when you have exactly one open."""
 
 
 class SessionOrDeviceInput(SessionInput):
     serial: Annotated[str | None, Flags("--device", "-d")] = None
     """A device, in place of a session."""
-
-
-# A session never changes its device, so the web process looks each one up once.
-_routes: dict[str, Route] = {}
-_MAX_ROUTES = 10_000
 
 
 class SessionOrDeviceCall(DeviceCall):
@@ -73,16 +64,10 @@ class SessionOrDeviceCall(DeviceCall):
         self.step: Step | None = None
 
     @classmethod
-    async def locate(cls, args: Input) -> Route:
+    async def locate(cls, job: Job) -> Route:
+        args = job.args
         assert isinstance(args, SessionOrDeviceInput)
-        if args.serial and args.session_id:
-            raise CommandError(
-                Code.TARGET_REQUIRED, "Both a session and a device are named.", "Name only one."
-            )
-        if args.session_id:
-            return await SessionCall.locate(args)
-        by_device = bool(args.serial) or not await in_thread(Session.objects.open().exists)
-        return await (DeviceCall if by_device else SessionCall).locate(args)
+        return await locating.session_or_device_route(job, args.session_id, args.serial)
 
     def admit(self) -> None:
         if self.job.route.session_id and not self._session:
@@ -98,6 +83,7 @@ class SessionOrDeviceCall(DeviceCall):
 
     def enter(self, session_id: str) -> None:
         self._session = live_session(session_id, self.phone)
+        tenure.begin(self._session)
         # A device that is away must not keep its session from being stopped.
         with suppress(CommandError):
             self.phone.crashes.ensure_following(self.deadline)
@@ -244,15 +230,10 @@ class SessionCall(SessionOrDeviceCall):
     """For a command that takes a `SessionInput`."""
 
     @classmethod
-    async def locate(cls, args: Input) -> Route:
+    async def locate(cls, job: Job) -> Route:
+        args = job.args
         assert isinstance(args, SessionInput)
-        if args.session_id in _routes:
-            return _routes[args.session_id]
-        session = await in_thread(lifecycle.find_open, args.session_id)
-        if len(_routes) >= _MAX_ROUTES:
-            _routes.clear()
-        _routes[session.id] = route_to(session.device, session.id)
-        return _routes[session.id]
+        return await locating.session_route(job, args.session_id)
 
     @property
     def session(self) -> LiveSession:
@@ -302,11 +283,3 @@ class SessionCall(SessionOrDeviceCall):
         self.session.companions.clear()
         self.session.close()
         self.phone.rest_if_unused()
-
-
-class NewSessionCall(SessionCall):
-    """For the command that opens one."""
-
-    @classmethod
-    async def locate(cls, args: Input) -> Route:
-        return await DeviceCall.locate(args)

@@ -2,6 +2,7 @@ import secrets
 
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import Now
 
 from devices.models import Device, Lease
 from sessions_app.runs import models as runs  # noqa: F401  (registers them)
@@ -20,6 +21,11 @@ class SessionQuerySet(models.QuerySet["Session"]):
     def open(self) -> "SessionQuerySet":
         return self.filter(closed_at=None)
 
+    def described(self) -> "SessionQuerySet":
+        """With its device, worker and owner, and `has_lapsed`."""
+        lapsed = models.Exists(Lease.objects.filter(pk=models.OuterRef("lease"), expires_at__lte=Now()))
+        return self.select_related("device__worker", "owner").annotate(has_lapsed=lapsed)
+
 
 class Session(models.Model):
     """One caller's use of one device. Closing it gives up the lease and keeps the history."""
@@ -31,8 +37,11 @@ class Session(models.Model):
     trace = models.OneToOneField(Trace, on_delete=models.PROTECT, related_name="session")
     created_at = models.DateTimeField(auto_now_add=True)
     closed_at = models.DateTimeField(null=True, db_index=True)
+    # Why it was closed, if its owner did not stop it.
+    lost_because = models.TextField(blank=True, db_default="")
 
     objects = SessionQuerySet.as_manager()
+    has_lapsed: bool
 
     def __str__(self) -> str:
         return self.id
@@ -83,3 +92,22 @@ class SettingChange(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} of {self.device_id}"
+
+
+class Attempt(models.Model):
+    """The one run of a request that has an `Idempotency-Key`."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="attempts")
+    # Both are keyed hashes, since the request may hold typed text.
+    key = models.CharField(max_length=64)
+    request = models.CharField(max_length=64)
+    # Encrypted, and empty until it is known.
+    reply = models.TextField(blank=True)
+    # Renewed while it runs, so that one whose process has died can be told.
+    alive_at = models.DateTimeField(db_default=Now(), db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "key"], name="one_attempt_per_key")]
+
+    def __str__(self) -> str:
+        return f"attempt {self.pk} of user {self.user_id}"

@@ -2,11 +2,13 @@
 
 from typing import Annotated
 
-from agentweb.core.calls import Route
+from agentweb.core.calls import Job, Route
 from agentweb.core.database import in_thread
-from agentweb.core.schema import Done, Flags, Input
+from agentweb.core.permissions import Caller
+from agentweb.core.schema import Done, Flags
 from devices.lookup import route_to
 from sessions_app.calls import SessionCall, SessionOrDeviceCall, SessionOrDeviceInput
+from sessions_app.locating import may_use
 from sessions_app.models import Session
 
 # Time for a file of the largest size to cross a slow cable.
@@ -15,7 +17,7 @@ TRANSFER_S = 1800.0
 
 class TargetInput(SessionOrDeviceInput):
     session_id: Annotated[str | None, Flags("--session", "-s")] = None
-    """The session. With neither this nor a device, the only open session, or else the only device."""
+    """The session. With neither this nor a device, your only open session, or else the only device."""
 
 
 class OnDevice(Done):
@@ -26,15 +28,17 @@ class ChangingCall(SessionCall):
     """A change to a device with exactly one open session is a step of that session, however it was aimed."""
 
     @classmethod
-    async def locate(cls, args: Input) -> Route:
-        route = await SessionOrDeviceCall.locate(args)
-        return route if route.session_id else await in_thread(_through_only_session, route)
+    async def locate(cls, job: Job) -> Route:
+        route = await SessionOrDeviceCall.locate(job)
+        return route if route.session_id else await in_thread(_through_only_session, route, job.caller)
 
     @property
     def has_session(self) -> bool:
         return bool(self.job.route.session_id)
 
 
-def _through_only_session(route: Route) -> Route:
+def _through_only_session(route: Route, caller: Caller) -> Route:
     sessions = Session.objects.open().filter(device_id=route.device_id).select_related("device__worker")[:2]
-    return route_to(sessions[0].device, sessions[0].id) if len(sessions) == 1 else route
+    if len(sessions) == 1 and may_use(caller, sessions[0].owner_id, route.device_id):
+        return route_to(sessions[0].device, sessions[0].id)
+    return route

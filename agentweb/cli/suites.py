@@ -25,6 +25,7 @@ _UNUSABLE = (
     Code.AUTOMATION_BUSY,
     Code.AUTOMATION_FAILED,
     Code.CONTROL_TAKEN,
+    Code.WORKER_LOST,
 )
 _UNUSABLE_NAMES = frozenset(code.wire_name for code in _UNUSABLE)
 
@@ -142,23 +143,15 @@ class _Suite:
                 self._report(path, ending)
 
     def _free_devices(self) -> list[str]:
-        specs = load_specs()
-        devices, sessions = (
-            json.loads(remote.send(specs[name], {}, as_json=True).body)
-            for name in ("device list", "session list")
-        )
-        if refused := next((reply for reply in (devices, sessions) if "error" in reply), None):
-            self._why_not_run = refused
+        listed = json.loads(remote.send(load_specs()["device list"], {}, as_json=True).body)
+        if "error" in listed:
+            self._why_not_run = listed
             return []
         if named := self._fields.get("serials") or list(filter(None, [os.environ.get("ANDROID_SERIAL")])):
             return list(dict.fromkeys(named))
-        taken = {session["device_serial"] for session in sessions["sessions"]}
-        ready = [device for device in devices["devices"] if device["state"] == "device"]
         # A verdict must not come from the demo phone because the real ones were busy.
-        real = [device for device in devices["devices"] if not device["virtual"]]
-        return [
-            each["serial"] for each in ready if each["serial"] not in taken and (each in real or not real)
-        ]
+        real = [device for device in listed["devices"] if not device["virtual"]]
+        return [device["address"] for device in real or listed["devices"] if device["free"]]
 
     def _work(self, serial: str) -> None:
         is_usable = True

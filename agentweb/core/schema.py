@@ -32,7 +32,7 @@ class _OnDemand(BaseModel):
 class Input(_OnDemand):
     """A command's fields. The docstring under each one becomes its help."""
 
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     def patience_s(self) -> float:
         """How long the caller asks the command to wait, on top of the time for its work."""

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from django.core.handlers.asgi import ASGIRequest
@@ -13,11 +14,13 @@ from django.urls import URLPattern, path, reverse
 from django.views.decorators.csrf import csrf_exempt
 from pydantic_core import from_json
 
-from agentweb.core.dispatch import execute
+from agentweb.core.dispatch import WORK_BUDGET_S, execute
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import caller_of
+from agentweb.core.replies import Reply
 from agentweb.core.table import COMMANDS, Command
 from agentweb.web import transfers
+from agentweb.web.idempotency import at_most_once
 from agentweb.web.refusals import refuse, to_response, wants_text
 from traces.transfers import TO_BE_STREAMED
 
@@ -50,19 +53,29 @@ def _budget_s(request: HttpRequest) -> float | None:
 def _view(command: Command) -> View:
     async def view(request: ASGIRequest, **in_path: str) -> HttpResponseBase:
         try:
-            fields, budget_s = _fields(request), _budget_s(request)
+            fields = _fields(request) | in_path if in_path else _fields(request)
+            reply, is_replayed = await _run(request, command, fields)
         except CommandError as refusal:
             return refuse(request, refusal)
-        if in_path:
-            fields |= in_path
-        transfers.anchor_paths(request, command, fields)
-        caller = caller_of(request.scope)
-        reply = await execute(command.name, fields, caller, as_text=wants_text(request), budget_s=budget_s)
-        if reply.media_type == TO_BE_STREAMED:
-            return await transfers.stream(request, reply)
-        return to_response(reply)
+        streams = reply.media_type == TO_BE_STREAMED
+        response = await transfers.stream(request, reply) if streams else to_response(reply)
+        if is_replayed:
+            response["idempotent-replayed"] = "true"
+        return response
 
     return view
+
+
+async def _run(request: ASGIRequest, command: Command, fields: Any) -> tuple[Reply, bool]:
+    """The reply, and whether it is that of an earlier request with the same key."""
+    caller, as_text, budget_s = caller_of(request.scope), wants_text(request), _budget_s(request)
+    transfers.anchor_paths(request, command, fields)
+    run = partial(execute, command.name, fields, caller, as_text=as_text, budget_s=budget_s)
+    key = request.META.get("HTTP_IDEMPOTENCY_KEY")
+    if key is None or command.method == "GET":
+        return await run(), False
+    wait_s = WORK_BUDGET_S if budget_s is None else budget_s
+    return await at_most_once(caller, key, [command.name, fields, as_text], run, wait_s)
 
 
 async def _upload(request: ASGIRequest) -> HttpResponseBase:
@@ -111,4 +124,3 @@ urlpatterns = [
     path("openapi.json", _schema, name="openapi-json"),
     path("docs", _reference, name="openapi-view"),
 ]
-api = type("Routes", (), {"urls": (urlpatterns, app_name, app_name)})  # Until urls.py includes this module.

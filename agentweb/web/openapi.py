@@ -18,7 +18,8 @@ from agentweb.web.refusals import API_PREFIX
 
 _DESCRIPTION = """\
 Send `Accept: text/plain` for the text that the CLI prints. `X-Timeout-Ms` sets the deadline after \
-which no input is sent. Every reply has the headers `x-diagnostic-id` and `x-exit-code`."""
+which no input is sent. `Idempotency-Key` makes a POST safe to send again. \
+Every reply has the headers `x-diagnostic-id` and `x-exit-code`."""
 
 
 @cache

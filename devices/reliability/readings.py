@@ -3,8 +3,6 @@
 import re
 from dataclasses import dataclass
 
-import regex
-
 from agentweb.core.errors import Code, CommandError
 from devices.calls import DeviceCall
 from devices.codes import what_it_said
@@ -15,6 +13,7 @@ from devices.parsers.dropbox import Entry, parse_dropbox
 from devices.parsers.logcat import parse_line
 from devices.parsers.processes import parse_processes
 from devices.reliability.codes import ReliabilityCode, unavailable
+from devices.screen.patterns import compile_pattern
 
 DEFAULT_EVENTS = "am_proc_died|am_anr|am_crash|am_low_memory|wm_on_paused|wm_on_resumed"
 _MATCHING_S = 2.0
@@ -83,8 +82,8 @@ def events(call: DeviceCall, pattern: str, package: str | None, since: str | Non
     if package:
         check_package_name(package)
     try:
-        wanted = regex.compile(pattern)
-    except (regex.error, RecursionError, OverflowError, ValueError) as fault:
+        wanted = compile_pattern(pattern)
+    except ValueError as fault:
         raise _bad_pattern(f"is malformed: {fault}") from None
     start = ("-t", logcat_start(since, lambda: float(output_of(call, "date", "+%s")))) if since else ()
     printed = output_of(call, "logcat", "-b", "events", "-v", "threadtime", "-d", *start)
@@ -98,7 +97,7 @@ def events(call: DeviceCall, pattern: str, package: str | None, since: str | Non
             for line in lines
             if names_it.search(line) and wanted.search(line, timeout=max(0.001, matching.remaining_s()))
         ]
-    except TimeoutError:
+    except (TimeoutError, MemoryError):
         raise _bad_pattern("takes too long to match") from None
     return Events(found, len(lines))
 

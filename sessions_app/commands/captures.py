@@ -11,7 +11,7 @@ from pydantic import Field
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Flags, when_present
 from agentweb.core.table import Where, command
-from devices import work
+from devices import leases, work
 from devices.reliability import readings, recorders
 from sessions_app.calls import SessionOrDeviceCall
 from sessions_app.commands.vitals import ProcessInput
@@ -146,6 +146,7 @@ class HeapDumped(Kept):
 @command("reliability dumpheap", "/reliability/dumpheap", where=Where.WORKER)
 def dumpheap(call: SessionOrDeviceCall, args: HeapInput) -> HeapDumped:
     """Save a debuggable app's Java heap. The app stands still meanwhile, and the file is not masked."""
+    leases.require_no_other_holder(call.phone.device.pk, call.caller)
     pid = readings.require_pid(call, args.package)
     with capturing(call, args) as (running, content):
         path = recorders.heap_dump(call, running, content, args.package, pid)

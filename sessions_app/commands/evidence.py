@@ -9,7 +9,7 @@ from pydantic import Field
 
 from agentweb.core.calls import Call, Job, Route
 from agentweb.core.errors import CommandError
-from agentweb.core.schema import Flags, Input, Output, Problem, quoted
+from agentweb.core.schema import Flags, Output, Problem, quoted
 from agentweb.core.table import Where, command
 from agentweb.core.travelling import SaveAs, Upload
 from agentweb.core.verdicts import Verdict
@@ -87,13 +87,14 @@ class CaptureCall(ChangingCall):
         (ChangingCall if job.route.device_id else Call).__init__(self, job)
 
     @classmethod
-    async def locate(cls, args: Input) -> Route:
+    async def locate(cls, job: Job) -> Route:
+        args = job.args
         assert isinstance(args, CaptureInput)
         parse_route(args.route)
         if args.package is not None:
             check_package_name(args.package)
         args.intent(args.package or "com.example")
-        return await device_or_worker(super().locate(args), args.serial, may_boot=bool(args.boot))
+        return await device_or_worker(super().locate(job), args.serial, may_boot=bool(args.boot))
 
     @contextmanager
     def running(self) -> Iterator[None]:

@@ -6,20 +6,20 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from agentweb.core.calls import Call, Deadline, Route
+from agentweb.core.calls import Call, Deadline, Job, Route
 from agentweb.core.database import in_thread
 from agentweb.core.errors import CommandError
 from agentweb.core.permissions import Role
 from agentweb.core.schema import Done, Flags, Input, Positional, RestOnly, Typed
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
-from sessions_app.calls import SessionOrDeviceCall, SessionOrDeviceInput
 from sessions_app.flows import reports
 from sessions_app.flows.compiling import compile_flow
 from sessions_app.flows.errors import FlowCode
 from sessions_app.flows.model import LONGEST_TIMEOUT_MS, Dialect, Flow
 from sessions_app.flows.reading import dialect_of
 from sessions_app.flows.variables import Variables, pairs
+from sessions_app.locating import session_or_device_route
 from sessions_app.runs.driver import TIDYING_S, Driver, driving
 from sessions_app.runs.playing import getting_ready, play
 from sessions_app.runs.replies import Ran, reply_to
@@ -102,7 +102,7 @@ def validate_script(call: Call, args: ScriptInput) -> ValidScript:
 
 class RunInput(FlowInput):
     session_id: Annotated[str | None, Flags("--session", "-s")] = None
-    """Without it, the flow's own, else the only open one, else a new one for this run."""
+    """Without it, the flow's own, else your only open one, else a new one for this run."""
     serial: Annotated[str | None, Flags("--device", "-d")] = None
     """In place of a session: open one on this device for the run."""
     stop_on_failure: bool = True
@@ -118,7 +118,7 @@ class RunInput(FlowInput):
     keep_session: bool = False
     """Leave the session open, although the flow ends in `close`."""
     only_if_free: Annotated[bool, RestOnly()] = False
-    """Refuse a device that has an open session."""
+    """Refuse a device that anybody holds, you included."""
     artifacts: Annotated[Name, RestOnly()] = "artifacts"
     """The value of AD_ARTIFACTS."""
     run_id: Annotated[str | None, Field(pattern=r"^r-[0-9a-f]{10}$"), RestOnly()] = None
@@ -140,14 +140,13 @@ class RunTaskInput(TaskInput, RunInput):
 
 class FlowCall(Call):
     @classmethod
-    async def locate(cls, args: Input) -> Route:
+    async def locate(cls, job: Job) -> Route:
         """A faulty flow is refused before any device is looked for."""
+        args = job.args
         assert isinstance(args, RunInput)
         flow = await in_thread(args.compiled, args.variables())
         session_id = args.session_id or (None if args.serial else flow.session_id or None)
-        return await SessionOrDeviceCall.locate(
-            SessionOrDeviceInput(session_id=session_id, serial=args.serial)
-        )
+        return await session_or_device_route(job, session_id, args.serial)
 
 
 @command("task json run", "/tasks/run", where=Where.WORKER, changes_device=True)

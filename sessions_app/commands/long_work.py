@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 from pydantic import Field
 
-from agentweb.core.calls import Call, Route
+from agentweb.core.calls import Call, Job, Route
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Role
@@ -94,7 +94,8 @@ def _running_work(key: str | None) -> Work:
 
 class WorkCall(Call):
     @classmethod
-    async def locate(cls, args: Input) -> Route:
+    async def locate(cls, job: Job) -> Route:
+        args = job.args
         assert isinstance(args, WorkIdInput)
         row = await in_thread(_running_work, args.work_id)
         args.work_id = row.key

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from agentweb.core.calls import Call, Route
+from agentweb.core.calls import Call, Job, Route
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.schema import Flags, Input, Output, Positional, Problem, RestOnly, Typed, when_present
+from agentweb.core.schema import Flags, Output, Positional, Problem, RestOnly, Typed, when_present
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
 from devices import packages, work
@@ -114,7 +114,8 @@ class MeasureInput(TargetInput, WorkInput):
 
 class MeasureCall(Call):
     @classmethod
-    async def locate(cls, args: Input) -> Route:
+    async def locate(cls, job: Job) -> Route:
+        args = job.args
         assert isinstance(args, MeasureInput)
         if args.platform.lower() != "android":
             message = f"agentweb drives only Android, not {args.platform[:40]!r}."
@@ -122,7 +123,7 @@ class MeasureCall(Call):
         if args.app_id is not None:
             packages.check_package_name(args.app_id)
         may_boot = args.boot or args.avd is not None
-        return await device_or_worker(SessionOrDeviceCall.locate(args), args.serial, may_boot=may_boot)
+        return await device_or_worker(SessionOrDeviceCall.locate(job), args.serial, may_boot=may_boot)
 
 
 class Measured(Output):

@@ -62,6 +62,9 @@ class RecordedCall(PersonCall):
         super().conclude(output)
         assert isinstance(self.job.args, WatchedInput)
         sessions = Session.objects.open().filter(device=self.phone.device)
+        if not self.inputs_sent:
+            # A stranger's refused click must not fail the holder's trace.
+            sessions = sessions.filter(owner_id=self.caller.user_id)
         traces = dict(sessions.values_list("id", "trace_id"))
         watched = self.job.args.session_id
         for trace_id in [traces[watched]] if watched and watched in traces else traces.values():

@@ -4,13 +4,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PrivateAttr
 
-from agentweb.core.calls import Call, Route
+from agentweb.core.calls import Call, Job, Route
 from agentweb.core.errors import Code, CommandError, code_named
-from agentweb.core.schema import Flags, Input, Model, Output, Problem, Typed, when_present
+from agentweb.core.schema import Flags, Model, Output, Problem, Typed, when_present
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import ExitCode
 from sessions_app.acting import Milliseconds
-from sessions_app.calls import SessionCall, SessionInput
+from sessions_app.locating import session_route
 from sessions_app.replaying import Player, reason_to_skip, texts_for
 from sessions_app.submitting import Outcome
 from traces.commands.archives import SourceInput, story_from
@@ -49,11 +49,10 @@ class ReplayCall(Call):
     """A dry run needs no device, and so no worker."""
 
     @classmethod
-    async def locate(cls, args: Input) -> Route:
+    async def locate(cls, job: Job) -> Route:
+        args = job.args
         assert isinstance(args, ReplayInput)
-        return (
-            await SessionCall.locate(SessionInput(session_id=args.session_id)) if args.session_id else Route()
-        )
+        return await session_route(job, args.session_id) if args.session_id else Route()
 
 
 class Ending(Model):

@@ -1,30 +1,81 @@
-"""`session …`, and the server's health."""
+"""`session …` and `device release`."""
 
-import os
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
-from agentweb import __version__
-from agentweb.core.calls import Call
-from agentweb.core.permissions import Role
+from pydantic import Field
+
+from agentweb.core.calls import Call, Job, Route
+from agentweb.core.database import in_thread
+from agentweb.core.dispatch import publish
+from agentweb.core.permissions import Caller, Role
 from agentweb.core.schema import Done, Flags, Input, Model, Output
 from agentweb.core.table import Where, command
-from devices.lookup import adb_fault, attached_devices
-from devices.models import Device
-from sessions_app import lifecycle
-from sessions_app.calls import NewSessionCall, SessionCall, SessionInput
+from devices import leases
+from devices.calls import DeviceCall
+from devices.choosing import Kind, Wanted
+from devices.lookup import choose_device
+from sessions_app import lifecycle, locating, tenure
+from sessions_app.calls import SessionCall, SessionInput
 from sessions_app.commands.tracing import ArchivedTrace, stop_and_archive
 from sessions_app.models import Session, page_of
+
+_USUAL_WAIT_MS = 600_000
+
+Sdk = Annotated[int, Field(ge=1, le=1000)]
+Name = Annotated[str, Field(min_length=1, max_length=255)]
 
 
 class StartInput(Input):
     device_serial: Annotated[str | None, Flags("--device", "-d")] = None
-    """The device. It may be left out when exactly one is attached."""
+    """The device. It may be left out when exactly one is attached, or any free one will do."""
+    free: bool = False
+    """Take any device that nobody holds, you included. Each option below implies it."""
+    wait: bool = False
+    """If none is free, wait for one."""
+    timeout_ms: Annotated[int, Field(ge=0, le=86_400_000)] | None = None
+    """Wait this long. With --wait alone, 10 minutes."""
+    sdk: Sdk | None = None
+    """Only this API level."""
+    min_sdk: Sdk | None = None
+    """Only this API level or a later one."""
+    model: Name | None = None
+    """Only a model with this in its name, in any letter case."""
+    kind: Kind | None = None
+    """Only emulators, only physical devices, or only virtual phones."""
+    worker: Name | None = None
+    """Only this worker's devices."""
+
+    def wanted(self) -> Wanted | None:
+        """None if the caller would share the device with their other sessions."""
+        filters = self.sdk, self.min_sdk, self.model, self.kind, self.worker
+        is_asked = self.free or self.wait or self.timeout_ms is not None or any(filters)
+        return Wanted(self.device_serial or None, *filters) if is_asked else None
+
+    def patience_s(self) -> float:
+        return (_USUAL_WAIT_MS * self.wait if self.timeout_ms is None else self.timeout_ms) / 1000
+
+
+class NewSessionCall(SessionCall):
+    @classmethod
+    async def locate(cls, job: Job) -> Route:
+        assert isinstance(job.args, StartInput)
+        if wanted := job.args.wanted():
+            return await locating.free_device_route(job, wanted, job.args.patience_s())
+        return await DeviceCall.locate(job)
+
+    def conclude(self, output: Output) -> None:
+        if output.error:
+            leases.drop_claim(self.job.diagnostic_id)
+        super().conclude(output)
 
 
 class Started(Done):
     session_id: str
     device_serial: str
+    device_address: str
+    """What `--device` takes: the serial, with @WORKER where two workers have that serial."""
+    worker: str
     generation: int = 0
 
     def lines(self) -> list[str]:
@@ -37,13 +88,25 @@ class Started(Done):
 @command("session start", "/sessions/start", where=Where.LANE)
 def start(call: NewSessionCall, args: StartInput) -> Started:
     """Open a session on a device, and print its id."""
+    device = call.phone.device
+    leases.require_no_other_holder(device.pk, call.caller)
     # Started first, so that a device that cannot be automated leaves no session behind.
     with call.phone.held():
         call.phone.automation.ensure_started(call.deadline)
         call.deadline.check()
-        session = lifecycle.open_session(call.phone.device, call.caller)
+        claim = call.job.diagnostic_id if args.wanted() else ""
+        session = lifecycle.open_session(device, call.caller, claim=claim)
+    # The debugger of a session that has made way must let go of its app.
+    tenure.give_up_lost()
     call.enter(session.id)
-    return Started(session_id=session.id, device_serial=call.phone.serial, url=page_of(session.id))
+    return Started(
+        session_id=session.id,
+        device_serial=device.serial,
+        # The worker's own row would remember an earlier answer.
+        device_address=lifecycle.find_open(session.id).device.address,
+        worker=call.job.route.worker,
+        url=page_of(session.id),
+    )
 
 
 class Stopped(Done):
@@ -74,12 +137,22 @@ def stop(call: SessionCall, args: SessionInput) -> Stopped:
 class SessionEntry(Model):
     session_id: str
     device_serial: str
+    device_address: str
+    """What `--device` takes: the serial, with @WORKER where two workers have that serial."""
+    worker: str
+    owner: str
+    mine: bool
+    lapsed: bool
+    """It has been idle so long that whoever asks for its device gets it, which closes the session."""
     generation: int
     created_at: datetime
     url: str | None = None
 
     def line(self) -> str:
-        return f"{self.session_id}  device={self.device_serial} generation={self.generation} {self.url}"
+        notes = f" owner={self.owner}" * (not self.mine) + " (lapsed)" * self.lapsed
+        return (
+            f"{self.session_id}  device={self.device_address} generation={self.generation}{notes} {self.url}"
+        )
 
 
 class SessionInfo(SessionEntry, Output):
@@ -94,73 +167,60 @@ class SessionList(Output):
         return [session.line() for session in self.sessions] or ["No session is open."]
 
 
-def _entry(session: Session) -> SessionEntry:
-    return SessionEntry(
-        session_id=session.id,
-        device_serial=session.device.serial,
-        generation=session.generation,
-        created_at=session.created_at,
-        url=page_of(session.id),
-    )
+def _entry(session: Session, caller: Caller) -> dict[str, Any]:
+    return {
+        "session_id": session.id,
+        "device_serial": session.device.serial,
+        "device_address": session.device.address,
+        "worker": session.device.worker.name,
+        "owner": session.owner.get_username(),
+        "mine": session.owner_id == caller.user_id,
+        "lapsed": session.has_lapsed,
+        "generation": session.generation,
+        "created_at": session.created_at,
+        "url": page_of(session.id),
+    }
 
 
 @command("session list", "/sessions", method="GET", where=Where.WEB, role=Role.VIEWER)
 def list_sessions(call: Call, args: Input) -> SessionList:
-    """List the open sessions."""
-    sessions = Session.objects.open().select_related("device").order_by("created_at")
-    return SessionList(sessions=[_entry(session) for session in sessions])
+    """List the open sessions, of every user."""
+    sessions = Session.objects.open().described().order_by("created_at")
+    return SessionList(sessions=[SessionEntry(**_entry(session, call.caller)) for session in sessions])
 
 
 @command("session info", "/sessions/{session_id}", method="GET", where=Where.WEB, role=Role.VIEWER)
 def info(call: Call, args: SessionInput) -> SessionInfo:
-    """Show an open session. In the route, `-` stands for the only one."""
-    found = lifecycle.find_open(None if args.session_id == "-" else args.session_id)
-    return SessionInfo(**vars(_entry(found)))
+    """Show an open session. In the route, `-` stands for your only one."""
+    if args.session_id is None or args.session_id == "-":
+        return SessionInfo(**_entry(lifecycle.only_session_of(call.caller), call.caller))
+    return SessionInfo(**_entry(lifecycle.find_open(args.session_id), call.caller))
 
 
-class DeviceHealth(Model):
-    adb_ok: bool
-    u2_ok: bool
-    """Whether its automation server runs and answered the last call. None runs on an idle device."""
-    last_check: datetime
-    error: str | None
+class ReleaseInput(Input):
+    serial: Annotated[str | None, Flags("--device", "-d")] = None
+    """The device. It may be left out when exactly one is attached."""
 
 
-class Health(Output):
-    status: Literal["ok", "degraded"]
-    """Degraded when adb cannot be reached, or a device with an open session is in trouble."""
-    version: str = __version__
-    pid: int
-    running: bool = True
-    active_sessions: int
-    devices: dict[str, DeviceHealth]
+class Released(Done):
+    serial: str
+    closed_sessions: list[str]
 
     def lines(self) -> list[str]:
-        return [
-            f"{self.status}: version {self.version}, pid {self.pid}, {self.active_sessions} open sessions"
-        ]
+        closed = f"Closed {', '.join(self.closed_sessions)}" if self.closed_sessions else "It had no session"
+        return [f"✓ Released {self.serial}. {closed}."]
 
 
-@command("health", "/health", method="GET", where=Where.WEB, role=Role.VIEWER)
-def health(call: Call, args: Input) -> Health:
-    """Show whether the server and its devices are well."""
-    in_use = [session.device for session in Session.objects.open().select_related("device")]
-    devices = {device.serial: _health_of(device) for device in [*in_use, *attached_devices(described=False)]}
-    fault = adb_fault()
-    return Health(
-        status="degraded" if fault or any(devices[device.serial].error for device in in_use) else "ok",
-        pid=os.getpid(),
-        active_sessions=len(in_use),
-        devices=devices,
-        warning=fault,
-    )
-
-
-def _health_of(device: Device) -> DeviceHealth:
-    ready = device.state == Device.READY
-    return DeviceHealth(
-        adb_ok=ready,
-        u2_ok=ready and device.automation_answers,
-        last_check=device.changed_at,
-        error=(device.automation_fault or None) if ready else f"{device.state}: {device.remedy}",
-    )
+@command("device release", "/devices/release", where=Where.WEB)
+async def release(call: Call, args: ReleaseInput) -> Released:
+    """Close a device's sessions and end its takeover, even if its worker is down. Others' need an admin."""
+    device = await in_thread(lambda: choose_device(args.serial, in_any_state=True))
+    call.job.route = Route(device.worker.name, device.pk, device.serial)
+    closed = await in_thread(lifecycle.release, device, call.caller)
+    reply = Released(serial=device.serial, closed_sessions=closed)
+    if closed and device.worker.is_alive:
+        try:
+            await publish(device.worker.name, tenure.released, closed)
+        except Exception:
+            reply.warning = "Its worker could not be told. It finds out by itself within a few seconds."
+    return reply

@@ -8,6 +8,7 @@ from pydantic import Field
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Positional, quoted
 from agentweb.core.table import Where, command
+from devices import leases
 from devices.access import Access
 from devices.calls import DeviceCall
 from devices.codes import DeviceCode, what_it_said
@@ -114,6 +115,8 @@ class Gfxinfo(AboutApp):
 @command("reliability gfxinfo", "/reliability/gfxinfo", where=Where.WORKER)
 def gfxinfo(call: SessionOrDeviceCall, args: GfxinfoInput) -> Gfxinfo:
     """Show how smoothly an app draws."""
+    if args.reset:
+        leases.require_no_other_holder(call.phone.device.pk, call.caller)
     printed = readings.dump_of_process(
         call, args.package, "gfxinfo", args.package, *["framestats"] * args.framestats
     )

@@ -16,6 +16,7 @@ from sessions_app import lifecycle
 from sessions_app.dashboard.paced import Ack, PacedConsumer
 from sessions_app.debugging import panel
 from sessions_app.debugging.publishing import debugger_group
+from sessions_app.locating import may_use, not_yours
 from sessions_app.models import Session
 
 _MAX_OPEN_QUESTIONS = 16
@@ -82,8 +83,14 @@ class DebuggerConsumer(PacedConsumer):
         return {"state": state}
 
     async def _answer(self, message: Ask) -> None:
+        session = self._session
         if len(self._answering) > _MAX_OPEN_QUESTIONS:
             answer = _refusal(Code.QUEUE_FULL, "Too many questions are open.")
+        elif session and not await in_thread(
+            may_use, caller_of(self.scope), session.owner_id, session.device_id
+        ):
+            # An answer may run the app's code.
+            answer = {"error": not_yours(session.id, session.owner.get_username()).as_json()}
         else:
             answer = await self._ask_worker(message.question)
         await self.send_message("answer", id=message.id, answer=answer)

@@ -3,13 +3,13 @@
 import asyncio
 import json
 import secrets
-import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from agentweb.core.calls import Route
+from agentweb.core.clock import shared_now
 from agentweb.core.dispatch import execute, publish
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller
@@ -50,7 +50,7 @@ class Inputs:
             )
         gesture_id = secrets.token_hex(8) if message.is_live else None
         fixed = {"device_id": self._route.device_id, "session_id": self._session_id, "gesture_id": gesture_id}
-        fields = {"made_at": time.time(), **message.fields, **fixed}
+        fields = {"made_at": shared_now(), **message.fields, **fixed}
         gesture = _Gesture(f"mirror {message.command}", fields, gesture_id)
         self._open = gesture if message.is_live else None
         self._waiting.append(gesture)

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import parse_qsl
 
+from agentweb.core.clock import shared_now
 from agentweb.core.errors import CommandError
 from agentweb.core.permissions import Role, caller_of
 from devices.mirror.calls import route_of
@@ -90,7 +91,7 @@ class Viewer:
 
     async def say(self, kind: str, **facts: object) -> None:
         if not self.has_left:
-            text = json.dumps({"type": kind, "now": time.time(), **facts})
+            text = json.dumps({"type": kind, "now": shared_now(), **facts})
             await self._send({"type": "websocket.send", "text": text})
 
     def _acknowledge(self, number: int) -> None:
@@ -115,7 +116,7 @@ class Viewer:
         header = json.dumps(
             {
                 "number": self._sent,
-                "now": time.time(),
+                "now": shared_now(),
                 "codec": frames[0]["codec"],
                 "starts_with_key": frames[0]["is_key"],
                 "geometry": frames[-1]["geometry"],

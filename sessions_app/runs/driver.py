@@ -78,12 +78,12 @@ def driving(job: Job, *, ready_by: Deadline | None = None, only_if_free: bool = 
         if serial in _driven:
             hint = "Wait for it, or cancel it: `agentweb task list` has its id."
             raise CommandError(Code.DEVICE_BUSY, f"A flow is already running on {serial}.", hint)
-        if only_if_free and driver.phone.device.leases.exists():
+        if only_if_free and not driver.owns_session:
             raise CommandError(Code.DEVICE_BUSY, f"{serial} has an open session.", "Stop that session.")
         _driven.add(serial)
     try:
         if driver.owns_session:
-            opened = driver.require("session start", {}, ready_by or job.deadline)
+            opened = driver.require("session start", {"free": only_if_free}, ready_by or job.deadline)
             driver.job = replace(job, route=replace(job.route, session_id=opened["session_id"]))
         driver.session = live_session(driver.job.route.session_id, driver.phone)
         try:

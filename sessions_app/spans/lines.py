@@ -11,7 +11,7 @@ import regex
 from agentweb.core.errors import CommandError
 from agentweb.core.schema import quoted
 from devices.parsers.logcat import LogLine
-from devices.screen.selectors import compile_pattern
+from devices.screen.patterns import compile_pattern
 from traces.spans.codes import SpanCode
 
 DEFAULT_PATTERN = r"\[Sentry\]\[{name}\] Ending span \((\d+(?:\.\d+)?)ms\)"
@@ -43,7 +43,7 @@ class SpanPattern:
     def __init__(self, pattern: str, span: str) -> None:
         try:
             self._compiled = compile_pattern(pattern.replace("{name}", regex.escape(span)))
-        except (regex.error, ValueError, RecursionError, OverflowError) as fault:
+        except ValueError as fault:
             raise _invalid(f"The pattern is not a regular expression: {fault}.") from None
         names = self._compiled.groupindex
         if "ms" not in names and self._compiled.groups != 1:

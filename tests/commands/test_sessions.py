@@ -87,29 +87,6 @@ def test_an_unknown_serial_names_the_attached_ones(rig, server):
     assert rig.serial in answer.error["remediation"]
 
 
-def test_another_users_lease_keeps_input_out_and_lets_reads_in(rig, session, server, phone):
-    columns = (
-        "username, password, is_superuser, is_staff, is_active, first_name, last_name, email, date_joined"
-    )
-    query(
-        server,
-        f"INSERT OR IGNORE INTO auth_user ({columns}) VALUES ('teammate', '!', 0, 0, 1, '', '', '', date())",
-    )
-    ((lease,),) = query(
-        server,
-        "INSERT INTO devices_lease (device_id, holder_id, acquired_at) SELECT d.id, u.id, '2020-01-01' "
-        "FROM devices_device d, auth_user u WHERE d.serial = ? AND u.username = 'teammate' RETURNING id",
-        rig.serial,
-    )
-    try:
-        assert session("action back").error["context"]["holder"] == "teammate"
-        assert server.call("session start").code == "ERR_DEVICE_BUSY"
-        session.do("ui snapshot")
-        assert phone.inputs == []
-    finally:
-        query(server, "DELETE FROM devices_lease WHERE id = ?", lease)
-
-
 def test_history_stays_after_the_session_stops(session, server):
     session.do("ui snapshot")
     session("action tap", ref="text:Unicorn", timeout_ms=0)

@@ -1,0 +1,47 @@
+"""Compiles a user's regular expression. Whoever matches with it must also give a `timeout`."""
+
+import re
+from functools import lru_cache
+
+import regex
+
+_MAX_UNROLLED_CHARS = 50_000
+_JAVA_QUOTATION = re.compile(r"\\Q(.*?)(?:\\E|$)|\\x\{([0-9a-fA-F]{1,6})\}|\\.", re.S)
+_VERBOSE_FLAG = re.compile(r"\(\?\w*x")
+# In verbose mode, spaces and comments may stand even between a count's digits.
+_REPEAT = re.compile(r"\+|\{(?=((?:[\d\s]|#.*\n)+))")
+
+
+@lru_cache(maxsize=16)
+def compile_pattern(pattern: str) -> "regex.Pattern[str]":
+    """Java's syntax, of which `regex` lacks only `\\Q…\\E` and `\\x{…}`. Any fault is a `ValueError`."""
+    translated = _JAVA_QUOTATION.sub(_translate, pattern)
+    if _unrolled_size(translated) > _MAX_UNROLLED_CHARS:
+        raise ValueError("its repeat counts are too large, or too many of its groups repeat")
+    try:
+        return regex.compile(translated, cache_pattern=False)
+    except (regex.error, OverflowError, RecursionError) as fault:
+        raise ValueError(str(fault)) from None
+
+
+def _translate(match: re.Match[str]) -> str:
+    if match[1] is not None:
+        return regex.escape(match[1])
+    return f"\\U{int(match[2], 16):08x}" if match[2] else match[0]
+
+
+def _unrolled_size(pattern: str) -> int:
+    """An upper bound. The compiler copies what must repeat, and no timeout covers it.
+
+    Each repeated group is taken to hold all the rest, so nothing depends on matching up brackets.
+    """
+    is_verbose = bool(_VERBOSE_FLAG.search(pattern))
+    size, copies = len(pattern), 1
+    for repeat in _REPEAT.finditer(pattern):
+        least = int(re.sub(r"#.*|\s", "", repeat[1] or "1").lstrip("0")[:20] or 0)
+        before = pattern[repeat.start() - 1]
+        if is_verbose or before == ")":
+            copies *= least + 1
+        else:
+            size += least * (len(pattern) if before == "]" else 1)
+    return size * copies

@@ -1,0 +1,115 @@
+"""A session's lease, as its worker sees it: renewed by use, and given up when the database says so."""
+
+import logging
+import threading
+import time
+from typing import TYPE_CHECKING
+
+from django.db import connection
+
+from agentweb.core.broker import app
+from agentweb.core.schema import Output
+from agentweb.core.table import Where
+from devices import leases
+from sessions_app.live import LiveSession
+from sessions_app.models import Session
+from traces import recording, tracing
+
+if TYPE_CHECKING:
+    from sessions_app.calls import SessionOrDeviceCall
+
+logger = logging.getLogger(__name__)
+
+_tenures: dict[str, "Tenure"] = {}
+_changing = threading.Lock()
+_keeper: threading.Thread | None = None
+
+
+class Tenure:
+    def __init__(self, session: LiveSession, owner_id: int) -> None:
+        self._session = session
+        self._owner_id = owner_id
+        self.running: set[SessionOrDeviceCall] = set()
+
+    def admit(self, call: "SessionOrDeviceCall") -> None:
+        self.running.add(call)
+        self.renew()
+
+    def conclude(self, call: "SessionOrDeviceCall", output: Output) -> None:
+        self.running.discard(call)
+
+    def close(self) -> None:
+        _tenures.pop(self._session.id, None)
+
+    def renew(self) -> None:
+        leases.renew(self._session.phone.device.pk, self._owner_id)
+
+    def stop_work(self) -> None:
+        """A command in the lane finds out at its next turn. The others are cancelled."""
+        self._session.is_open = False
+        for call in list(self.running):
+            if call.job.command.where is not Where.LANE:
+                call.deadline.cancel()
+
+    def give_up(self) -> None:
+        """As `session stop` does: the debugger lets go of the app, and a trace is archived."""
+        session = self._session
+        self.stop_work()
+        try:
+            if session.recorder.started:
+                tracing.stop(session.recorder)
+        finally:
+            for companion in list(session.companions.values()):
+                companion.close()
+            session.companions.clear()
+            session.close()
+            recording.forget(session.trace_id)
+            session.phone.rest_if_unused()
+
+
+def begin(session: LiveSession) -> None:
+    global _keeper
+    if "lease" in session.companions:
+        return
+    with _changing:
+        if session.is_open and "lease" not in session.companions:
+            owner_id = Session.objects.values_list("owner_id", flat=True).get(pk=session.id)
+            session.companions["lease"] = _tenures[session.id] = Tenure(session, owner_id)
+        if _keeper is None:
+            _keeper = threading.Thread(target=_keep, name="leases", daemon=True)
+            _keeper.start()
+
+
+def give_up_lost() -> None:
+    """Those that were closed elsewhere."""
+    closed = Session.objects.filter(pk__in=list(_tenures)).exclude(closed_at=None)
+    for session_id in closed.values_list("pk", flat=True):
+        if tenure := _tenures.pop(session_id, None):
+            tenure.give_up()
+
+
+@app.task(name="agentweb.released")
+def released(session_ids: list[str]) -> None:
+    """Comes before any later command of those sessions. If it is lost, the keeper catches up."""
+    for tenure in filter(None, map(_tenures.get, session_ids)):
+        tenure.stop_work()
+    threading.Thread(target=_look_after_all, name="released", daemon=True).start()
+
+
+def _keep() -> None:
+    while True:
+        time.sleep(leases.renewal_interval_s())
+        if _tenures:
+            _look_after_all()
+
+
+def _look_after_all() -> None:
+    try:
+        for tenure in list(_tenures.values()):
+            if tenure.running:
+                tenure.renew()
+        give_up_lost()
+    except Exception:
+        logger.exception("The leases of this worker's sessions were not kept up")
+    finally:
+        connection.close()
