@@ -10,12 +10,13 @@ from pathlib import Path
 from adbutils import AdbError
 
 from agentweb.cli import printing
-from agentweb.cli.arguments import Fields
+from agentweb.cli.arguments import Fields, UsageError
 from agentweb.cli.serving import checked_port
 from agentweb.core.errors import Code, CommandError
 from agentweb.server.sockets import port_refused
 from devices.link.server import AdbServer
 from devices.virtual import VirtualPhone
+from devices.virtual.apps import bench
 
 _REATTACH_EVERY_S = 1.0
 
@@ -26,9 +27,14 @@ def run(fields: Fields) -> int:
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
-    if as_child:
-        threading.Thread(target=_stop_with_parent, args=[stopping], daemon=True).start()
     phone = _phone([Path(name).expanduser() for name in fields.get("screen", ())], not fields.get("realtime"))
+    for name, seconds in map(_delay, fields.get("delay", ())):
+        phone.faults.slow(name, before=seconds)
+    if fields.get("bench_app"):
+        with phone.android.changing():
+            phone.android.add_package(bench.package())
+    if as_child:
+        threading.Thread(target=_serve_parent, args=[phone, stopping], daemon=True).start()
     with ExitStack() as cleanup:
         port = _listen(phone, port, or_any=as_child)
         cleanup.callback(phone.close)
@@ -65,9 +71,22 @@ def _listen(phone: VirtualPhone, port: int, *, or_any: bool) -> int:
         raise port_refused(port, fault) from None
 
 
-def _stop_with_parent(stopping: threading.Event) -> None:
+def _delay(given: str) -> tuple[str, float]:
+    name, _, milliseconds = given.rpartition("=")
+    if not name.strip() or not (milliseconds.isdecimal() and len(milliseconds) <= 6):
+        raise UsageError(
+            f"--delay takes CALL=MS, such as dumpWindowHierarchy=100, not {given!r}.", "virtual run"
+        )
+    return name.strip(), int(milliseconds) / 1000
+
+
+def _serve_parent(phone: VirtualPhone, stopping: threading.Event) -> None:
+    """Answers each byte with the number of calls since the last one, and stops when the parent has gone."""
     # Not through `sys.stdin`, whose lock would be in the way when Python exits.
-    os.read(0, 1)
+    while os.read(0, 1):
+        calls = len(phone.requests)
+        phone.clear_records()
+        os.write(1, b"%d\n" % calls)
     stopping.set()
 
 

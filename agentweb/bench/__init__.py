@@ -1,0 +1,1 @@
+"""`agentweb bench`: see docs/bench.md."""

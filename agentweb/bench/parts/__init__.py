@@ -1,0 +1,27 @@
+"""The parts of a run, in the order in which they run."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from agentweb.bench.parts import cold_start, deep_button, footprint, growth, peers, remote, size, states
+from agentweb.bench.rig import Rig
+
+
+class Part(NamedTuple):
+    title: str
+    run: Callable[[Rig], None]
+    suits_any_device: bool
+
+
+PARTS = {
+    "deep-button": Part("The deep-button control", deep_button.run, False),
+    "peers": Part("Beside the peers", peers.run, True),
+    "realistic": Part("Beside the peers, on a phone that takes time", peers.run_realistic, False),
+    "cold-start": Part("Cold start to the first snapshot", cold_start.run, True),
+    "remote": Part("Over a network", remote.run, True),
+    "idle": Part("The idle server", footprint.idle, True),
+    "states": Part("States and screens", states.run, True),
+    "growth": Part("Growth", growth.run, False),
+    "size": Part("Package size", size.run, False),
+    "soak": Part("A long run of commands", footprint.soak, False),
+}

@@ -1,0 +1,110 @@
+"""What the server holds and burns: at rest, and over a long run of commands."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import psutil
+
+from agentweb.bench import admission
+from agentweb.bench.daemons import Daemon
+from agentweb.bench.phones import Device
+from agentweb.bench.referee import Referee
+from agentweb.bench.results import Cell
+from agentweb.bench.rig import Rig
+from agentweb.bench.tools import Served
+
+IDLE_SECONDS = 30
+SOAK_COMMANDS = 20_000
+IDLE_CPU = "CPU at rest"
+IDLE_MEMORY = "Memory at rest"
+MEMORY = "Memory"
+CPU_TIME = "CPU time a command"
+THREADS = "Threads"
+OPEN_FILES = "Open files"
+_WARM_UP_ROUNDS = 10
+_STRETCHES = 10
+# With one, the server and the phone would each wait half of the time.
+_SOAK_PHONES = 2
+
+
+def memory_mb(daemon: Daemon) -> float:
+    """Resident, in millions of bytes."""
+    return process_of(daemon).memory_info().rss / 1e6
+
+
+def process_of(daemon: Daemon) -> psutil.Process:
+    admission.server_is_the_one_started(daemon)
+    assert daemon.process
+    return daemon.process
+
+
+def cpu_s(daemon: Daemon) -> float:
+    times = process_of(daemon).cpu_times()
+    return times.user + times.system
+
+
+def second_session(daemon: Daemon, device: Device) -> Daemon:
+    """The same server, seen through a session and a connection of its own."""
+    caller = daemon.twin()
+    admission.setup_succeeded(caller.open_session(device.serial))
+    return caller
+
+
+def loop(referee: Referee, failures: Cell, rounds: int) -> None:
+    """Each round is a snapshot of a new screen, and a tap by ref. Only samples that fail are kept."""
+    tool, kept = Served(referee.daemons[0]), failures.model_copy(update={"samples": []})
+    referee.daemons[0].reconnect()
+    try:
+        for _ in range(rounds):
+            seen = referee.snapshot(kept, tool.snapshot)
+            if referee.screen.target:
+                referee.tap_on(kept, seen, tool.tap)
+    finally:
+        failures.samples.extend(kept.failed())
+
+
+def idle(rig: Rig) -> None:
+    device, screen = rig.device(), rig.plan.usual_screen
+    seconds = rig.amount(rig.plan.seconds, IDLE_SECONDS)
+    daemon = rig.start(rig.ours(device), device)
+    referee, failures = Referee(device, screen, daemon), rig.cell("Failed commands", screen, 0, "kept client")
+    referee.open()
+    loop(referee, failures, _WARM_UP_ROUNDS)
+    process = process_of(daemon)
+    began, before = time.monotonic(), sum(process.cpu_times()[:2])
+    time.sleep(seconds)
+    share = (sum(process.cpu_times()[:2]) - before) / (time.monotonic() - began)
+    memory = memory_mb(daemon)
+    referee.recover()
+    failures.admitted = True
+    rig.result.notes.append(f"It rested for {seconds} s, with a session open that had been used.")
+    rig.result.add_figure(IDLE_CPU, 100 * share, "% of a core")
+    rig.result.add_figure(IDLE_MEMORY, memory, "MB")
+
+
+def soak(rig: Rig) -> None:
+    devices, screen = rig.virtual_phones(_SOAK_PHONES), rig.plan.usual_screen
+    commands_a_round = 2 * len(devices)
+    rounds = -(-rig.amount(rig.plan.commands, SOAK_COMMANDS) // (commands_a_round * _STRETCHES))
+    daemon = rig.start(rig.ours(devices[0]), devices[0])
+    callers = [daemon, *(second_session(daemon, device) for device in devices[1:])]
+    referees = [Referee(device, screen, caller) for device, caller in zip(devices, callers, strict=True)]
+    failures = rig.cell("Failed commands", screen, 0, "kept client")
+    memory, cpu, threads, files = (
+        rig.result.add_series(name, unit, "commands")
+        for name, unit in ((MEMORY, "MB"), (CPU_TIME, "ms"), (THREADS, ""), (OPEN_FILES, ""))
+    )
+    for referee in referees:
+        referee.open()
+    with ThreadPoolExecutor() as threads_of_callers:
+        for stretch in range(1, _STRETCHES + 1):
+            before, done = cpu_s(daemon), stretch * rounds * commands_a_round
+            list(threads_of_callers.map(partial(loop, failures=failures, rounds=rounds), referees))
+            cpu.add(done, (cpu_s(daemon) - before) * 1000 / (rounds * commands_a_round))
+            memory.add(done, memory_mb(daemon))
+            threads.add(done, process_of(daemon).num_threads())
+            files.add(done, process_of(daemon).num_fds())
+    for referee in referees:
+        referee.admit()
+    failures.admitted = True

@@ -1,0 +1,109 @@
+"""Time and memory at one, four and ten times the usual tree, trace and number of devices."""
+
+from dataclasses import replace
+from functools import partial
+
+from agentweb.bench import admission
+from agentweb.bench.daemons import Daemon
+from agentweb.bench.parts.footprint import loop, memory_mb, second_session
+from agentweb.bench.phones import Device
+from agentweb.bench.referee import Referee
+from agentweb.bench.results import Cell
+from agentweb.bench.rig import WARM_SAMPLES, Rig
+from agentweb.bench.screens import FIXTURES
+from agentweb.bench.tools import Served
+
+SCALES = (1, 4, 10)
+# About 100 nodes with the system bars, as a real screen has.
+_USUAL_CELLS = 30
+_USUAL_DEVICES = 2
+_ROUNDS_ON_EACH_DEVICE = 5
+
+
+def run(rig: Rig) -> None:
+    """Each of the three has a new server, so that memory which one has freed cannot hide another's."""
+    samples = rig.samples(WARM_SAMPLES)
+    device = rig.device()
+    for grow in (_tree, _trace, _devices):
+        daemon = rig.start(rig.ours(device), device)
+        referee = Referee(device, FIXTURES["list"], daemon)
+        referee.open()
+        failures = rig.cell("Failed commands", referee.screen, 0, "kept client")
+        loop(referee, failures, min(samples, 5))
+        grow(rig, referee, failures, samples)
+        failures.admitted = True
+        daemon.stop()
+
+
+def _tree(rig: Rig, warm: Referee, failures: Cell, samples: int) -> None:
+    daemon = warm.daemons[0]
+    tool, at_first = Served(daemon), memory_mb(daemon)
+    times = [
+        rig.result.add_series(f"Tree: server time of a {name}", "ms", "nodes") for name in ("snapshot", "tap")
+    ]
+    memory = rig.result.add_series("Tree: memory added", "MB", "nodes")
+    for scale in SCALES:
+        screen = replace(
+            FIXTURES["stress"], name=f"stress x{scale}", link=f"bench://cells/{_USUAL_CELLS * scale}"
+        )
+        referee = Referee(warm.device, screen, daemon)
+        referee.open()
+        snapshots, taps = (rig.cell(name, screen, samples, "kept client") for name in ("Snapshot", "Tap"))
+        for _ in range(samples):
+            referee.tap_on(taps, referee.snapshot(snapshots, tool.snapshot), tool.tap)
+        referee.admit(snapshots, taps)
+        nodes = len(referee.truth.elements)
+        for series, cell in zip(times, (snapshots, taps), strict=True):
+            series.add(nodes, cell.median("server_ms") or 0)
+        memory.add(nodes, memory_mb(daemon) - at_first)
+
+
+def _trace(rig: Rig, referee: Referee, failures: Cell, usual_steps: int) -> None:
+    """A started trace, so that each tap has its two pictures."""
+    daemon = referee.daemons[0]
+    tool, at_first = Served(daemon), memory_mb(daemon)
+    recording = rig.result.add_series("Trace: server time of all its steps", "ms", "steps")
+    archiving = rig.result.add_series("Trace: server time of its archive", "ms", "steps")
+    memory = rig.result.add_series("Trace: memory added", "MB", "steps")
+    for scale in SCALES:
+        rounds = -(-usual_steps // 2) * scale
+        steps = rig.cell(f"Traced step x{scale}", referee.screen, 2 * rounds, "kept client")
+        admission.setup_succeeded(daemon.post("/trace/start"))
+        for _ in range(rounds):
+            referee.tap_on(steps, referee.snapshot(steps, tool.snapshot), tool.tap)
+        archive = rig.cell(f"Archive x{scale}", referee.screen, 1, "kept client")
+        referee.take(archive, partial(daemon.post, "/trace/stop"))
+        referee.admit(steps, archive)
+        recording.add(2 * rounds, sum(steps.values("server_ms")))
+        archiving.add(2 * rounds, sum(archive.values("server_ms")))
+        memory.add(2 * rounds, memory_mb(daemon) - at_first)
+
+
+def _devices(rig: Rig, first: Referee, failures: Cell, samples: int) -> None:
+    daemon = first.daemons[0]
+    referees, at_first, rounds = [first], memory_mb(daemon), min(samples, _ROUNDS_ON_EACH_DEVICE)
+    time = rig.result.add_series("Devices: server time of a snapshot and a tap on each", "ms", "devices")
+    memory = rig.result.add_series("Devices: memory added", "MB", "devices")
+    for scale in SCALES:
+        number = _USUAL_DEVICES * scale
+        referees += [_join(daemon, device, failures) for device in rig.virtual_phones(number - len(referees))]
+        snapshots, taps = (
+            rig.cell(f"{name} with {number} devices", first.screen, rounds * number, "kept client")
+            for name in ("Snapshot", "Tap")
+        )
+        for referee in referees * rounds:
+            tool = Served(referee.daemons[0])
+            referee.daemons[0].reconnect()
+            referee.tap_on(taps, referee.snapshot(snapshots, tool.snapshot), tool.tap)
+        for referee in referees:
+            referee.admit()
+        snapshots.admitted = taps.admitted = True
+        time.add(number, number * sum(cell.median("server_ms") or 0 for cell in (snapshots, taps)))
+        memory.add(number, memory_mb(daemon) - at_first)
+
+
+def _join(daemon: Daemon, device: Device, failures: Cell) -> Referee:
+    referee = Referee(device, FIXTURES["list"], second_session(daemon, device))
+    referee.open()
+    loop(referee, failures, 1)
+    return referee

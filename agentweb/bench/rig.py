@@ -1,0 +1,95 @@
+"""What one part works with. Whatever it starts through this is ended when the part is."""
+
+from contextlib import ExitStack
+from functools import cached_property
+from itertools import count
+
+from agentweb.bench import admission, daemons, phones
+from agentweb.bench.daemons import OURS, PEER, Daemon
+from agentweb.bench.folder import Folder
+from agentweb.bench.phones import INSTANT, Device, Latency, Simulated
+from agentweb.bench.plan import Plan
+from agentweb.bench.results import Cell, Client, Result, State
+from agentweb.bench.screens import Screen
+from agentweb.bench.wire import Address
+
+COLD_SAMPLES = 10
+WARM_SAMPLES = 20
+
+
+class Rig:
+    def __init__(self, plan: Plan, folder: Folder, result: Result, cleanup: ExitStack) -> None:
+        self.plan = plan
+        self.folder = folder
+        self.result = result
+        self.cleanup = cleanup
+        self._homes = count(1)
+
+    def amount(self, asked: int | None, stated: int) -> int:
+        """Labels the result if it is less than the method states."""
+        self.result.is_short |= (asked or stated) < stated
+        return asked or stated
+
+    def samples(self, stated: int) -> int:
+        return self.amount(self.plan.samples, stated)
+
+    def cell(
+        self,
+        measure: str,
+        screen: Screen,
+        planned: int,
+        client: Client,
+        state: State = "warm",
+        tool: str = OURS,
+    ) -> Cell:
+        cell = Cell(
+            measure=measure, tool=tool, client=client, state=state, screen=screen.name, planned=planned
+        )
+        self.result.cells.append(cell)
+        return cell
+
+    def device(self, latency: Latency = INSTANT) -> Device:
+        if self.plan.serial is None:
+            return self.virtual_phones(1, latency)[0]
+        return self._admitted(
+            self.cleanup.enter_context(phones.Attached(phones.users_adb(), self.plan.serial))
+        )
+
+    def virtual_phones(self, number: int, latency: Latency = INSTANT) -> list[Device]:
+        starting = [self.cleanup.enter_context(Simulated(self._adb, latency)) for _ in range(number)]
+        for phone in starting:
+            phone.switch_on()
+        return [self._admitted(phone) for phone in starting]
+
+    def ours(self, device: Device) -> Daemon:
+        """Not yet started, with an empty home."""
+        home = self.folder.state / f"home-{next(self._homes)}"
+        return self.cleanup.enter_context(daemons.ours(home, device.environment))
+
+    def peer(self, device: Device) -> Daemon | None:
+        if self.plan.peer is None:
+            self.result.notes.append(f"{PEER} did not run. Name its program with --peer.")
+            return None
+        return self.cleanup.enter_context(
+            daemons.peer(self.plan.peer, self.folder.state / "peer", device.environment)
+        )
+
+    def start(self, daemon: Daemon, device: Device) -> Daemon:
+        """Untimed, with a session."""
+        admission.server_is_stopped(daemon)
+        admission.setup_succeeded(daemon.start())
+        admission.setup_succeeded(daemon.open_session(device.serial))
+        return daemon
+
+    def note_version(self, daemon: Daemon) -> None:
+        self.result.notes.append(f"{daemon.name} is version {(daemon.health() or {}).get('version')}.")
+
+    @cached_property
+    def _adb(self) -> Address:
+        return self.cleanup.enter_context(phones.private_adb(self.folder.state / "adb"))
+
+    def _admitted(self, device: Device) -> Device:
+        admission.device_is_on(device)
+        admission.device_is_not_automated(device)
+        self.result.device = device.facts()
+        return device

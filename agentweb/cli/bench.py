@@ -1,0 +1,125 @@
+"""`agentweb bench`."""
+
+import shlex
+import signal
+import sys
+from pathlib import Path
+
+from agentweb.bench import consent, scripts, storing, summary
+from agentweb.bench.folder import claimed
+from agentweb.bench.goals import goals_of
+from agentweb.bench.parts import PARTS
+from agentweb.bench.plan import Plan, plan_of
+from agentweb.bench.results import Result
+from agentweb.bench.running import run_part
+from agentweb.cli import printing
+from agentweb.cli.arguments import Fields, UsageError
+from agentweb.core.verdicts import ExitCode
+
+_FOLDER = "agentweb-bench"
+# The options that change what is measured, and so belong in the command that a result names.
+_RECORDED = (
+    "screen",
+    "state",
+    "all_cold",
+    "samples",
+    "seconds",
+    "commands",
+    "rtt",
+    "bandwidth",
+    "loss",
+    "seed",
+    "no_peer",
+    "rule",
+    "anchor",
+    "tap",
+    "reboot",
+)
+
+
+def run(fields: Fields) -> int:
+    name, *rest = fields.get("name") or [""]
+    if name == "verify" or name in scripts.SCRIPTS:
+        if fields.keys() - {"name", *(["json", "output"] if name == "verify" else [])}:
+            hint = "" if name == "verify" else " Put its own after `--`."
+            raise UsageError(f"`bench {name}` takes none of the harness's options.{hint}", "bench")
+        return _verify(rest, fields) if name == "verify" else scripts.become(name, rest)
+    plan = plan_of(fields)
+    parts = _chosen_parts(fields.get("name", []), plan)
+    if plan.serial is not None:
+        consent.ask(parts, plan, is_given="yes" in fields)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    results = []
+    with claimed(Path(fields.get("output", _FOLDER)).expanduser()) as folder:
+        if (folder.path / storing.HASHES).exists():
+            storing.verify(folder.path)
+        print(f"Results go to {folder.path}", file=sys.stderr)
+        for part in parts:
+            print(f"Measuring {part} …", file=sys.stderr)
+            results.append(run_part(part, plan, folder, _command(part, fields)))
+            if not fields.get("json"):
+                printing.write(summary.section(results[-1]) + "\n\n")
+    has_failed = any(_has_failed(result, plan, check="check" in fields) for result in results)
+    reply = {"status": "failed" if has_failed else "done", "folder": str(folder.path), **_digest(results)}
+    printing.write_result(
+        fields.get("json"), reply, summary.goals(results) or "No goal is set for these parts."
+    )
+    return ExitCode.FAILED if has_failed else ExitCode.DONE
+
+
+def _chosen_parts(names: list[str], plan: Plan) -> list[str]:
+    suitable = [name for name, part in PARTS.items() if plan.serial is None or part.suits_any_device]
+    names = ["peers" if name == "loop" else name for name in names] or (
+        ["deep-button"] if plan.rule else suitable
+    )
+    for name in names:
+        if name not in PARTS:
+            known = f"{', '.join(PARTS)}; or alone: verify, {', '.join(scripts.SCRIPTS)}"
+            raise UsageError(f"{name!r} is not a part of the benchmark. Name any of {known}.", "bench")
+        if name not in suitable:
+            raise UsageError(f"{name} does not run with --device. These do: {', '.join(suitable)}.", "bench")
+    if plan.rule and (names != ["deep-button"] or plan.serial is not None):
+        raise UsageError("--rule goes with deep-button alone.", "bench")
+    return list(dict.fromkeys(names))
+
+
+def _command(part: str, fields: Fields) -> str:
+    words = ["agentweb", "bench", part, *(["--device", fields["serial"]] if "serial" in fields else [])]
+    for name in (name for name in _RECORDED if name in fields):
+        for value in fields[name] if isinstance(fields[name], list) else [fields[name]]:
+            words += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+    return shlex.join(words)
+
+
+def _has_failed(result: Result, plan: Plan, *, check: bool) -> bool:
+    if result.part == "deep-button" and not plan.rule:
+        # With both rules, the shallow one is meant to fail.
+        return not all(goal.is_met for goal in goals_of(result))
+    return bool(result.failed_samples()) or (check and not all(goal.is_met for goal in goals_of(result)))
+
+
+def _digest(results: list[Result]) -> dict[str, object]:
+    parts = [
+        {"part": each.part, "is_short": each.is_short, "failed_samples": each.failed_samples()}
+        | {"stopped": each.stopped and each.stopped.code}
+        for each in results
+    ]
+    return {"parts": parts, "goals": [goal._asdict() for each in results for goal in goals_of(each)]}
+
+
+def _verify(folders: list[str], fields: Fields) -> int:
+    if len(folders) > 1:
+        raise UsageError("`bench verify` takes one folder.", "bench")
+    folder = Path(folders[0] if folders else fields.get("output", _FOLDER)).expanduser()
+    results = storing.verify(folder.parent if folder.is_file() else folder)
+    lines = ["✓ The results fit their schema and their hashes."]
+    for result in results:
+        notes = [summary.SHORT] * result.is_short
+        notes += [f"stopped by {result.stopped.code}"] if result.stopped else []
+        samples = sum(len(cell.samples) for cell in result.cells)
+        lines.append(
+            "; ".join([f"{result.part}: {samples} samples, {result.failed_samples()} failed", *notes])
+        )
+    printing.write_result(fields.get("json"), {"status": "done", **_digest(results)}, "\n".join(lines))
+    return ExitCode.DONE
