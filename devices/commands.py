@@ -56,8 +56,8 @@ class DeviceEntry(Model):
             state=device.state,
             virtual=device.is_virtual,
             free=device.state == Device.READY and not (hold or controller),
-            holder=hold and Holder(name=hold.name, since=hold.since, lapses_at=hold.lapses_at),
-            taken_over_by=controller and controller.name,
+            holder=Holder(name=hold.name, since=hold.since, lapses_at=hold.lapses_at) if hold else None,
+            taken_over_by=controller.name if controller else None,
             remedy=device.remedy,
         )
 

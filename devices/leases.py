@@ -75,7 +75,7 @@ def holds_on(device_ids: Iterable[int]) -> dict[int, Hold]:
 def controllers_of(device_ids: Iterable[int]) -> dict[int, Controller]:
     current = Control.objects.filter(device_id__in=list(device_ids), expires_at__gt=Now())
     rows = current.values_list("device_id", "holder_id", "holder__username", "page")
-    return {device_id: Controller(*facts) for device_id, *facts in rows}
+    return {device_id: Controller(user_id, name, page) for device_id, user_id, name, page in rows}
 
 
 def controller_of(device_id: int) -> Controller | None:

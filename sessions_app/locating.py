@@ -1,22 +1,17 @@
 """Finds the session or the device that a caller means, on the web side."""
 
-import asyncio
-import time
 from typing import NamedTuple
 
 from agentweb.core.calls import Job, Route
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller, Role
-from devices import choosing, leases
+from devices import leases
 from devices.lookup import choose_device, route_to
-from devices.models import Device
-from devices.phone import announce_change
 from sessions_app import lifecycle
 from sessions_app.models import Session
 
 _MAX_KNOWN = 10_000
-_LOOK_EVERY_S = 0.25
 
 
 class _Known(NamedTuple):
@@ -72,33 +67,3 @@ async def session_or_device_route(job: Job, session_id: str | None, serial: str 
     if not serial and await in_thread(Session.objects.open().filter(owner_id=job.caller.user_id).exists):
         return await session_route(job, None)
     return route_to(await in_thread(choose_device, serial))
-
-
-async def free_device_route(job: Job, wanted: choosing.Wanted, wait_s: float) -> Route:
-    """Sets a device aside for this job, so that callers who ask at once get different ones."""
-    give_up_at = time.monotonic() + min(wait_s, job.deadline.remaining_s() - _LOOK_EVERY_S)
-    if not (devices := await in_thread(choosing.matching, wanted)):
-        raise await in_thread(choosing.none_matches)
-    # The virtual phone does not stand in for a real one that goes away meanwhile.
-    takes_virtual = devices[0].is_virtual
-    while not (device := await in_thread(_set_aside, job, devices)):
-        if time.monotonic() >= give_up_at:
-            if not devices:
-                raise await in_thread(choosing.none_matches)
-            next_step = "Wait longer, with --timeout-ms." if wait_s else "Add --wait to wait for one."
-            raise await in_thread(choosing.none_is_free, devices, next_step)
-        await asyncio.sleep(_LOOK_EVERY_S)
-        found = await in_thread(choosing.matching, wanted)
-        devices = [each for each in found if takes_virtual or not each.is_virtual]
-    return route_to(device)
-
-
-def _set_aside(job: Job, devices: list[Device]) -> Device | None:
-    for device in choosing.free_among(devices):
-        try:
-            lifecycle.acquire(device, job.caller, unshared=True, claim=job.diagnostic_id)
-        except CommandError:
-            continue  # Somebody else was quicker.
-        announce_change()
-        return device
-    return None

@@ -24,7 +24,7 @@ class SessionQuerySet(models.QuerySet["Session"]):
     def described(self) -> "SessionQuerySet":
         """With its device, worker and owner, and `has_lapsed`."""
         lapsed = models.Exists(Lease.objects.filter(pk=models.OuterRef("lease"), expires_at__lte=Now()))
-        return self.select_related("device__worker", "owner").annotate(has_lapsed=lapsed)
+        return self.select_related("device__worker", "owner").annotate(has_lapsed=lapsed)  # type: ignore[no-redef]
 
 
 class Session(models.Model):
@@ -41,6 +41,7 @@ class Session(models.Model):
     lost_because = models.TextField(blank=True, db_default="")
 
     objects = SessionQuerySet.as_manager()
+    # From `described`.
     has_lapsed: bool
 
     def __str__(self) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from agentweb.core.schema import quoted
+from agentweb.core.wording import printable
 from devices.parsers.logcat import parse_line
 from traces.models import Bundle, Comment, Step, Trace
 from traces.reviewing import place_in
@@ -17,7 +17,7 @@ _MAX_LINE_CHARS = 300
 
 
 def one_line(text: object, limit: int = _MAX_LINE_CHARS) -> str:
-    return "".join(c if c.isprintable() else quoted(c)[1:-1] for c in str(text)[:limit])
+    return printable(str(text)[:limit])
 
 
 def _fence_for(text: str, shortest: int) -> str:

@@ -16,6 +16,7 @@ from agentweb.cli.spec import load_specs
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.local_files import TransferCode, writing_whole
 from agentweb.core.verdicts import ExitCode
+from agentweb.core.wording import counted
 from sessions_app.flows import reports
 
 # A device that answers with one of these before the first step is given no more flows.
@@ -46,7 +47,7 @@ def test(fields: Fields) -> int:
     exit_code = _exit_code(outcomes, replies)
     summary = {"status": "failed" if exit_code else "done", "passed": not exit_code, "counts": outcomes}
     counts = ", ".join(f"{count} {outcome}" for outcome, count in sorted(outcomes.items()))
-    text = f"{'✗' if exit_code else '✓'} {reports.counted(len(replies), 'flow')}: {counts}"
+    text = f"{'✗' if exit_code else '✓'} {counted(len(replies), 'flow')}: {counts}"
     if parts:
         text = reports.printable(
             f"Not run by themselves, since other flows use them: {', '.join(parts)}\n{text}"

@@ -11,6 +11,7 @@ from pydantic_core import CoreSchema
 from agentweb.core.errors import CommandError, ErrorCode
 from agentweb.core.field_help import described_fields
 from agentweb.core.verdicts import ExitCode, Verdict
+from agentweb.core.wording import printable
 
 
 class _OnDemand(BaseModel):
@@ -86,8 +87,7 @@ def when_present(description: str) -> Any:
 
 def quoted(text: str) -> str:
     """Text from a user or a device, made safe to stand inside one line."""
-    line = json.dumps(text, ensure_ascii=False)
-    return "".join(c if c.isprintable() or c == "\u200d" else json.dumps(c)[1:-1] for c in line)
+    return printable(json.dumps(text, ensure_ascii=False))
 
 
 class Model(_OnDemand):

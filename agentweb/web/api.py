@@ -82,7 +82,7 @@ async def _upload(request: ASGIRequest) -> HttpResponseBase:
     return await transfers.upload(request, request.GET.get("name", ""), request.GET.get("after", ""))
 
 
-def _by_method(views: dict[str, View]) -> View:
+def _by_method(views: dict[str, View]) -> Callable[..., Any]:
     # A token needs no proof against forgery, and the middleware asks a browser for it.
     @csrf_exempt
     async def view(request: ASGIRequest, **in_path: str) -> HttpResponseBase:

@@ -150,4 +150,5 @@ def _opened(sealed: str) -> Reply:
             "To run it again, use a new key.",
             exit_code=kept["exit_code"],
         )
-    return Reply(**kept | {"body": base64.b64decode(kept["body"])})
+    kept["body"] = base64.b64decode(kept["body"])
+    return Reply(**kept)

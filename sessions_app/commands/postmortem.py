@@ -9,6 +9,7 @@ from pydantic import Field
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Flags, Model, Positional, quoted
 from agentweb.core.table import Where, command
+from agentweb.core.wording import counted
 from devices.codes import what_it_said
 from devices.packages import check_package_name, require_installed
 from devices.parsers.dropbox import Entry
@@ -20,7 +21,7 @@ from devices.reliability.failures import recent_failures, report_in
 from sessions_app.calls import SessionOrDeviceCall
 from sessions_app.commands.installing import AppInput
 from sessions_app.commands.vitals import AboutApp
-from sessions_app.reliability.wording import counted, indented, masked, newest, plain, report_lines
+from sessions_app.reliability.wording import indented, masked, newest, plain, report_lines
 from sessions_app.targets import OnDevice, TargetInput
 from traces.masking import Secrets, secrets_of
 

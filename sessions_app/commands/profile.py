@@ -8,12 +8,13 @@ from pydantic import PrivateAttr
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Flags, Output
 from agentweb.core.table import Where, command
+from agentweb.core.wording import counted
 from devices.packages import require_installed
 from devices.reliability.codes import ReliabilityCode
 from sessions_app.calls import SessionOrDeviceCall
 from sessions_app.commands import postmortem, vitals
 from sessions_app.commands.installing import AppInput
-from sessions_app.reliability.wording import UNAVAILABLE, counted, frames_line, memory_line, plain
+from sessions_app.reliability.wording import UNAVAILABLE, frames_line, memory_line, plain
 from sessions_app.targets import OnDevice
 
 Reading = TypeVar("Reading", bound=Output)

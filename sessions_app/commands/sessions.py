@@ -15,7 +15,7 @@ from devices import leases
 from devices.calls import DeviceCall
 from devices.choosing import Kind, Wanted
 from devices.lookup import choose_device
-from sessions_app import lifecycle, locating, tenure
+from sessions_app import claiming, lifecycle, tenure
 from sessions_app.calls import SessionCall, SessionInput
 from sessions_app.commands.tracing import ArchivedTrace, stop_and_archive
 from sessions_app.models import Session, page_of
@@ -61,7 +61,7 @@ class NewSessionCall(SessionCall):
     async def locate(cls, job: Job) -> Route:
         assert isinstance(job.args, StartInput)
         if wanted := job.args.wanted():
-            return await locating.free_device_route(job, wanted, job.args.patience_s())
+            return await claiming.free_device_route(job, wanted, job.args.patience_s())
         return await DeviceCall.locate(job)
 
     def conclude(self, output: Output) -> None:

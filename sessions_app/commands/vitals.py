@@ -8,6 +8,7 @@ from pydantic import Field
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Positional, quoted
 from agentweb.core.table import Where, command
+from agentweb.core.wording import counted
 from devices import leases
 from devices.access import Access
 from devices.calls import DeviceCall
@@ -23,7 +24,7 @@ from devices.reliability.codes import unavailable
 from sessions_app.calls import SessionOrDeviceCall
 from sessions_app.commands.installing import AppInput
 from sessions_app.reliability import wording
-from sessions_app.reliability.wording import UNAVAILABLE, counted, plain
+from sessions_app.reliability.wording import UNAVAILABLE, plain
 from sessions_app.targets import OnDevice, TargetInput
 
 _MOST_JOB_LINES = 240

@@ -5,6 +5,8 @@ from collections import Counter
 from typing import Any
 from xml.etree import ElementTree
 
+from agentweb.core import wording
+from agentweb.core.wording import counted
 from sessions_app.flows.model import Flow
 
 Reply = dict[str, Any]
@@ -13,13 +15,8 @@ MARKS = {"passed": "✓", "failed": "✗", "undetermined": "?"}
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def printable(line: str) -> str:
-    """Neither a flow nor an app may send a terminal its control codes."""
-    return "".join(each if each.isprintable() or each in "\n\u200d" else "\ufffd" for each in line)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+def printable(lines: str) -> str:
+    return wording.printable(lines, keeping="\n")
 
 
 def validated(flow: Flow) -> Reply:

@@ -11,6 +11,7 @@ from typing import Any
 from agentweb.core import events
 from agentweb.core.calls import Route
 from agentweb.core.dispatch import publish
+from agentweb.core.errors import Code, CommandError
 from devices.mirror import tasks
 from devices.mirror.feed import RENEW_EVERY_S
 
@@ -18,6 +19,8 @@ logger = logging.getLogger(__name__)
 
 Message = dict[str, Any]
 
+# Of one device, in one web process.
+MAX_VIEWERS = 100
 # An encoder that ignores the interval between key frames is asked for one.
 _LONG_RUN_FRAMES, _LONG_RUN_BYTES = 180, 3 << 19
 _WORKER_SILENCE_S = 4 * RENEW_EVERY_S
@@ -48,6 +51,12 @@ class Relay:
         self._renew_now = asyncio.Event()
         self._heard_at = time.monotonic()
         self._task = asyncio.create_task(self._subscribe())
+
+    @staticmethod
+    def require_room(route: Route) -> None:
+        if route.device_id in _relays and len(_relays[route.device_id]._seats) >= MAX_VIEWERS:
+            message = f"{MAX_VIEWERS} viewers are already watching {route.serial}."
+            raise CommandError(Code.QUEUE_FULL, message, "Close some of its pages, then reload this one.")
 
     @classmethod
     @contextmanager

@@ -36,6 +36,7 @@ async def serve(scope: dict[str, Any], receive: Receive, send: Send) -> None:
     try:
         caller_of(scope).require(Role.VIEWER, to="mirror")
         route = await route_of(min(scope["url_route"]["kwargs"]["device_id"], 2**63 - 1))
+        Relay.require_room(route)
     except CommandError as fault:
         reason = f"{fault.message} {fault.remediation}"
         await viewer.say("status", state="error", path=None, reason=reason, geometry=None)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from agentweb.core.schema import quoted
+from agentweb.core.wording import counted, printable
 from devices.parsers.frames import FrameSummary
 from devices.parsers.memory import MemorySummary
 from devices.parsers.reports import Cause, Report
@@ -13,16 +14,11 @@ UNAVAILABLE = "unavailable"
 
 
 def plain(line: str, limit: int = 400) -> str:
-    cut = line[:limit] + "…" * (len(line) > limit)
-    return "".join(c if c.isprintable() or c == "\t" else quoted(c)[1:-1] for c in cut)
+    return printable(line[:limit], keeping="\t") + "…" * (len(line) > limit)
 
 
 def indented(lines: Iterable[str]) -> list[str]:
     return [f"  {plain(line)}" for line in lines]
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count} {noun if count == 1 else plural or f'{noun}s'}"
 
 
 def newest(lines: list[str], count: int) -> list[str]:

@@ -1,0 +1,19 @@
+"""Text for a terminal or a model. The CLI uses it too, so it needs only the standard library."""
+
+import json
+
+# It joins the parts of one emoji.
+_JOINER = "\u200d"
+
+
+def printable(text: str, keeping: str = "") -> str:
+    """Control characters become escapes, so that an app can neither steer a terminal nor forge a line."""
+    if text.isprintable():
+        return text
+    return "".join(
+        c if c.isprintable() or c in keeping or c == _JOINER else json.dumps(c)[1:-1] for c in text
+    )
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count} {noun if count == 1 else plural or f'{noun}s'}"
