@@ -2,36 +2,25 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Annotated
 
-from agentweb.core.calls import Deadline, Job, Route
+from agentweb.core.calls import Job, Route
 from agentweb.core.errors import CommandError
-from agentweb.core.schema import CrashReport, Flags, Input, Output, Positional
+from agentweb.core.schema import Failure, Flags, Input, Output, Positional
 from agentweb.core.table import Where
-from agentweb.core.verdicts import ExitCode
 from devices.calls import DeviceCall
 from devices.phone import Observation
 from sessions_app import incidents, lifecycle, locating, tenure
+from sessions_app.bundling import Bundler
 from sessions_app.generations import Generations
-from sessions_app.incidents import Incident
 from sessions_app.live import Companion, LiveSession, live_session
 from sessions_app.shown import keep_reply
 from sessions_app.witness import Witness
-from traces import bundles, recording, tracing
+from traces import recording, tracing
 from traces.logs import note_what_cannot_be_masked
 from traces.masking import secrets_of
 from traces.models import Bundle, Evidence, Step
-
-__all__ = [
-    "Companion",
-    "LiveSession",
-    "SessionCall",
-    "SessionInput",
-    "SessionOrDeviceCall",
-    "SessionOrDeviceInput",
-]
-
-_SCENE_S = 15.0
 
 
 class SessionInput(Input):
@@ -52,12 +41,7 @@ class SessionOrDeviceCall(DeviceCall):
         self._session: LiveSession | None = None
         self._generation_named: int | None = None
         self._witness = Witness(self.phone, job.deadline)
-        self._crashes: list[CrashReport] | None = None
-        # What this command found, with the screen at that moment. Each becomes a bundle.
-        self._incidents: list[Incident] = []
-        self._scene = bundles.Scene()
-        self._bundles: list[Bundle] = []
-        self._refusal: CommandError | None = None
+        self._evidence: dict[str, Evidence] = {}
         # Set by a flow. Any failure then makes a bundle, filed under that step.
         self.flow_step: incidents.FlowStep | None = None
         # Its row in the session's history, once it has one.
@@ -97,25 +81,29 @@ class SessionOrDeviceCall(DeviceCall):
                 self._session.recorder.catch_up_on_log()
             if self._takes_frames and self.job.command.changes_device:
                 self._witness.frame_before()
+            failure = None
             try:
                 yield
             except CommandError as refusal:
-                self._refusal = refusal
+                failure = Failure.of(refusal)
                 raise
             finally:
                 # Still in its turn, so no other input comes before these pictures.
-                if self._takes_frames and (self.inputs_sent or self._witness.seen.after or self._is_check):
+                has_looked = self._witness.seen.after or self.job.command.is_check
+                if self._takes_frames and (self.inputs_sent or has_looked):
                     self._witness.frame_after(self.inputs_sent)
-                self._look_for_incidents()
+                if self._session:
+                    self._bundler.look(failure or self.outcome, self.flow_step)
+
+    @cached_property
+    def _bundler(self) -> Bundler:
+        assert self._session is not None
+        return Bundler(self._session, self.job, self._witness.seen)
 
     @property
     def _takes_frames(self) -> bool:
         is_traced = bool(self._session and self._session.recorder.started)
         return is_traced and self.job.command.where is Where.LANE
-
-    @property
-    def _is_check(self) -> bool:
-        return self.job.command.is_check
 
     def observe(self) -> Observation:
         seen = (not self.inputs_sent and self._witness.fresh_look()) or super().observe()
@@ -131,47 +119,13 @@ class SessionOrDeviceCall(DeviceCall):
 
     def keep_as_evidence(self, file: str, name: str = "") -> Evidence:
         """A stored file that no row names is collected after a day."""
-        trace = self._session.recorder.trace if self._session else None
-        described = {"kind": self.job.command.name, "name": name}
-        return Evidence.objects.get_or_create(
-            file=file, trace=trace, device=self.phone.device, defaults=described
-        )[0]
-
-    def _look_for_incidents(self) -> None:
-        session = self._session
-        if session is None or self._crashes is not None:
-            return
-        secrets = session.recorder.secrets
-        # Each crash is reported once, so not to a person in the agent's place, nor with raw XML.
-        is_told = not self.caller.in_browser and not (self.outcome and self.outcome.document())
-        self._crashes = session.take_new_crashes() if is_told else []
-        found = [incidents.of_crash(crash, secrets) for crash in self._crashes]
-        if not (found or self._fails_a_flow() or incidents.is_failed_expectation(self.outcome)):
-            return
-        self._scene = self._capture_scene()
-        # A check that fails because the app has crashed is no failure of its own.
-        if found:
-            self._incidents = found
-        elif self.flow_step:
-            self._incidents = [incidents.of_flow_step(self.flow_step, self._app_under_test())]
-        else:
-            self._incidents = [
-                incidents.of_check(self.job, self._app_under_test(), session.generations, secrets)
-            ]
-
-    def _fails_a_flow(self) -> bool:
-        ending = self._refusal.code.exit_code if self._refusal else self.outcome and self.outcome.exit_code()
-        return self.flow_step is not None and ending in (ExitCode.FAILED, ExitCode.USAGE)
-
-    def _capture_scene(self) -> bundles.Scene:
-        with self.phone.held():
-            return bundles.capture_scene(
-                self.phone, Deadline.after(min(_SCENE_S, self.deadline.remaining_s()))
+        if file not in self._evidence:
+            trace = self._session.recorder.trace if self._session else None
+            described = {"kind": self.job.command.name, "name": name}
+            self._evidence[file], _ = Evidence.objects.get_or_create(
+                file=file, trace=trace, device=self.phone.device, defaults=described
             )
-
-    def _app_under_test(self) -> str:
-        seen = self._scene.tree or self._witness.seen.after
-        return (self._session and self._session.launched) or (seen and seen.screen.package) or ""
+        return self._evidence[file]
 
     def conclude(self, output: Output) -> None:
         super().conclude(output)
@@ -180,17 +134,16 @@ class SessionOrDeviceCall(DeviceCall):
         if (session := self._session) is None:
             return
         self._generation_named = getattr(output, "generation", None)
-        self._look_for_incidents()
-        output.crashes = self._crashes
-        if self.job.command.name == "app launch" and not output.error:
-            session.launched = getattr(output, "package", "")
-        if self.job.command.in_history or self._incidents:
+        bundler = self._bundler
+        bundler.look()
+        output.crashes = bundler.crashes
+        if self.job.command.in_history or bundler.waiting:
             step = self.step = self._record(session, output)
-            self._open_bundles(session, step)
+            bundler.open(step)
             if output.error:
                 output.url = tracing.page_of_step(session.recorder, step)
-        if self._bundles:
-            output.url = self._bundles[0].url
+        if bundler.opened:
+            output.url = bundler.opened[0].url
 
     def _record(self, session: LiveSession, output: Output) -> Step:
         seen = self._witness.seen
@@ -205,23 +158,11 @@ class SessionOrDeviceCall(DeviceCall):
                 self.keep_as_evidence(file, getattr(output, "file_name", "") or "")
         return step
 
-    def _open_bundles(self, session: LiveSession, step: Step) -> None:
-        waiting, self._incidents = self._incidents, []
-        for incident in waiting:
-            incident.bundle.crashes = incident.bundle.crashes or session.recent_crashes()
-            bundles.open_bundle(session.recorder, incident.bundle, step, self._scene, incident.signature)
-            self._bundles.append(incident.bundle)
-
-    def _assemble_bundles(self) -> None:
-        for bundle in self._bundles:
-            if not bundle.is_complete:
-                bundles.assemble(bundle, self.phone)
-
     def answered(self, body: bytes) -> None:
         if session := self._session:
             if self._generation_named:
                 keep_reply(session, self._generation_named, self.job.command.name, body)
-            self._assemble_bundles()
+            self._bundler.assemble()
             if not session.is_open:
                 recording.forget(session.trace_id)
 
@@ -252,34 +193,16 @@ class SessionCall(SessionOrDeviceCall):
 
     def record_crashes_so_far(self) -> None:
         """Before a trace ends, or one whose last tap crashed the app would count as passed."""
-        self._look_for_incidents()
-        if self._incidents:
-            self._bundle_now("crash", self._incidents[0].bundle.title, crashed=True)
+        self._bundler.record_crashes()
 
     def make_bundle(self) -> Bundle:
-        self.record_crashes_so_far()
-        self._scene = self._capture_scene()
-        bundle = Bundle(kind=Bundle.Kind.REQUESTED, title="Bundle on request", app=self._app_under_test())
-        self._incidents = [Incident(bundle, None)]
+        bundle = self._bundler.begin_requested()
         # The rest is read from the device's log and disk, for which no other command need wait.
         if self._turn:
             self._turn.leave()
-        self._bundle_now("bundle", bundle.title, crashed=False)
-        self._bundles.remove(bundle)
+        self._bundler.finish_requested(bundle)
         return bundle
 
-    def _bundle_now(self, event: str, headline: str, *, crashed: bool) -> None:
-        recorder = self.session.recorder
-        step = Step(command=event, headline=recorder.secrets.mask(headline)[:500], crashed=crashed)
-        if self._scene.tree:
-            step.after_dump_file, step.after_windows_file, _ = recorder.keep_tree(self._scene.tree)
-        recorder.add(step, {})
-        self._open_bundles(self.session, step)
-        self._assemble_bundles()
-
     def close(self) -> None:
-        for companion in self._companions():
-            companion.close()
-        self.session.companions.clear()
         self.session.close()
         self.phone.rest_if_unused()

@@ -71,6 +71,9 @@ class LiveSession:
         return [report.model_dump(mode="json") for at, report in list(self._reported) if at > since]
 
     def close(self) -> None:
+        for companion in list(self.companions.values()):
+            companion.close()
+        self.companions.clear()
         lifecycle.close_session(self.id)
         self.is_open = False
         _live.pop(self.id, None)

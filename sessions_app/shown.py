@@ -2,6 +2,7 @@
 
 import json
 import logging
+import time
 
 from django.db import connection
 from pydantic_core import to_json
@@ -13,6 +14,8 @@ from traces import files
 
 logger = logging.getLogger(__name__)
 
+# Working alone, the thread that writes the reply to its socket would wait for this one's hold on the GIL.
+_HEAD_START_S = 0.002
 # The ORM takes longer to build this than the database takes to run it.
 _KEEP = f"UPDATE {Snapshot._meta.db_table} SET command = %s, reply_file = %s WHERE id = %s"
 
@@ -26,6 +29,7 @@ def keep_reply(session: LiveSession, generation: int, command: str, body: bytes)
     session_id, secrets = session.id, session.recorder.secrets
     if (row_id := session.generations.awaiting_reply.pop(generation, None)) is None:
         return
+    time.sleep(_HEAD_START_S)
     try:
         text = body.decode(errors="replace")
         if secrets.mask(text) != text:

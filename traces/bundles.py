@@ -1,10 +1,8 @@
 """Makes a bundle: the screen at once, while the command has the lane, and the rest after its reply."""
 
 import logging
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 
 from django.db import transaction
 from django.db.models import F
@@ -13,6 +11,7 @@ from django.utils import timezone
 from agentweb.core import events
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
+from devices.installing.hashes import apk_paths, hashed_on_device
 from devices.link.adb import shell_line
 from devices.parsers.packages import parse_packages
 from devices.phone import Observation, Phone
@@ -30,7 +29,6 @@ logger = logging.getLogger(__name__)
 REVIEW_GROUP = "review"
 LOG_ENTRIES = 5000
 _PART_S = 30.0
-_HASH_LINE = re.compile(r"^([0-9a-f]{64}) +(/.+)$", re.MULTILINE)
 _LATER_PARTS = ("log", "app version", "APK hash")
 # Hashing a large app keeps a phone busy for seconds, which would slow the commands after each failure.
 _hashed: dict[tuple[str, str], tuple[list[str], dict[str, str]]] = {}
@@ -150,28 +148,28 @@ def _unavailable(why: str) -> CommandError:
     return CommandError(Code.ADB_COMMAND, why, "")
 
 
-def _about_app(bundle: Bundle, phone: Phone, deadline: Deadline, *words: str) -> str:
+def _app_of(bundle: Bundle) -> str:
     if not bundle.app:
         raise _unavailable("The device did not say which app was in front.")
-    return phone.link.shell(shell_line(*words, bundle.app), deadline).output
+    return bundle.app
 
 
 def _add_version(bundle: Bundle, phone: Phone, deadline: Deadline) -> None:
-    listed = parse_packages(_about_app(bundle, phone, deadline, "dumpsys", "package")).get(bundle.app)
+    printed = phone.link.shell(shell_line("dumpsys", "package", _app_of(bundle)), deadline).output
+    listed = parse_packages(printed).get(bundle.app)
     if listed is None or listed.version_code is None:
         raise _unavailable(f"{bundle.app} is not listed by the package manager.")
     bundle.app_facts |= {"version_code": listed.version_code, "version_name": listed.version_name}
 
 
 def _add_hashes(bundle: Bundle, phone: Phone, deadline: Deadline) -> None:
-    paths = re.findall(r"^package:(/.+)$", _about_app(bundle, phone, deadline, "pm", "path"), re.MULTILINE)
+    paths = apk_paths(phone.link, _app_of(bundle), deadline)
     if not paths:
         raise _unavailable(f"{bundle.app} has no APK on the device.")
     known_paths, hashes = _hashed.get((phone.serial, bundle.app), ([], {}))
     # Only since Android 8 does each install get a folder with a random name, which ends in `==`.
     if paths != known_paths or "==/" not in paths[0]:
-        printed = phone.link.shell(shell_line("sha256sum", *paths), deadline).output
-        hashes = {PurePosixPath(path).name: digest for digest, path in _HASH_LINE.findall(printed)}
+        hashes = hashed_on_device(phone.link, paths, deadline)
     if len(hashes) < len(paths):
         raise _unavailable("The device could not hash it. Before Android 8 it has no sha256sum.")
     _hashed[phone.serial, bundle.app] = paths, hashes

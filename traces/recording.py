@@ -32,6 +32,13 @@ _OUTPUTS_REMEMBERED = 4
 _REMEMBERED_S = 3600
 
 
+@dataclass(frozen=True)
+class KeptIf:
+    """Marks the values of a `Typed` field that hold no secret, and that a replay needs."""
+
+    pattern: str
+
+
 class TreeFiles(NamedTuple):
     dump_file: str
     windows_file: str

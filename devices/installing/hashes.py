@@ -6,11 +6,12 @@ import tempfile
 from pathlib import PurePosixPath
 from typing import IO
 
+from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import quoted
 from devices.calls import DeviceCall
 from devices.link import sync
-from devices.link.adb import shell_line
+from devices.link.adb import AdbLink, shell_line
 from devices.packages import no_package_manager
 
 _PATH = re.compile(r"^package:(/.+?)\r?$", re.MULTILINE)
@@ -29,7 +30,11 @@ def hash_of(file: IO[bytes]) -> str:
 
 def installed_paths(call: DeviceCall, package: str) -> list[str]:
     """Each install gets a new folder, so these also tell whether the app has been replaced."""
-    printed = call.shell(shell_line("pm", "path", package)).output
+    return apk_paths(call.phone.link, package, call.deadline)
+
+
+def apk_paths(link: AdbLink, package: str, deadline: Deadline) -> list[str]:
+    printed = link.shell(shell_line("pm", "path", package), deadline).output
     paths = sorted(_PATH.findall(printed))
     if printed.strip() and not paths:
         raise no_package_manager(printed)
@@ -38,11 +43,18 @@ def installed_paths(call: DeviceCall, package: str) -> list[str]:
 
 def installed_hashes(call: DeviceCall, paths: list[str]) -> dict[str, str]:
     """By file name. What the device cannot hash, as before Android 8, is copied and hashed here."""
+    hashed = hashed_on_device(call.phone.link, paths, call.deadline)
+    names = {PurePosixPath(path).name: path for path in paths}
+    return {name: hashed.get(name) or _hash_of_copy(call, path) for name, path in names.items()}
+
+
+def hashed_on_device(link: AdbLink, paths: list[str], deadline: Deadline) -> dict[str, str]:
+    """By file name, without those that it cannot hash."""
     hashed: dict[str, str] = {}
     for start in range(0, len(paths), _PATHS_AT_ONCE):
-        printed = call.shell(shell_line("sha256sum", *paths[start : start + _PATHS_AT_ONCE])).output
-        hashed |= {path: digest for digest, path in _HASH_LINE.findall(printed)}
-    return {PurePosixPath(path).name: hashed.get(path) or _hash_of_copy(call, path) for path in paths}
+        printed = link.shell(shell_line("sha256sum", *paths[start : start + _PATHS_AT_ONCE]), deadline).output
+        hashed |= {PurePosixPath(path).name: digest for digest, path in _HASH_LINE.findall(printed)}
+    return hashed
 
 
 def _hash_of_copy(call: DeviceCall, path: str) -> str:

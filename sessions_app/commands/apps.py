@@ -70,6 +70,8 @@ def launch(call: ChangingCall, args: LaunchInput) -> Launched:
         launch_state=started.launch_state,
         warning=confirm_in_front(call, args.package, component, wait_debugger=args.wait_debugger),
     )
+    if call.has_session:
+        call.session.launched = args.package
     return finish(call, args, reply, before)
 
 
