@@ -1,6 +1,7 @@
 """From the words of a command line to a command's name and fields."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from agentweb.cli.spec import Option, Spec, options_of
@@ -28,27 +29,22 @@ def split_command(words: list[str], specs: dict[str, Spec]) -> tuple[str, list[s
         name = f"{group} {word}".lstrip()
         if name in specs:
             return name, words[taken:]
+        if word == "help" and words[taken:]:
+            raise HelpWanted(split_command([*group.split(), *words[taken:], "--help"], specs)[0])
         if word in ("-h", "--help", "help"):
             raise HelpWanted(group)
         if not any(known.startswith(f"{name} ") for known in specs):
-            raise UsageError(
-                f"There is no command `{name}`.{_suggestion(name, _names_near(name, specs))}", group
-            )
+            from agentweb.cli.suggestions import unknown_command
+
+            raise UsageError(unknown_command(group, word, specs), group)
         group = name
-    raise UsageError("A command is missing.", group)
+    raise UsageError(f"A command is missing. Add one of: {', '.join(next_words(group, specs))}.", group)
 
 
-def _names_near(name: str, specs: dict[str, Spec]) -> list[str]:
-    depth = name.count(" ") + 1
-    ending = [known for known in specs if known.endswith(f" {name}")]
-    return ending or list({" ".join(known.split()[:depth]) for known in specs})
-
-
-def _suggestion(given: str, known: list[str]) -> str:
-    from difflib import get_close_matches
-
-    near = get_close_matches(given, known, n=1, cutoff=0.6 if len(known) > 3 else 0)
-    return f" Did you mean `{near[0]}`?" if near else ""
+def next_words(group: str, names: Iterable[str]) -> list[str]:
+    """What may follow the words of `group` in a command's name."""
+    start = f"{group} ".lstrip()
+    return list({name.removeprefix(start).split()[0]: None for name in names if name.startswith(start)})
 
 
 def parse_fields(name: str, spec: Spec, words: list[str]) -> Fields:
@@ -66,8 +62,9 @@ def parse_fields(name: str, spec: Spec, words: list[str]) -> Fields:
         elif not _OPTION.fullmatch(word):
             positionals.append(word)
         elif flag not in options:
-            hint = _suggestion(flag, list(options)) or " Put `--` before text that begins with a dash."
-            raise UsageError(f"There is no option {flag}.{hint}", name)
+            from agentweb.cli.suggestions import unknown_option
+
+            raise UsageError(unknown_option(flag, list(options), spec), name)
         elif options[flag]["kind"] == "set":
             if has_value:
                 raise UsageError(f"{flag} takes no value.", name)
@@ -114,5 +111,7 @@ def _place(fields: Fields, spec: Spec, positionals: list[str], name: str) -> Non
                 raise UsageError(f"{argument['field'].upper()} is given twice.", name)
         elif argument["required"]:
             raise UsageError(f"{argument['field'].upper()} is missing.", name)
+    if any(word.startswith(("–", "—")) for word in positionals):
+        raise UsageError("An option begins with a long dash, as pasted from a page. Type `--`.", name)
     if positionals:
         raise UsageError("There are too many arguments. Quote one that has spaces in it.", name)

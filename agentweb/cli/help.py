@@ -2,6 +2,8 @@
 
 import textwrap
 
+from agentweb.cli.arguments import next_words
+from agentweb.cli.examples import examples_of
 from agentweb.cli.spec import Argument, Option, Spec, options_of
 
 _WIDTH = 100
@@ -10,11 +12,22 @@ Drive an Android device: observe, act, verify.
 
   agentweb session start
   agentweb ui snapshot --format text
-  agentweb action tap '^g1a1' --settle
+  agentweb action tap g1a1 --settle
   agentweb expect exists --text 'Sign in'
   agentweb session stop
 
 Exit codes: 0 done or passed, 1 failed or error, 2 usage, 3 undetermined."""
+_MORE = "`agentweb GROUP --help` says what each does, with examples."
+_SECTIONS = {
+    "The loop": "session ui action wait expect batch",
+    "The device and its apps": "device app file system emulator mirror",
+    "Flows and records": "task trace failure artifact evidence",
+    "Finding the cause": "debug reliability measure work",
+    "Setting up": "doctor skills mcp completion virtual bench version",
+    "The server": "serve daemon health gc backup restore metrics ready",
+    "A team": "worker user token share webhook audit",
+}
+_GROUP_COLUMN = 15
 
 
 def usage(topic: str, specs: dict[str, Spec]) -> str:
@@ -33,21 +46,25 @@ def help_for(topic: str, specs: dict[str, Spec]) -> str:
         rows = [(name, spec["summary"]) for name, spec in specs.items() if name.startswith(f"{topic} ")]
         parts.append(_table("Commands", rows))
     else:
-        parts += [
-            _INTRODUCTION,
-            _table("Commands", _groups(specs)),
-            "`agentweb GROUP --help` says what each does.",
-        ]
+        parts += [_INTRODUCTION, *_sections(specs), _MORE]
+    if topic and (examples := examples_of(topic)):
+        parts.append("\n".join(["Examples:", *(f"  {line}" for line in examples)]))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _groups(specs: dict[str, Spec]) -> list[tuple[str, str]]:
-    """Only their names, since an agent pays for each word."""
-    members: dict[str, dict[str, None]] = {}
-    for name, spec in specs.items():
-        group, *rest = name.split()
-        members.setdefault(group, {})[rest[0] if rest else spec["summary"]] = None
-    return [(group, ", ".join(names)) for group, names in members.items()]
+def _sections(specs: dict[str, Spec]) -> list[str]:
+    """A group has only its commands' names, since an agent pays for each word."""
+    rows = {
+        group: specs[group]["summary"].split(". ")[0].rstrip(".") + "."
+        if group in specs
+        else ", ".join(next_words(group, specs))
+        for group in next_words("", specs)
+    }
+    placed = {
+        title: [(group, rows.pop(group)) for group in groups.split() if group in rows]
+        for title, groups in _SECTIONS.items()
+    }
+    return [_table(title, own, _GROUP_COLUMN) for title, own in (*placed.items(), ("More", [*rows.items()]))]
 
 
 def flags_of(option: Option) -> str:
@@ -60,10 +77,10 @@ def _placeholder(argument: Argument) -> str:
     return name if argument["required"] else f"[{name}]"
 
 
-def _table(title: str, rows: list[tuple[str, str]]) -> str:
+def _table(title: str, rows: list[tuple[str, str]], column: int = 0) -> str:
     if not rows:
         return ""
-    column = max(len(name) for name, _ in rows) + 4
+    column = max(column, *(len(name) + 4 for name, _ in rows))
     lines = [
         textwrap.fill(
             text,

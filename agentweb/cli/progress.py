@@ -4,6 +4,8 @@ import os
 import sys
 import time
 
+from agentweb.core.wording import printable
+
 _QUIET_S = 0.25
 _REDRAW_S = 0.1
 _WIDTH = 20
@@ -13,7 +15,7 @@ class Progress:
     """Use it as a context manager, and call it with the bytes done so far."""
 
     def __init__(self, label: str, total: int | None) -> None:
-        self._label = "".join(c if c.isprintable() else "?" for c in label)
+        self._label = printable(label)
         self.total = total
         self._due = time.monotonic() + _QUIET_S if sys.stderr.isatty() else float("inf")
         self._drawn = False

@@ -2,16 +2,22 @@
 
 import json
 import os
+from types import SimpleNamespace
+from typing import cast
 
-from agentweb.cli import connection, printing
+from agentweb.cli import printing
 from agentweb.cli.arguments import Fields, UsageError
-from agentweb.cli.connection import Connection, NoAnswerError, Response
+from agentweb.cli.connection import Connection, NoAnswerError, NotSentError, Response
+from agentweb.cli.endpoint import Endpoint
 from agentweb.cli.spec import Spec
-from agentweb.core.errors import Code, CommandError
+from agentweb.core.errors import Code, CommandError, ErrorCode
+from agentweb.core.verdicts import ExitCode
 
 # The server answers by each command's deadline. This only keeps a frozen one from hanging the CLI.
 _ANSWER_TIMEOUT_S = 240
 _TRANSFER_TIMEOUT_S = 3600
+# A socket counts its milliseconds in 31 bits.
+_LONGEST_TIMEOUT_S = 2**31 // 1000
 
 
 def run(name: str, spec: Spec, fields: Fields) -> int:
@@ -76,37 +82,48 @@ def use_android_serial(spec: Spec, fields: Fields) -> None:
 
 
 def connect() -> Connection:
-    if url := os.environ.get("AGENTWEB_URL"):
-        return connection.to_url(url)
-    if connected := connection.to_local_server():
-        return connected
-    from agentweb.cli.daemon import launch
-
-    return launch([])
+    return Endpoint().connect()
 
 
-def send(spec: Spec, fields: Fields, *, as_json: bool) -> Response:
+def send(
+    spec: Spec,
+    fields: Fields,
+    *,
+    as_json: bool,
+    over: Connection | None = None,
+    headers: dict[str, str] | None = None,
+) -> Response:
+    """Sends the request once."""
     path, body = spec["route"], b""
     if spec["method"] == "POST":
-        body = json.dumps(fields).encode()
+        body = json.dumps(fields, default=os.fspath).encode()
     elif fields or "{" in path:
         path = _path_with(path, fields)
-    parts = [fields, *fields.get("commands", ())]
-    waits_s = (
-        sum(max(0, value) for part in parts for key, value in part.items() if key.endswith("timeout_ms"))
-        / 1000
-    )
-    if "uploads" in spec or spec.get("has_file") or spec.get("is_long") or "commands" in fields:
-        waits_s += _TRANSFER_TIMEOUT_S
-    timeout_s = min(_ANSWER_TIMEOUT_S * len(parts) + waits_s, 2**31)
+    accept = "application/json" if as_json else "text/plain"
     try:
-        response = connect().request(
-            spec["method"], path, body, "application/json" if as_json else "text/plain", timeout_s
+        response = (over or connect()).request(
+            spec["method"], path, body, accept, _patience_s(spec, fields), headers=headers
         )
+    except NotSentError:
+        raise CommandError(
+            Code.SERVER_UNREACHABLE,
+            "The connection broke before the request was sent.",
+            "Send it again.",
+            input_sent=False,
+        ) from None
     except NoAnswerError:
         raise _no_answer(spec, fields) from None
     require_ours(response)
     return response
+
+
+def _patience_s(spec: Spec, fields: Fields) -> float:
+    parts = [fields, *fields.get("commands", ())]
+    waits_ms = [value for part in parts for key, value in part.items() if key.endswith("_ms")]
+    waits_s = sum(max(0, value) for value in waits_ms if isinstance(value, int | float)) // 1000
+    if "uploads" in spec or spec.get("has_file") or spec.get("is_long") or "commands" in fields:
+        waits_s += _TRANSFER_TIMEOUT_S
+    return min(_ANSWER_TIMEOUT_S * len(parts) + waits_s, _LONGEST_TIMEOUT_S)
 
 
 def require_ours(response: Response) -> None:
@@ -116,6 +133,13 @@ def require_ours(response: Response) -> None:
             f"The answer (HTTP {response.status}) did not come from agentweb.",
             "Check AGENTWEB_URL and any proxy in between. Take a snapshot before you repeat an action.",
         )
+
+
+def error_in(response: Response) -> CommandError:
+    """The server's own error. The CLI has not imported the area that its code belongs to."""
+    error = json.loads(response.body)["error"]
+    code = SimpleNamespace(wire_name=error["code"], exit_code=ExitCode(int(response.headers["x-exit-code"])))
+    return CommandError(cast(ErrorCode, code), error["message"], error["remediation"], **error["context"])
 
 
 def _path_with(route: str, fields: Fields) -> str:

@@ -1,10 +1,12 @@
 """What the CLI knows of each command. `scripts/generate` writes it to commands.json."""
 
 import json
-from pathlib import Path
+import os
 from typing import Any, Literal, NotRequired, TypedDict
 
-TABLE_FILE = Path(__file__).with_name("commands.json")
+# Not through pathlib, which is slow to import.
+_TABLE_FILE = os.path.join(os.path.dirname(__file__), "commands.json")  # noqa: PTH118, PTH120
+_MOST_WORDS = 3
 
 
 class Option(TypedDict):
@@ -48,7 +50,7 @@ def option(field: str, flags: str, kind: Any, help_text: str, value: Any = True)
 
 
 JSON = option("json", "--json", "set", "Print the reply as JSON.")
-FORMAT = option("format", "--format -f", "str", "json or text.")
+FORMAT = option("format", "--format -f", "str", "text, which is far shorter, or json. Default: json.")
 PULL = [
     option("pull", "--pull", "set", "Copy the file to the working directory."),
     option("output", "--output -o", "str", "Copy it to this file, or into this folder."),
@@ -56,8 +58,26 @@ PULL = [
 
 
 def load_specs() -> dict[str, Spec]:
-    specs: dict[str, Spec] = json.loads(TABLE_FILE.read_bytes())
+    specs: dict[str, Spec] = json.loads(_table())
     return specs
+
+
+def specs_for(words: list[str]) -> dict[str, Spec]:
+    """Only the command that the words begin with, which has a line of its own. All, if they name none."""
+    table = _table()
+    for count in range(1, min(len(words), _MOST_WORDS) + 1):
+        start = table.find(f"\n{json.dumps(' '.join(words[:count]))}: ".encode())
+        if start >= 0:
+            specs: dict[str, Spec] = json.loads(
+                b"{%b}" % table[start : table.index(b"\n", start + 1)].rstrip(b",\r")
+            )
+            return specs
+    return load_specs()
+
+
+def _table() -> bytes:
+    with open(_TABLE_FILE, "rb") as file:  # noqa: PTH123
+        return file.read()
 
 
 def options_of(spec: Spec) -> list[Option]:

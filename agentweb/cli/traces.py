@@ -2,12 +2,12 @@
 
 import json
 import re
-import sys
 from pathlib import Path
 
 from agentweb.cli import printing, remote
 from agentweb.cli.arguments import Fields
 from agentweb.cli.spec import load_specs
+from agentweb.core.wording import printable
 
 _ID_OR_LINK = re.compile(r"(tr|b|f|s)-[0-9a-f]{8,10}|https?://.*", re.IGNORECASE)
 _FORMAT_BY_SUFFIX = {".html": "html", ".htm": "html", "debug.zip": "bundle", ".zip": "archive"}
@@ -51,6 +51,5 @@ def logs(fields: Fields) -> int:
         request["cursor"] = reply["cursor"]
         for line in reply["output"].split("\n") if reply["output"] else ():
             # An app must not be able to send a terminal its control codes.
-            plain = "".join(c if c.isprintable() or c == "\t" else "\ufffd" for c in line)
-            printing.write(f"{json.dumps({'line': line}) if fields.get('json') else plain}\n")
-        sys.stdout.flush()
+            plain = printable(line, keeping="\t")
+            printing.write_plain(f"{json.dumps({'line': line}) if fields.get('json') else plain}\n")

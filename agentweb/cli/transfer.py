@@ -1,21 +1,23 @@
 """Carries files between the caller's disk and the server."""
 
+import atexit
 import json
 import os
 import sys
 import tempfile
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote, urlencode
 
-from agentweb import home
 from agentweb.cli import printing, remote
 from agentweb.cli.arguments import Fields
-from agentweb.cli.connection import NoAnswerError, Response
+from agentweb.cli.connection import NoAnswerError, Response, Sink
+from agentweb.cli.endpoint import Endpoint
 from agentweb.cli.progress import Progress
 from agentweb.cli.spec import Spec
-from agentweb.core.errors import Code, CommandError, code_named
+from agentweb.core.errors import Code, CommandError
 from agentweb.core.local_files import (
     MAX_FILE_BYTES,
     TransferCode,
@@ -29,16 +31,25 @@ _CHUNK_BYTES = 2 << 20
 _STALL_S = 120
 
 
-def upload_fields(spec: Spec, fields: Fields) -> None:
+@cache
+def _own_endpoint() -> Endpoint:
+    """The CLI's. A client passes its own."""
+    endpoint = Endpoint()
+    atexit.register(endpoint.close)
+    return endpoint
+
+
+def upload_fields(spec: Spec, fields: Fields, endpoint: Endpoint | None = None) -> None:
     """Replaces each local name with something that the server can open."""
     for field, takes_folders in spec.get("uploads", {}).items():
-        if isinstance(given := fields.get(field), list):
-            fields[field] = [upload(name, takes_folders) for name in given]
+        if isinstance(given := fields.get(field), list | tuple):
+            fields[field] = [upload(os.fspath(name), takes_folders, endpoint) for name in given]
         elif given is not None:
-            fields[field] = upload(given, takes_folders)
+            fields[field] = upload(os.fspath(given), takes_folders, endpoint)
 
 
-def upload(given: str, takes_folders: bool = False) -> str:
+def upload(given: str, takes_folders: bool = False, endpoint: Endpoint | None = None) -> str:
+    endpoint = endpoint or _own_endpoint()
     if given.startswith("upload:"):
         return given
     path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111 (links keep their names)
@@ -52,12 +63,12 @@ def upload(given: str, takes_folders: bool = False) -> str:
             )
             # /dev/stdin is another file for the server, and JSON cannot carry a name that is not UTF-8.
             can_be_named = not str(path).startswith(("/dev/", "/proc/")) and str(path).isprintable()
-            if can_be_named and (is_folder or path.is_file()) and _server_reads_our_disk():
+            if can_be_named and (is_folder or path.is_file()) and endpoint.reads_our_disk():
                 return str(path)
             if is_folder:
                 pack_folder(path, source)
                 source.seek(0)
-            return _send_chunks(source, path.name + "/" * is_folder)
+            return _send_chunks(endpoint, source, path.name + "/" * is_folder)
     except OSError as fault:
         raise CommandError(
             Code.FILE_NOT_FOUND,
@@ -66,27 +77,21 @@ def upload(given: str, takes_folders: bool = False) -> str:
         ) from None
 
 
-def _server_reads_our_disk() -> bool:
-    """If so it reads a file where it lies, which saves a copy. A team's workers are on other hosts."""
-    return not os.environ.get("AGENTWEB_URL") and not (home.read_server_info() or {}).get("team")
-
-
-def _send_chunks(source: IO[bytes], name: str) -> str:
+def _send_chunks(endpoint: Endpoint, source: IO[bytes], name: str) -> str:
     size = os.fstat(source.fileno()).st_size
     if size > MAX_FILE_BYTES:
         raise CommandError(Code.TOO_LARGE, f"{name!r} is over {MAX_FILE_BYTES >> 30} GiB.", "Split it.")
     query = {"name": name}
     with Progress(name, size) as progress:
         while (chunk := source.read(_CHUNK_BYTES)) or "name" in query:
-            stored = json.loads(
-                _exchange("POST", f"/uploads?{urlencode(query, errors='replace')}", chunk).body
-            )
+            path = f"/uploads?{urlencode(query, errors='replace')}"
+            stored = json.loads(_exchange(endpoint, "POST", path, chunk).body)
             query = {"after": stored["upload"]}
             progress(stored["size"])
     return query["after"]
 
 
-def download(file: str, sink: IO[bytes], label: str) -> None:
+def download(file: str, sink: IO[bytes], label: str, endpoint: Endpoint | None = None) -> None:
     with Progress(label, None) as progress:
 
         def write(block: bytes, done: int, total: int | None) -> None:
@@ -94,12 +99,13 @@ def download(file: str, sink: IO[bytes], label: str) -> None:
             progress.total = total
             progress(done)
 
-        _exchange("GET", f"/artifacts/file/{quote(file, safe='', errors='replace')}", b"", write)
+        path = f"/artifacts/file/{quote(file, safe='', errors='replace')}"
+        _exchange(endpoint or _own_endpoint(), "GET", path, b"", write)
 
 
-def _exchange(method: str, path: str, body: bytes, sink: Any = None) -> Response:
+def _exchange(endpoint: Endpoint, method: str, path: str, body: bytes, sink: Sink | None = None) -> Response:
     try:
-        response = remote.connect().request(
+        response = endpoint.borrow().request(
             method, path, body, "application/json", _STALL_S, media_type="application/octet-stream", sink=sink
         )
     except NoAnswerError:
@@ -110,8 +116,7 @@ def _exchange(method: str, path: str, body: bytes, sink: Any = None) -> Response
         ) from None
     remote.require_ours(response)
     if response.status != 200:
-        error = json.loads(response.body)["error"]
-        raise CommandError(code_named(error["code"]), error["message"], error["remediation"])
+        raise remote.error_in(response)
     return response
 
 
@@ -122,12 +127,14 @@ def get(fields: Fields) -> int:
     return 0
 
 
-def save(file: str, given: str, name: str, *, is_folder: bool = False) -> Path:
+def save(
+    file: str, given: str, name: str, *, is_folder: bool = False, endpoint: Endpoint | None = None
+) -> Path:
     """Downloads a stored file to `given`, or into it as `name` if that is a folder."""
     try:
         target = destination(given, name)
         with tempfile.TemporaryFile() if is_folder else writing_whole(target) as sink:
-            download(file, sink, target.name)
+            download(file, sink, target.name, endpoint)
             if is_folder:
                 sink.seek(0)
                 unpack_folder(sink, target)
@@ -146,13 +153,15 @@ def finish_pull(reply: dict[str, Any], given: str, as_json: bool, saves_as: str 
     printing.write_result(as_json, reply, "\n".join(lines))
 
 
-def save_reply(reply: dict[str, Any], given: str, saves_as: str | None = None) -> list[str]:
+def save_reply(
+    reply: dict[str, Any], given: str, saves_as: str | None = None, endpoint: Endpoint | None = None
+) -> list[str]:
     """Saves a reply's `file`, notes in the reply where that went, and returns it as text."""
     lines = []
     if file := reply.get("file"):
         stem, _, extension = file.partition(".")
         name = reply.get("file_name") or f"{reply.get('session_id') or 'screen'}-{stem[:12]}.{extension}"
-        target = save(file, given, name, is_folder=bool(reply.get("is_folder")))
+        target = save(file, given, name, is_folder=bool(reply.get("is_folder")), endpoint=endpoint)
         reply["pulled_path"] = str(target)
         if saves_as:
             reply[saves_as] = str(target)
@@ -161,7 +170,9 @@ def save_reply(reply: dict[str, Any], given: str, saves_as: str | None = None) -
             reply["path"] = str(target)
         lines.append(f"✓ Pulled -> {target}")
         if picture := reply.get("screenshot_file"):
-            beside = save(picture, str(target.with_name(f"{target.stem}-refs.png")), picture)
+            beside = save(
+                picture, str(target.with_name(f"{target.stem}-refs.png")), picture, endpoint=endpoint
+            )
             reply["pulled_screenshot_path"] = str(beside)
             lines.append(f"Picture: {beside}")
     if error := reply.get("error"):

@@ -13,6 +13,7 @@ from adbutils import AdbError
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
 from agentweb.doctor.findings import Finding
+from devices.getting_adb import how_to_get_adb
 from devices.link.adb import AdbLink
 from devices.link.internals import adb_path
 from devices.link.server import AdbServer
@@ -22,7 +23,6 @@ from devices.states import remedy_for
 
 # Transport ids, by which we address devices, came with this version of the protocol.
 _OLDEST_PROTOCOL = 40
-_INSTALL = "Install the current platform tools (`brew install android-platform-tools`, `apt install adb`)."
 _USB_SCAN_S = 1.0
 _ANSWERS_S = 10.0
 # Ours can be shared, and scrcpy's server and Appium's helper app do not take the slot.
@@ -41,18 +41,22 @@ def program() -> tuple[Finding, int | None]:
         message = (
             f"ADBUTILS_ADB_PATH names {named}, which does not run." if named else "There is no adb program."
         )
-        return Finding("adb", "problem", message, "Correct or unset it." if named else _INSTALL), None
+        return Finding("adb", "problem", message, "Correct or unset it." if named else how_to_get_adb()), None
     if not (protocol := re.search(r"version 1\.0\.(\d+)", printed)):
-        return Finding("adb", "problem", f"{path} does not say its version.", _INSTALL), None
+        return Finding("adb", "problem", f"{path} does not say its version.", how_to_get_adb()), None
     release = re.search(r"^Version (\S+)", printed, re.MULTILINE)
     message = f"{path}, version {release[1] if release else f'1.0.{protocol[1]}'}."
-    if int(protocol[1]) < _OLDEST_PROTOCOL:
-        return Finding("adb", "problem", f"{message} That is too old.", _INSTALL), int(protocol[1])
+    return _judge(int(protocol[1]), message), int(protocol[1])
+
+
+def _judge(protocol: int, message: str) -> Finding:
+    if protocol < _OLDEST_PROTOCOL:
+        return Finding("adb", "problem", f"{message} That is too old.", how_to_get_adb())
     if not shutil.which("adb") and "ADBUTILS_ADB_PATH" not in os.environ:
-        return Finding("adb", "note", f"None is on the PATH, so this copy is used: {message}", _INSTALL), int(
-            protocol[1]
+        return Finding(
+            "adb", "note", f"None is on the PATH, so this copy is used: {message}", how_to_get_adb()
         )
-    return Finding("adb", "ok", message), int(protocol[1])
+    return Finding("adb", "ok", message)
 
 
 def server(adb: AdbServer, protocol: int | None) -> Finding:

@@ -37,5 +37,10 @@ SPECS = {
             "save", "--save", "str", "With --device: save its raw outputs, without identifiers, as this zip."
         ),
     ),
+    "completion": local(
+        "Print the script that completes agentweb's commands in a shell.",
+        "completion:script",
+        arguments=[Argument(field="shell", required=True, many=False, help="bash, zsh or fish.")],
+    ),
     "version": local("Print the version.", "main:version"),
 }

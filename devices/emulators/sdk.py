@@ -13,21 +13,24 @@ NAME = re.compile(r"[A-Za-z0-9._-]{1,128}")
 _LISTING_S = 30
 
 
-def find_emulator() -> Path:
-    """On the PATH, then under ANDROID_SDK_ROOT, ANDROID_HOME and the places where Android Studio installs."""
+def roots() -> list[Path]:
+    """Where the SDK may be: as the environment says, then where Android Studio installs it."""
     named = (os.environ.get(variable) for variable in ("ANDROID_SDK_ROOT", "ANDROID_HOME"))
-    roots = [*(Path(root).expanduser() for root in named if root)]
-    roots += [Path.home() / "Library/Android/sdk", Path.home() / "Android/Sdk"]
+    usual = [Path.home() / "Library/Android/sdk", Path.home() / "Android/Sdk"]
+    return list(dict.fromkeys([*(Path(root).expanduser() for root in named if root), *usual]))
+
+
+def find_emulator() -> Path:
     if on_path := shutil.which("emulator"):
         # The `emulator` of the SDK's old `tools` folder cannot start current images.
         current = Path(on_path).parent.parent / "emulator" / "emulator"
         return current if Path(on_path).parent.name == "tools" and current.is_file() else Path(on_path)
-    for root in roots:
+    for root in roots():
         if shutil.which(program := root / "emulator" / "emulator"):
             return program
     raise CommandError(
         EmulatorCode.SDK_TOOL_NOT_FOUND,
-        f"There is no `emulator` on the PATH, nor in {', '.join(map(str, dict.fromkeys(roots)))}.",
+        f"There is no `emulator` on the PATH, nor in {', '.join(map(str, roots()))}.",
         "Install it with Android Studio or `sdkmanager emulator`, and set ANDROID_HOME to the SDK. "
         "A running server sees that after `agentweb daemon stop`.",
     )

@@ -1,4 +1,4 @@
-"""Every command, option, route and field of android-emu-agent 0.2.1, for the groups that are complete."""
+"""Every command, option, route and field of android-emu-agent 0.2.1."""
 
 import json
 import os
@@ -14,36 +14,15 @@ from tests.support.peer import Peer
 from tests.support.scenes import SHOP
 from tests.support.server import SPECS
 
-# A group's first word, and how its routes begin. Add a line when a group is complete.
-GROUPS = {
-    "action": "/actions/",
-    "app": "/app/",
-    "artifact": "/artifacts/",
-    "daemon": "/health",
-    "device": "/devices",
-    "emulator": "/emulator/",
-    "expect": "/expect/",
-    "file": "/files/",
-    "reliability": "/reliability/",
-    "session": "/sessions",
-    "system": "/system/",
-    "task": "/tasks/",
-    "trace": "/trace/",
-    "ui": "/ui/",
-    "version": None,
-    "wait": "/wait/",
-}
-
 
 def reference(name):
     path = needs.captures().parent / "reference" / name
     return json.loads(path.read_text()) if path.exists() else pytest.skip(f"{path} is absent.")
 
 
-@pytest.mark.parametrize("group", GROUPS)
-def test_every_command_has_its_arguments_and_options(group):
-    entries = [entry for entry in reference("cli-surface.json") if entry["command"][0] == group]
-    assert entries
+def test_all_129_commands_have_their_arguments_and_options():
+    entries = reference("cli-surface.json")
+    assert len(entries) == 129
     for entry in entries:
         spec = SPECS[" ".join(entry["command"])]
         arguments = [argument["field"] for argument in spec["arguments"]]
@@ -53,11 +32,27 @@ def test_every_command_has_its_arguments_and_options(group):
         assert required <= set(entry["args"]) - set(entry["optional_args"]), entry
 
 
-@pytest.mark.parametrize("group", [group for group, prefix in GROUPS.items() if prefix])
-def test_every_route_has_its_fields_and_defaults(group):
-    ours = {(command.method, command.route): command.input_type.model_fields for command in COMMANDS.values()}
-    routes = [route for route in reference("routes.json") if route["path"].startswith(GROUPS[group])]
-    assert routes
+def test_an_option_that_is_left_out_has_its_default_and_takes_a_value_as_it_did():
+    for entry in reference("cli-surface.json"):
+        name = " ".join(entry["command"])
+        options = {flag: each for each in options_of(SPECS[name]) for flag in each["flags"]}
+        fields = COMMANDS[name].input_type.model_fields if name in COMMANDS else {}
+        for flag, default in entry["defaults"].items():
+            option = options.get(flag)
+            if option and default is not None:
+                assert (option["kind"] == "set") == isinstance(default, bool), (name, flag)
+                if option["field"] in fields and option.get("value") is True:
+                    assert fields[option["field"]].default == default, (name, flag)
+
+
+def test_all_124_routes_have_their_fields_and_defaults():
+    ours = {
+        (command.method, route): command.input_type.model_fields
+        for command in COMMANDS.values()
+        for route in (command.route, command.also_at)
+    }
+    routes = reference("routes.json")
+    assert len(routes) == 124
     for route in routes:
         fields = ours[route["method"], route["path"]]
         assert set(route["fields"]) <= fields.keys(), route

@@ -1,0 +1,58 @@
+"""Which server to talk to, and the connections that are kept open to it."""
+
+import os
+import time
+
+from agentweb import home
+from agentweb.cli import connection
+from agentweb.cli.connection import Connection
+
+# Load balancers drop an idle connection after a minute, and not all of them say so.
+_MAX_IDLE_S = 50
+
+
+class Endpoint:
+    """The server at `url`, else at AGENTWEB_URL, else this machine's, which is started if none runs."""
+
+    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+        self.url = url or os.environ.get("AGENTWEB_URL")
+        self._token = token
+        # Each with the process that used it last, and when.
+        self._idle: list[tuple[Connection, int, float]] = []
+
+    def connect(self) -> Connection:
+        """A new connection, for one exchange."""
+        if self.url:
+            return connection.to_url(self.url, self._token)
+        if connected := connection.to_local_server():
+            return connected
+        from agentweb.cli.daemon import launch
+
+        return launch([])
+
+    def borrow(self) -> Connection:
+        """One that comes back after its exchange. Threads that call at once each get their own."""
+        while kept := self._take_idle():
+            connected, pid, since = kept
+            is_recent = not self.url or 0 <= time.time() - since < _MAX_IDLE_S
+            if pid == os.getpid() and is_recent and not connected.has_ended():
+                return connected
+            connected.stream.close()
+        connected = self.connect()
+        # The wall clock, because the monotonic one stands still while a laptop sleeps.
+        connected.keep = lambda used: self._idle.append((used, os.getpid(), time.time()))
+        return connected
+
+    def close(self) -> None:
+        while kept := self._take_idle():
+            kept[0].stream.close()
+
+    def _take_idle(self) -> tuple[Connection, int, float] | None:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return None
+
+    def reads_our_disk(self) -> bool:
+        """If so it reads a file where it lies, which saves a copy. A team's workers are on other hosts."""
+        return not self.url and not (home.read_server_info() or {}).get("team")

@@ -1,0 +1,106 @@
+"""The examples in `--help`. A group shows the first of each of its commands, up to a few."""
+
+_MOST_IN_A_GROUP = 4
+
+# What follows `agentweb`. A test parses each, and checks it against its command.
+EXAMPLES = """\
+session start
+session start --device emulator-5554
+session stop
+ui snapshot --format text
+ui snapshot --raw > screen.xml
+ui find 'role:button text-contains:Add'
+ui screenshot -o screen.png
+ui parse screen.xml
+action tap g1a4 --settle
+action tap 'text:"Add to cart" below:text:Lamp'
+action set-text id:email ada@example.com
+action scroll-to text:Checkout
+action key enter
+action swipe up
+action drag id:card coords:540,1800
+action back --settle
+wait gone id:spinner --timeout-ms 30000
+wait text 'Order placed'
+wait idle
+expect text 'Order placed'
+expect exists --id cart
+expect gone text:Error
+expect current-app --package dev.agentweb.shop
+batch 'app launch dev.agentweb.shop' 'action tap id:guest' 'expect text Products'
+batch - < steps.txt
+device list
+device set animations off
+device set rotation landscape
+device restore
+app install app-debug.apk
+app launch dev.agentweb.shop
+app deeplink shop://cart
+app reset dev.agentweb.shop
+file push photo.jpg --remote /sdcard/Pictures/
+file pull /sdcard/Download/receipt.pdf
+file app pull dev.agentweb.shop databases
+system permissions grant dev.agentweb.shop android.permission.CAMERA
+system notifications open
+emulator list-avds
+emulator start Pixel_8
+emulator snapshot save emulator-5554 signed-in
+mirror install
+task record -o checkout.aea
+task validate flows
+task run checkout.aea --env USER=ada --secret PASSWORD
+task test flows --junit junit.xml --retries 1
+trace start --label checkout
+trace stop
+trace show tr-0c71e9ab42 --step 7
+trace export tr-0c71e9ab42 -o report.html
+failure list --kind crash
+failure show b-0c71e9ab42
+failure set f-0c71e9ab42 --status app-bug
+artifact logs --package dev.agentweb.shop --since 5m
+artifact bundle --pull
+evidence capture --apk app.apk --route id:cart
+evidence verify evidence.zip --apk app.apk
+debug attach --package dev.agentweb.shop
+debug break set Cart.kt:42
+debug stack
+debug eval 'items.size()'
+reliability crashes
+reliability meminfo dev.agentweb.shop
+reliability gfxinfo dev.agentweb.shop
+reliability screenrecord --duration 10
+measure span OpenCart --flows flows
+measure compare
+work list
+work cancel
+doctor
+doctor --device emulator-5554 --save report.zip
+skills install
+skills install --project
+mcp --tools debugger,files
+completion bash > ~/.local/share/bash-completion/completions/agentweb
+completion zsh > ~/.zfunc/_agentweb
+completion fish > ~/.config/fish/completions/agentweb.fish
+virtual run --screen screen.xml
+serve --demo
+daemon start --demo
+daemon stop
+gc --keep-days 7
+backup agentweb.zip
+restore agentweb.zip --check
+worker --name lab-1
+user invite ada --role operator
+token create ci --days 90
+share create b-0c71e9ab42
+webhook set https://hooks.example.com/agentweb
+audit list --user ada
+bench
+""".splitlines()
+
+
+def examples_of(topic: str) -> list[str]:
+    own = [line for line in EXAMPLES if f"{line} ".startswith(f"{topic} ")]
+    # What follows the topic is a command of its group, or else an argument.
+    by_next_word = {tuple(line.removeprefix(topic).split()[:1]): line for line in reversed(own)}
+    shown = own if len(own) <= _MOST_IN_A_GROUP else [line for line in own if line in by_next_word.values()]
+    return [f"agentweb {line}" for line in shown[:_MOST_IN_A_GROUP]]

@@ -1,0 +1,189 @@
+"""The client, and a session of it."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from agentweb.cli import remote
+from agentweb.cli.arguments import Fields
+from agentweb.cli.connection import Response
+from agentweb.cli.endpoint import Endpoint
+from agentweb.cli.spec import Spec
+from agentweb.client.commands import Commands, server_commands
+from agentweb.client.errors import Error, error_from, error_of, reply_in
+from agentweb.core.errors import Code, CommandError
+
+# pytest prints the arguments of each frame that it shows, and these may be passwords.
+__tracebackhide__ = True
+
+_HEADER_BY_OPTION = {"deadline_ms": "X-Timeout-Ms", "idempotency_key": "Idempotency-Key"}
+_CLOSED = (Code.SESSION_EXPIRED.wire_name, "ERR_LEASE_LOST")
+
+
+class _Caller(Commands):
+    def __init__(self, endpoint: Endpoint, session_id: str | None) -> None:
+        self._endpoint = endpoint
+        self._session_id = session_id
+
+    def call(self, command: str, /, *arguments: Any, **fields: Any) -> dict[str, Any]:
+        """Runs a command by its name in the CLI, such as "action tap"."""
+        with _own_errors():
+            spec, fields = self._request(command, arguments, fields)
+            destination = fields.pop(spec.get("saves_as", "output"), None) if spec.get("has_file") else None
+            response = self._send(spec, fields, as_json=True)
+            is_json = response.headers.get("content-type") == "application/json"
+            reply = json.loads(response.body) if is_json else {"text": response.body.decode()}
+            self._heard(reply)
+            exit_code = int(response.headers["x-exit-code"])
+            if destination is not None and reply.get("file"):
+                from agentweb.cli import transfer
+
+                transfer.save_reply(reply, os.fspath(destination), spec.get("saves_as"), self._endpoint)
+        if exit_code:
+            raise error_of(reply, exit_code)
+        return reply
+
+    def text(self, command: str, /, *arguments: Any, **fields: Any) -> str:
+        """The same, answered with what the CLI prints, which is the form to show a model."""
+        with _own_errors():
+            spec, fields = self._request(command, arguments, fields)
+            if spec.get("has_file") and spec.get("saves_as", "output") in fields:
+                raise _invalid("`text` saves no file.", "Use `call`, or the command's method.")
+            response = self._send(spec, fields, as_json=False)
+        text = response.body.decode(errors="replace")
+        if exit_code := int(response.headers["x-exit-code"]):
+            raise error_of(reply_in(text), exit_code)
+        return text
+
+    def upload(self, path: str | os.PathLike[str]) -> str:
+        """Sends a file or folder once, and gives what to pass for it to any number of commands."""
+        from agentweb.cli import transfer
+
+        with _own_errors():
+            return transfer.upload(os.fspath(path), True, self._endpoint)
+
+    def download(self, file: str, to: str | os.PathLike[str]) -> Path:
+        """Saves the `file` of a reply as `to`, or into it if that is a folder."""
+        from agentweb.cli import transfer
+
+        with _own_errors():
+            return transfer.save(file, os.fspath(to), file, endpoint=self._endpoint)
+
+    def _request(self, command: str, arguments: tuple[Any, ...], given: Fields) -> tuple[Spec, Fields]:
+        spec = _spec_of(command)
+        names = [each["field"] for each in spec["arguments"] if each["field"] != "session_id"]
+        if len(arguments) > len(names) or given.keys() & names[: len(arguments)]:
+            raise TypeError(f"`{command}` takes by position only: {', '.join(names) or 'nothing'}; each once")
+        named = dict(zip(names, arguments, strict=False)) | given
+        fields = {name: value for name, value in named.items() if value is not None}
+        takes_session = any(each["field"] == "session_id" for each in [*spec["arguments"], *spec["options"]])
+        if self._session_id and takes_session and "serial" not in fields:
+            fields.setdefault("session_id", self._session_id)
+        if command == "batch" and "commands" in fields:
+            fields["commands"] = [
+                self._carried(_spec_of(s.get("command", "")), s) for s in fields["commands"]
+            ]
+        return spec, self._carried(spec, fields)
+
+    def _carried(self, spec: Spec, fields: Fields) -> Fields:
+        """With ANDROID_SERIAL, and with the caller's files where the server can open them."""
+        fields = dict(fields)
+        if not self._session_id:
+            remote.use_android_serial(spec, fields)
+        if "uploads" in spec:
+            from agentweb.cli import transfer
+
+            transfer.upload_fields(spec, fields, self._endpoint)
+        return fields
+
+    def _send(self, spec: Spec, fields: Fields, *, as_json: bool) -> Response:
+        headers = {name: str(fields.pop(key)) for key, name in _HEADER_BY_OPTION.items() if key in fields}
+        if not all(value.isascii() and value.isprintable() for value in headers.values()):
+            raise _invalid("idempotency_key or deadline_ms is not one line of ASCII.", "A UUID makes a key.")
+        return remote.send(spec, fields, as_json=as_json, over=self._endpoint.borrow(), headers=headers)
+
+    def _heard(self, reply: dict[str, Any]) -> None:
+        pass
+
+
+class Client(_Caller):
+    """Without `url`, the server at AGENTWEB_URL, or else this machine's, which is started if none runs."""
+
+    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+        super().__init__(Endpoint(url, token), None)
+
+    def session(self, device: str | None = None, **fields: Any) -> "Session":
+        """Opens one. `fields` are those of `session start`."""
+        started = self.call("session start", **{"device_serial": device, **fields})
+        return Session(self._endpoint, started["session_id"], started["device_serial"], started["url"])
+
+    def close(self) -> None:
+        """Closes the connection. Sessions stay open."""
+        self._endpoint.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Session(_Caller):
+    """The same commands, about one device."""
+
+    def __init__(self, endpoint: Endpoint, session_id: str, serial: str, url: str) -> None:
+        super().__init__(endpoint, session_id)
+        self.id = session_id
+        self.serial = serial
+        self.url = url
+        # Each crash and ANR that a JSON reply has told of, with that reply's `url`.
+        self.crashes: list[dict[str, Any]] = []
+
+    def _heard(self, reply: dict[str, Any]) -> None:
+        for each in (reply, *reply.get("results", ())):
+            if isinstance(each, dict):
+                self.crashes += [{"url": each.get("url"), **crash} for crash in each.get("crashes") or ()]
+
+    def close(self) -> None:
+        """Frees the device. The history stays."""
+        try:
+            self.call("session stop")
+        except Error as error:
+            if error.code not in _CLOSED:
+                raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, fault: BaseException | None, _: TracebackType | None) -> None:
+        # A server that is gone must not hide the error that ended the block.
+        with suppress(*[Error] if fault else []):
+            self.close()
+
+    def __repr__(self) -> str:
+        return f"<Session {self.id} on {self.serial}>"
+
+
+def _spec_of(command: str) -> Spec:
+    if command not in server_commands():
+        from agentweb.cli.suggestions import unknown_command
+
+        group, _, word = command.rpartition(" ")
+        raise _invalid(unknown_command(group, word, server_commands()), "`agentweb --help` lists them.")
+    return server_commands()[command]
+
+
+def _invalid(message: str, remediation: str) -> CommandError:
+    return CommandError(Code.INVALID_REQUEST, message, remediation)
+
+
+@contextmanager
+def _own_errors() -> Iterator[None]:
+    try:
+        yield
+    except CommandError as fault:
+        raise error_from(fault) from None

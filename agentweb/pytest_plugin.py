@@ -1,0 +1,90 @@
+"""pytest's fixtures. Every project loads this, so it imports and hooks nothing until one is used."""
+
+from collections.abc import Generator, Iterator
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from agentweb.client import Client, Session
+
+
+@pytest.fixture(scope="session")
+def agentweb_client() -> Iterator["Client"]:
+    """A client of the server at AGENTWEB_URL, or else of this machine's."""
+    from agentweb.client import Client
+
+    with Client() as client:
+        yield client
+
+
+@pytest.fixture
+def agentweb_device(request: pytest.FixtureRequest) -> dict[str, Any]:
+    """The fields of `session start`. Override it to choose a device."""
+    # Under xdist, each process waits for a device that no other is using.
+    return {"free": True, "wait": True} if hasattr(request.config, "workerinput") else {}
+
+
+@pytest.fixture
+def agentweb_session(
+    request: pytest.FixtureRequest, agentweb_client: "Client", agentweb_device: dict[str, Any]
+) -> Iterator["Session"]:
+    """A session for one test. A failure gets the link to its bundle, and a crash of the app is an error."""
+    __tracebackhide__ = True
+    if not request.config.pluginmanager.has_plugin(_Links.name):
+        request.config.pluginmanager.register(_Links(), _Links.name)
+    session = request.node.stash[_SESSION] = agentweb_client.session(**agentweb_device)
+    yield session
+    session.close()
+    if session.crashes and not request.node.stash.get(_HAS_FAILED, False):
+        crash = session.crashes[0]
+        request.node.user_properties.append(("agentweb_url", crash["url"]))
+        what = "stopped responding" if crash["kind"] == "anr" else "crashed"
+        pytest.fail(f"{crash['package']} {what}: {crash['summary']!r}\nSee {crash['url']}", pytrace=False)
+
+
+_SESSION = pytest.StashKey["Session"]()
+_HAS_FAILED = pytest.StashKey[bool]()
+
+
+class _Links:
+    name = "agentweb-links"
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if _SESSION in item.stash and call.excinfo and call.when != "teardown":
+            item.stash[_HAS_FAILED] = True
+            if report.failed:
+                _attach(item, report, call.excinfo.value)
+        return report
+
+
+def _attach(item: pytest.Item, report: pytest.TestReport, fault: BaseException) -> None:
+    from agentweb.client import Undetermined
+
+    link = _link_to(fault, item.stash[_SESSION])
+    verdict = "undetermined" if isinstance(fault, Undetermined) else "failed"
+    item.user_properties += [("agentweb_url", link), ("agentweb_verdict", verdict)]
+    note = f"{verdict.capitalize()}. See {link}"
+    if add_section := getattr(report.longrepr, "addsection", None):
+        add_section("agentweb", note)
+    # JUnit's `message`, which is all that some CI servers show.
+    if (summary := getattr(report.longrepr, "reprcrash", None)) and link not in summary.message:
+        summary.message += f"\nSee {link}"
+
+
+def _link_to(fault: BaseException, session: "Session") -> str:
+    """A failed check and a crash have made their bundles. For anything else, one is made now."""
+    from agentweb.client import Error
+
+    own = fault.url if isinstance(fault, Error) else None
+    for link in [*(crash["url"] for crash in session.crashes), own]:
+        if link and "/bundles/" in link:
+            return str(link)
+    try:
+        return str(session.call("artifact bundle")["url"])
+    except Error:
+        return own or session.url

@@ -1,0 +1,78 @@
+"""A user's own project, run by its own pytest."""
+
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+from tests.support.scenes import SHOP
+
+THEIR_TESTS = """
+import pytest
+
+def test_passes(agentweb_session):
+    agentweb_session.expect_text("Shop")
+
+def test_check_fails(agentweb_session):
+    agentweb_session.expect_text("Uni" + "corn", timeout_ms=1)
+
+def test_assertion_fails(agentweb_session):
+    assert agentweb_session.ui_snapshot()["elements"] == []
+
+def test_typing_fails(agentweb_session):
+    agentweb_session.action_set_text("id:absent", "plugin-" + "s3cret", timeout_ms=1)
+
+def test_cannot_look(agentweb_session):
+    agentweb_session.expect_text("Shop", deadline_ms=0)
+
+def test_app_crashes(agentweb_session):
+    agentweb_session.app_launch("dev.agentweb.shop")
+    agentweb_session.action_tap("id:guest")
+    agentweb_session.action_tap("id:account")
+    agentweb_session.action_tap("id:crash", settle=True)
+"""
+
+
+def run_pytest(folder, source, env):
+    (folder / "test_theirs.py").write_text(source)
+    words = [sys.executable, "-m", "pytest", "-p", "agentweb.pytest_plugin", "--junit-xml=junit.xml", "-q"]
+    env = env | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    return subprocess.run(words, cwd=folder, env=env, capture_output=True, text=True)
+
+
+def test_each_failure_gets_its_bundles_link_in_the_terminal_and_in_junit(server, tmp_path):
+    ran = run_pytest(tmp_path, THEIR_TESTS, server.env)
+
+    cases = {case.get("name"): case for case in ElementTree.parse(tmp_path / "junit.xml").iter("testcase")}
+    assert list(cases.pop("test_passes")) == [], ran.stdout
+    verdicts = {}
+    for name, case in cases.items():
+        properties = {each.get("name"): each.get("value") for each in case.iter("property")}
+        link, told = properties["agentweb_url"], case.find("error" if "crash" in name else "failure")
+        verdicts[name] = properties.get("agentweb_verdict")
+        assert all(link in text for text in (ran.stdout, told.text, told.get("message"))), name
+        assert link.startswith(f"{server.url}/bundles/"), name
+        assert server.request("GET", link.removeprefix(server.url)).status == 200, name
+    assert verdicts == {
+        "test_check_fails": "failed",
+        "test_assertion_fails": "failed",
+        "test_typing_fails": "failed",
+        "test_cannot_look": "undetermined",
+        "test_app_crashes": None,
+    }
+    assert f"{SHOP} crash" in ran.stdout
+    assert "plugin-s3cret" not in ran.stdout
+    assert server.call("session list")["sessions"] == []
+
+
+def test_a_project_that_does_not_use_it_loads_nothing_else(tmp_path):
+    source = """
+import sys
+
+def test_it(request):
+    assert [name for name in sys.modules if "agentweb." in name] == ["agentweb.pytest_plugin"]
+    assert not [name for name in dir(sys.modules["agentweb.pytest_plugin"]) if name.startswith("pytest_")]
+"""
+
+    ran = run_pytest(tmp_path, source, {})
+
+    assert ran.returncode == 0, ran.stdout
