@@ -7,13 +7,10 @@ from contextlib import suppress
 from adbutils import AdbError
 
 from agentweb.core.errors import Code, CommandError
+from devices.getting_adb import how_to_get_adb
 from devices.link.internals import Client, adb_path
 
 _START_TIMEOUT_S = 15.0
-_INSTALL_HINT = (
-    "Install Android's platform tools (`brew install android-platform-tools`, `apt install adb`), "
-    "and put `adb` on the PATH."
-)
 
 
 class AdbServer:
@@ -49,7 +46,7 @@ class AdbServer:
                 start_new_session=True,
             )
         except (AdbError, OSError):
-            raise _unreachable("There is no adb program on this machine.", _INSTALL_HINT) from None
+            raise _unreachable("There is no adb program on this machine.", how_to_get_adb()) from None
         give_up_at = time.monotonic() + _START_TIMEOUT_S
         while not self.answers():
             if self._child.poll() is not None or time.monotonic() > give_up_at:

@@ -16,8 +16,9 @@ from devices.debugger.source.mapping import Mapping
 from devices.debugger.wire.protocol import WireError
 from devices.link.stalls import Stall
 from devices.phone import Phone
-from sessions_app.calls import LiveSession, SessionOrDeviceCall
+from sessions_app.calls import SessionOrDeviceCall
 from sessions_app.debugging.publishing import Publisher
+from sessions_app.live import LiveSession
 
 COMPANION = "debugger"
 # A View runs its click listener just after the touch has been acknowledged, so a hit can follow the answer.

@@ -8,8 +8,9 @@ from agentweb.core.schema import Output
 from devices.debugger.debugger import Debugger
 from devices.debugger.errors import DebugCode
 from devices.debugger.show.text import bare
-from sessions_app.calls import LiveSession, SessionCall, SessionInput
+from sessions_app.calls import SessionCall, SessionInput
 from sessions_app.debugging.attachment import Attachment, attachment_of
+from sessions_app.live import LiveSession
 
 MAX_FRAMES = 200
 ATTACH_AGAIN = "Start the app if it has ended, then run `agentweb debug attach` again."

@@ -3,9 +3,10 @@
 from agentweb.core.schema import CrashReport, Output
 from devices.debugger.source.mapping import Mapping
 from devices.debugger.source.retrace import retrace
-from sessions_app.calls import LiveSession, SessionOrDeviceCall
+from sessions_app.calls import SessionOrDeviceCall
 from sessions_app.debugging.attachment import attachment_of
 from sessions_app.debugging.publishing import tell_pages
+from sessions_app.live import LiveSession
 
 _COMPANION = "mapping"
 

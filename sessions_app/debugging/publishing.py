@@ -8,7 +8,7 @@ from django.db import connection
 from agentweb.core import events
 from devices.debugger.journal import FREQUENT, Json
 from devices.debugger.show.text import event_lines
-from sessions_app.calls import LiveSession
+from sessions_app.live import LiveSession
 from traces.recording import record_event
 
 _SHORTEST_INTERVAL_S = 0.05

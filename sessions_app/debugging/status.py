@@ -6,10 +6,10 @@ from agentweb.core.errors import CommandError
 from agentweb.core.schema import Output, when_present
 from devices.debugger.errors import DebugCode
 from devices.debugger.show.text import bare
-from sessions_app.calls import LiveSession
 from sessions_app.debugging.attachment import Attachment, attachment_of
 from sessions_app.debugging.calls import ATTACH_AGAIN
 from sessions_app.debugging.mappings import mapping_of
+from sessions_app.live import LiveSession
 
 State = Literal["not_attached", "attached", "disconnected", "unresponsive"]
 

@@ -67,7 +67,7 @@ def test_following_prints_each_new_line_once_and_no_control_code(session, server
             following.terminate()
 
     assert [line.partition(": ")[2] for line in printed if "Mine" in line] == [
-        "first \ufffd[2J\n",
+        "first \\u001b[2J\n",
         "second\n",
     ]
     assert not any(line.endswith(("old\n", "of the launcher\n")) for line in printed)
