@@ -31,7 +31,7 @@ from traces.story import (
 # A browser still opens a file of this size at once. The steps nearest the failure get theirs first.
 _DETAIL_BYTES = 30 << 20
 _LOG_LINES = 300
-_STEPS_IN_A_BUNDLE = 20
+STEPS_IN_A_BUNDLE = 20
 
 
 def bundle_name(bundle: Bundle) -> str:
@@ -69,7 +69,7 @@ def bundle_json(bundle: Bundle) -> dict[str, Any]:
 def store_bundle(bundle: Bundle, comments: Iterable[Comment] = ()) -> str:
     """A flat zip, with the members that android-emu-agent's has."""
     trace = bundle.trace
-    steps = list(trace.all_steps().filter(number__lte=bundle.step.number).reverse()[:_STEPS_IN_A_BUNDLE])
+    steps = list(trace.all_steps().filter(number__lte=bundle.step.number).reverse()[:STEPS_IN_A_BUNDLE])
     contents: dict[str, str | bytes] = {
         "summary.md": markdown.summary(bundle, comments),
         "bundle.json": json.dumps({"version": 1, **bundle_json(bundle)}, indent=2),

@@ -12,6 +12,7 @@ from agentweb.core.permissions import Caller, Role
 from agentweb.core.schema import Input, Output, Positional
 from agentweb.core.table import Where, command
 from traces import files
+from traces.access import require_readable
 from traces.uploads import local_path
 
 # A reply of this type holds only a file's name. REST sends the file in its place.
@@ -58,6 +59,7 @@ class Download(Output):
 )
 def download(call: Call, args: DownloadInput) -> Download:
     """Write a stored file, such as a screenshot, to standard output."""
+    require_readable(call.caller, args.file)
     reply = Download()
     if files.size(args.file) > _LARGEST_IN_A_REPLY:
         reply._document = TO_BE_STREAMED, args.file.encode()

@@ -8,6 +8,7 @@ from typing import IO
 
 from agentweb.core.schema import Model
 from agentweb.core.table import Where, command
+from agentweb.core.wording import counted
 from devices.access import require_root
 from devices.device_files import DeviceFiles
 from devices.parsers.dropbox import Entry
@@ -15,7 +16,7 @@ from devices.parsers.reports import Report, parse_report
 from sessions_app.calls import SessionOrDeviceCall
 from sessions_app.commands.captures import capturing
 from sessions_app.reliability.keeping import CaptureInput, Kept, keep
-from sessions_app.reliability.wording import counted, masked, plain, report_lines
+from sessions_app.reliability.wording import masked, plain, report_lines
 from traces import files
 from traces.masking import Secrets, secrets_of
 

@@ -29,10 +29,15 @@ def test_gc_goes_by_age_then_size_and_keeps_what_is_open_pinned_or_commented_on(
     stray.parent.mkdir(exist_ok=True)
     stray.write_bytes(b"named by no row")
 
+    copies = server.home / "artifacts" / "reliability"
+    (copies / "anr-0123").mkdir(parents=True)
+    for copy in ("anr-0123/trace_00", "startup.mp4"):
+        (copies / copy).write_bytes(b"named for its owner")
+
     untouched = server.call("gc")
     assert (untouched["traces"], untouched["files"], len(left())) == (0, 0, 5)
     assert server.call("gc", keep_days=0, dry_run=True)["traces"] == 2
-    assert len(left()) == 5
+    assert (len(left()), len(list(copies.iterdir()))) == (5, 2)
 
     os.utime(stray, (0, time.time() - 2 * 86400))
     just_exported = server.call("trace export", id=oldest["bundle_id"])["file"]
@@ -40,6 +45,7 @@ def test_gc_goes_by_age_then_size_and_keeps_what_is_open_pinned_or_commented_on(
     assert (by_size["traces"], left()) == (2, {"no pinned", "no commented", "no open"})
     assert "over the limit" in by_size["warning"]
     assert not stray.exists()
+    assert list(copies.iterdir()) == []
     assert stored(server, just_exported)
     for gone in (oldest, newest):
         assert server.call("artifact get", file=gone["screenshot_file"]).code == "ERR_FILE_NOT_FOUND"

@@ -79,6 +79,9 @@ def _load_rows(members: zipfile.ZipFile, manifest: archive.Manifest) -> None:
         raise archive.damaged("its tables are not those of its release")
     try:
         with transaction.atomic(), connection.cursor() as cursor:
+            if settings.TEAM:
+                # A migration that adds a foreign key makes it immediate for the rest of the transaction.
+                cursor.execute("SET CONSTRAINTS ALL DEFERRED")
             for label, model in models.items():
                 # A migration may have made rows that the backup has too.
                 cursor.execute(f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}")

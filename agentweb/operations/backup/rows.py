@@ -15,8 +15,8 @@ from traces.batches import rows_of
 
 Model = type[models.Model]
 
-# Stored files are backed up as files. Sign-ins are signed with the secret key, which is in no backup.
-_LEFT_OUT = ("operations.storedfile", "operations.block", "sessions.session")
+# Stored files are backed up as files. The secret key is in no backup, nor are the sign-ins that it signed.
+_LEFT_OUT = ("operations.storedfile", "operations.block", "server.teamsetting", "sessions.session")
 _BATCH = 500
 
 

@@ -13,6 +13,9 @@ _WRITTEN_AT_START = {
     "django_session": None,
     "auth_permission": None,
     "auth_user": 1,
+    "accounts_member": 1,
+    "accounts_signinattempt": None,
+    "server_teamsetting": None,
     "devices_worker": None,
     "devices_device": None,
 }
