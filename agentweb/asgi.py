@@ -3,9 +3,7 @@
 import warnings
 from typing import Any, cast
 
-from channels.auth import AuthMiddlewareStack
-from channels.routing import ProtocolTypeRouter, URLRouter
-from django.core.handlers.asgi import ASGIHandler
+from channels.routing import URLRouter
 from django.urls import re_path
 
 import devices.urls
@@ -14,20 +12,33 @@ import sessions_app.debugging.urls
 import sessions_app.mirror.urls
 import sessions_app.runs.pages
 import sessions_app.urls
-from agentweb.web.guard import guarded, no_such_socket, signed_in_only
+from agentweb.mcp import endpoint
+from agentweb.operations.probes import with_probes
+from agentweb.web.guard import guarded, no_such_socket
+from agentweb.web.handler import Handler
+from agentweb.web.protocol import Application, Receive, Scope, Send
 
 # WhiteNoise has no async iterator. Its files are small enough to be read whole.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
-_routes: list[Any] = [
+websocket_routes: list[Any] = [
     *devices.urls.websocket_urlpatterns,
     *sessions_app.urls.websocket_urlpatterns,
     *sessions_app.dashboard.review.websocket_urlpatterns,
     *sessions_app.debugging.urls.websocket_urlpatterns,
     *sessions_app.mirror.urls.websocket_urlpatterns,
     *sessions_app.runs.pages.websocket_urlpatterns,
-    re_path("", cast(Any, no_such_socket)),
 ]
-_websockets = AuthMiddlewareStack(cast(Any, signed_in_only(cast(Any, URLRouter(_routes)))))
+# The HTTP paths that Django does not serve.
+mounts: dict[str, Application] = dict.fromkeys(endpoint.PATHS, endpoint.application)
 
-application = guarded(cast(Any, ProtocolTypeRouter({"http": ASGIHandler(), "websocket": _websockets})))
+_websockets = cast(Application, URLRouter([*websocket_routes, re_path("", cast(Any, no_such_socket))]))
+_django = cast(Application, Handler())
+
+
+async def _route(scope: Scope, receive: Receive, send: Send) -> None:
+    chosen = _websockets if scope["type"] == "websocket" else mounts.get(scope["path"], _django)
+    await chosen(scope, receive, send)
+
+
+application = with_probes(guarded(_route))

@@ -1,10 +1,10 @@
 from django.urls import include, path
 
 from agentweb.web import refusals
-from agentweb.web.api import api
 
 urlpatterns = [
-    path(f"{refusals.API_PREFIX[1:]}/", api.urls),
+    path(f"{refusals.API_PREFIX[1:]}/", include("agentweb.web.api")),
+    path("", include("agentweb.accounts.urls")),
     path("", include("devices.urls")),
     path("", include("traces.urls")),
     path("", include("sessions_app.urls")),

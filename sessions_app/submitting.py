@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
-from agentweb.core import replies
+from agentweb.core import auditing, replies
 from agentweb.core.calls import Call, Deadline, Job
 from agentweb.core.dispatch import WORK_BUDGET_S, new_diagnostic_id
 from agentweb.core.errors import CommandError
@@ -34,6 +34,7 @@ class Outcome:
 
 def call_within(job: Job, command: Command, args: Input, deadline: Deadline) -> Call:
     """It takes its place in the lane at once, so it must then be performed."""
+    job.caller.require(command.role, to=command.name)
     own_deadline = deadline.sooner(WORK_BUDGET_S + args.patience_s())
     return command.call_type(
         replace(
@@ -49,6 +50,7 @@ def call_within(job: Job, command: Command, args: Input, deadline: Deadline) -> 
 
 def perform(call: Call) -> Outcome:
     reply = replies.run(call)
+    auditing.note_step(call.job, reply)
     call.answered(reply.body)
     if reply.media_type == "application/xml":
         return Outcome(reply.exit_code, {"status": "done", "mode": "raw", "xml": reply.body.decode()}, call)

@@ -1,28 +1,18 @@
-"""From a token or a signed-in user to a caller."""
+"""From what a request carries to who sent it."""
 
 import hmac
-from dataclasses import replace
-from functools import cache
 
 from django.conf import settings
-from django.contrib.auth.hashers import make_password
-from django.contrib.auth.models import AnonymousUser, User
+from django.http.cookie import parse_cookie
 
-from agentweb.core.permissions import Caller, Role
+from agentweb.accounts import callers, tokens
+from agentweb.accounts.callers import Credential
+from agentweb.accounts.callers import owner_as_caller as owner_as_caller
+from agentweb.accounts.models import digest_of
+from agentweb.core.permissions import Caller
+from agentweb.web.refusals import unauthenticated
 
-OWNER_NAME = "owner"
-
-
-@cache
-def owner() -> User:
-    """The person at this machine. The server calls this before it listens, so later calls cost nothing."""
-    defaults = {"is_superuser": True, "password": make_password(None)}
-    return User.objects.get_or_create(username=OWNER_NAME, defaults=defaults)[0]
-
-
-@cache
-def owner_as_caller() -> Caller:
-    return Caller(owner().pk, OWNER_NAME, Role.ADMIN, is_local_owner=True)
+Headers = dict[bytes, str]
 
 
 def is_owner_token(token: str) -> bool:
@@ -30,5 +20,19 @@ def is_owner_token(token: str) -> bool:
     return bool(expected) and hmac.compare_digest(token.encode(errors="replace"), expected.encode())
 
 
-def browser_caller(user: User | AnonymousUser) -> Caller | None:
-    return replace(owner_as_caller(), in_browser=True) if user.pk == owner().pk else None
+async def identify(headers: Headers) -> tuple[Caller | None, Credential | None]:
+    """The owner's token has no credential, since it cannot be revoked. A wrong token is refused."""
+    if b"authorization" not in headers:
+        key = parse_cookie(headers.get(b"cookie", "")).get(settings.SESSION_COOKIE_NAME, "")
+        if not key.isalnum():
+            return None, None
+        cookie = Credential("cookie", key[:40])
+        return await callers.caller_for(cookie), cookie
+    scheme, _, secret = headers[b"authorization"].partition(" ")
+    secret = secret.strip() if scheme.lower() == "bearer" else ""
+    if is_owner_token(secret):
+        return owner_as_caller(), None
+    token = Credential("token", digest_of(secret))
+    if tokens.SHAPE.fullmatch(secret) and (caller := await callers.caller_for(token)):
+        return caller, token
+    raise unauthenticated()

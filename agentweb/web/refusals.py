@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from agentweb.accounts.hiding import without_secrets
 from agentweb.core import request_log
 from agentweb.core.dispatch import new_diagnostic_id
 from agentweb.core.errors import Code, CommandError
@@ -15,14 +16,18 @@ API_PREFIX = "/api/v1"
 def unauthenticated() -> CommandError:
     return CommandError(
         Code.UNAUTHENTICATED,
-        "The token is missing or wrong.",
-        "Send `Authorization: Bearer TOKEN`, with the token from server.json in AGENTWEB_HOME. "
-        "In a browser, open the link that `agentweb daemon start` prints.",
+        "The token is missing, wrong, expired or revoked.",
+        "Send `Authorization: Bearer TOKEN`, or set AGENTWEB_TOKEN for the CLI. Make a token in the "
+        "dashboard, or use the one from server.json in AGENTWEB_HOME. In a browser, reload the page.",
     )
 
 
 def is_api(request: HttpRequest) -> bool:
     return request.path.startswith(f"{API_PREFIX}/")
+
+
+def wants_page(request: HttpRequest) -> bool:
+    return not is_api(request) or "text/html" in request.META.get("HTTP_ACCEPT", "")
 
 
 def wants_text(request: HttpRequest) -> bool:
@@ -35,12 +40,12 @@ def to_response(reply: Reply) -> HttpResponse:
 
 def refusal_reply(method: str, path: str, error: CommandError, *, as_text: bool) -> Reply:
     reply = Reply.of(Failure.of(error), new_diagnostic_id(), as_text=as_text)
-    request_log.write(method, path.removeprefix(API_PREFIX), reply, 0)
+    request_log.write(method, without_secrets(path.removeprefix(API_PREFIX)), reply, 0)
     return reply
 
 
 def refuse(request: HttpRequest, error: CommandError) -> HttpResponse:
-    if not is_api(request) or "text/html" in request.META.get("HTTP_ACCEPT", ""):
+    if wants_page(request):
         context = {"code": error.code.name, "message": error.message, "remediation": error.remediation}
         return render(request, "refused.html", context, status=error.code.http_status)
     return to_response(refusal_reply(request.method or "", request.path, error, as_text=wants_text(request)))

@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from agentweb.core.permissions import Role, page_for
 from devices.models import Device
 
 _SWITCHES = {
@@ -19,6 +20,7 @@ _SWITCHES = {
 }
 
 
+@page_for(Role.OPERATOR)
 @require_safe
 @never_cache
 def manage(request: HttpRequest, device_id: int) -> HttpResponse:

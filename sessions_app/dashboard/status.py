@@ -26,7 +26,7 @@ def status_json(device_id: int, session: Session | None, caller: Caller, page: s
     device = Device.objects.get(pk=device_id)
     controller = leases.controller_of(device_id)
     return {
-        "device": {"serial": device.serial, "state": device.state, "remedy": device.remedy},
+        "device": {"serial": device.address, "state": device.state, "remedy": device.remedy},
         "session": session
         and {"id": session.id, "open": not session.closed_at, "owner": session.owner.username},
         "control": controller

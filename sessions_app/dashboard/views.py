@@ -20,7 +20,7 @@ _SESSIONS_PER_PAGE = 50
 @never_cache
 def wall(request: HttpRequest) -> HttpResponse:
     devices = attached_devices(described=False)
-    newest_first = Session.objects.open().select_related("owner").order_by("-created_at")
+    newest_first = Session.objects.open().described().order_by("-created_at")
     prefetch_related_objects(devices, Prefetch("sessions", newest_first, to_attr="open_sessions"))
     context = {
         "cards": [{"device": device, "controller": leases.controller_of(device.pk)} for device in devices],
@@ -40,7 +40,7 @@ def session_list(request: HttpRequest) -> HttpResponse:
     # Steps are counted only for the page's sessions.
     sessions = (
         open_first.filter(pk__in=list(page))
-        .select_related("device", "owner")
+        .described()
         .annotate(
             step_count=Count("trace__steps"),
             failed=Count(

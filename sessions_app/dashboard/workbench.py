@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from django.utils import timezone
 from pydantic import Field, TypeAdapter
 
-from agentweb.core import dispatch
+from agentweb.core import auditing, dispatch
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import caller_of
@@ -91,7 +91,7 @@ class WorkbenchConsumer(PacedConsumer):
         self.mark("status")
 
     async def leave(self) -> None:
-        await in_thread(leases.hand_back, self._device.pk, self._caller, self.channel_name)
+        await self._hand_back(self.channel_name)
         await self._ask_worker([])
         await super().leave()
 
@@ -106,14 +106,23 @@ class WorkbenchConsumer(PacedConsumer):
                 await self._ask_worker(self._topics, hurry=True)
             case Signal(type="take_over"):
                 await in_thread(leases.take_control, self._device.pk, self._caller, self.channel_name)
+                auditing.note(self._caller, "take over", serial=self._device.serial)
             case Signal(type="hand_back"):
-                await in_thread(leases.hand_back, self._device.pk, self._caller)
+                await self._hand_back(None)
             case Ask() | Follow():
                 try:
                     answer = await in_thread(self._answer, message)
                 except CommandError as refusal:
                     answer = {"error": refusal.as_json()}
                 await self.send_message("answer", id=message.id, answer=answer)
+
+    async def _hand_back(self, page: str | None) -> None:
+        """With `page`, only if it was taken there."""
+        controller = await in_thread(leases.controller_of, self._device.pk)
+        await in_thread(leases.hand_back, self._device.pk, self._caller, page)
+        is_own = controller and self._caller.in_browser and controller.user_id == self._caller.user_id
+        if controller and is_own and page in (None, controller.page):
+            auditing.note(self._caller, "hand back", serial=self._device.serial)
 
     def _answer(self, message: Ask | Follow) -> dict[str, Any]:
         tree = self._kept_tree(message.tree)

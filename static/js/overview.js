@@ -52,6 +52,12 @@ addEventListener("click", (event) => {
   });
 });
 
+addEventListener("click", (event) => {
+  const button = closest(event, "[data-release]");
+  if (button && confirm(button.dataset.question))
+    once(button, () => runCommand("/devices/release", { serial: button.dataset.release }));
+});
+
 embedMirror();
 new LiveSocket("/ws/overview/", { onUpdate: redraw });
 setInterval(() => document.hidden || redraw(), REDRAW_EVERY_MS);

@@ -3,7 +3,7 @@ import { DebuggerPanel } from "./debugger/panel.js";
 import { acceptDrops } from "./inspector/dumps.js";
 import { Inspector } from "./inspector/inspector.js";
 import { byId } from "./shared/dom.js";
-import { runCommand } from "./shared/requests.js";
+import { canOperate, runCommand } from "./shared/requests.js";
 import { LiveSocket } from "./shared/socket.js";
 import { wireTabs } from "./shared/tabs.js";
 import { toast } from "./shared/toasts.js";
@@ -42,7 +42,7 @@ const socket = new LiveSocket(
   },
 );
 const heading = new Heading((message) => socket.send(message), Boolean(page.session));
-const inspector = new Inspector(tap);
+const inspector = new Inspector(canOperate ? tap : undefined);
 const stage = new Stage(inspector, hurry);
 const trees = new Trees(inspector, stage, (message) => socket.request(message));
 const timeline = new Timeline(
@@ -51,7 +51,7 @@ const timeline = new Timeline(
 );
 const agentView = new AgentView(showGeneration);
 const logcat = isLive ? new Logcat() : null;
-const debuggerPanel = isLive ? new DebuggerPanel() : null;
+const debuggerPanel = isLive && canOperate ? new DebuggerPanel() : null;
 
 /** @param {Update} update */
 function apply(update) {

@@ -71,7 +71,7 @@ def test_a_stranger_is_told_how_to_sign_in_and_learns_nothing(open_page, server,
     page = open_page(server, signed_in=False)
     for path in ("/", f"/sessions/{session.id}/", f"/sessions/{session.id}/generations/1"):
         assert page.goto(path).status == 401
-        expect(page.get_by_role("heading", name="Sign in with your link")).to_be_visible()
+        expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
         assert session.id not in page.content()
     assert "?token=" in server.cli(*page.locator(".command code").inner_text().split()[1:]).stdout
 

@@ -4,6 +4,7 @@ import io
 import json
 from typing import Any
 
+from django.core.handlers.asgi import ASGIRequest
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import cache_control, never_cache
@@ -11,9 +12,11 @@ from django.views.decorators.http import require_safe
 from PIL import Image
 
 from agentweb.core.errors import CommandError
+from agentweb.core.permissions import caller_of
 from agentweb.core.verdicts import ExitCode
 from devices.parsers.logcat import parse_line
 from traces import comparing, files, lookup, markdown, reviewing
+from traces.access import require_readable
 from traces.lookup import Named
 from traces.models import Bundle, Failure, Step, Trace
 from traces.story import error_of, outcome_of, reply_of, screen_lines, screen_of, target_of, text_of
@@ -34,7 +37,7 @@ def _named(key: str) -> Named:
         raise Http404 from None
 
 
-def _step(named: Named, place: int) -> Step:
+def step_at(named: Named, place: int) -> Step:
     return get_object_or_404(named.trace.all_steps(), number=named.trace.number_at(min(place, 2**31 - 1)))
 
 
@@ -62,7 +65,7 @@ def failure_page(request: HttpRequest, key: str) -> HttpResponse:
 @never_cache
 def page(request: HttpRequest, key: str, place: int | None = None) -> HttpResponse:
     named = _named(key)
-    step = _opening_step(named) if place is None else _step(named, place)
+    step = _opening_step(named) if place is None else step_at(named, place)
     return render(request, "review/viewer.html", _context(named, step))
 
 
@@ -70,13 +73,16 @@ def page(request: HttpRequest, key: str, place: int | None = None) -> HttpRespon
 @never_cache
 def step_parts(request: HttpRequest, key: str, place: int) -> HttpResponse:
     named = _named(key)
-    return render(request, "review/parts/step.html", _context(named, _step(named, place)))
+    return render(request, "review/parts/step.html", _context(named, step_at(named, place)))
 
 
 @require_safe
 @never_cache
 def step_list(request: HttpRequest, key: str, first: int) -> JsonResponse:
-    trace = _named(key).trace
+    return listed_steps(_named(key).trace, first)
+
+
+def listed_steps(trace: Trace, first: int) -> JsonResponse:
     columns = ("number", "command", "request", "headline", "exit_code", "crashed", "in_browser", "elapsed_ms")
     wanted = trace.all_steps().filter(number__gte=trace.number_at(min(first, 2**31 - 1)))
     rows = list(wanted.values(*columns, "after_frame_file", "before_frame_file")[: MOST_STEPS + 1])
@@ -98,12 +104,17 @@ def step_list(request: HttpRequest, key: str, first: int) -> JsonResponse:
 
 @require_safe
 @cache_control(private=True, max_age=31_536_000, immutable=True)
-def picture(request: HttpRequest, name: str) -> HttpResponse:
+def picture(request: ASGIRequest, name: str) -> HttpResponse:
     """Its name is its content's hash, so a browser may keep it for ever."""
+    require_readable(caller_of(request.scope), name.replace("\0", ""))
+    return picture_reply(name, is_small="small" in request.GET)
+
+
+def picture_reply(name: str, *, is_small: bool) -> HttpResponse:
     try:
         content = files.get(name)
         image = Image.open(io.BytesIO(content), formats=["JPEG", "PNG"])
-        if "small" not in request.GET:
+        if not is_small:
             return HttpResponse(content, content_type=image.get_format_mimetype())
         image.thumbnail(_THUMBNAIL)
         small = HttpResponse(content_type="image/jpeg")
@@ -114,31 +125,40 @@ def picture(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def _context(named: Named, step: Step | None) -> dict[str, Any]:
-    trace, failure = named.trace, named.failure
-    place = trace.place_of(step.number) if step else 0
-    comments = reviewing.comments_on(trace, failure)
-    context = {
-        "trace": trace,
-        "bundle": named.bundle,
-        "failure": failure,
-        "key": (named.bundle or trace).key,
-        "base": f"/{'bundles' if named.bundle else 'traces'}/{(named.bundle or trace).key}/",
-        "place": place,
-        "first_place": max(1, place - MOST_STEPS + 500),
+    """The story, and what the team has to do with it."""
+    trace, key = named.trace, (named.bundle or named.trace).key
+    here = named.bundle
+    if step and not (here and here.step_id == step.pk):
+        here = step.bundles.select_related("failure").first()
+    others = here.failure.bundles.select_related("trace") if here and here.failure else None
+    comments = reviewing.comments_on(trace, named.failure)
+    return story(named, step, here) | {
+        "base": f"/{'bundles' if named.bundle else 'traces'}/{key}/",
+        "steps_at": f"/review/{key}",
+        "files_at": "/review",
+        "failure": named.failure,
+        "occurrences": None if others is None else others.order_by("-pk")[:_OCCURRENCES],
         "statuses": Failure.Status.choices,
         "people": reviewing.people(),
         "baseline": comparing.last_passing(trace) if trace.verdict != "passed" else None,
         "comments": [{"row": each, "place": reviewing.place_in(trace, each)} for each in comments],
     }
-    return context | (_about(trace, step, named.bundle) if step else {})
 
 
-def _about(trace: Trace, step: Step, preferred: Bundle | None) -> dict[str, Any]:
-    bundle = (
-        preferred
-        if preferred and preferred.step_id == step.pk
-        else step.bundles.select_related("failure").first()
-    )
+def story(named: Named, step: Step | None, bundle_of_step: Bundle | None) -> dict[str, Any]:
+    """What happened at a step. It holds nothing from outside the trace, so a shared link may show it."""
+    place = named.trace.place_of(step.number) if step else 0
+    context = {
+        "trace": named.trace,
+        "bundle": named.bundle,
+        "key": (named.bundle or named.trace).key,
+        "place": place,
+        "first_place": max(1, place - MOST_STEPS + 500),
+    }
+    return context | (_about(named.trace, step, bundle_of_step) if step else {})
+
+
+def _about(trace: Trace, step: Step, bundle: Bundle | None) -> dict[str, Any]:
     sides = _sides(step, bundle)
     # A step that only looked shows what has changed since the screen was last seen.
     earlier = (
@@ -153,8 +173,6 @@ def _about(trace: Trace, step: Step, preferred: Bundle | None) -> dict[str, Any]
     screens = screen_of(old), screen_of(step.tree_files("after"))
     log = text_of((bundle and bundle.log_file) or step.log_file).split("\n")[-_LOG_LINES - 1 : -1]
     reply = reply_of(step)
-    failure = bundle.failure if bundle else None
-    others = failure.bundles.select_related("trace").order_by("-pk")[:_OCCURRENCES] if failure else None
     return {
         "step": step,
         "outcome": outcome_of(step.exit_code, step.crashed),
@@ -170,7 +188,6 @@ def _about(trace: Trace, step: Step, preferred: Bundle | None) -> dict[str, Any]
         "here": bundle,
         "app": bundle and markdown.app_line(bundle),
         "device": markdown.device_line(trace.device_facts),
-        "occurrences": others,
     }
 
 

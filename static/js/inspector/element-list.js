@@ -119,7 +119,7 @@ export class ElementList {
         // For the mouse. The keyboard has the same button among the details.
         origin === "live" &&
           node.tappable &&
-          html("span", { class: "button small tap", "aria-hidden": "true" }, "Tap"),
+          html("span", { class: "button small tap operates", "aria-hidden": "true" }, "Tap"),
       );
       row.style.setProperty("--indent", String(sought ? 0 : Math.min(indent, DEEPEST_INDENT)));
       return [row];

@@ -26,7 +26,7 @@ export class Inspector {
     onTap: (node) => this.#view && this.#tap(this.#view.ask({ ask: "element", node })),
   });
 
-  /** @param {(selector: string) => Promise<void>} [tapSelector] For a live screen. */
+  /** @param {(selector: string) => Promise<void>} [tapSelector] For a live screen, unless a viewer looks at it. */
   constructor(tapSelector) {
     this.tapSelector = tapSelector;
     let typing = 0;
@@ -120,7 +120,7 @@ export class Inspector {
     if (!view) return this.#details.showNothing("");
     if (node === null) {
       const where =
-        view.origin === "live" ? "or switch to Inspect and click the screen" : "or click the screen";
+        view.origin === "live" && this.tapSelector ? "or switch to Inspect and click the screen" : "or click the screen";
       return this.#details.showNothing(
         "No element is chosen",
         `Choose a row, ${where}, to get its selectors.`,
@@ -129,7 +129,7 @@ export class Inspector {
     const facts = await view.ask({ ask: "element", node }).catch(asRefusal);
     if (view !== this.#view || node !== this.#chosen) return;
     if (facts instanceof Error) return this.#details.showNothing(facts.message, asRefusal(facts).remediation);
-    this.#details.show(view.tree.nodes[node], facts, view.origin === "live");
+    this.#details.show(view.tree.nodes[node], facts, view.origin === "live" && Boolean(this.tapSelector));
   }
 
   /**

@@ -1,7 +1,7 @@
 // The inbox and the list of traces. The server draws them, and says when to fetch them again.
 import { byId, closest } from "../shared/dom.js";
 import { keepDrawn, redrawPage } from "../shared/redrawing.js";
-import { asRefusal, runCommand } from "../shared/requests.js";
+import { asRefusal, canOperate, runCommand } from "../shared/requests.js";
 import { toast, toastProblem } from "../shared/toasts.js";
 import { acceptDrops } from "../inspector/dumps.js";
 import { upload } from "../uploads.js";
@@ -36,5 +36,5 @@ addEventListener("change", ({ target }) => {
   importArchive(target.files[0]);
   target.value = "";
 });
-acceptDrops(importArchive);
+if (canOperate) acceptDrops(importArchive);
 keepDrawn("/ws/review/");

@@ -9,6 +9,8 @@ import { showTab } from "../shared/tabs.js";
 /** @typedef {{ name: string, tree: [string, string] | null, picture: string }} Side */
 /** @typedef {{ side: Side, view: View | null, width: number, height: number }} Loaded */
 
+const { files } = byId("main").dataset;
+
 /** The screen before and after a step. The inspector is on one of them at a time. */
 export class Sides {
   #container = byId("sides");
@@ -98,13 +100,13 @@ export class Sides {
 
 /** @param {Side} side */
 function pictureOf(side) {
-  return `/review/pictures/${side.picture}`;
+  return `${files}/pictures/${side.picture}`;
 }
 
 /** @param {Side} side @returns {Promise<Loaded>} */
 async function load(side) {
   const path = side.tree?.filter(Boolean).join("/");
-  const asking = path && savedView("step", (query) => fetchJson(`/review/trees/${path}/ask?${query}`));
+  const asking = path && savedView("step", (query) => fetchJson(`${files}/trees/${path}/ask?${query}`));
   const image = Object.assign(new Image(), side.picture && { src: pictureOf(side) });
   const [view] = await Promise.all([
     asking ? asking.catch((error) => void asRefusal(error)) : null,

@@ -43,9 +43,8 @@ export class Steps {
   #commented = new Set();
   #isCut = false;
 
-  /** @param {string} key @param {number} first @param {(place: number) => void} onChoose */
-  constructor(key, first, onChoose) {
-    this.key = key;
+  /** @param {number} first @param {(place: number) => void} onChoose */
+  constructor(first, onChoose) {
     this.first = first;
     this.last = first - 1;
     for (const { container } of [this.#list, this.#film]) {
@@ -60,7 +59,7 @@ export class Steps {
   async load(base) {
     if (this.#isCut) return;
     /** @type {{ steps: ListedStep[], more: boolean }} */
-    const { steps, more } = await fetchJson(`/review/${this.key}/steps/from/${this.last + 1}`);
+    const { steps, more } = await fetchJson(`${byId("main").dataset.steps}/steps/from/${this.last + 1}`);
     const fresh = steps.filter((step) => step.place > this.last);
     this.#list.add(fresh);
     this.#film.add(fresh.filter((step) => step.frame));
@@ -125,7 +124,7 @@ function row({ place, command, target, headline, outcome, by_person, ms }) {
 function frame({ place, command, outcome, frame: name }) {
   return html("img", {
     loading: "lazy",
-    src: `/review/pictures/${name}?small`,
+    src: `${byId("main").dataset.files}/pictures/${name}?small`,
     alt: `Step ${place}: ${command}`,
     "data-step": place,
     "data-tone": LOOKS[outcome].tone,

@@ -1,18 +1,20 @@
 // The viewer of a trace or a bundle. The server draws what is known of the chosen step.
 import { Inspector } from "../inspector/inspector.js";
-import { byId, closest, fieldById, followEnd, html } from "../shared/dom.js";
+import { byId, closest } from "../shared/dom.js";
 import { morph } from "../shared/morph.js";
-import { asRefusal, once, runCommand } from "../shared/requests.js";
+import { asRefusal } from "../shared/requests.js";
 import { LiveSocket } from "../shared/socket.js";
 import { wireTabs } from "../shared/tabs.js";
 import { toastProblem } from "../shared/toasts.js";
 import { Sides } from "./sides.js";
 import { Steps } from "./steps.js";
+import { Teamwork } from "./teamwork.js";
 
-const { key = "", trace, base = "", first, place: opening } = byId("main").dataset;
-const steps = new Steps(key, Number(first), choose);
+const { key = "", trace, base = "", first, place: opening, steps: stepsAt, shared } = byId("main").dataset;
+const steps = new Steps(Number(first), choose);
 const sides = new Sides(new Inspector());
-const showNewestComment = followEnd(byId("comments"));
+// A shared link shows what happened, and nothing of the team.
+const teamwork = shared === undefined ? new Teamwork(key, redraw) : null;
 let place = Number(opening);
 let redraws = 0;
 
@@ -27,7 +29,7 @@ function choose(wanted) {
 
 async function redraw() {
   const turn = ++redraws;
-  const response = await fetch(`/review/${key}/steps/${place}`).catch(() => null);
+  const response = await fetch(`${stepsAt}/steps/${place}`).catch(() => null);
   const text = response?.ok && (await response.text());
   if (turn !== redraws) return;
   if (!text) {
@@ -42,11 +44,7 @@ async function redraw() {
 
 /** Brings what scripts own in line with what the server drew. */
 function applyDrawn() {
-  for (const select of byId("actions").querySelectorAll("select")) select.value = select.dataset.value ?? "";
-  const commented = [...byId("comments").querySelectorAll("[data-place]")];
-  steps.markCommented(commented.map((comment) => Number(comment.getAttribute("data-place"))));
-  showNewestComment();
-  fieldById("comment").placeholder = place ? `Comment on step ${place}` : "";
+  if (teamwork) steps.markCommented(teamwork.follow(place));
   sides.show(byId("overview-content").dataset.scene || '{"sides": []}');
 }
 
@@ -54,13 +52,6 @@ async function catchUp() {
   await steps.load(base).catch(asRefusal);
   if (place) await redraw();
   else choose(steps.last);
-}
-
-/** @param {string} format */
-async function exportAs(format) {
-  const exported = await runCommand("/trace/export", { id: key, format });
-  if (exported)
-    html("a", { href: `/api/v1/artifacts/file/${exported.file}`, download: exported.file_name }).click();
 }
 
 addEventListener("keydown", (event) => {
@@ -82,8 +73,6 @@ addEventListener("keydown", (event) => {
 });
 
 addEventListener("click", (event) => {
-  const pin = closest(event, "#pin");
-  if (pin) once(pin, () => runCommand("/trace/pin", { id: key, remove: pin.ariaPressed === "true" }));
   const wanted = Number(closest(event, "[data-goes-to]")?.dataset.goesTo);
   if (wanted >= steps.first && wanted <= steps.last) {
     event.preventDefault();
@@ -91,30 +80,8 @@ addEventListener("click", (event) => {
   }
 });
 
-byId("actions").addEventListener("change", async ({ target }) => {
-  if (!(target instanceof HTMLSelectElement)) return;
-  if (target.id === "export") await exportAs(target.value);
-  else await runCommand("/failures/set", { id: key, [target.id]: target.value });
-  redraw();
-});
-
-const form = /** @type {HTMLFormElement} */ (byId("comment-form"));
-form.addEventListener("submit", (event) => {
-  event.preventDefault();
-  const field = fieldById("comment");
-  const text = field.value;
-  once(form, async () => {
-    // Only once it is stored, and only if nothing more has been written meanwhile.
-    if ((await runCommand("/failures/comment", { id: key, step: place, text })) && field.value === text)
-      field.value = "";
-  });
-});
-byId("comment").addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
-});
-
 wireTabs();
 applyDrawn();
 await steps.load(base).catch((error) => toastProblem(asRefusal(error)));
 steps.mark(place);
-new LiveSocket(`/ws/review/${trace}/`, { onUpdate: catchUp });
+if (teamwork) new LiveSocket(`/ws/review/${trace}/`, { onUpdate: catchUp });

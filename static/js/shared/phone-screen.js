@@ -1,5 +1,6 @@
 import { Mirror } from "../mirror/mirror.js";
 import { html } from "./dom.js";
+import { canOperate } from "./requests.js";
 import { toastProblem } from "./toasts.js";
 
 /** @typedef {{ state: string, path: string | null, reason: string }} MirrorStatus */
@@ -23,6 +24,7 @@ export function openMirror(container, sessionId) {
   const deviceId = Number(/** @type {HTMLElement} */ (container.closest("[data-device]")).dataset.device);
   container.replaceChildren();
   const mirror = new Mirror(container, { deviceId, sessionId });
+  if (!canOperate) mirror.mode = "inspect";
   listen(mirror, "status", ({ state }) => (container.dataset.state = state));
   listen(mirror, "refused", toastProblem);
   return mirror;

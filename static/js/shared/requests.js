@@ -2,6 +2,9 @@ import { toastProblem } from "./toasts.js";
 
 /** @import { Problem } from "./types.js" */
 
+/** False for a viewer, who is offered nothing that the server would refuse. */
+export const canOperate = document.body.dataset.role !== "viewer";
+
 /** What the server would not do, and what to do about it. */
 export class Refusal extends Error {
   /** @param {Problem} problem */

@@ -4,6 +4,7 @@ import { toastProblem } from "./toasts.js";
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 4000;
+const ACCESS_ENDED = 4401;
 
 /**
  * @typedef {object} Listener
@@ -49,7 +50,9 @@ export class LiveSocket {
     this.#socket = socket;
     socket.onopen = () => this.listener.onOpen?.();
     socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
-    socket.onclose = () => {
+    socket.onclose = ({ code }) => {
+      // The page comes back as the form for signing in, or with the controls of the new role.
+      if (code === ACCESS_ENDED) return location.reload();
       byId("disconnected").hidden = false;
       for (const { reject } of this.#awaited.values()) reject(unreachable());
       this.#awaited.clear();

@@ -1,7 +1,7 @@
 import { Still } from "../inspector/still.js";
 import { byId, choiceIn, closest, fill, html, icon, notice, prose, say } from "../shared/dom.js";
 import { describeMirror, listen, openMirror } from "../shared/phone-screen.js";
-import { once, runCommand } from "../shared/requests.js";
+import { canOperate, once, runCommand } from "../shared/requests.js";
 import { showTab } from "../shared/tabs.js";
 import { toast } from "../shared/toasts.js";
 
@@ -98,7 +98,7 @@ export class Stage {
   }
 
   #applyMode() {
-    if (this.#mirror) this.#mirror.mode = choiceIn("mode") === "inspect" ? "inspect" : "control";
+    if (this.#mirror) this.#mirror.mode = canOperate && choiceIn("mode") !== "inspect" ? "control" : "inspect";
   }
 
   #checkFit() {

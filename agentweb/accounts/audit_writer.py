@@ -1,0 +1,99 @@
+"""Stores audit entries on a thread of its own, so that no command waits for one, and removes old ones."""
+
+import atexit
+import logging
+import threading
+import time
+from collections import deque
+from datetime import timedelta
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+from django.db import Error, connection
+from django.utils import timezone
+
+from agentweb.accounts.models import AuditEntry
+from agentweb.core.redaction import mask_everything_known
+
+logger = logging.getLogger(__name__)
+
+# For each kind, so that a flood of taps cannot push out the sign-ins.
+MOST_OF_A_KIND = 250_000
+_GATHER_S = 0.5
+_RETRY_S = 2.0
+_PRUNE_EVERY_S = 600.0
+_BATCH = 500
+# While the database is away.
+_MOST_WAITING = 50_000
+
+_waiting: deque[dict[str, Any]] = deque()
+_has_news = threading.Event()
+_writing = threading.Lock()
+
+
+def add(**columns: Any) -> None:
+    if len(_waiting) >= _MOST_WAITING:
+        logger.error("The audit log lost an entry: %s by %s", columns["action"], columns["user"])
+        return
+    _waiting.append({"at": timezone.now(), **columns})
+    _has_news.set()
+    _start()
+
+
+def flush() -> None:
+    with _writing:
+        while batch := [_waiting[at] for at in range(min(len(_waiting), _BATCH))]:
+            AuditEntry.objects.bulk_create(map(_entry, batch))
+            for _ in batch:
+                _waiting.popleft()
+
+
+def _entry(columns: dict[str, Any]) -> AuditEntry:
+    about = {name: mask_everything_known(_storable(value)) for name, value in columns["about"].items()}
+    return AuditEntry(**columns | {"about": about, "serial": _storable(columns.get("serial", ""))[:255]})
+
+
+def _storable(text: str) -> str:
+    """One value that Postgres refuses would hold up every entry behind it."""
+    return text.replace("\0", "").encode(errors="replace").decode()
+
+
+def prune() -> None:
+    AuditEntry.objects.filter(at__lt=timezone.now() - timedelta(days=settings.AUDIT_DAYS)).delete()
+    for kind in AuditEntry.Kind:
+        entries = AuditEntry.objects.filter(kind=kind)
+        if last_to_go := entries.order_by("-at").values_list("at", flat=True)[MOST_OF_A_KIND:].first():
+            entries.filter(at__lte=last_to_go).delete()
+
+
+@cache
+def _start() -> None:
+    atexit.register(_try_to_flush)
+    threading.Thread(target=_write_for_ever, name="audit", daemon=True).start()
+
+
+def _write_for_ever() -> None:
+    prune_at = 0.0
+    while True:
+        _has_news.wait(_PRUNE_EVERY_S)
+        time.sleep(_GATHER_S)
+        _has_news.clear()
+        prunes = time.monotonic() >= prune_at
+        if not _try_to_flush(and_prune=prunes):
+            time.sleep(_RETRY_S)
+            _has_news.set()
+        elif prunes:
+            prune_at = time.monotonic() + _PRUNE_EVERY_S
+
+
+def _try_to_flush(*, and_prune: bool = False) -> bool:
+    try:
+        flush()
+        if and_prune:
+            prune()
+    except Error as fault:
+        logger.warning("%d audit entries are not stored yet: %s", len(_waiting), fault)
+        connection.close()
+        return False
+    return True

@@ -1,0 +1,111 @@
+"""`webhook …`."""
+
+from datetime import datetime
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import Field
+
+from agentweb.accounts import audit, webhooks
+from agentweb.accounts.codes import AccountCode
+from agentweb.accounts.commands.fields import columns, minute
+from agentweb.accounts.models import Delivery
+from agentweb.core.calls import Call
+from agentweb.core.errors import CommandError
+from agentweb.core.permissions import Role
+from agentweb.core.schema import Done, Input, Model, Positional, Typed
+from agentweb.core.table import Where, command
+
+
+class DeliveryEntry(Model):
+    delivery_id: str
+    event: str
+    failure_id: str | None
+    state: str
+    """delivered, pending or failed."""
+    attempts: int
+    result: str
+    """Of the last attempt."""
+    created_at: datetime
+
+    @classmethod
+    def of(cls, delivery: Delivery) -> "DeliveryEntry":
+        return cls(
+            delivery_id=delivery.key,
+            event=delivery.event,
+            failure_id=delivery.data.get("failure_id"),
+            state=delivery.state,
+            attempts=delivery.attempts,
+            result=delivery.result,
+            created_at=delivery.created_at,
+        )
+
+
+class SetInput(Input):
+    address: Annotated[str, Field(max_length=2000), Positional(), Typed()]
+    """An http or https URL that the server can reach."""
+
+
+class WebhookSet(Done):
+    secret: str
+    """What each message is signed with. It is not shown again."""
+
+    def lines(self) -> list[str]:
+        return ["✓ Set. Check each message's signature with this secret. It is not shown again.", self.secret]
+
+
+@command("webhook set", "/webhook/set", where=Where.WEB, role=Role.ADMIN)
+def set_webhook(call: Call, args: SetInput) -> WebhookSet:
+    """Have each new or reopened failure posted to an address, signed with a new secret."""
+    webhook = webhooks.replace(args.address)
+    # The rest of the address may be a secret.
+    audit.add_facts(call, host=urlsplit(webhook.address).netloc)
+    return WebhookSet(secret=webhook.secret)
+
+
+class WebhookShown(Done):
+    address: str | None
+    deliveries: list[DeliveryEntry]
+    """The latest, the newest first."""
+
+    def lines(self) -> list[str]:
+        rows = (
+            (minute(each.created_at), each.event, each.failure_id or "", each.state, each.result)
+            for each in self.deliveries
+        )
+        return [self.address or "No webhook is set.", *columns(rows)]
+
+
+@command("webhook show", "/webhook", method="GET", where=Where.WEB, role=Role.ADMIN)
+def show(call: Call, args: Input) -> WebhookShown:
+    """Show the webhook's address, and how its latest deliveries went."""
+    webhook = webhooks.current()
+    deliveries = [DeliveryEntry.of(each) for each in webhooks.recent()]
+    return WebhookShown(address=webhook.address if webhook else None, deliveries=deliveries)
+
+
+class WebhookTested(Done):
+    delivery: DeliveryEntry
+
+    def lines(self) -> list[str]:
+        return [f"✓ Delivered: {self.delivery.result}"]
+
+
+@command("webhook test", "/webhook/test", where=Where.WEB, role=Role.ADMIN)
+def send_test(call: Call, args: Input) -> WebhookTested:
+    """Post one signed test message, and say how it was answered."""
+    delivery = webhooks.send_test()
+    if not delivery.is_delivered:
+        raise CommandError(
+            AccountCode.WEBHOOK_FAILED,
+            f"The test was not delivered: {delivery.result}.",
+            "Check the address, and that the server can reach it. It must answer with a 2xx status.",
+        )
+    return WebhookTested(delivery=DeliveryEntry.of(delivery))
+
+
+@command("webhook remove", "/webhook/remove", where=Where.WEB, role=Role.ADMIN)
+def remove(call: Call, args: Input) -> Done:
+    """Stop posting failures."""
+    webhooks.required().delete()
+    return Done()

@@ -1,0 +1,66 @@
+"""Your tokens, and the admin's pages."""
+
+from django.conf import settings
+from django.core.handlers.asgi import ASGIRequest
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from agentweb.accounts import audit, people, tokens, webhooks
+from agentweb.accounts.commands.users import UserEntry
+from agentweb.accounts.models import AuditEntry, Share, Token
+from agentweb.core.permissions import Role, caller_of, page_for
+
+_PER_PAGE = 50
+_MOST_LISTED = 500
+
+
+@require_safe
+@never_cache
+def own_tokens(request: ASGIRequest) -> HttpResponse:
+    caller = caller_of(request.scope)
+    context = {
+        "tokens": tokens.managed_by(caller).filter(user_id=caller.user_id).live(),
+        "roles": [role.label for role in Role if role <= caller.role],
+        "server_url": settings.SITE_URL,
+    }
+    return render(request, "accounts/tokens.html", context)
+
+
+@page_for(Role.ADMIN)
+@require_safe
+@never_cache
+def members(request: ASGIRequest) -> HttpResponse:
+    context = {
+        "members": [UserEntry.of(user) for user in people.everyone()],
+        "owner": people.OWNER_NAME,
+        "roles": [role.label for role in Role],
+        "tokens": Token.objects.live().select_related("user__member").order_by("-pk")[:_MOST_LISTED],
+        "shares": Share.objects.live().select_related("bundle", "created_by").order_by("-pk")[:_MOST_LISTED],
+    }
+    return render(request, "accounts/members.html", context)
+
+
+@page_for(Role.ADMIN)
+@require_safe
+@never_cache
+def audit_log(request: ASGIRequest) -> HttpResponse:
+    filters = audit.Filters(**{name: request.GET.get(name, "")[:255] for name in ("user", "kind", "action")})
+    context = {
+        "filters": filters,
+        "kinds": AuditEntry.Kind.choices,
+        "people": people.everyone().values_list("username", flat=True),
+        "page": Paginator(filters.entries(), _PER_PAGE).get_page(request.GET.get("page")),
+        "days": settings.AUDIT_DAYS,
+    }
+    return render(request, "accounts/audit.html", context)
+
+
+@page_for(Role.ADMIN)
+@require_safe
+@never_cache
+def webhook(request: ASGIRequest) -> HttpResponse:
+    context = {"webhook": webhooks.current(), "deliveries": webhooks.recent()}
+    return render(request, "accounts/webhook.html", context)

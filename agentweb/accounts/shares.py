@@ -1,0 +1,63 @@
+"""Read-only links to one bundle, for people who have no account."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from agentweb.accounts.codes import AccountCode
+from agentweb.accounts.models import Share, digest_of, new_secret
+from agentweb.core.errors import CommandError
+from agentweb.core.permissions import Caller, Role
+from traces import lookup
+from traces.errors import TraceCode
+from traces.models import Bundle
+
+
+def bundle_named(given: str) -> Bundle:
+    if bundle := lookup.find(given).bundle:
+        return bundle
+    raise CommandError(
+        TraceCode.TRACE_NOT_FOUND,
+        f"{given[:100]!r} is a trace, and only a bundle can be shared.",
+        "Give an id from `agentweb failure list`, or make a bundle with `agentweb artifact bundle`.",
+    )
+
+
+def create(bundle: Bundle, by: Caller, lasts: timedelta) -> tuple[Share, str]:
+    """Returns its link too."""
+    secret = new_secret()
+    share = Share.objects.create(
+        bundle=bundle, digest=digest_of(secret), created_by_id=by.user_id, expires_at=timezone.now() + lasts
+    )
+    return share, f"{settings.SITE_URL}/shared/{secret}/"
+
+
+def find(given: str) -> Share:
+    """By its id, or by its link."""
+    secret = given.partition("/shared/")[2].partition("/")[0]
+    shares = Share.objects.select_related("bundle", "created_by")
+    share: Share | None = shares.filter(Q(key=given) | Q(digest=digest_of(secret))).first()
+    if share is None:
+        message = "No shared link has that id."
+        raise CommandError(AccountCode.SHARE_NOT_FOUND, message, "`agentweb share list` has the ids.")
+    return share
+
+
+def revoke(share: Share, by: Caller) -> None:
+    if share.created_by_id != by.user_id:
+        by.require(Role.ADMIN, to="share revoke on another user's link")
+    Share.objects.filter(pk=share.pk).revoke()
+
+
+def opened_by(secret: str) -> Share:
+    shares = Share.objects.live().select_related("bundle__trace", "bundle__step")
+    share: Share | None = shares.filter(digest=digest_of(secret)).first()
+    if share is None:
+        raise CommandError(
+            AccountCode.SHARE_NOT_FOUND,
+            "This link has expired or has been revoked.",
+            "Ask whoever sent it for a new one.",
+        )
+    return share

@@ -1,0 +1,76 @@
+"""Ends a websocket, or a request that is still running, when its caller loses access."""
+
+import asyncio
+
+from agentweb.accounts import callers
+from agentweb.accounts.callers import Credential, Stay
+from agentweb.core.permissions import Caller
+from agentweb.web.protocol import Application, Message, Receive, Scope, Send
+
+# A page that gets this close code loads itself again.
+_ACCESS_ENDED = 4401
+_TRY_AGAIN_LATER = 1013
+
+
+class Visit:
+    """To the application it looks as if the client had left, so it tidies up as it would then."""
+
+    def __init__(self, credential: Credential, caller: Caller, receive: Receive, send: Send) -> None:
+        self._stay = Stay(credential, caller, self._end)
+        self._receive = receive
+        self._send = send
+        self._is_socket = False
+        self._listener: asyncio.Task[object] | None = None
+        self._has_ended = False
+        self._close_code = _ACCESS_ENDED
+
+    async def run(self, application: Application, scope: Scope) -> bool:
+        """False for a request that was cut off, and so has no answer yet."""
+        self._is_socket = scope["type"] == "websocket"
+        callers.watch(self._stay)
+        try:
+            await application(scope, self._listen, self._answer)
+        finally:
+            callers.unwatch(self._stay)
+        if self._has_ended and self._is_socket:
+            await self._send({"type": "websocket.close", "code": self._close_code})
+        return self._is_socket or not self._has_ended
+
+    def _end(self) -> None:
+        self._has_ended = True
+        if self._listener:
+            self._listener.cancel()
+
+    async def _listen(self) -> Message:
+        if not self._has_ended and (message := await self._next()) and await self._may_pass(message):
+            return message
+        self._has_ended = True
+        return {"type": "websocket.disconnect" if self._is_socket else "http.disconnect", "code": 1000}
+
+    async def _next(self) -> Message | None:
+        listener = self._listener = asyncio.current_task()
+        try:
+            return await self._receive()
+        except asyncio.CancelledError:
+            if not (self._has_ended and listener) or listener.uncancel():
+                raise
+            return None
+        finally:
+            self._listener = None
+
+    async def _may_pass(self, message: Message) -> bool:
+        """So no input gets through between a revocation and the next look at the open sockets."""
+        if message["type"] != "websocket.receive":
+            return True
+        try:
+            return self._stay.holds_for(await callers.caller_for(self._stay.credential))
+        except Exception:
+            self._close_code = _TRY_AGAIN_LATER
+            return False
+
+    async def _answer(self, message: Message) -> None:
+        if self._has_ended:
+            return
+        if message["type"] == "http.response.start":
+            callers.unwatch(self._stay)
+        await self._send(message)
