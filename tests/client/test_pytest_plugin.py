@@ -59,7 +59,7 @@ def test_each_failure_gets_its_bundles_link_in_the_terminal_and_in_junit(server,
         "test_cannot_look": "undetermined",
         "test_app_crashes": None,
     }
-    assert f"{SHOP} crash" in ran.stdout
+    assert f"{SHOP} crashed" in ran.stdout
     assert "plugin-s3cret" not in ran.stdout
     assert server.call("session list")["sessions"] == []
 

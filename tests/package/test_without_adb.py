@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import pytest
+
+from devices.getting_adb import advice, how_to_get_adb
+from tests.support.adb import AdbServer
+from tests.support.server import Server
+
+
+@pytest.mark.parametrize(
+    ("systems", "words"),
+    [
+        (["darwin"], "brew install"),
+        (["linuxmint", "ubuntu", "debian"], "apt install adb"),
+        (["rocky", "rhel", "centos", "fedora"], "dnf install android-tools"),
+        (["nixos"], "developer.android.com"),
+    ],
+)
+def test_the_advice_fits_the_system(systems, words):
+    assert words in advice(systems, None)
+    assert "put /sdk/platform-tools on the PATH" in advice(systems, Path("/sdk/platform-tools/adb"))
+
+
+def test_the_demo_says_how_to_get_adb(tmp_path):
+    without_adb = Server(tmp_path / "home", AdbServer().env | {"ADBUTILS_ADB_PATH": str(tmp_path / "absent")})
+
+    ran = without_adb.cli("serve", "--demo", "--no-browser", "--port", "0", timeout=100)
+
+    assert "ERR_ADB_NOT_FOUND" in ran.stdout
+    assert how_to_get_adb() in ran.stdout
