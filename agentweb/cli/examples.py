@@ -64,7 +64,7 @@ evidence verify evidence.zip --apk app.apk
 debug attach --package dev.agentweb.shop
 debug break set Cart.kt:42
 debug stack
-debug eval 'items.size()'
+debug eval 'cart.toString()'
 reliability crashes
 reliability meminfo dev.agentweb.shop
 reliability gfxinfo dev.agentweb.shop
