@@ -8,7 +8,7 @@ from typing import Any
 from agentweb.core.calls import Call, Job, Route
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.schema import Input, Output
+from agentweb.core.schema import Output
 from agentweb.core.table import Where
 from devices import leases
 from devices.fleet import fleet
@@ -42,8 +42,8 @@ class DeviceCall(Call):
         self._turn = self.phone.lane.join(job.deadline) if job.command.where is Where.LANE else None
 
     @classmethod
-    async def locate(cls, args: Input) -> Route:
-        serial = getattr(args, "serial", None) or getattr(args, "device_serial", None)
+    async def locate(cls, job: Job) -> Route:
+        serial = getattr(job.args, "serial", None) or getattr(job.args, "device_serial", None)
         return route_to(await in_thread(choose_device, serial))
 
     @contextmanager

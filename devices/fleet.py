@@ -9,7 +9,8 @@ from contextlib import suppress
 
 from adbutils import AdbError
 from django.conf import settings
-from django.db import connection
+from django.db import DatabaseError, connection
+from django.db.models.functions import Now
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
@@ -29,6 +30,10 @@ logger = logging.getLogger(__name__)
 _RESTART_AFTER_S = 2.0
 _RECHECK_EVERY_S = 0.5
 _SWEEP_EVERY_S = 30.0
+_KNOWN_HERE = [
+    *("state", "probed", "model", "sdk", "is_rooted", "is_emulator", "is_virtual"),
+    *("runs_our_automation", "automation_answers", "automation_fault"),
+]
 
 
 class Fleet:
@@ -43,6 +48,12 @@ class Fleet:
     def start(self, worker_name: str) -> None:
         """Returns once the database shows what is attached, or why that cannot be known."""
         self._worker, _ = Worker.objects.get_or_create(name=worker_name)
+        if not settings.TEAM:
+            # A team's backup brings rows of workers that this server will never hear from.
+            others = Worker.objects.exclude(pk=self._worker.pk)
+            others.update(is_alive=False)
+            Device.objects.filter(worker__in=others).update(state=Device.ABSENT)
+            Worker.objects.filter(pk=self._worker.pk).update(is_alive=True)
         self._worker.devices.update(state=Device.ABSENT, automation_answers=False, automation_fault="")
         work.close_interrupted(self._worker)
         self._phones = {device.serial: Phone(device) for device in self._worker.devices.all()}
@@ -67,13 +78,23 @@ class Fleet:
             raise offline(serial, Device.ABSENT)
         return self._phones[serial]
 
+    def reconcile(self) -> None:
+        """Rewrites the rows that missed a change, as when the database was away or took us for lost."""
+        for stored in self._worker.devices.values("serial", *_KNOWN_HERE):
+            if not self._stopping.is_set() and (phone := self._phones.get(stored["serial"])):
+                known = {name: getattr(phone.device, name) for name in _KNOWN_HERE}
+                if differing := {name: value for name, value in known.items() if stored[name] != value}:
+                    Device.objects.filter(pk=phone.device.pk).update(changed_at=Now(), **differing)
+                    announce_change()
+
     def _track(self) -> None:
         while not self._stopping.is_set():
             try:
                 self.adb.ensure_running()
                 self._follow_list()
             except CommandError as fault:
-                self._set_fault(f"{fault.message} {fault.remediation}")
+                with suppress(DatabaseError):
+                    self._set_fault(f"{fault.message} {fault.remediation}")
             except (AdbError, OSError, ValueError):
                 pass  # The adb server has gone, or we hung up on it.
             except Exception:
@@ -118,7 +139,7 @@ class Fleet:
         # While a device reconnects, adb may list it twice. The ready entry is the one to use.
         entries = {entry.serial: entry for entry in sorted(listed, key=lambda e: e.state == Device.READY)}
         for serial in entries.keys() - self._phones.keys():
-            self._phones[serial] = Phone(Device.objects.create(worker=self._worker, serial=serial))
+            self._phones[serial] = Phone(self._worker.devices.get_or_create(serial=serial)[0])
         for phone in self.phones():
             entry = entries.get(phone.serial, Listed(phone.serial, Device.ABSENT, 0))
             if (entry.state, entry.transport_id) == (phone.link.state, phone.link.transport_id):
@@ -131,6 +152,8 @@ class Fleet:
 
     def _sweep(self) -> None:
         while not self._stopping.wait(min(_SWEEP_EVERY_S, settings.AUTOMATION_IDLE_S / 2)):
+            with suppress(DatabaseError):
+                self.reconcile()
             for phone in self.phones():
                 if phone.link.state == Device.READY and phone.automation.status.ours:
                     _spawn("rest", phone.rest_if_unused)

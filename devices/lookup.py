@@ -1,6 +1,9 @@
 """Finds the device that a caller means, from the database."""
 
 import time
+from collections import Counter
+
+from django.conf import settings
 
 from agentweb.core.calls import Route
 from agentweb.core.errors import Code, CommandError
@@ -17,24 +20,56 @@ def attached_devices(*, described: bool = True) -> list[Device]:
     while True:
         devices = list(Device.objects.exclude(state=Device.ABSENT).select_related("worker"))
         if time.monotonic() >= give_up_at or all(d.probed for d in devices if d.state == Device.READY):
-            return sorted(devices, key=lambda device: (device.state != Device.READY, device.serial))
+            break
         time.sleep(0.02)
+    alike = Counter(device.serial for device in devices)
+    for device in devices:
+        device.address = device.serial if alike[device.serial] == 1 else device.full_address
+    return sorted(devices, key=lambda device: (device.state != Device.READY, device.address))
 
 
 def adb_fault() -> str | None:
-    return Worker.objects.exclude(adb_fault="").values_list("adb_fault", flat=True).first()
+    worker = Worker.objects.filter(is_alive=True).exclude(adb_fault="").first()
+    return worker and (f"On {worker.name}: {worker.adb_fault}" if settings.TEAM else worker.adb_fault)
+
+
+def choose_worker(name: str | None) -> Worker:
+    """The worker with this name or, without one, the only worker that runs."""
+    running = list(Worker.objects.filter(is_alive=True).order_by("name"))
+    names = ", ".join(worker.name for worker in running)
+    candidates = [worker for worker in running if name in (None, worker.name)]
+    if not candidates:
+        raise CommandError(
+            Code.WORKER_LOST,
+            f"No worker named {name[:100]!r} is running." if name else "No worker is running.",
+            f"Use one that is: {names}." if running else "Start `agentweb worker` on a host with devices.",
+        )
+    if len(candidates) > 1:
+        raise CommandError(
+            Code.TARGET_REQUIRED, f"Several workers are running: {names}.", "Choose one with --worker NAME."
+        )
+    return candidates[0]
 
 
 def route_to(device: Device, session_id: str = "") -> Route:
     return Route(device.worker.name, device.pk, device.serial, session_id)
 
 
-def choose_device(serial: str | None) -> Device:
-    """The device with this serial or, without one, the only device that is ready."""
-    devices = attached_devices()
+def choose_device(serial: str | None, *, in_any_state: bool = False) -> Device:
+    """The device with this SERIAL or SERIAL@WORKER or, without one, the only device that is ready."""
+    devices = attached_devices(described=not in_any_state)
     ready = [device for device in devices if device.state == Device.READY]
-    candidates = [device for device in devices if device.serial == serial] if serial else ready or devices
-    serials = [device.serial for device in ready]
+    named = [device for device in devices if serial in (device.serial, device.full_address)]
+    candidates = named if serial else ready or devices
+    serials = [device.address for device in ready]
+    if len(named) > 1:
+        addresses = [device.address for device in named]
+        raise CommandError(
+            Code.TARGET_REQUIRED,
+            f"{len(named)} workers have a {serial}: {', '.join(addresses)}.",
+            "Choose one with --device SERIAL@WORKER.",
+            serials=addresses,
+        )
     if not candidates:
         if fault := adb_fault():
             raise CommandError(Code.ADB_NOT_FOUND, "adb cannot be reached.", fault)
@@ -44,8 +79,8 @@ def choose_device(serial: str | None) -> Device:
             f"Use one that is: {', '.join(serials)}." if serials else NO_DEVICE_HINT,
             serial=serial,
         )
-    if candidates[0].state != Device.READY:
-        raise offline(candidates[0].serial, candidates[0].state)
+    if candidates[0].state != Device.READY and not in_any_state:
+        raise offline(candidates[0].address, candidates[0].state)
     if len(candidates) > 1:
         raise CommandError(
             Code.TARGET_REQUIRED,

@@ -1,5 +1,8 @@
+from functools import cached_property
+
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from devices.states import remedy_for
@@ -9,6 +12,16 @@ class Worker(models.Model):
     name = models.CharField(max_length=100, unique=True)
     # Why its adb server cannot be reached, and what to do. Empty when it can.
     adb_fault = models.TextField(blank=True)
+    # False once it has stopped, or its heartbeat has. The rest is set only by a team's workers.
+    is_alive = models.BooleanField(default=True)
+    # On the database's clock.
+    alive_until = models.DateTimeField(null=True)
+    # When its term began, on the shared clock. It also tells one process from the next.
+    began_at = models.FloatField(default=0)
+    # A process with the same home holds that home's lock, so it knows that the one before it has ended.
+    home_id = models.CharField(max_length=32, blank=True)
+    key_id = models.CharField(max_length=32, blank=True)
+    version = models.CharField(max_length=32, blank=True)
 
     def __str__(self) -> str:
         return self.name
@@ -19,10 +32,11 @@ class Device(models.Model):
 
     READY = "device"
     ABSENT = "absent"
+    WORKER_LOST = "worker lost"
 
     worker = models.ForeignKey(Worker, on_delete=models.PROTECT, related_name="devices")
     serial = models.CharField(max_length=255)
-    # adb's word for it, or ABSENT.
+    # adb's word for it, ABSENT or WORKER_LOST.
     state = models.CharField(max_length=32, default=ABSENT)
     # False from the moment it is ready until the facts below have been read.
     probed = models.BooleanField(default=False)
@@ -44,6 +58,16 @@ class Device(models.Model):
         return self.serial
 
     @property
+    def full_address(self) -> str:
+        return f"{self.serial}@{self.worker.name}"
+
+    @cached_property
+    def address(self) -> str:
+        """What names it in a command: its serial, unless another worker has a device with that serial."""
+        twins = Device.objects.filter(serial=self.serial).exclude(pk=self.pk).exclude(state=self.ABSENT)
+        return self.full_address if settings.TEAM and twins.exists() else self.serial
+
+    @property
     def remedy(self) -> str | None:
         return remedy_for(self.state)
 
@@ -53,7 +77,11 @@ class Lease(models.Model):
 
     device = models.ForeignKey(Device, on_delete=models.CASCADE, related_name="leases")
     holder = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="leases")
-    acquired_at = models.DateTimeField(auto_now_add=True)
+    acquired_at = models.DateTimeField(db_default=Now())
+    # Each use pushes it on. Past it, the device is free for whoever asks.
+    expires_at = models.DateTimeField(db_default=Now())
+    # The request for which the device is set aside, until its session opens.
+    claim = models.CharField(max_length=32, blank=True, db_default="")
 
     def __str__(self) -> str:
         return f"{self.holder} holds {self.device}"

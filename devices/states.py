@@ -8,6 +8,7 @@ _REMEDIES = {
     "unauthorized": "Unlock it and accept the USB debugging prompt. If none shows, plug it in again.",
     "authorizing": "Unlock it and accept the USB debugging prompt.",
     "connecting": "Wait a moment. If it stays so, check the cable or the network.",
+    "worker lost": "Start `agentweb worker` on its host again, and check that it reaches Postgres and Redis.",
     "no permissions": "Give your user access to it with a udev rule or the plugdev group, and replug it.",
 }
 

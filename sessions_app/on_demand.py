@@ -8,8 +8,7 @@ from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from devices.emulators import booting, sdk
 from devices.fleet import fleet
-from devices.lookup import route_to
-from devices.models import Worker
+from devices.lookup import choose_worker, route_to
 
 BOOT_TIMEOUT_MS = 300_000
 _EMULATOR = re.compile(r"emulator-(\d{4})")
@@ -17,16 +16,18 @@ _EMULATOR = re.compile(r"emulator-(\d{4})")
 
 async def device_or_worker(locating: Awaitable[Route], serial: str | None, *, may_boot: bool) -> Route:
     """A route without a `device_id` asks for a boot. No emulator stands in for a phone that was named."""
+    bare_serial, _, worker_name = (serial or "").partition("@")
     try:
         return await locating
     except CommandError as fault:
         if (
             not may_boot
             or fault.code is not Code.DEVICE_OFFLINE
-            or (serial and not _EMULATOR.fullmatch(serial))
+            or (serial and not _EMULATOR.fullmatch(bare_serial))
         ):
             raise
-    return Route(await in_thread(lambda: Worker.objects.earliest("pk").name), serial=serial or "")
+    worker = await in_thread(choose_worker, worker_name or None)
+    return Route(worker.name, serial=bare_serial)
 
 
 def boot_for(

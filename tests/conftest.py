@@ -9,17 +9,25 @@ import pytest
 from devices.virtual import VirtualPhone
 from tests.support.adb import AdbServer
 from tests.support.server import Server, eventually
+from tests.support.team import Team
 
 pytest_plugins = ["tests.support.browser"]
 
 
 def pytest_addoption(parser):
+    parser.addoption("--team", action="store_true", help="Run the end-to-end tests on Postgres and Redis.")
     parser.addoption("--device", metavar="SERIAL", help="Run the tests that suit any device on this one.")
 
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--device"):
         items[:] = [item for item in items if "any_device" in item.fixturenames]
+    elif config.getoption("--team"):
+        items[:] = [
+            item
+            for item in items
+            if "_shared_rig" in item.fixturenames and not item.get_closest_marker("alone")
+        ]
 
 
 @dataclass
@@ -28,10 +36,52 @@ class Rig:
     phone: VirtualPhone
     serial: str
     server: Server
+    team: Team | None = None
 
 
 @pytest.fixture(scope="session")
-def _shared_rig(tmp_path_factory):
+def postgres():
+    from tests.support.services import Postgres
+
+    with Postgres() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def redis():
+    from tests.support.services import Redis
+
+    with Redis() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def _shared_team(postgres, redis, tmp_path_factory):
+    with Team(tmp_path_factory.mktemp("team"), postgres, redis) as team:
+        team.new_worker("north")
+        team.new_worker("south")
+        yield team.start()
+
+
+@pytest.fixture
+def team(_shared_team):
+    """`team.web`, and two `team.workers` with a phone each at its launcher. `team.new_web()` adds one."""
+    for worker in _shared_team.workers:
+        worker.phone.reset()
+    yield _shared_team
+    for worker in _shared_team.workers:
+        worker.phone.faults.clear()
+    _shared_team.web.close_sessions()
+
+
+@pytest.fixture(scope="session")
+def _shared_rig(request, tmp_path_factory):
+    if request.config.getoption("--team"):
+        services = map(request.getfixturevalue, ["postgres", "redis"])
+        with Team(tmp_path_factory.mktemp("team"), *services) as team:
+            worker = team.new_worker("local")
+            yield Rig(worker.adb, worker.phone, worker.serial, team.start().web, team)
+        return
     with AdbServer() as adb, VirtualPhone() as phone:
         serial = adb.connect(phone.listen())
         server = Server(tmp_path_factory.mktemp("home"), adb.env).start()

@@ -22,8 +22,11 @@ _STOP_TIMEOUT_S = 30
 _DEMO_FLAGS = {"always": "--demo", "without-device": "--demo-if-no-device"}
 
 
-def launch(options: list[str]) -> Connection:
+def launch(options: list[str], *, was_asked_for: bool = False) -> Connection:
     """Starts a server in the background. If another CLI wins the race, its server is used."""
+    # In a developer's shell these are about their own project, so only a deliberate start heeds them.
+    unheeded = () if was_asked_for else home.TEAM_VARIABLES
+    inherited = {name: value for name, value in os.environ.items() if name not in unheeded}
     with tempfile.TemporaryFile() as printed:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "agentweb", "serve", "--no-browser", "--json", *options],
@@ -31,7 +34,7 @@ def launch(options: list[str]) -> Connection:
             stdout=printed,
             stderr=printed,
             cwd="/",
-            env={**os.environ, "AGENTWEB_HOME": str(home.directory())},
+            env={**inherited, "AGENTWEB_HOME": str(home.directory())},
             start_new_session=True,
         )
         give_up_at = time.monotonic() + _START_TIMEOUT_S
@@ -64,9 +67,10 @@ def _health() -> dict[str, Any] | None:
 
 def start(fields: Fields) -> int:
     options = ["--port", str(fields["port"])] if "port" in fields else []
+    options += ["--host", fields["host"]] if "host" in fields else []
     options += [_DEMO_FLAGS[fields["demo"]]] if "demo" in fields else []
     running = connection.to_local_server()
-    (running or launch(options)).stream.close()
+    (running or launch(options, was_asked_for=True)).stream.close()
     info = home.read_server_info()
     assert info is not None
     link = home.sign_in_link(info)

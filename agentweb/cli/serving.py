@@ -7,12 +7,13 @@ import sys
 import threading
 import webbrowser
 from contextlib import suppress
+from typing import NoReturn
 
 from agentweb import __version__, home
 from agentweb.cli import printing
 from agentweb.cli.arguments import Fields, UsageError
-from agentweb.server import run
-from agentweb.server.sockets import DEFAULT_PORT
+from agentweb.server import run, working
+from agentweb.server.sockets import DEFAULT_PORT, LOOPBACK
 
 
 def checked_port(fields: Fields, command: str) -> int | None:
@@ -27,6 +28,11 @@ def serve(fields: Fields) -> int:
 
     def on_ready(ready: run.Ready) -> None:
         link = home.sign_in_link(ready.info)
+        if ready.info.get("team"):
+            # A service's output is often shipped elsewhere, so it gets no token.
+            facts = {"url": ready.info["url"], "pid": ready.info["pid"], "site_url": ready.site_url}
+            printing.write(json.dumps(facts) + "\n" if fields.get("json") else _team_banner(ready))
+            return
         if fields.get("json"):
             printing.write(json.dumps({**ready.info, "link": link, "demo_serial": ready.demo_serial}) + "\n")
         else:
@@ -35,7 +41,25 @@ def serve(fields: Fields) -> int:
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 
     with suppress(KeyboardInterrupt):
-        run.serve(port, fields.get("demo", "never"), on_ready)
+        run.serve(fields.get("host", LOOPBACK), port, fields.get("demo", "never"), on_ready)
+    _exit()
+
+
+def work(fields: Fields) -> int:
+    def on_ready(ready: working.Ready) -> None:
+        if fields.get("json"):
+            facts = {"worker": ready.name, "pid": os.getpid(), "demo_serial": ready.demo_serial}
+            printing.write(json.dumps(facts) + "\n")
+        else:
+            lines = [f"agentweb {__version__} works as {ready.name}. Ctrl-C stops it.", ""]
+            printing.write("\n".join([*lines, *_under("Devices", ready.device_lines), ""]))
+
+    with suppress(KeyboardInterrupt):
+        working.work(fields.get("name"), fields.get("demo", "never"), on_ready)
+    _exit()
+
+
+def _exit() -> NoReturn:
     logging.shutdown()
     # A command's thread may be stuck on a device that hangs, and Python would wait for it.
     os._exit(0)
@@ -46,10 +70,22 @@ def _has_display() -> bool:
     return sys.platform == "darwin" or any(map(os.environ.get, ["DISPLAY", "WAYLAND_DISPLAY", "BROWSER"]))
 
 
+def _under(title: str, lines: list[str]) -> list[str]:
+    return [f"  {'' if index else title:<11}{line}" for index, line in enumerate(lines)]
+
+
+def _team_banner(ready: run.Ready) -> str:
+    lines = [f"agentweb {__version__} serves a team. Ctrl-C stops it.", "", f"  Dashboard  {ready.site_url}/"]
+    lines += [f"  Listening  {ready.info['url']}", *_under("Devices", ready.device_lines), ""]
+    return "\n".join(
+        [*lines, "Invite the first admin, from here: agentweb user invite NAME --role admin", ""]
+    )
+
+
 def _banner(ready: run.Ready, link: str, *, moved: bool) -> str:
     lines = [f"agentweb {__version__} is ready. Ctrl-C stops it.", "", f"  Dashboard  {link}"]
     lines += [f"  API        {ready.info['url']}/api/v1/docs", f"  State      {home.directory()}"]
-    lines += [f"  {'' if index else 'Devices':<11}{line}" for index, line in enumerate(ready.device_lines)]
+    lines += _under("Devices", ready.device_lines)
     if ready.demo_serial:
         lines += [
             "",

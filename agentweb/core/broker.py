@@ -9,7 +9,8 @@ from celery import Celery
 from kombu import Exchange, Queue
 from kombu.transport import memory
 
-app = Celery("agentweb")
+# Django's fixup would run the system checks at the start, and close connections around each task.
+app = Celery("agentweb", fixups=[])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 
 

@@ -1,5 +1,6 @@
 """One run of one command: who asked, where it goes and how long it may take."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -17,13 +18,31 @@ if TYPE_CHECKING:
 
 # The command that this thread or task is working on, for the log.
 current_diagnostic_id: ContextVar[str | None] = ContextVar("diagnostic_id", default=None)
+# Set on a worker's thread for the length of its command.
+current_deadline: ContextVar["Deadline | None"] = ContextVar("deadline", default=None)
+
+
+@dataclass
+class Term:
+    """The time in which a worker may act. Its heartbeat pushes the end on, and one that has ended stays so.
+
+    A web process that finds it ended can tell a caller that no more input will come from their command.
+    """
+
+    # On the shared clock. A command that was sent earlier is not run.
+    began_at: float = 0.0
+    ends_at: float = math.inf
+
+
+_ENDLESS = Term()
 
 
 class Deadline:
     """The moment after which nothing more may be sent. It comes early if the caller leaves."""
 
-    def __init__(self, at: float) -> None:
+    def __init__(self, at: float, term: Term = _ENDLESS) -> None:
         self.at = at
+        self._term = term
         self._cancelled = threading.Event()
 
     @classmethod
@@ -32,7 +51,7 @@ class Deadline:
 
     def sooner(self, seconds: float) -> "Deadline":
         """For one part of the work. Cancelling either cancels both."""
-        part = Deadline(min(self.at, time.time() + seconds))
+        part = Deadline(min(self.at, time.time() + seconds), self._term)
         part._cancelled = self._cancelled
         return part
 
@@ -40,7 +59,10 @@ class Deadline:
         self._cancelled.set()
 
     def remaining_s(self) -> float:
-        return 0.0 if self._cancelled.is_set() else max(0.0, self.at - time.time())
+        now = time.time()
+        if now >= self._term.ends_at:
+            self.cancel()
+        return 0.0 if self._cancelled.is_set() else max(0.0, self.at - now)
 
     def check(self) -> float:
         """Returns the seconds that are left, or raises when there are none."""
@@ -91,7 +113,7 @@ class Call:
         self.outcome: Output | None = None
 
     @classmethod
-    async def locate(cls, args: Input) -> Route:
+    async def locate(cls, job: Job) -> Route:
         """Finds the command's session and device, in the web process."""
         return Route()
 

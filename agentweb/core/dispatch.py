@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import logging
 import secrets
+import socket
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from agentweb.core import events, replies, request_log, tasks
+from kombu.exceptions import OperationalError as BrokerError
+
+from agentweb.core import clock, inbox, replies, request_log, tasks
 from agentweb.core.broker import queue_of
 from agentweb.core.calls import Deadline, Job, current_diagnostic_id
 from agentweb.core.database import in_thread
@@ -25,8 +28,6 @@ logger = logging.getLogger(__name__)
 
 # Time for a command's own work, on top of any wait that it was asked for.
 WORK_BUDGET_S = 45.0
-# The worker stops at the deadline and says what it knows. This is how long that answer may take.
-ANSWER_GRACE_S = 1.0
 
 # One thread, so that commands reach the broker in the order in which they came.
 _publisher = ThreadPoolExecutor(max_workers=1, thread_name_prefix="publish")
@@ -45,6 +46,9 @@ class Finished:
 
 # Each hears of every command on the loop, before its reply is sent, so it must not block.
 observers: list[Callable[[Finished], None]] = []
+# In a team's web process: why a worker can take no command, and the function that brings that up to date.
+unusable_workers: dict[str, CommandError] = {}
+look_at_workers: Callable[[], None] = lambda: None  # noqa: E731
 
 
 def new_diagnostic_id() -> str:
@@ -52,9 +56,18 @@ def new_diagnostic_id() -> str:
 
 
 async def execute(
-    name: str, fields: object, caller: Caller, *, as_text: bool = False, budget_s: float | None = None
+    name: str,
+    fields: object,
+    caller: Caller,
+    *,
+    as_text: bool = False,
+    budget_s: float | None = None,
+    late: Callable[[Reply], None] | None = None,
 ) -> Reply:
-    """Authorises, validates, routes, runs and logs one command. It raises only if cancelled."""
+    """Authorises, validates, routes, runs and logs one command. It raises only if cancelled.
+
+    `late` is then given the worker's answer, if one still comes.
+    """
     started = time.monotonic()
     diagnostic_id = new_diagnostic_id()
     current_diagnostic_id.set(diagnostic_id)
@@ -82,9 +95,9 @@ async def execute(
         args = command.validate(fields)
         deadline = Deadline.after(WORK_BUDGET_S + args.patience_s() if budget_s is None else budget_s)
         job = Job(command, args, caller, diagnostic_id, deadline, as_text)
-        job.route = await command.call_type.locate(args)
+        job.route = await command.call_type.locate(job)
         needs_worker = command.where is not Where.WEB and job.route.worker
-        return log(await (_run_on_worker(job) if needs_worker else _run_here(job)))
+        return log(await (_run_on_worker(job, late) if needs_worker else _run_here(job)))
     except asyncio.CancelledError:
         refuse(CommandError(Code.DEADLINE, "The caller left.", "Try again."))
         raise
@@ -99,21 +112,66 @@ async def _run_here(job: Job) -> Reply:
     return await in_thread(replies.run, call)
 
 
-async def _run_on_worker(job: Job) -> Reply:
-    channel = await _inbox.channel()
-    answer: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
-    _inbox.awaited[job.diagnostic_id] = answer
+async def _run_on_worker(job: Job, late: Callable[[Reply], None] | None) -> Reply:
+    await _require_worker(job)
+    exchange = asyncio.ensure_future(_exchange(job)) if late else None
     try:
-        async with asyncio.timeout(job.deadline.remaining_s() + ANSWER_GRACE_S):
-            await publish(job.route.worker, tasks.run, tasks.pack(job, channel))
-            return await answer
+        return await (asyncio.shield(exchange) if exchange else _exchange(job))
     except asyncio.CancelledError:
-        publish(job.route.worker, tasks.cancel, job.diagnostic_id)
+        publish(job.route.worker, tasks.cancel, job.diagnostic_id).add_done_callback(_ignore)
+        if exchange and late:
+            exchange.add_done_callback(lambda it: it.cancelled() or it.exception() or late(it.result()))
         raise
-    except TimeoutError:
-        raise _no_answer(job) from None
-    finally:
-        del _inbox.awaited[job.diagnostic_id]
+
+
+async def _require_worker(job: Job) -> None:
+    if job.route.worker in unusable_workers:
+        # It may have come back within the last second.
+        await in_thread(look_at_workers)
+        if why := unusable_workers.get(job.route.worker):
+            raise _not_sent(job, why)
+
+
+async def _exchange(job: Job) -> Reply:
+    sent_at = clock.shared_now()
+    with inbox.awaiting(job.diagnostic_id, job.route.worker, sent_at) as answer:
+        try:
+            async with asyncio.timeout(job.deadline.remaining_s() + tasks.ANSWER_GRACE_S):
+                await _send(job, sent_at)
+                reply = await answer
+        except TimeoutError:
+            raise _no_answer(job, Code.DEADLINE, "did not answer by the deadline") from None
+    if reply is None:
+        raise _no_answer(job, Code.WORKER_LOST, "stopped before it answered")
+    return reply
+
+
+async def _send(job: Job, sent_at: float) -> None:
+    try:
+        await publish(job.route.worker, tasks.run, tasks.pack(job, sent_at))
+    except BrokerError as fault:
+        if _never_connected(fault):
+            message, remediation = "Redis does not answer.", "Try again in a moment, or check that it runs."
+            raise _not_sent(job, CommandError(Code.SERVICE_UNAVAILABLE, message, remediation)) from None
+        # It may be in the queue, so only the worker or the deadline can tell what became of it.
+        logger.warning("Redis did not confirm command %s: %s", job.diagnostic_id, fault)
+
+
+def _never_connected(fault: BaseException | None) -> bool:
+    while fault and not isinstance(fault, ConnectionRefusedError | socket.gaierror):
+        fault = fault.__cause__ or fault.__context__
+    return fault is not None
+
+
+def _ignore(finished: asyncio.Future[Any]) -> None:
+    if not finished.cancelled():
+        finished.exception()
+
+
+async def cancel_outstanding() -> None:
+    """When this web process stops, so that no input follows a connection that it has closed."""
+    sending = [publish(worker, tasks.cancel, key) for worker, key in inbox.outstanding()]
+    await asyncio.gather(*sending, return_exceptions=True)
 
 
 def publish(worker: str, task: Any, *args: object) -> asyncio.Future[Any]:
@@ -122,39 +180,17 @@ def publish(worker: str, task: Any, *args: object) -> asyncio.Future[Any]:
     return asyncio.get_running_loop().run_in_executor(_publisher, sending)
 
 
-def _no_answer(job: Job) -> CommandError:
-    message = f"The worker for {job.route.serial} did not answer by the deadline."
+def _not_sent(job: Job, why: CommandError) -> CommandError:
+    context = {"input_sent": False} if job.command.changes_device else {}
+    return CommandError(why.code, why.message, why.remediation, **why.context, **context)
+
+
+def _no_answer(job: Job, code: Code, what: str) -> CommandError:
+    message = f"The worker for {job.route.serial} {what}."
     if not job.command.changes_device:
-        return CommandError(Code.DEADLINE, message, "Check `agentweb daemon status`, then try again.")
+        return CommandError(code, message, "Check `agentweb device list`, then try again.")
     return CommandError(
         Code.OUTCOME_UNKNOWN,
         f"{message} The input may have reached the device.",
         "Take a snapshot to see what happened before you send it again.",
     )
-
-
-class _Inbox:
-    """This process's one reply channel, and the commands that await an answer on it."""
-
-    def __init__(self) -> None:
-        self.awaited: dict[str, asyncio.Future[Reply]] = {}
-        self._channel = ""
-        self._reader: asyncio.Task[None] | None = None
-        self._opening = asyncio.Lock()
-
-    async def channel(self) -> str:
-        async with self._opening:
-            if self._reader is None or self._reader.done():
-                self._channel = await events.layer().new_channel()
-                self._reader = asyncio.create_task(self._read())
-        return self._channel
-
-    async def _read(self) -> None:
-        while True:
-            reply = Reply(**(await events.layer().receive(self._channel))["reply"])
-            answer = self.awaited.get(reply.diagnostic_id)
-            if answer and not answer.done():
-                answer.set_result(reply)
-
-
-_inbox = _Inbox()

@@ -96,6 +96,8 @@ class Code(ErrorCode):
     QUEUE_FULL = 429, "Too many commands are waiting for the device.", True
     DEADLINE = 504, "The deadline passed, or the caller left. No input is sent after that.", True
     OUTCOME_UNKNOWN = 504, "Input was sent, and the answer was lost. It is never sent again.", True
+    WORKER_LOST = 503, "The device's worker is not running, or cannot run the command.", True
+    SERVICE_UNAVAILABLE = 503, "The database or Redis does not answer, or the disk is full.", True
     SERVER_UNREACHABLE = 503, "The CLI could not reach or start the server.", True
     DAEMON_IDENTITY = 500, "The process that holds the home does not answer as the daemon."
     CANNOT_START = 500, "A server or virtual phone could not start, as on a taken port."

@@ -1,7 +1,10 @@
 """An outcome, encoded for the caller."""
 
+import errno
 import logging
 from dataclasses import dataclass
+
+from django.db import InterfaceError, OperationalError
 
 from agentweb.core.calls import Call, Job, current_diagnostic_id
 from agentweb.core.errors import Code, CommandError
@@ -45,6 +48,16 @@ def explain(fault: Exception, diagnostic_id: str) -> CommandError:
     if isinstance(fault, CommandError):
         return fault
     logger.error("Request %s failed", diagnostic_id, exc_info=fault)
+    if isinstance(fault, OperationalError | InterfaceError):
+        return CommandError(
+            Code.SERVICE_UNAVAILABLE,
+            "The database does not answer, or cannot be written to.",
+            "Try again in a moment. If it goes on, check that it runs and that its disk has room.",
+        )
+    if isinstance(fault, OSError) and fault.errno in (errno.ENOSPC, errno.EDQUOT):
+        return CommandError(
+            Code.SERVICE_UNAVAILABLE, "The server's disk is full.", "Free some, as with `agentweb gc`."
+        )
     return CommandError(
         Code.INTERNAL,
         f"agentweb failed with {type(fault).__name__}. Any input may or may not have reached the device.",

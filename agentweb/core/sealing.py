@@ -1,24 +1,44 @@
-"""Encrypts what goes through the broker, since a command's fields may hold typed text."""
+"""Encrypts what goes through the broker, since a command's fields and its reply may hold typed text."""
 
 import base64
 import json
-from functools import cache
+import os
+from functools import lru_cache
 from typing import Any
 
-from cryptography.fernet import Fernet
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from django.utils.crypto import salted_hmac
 
+_SALT_BYTES = 16
+_NONCE_BYTES = 12
+# Random nonces are safe for about 2**32 messages to a key, so each process seals with a key of its own.
+_own_salt = os.urandom(_SALT_BYTES)
 
-@cache
-def _cipher() -> Fernet:
-    key = salted_hmac("agentweb.broker", "sealing", algorithm="sha256").digest()
-    return Fernet(base64.urlsafe_b64encode(key))
+
+@lru_cache(maxsize=1024)
+def _cipher(salt: bytes) -> AESGCM:
+    return AESGCM(salted_hmac("agentweb.broker", salt, algorithm="sha256").digest())
+
+
+def key_id() -> str:
+    """The same in every process that has the same secret key."""
+    return salted_hmac("agentweb.key_id", "", algorithm="sha256").hexdigest()[:16]
+
+
+def seal_bytes(plain: bytes) -> bytes:
+    nonce = os.urandom(_NONCE_BYTES)
+    return _own_salt + nonce + _cipher(_own_salt).encrypt(nonce, plain, None)
+
+
+def unseal_bytes(sealed: bytes) -> bytes:
+    start = _SALT_BYTES + _NONCE_BYTES
+    return _cipher(sealed[:_SALT_BYTES]).decrypt(sealed[_SALT_BYTES:start], sealed[start:], None)
 
 
 def seal(message: dict[str, Any]) -> str:
-    return _cipher().encrypt(json.dumps(message).encode()).decode()
+    return base64.b64encode(seal_bytes(json.dumps(message).encode())).decode()
 
 
 def unseal(sealed: str) -> dict[str, Any]:
-    message: dict[str, Any] = json.loads(_cipher().decrypt(sealed))
+    message: dict[str, Any] = json.loads(unseal_bytes(base64.b64decode(sealed)))
     return message

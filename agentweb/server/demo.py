@@ -46,6 +46,8 @@ class DemoPhone:
 
     def stop(self) -> None:
         """It ends when its standard input closes, so it also ends if the server is killed."""
+        if self._process.returncode is not None:
+            return
         try:
             self._process.communicate(timeout=5)
         except subprocess.TimeoutExpired:

@@ -10,19 +10,36 @@ from pathlib import Path
 
 from agentweb.core.errors import Code, CommandError
 
+LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8642
 # The shortest limit on a Unix socket's path is macOS's.
 _MAX_SOCKET_PATH = 103
 
 
-def listen_on_loopback(port: int | None) -> socket.socket:
+def listen(host: str, port: int | None) -> socket.socket:
     """Without a port it takes the default one or, if that is taken, any that is free."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server(("127.0.0.1", DEFAULT_PORT if port is None else port), backlog=512)
-    except OSError as fault:
+        return socket.create_server(
+            (host, DEFAULT_PORT if port is None else port), family=family, backlog=512
+        )
+    except (OSError, TypeError) as fault:
+        if not isinstance(fault, OSError) or fault.errno not in (errno.EADDRINUSE, errno.EACCES):
+            raise CommandError(
+                Code.CANNOT_START,
+                f"{host[:100]!r} is not an address of this machine.",
+                "Give --host 127.0.0.1, one of its addresses, or 0.0.0.0 for all of them.",
+            ) from None
         if port is None:
-            return listen_on_loopback(0)
+            return listen(host, 0)
         raise port_refused(port, fault) from None
+
+
+def url_of(listener: socket.socket) -> str:
+    """As a program on this machine reaches it."""
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def port_refused(port: int, fault: OSError) -> CommandError:

@@ -105,7 +105,7 @@ class WebServer(server.Server):  # type: ignore[misc]
     def _adopt(self) -> None:
         self.http_factory = _Factory(self)
         for listener in self._bound:
-            if listener.family == socket.AF_INET:
+            if listener.family != socket.AF_UNIX:
                 # Accepted sockets inherit it. Without it a kept connection waits 40 ms for each body.
                 listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             listener.setblocking(False)

@@ -1,5 +1,6 @@
 """Django's settings. Importing them writes nothing: `agentweb.home.create` makes the state."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 from agentweb.settings import environment
@@ -21,6 +22,11 @@ OWNER_TOKEN = environment.OWNER_TOKEN
 SITE_URL = environment.PUBLIC_URL
 # Not the host's name, which changes with the network and would orphan the sessions.
 WORKER_NAME = "local"
+# `agentweb worker` sets it.
+IS_WORKER = False
+# How long a worker may go without a heartbeat before it stops acting, and counts as lost.
+WORKER_LAPSE_S = environment.whole_number("AGENTWEB_WORKER_LAPSE_SECONDS", 15, largest=3600)
+LEASE_IDLE_S = environment.whole_number("AGENTWEB_LEASE_SECONDS", 1800)
 # The automation server blocks other tools and opens a port without a password, so an unused one stops.
 AUTOMATION_IDLE_S = environment.whole_number("AGENTWEB_IDLE_SECONDS", 600)
 KEEP_DAYS = environment.whole_number("AGENTWEB_KEEP_DAYS", 30, largest=36_500)
@@ -31,11 +37,12 @@ INSTALLED_APPS = [
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
-    "ninja",
     "devices",
     "traces",
     "sessions_app",
     "agentweb.accounts",
+    "agentweb.operations",
+    "agentweb.server",
 ]
 ROOT_URLCONF = "agentweb.urls"
 ASGI_APPLICATION = "agentweb.asgi.application"
@@ -53,7 +60,11 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [_assets / "static"]
+# As an installed app, ninja would be imported at every start. Only its Swagger files are needed.
+_ninja = find_spec("ninja")
+assert _ninja is not None
+assert _ninja.origin
+STATICFILES_DIRS = [_assets / "static", Path(_ninja.origin).with_name("static")]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0
 WHITENOISE_ALLOW_ALL_ORIGINS = False

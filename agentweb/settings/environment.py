@@ -7,7 +7,6 @@ from agentweb import home
 from agentweb.core.errors import Code, CommandError
 
 _SHORTEST_KEY = 50
-_MAKE_A_KEY = "Give every web process and worker the same one, such as the output of `openssl rand -hex 32`."
 
 
 def whole_number(variable: str, default: int, largest: int = 2**31) -> int:
@@ -25,31 +24,14 @@ def _given(variable: str) -> str:
     return os.environ.get(variable, "").strip()
 
 
-def _is_team() -> bool:
-    missing = [variable for variable in ("DATABASE_URL", "REDIS_URL") if not _given(variable)]
-    # DATABASE_URL alone is common in a developer's shell, and is about their own project.
-    if len(missing) == 1 and _given("AGENTWEB_SECRET_KEY"):
-        raise CommandError(
-            Code.CANNOT_START,
-            f"A team's server needs both DATABASE_URL and REDIS_URL, and {missing[0]} is not set.",
-            "Set it, or unset AGENTWEB_SECRET_KEY to work alone.",
-        )
-    return not missing
-
-
 def _team_key() -> str:
+    """Without one, the team's processes share a key through the database."""
     key = _given("AGENTWEB_SECRET_KEY")
-    if not key:
-        raise CommandError(
-            Code.CANNOT_START,
-            "DATABASE_URL and REDIS_URL ask for a team's server, and AGENTWEB_SECRET_KEY is not set.",
-            f"{_MAKE_A_KEY} If those two belong to another project, set AGENTWEB_ALONE=1.",
-        )
-    if len(key) < _SHORTEST_KEY or len(set(key)) < 8:
+    if key and (len(key) < _SHORTEST_KEY or len(set(key)) < 8):
         raise CommandError(
             Code.CANNOT_START,
             f"AGENTWEB_SECRET_KEY is not {_SHORTEST_KEY} or more random characters.",
-            _MAKE_A_KEY,
+            "Give every web process and worker the same one, such as the output of `openssl rand -hex 32`.",
         )
     return key
 
@@ -71,10 +53,12 @@ def _public_url() -> str:
 
 
 HOME = home.directory()
-TEAM = not _given("AGENTWEB_ALONE") and _is_team()
-# Empty when the server is reached only at the address that it listens on.
-PUBLIC_URL = _public_url()
+TEAM = home.is_team()
 
 _secrets = home.read_secrets()
 OWNER_TOKEN = _secrets["token"] if _secrets else ""
 SECRET_KEY = _team_key() if TEAM else _secrets["secret_key"] if _secrets else ""
+# Empty when the server is reached only at the address that it listens on.
+PUBLIC_URL = _public_url()
+DATABASE_URL = _given("DATABASE_URL") if TEAM else ""
+REDIS_URL = _given("REDIS_URL") if TEAM else ""

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from agentweb.core import clock
 from agentweb.core.calls import Deadline, Job, Route
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
@@ -56,7 +57,8 @@ async def route_of(device_id: int) -> Route:
 
 class DeviceIdCall(DeviceCall):
     @classmethod
-    async def locate(cls, args: Input) -> Route:
+    async def locate(cls, job: Job) -> Route:
+        args = job.args
         assert isinstance(args, DeviceIdInput)
         return await route_of(args.device_id)
 
@@ -69,7 +71,8 @@ class PersonCall(DeviceIdCall):
         self.feed = feed_of(self.phone)
         self._gesture_id = job.args.gesture_id
         self._mailbox = live.mailbox_of(self._gesture_id) if self._gesture_id else None
-        self._made_at = min(time.time(), time.time() if job.args.made_at is None else job.args.made_at)
+        made_at = job.args.made_at
+        self._made_at = time.time() if made_at is None else min(time.time(), clock.to_local(made_at))
         self._fresh_until = self._made_at + FRESH_FOR_S
         self._turn.deadline = Deadline(min(self._fresh_until, job.deadline.at))
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agentweb.core.calls import Call, Deadline, Route
+from agentweb.core.calls import Call, Deadline, Job, Route
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Done, Input, Positional, when_present
@@ -16,9 +16,8 @@ from devices.calls import DeviceCall
 from devices.emulators import booting, sdk
 from devices.emulators.codes import EmulatorCode
 from devices.emulators.console import Console, RefusedError, console_port
-from devices.lookup import attached_devices, route_to
-from devices.models import Device, Worker
-from devices.states import offline
+from devices.lookup import choose_device, choose_worker, route_to
+from devices.models import Device
 from sessions_app.reliability.keeping import WorkInput, dated_name
 from sessions_app.targets import OnDevice
 from traces import files
@@ -32,13 +31,19 @@ _LARGEST_LOG = 1 << 20
 BootTimeout = Annotated[int, Field(ge=1, le=3_600_000)]
 
 
+class WorkerInput(Input):
+    worker: str | None = None
+    """On a team's server, the host. It may be left out when exactly one worker runs."""
+
+
 class WorkerCall(Call):
     """For a command that names no device."""
 
     @classmethod
-    async def locate(cls, args: Input) -> Route:
-        name = await in_thread(lambda: Worker.objects.earliest("pk").name)
-        return Route(name, serial="the emulators")
+    async def locate(cls, job: Job) -> Route:
+        args = job.args
+        assert isinstance(args, WorkerInput)
+        return Route((await in_thread(choose_worker, args.worker)).name, serial="the emulators")
 
 
 class EmulatorInput(Input):
@@ -50,14 +55,12 @@ class EmulatorCall(DeviceCall):
     """The emulator may be in any state, since one that hangs must be stopped or restored."""
 
     @classmethod
-    async def locate(cls, args: Input) -> Route:
+    async def locate(cls, job: Job) -> Route:
+        args = job.args
         assert isinstance(args, EmulatorInput)
-        console_port(args.serial)
+        console_port(args.serial.partition("@")[0])
         # A console is tried only where adb has found an emulator.
-        for device in await in_thread(lambda: attached_devices(described=False)):
-            if device.serial == args.serial:
-                return route_to(device)
-        raise offline(args.serial, Device.ABSENT)
+        return route_to(await in_thread(lambda: choose_device(args.serial, in_any_state=True)))
 
 
 class Avds(Done):
@@ -70,13 +73,13 @@ class Avds(Done):
 
 
 @command("emulator list-avds", "/emulator/avds", method="GET", where=Where.WORKER)
-def list_avds(call: WorkerCall, args: Input) -> Avds:
+def list_avds(call: WorkerCall, args: WorkerInput) -> Avds:
     """List the SDK's virtual devices."""
     names = sdk.list_avds()
     return Avds(count=len(names), avds=names, output="\n".join(names))
 
 
-class StartInput(WorkInput):
+class StartInput(WorkerInput, WorkInput):
     avd_name: Annotated[str, Field(max_length=255), Positional()]
     """From `emulator list-avds`."""
     snapshot: str | None = None
@@ -150,23 +153,23 @@ class Stopped(OnDevice):
 @command("emulator stop", "/emulator/stop", where=Where.WORKER, changes_device=True)
 def stop(call: EmulatorCall, args: EmulatorInput) -> Stopped:
     """Stop an emulator, and wait until it is gone."""
-    with Console(args.serial, call.deadline) as console:
+    with Console(call.phone.serial, call.deadline) as console:
         call.inputs_sent += 1
         try:
             said = console.ask("kill", call.deadline)
         except RefusedError as refusal:
-            raise _not_stopped(args.serial, f"its console said {str(refusal)!r}") from None
+            raise _not_stopped(call.phone.serial, f"its console said {str(refusal)!r}") from None
         except CommandError as fault:
             # It may end before it has answered.
             if fault.code is not EmulatorCode.CONSOLE_CONNECT:
                 raise
             said = ""
-    port = console_port(args.serial)
+    port = console_port(call.phone.serial)
     if not any(
         call.phone.link.state != Device.READY and booting.has_ended(port) for _ in call.polls(_STOPS_S)
     ):
-        raise _not_stopped(args.serial, f"it is still there after {_STOPS_S:.0f} s")
-    return Stopped(serial=args.serial, output=said)
+        raise _not_stopped(call.phone.serial, f"it is still there after {_STOPS_S:.0f} s")
+    return Stopped(serial=call.phone.serial, output=said)
 
 
 def _not_stopped(serial: str, why: str) -> CommandError:
@@ -210,12 +213,12 @@ def _snapshots(console: Console, deadline: Deadline) -> list[str]:
 def save_snapshot(call: EmulatorCall, args: SnapshotInput) -> SnapshotSaved:
     """Save an emulator's whole state, in place of any snapshot of that name."""
     booting.check_snapshot_name(args.name)
-    with Console(args.serial, call.deadline) as console:
+    with Console(call.phone.serial, call.deadline) as console:
         _ask(console, f"avd snapshot save {args.name}", call.deadline, f"{args.name} was not saved")
         if args.name not in _snapshots(console, call.deadline):
             message = f"The emulator reported success, but does not list {args.name}."
             raise CommandError(EmulatorCode.SNAPSHOT_FAILED, message, "Check the disk's free space.")
-    return SnapshotSaved(serial=args.serial, snapshot=args.name)
+    return SnapshotSaved(serial=call.phone.serial, snapshot=args.name)
 
 
 class RestoreInput(SnapshotInput, WorkInput):
@@ -239,18 +242,18 @@ class SnapshotRestored(SnapshotSaved):
 def restore_snapshot(call: EmulatorCall, args: RestoreInput) -> SnapshotRestored:
     """Put an emulator back as it was at a snapshot."""
     booting.check_snapshot_name(args.name)
-    with work.tracked(call.job, args.serial, call.deadline, call.phone) as running:
-        with Console(args.serial, call.deadline) as console:
+    with work.tracked(call.job, call.phone.serial, call.deadline, call.phone) as running:
+        with Console(call.phone.serial, call.deadline) as console:
             if args.name not in (saved := _snapshots(console, call.deadline)):
                 remedy = f"Use one of {', '.join(saved)}." if saved else "Save one first."
-                message = f"{args.serial} has no snapshot {args.name}."
+                message = f"{call.phone.serial} has no snapshot {args.name}."
                 raise CommandError(EmulatorCode.SNAPSHOT_FAILED, message, remedy, available=saved)
             running.report("loading")
             _load(call, console, args)
         if args.restart:
             _await_android(call, args, running)
     call.phone.expect_motion()
-    return SnapshotRestored(serial=args.serial, snapshot=args.name, restart=args.restart)
+    return SnapshotRestored(serial=call.phone.serial, snapshot=args.name, restart=args.restart)
 
 
 def _load(call: EmulatorCall, console: Console, args: RestoreInput) -> None:
@@ -265,20 +268,20 @@ def _load(call: EmulatorCall, console: Console, args: RestoreInput) -> None:
         if args.restart:
             # Whatever happened, it must not stay paused. The first connection may still owe an answer.
             resuming = Deadline.after(_RESUMES_S)
-            with suppress(RefusedError), Console(args.serial, resuming) as again:
+            with suppress(RefusedError), Console(call.phone.serial, resuming) as again:
                 again.ask("avd start", resuming)
 
 
 def _await_android(call: EmulatorCall, args: RestoreInput, running: work.Running) -> None:
     try:
         booting.wait_until_ready(
-            args.serial, call.deadline.sooner(args.boot_timeout_ms / 1000), running.report
+            call.phone.serial, call.deadline.sooner(args.boot_timeout_ms / 1000), running.report
         )
     except CommandError as fault:
         if fault.code is not Code.DEADLINE:
             raise
         raise CommandError(
             Code.DEVICE_OFFLINE,
-            f"{args.name} was loaded, but {args.serial} was still {running.row.stage} at the deadline.",
+            f"{args.name} was loaded, but {call.phone.serial} was still {running.row.stage} at the deadline.",
             "Run `adb reconnect offline`, or start it anew with `agentweb emulator start --snapshot`.",
         ) from None

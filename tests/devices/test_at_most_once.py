@@ -83,7 +83,7 @@ def test_a_caller_that_leaves_takes_its_waiting_tap_along(session, server, phone
     eventually(lambda: calls(phone, "dumpWindow"))
     connection.close()
     log = server.home / "diagnostics" / "requests.ndjson"
-    eventually(lambda: "text:Later" in log.read_text().splitlines()[-1])
+    eventually(lambda: "ERR_DEADLINE" in (last := log.read_text().splitlines()[-1]) and session.id in last)
 
     phone.show(screen(button("Later")))
     session.do("wait idle")

@@ -66,6 +66,11 @@ class AdbServer:
         self._process.wait()
         self._home.cleanup()
 
+    def restart(self) -> None:
+        """Kills it, and starts another on its port."""
+        self.__exit__()
+        self.__enter__()
+
     def run(self, *args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         """Run the adb client against this server. A non-zero status is returned, not raised."""
         # With no server there, the client would start one that nobody ends.

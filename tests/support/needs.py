@@ -51,3 +51,10 @@ def kotlinc():
     return shutil.which("kotlinc") or missing(
         "The Kotlin compiler", "Install it: sudo apt-get install kotlin"
     )
+
+
+def postgres_programs():
+    """The folder of `postgres` and `initdb`. Debian keeps it off the PATH."""
+    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or filter(None, [shutil.which("initdb")])
+    folders = [Path(initdb).resolve().parent for initdb in found]
+    return folders[-1] if folders else missing("Postgres", "Install it: sudo apt-get install postgresql")

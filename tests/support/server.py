@@ -16,6 +16,7 @@ from agentweb.cli.spec import load_specs
 ROOT = Path(__file__).resolve().parents[2]
 AGENTWEB = str(Path(sys.executable).with_name("agentweb"))
 SPECS = load_specs()
+_NOT_INHERITED = ("AGENTWEB_", "ANDROID_SERIAL", "DATABASE_URL", "REDIS_URL")
 
 
 def eventually(condition, timeout_s=20):
@@ -62,7 +63,7 @@ class Server:
     def __init__(self, home, env):
         """`env` names the adb server to use."""
         self.home = Path(home)
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("AGENTWEB_", "ANDROID_SERIAL"))}
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
         self.env = inherited | env | {"AGENTWEB_HOME": str(home)}
         self.program = AGENTWEB
         self.process = None
@@ -75,7 +76,7 @@ class Server:
             start_new_session=True,
         )
         line = self.process.stdout.readline()
-        assert b'"token"' in line, line + self.process.communicate()[0]
+        assert b'"pid"' in line, line + self.process.communicate()[0]
         self.ready = json.loads(line)
         return self
 

@@ -1,0 +1,41 @@
+"""The one clock that a team's hosts agree on, which is Redis's. Working alone, it is this machine's.
+
+A host knows its distance from that clock only within a round trip. Both conversions therefore round towards
+the past, so that a deadline can come early and never late.
+"""
+
+import time
+from collections import deque
+from collections.abc import Callable
+
+# Each reading bounds `shared - local` from below and above. A few are kept, since a slow one says little.
+_readings: deque[tuple[float, float]] = deque(maxlen=8)
+_least, _most = 0.0, 0.0
+
+
+def synchronise(read_shared_clock: Callable[[], float]) -> None:
+    global _least, _most
+    asked_at = time.time()
+    shared = read_shared_clock()
+    least, most = shared - time.time(), shared - asked_at
+    if least > _most or most < _least:
+        _readings.clear()  # One of the two clocks was set.
+    _readings.append((least, most))
+    _least, _most = max(bounds[0] for bounds in _readings), min(bounds[1] for bounds in _readings)
+
+
+def to_shared(local: float) -> float:
+    return local + _least
+
+
+def to_local(shared: float) -> float:
+    return shared - _most
+
+
+def shared_now() -> float:
+    return to_shared(time.time())
+
+
+def latest_shared_now() -> float:
+    """No host's `shared_now` has yet returned more than this."""
+    return time.time() + _most

@@ -1,0 +1,83 @@
+"""The half that owns devices: all of `agentweb worker`, and part of `serve` when working alone."""
+
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Literal
+
+from agentweb.server.demo import DemoPhone
+
+Demo = Literal["never", "always", "without-device"]
+
+# A new adb server lists USB devices a moment after it answers.
+_USB_SCAN_S = 1.0
+_DEMO_ATTACH_S = 15.0
+
+
+class Host:
+    """It is made before Django is set up, so that a virtual phone starts meanwhile."""
+
+    def __init__(self, home: Path, demo: Demo, cleanup: ExitStack) -> None:
+        self._home, self._demo, self._cleanup = home, demo, cleanup
+        self._phone = DemoPhone(home) if demo == "always" else None
+        cleanup.callback(self._stop_phone)
+
+    def start(self, name: str) -> str | None:
+        """Returns the virtual phone's serial, if there is one."""
+        from agentweb.server.worker import start_worker
+        from devices.fleet import fleet
+        from sessions_app.runs import journal
+        from traces import bundles, tracing
+
+        # Undone in reverse: the automation servers, then the virtual phone, then adb.
+        self._cleanup.callback(fleet.adb.stop_if_ours)
+        self._cleanup.callback(self._stop_phone)
+        self._cleanup.callback(fleet.stop)
+        self._cleanup.callback(tracing.stop_all)
+        fleet.start(name)
+        bundles.finish_interrupted(name)
+        journal.finish_interrupted(name)
+        start_worker(name)
+        if self._demo == "without-device" and not _comes(None, _USB_SCAN_S if fleet.adb.is_ours else 0):
+            self._phone = DemoPhone(self._home)
+        return _attach(self._phone) if self._phone else None
+
+    def _stop_phone(self) -> None:
+        if self._phone:
+            self._phone.stop()
+
+
+def device_lines() -> list[str]:
+    from devices.commands import describe_devices
+
+    return describe_devices().text().splitlines()
+
+
+def _attach(phone: DemoPhone) -> str:
+    from adbutils import AdbError
+
+    from devices.fleet import fleet
+
+    serial = phone.serial()
+    # It attaches itself too, but only a second after it has found no adb server.
+    with suppress(AdbError, OSError):
+        fleet.adb.client.connect(serial)
+    _comes(serial, _DEMO_ATTACH_S)
+    return serial
+
+
+def _comes(serial: str | None, seconds: float) -> bool:
+    from devices.fleet import fleet
+    from devices.models import Device
+
+    def is_there(device: Device) -> bool:
+        return device.state != Device.ABSENT and (
+            serial is None or (device.serial == serial and device.probed)
+        )
+
+    give_up_at = time.monotonic() + seconds
+    while not any(is_there(phone.device) for phone in fleet.phones()):
+        if time.monotonic() >= give_up_at or not fleet.adb.answers():
+            return False
+        time.sleep(0.02)
+    return True

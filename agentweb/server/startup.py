@@ -1,0 +1,86 @@
+"""The steps that `agentweb serve` and `agentweb worker` share."""
+
+import gc
+import logging
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+from agentweb import home
+from agentweb.core.errors import Code, CommandError
+
+logger = logging.getLogger(__name__)
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# Lets commands that were cancelled by the shutdown say so.
+LAST_REPLIES_S = 0.15
+
+
+def begin() -> Path:
+    """Returns the home, which is then this process's alone."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.default_int_handler)
+    # What start-up makes lives for ever. Collecting it slows the start, and later caused pauses of 120 ms.
+    gc.disable()
+    return _claim_home()
+
+
+def end() -> None:
+    gc.freeze()
+    gc.enable()
+
+
+def set_up_django() -> None:
+    import django
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "agentweb.settings"
+    django.setup()
+
+
+def repeat(job: Callable[[], None], every_s: float, cleanup: ExitStack) -> None:
+    """On a thread of its own. It goes on after a fault, and logs only the first of a series."""
+    stopping = threading.Event()
+    cleanup.callback(stopping.set)
+
+    def run() -> None:
+        was_failing = False
+        while not stopping.wait(every_s):
+            try:
+                job()
+                was_failing = False
+            except Exception as fault:
+                if not was_failing:
+                    logger.warning("%s failed, and is tried again", job.__qualname__, exc_info=fault)
+                was_failing = True
+
+    threading.Thread(target=run, name=job.__name__, daemon=True).start()
+
+
+def _claim_home() -> Path:
+    try:
+        folder = home.create()
+        # A CLI that looks whether the home is locked holds the lock for an instant.
+        for _ in range(10):
+            if home.take_lock() is not None:
+                home.server_file().unlink(missing_ok=True)
+                home.ensure_secrets()
+                return folder
+            time.sleep(0.02)
+    except OSError as fault:
+        raise CommandError(
+            Code.CANNOT_START,
+            f"{home.directory()} cannot be used for state: {fault.strerror}.",
+            "Set AGENTWEB_HOME to a folder that you can write to.",
+        ) from None
+    running = home.read_server_info()
+    where = f" at {running['url']} (pid {running['pid']})" if running else ""
+    raise CommandError(
+        Code.CANNOT_START,
+        f"A server{'' if running else ' or worker'} is already running on {folder}{where}.",
+        "Use it (`agentweb daemon start` prints its link), stop it with `agentweb daemon stop`, "
+        "or set another AGENTWEB_HOME.",
+    )
