@@ -59,9 +59,6 @@ class Tenure:
             if session.recorder.started:
                 tracing.stop(session.recorder)
         finally:
-            for companion in list(session.companions.values()):
-                companion.close()
-            session.companions.clear()
             session.close()
             recording.forget(session.trace_id)
             session.phone.rest_if_unused()

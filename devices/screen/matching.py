@@ -10,8 +10,9 @@ from .geometry import Rect
 from .hit_testing import is_hittable
 from .layers import Kind, Layer
 from .node import Node
+from .patterns import compile_pattern
 from .screen import Screen
-from .selectors import FLAG_KEYS, Selector, Term, compile_pattern
+from .selectors import FLAG_KEYS, Selector, Term
 from .structure import recycles, repeats
 from .wording import as_dumped, fold
 

@@ -4,14 +4,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import lru_cache
-
-import regex
 
 from agentweb.core.errors import Code, CommandError
 
 from . import ad_selectors
 from .node import ROLES
+from .patterns import compile_pattern
 from .wording import name, quote
 
 WORDING_KEYS = ("text", "text-contains", "text-matches", "desc", "desc-contains", "desc-matches", "label")
@@ -37,7 +35,6 @@ FILTER_KEYS = {
 MAX_TARGET_CHARS = 4096
 _ANY_WORDING = frozenset([*WORDING_KEYS, *ad_selectors.WORDING_KEYS])
 _MAX_NESTING = 4
-_MAX_REPEATS = 100_000
 _EXAMPLES = 'Write a ref (^g1a2), coords:x,y or terms such as text:"Sign in", id:login, label:Back.'
 _END = r"(?=\s*(?:\|\||$))"
 _REF = re.compile(rf"\^?g(\d{{1,9}})a(\d{{1,9}}){_END}")
@@ -50,7 +47,6 @@ _SPACED_WORDS = re.compile(rf"(?:\s+(?:(?!\|\|)[^\s:])+)+{_END}")
 _SPACE = re.compile(r"\s*")
 _ESCAPE = re.compile(r"""\\(["\\ntr]|u[0-9a-fA-F]{4})""")
 _PATTERN_ESCAPE = re.compile(r"""\\(["\\])""")
-_JAVA_QUOTATION = re.compile(r"\\Q(.*?)(?:\\E|$)|\\x\{([0-9a-fA-F]{1,6})\}|\\.", re.S)
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,24 +134,6 @@ def write_term(key: str, value: str) -> str:
     """The term that parses back to this key and value."""
     is_anchor_like = key in RELATION_KEYS and ":" in value
     return f"{key}:{quote(value, None) if is_anchor_like else name(value, None)}"
-
-
-@lru_cache(maxsize=256)
-def compile_pattern(pattern: str) -> "regex.Pattern[str]":
-    """A Java regular expression. `regex` knows all of its common syntax but `\\Q…\\E` and `\\x{…}`."""
-
-    def translate(match: re.Match[str]) -> str:
-        if match[1] is not None:
-            return regex.escape(match[1])
-        return f"\\U{int(match[2], 16):08x}" if match[2] else match[0]
-
-    # The compiler unrolls counted repeats, and no timeout covers it.
-    repeats = 1
-    for count in re.findall(r"(?<!\\x)\{(\d+)", pattern):
-        repeats *= max(int(count), 1)
-    if repeats > _MAX_REPEATS:
-        raise ValueError("its repeat counts are too large")
-    return regex.compile(_JAVA_QUOTATION.sub(translate, pattern))
 
 
 class _Parser:
@@ -304,7 +282,7 @@ def _term(key: str, value: str, source: str) -> Term:
     if key.endswith("-matches"):
         try:
             compile_pattern(value)
-        except (regex.error, ValueError, OverflowError, RecursionError) as error:
+        except ValueError as error:
             hint = "It is a Java regular expression that must match the whole value."
             raise _invalid(source, f"the pattern of {key}: is not valid ({error})", hint) from None
     return Term(key, value)

@@ -164,8 +164,10 @@ class Artifacts(Done):
 @command("artifact list", "/artifacts/list", where=Where.WEB, role=Role.VIEWER)
 def list_artifacts(call: Call, args: ArtifactsInput) -> Artifacts:
     """List the files that commands have made, such as heap dumps and videos."""
+    serial, _, worker = (args.serial or "").partition("@")
     filters = {
-        "device__serial": args.serial,
+        "device__serial": serial,
+        "device__worker__name": worker,
         "trace__session__id": args.session_id,
         "kind__contains": args.kind,
     }

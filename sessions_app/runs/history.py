@@ -15,7 +15,7 @@ def newest_first() -> QuerySet[Run]:
 
 def find_run(given: str) -> Run:
     """By its id, or by a link to it."""
-    key = given.strip().lower().rstrip("/").rpartition("/")[2].replace("\0", "")
+    key = given.strip().lower().rstrip("/").rpartition("/")[2]
     if run := newest_first().filter(key=key).first():
         return run
     raise CommandError(

@@ -55,7 +55,7 @@ def flow_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 @never_cache
 def flow_history(request: HttpRequest) -> HttpResponse:
-    label = request.GET.get("name", "").replace("\0", "")
+    label = request.GET.get("name", "")
     page = Paginator(_runs().filter(label=label), _PER_PAGE).get_page(request.GET.get("page"))
     return render(request, "flows/history.html", {"flow": _summary(label), "page": page, "runs": page})
 

@@ -1,13 +1,15 @@
 """A session holds its device against other users, until it ends, lapses or is released."""
 
+import json
 import re
 import time
 from contextlib import ExitStack
 
 import pytest
+from websockets.sync.client import connect
 
 from devices.virtual import VirtualPhone
-from tests.support.people import call, member
+from tests.support.people import Visitor, call, member
 from tests.support.scenes import SHOP, button, calls, screen, tapped
 from tests.support.server import eventually
 
@@ -77,6 +79,26 @@ def test_nothing_of_another_users_reaches_a_held_device(rig, session, server, ph
         "session start"
     ]
     session.do("action tap", ref="text:Pay")
+
+
+def test_only_an_admin_takes_over_a_held_device(rig, server, phone, other):
+    session_id = other.call("session start")["session_id"]
+    answers = {}
+    for role in ("operator", "admin"):
+        browser = Visitor(server)
+        browser.join(member(server, role).invitation)
+        url = f"{server.url.replace('http', 'ws')}/ws/sessions/{session_id}/"
+        with connect(url, additional_headers=browser.headers, origin=server.url, proxy=None) as socket:
+            socket.send('{"type": "take_over"}')
+            while not (answer := json.loads(socket.recv(20))).get("error"):
+                if answer.get("status", {}).get("control"):
+                    break
+                socket.send('{"type": "ack"}')
+            back = browser.request("POST", "/api/v1/actions/back", {"session_id": session_id})
+            answers[role] = answer.get("error", {}).get("code"), back.code
+
+    assert answers == {"operator": ("ERR_DEVICE_BUSY", "ERR_FORBIDDEN"), "admin": (None, None)}
+    assert len(phone.inputs) == 1
 
 
 def test_the_lists_say_who_holds_a_device_and_since_when(rig, server, other):
@@ -165,19 +187,13 @@ def test_a_release_ends_a_waiting_tap_and_archives_the_trace(rig, server, phone,
 def test_a_flow_that_loses_its_device_is_undetermined(server, phone, other, background):
     script = 'wait text "Pay" timeout_ms=60000\ntap text:Pay'
     running = background(other.call, "task script run", script=script)
-    eventually(
-        lambda: calls(phone, "dumpWindow") and server.call("task list")["runs"][:1] and _is_running(server)
-    )
+    eventually(lambda: any(run["outcome"] == "running" for run in server.call("task list")["runs"]))
 
     server.call("device release")
 
     assert (running.result()["verdict"], running.result().exit_code) == ("undetermined", 3)
     phone.show(PAY)
     assert phone.inputs == []
-
-
-def _is_running(server):
-    return server.call("task list")["runs"][0]["outcome"] == "running"
 
 
 def test_an_idle_lease_lapses_and_its_session_lasts_until_the_device_is_taken(own_rig, background):

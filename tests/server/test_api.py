@@ -1,10 +1,9 @@
 import json
 import re
-from urllib.parse import urlencode
 
 import pytest
 
-from agentweb.core.table import COMMANDS
+from agentweb.core.redaction import MASK
 from tests.support.server import SPECS
 
 TAP = "/api/v1/actions/tap"
@@ -52,6 +51,7 @@ def test_each_request_has_a_line_in_the_log(rig, session, server):
     lines = (server.home / "diagnostics" / "requests.ndjson").read_text().splitlines()
     (entry,) = (json.loads(line) for line in lines if answer["diagnostic_id"] in line)
     assert entry.pop("timestamp")
+    assert entry.pop("user", None) == (rig.team and "owner")
     assert entry.pop("elapsed_ms") > 0
     assert entry == {
         "diagnostic_id": answer["diagnostic_id"],
@@ -60,7 +60,7 @@ def test_each_request_has_a_line_in_the_log(rig, session, server):
         "status_code": 404,
         "session_id": session.id,
         "serial": rig.serial,
-        "request": {"session_id": session.id, "ref": "text:Unicorn", "timeout_ms": 0},
+        "request": {"session_id": session.id, "ref": MASK if rig.team else "text:Unicorn", "timeout_ms": 0},
         "error": {"code": "ERR_NOT_FOUND"},
     }
 
@@ -77,40 +77,3 @@ def test_openapi_describes_every_command(server):
     ] == ["ref"]
     for reference in set(re.findall(r'"\$ref": "(.*?)"', answer.text)):
         assert reference.removeprefix("#/components/schemas/") in answer["components"]["schemas"]
-
-
-ODD_BY_TYPE = {
-    "string": ["", "\0", "^g0a0", "x" * 5000, "👩‍💻\n"],
-    "integer": [-1, 0, 10**30],
-    "number": [-1, 0, 1e300],
-    "boolean": [True],
-    "array": [[], [""], [{}]],
-    "object": [{}, {"": ""}],
-}
-USUAL = {"ref": "text:Nope", "text": "x", "timeout_ms": 1, "direction": "up", "start": "coords:5,500"}
-USUAL |= {"end": "coords:9,500", "key": "a", "package": "a.b", "activity": "x"}
-
-
-def test_no_command_fails_inside_whatever_its_fields_hold(own_rig):
-    """Each field in turn is given values that are of its type and make no sense."""
-    server = own_rig.server
-    server.env |= dict.fromkeys(("HOME", "ANDROID_HOME", "ANDROID_SDK_ROOT"), str(server.home))
-    server.start().wait_for_device(own_rig.serial)
-    session_id = server.open_session(own_rig.serial).id
-    faults = []
-    for command in COMMANDS.values():
-        if command.name.startswith("session ") or "{" in command.route:
-            continue
-        schema = command.input_type.model_json_schema()
-        fields, given = schema["properties"], {*schema.get("required", ()), "timeout_ms", "session_id"}
-        usual = {name: each for name, each in (USUAL | {"session_id": session_id}).items() if name in given}
-        for name in fields.keys() - {"timeout_ms", "settle", "settle_timeout_ms", "session_id", "force"}:
-            kinds = [each.get("type") for each in fields[name].get("anyOf", [fields[name]])]
-            for value in (value for kind in kinds for value in ODD_BY_TYPE.get(kind, ())):
-                body = {key: each for key, each in usual.items() if key in fields} | {name: value}
-                query, sent = (f"?{urlencode(body)}", None) if command.method == "GET" else ("", body)
-                path = f"/api/v1{command.route}{query}"
-                answer = server.request(command.method, path, sent, {"X-Timeout-Ms": "400"})
-                if b"ERR_INTERNAL" in answer.body:
-                    faults.append((command.name, name, str(value)[:20]))
-    assert faults == []

@@ -135,7 +135,7 @@ def list_captures(call: Call, args: ListInput) -> CaptureList:
     """List the captures, the newest first."""
     rows = Capture.objects.order_by("-pk")
     if args.package:
-        rows = rows.filter(package=args.package.replace("\0", ""))
+        rows = rows.filter(package=args.package)
     entries = (
         {**vars(row), "evidence_id": row.key, "route": row.chain["route"], "url": row.url}
         for row in rows[: args.limit]

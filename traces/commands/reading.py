@@ -70,7 +70,7 @@ class StatusInput(Input):
 
 
 def _of_session(session_id: str | None) -> dict[str, str]:
-    return {} if session_id is None else {"session_key": session_id.replace("\0", "")}
+    return {} if session_id is None else {"session_key": session_id}
 
 
 @command("trace status", "/trace/status", method="GET", where=Where.WEB, role=Role.VIEWER)
@@ -94,7 +94,7 @@ def list_traces(call: Call, args: ListInput) -> Traces:
     """List traces, the newest first."""
     traces = Trace.objects.filter(**_of_session(args.session_id)).order_by("-pk")
     traces = traces if args.all else traces.exclude(kind=Trace.Kind.SESSION)
-    traces = traces if args.label is None else traces.filter(label=args.label.replace("\0", ""))
+    traces = traces if args.label is None else traces.filter(label=args.label)
     return Traces(traces=[TraceEntry(**entry_of(trace)) for trace in traces[: args.limit]])
 
 
