@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.handlers.asgi import ASGIRequest
+from django.db import Error as DatabaseError
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 
 from agentweb.core.database import in_thread
@@ -17,8 +18,8 @@ from agentweb.core.dispatch import new_diagnostic_id
 from agentweb.core.errors import CommandError
 from agentweb.core.local_files import TransferCode
 from agentweb.core.permissions import Role, caller_of
-from agentweb.core.replies import Reply
-from agentweb.core.schema import Done
+from agentweb.core.replies import Reply, explain
+from agentweb.core.schema import Done, Failure
 from agentweb.core.table import Command
 from agentweb.core.travelling import SaveAs, Upload
 from agentweb.web.refusals import refuse, to_response
@@ -59,6 +60,9 @@ async def upload(request: ASGIRequest, name: str = "", after: str = "") -> HttpR
         handle, size = await in_thread(partial(uploads.add_chunk, request.body, name=name, after=after))
     except CommandError as refusal:
         return refuse(request, refusal)
+    except DatabaseError as fault:
+        diagnostic_id = new_diagnostic_id()
+        return to_response(Reply.of(Failure.of(explain(fault, diagnostic_id)), diagnostic_id))
     except OSError as fault:
         message = f"The server cannot store the upload: {fault.strerror}."
         return refuse(request, CommandError(TransferCode.CANNOT_WRITE, message, "Free some of its disk."))

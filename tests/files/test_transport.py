@@ -1,6 +1,5 @@
 """Chunks in, streams out, and the cap on a request."""
 
-import hashlib
 import random
 import socket
 from contextlib import suppress
@@ -16,10 +15,8 @@ def send_chunk(server, content, **query):
 
 
 def stored(server, content, extension):
-    name = f"{hashlib.sha256(content).hexdigest()}.{extension}"
-    (folder := server.home / "files" / name[:2]).mkdir(parents=True, exist_ok=True)
-    (folder / name).write_bytes(content)
-    return name
+    handle = send_chunk(server, content, name=f"a.{extension}")["upload"]
+    return server.call("file pull", remote_path=server.call("file push", local_path=handle)["path"])["file"]
 
 
 def raw_request(server, head):
@@ -75,8 +72,11 @@ def test_a_large_file_streams_whole_or_by_range(server):
     assert (part.status, part.headers["content-type"], part.body) == (206, "video/mp4", content[1000:300001])
 
 
+@pytest.mark.alone
 def test_a_stalled_download_is_not_read_ahead_and_holds_up_nothing(server):
-    name = stored(server, bytes(64 << 20), "bin")
+    name = f"{'d' * 64}.bin"
+    (folder := server.home / "files" / "dd").mkdir(parents=True, exist_ok=True)
+    (folder / name).write_bytes(bytes(64 << 20))
     process = f"/proc/{server.info['pid']}"
     if not (descriptors := server.home.joinpath(process, "fd")).is_dir():
         pytest.skip("It reads the file's position from /proc.")

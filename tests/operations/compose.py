@@ -1,4 +1,4 @@
-"""The services of docker-compose.yml as plain processes. Only addresses and folders differ from the file's."""
+"""The services of docker-compose.yml as plain processes. Only addresses and folders differ."""
 
 import json
 import os
@@ -40,11 +40,6 @@ def last_in_dockerfile(instruction):
     return re.findall(rf"^{instruction} (.+)", (needs.ROOT / "Dockerfile").read_text(), re.MULTILINE)[-1]
 
 
-def _postgres_folder():
-    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    return Path(found or needs.missing("Postgres", "Install it: sudo apt-get install postgresql")).parent
-
-
 class Stack:
     def __init__(self, folder, adb):
         self.folder = folder
@@ -54,7 +49,7 @@ class Stack:
         self.services = json.loads(compose_config(variables).stdout)["services"]
         needs.program("redis-server")
         self._path = os.pathsep.join(
-            [str(Path(sys.executable).parent), str(_postgres_folder()), os.environ["PATH"]]
+            [str(Path(sys.executable).parent), str(needs.postgres_programs()), os.environ["PATH"]]
         )
         self._data = tempfile.TemporaryDirectory(prefix="postgres-")
 

@@ -23,7 +23,7 @@ class S3:
     client: Any
     process: subprocess.Popen
 
-    def keys(self):
+    def objects(self):
         return {entry["Key"] for entry in self.client.list_objects_v2(Bucket=BUCKET).get("Contents", ())}
 
 

@@ -185,17 +185,17 @@ def test_one_persons_history_moves_to_a_team_with_s3(stack, tmp_path):
         stack.await_health("web", "moved")
 
         assert_shows_the_released_home(moved, answered)
-        assert {key.rpartition(".")[2] for key in s3.keys()} == {"png", "jpg", "zip", "somebody-elses"}
+        assert {key.rpartition(".")[2] for key in s3.objects()} == {"png", "jpg", "zip", "somebody-elses"}
         again = members_of(moved.cli("backup", "-", text=False).stdout)
         before = members_of(backup)
         assert all(again[name] == before[name] for name in before if name.startswith("files/"))
 
-        kept = s3.keys()
+        kept = s3.objects()
         assert moved.request("POST", "/api/v1/uploads?name=a", bytes(1000)).code is None
-        [chunk] = s3.keys() - kept
+        [chunk] = s3.objects() - kept
         age_every_file(env["DATABASE_URL"])
         moved.call("gc", keep_days=36_500)
-        assert {"somebody-elses", chunk} & s3.keys() == {"somebody-elses"}
+        assert {"somebody-elses", chunk} & s3.objects() == {"somebody-elses"}
         s3.process.kill()
         assert moved.request("POST", "/api/v1/uploads?name=a", bytes(1000)).code == "ERR_BUCKET_UNAVAILABLE"
         refused = stack.client("elsewhere", env).cli("restore", "-", input=backup, text=False)

@@ -1,6 +1,7 @@
 """Django's storage for a team. Postgres lists every file, so only large content ever costs a trip to S3."""
 
 import io
+import threading
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property, partial
@@ -9,6 +10,7 @@ from typing import IO, TYPE_CHECKING, Any
 from django.core.files.base import File
 from django.core.files.storage import Storage
 from django.db import connection, transaction
+from psycopg import Cursor
 
 from agentweb.core.errors import CommandError
 from agentweb.operations.codes import OperationsCode
@@ -32,18 +34,21 @@ _COMMITTING = (
 _TOUCH = f"UPDATE operations_storedfile SET stored_at = clock_timestamp() WHERE name = %s {_COMMITTING}"
 _ADD = f"""INSERT INTO operations_storedfile (name, size, stored_at, head)
     VALUES (%s, %s, clock_timestamp(), %s) ON CONFLICT (name) DO NOTHING {_COMMITTING}"""
-_ADD_BLOCK = "INSERT INTO operations_block (whole_id, start, content) VALUES (%s, %s, %s)"
+_ADD_BLOCK = "INSERT INTO operations_block (whole_id, start, content) VALUES (%s, %s, %s) RETURNING start"
 _FIND = f"SELECT size, substring(head FOR {_READ_AT_ONCE}) FROM operations_storedfile WHERE name = %s"
 _READ_HEAD = "SELECT substring(head FROM %s FOR %s) FROM operations_storedfile WHERE name = %s"
 _READ_BLOCK = (
     "SELECT substring(content FROM %s FOR %s) FROM operations_block WHERE whole_id = %s AND start = %s"
 )
 
+# Each keeps a pooled connection until its last block, and taps need the rest.
+_long_saves = threading.Semaphore(2)
+
 
 def _row(statement: str, *values: Any) -> tuple[Any, ...] | None:
-    with connection.cursor() as cursor:
-        cursor.execute(statement, values)
-        row: tuple[Any, ...] | None = cursor.fetchone()
+    """Django's cursor holds the connection, but would send content as hex, at several times the cost."""
+    with connection.cursor(), connection.wrap_database_errors, Cursor(connection.connection) as cursor:
+        row: tuple[Any, ...] | None = cursor.execute(statement, values, binary=True).fetchone()
         return row
 
 
@@ -93,10 +98,10 @@ class SharedStorage(Storage):
         elif is_small:
             _changes(_ADD, name, size, content.read())
         else:
-            with transaction.atomic(), connection.cursor() as cursor:
+            with _long_saves, transaction.atomic():
                 if _changes(_ADD, name, size, content.read(BLOCK_BYTES)):
                     for start in range(BLOCK_BYTES, size, BLOCK_BYTES):
-                        cursor.execute(_ADD_BLOCK, (name, start, content.read(BLOCK_BYTES)))
+                        _row(_ADD_BLOCK, name, start, content.read(BLOCK_BYTES))
         return name
 
     def _open(self, name: str, mode: str = "rb") -> "File[bytes]":
