@@ -23,6 +23,14 @@ class Response:
         self.headers = headers
         self.body = b""
 
+    @property
+    def is_json(self) -> bool:
+        return self.headers.get("content-type") == "application/json"
+
+    @property
+    def exit_code(self) -> int:
+        return int(self.headers["x-exit-code"])
+
 
 class NoAnswerError(Exception):
     """No whole reply came. The server may have the request."""

@@ -55,4 +55,9 @@ class Endpoint:
 
     def reads_our_disk(self) -> bool:
         """If so it reads a file where it lies, which saves a copy. A team's workers are on other hosts."""
-        return not self.url and not (home.read_server_info() or {}).get("team")
+        return not self.url and not local_server_is_a_teams()
+
+
+def local_server_is_a_teams() -> bool:
+    info = home.read_server_info()
+    return bool(info and info.get("team"))

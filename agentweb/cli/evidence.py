@@ -7,7 +7,7 @@ from typing import Any
 from agentweb.cli import printing, remote, transfer
 from agentweb.cli.arguments import Fields, UsageError
 from agentweb.cli.spec import load_specs
-from agentweb.core.errors import CommandError, code_named
+from agentweb.core.errors import CommandError
 from agentweb.core.verdicts import ExitCode, Verdict
 from traces.evidence.chain import Chain, plain, seal_of
 from traces.evidence.codes import EvidenceCode
@@ -31,15 +31,14 @@ def capture(fields: Fields) -> int:
     saves = picture_to is not None or export_to is not None
     response = remote.send(spec, request, as_json=as_json or saves)
     if not (as_json or saves):
-        printing.write(response.body)
-        return int(response.headers["x-exit-code"])
+        return remote.show(response)
     reply = json.loads(response.body)
     if "error" in reply:
         _warn_of_earlier_files(reply, [picture_to, export_to])
     else:
         _save(reply, picture_to, export_to)
     printing.write_result(as_json, reply, "\n".join(_lines(reply)))
-    return int(response.headers["x-exit-code"])
+    return response.exit_code
 
 
 def _save(reply: dict[str, Any], picture_to: str | None, export_to: str | None) -> None:
@@ -47,9 +46,10 @@ def _save(reply: dict[str, Any], picture_to: str | None, export_to: str | None) 
     if picture_to is not None:
         reply["output_path"] = str(transfer.save(reply["file"], picture_to or ".", f"{key}.png"))
     if export_to is not None:
-        exported = json.loads(remote.send(load_specs()["evidence export"], {"id": key}, as_json=True).body)
-        if error := exported.get("error"):
-            raise CommandError(code_named(error["code"]), error["message"], error["remediation"])
+        response = remote.send(load_specs()["evidence export"], {"id": key}, as_json=True)
+        if response.exit_code:
+            raise remote.error_in(response)
+        exported = json.loads(response.body)
         reply["export_path"] = str(transfer.save(exported["file"], export_to or ".", exported["file_name"]))
 
 
@@ -65,15 +65,14 @@ def _lines(reply: dict[str, Any]) -> list[str]:
     chain = Chain.model_validate(reply["chain"]) if "chain" in reply else None
     if error := reply.get("error"):
         lines = chain.step_lines() if chain else []
-        lines += [f"{error['code']}: {error['message']}", f"Hint: {error['remediation']}"]
+        lines.append(printing.error_text(error))
         lines += [f"Verdict: {reply['verdict']}. No evidence. See {reply['url']}"] if chain else []
     else:
         assert chain is not None
         picture = reply.get("output_path") or reply.get("path") or reply["file"]
         lines = chain.passed_lines(reply["seal"], picture, reply["url"])
         lines += [f"Exported to {reply['export_path']}"] if "export_path" in reply else []
-    lines += [f"! {each['package']} {each['kind']}: {each['summary']!r}" for each in reply.get("crashes", ())]
-    return lines + ([f"Warning: {reply['warning']}"] if reply.get("warning") else [])
+    return lines + printing.asides(reply)
 
 
 def verify(fields: Fields) -> int:
@@ -103,7 +102,7 @@ def verify(fields: Fields) -> int:
             checks=failed,
         )
         reply["error"] = fault.as_json()
-        lines += [f"{fault.code.wire_name}: {fault.message}", f"Hint: {fault.remediation}"]
+        lines.append(printing.error_text(reply["error"]))
     else:
         reply["scope"] = f"{_SEALED if 'seal' in fields else _UNSEALED} {chain.scope()}"
         where = plain(f"{chain.device.model} ({chain.device.serial}) at {chain.captured_at}")

@@ -151,7 +151,7 @@ def send(loaded: Loaded, request: Fields) -> tuple[Reply, int]:
     patience_s = (1 + 2 * abs(request["retries"])) * (request["timeout_ms"] / 1000 + _GRACE_S)
     try:
         response = remote.connect().request(
-            "POST", route, json.dumps(request).encode(), "application/json", min(patience_s, 2**31)
+            "POST", route, json.dumps(request).encode(), "application/json", patience_s
         )
     except NoAnswerError:
         message = "The server stopped during the run. Some of its steps may have been done."
@@ -168,7 +168,7 @@ def send(loaded: Loaded, request: Fields) -> tuple[Reply, int]:
         if "error" not in reply:
             lacking = {"status": "failed", "passed": False, "flaky": False, "verdict": "undetermined"}
             return reply | lacking | {"error": unsaved.as_json()}, ExitCode.UNDETERMINED
-    return reply, int(response.headers["x-exit-code"])
+    return reply, response.exit_code
 
 
 def _save_screenshots(loaded: Loaded, reply: Reply) -> None:

@@ -1,42 +1,52 @@
-"""Shows how far a long command has come, on a terminal's standard error."""
+"""Shows how far a long command has come, on standard error."""
 
 import json
 import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from agentweb.cli.arguments import Fields
-from agentweb.cli.connection import Connection, NoAnswerError
+from agentweb.cli.connection import NoAnswerError
+from agentweb.cli.endpoint import Endpoint
 from agentweb.cli.progress import Progress
 from agentweb.core.errors import CommandError
 
 _EVERY_S = 0.4
 
+Work = dict[str, Any]
+
 
 @contextmanager
-def followed(fields: Fields, connect: Callable[[], Connection]) -> Iterator[None]:
-    """Names the work in its request, and asks after it until the block ends."""
-    key = fields["work_id"] = f"w-{os.urandom(4).hex()}"
-    ended = threading.Event()
+def followed(fields: Fields, show: Callable[[Work], None]) -> Iterator[None]:
+    """Names the work in its request, and asks after it until the block ends. The server must be running."""
+    fields["work_id"] = f"w-{os.urandom(8).hex()}"
+    question, ended = json.dumps({"work_id": fields["work_id"]}).encode(), threading.Event()
+    endpoint = Endpoint()
 
-    def follow(progress: Progress) -> None:
-        body = json.dumps({"work_id": key}).encode()
+    def follow() -> None:
         while not ended.wait(_EVERY_S):
             with suppress(CommandError, NoAnswerError, ValueError, LookupError):
-                work = json.loads(connect().request("POST", "/work/list", body, "application/json", 2).body)[
-                    "work"
-                ][0]
+                answer = endpoint.borrow().request("POST", "/work/list", question, "application/json", 2)
+                work = json.loads(answer.body)["work"][0]
                 if work["state"] == "running":
-                    progress.show(
-                        f"{work['stage']}, {work['elapsed_seconds']:.0f} s. Ctrl-C cancels.", work["fraction"]
-                    )
+                    show(work)
 
-    with Progress("", None) as progress:
-        follower = threading.Thread(target=follow, args=[progress], daemon=True)
-        follower.start()
-        try:
-            yield
-        finally:
-            ended.set()
-            follower.join(3)
+    follower = threading.Thread(target=follow, daemon=True)
+    follower.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        follower.join(3)
+        endpoint.close()
+
+
+@contextmanager
+def with_a_bar(fields: Fields) -> Iterator[None]:
+    def show(work: Work) -> None:
+        bar.show(f"{work['stage']}, {work['elapsed_seconds']:.0f} s. Ctrl-C cancels.", work["fraction"])
+
+    with Progress("", None) as bar, followed(fields, show):
+        yield

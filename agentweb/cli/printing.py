@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from typing import Any
 
 from agentweb.core.errors import CommandError
 
@@ -33,5 +34,15 @@ def write_result(as_json: bool | None, value: object, text: str) -> None:
 
 
 def write_error(error: CommandError, as_json: bool | None) -> None:
-    text = f"{error.code.wire_name}: {error.message}\nHint: {error.remediation}"
-    write_result(as_json, {"status": "error", "error": error.as_json()}, text)
+    problem = error.as_json()
+    write_result(as_json, {"status": "error", "error": problem}, error_text(problem))
+
+
+def error_text(error: dict[str, Any]) -> str:
+    return f"{error['code']}: {error['message']}\nHint: {error['remediation']}"
+
+
+def asides(reply: dict[str, Any]) -> list[str]:
+    """The warning and the crashes that any reply may have."""
+    crashes = [f"! {one['package']} {one['kind']}: {one['summary']!r}" for one in reply.get("crashes", ())]
+    return ([f"Warning: {reply['warning']}"] if reply.get("warning") else []) + crashes

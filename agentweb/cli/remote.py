@@ -34,22 +34,30 @@ def run(name: str, spec: Spec, fields: Fields) -> int:
         from agentweb.cli.transfer import upload_fields
 
         upload_fields(spec, fields)
+    over, wants_reply = connect(), as_json or destination is not None
     if spec.get("has_progress") and os.isatty(2):
-        from agentweb.cli.long_work import followed
+        from agentweb.cli.long_work import with_a_bar
 
-        with followed(fields, connect):
-            response = send(spec, fields, as_json=as_json or destination is not None)
+        with with_a_bar(fields):
+            response = send(spec, fields, as_json=wants_reply, over=over)
     else:
-        response = send(spec, fields, as_json=as_json or destination is not None)
-    if response.headers.get("content-type") != "application/json":
-        printing.write(response.body)
-    elif destination is not None:
-        from agentweb.cli.transfer import finish_pull
+        response = send(spec, fields, as_json=wants_reply, over=over)
+    if destination is None or not response.is_json:
+        return show(response)
+    from agentweb.cli.transfer import save_reply
 
-        finish_pull(json.loads(response.body), destination, as_json, spec.get("saves_as"))
-    else:
+    reply = json.loads(response.body)
+    printing.write_result(as_json, reply, "\n".join(save_reply(reply, destination, spec.get("saves_as"))))
+    return response.exit_code
+
+
+def show(response: Response) -> int:
+    """Prints a reply, and gives its exit code."""
+    if response.is_json:
         printing.write_json(json.loads(response.body))
-    return int(response.headers["x-exit-code"])
+    else:
+        printing.write(response.body)
+    return response.exit_code
 
 
 def without_printing_options(name: str, fields: Fields) -> Fields:
@@ -118,6 +126,9 @@ def send(
 
 
 def _patience_s(spec: Spec, fields: Fields) -> float:
+    if spec["route"] == "/measure/span":
+        # Its own deadline grows with its runs.
+        return _LONGEST_TIMEOUT_S
     parts = [fields, *fields.get("commands", ())]
     waits_ms = [value for part in parts for key, value in part.items() if key.endswith("_ms")]
     waits_s = sum(max(0, value) for value in waits_ms if isinstance(value, int | float)) // 1000
@@ -138,7 +149,7 @@ def require_ours(response: Response) -> None:
 def error_in(response: Response) -> CommandError:
     """The server's own error. The CLI has not imported the area that its code belongs to."""
     error = json.loads(response.body)["error"]
-    code = SimpleNamespace(wire_name=error["code"], exit_code=ExitCode(int(response.headers["x-exit-code"])))
+    code = SimpleNamespace(wire_name=error["code"], exit_code=ExitCode(response.exit_code))
     return CommandError(cast(ErrorCode, code), error["message"], error["remediation"], **error["context"])
 
 

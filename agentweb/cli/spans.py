@@ -1,18 +1,15 @@
 """The CLI's side of `measure span`: it finds the flow, reads the environment and shows progress."""
 
-import json
 import os
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from pathlib import Path
 
-from agentweb.cli import printing, remote
+from agentweb.cli import remote
 from agentweb.cli.arguments import Fields, UsageError
-from agentweb.cli.connection import NoAnswerError
 from agentweb.cli.flow_files import flow_files_in, includes_of, read_flow_file, reset_path
 from agentweb.cli.flows import variables_of
+from agentweb.cli.long_work import Work, followed
 from agentweb.cli.spec import load_specs
 from agentweb.core.errors import Code, CommandError
 from sessions_app.flows.headers import read_headers
@@ -20,9 +17,6 @@ from sessions_app.flows.reading import dialect_of
 from sessions_app.spans.owners import owner_of
 
 _NAME = "measure span"
-_ASK_EVERY_S = 0.5
-# The server answers by its own deadline, which grows with the runs.
-_ANSWER_TIMEOUT_S = 24 * 24 * 3600
 
 
 def measure(fields: Fields) -> int:
@@ -31,24 +25,10 @@ def measure(fields: Fields) -> int:
     _add_settings(request)
     _add_flows(request, request.pop("flows", "."))
     remote.use_android_serial(spec, request)
-    connection = remote.connect()
-    accept = "application/json" if fields.get("json") else "text/plain"
-    with _progress(request):
-        try:
-            response = connection.request(
-                "POST", spec["route"], json.dumps(request).encode(), accept, _ANSWER_TIMEOUT_S
-            )
-        except NoAnswerError:
-            message = "The server stopped before the measurement was over."
-            raise CommandError(
-                Code.SERVER_UNREACHABLE, message, "Look at `agentweb daemon status`."
-            ) from None
-    remote.require_ours(response)
-    if fields.get("json"):
-        printing.write_json(json.loads(response.body))
-    else:
-        printing.write(response.body)
-    return int(response.headers["x-exit-code"])
+    over = remote.connect()
+    with followed(request, _stage_printer()):
+        response = remote.send(spec, request, as_json=bool(fields.get("json")), over=over)
+    return remote.show(response)
 
 
 def _add_settings(request: Fields) -> None:
@@ -82,25 +62,13 @@ def _add_flows(request: Fields, folder: str) -> None:
         print(f"{role.capitalize()}: {path}", file=sys.stderr)
 
 
-@contextmanager
-def _progress(request: Fields) -> Iterator[None]:
+def _stage_printer() -> Callable[[Work], None]:
     """In lines, so that a CI log has it too."""
-    request["work_id"] = f"w-{os.urandom(8).hex()}"
-    question, ended = json.dumps({"work_id": request["work_id"]}).encode(), threading.Event()
+    shown = "starting"
 
-    def follow() -> None:
-        shown = "starting"
-        while not ended.wait(_ASK_EVERY_S):
-            with suppress(CommandError, NoAnswerError, ValueError, LookupError):
-                answer = remote.connect().request("POST", "/work/list", question, "application/json", 2)
-                work = json.loads(answer.body)["work"][0]
-                if work["state"] == "running" and work["stage"] != shown:
-                    print(shown := work["stage"], file=sys.stderr, flush=True)
+    def show(work: Work) -> None:
+        nonlocal shown
+        if work["stage"] != shown:
+            print(shown := work["stage"], file=sys.stderr, flush=True)
 
-    follower = threading.Thread(target=follow, daemon=True)
-    follower.start()
-    try:
-        yield
-    finally:
-        ended.set()
-        follower.join(3)
+    return show

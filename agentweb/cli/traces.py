@@ -45,9 +45,8 @@ def logs(fields: Fields) -> int:
         response = remote.send(spec, request, as_json=True)
         reply = json.loads(response.body)
         if error := reply.get("error"):
-            text = f"{error['code']}: {error['message']}\nHint: {error['remediation']}"
-            printing.write_result(fields.get("json"), reply, text)
-            return int(response.headers["x-exit-code"])
+            printing.write_result(fields.get("json"), reply, printing.error_text(error))
+            return response.exit_code
         request["cursor"] = reply["cursor"]
         for line in reply["output"].split("\n") if reply["output"] else ():
             # An app must not be able to send a terminal its control codes.

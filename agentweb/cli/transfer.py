@@ -147,12 +147,6 @@ def save(
     return target
 
 
-def finish_pull(reply: dict[str, Any], given: str, as_json: bool, saves_as: str | None = None) -> None:
-    """Saves a reply's `file`, and prints the reply with where that went."""
-    lines = save_reply(reply, given, saves_as)
-    printing.write_result(as_json, reply, "\n".join(lines))
-
-
 def save_reply(
     reply: dict[str, Any], given: str, saves_as: str | None = None, endpoint: Endpoint | None = None
 ) -> list[str]:
@@ -176,11 +170,8 @@ def save_reply(
             reply["pulled_screenshot_path"] = str(beside)
             lines.append(f"Picture: {beside}")
     if error := reply.get("error"):
-        lines += [f"{error['code']}: {error['message']}", f"Hint: {error['remediation']}"]
+        lines.append(printing.error_text(error))
     lines = lines or ["✓ Done, with no file to save"]
-    lines += [f"Warning: {reply['warning']}"] if reply.get("warning") else []
-    lines += [
-        f"! {crash['package']} {crash['kind']}: {crash['summary']!r}" for crash in reply.get("crashes", ())
-    ]
+    lines += printing.asides(reply)
     lines += [f"See {reply['url']}"] if reply.get("url") else []
     return lines

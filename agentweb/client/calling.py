@@ -35,16 +35,14 @@ class _Caller(Commands):
             spec, fields = self._request(command, arguments, fields)
             destination = fields.pop(spec.get("saves_as", "output"), None) if spec.get("has_file") else None
             response = self._send(spec, fields, as_json=True)
-            is_json = response.headers.get("content-type") == "application/json"
-            reply = json.loads(response.body) if is_json else {"text": response.body.decode()}
+            reply = json.loads(response.body) if response.is_json else {"text": response.body.decode()}
             self._heard(reply)
-            exit_code = int(response.headers["x-exit-code"])
             if destination is not None and reply.get("file"):
                 from agentweb.cli import transfer
 
                 transfer.save_reply(reply, os.fspath(destination), spec.get("saves_as"), self._endpoint)
-        if exit_code:
-            raise error_of(reply, exit_code)
+        if response.exit_code:
+            raise error_of(reply, response.exit_code)
         return reply
 
     def text(self, command: str, /, *arguments: Any, **fields: Any) -> str:
@@ -55,7 +53,7 @@ class _Caller(Commands):
                 raise _invalid("`text` saves no file.", "Use `call`, or the command's method.")
             response = self._send(spec, fields, as_json=False)
         text = response.body.decode(errors="replace")
-        if exit_code := int(response.headers["x-exit-code"]):
+        if exit_code := response.exit_code:
             raise error_of(reply_in(text), exit_code)
         return text
 

@@ -12,13 +12,15 @@ from typing import Any
 from agentweb import __version__, home
 from agentweb.cli import connection
 from agentweb.cli.connection import Connection, NoAnswerError
+from agentweb.cli.endpoint import local_server_is_a_teams
 from agentweb.core.errors import CommandError
 from agentweb.doctor.findings import Finding
 from devices.emulators import sdk
 from devices.mirror.scrcpy import release
 
 _LOW_BYTES, _FULL_BYTES = 2 << 30, 100 << 20
-_OWN_APPS = ("devices", "sessions_app", "traces")
+# Their tables are Django's to migrate.
+_DJANGOS_APPS = ("auth", "contenttypes", "sessions")
 
 
 def disk() -> Iterator[Finding]:
@@ -38,7 +40,14 @@ def disk() -> Iterator[Finding]:
         yield Finding("disk", "problem" if free < _FULL_BYTES else "warning", message, fix)
 
 
+def _is_workers_home() -> bool:
+    return os.path.exists(home.directory() / "heartbeat")  # noqa: PTH110
+
+
 def database() -> Iterator[Finding]:
+    if local_server_is_a_teams() or _is_workers_home():
+        yield Finding("database", "note", "It is a team's Postgres.", "Check it with `agentweb ready`.")
+        return
     path = home.directory() / "agentweb.sqlite3"
     if not os.path.exists(path):  # noqa: PTH110
         yield Finding("database", "ok", "There is none yet. The first start makes it.")
@@ -54,18 +63,20 @@ def database() -> Iterator[Finding]:
             )
     except sqlite3.Error as fault:
         verdict, applied = str(fault), []
-    root = Path(__file__).parents[2]
     if verdict != "ok" or not os.access(path, os.W_OK):
         message = f"{path} cannot be used: {'it is read-only' if verdict == 'ok' else verdict}."
         fix = "Run `agentweb daemon stop`. Then restore the file, or move it away to start afresh."
         yield Finding("database", "problem", message, fix)
-    elif any(
-        app in _OWN_APPS and not (root / app / "migrations" / f"{name}.py").exists() for app, name in applied
-    ):
+    elif any(app not in _DJANGOS_APPS and not _has_migration(app, name) for app, name in applied):
         fix = "Upgrade agentweb, or set another AGENTWEB_HOME."
         yield Finding("database", "problem", f"{path} was written by a newer release.", fix)
     else:
         yield Finding("database", "ok", f"{path.stat().st_size / 1e6:.1f} MB, and sound.")
+
+
+def _has_migration(app: str, name: str) -> bool:
+    package = Path(__file__).parents[1]
+    return any((root / app / "migrations" / f"{name}.py").exists() for root in (package, package.parent))
 
 
 def server() -> Iterator[Finding]:
@@ -79,6 +90,8 @@ def server() -> Iterator[Finding]:
             yield Finding(
                 "server", "warning", message, "Run `agentweb daemon stop`. The next command starts it."
             )
+    elif _is_workers_home() and home.is_locked():
+        yield Finding("server", "ok", "A team's worker is running on this home.")
     elif os.access(home.directory(), os.W_OK) and home.is_locked():
         fix = f"Unless it is starting, end it by the pid in {home.server_file()}. See {home.log_file()}."
         yield Finding("server", "problem", "It holds the home, and does not answer.", fix)
