@@ -9,11 +9,12 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from agentweb.core import auditing, events
-from agentweb.core.errors import Code, CommandError, ErrorCode
+from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller, Role
 from devices import leases
 from devices.models import Control, Device, Lease
 from devices.phone import announce_change
+from sessions_app.codes import SharingCode
 from sessions_app.models import Session
 from traces.models import Trace, facts_of
 
@@ -22,14 +23,10 @@ SESSIONS_GROUP = "sessions"
 ABANDONED_AFTER = timedelta(days=7)
 
 
-class LeaseCode(ErrorCode):
-    LEASE_LOST = 410, "The session was closed, because its lease lapsed or was released.", True
-
-
 def expired(session_id: str) -> CommandError:
     if because := Session.objects.filter(pk=session_id).values_list("lost_because", flat=True).first():
         return CommandError(
-            LeaseCode.LEASE_LOST,
+            SharingCode.LEASE_LOST,
             f"Session {session_id} is closed: {because}.",
             "Its history stays. Open another with `agentweb session start --wait`.",
             session_id=session_id,

@@ -11,14 +11,18 @@ from agentweb.core.broker import app
 from agentweb.core.schema import Output
 from agentweb.core.table import Where
 from devices import leases
+from sessions_app import lifecycle
 from sessions_app.live import LiveSession
 from sessions_app.models import Session
+from sessions_app.runs.models import Run
 from traces import recording, tracing
 
 if TYPE_CHECKING:
     from sessions_app.calls import SessionOrDeviceCall
 
 logger = logging.getLogger(__name__)
+
+_LAST_COMMANDS_S = 3.0
 
 _tenures: dict[str, "Tenure"] = {}
 _changing = threading.Lock()
@@ -55,8 +59,12 @@ class Tenure:
         """As `session stop` does: the debugger lets go of the app, and a trace is archived."""
         session = self._session
         self.stop_work()
+        give_up_at = time.monotonic() + _LAST_COMMANDS_S
+        while self.running and time.monotonic() < give_up_at:
+            time.sleep(0.02)
         try:
-            if session.recorder.started:
+            # A flow stops its own trace, and gives it its verdict.
+            if (trace := session.recorder.started) and not Run.objects.filter(trace=trace).exists():
                 tracing.stop(session.recorder)
         finally:
             session.close()
@@ -70,7 +78,7 @@ def begin(session: LiveSession) -> None:
         return
     with _changing:
         if session.is_open and "lease" not in session.companions:
-            owner_id = Session.objects.values_list("owner_id", flat=True).get(pk=session.id)
+            owner_id = lifecycle.find_open(session.id).owner_id
             session.companions["lease"] = _tenures[session.id] = Tenure(session, owner_id)
         if _keeper is None:
             _keeper = threading.Thread(target=_keep, name="leases", daemon=True)

@@ -38,7 +38,7 @@ class Filters:
             failures = failures.filter(
                 Q(assignee=None) if self.assignee == NOBODY else Q(assignee__username=self.assignee)
             )
-        for word in self.search.replace("\0", "").split()[:_MOST_SEARCH_WORDS]:
+        for word in self.search.split()[:_MOST_SEARCH_WORDS]:
             in_comments = Comment.objects.filter(failure=OuterRef("pk"), text__icontains=word)
             failures = failures.filter(
                 Q(title__icontains=word) | Q(app__icontains=word) | Q(key=word) | Exists(in_comments)
@@ -109,7 +109,7 @@ def people() -> list[str]:
 
 
 def _user(name: str) -> User:
-    if user := User.objects.filter(username=name.replace("\0", ""), is_active=True).first():
+    if user := User.objects.filter(username=name, is_active=True).first():
         return user
     raise CommandError(
         Code.INVALID_REQUEST,

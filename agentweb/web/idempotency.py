@@ -16,10 +16,11 @@ from django.db.models.functions import Now
 from django.utils.crypto import salted_hmac
 
 from agentweb.core.database import in_thread
-from agentweb.core.errors import Code, CommandError, ErrorCode
+from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller
 from agentweb.core.replies import Reply
 from agentweb.core.sealing import seal, unseal
+from sessions_app.codes import SharingCode
 from sessions_app.models import Attempt
 
 logger = logging.getLogger(__name__)
@@ -32,12 +33,6 @@ _POLL_S = 0.1
 _LARGEST_REPLY = 4 << 20
 
 _storing: set[asyncio.Task[None]] = set()
-
-
-class RetryCode(ErrorCode):
-    KEY_REUSED = 422, "The Idempotency-Key was used for another request."
-    STILL_RUNNING = 409, "The first request with this Idempotency-Key has not ended yet.", True
-    REPLY_NOT_KEPT = 410, "The request has run, and its reply was too large to keep for a retry.", True
 
 
 async def at_most_once(
@@ -90,7 +85,7 @@ def _begin(user_id: int, key: str, request: str) -> tuple[int, bool]:
         attempt_id, earlier = Attempt.objects.values_list("pk", "request").get(user_id=user_id, key=key)
     if earlier != request:
         raise CommandError(
-            RetryCode.KEY_REUSED,
+            SharingCode.KEY_REUSED,
             "This Idempotency-Key was used with another route, body, role or Accept header. Nothing was run.",
             "Send a retry exactly as the first request was, and give each new request a new key.",
         )
@@ -132,7 +127,7 @@ async def _earlier_reply(attempt_id: int, wait_s: float) -> Reply:
             )
         if time.monotonic() >= give_up_at:
             raise CommandError(
-                RetryCode.STILL_RUNNING,
+                SharingCode.STILL_RUNNING,
                 "The first request with this Idempotency-Key has not been answered yet.",
                 "Send it again with the same key, to get its answer.",
                 retryable=True,
@@ -144,7 +139,7 @@ def _opened(sealed: str) -> Reply:
     kept = unseal(sealed)
     if kept["body"] is None:
         raise CommandError(
-            RetryCode.REPLY_NOT_KEPT,
+            SharingCode.REPLY_NOT_KEPT,
             f"The first request ended with exit code {kept['exit_code']}. "
             f"Its reply was over {_LARGEST_REPLY >> 20} MiB, and was not kept.",
             "To run it again, use a new key.",

@@ -9,6 +9,7 @@ from typing import Any
 from agentweb.core.calls import Deadline, Job
 from agentweb.core.errors import Code, CommandError, code_named
 from agentweb.core.table import find_command
+from devices import leases
 from devices.fleet import fleet
 from devices.screen import Screen
 from sessions_app.calls import SessionOrDeviceCall
@@ -74,6 +75,8 @@ class Driver:
 def driving(job: Job, *, ready_by: Deadline | None = None, only_if_free: bool = False) -> Iterator[Driver]:
     """Without a session in the job's route, it opens one for as long as it lasts."""
     driver, serial = Driver(job), job.route.serial
+    if driver.owns_session:
+        leases.require_no_other_holder(driver.phone.device.pk, job.caller)
     with _claiming:
         if serial in _driven:
             hint = "Wait for it, or cancel it: `agentweb task list` has its id."

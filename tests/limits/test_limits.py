@@ -1,17 +1,20 @@
 """Past each limit of docs/limits.md that no area's own tests reach, the server refuses and goes on."""
 
+import json
+import re
 import selectors
 from contextlib import ExitStack, closing
 
 import pytest
 
+from agentweb.core.tasks import MAX_PER_DEVICE
 from devices.screen.patterns import compile_pattern
 from devices.screen.selectors import MAX_TARGET_CHARS
 from sessions_app.claiming import MAX_WAITING
 from sessions_app.commands.batch import MAX_COMMANDS
 from sessions_app.flows.reading import MAX_FLOW_BYTES
 from sessions_app.mirror.relay import MAX_VIEWERS
-from tests.mirror.support import Socket, device_id
+from tests.mirror.support import Socket
 from tests.support.scenes import button, label, screen, tapped
 from tests.support.server import eventually
 
@@ -77,8 +80,8 @@ def test_too_much_is_refused_before_anything_is_sent(session, phone, command, fi
     assert phone.inputs == []
 
 
-def test_one_viewer_too_many_is_told_so(rig, server):
-    device = device_id(rig)
+def test_one_viewer_too_many_is_told_so(server):
+    device = re.search(r'data-device="(\d+)"', server.request("GET", "/").text)[1]
     with ExitStack() as sockets:
         for _ in range(MAX_VIEWERS):
             sockets.enter_context(Socket(server, device, h264=False)).wait_for("status")
@@ -87,19 +90,25 @@ def test_one_viewer_too_many_is_told_so(rig, server):
         assert f"{MAX_VIEWERS} viewers" in last.wait_for("status", state="error")["reason"]
 
 
-def test_one_caller_too_many_does_not_wait_for_a_device(session, server):
-    headers = {"Authorization": f"Bearer {server.token}"}
-    with ExitStack() as stack:
-        connections = [stack.enter_context(closing(server.connect())) for _ in range(MAX_WAITING + 1)]
-        for connection in connections:
-            connection.request("POST", "/api/v1/sessions/start", '{"wait": true}', headers)
-        with selectors.DefaultSelector() as answered:
-            for connection in connections:
-                answered.register(connection.sock, selectors.EVENT_READ, connection)
-            ((refused, _),) = answered.select(60)
+@pytest.mark.parametrize(
+    ("route", "fields", "limit"),
+    [
+        ("/sessions/start", {"wait": True}, MAX_WAITING),
+        ("/wait/time", {"duration_ms": 99_000}, MAX_PER_DEVICE),
+    ],
+    ids=["for a device", "beside the lane"],
+)
+def test_one_caller_too_many_does_not_wait(session, server, route, fields, limit):
+    headers, body = {"Authorization": f"Bearer {server.token}"}, json.dumps(fields)
+    with ExitStack() as stack, selectors.DefaultSelector() as answered:
+        for _ in range(limit + 1):
+            connection = stack.enter_context(closing(server.connect()))
+            connection.request("POST", f"/api/v1{route}", body, headers)
+            answered.register(connection.sock, selectors.EVENT_READ, connection)
+        (refused, _), *_ = answered.select(60)
 
-        assert b"ERR_QUEUE_FULL" in refused.data.getresponse().read()
-    # They have all left, or one would take the device when this session stops.
+        assert json.load(refused.data.getresponse())["error"]["code"] == "ERR_QUEUE_FULL"
+    # Those who have left no longer wait, or one would take the device when this session stops.
     log = server.home / "diagnostics" / "requests.ndjson"
-    eventually(lambda: log.read_text().count('"wait": true') > MAX_WAITING)
-    assert server.call("session start", timeout_ms=1).code == "ERR_DEVICE_BUSY"
+    eventually(lambda: log.read_text().count(body[1:-1]) > limit)
+    eventually(lambda: session("wait time", duration_ms=1).code is None)
