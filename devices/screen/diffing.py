@@ -1,5 +1,6 @@
 """What changed between two snapshots."""
 
+import re
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import Any
@@ -9,6 +10,7 @@ from .rendering import Line, render_header
 
 # Aligning lines is quadratic at worst, and so large a change reads better as a whole screen anyway.
 _MAX_LINES_TO_ALIGN = 400
+_WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|\S)+""")
 
 
 @dataclass
@@ -32,7 +34,7 @@ class Diff:
         whole = self.after.text()
         changes = [
             *(f"- {line.body}" for line in self.removed),
-            *(f"~ {_flat(new)} (was {old.body})" for old, new in self.updated),
+            *(f"~ {_flat(new)}{_lost(old, new)}" for old, new in self.updated),
             *(f"+ {_flat(line)}" for line in self.added),
         ]
         if not changes and not self.another_screen:
@@ -149,6 +151,13 @@ def _place(line: Line) -> tuple[object, ...]:
     if node is None:
         return ()
     return node.class_name, node.resource_id, node.label if node.tappable else node.bounds[:2]
+
+
+def _lost(old: Line, new: Line) -> str:
+    """Only the words that the line no longer has."""
+    kept = set(_WORD.findall(new.body))
+    lost = [word for word in _WORD.findall(old.body) if word not in kept]
+    return f" (was {' '.join(lost)})" if lost else ""
 
 
 def _number(ref: str) -> int:

@@ -112,14 +112,11 @@ def _resolve_ref(
             current_generation=current,
             doubt=screen.doubt,
         )
-    if node.bounds != was.bounds:
-        change = f"has moved from {was.bounds} to {node.bounds}"
-    elif ref.generation != current:
-        change = "is in the same place"
-    else:
-        return node, None
     age = f" is from before generation {current} and" if ref.generation != current else ""
-    return node, f"{ref}{age} was found again: {node.describe()} {change}."
+    if node.bounds == was.bounds:
+        return node, f"{ref}{age} has not moved." if age else None
+    moved = f"{node.describe()} has moved from {was.bounds} to {node.bounds}"
+    return node, f"{ref}{age} was found again: {moved}."
 
 
 def _narrow(screen: Screen, matches: list[Node], purpose: Purpose) -> list[Node]:

@@ -170,7 +170,7 @@ def test_a_diff_shows_the_change_and_how_the_other_refs_read_now():
     assert changes(before, after).text().split("\n")[1:] == [
         '- button "Reed"',
         '- button "Delete"',
-        '~ ^g2a12 switch "Gift" on (was switch "Gift" off)',
+        '~ ^g2a12 switch "Gift" on (was off)',
         "other refs: g1 is now g2, a12-13 are a10-11",
     ]
 
