@@ -22,6 +22,8 @@ class BatchInput(SessionInput):
         list[dict[str, Any]], Field(min_length=1, max_length=MAX_COMMANDS), Positional(), Typed()
     ]
     """Each is `command` and its fields. The CLI takes command lines, or `-` to read them from stdin."""
+    settle: bool = False
+    """Settle the last action, so that its reply shows what the whole batch changed."""
 
     def patience_s(self) -> float:
         """As long as its commands could take one by one. This also validates all before any runs."""
@@ -44,6 +46,9 @@ class BatchInput(SessionInput):
                 message = f"Nothing was run. Command {number}: {fault.message}"
                 raise CommandError(fault.code, message, fault.remediation, index=number) from None
             steps.append((step, fields))
+        actions = [fields for step, fields in steps if "settle" in step.input_type.model_fields]
+        if self.settle and actions:
+            actions[-1].setdefault("settle", True)
         return steps
 
 
@@ -83,7 +88,7 @@ async def batch(call: Call, args: BatchInput) -> Batched:
         )
         body = reply.body.decode(errors="replace")
         output.results.append(json.loads(body) if reply.media_type == "application/json" else body)
-        output._texts.append(f"[{number}] {step.name}\n{body.rstrip()}\n")
+        output._texts.append(f"[{number}] {body.rstrip()}\n")
         if reply.error_code:
             output.status, output._failed = "error", reply
             output.error = Problem.of(

@@ -14,6 +14,13 @@ def test_commands_run_in_order(session, phone):
     assert phone.signed_in_as == "Guest"
 
 
+def test_with_settle_only_the_last_action_shows_the_screen(session):
+    answer = session.do("batch", commands=[LAUNCH, GUEST, {"command": "app current"}], settle=True)
+
+    assert ["diff" in result for result in answer["results"]] == [False, True, False]
+    assert "Amber Mug" in str(answer["results"][1]["diff"])
+
+
 def test_it_stops_at_the_first_failure(session, phone):
     miss = {"command": "expect text", "text": "Unicorn", "timeout_ms": 50}
 
