@@ -6,13 +6,14 @@ from typing import Annotated
 from pydantic import Field
 
 from agentweb.core.calls import Call
-from agentweb.core.errors import CommandError
+from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Role
 from agentweb.core.schema import Done, when_present
 from agentweb.core.table import Where, command
 from sessions_app.flows.compiling import compile_flow
 from sessions_app.flows.reports import printable
 from sessions_app.flows.variables import Variables
+from sessions_app.models import Session
 from sessions_app.runs.recording import Recording
 from traces import files
 from traces.commands.archives import OutputPath, SourceInput, story_from
@@ -21,8 +22,14 @@ from traces.transfers import save_copy
 
 
 class RecordInput(SourceInput):
+    id: Annotated[str | None, Field(max_length=500)] = None
+    """A trace or a session, by its id or link. Without it, your open session."""
     name: Annotated[str | None, Field(max_length=200)] = None
     """The flow's name. Without it, the trace's label."""
+    before_crash: bool = False
+    """End before the input that crashed the app."""
+    reset: Annotated[str | None, Field(max_length=255, pattern=r"^[A-Za-z0-9_.]+$")] = None
+    """A package whose data the flow first deletes, so that each run starts alike."""
     output_path: OutputPath = None
     """Save the script as this file, or in this folder."""
 
@@ -47,8 +54,10 @@ class Recorded(Done):
 @command("task record", "/tasks/record", where=Where.WEB, role=Role.VIEWER, cli_runs="flows:record")
 def record(call: Call, args: RecordInput) -> Recorded:
     """Write a trace or a session as an .aea script, with selectors for refs and clicks."""
+    if args.path is None and args.id is None:
+        args = args.model_copy(update={"id": _own_session(call)})
     with story_from(call.caller, args) as story:
-        recording = Recording(story)
+        recording = Recording(story, args.reset, args.before_crash)
         recording.write()
     if not recording.statement_count:
         message = " ".join(["The trace has no step that a script can repeat.", *recording.warnings[:3]])
@@ -63,6 +72,11 @@ def record(call: Call, args: RecordInput) -> Recorded:
         compile_flow(file_name, script, Variables(validating=True))
     except CommandError as fault:
         warnings.append(f"It needs mending before it will run. {fault.message}")
+    if recording.params:
+        flags = [
+            f"{'--secret' if Variables().is_secret(key) else '-e'} {key}=VALUE" for key in recording.params
+        ]
+        warnings.append(f"Run it with {' '.join(flags)}.")
     file = files.put(script.encode(errors="replace"), "aea")
     return Recorded(
         script=script,
@@ -71,4 +85,17 @@ def record(call: Call, args: RecordInput) -> Recorded:
         file_name=file_name,
         output_path=save_copy(call.caller, file, args.output_path, file_name) if args.output_path else None,
         warning=" ".join(warnings) or None,
+    )
+
+
+def _own_session(call: Call) -> str:
+    own = Session.objects.filter(owner_id=call.caller.user_id).order_by("-created_at")
+    still_open = list(own.open().values_list("pk", flat=True)[:5])
+    if len(still_open) == 1:
+        return still_open[0]
+    latest = ", ".join(still_open or own.values_list("pk", flat=True)[:5])
+    raise CommandError(
+        Code.TARGET_REQUIRED,
+        f"You have {'several sessions' if still_open else 'no session'} open, so name what to record.",
+        f"Give a session's id, the latest first: {latest}." if latest else "See `agentweb trace list`.",
     )

@@ -1,6 +1,7 @@
 """Turns recorded steps into an .aea script. Refs and touches become selectors, and secrets variables."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 from agentweb.core.errors import CommandError
@@ -44,6 +45,9 @@ class UnrecordableError(Exception):
 @dataclass
 class Recording:
     story: Story
+    # The app whose data the script deletes first.
+    reset: str | None = None
+    before_crash: bool = False
     lines: list[str] = field(default_factory=list)
     # What each variable is for, by its name.
     params: dict[str, str] = field(default_factory=dict)
@@ -51,14 +55,28 @@ class Recording:
     statement_count: int = 0
     _activity: str | None = None
     _has_scrolled: bool = False
+    _has_reset: bool = False
+    _statements_by_app: Counter[str] = field(default_factory=Counter)
 
     def script(self, name: str) -> str:
         params = [f"# @param {key} {what}" for key, what in self.params.items()]
         return "\n".join([f"name {aea_text(' '.join(name.split()))}", *params, "", *self.lines, ""])
 
     def write(self) -> None:
+        self._write_steps()
+        if self._statements_by_app and not self._has_reset:
+            app = self._statements_by_app.most_common(1)[0][0]
+            self.warnings.append(f"It must start as the recording did, unless you record with --reset {app}.")
+
+    def _write_steps(self) -> None:
         steps = [step for step in self.story.steps if step.command in COMMANDS]
-        for step, following in zip(steps, [*steps[1:], None], strict=True):
+        crashing = self._crashing_input()
+        for step, following in zip(steps, [*steps[1:], None], strict=False):
+            if step is crashing and self.before_crash:
+                self.lines.append(f"# It ends before step {self.story.place_of(step)}, when the app crashed.")
+                return
+            if step is crashing:
+                self._warn(step, "crashed the app, so the flow fails until that is fixed. See --before-crash")
             try:
                 if step.exit_code:
                     self._pass_over(step)
@@ -80,6 +98,16 @@ class Recording:
                 why = fault if isinstance(fault, UnrecordableError) else "its record is incomplete"
                 self._warn(step, f"is left out: {why}")
 
+    def _crashing_input(self) -> Step | None:
+        """The last input before the first crash, which may only have been reported with a later reply."""
+        last_input = None
+        for step in self.story.steps:
+            if step.command in COMMANDS and COMMANDS[step.command].changes_device and not step.exit_code:
+                last_input = step
+            if step.crashed and last_input:
+                return last_input
+        return None
+
     def _warn(self, step: Step, what: str) -> None:
         warning = " ".join(f"Step {self.story.place_of(step)}, {step.command}, {what}.".split())
         self.warnings.append(warning)
@@ -89,6 +117,11 @@ class Recording:
         if any(LINE_END.search(word) for word in words):
             raise UnrecordableError("it does not fit on one line")
         before = self._screen(step, "before")
+        if self.reset and not self.statement_count:
+            self._begin_afresh(self.reset, step, before)
+        self._has_reset |= step.command == "app reset"
+        if before and before.package and _PLAIN.fullmatch(before.package):
+            self._statements_by_app[before.package] += 1
         # A key or a stroke has no element to wait for, so it waits for its screen.
         if before and before.activity and not step.command.startswith("app "):
             if before.activity != self._activity:
@@ -96,6 +129,13 @@ class Recording:
             self._activity = before.activity
         self.lines.append(" ".join(filter(None, words)))
         self.statement_count += 1
+
+    def _begin_afresh(self, package: str, first: Step, before: Screen | None) -> None:
+        """A reset also stops the app, so the script must get back to where its first step was."""
+        self.lines.append(f"reset {_word(package)}")
+        if not first.command.startswith("app "):
+            self.lines.append("home" if before and before.package != package else f"launch {_word(package)}")
+        self._has_reset = True
 
     def _screen(self, step: Step | None, side: str) -> Screen | None:
         return screen_of(step.tree_files(side), self.story.read) if step else None
@@ -138,15 +178,25 @@ class Recording:
             return aea_selector(self._selector(step, key, str(value)), as_one_word=not is_last)
         if value == MASK and key == "text" and step.command.startswith("action "):
             after = self._screen(step, "after")
-            return self._text(
-                text_from_screen(self.story, step), after.focused_field if after else None, step.typed_secret
-            )
+            field = after.focused_field if after else None
+            text = text_from_screen(self.story, step) or self._as_the_app_changed_it(step, field)
+            return self._text(text, field, step.typed_secret)
         if MASK in str(value):
             pieces = [aea_text(piece) if piece else "" for piece in str(value).split(MASK)]
             return self._variable(
                 f"{key}_secret", f"What was masked in step {self.story.place_of(step)}."
             ).join(pieces)
         return _word(str(value).lower() if isinstance(value, bool) else str(value))
+
+    def _as_the_app_changed_it(self, step: Step, field: Node | None) -> str | None:
+        """What was typed is not kept. A field that formats a number takes its own format too."""
+        was_changed = reply_of(step, self.story.read).get("text_result") == "changed"
+        if not (was_changed and field and step.command == "action set-text"):
+            return None
+        if step.typed_secret or field.password or MASK in field.value:
+            return None
+        self.lines.append("# The app changed what was typed. This is what the field then held.")
+        return field.value
 
     def _selector(self, step: Step, key: str, given: str) -> str:
         ref, is_point = REF.search(given), given.startswith("coords:")

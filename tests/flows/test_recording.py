@@ -4,7 +4,8 @@ import pytest
 
 from tests.flows.support import passes
 from tests.mirror.support import device_id
-from tests.support.scenes import SHOP, calls
+from tests.support.scenes import SHOP, calls, tapped
+from tests.support.server import eventually
 from tests.traces.support import unique
 
 
@@ -88,3 +89,39 @@ def test_without_a_trace_a_click_waits_for_no_tree_and_cannot_be_recorded(server
 
     assert refused.code == "ERR_TRACE_INVALID"
     assert "trace start" in refused.error["message"]
+
+
+@pytest.mark.parametrize("opening", ["from the launcher", "inside the app"])
+def test_with_a_reset_it_passes_although_the_app_remembers(server, session, phone, opening):
+    session.do("action tap", ref="text:Shop") if opening == "from the launcher" else phone.launch(SHOP)
+    session.do("action tap", ref="id:guest")
+    session.do("action tap", ref="id:account")
+
+    assert f"--reset {SHOP}" in server.call("task record")["warning"]
+    recorded = server.call("task record", reset=SHOP)
+
+    assert "warning" not in recorded.json
+    passes(session, recorded["script"])
+    assert tapped(phone).count("Continue as guest") == 2
+
+
+def test_the_input_that_crashed_is_kept_with_a_warning_or_left_out(server, session, phone):
+    phone.launch(SHOP)
+    session.do("action tap", ref="id:guest")
+    session.do("action tap", ref="id:account")
+    answers = [session.do("action tap", ref="id:crash")]
+    eventually(lambda: answers[-1].json.get("crashes") or answers.append(session.do("ui snapshot")))
+
+    whole, cut = (server.call("task record", before_crash=choice) for choice in (False, True))
+
+    assert ("tap id:crash" in whole["script"], "crashed the app" in whole["warning"]) == (True, True)
+    assert ("tap id:account" in cut["script"], "id:crash" in cut["script"]) == (True, False)
+
+
+def test_with_no_session_open_it_names_the_last_one(server, session):
+    session.do("session stop")
+
+    refused = server.call("task record")
+
+    assert refused.code == "ERR_TARGET_REQUIRED"
+    assert f": {session.id}" in refused.error["remediation"]
