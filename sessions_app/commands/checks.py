@@ -34,7 +34,7 @@ _DEFAULT_TIMEOUT_MS = 10_000
 
 class WaitInput(SessionInput):
     timeout_ms: Milliseconds | None = None
-    """How long to wait. Without it, or with 0, 10000."""
+    """How long to wait. Without it, or with 0, 10 s."""
 
     def patience_s(self) -> float:
         return (self.timeout_ms or _DEFAULT_TIMEOUT_MS) / 1000
@@ -64,9 +64,9 @@ _FILTERS = KeysBy(
 
 class ElementInput(WaitInput):
     ref: Annotated[str | None, Positional(), Flags("--ref")] = None
-    """A ref or a selector. It wins over the filters."""
+    """A ref, or a selector such as text:Pay or text-contains:Order."""
     selector: Annotated[dict[str, str | bool] | None, _FILTERS] = None
-    """Filters that must all hold for one element."""
+    """Without a ref: filters that must all hold for one element."""
 
 
 class StateInput(WaitInput):

@@ -11,8 +11,11 @@ from devices.phone import unreadable
 from devices.screen import Screen
 from sessions_app.acting import Acted, ActionInput, finish, look_if_settling
 from sessions_app.calls import SessionCall, SessionInput
+from traces.recording import KeptIf
 
 _KEYBOARD_CLOSE_S = 2.0
+# A key that is no character is no part of a password.
+NAMED_KEY = KeptIf(r"(?i)(\w+\+)*[a-z_]*[a-z]{2}")
 
 
 def _press(call: SessionCall, args: ActionInput, name: str) -> Acted:
@@ -44,7 +47,7 @@ def recents(call: SessionCall, args: ActionInput) -> Acted:
 
 
 class KeyInput(ActionInput):
-    key: Annotated[str, Positional(), Typed()]
+    key: Annotated[str, Positional(), Typed(), NAMED_KEY]
     """A name such as enter, tab or volume_up, a chord such as ctrl+a, or a KeyEvent code."""
 
 

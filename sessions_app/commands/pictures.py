@@ -57,7 +57,7 @@ def _picture_to_store(call: SessionOrDeviceCall) -> Picture:
 
 @command("ui screenshot", "/ui/screenshot", where=Where.LANE)
 def screenshot(call: SessionOrDeviceCall, args: SessionOrDeviceInput) -> Screenshot:
-    """Save the screen as a PNG."""
+    """Take a picture of the screen. The CLI saves it as a PNG."""
     picture = _picture_to_store(call)
     width, height = picture.image.size
     reply = Screenshot(

@@ -23,8 +23,8 @@ _SHOWN_CHARACTERS = 200
 class Entered(Acted):
     text_result: Literal["exact", "changed", "unverifiable"]
     """`changed`: the app altered or cut it. `unverifiable`: a password, or emoji that a dump hides."""
-    expected: str | None = when_present("When changed: what the field should hold.")
-    actual: str | None = when_present("When changed: what it holds.")
+    expected: Annotated[str | None, Typed()] = when_present("When changed: what the field should hold.")
+    actual: Annotated[str | None, Typed()] = when_present("When changed: what it holds.")
 
 
 def _report(verb: str, field: fields.Focused, wanted: str, outcome: fields.ReadBack) -> Entered:
@@ -118,7 +118,9 @@ def type_text(call: SessionCall, args: TypeInput) -> Entered:
 
 
 class Clipboard(Done):
-    text_: str | None = Field(serialization_alias="text", description="Null when it holds no text.")
+    text_: Annotated[str | None, Typed()] = Field(
+        serialization_alias="text", description="Null when it holds no text."
+    )
 
     def lines(self) -> list[str]:
         return [self.text_ or ""]
