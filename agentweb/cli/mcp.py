@@ -1,0 +1,23 @@
+"""`agentweb mcp`."""
+
+import asyncio
+import os
+import sys
+
+from agentweb.cli.arguments import Fields, UsageError
+from agentweb.core.errors import CommandError
+from agentweb.mcp.tools import groups_named
+
+
+def run(fields: Fields) -> int:
+    try:
+        groups = groups_named(fields.get("tools", ()))
+    except CommandError as error:
+        # Standard output is the protocol's, and a client shows only standard error.
+        raise UsageError(f"{error.message} {error.remediation}", "mcp") from None
+    if sys.stdin.isatty():
+        print("This is for an MCP client to start, as docs/agents.md shows. Ctrl-C ends it.", file=sys.stderr)
+    from agentweb.mcp.over_stdio import serve
+
+    asyncio.run(serve(groups, fields.get("serial") or os.environ.get("ANDROID_SERIAL") or None))
+    return 0

@@ -1,0 +1,61 @@
+"""`skills install`, `list` and `path`."""
+
+from agentweb import __version__
+from agentweb.cli import printing
+from agentweb.cli.arguments import Fields, UsageError
+from agentweb.core.verdicts import ExitCode
+from agentweb.skill import installing
+from agentweb.skill.installing import AGENTS, NAME, Target
+
+
+def install(fields: Fields) -> int:
+    for one, other in (("copy", "symlink"), ("dir", "project")):
+        if one in fields and other in fields:
+            raise UsageError(f"--{one} and --{other} do not go together.", "skills install")
+    target = _target(fields)
+    as_link = "symlink" in fields or ("copy" not in fields and installing.origin() == "checkout")
+    installing.install(target.path, as_link=as_link, force="force" in fields)
+    mode = "symlink" if as_link else "copy"
+    result = {"status": "done", "skill": NAME, "agent": target.agent, "scope": target.scope, "mode": mode}
+    result |= {"source": installing.origin(), "version": __version__, "path": str(target.path)}
+    text = f"✓ Installed the skill ({mode}, v{__version__}) -> {target.path}"
+    printing.write_result(fields.get("json"), result, text)
+    return ExitCode.DONE
+
+
+def _target(fields: Fields) -> Target:
+    agent, scope = fields.get("agent", "claude").lower(), "project" if "project" in fields else "global"
+    if agent not in AGENTS:
+        raise UsageError(f"--agent takes {', '.join(AGENTS)}. For another, use --dir.", "skills install")
+    if "dir" in fields:
+        if not fields["dir"]:
+            raise UsageError("--dir needs a folder.", "skills install")
+        return Target(agent, "custom", installing.absolute(fields["dir"]) / NAME)
+    for target in installing.known_targets():
+        if (target.agent, target.scope) == (agent, scope):
+            return target
+    remedy = "Leave out --project" if scope == "project" else "Add --project"
+    raise UsageError(f"{agent} has no {scope} folder of skills. {remedy}, or use --dir.", "skills install")
+
+
+def list_targets(fields: Fields) -> int:
+    source, origin = installing.source(), installing.origin()
+    targets, lines = [], [f"Source: {source} ({origin}, v{__version__})"]
+    for agent, scope, path in installing.known_targets():
+        entry = {"agent": agent, "scope": scope, "path": str(path), "state": installing.state_of(path)}
+        if entry["state"] == "copy":
+            entry["version"] = installing.version_of_copy(path)
+        is_stale = entry.get("version", __version__) != __version__
+        note = f"  (v{entry['version']}: install it again)" if is_stale else ""
+        targets.append(entry)
+        lines.append(f"{agent:<7} {scope:<8} {entry['state']:<10} {path}{note}")
+    result = {"skill": NAME, "source": str(source), "origin": origin, "cli_version": __version__}
+    printing.write_result(fields.get("json"), result | {"targets": targets}, "\n".join(lines))
+    return ExitCode.DONE
+
+
+def path(fields: Fields) -> int:
+    source = str(installing.source())
+    result = {"path": source, "origin": installing.origin(), "version": __version__}
+    printing.write_result(fields.get("json"), result, source)
+    return ExitCode.DONE

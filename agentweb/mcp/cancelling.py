@@ -1,0 +1,44 @@
+"""A client from before 2026 cancels a call by a second request, which may reach another web process."""
+
+import asyncio
+import hashlib
+import json
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from agentweb.core import events
+
+# For a cancellation that overtakes its call.
+_recent: deque[str] = deque(maxlen=1000)
+
+
+def _group(client: str, request_id: object) -> str:
+    return "mcp." + hashlib.sha256(json.dumps([client, request_id]).encode()).hexdigest()
+
+
+async def announce(client: str, request_id: object) -> None:
+    _recent.append(group := _group(client, request_id))
+    await events.layer().group_send(group, {"type": "mcp.cancelled"})
+
+
+@asynccontextmanager
+async def watch(client: str, request_id: object, is_wanted: bool) -> AsyncIterator[asyncio.Future[object]]:
+    """Gives a future that is done once the call is cancelled."""
+    if not is_wanted:
+        yield asyncio.Future()
+        return
+    layer, group = events.layer(), _group(client, request_id)
+    channel = await layer.new_channel()
+    await layer.group_add(group, channel)
+    heard: asyncio.Future[object] = asyncio.ensure_future(layer.receive(channel))
+    try:
+        if group in _recent:
+            overtaken: asyncio.Future[object] = asyncio.Future()
+            overtaken.set_result(None)
+            yield overtaken
+        else:
+            yield heard
+    finally:
+        heard.cancel()
+        await layer.group_discard(group, channel)

@@ -1,0 +1,1 @@
+"""The skill that teaches a coding agent to use agentweb, and its installation."""
