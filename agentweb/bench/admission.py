@@ -14,7 +14,7 @@ PATIENCE_S = 15.0
 
 def device_is_on(device: Device) -> None:
     if (state := device.wire.state()) != "device":
-        raise wrong_state(f"{device.serial} should be on, and adb has it as {state}.")
+        raise wrong_state(f"{device.serial} should be on, and is not ({state.rstrip('.')}).")
     if not device.has_booted():
         raise wrong_state(f"{device.serial} has not finished booting.")
 

@@ -243,5 +243,7 @@ def _listens(address: Address) -> bool:
 
 
 def _pointing_at(adb: Address) -> dict[str, str]:
-    inherited = {name: value for name, value in machine.clean_environment().items() if "ADB_" not in name}
+    inherited = {
+        name: value for name, value in machine.clean_environment().items() if not name.startswith("ADB_")
+    }
     return inherited | {"ANDROID_ADB_SERVER_HOST": adb[0], "ANDROID_ADB_SERVER_PORT": str(adb[1])}

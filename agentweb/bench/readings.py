@@ -16,6 +16,7 @@ _FAILURES: dict[str, Failure] = {
     "ERR_STALE_REF": "stale_generation",
     "ERR_AUTOMATION_FAILED": "worker_failure",
     "ERR_OUTCOME_UNKNOWN": "worker_failure",
+    "ERR_WORKER_LOST": "worker_failure",
     "ERR_SERVER_UNREACHABLE": "worker_failure",
     "ERR_SNAPSHOT_FAILED": "worker_failure",
     "ERR_INTERNAL": "worker_failure",

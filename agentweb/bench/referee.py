@@ -83,13 +83,15 @@ class Referee:
         reading = command()
         cell.samples.append(reading.sample)
         reading.sample.device_round_trips = self.device.take_round_trips()
+        if reading.sample.failure:
+            self.revive()
         return reading
 
     def snapshot(self, cell: Cell, command: Callable[[], Reading]) -> Element | None:
         """Returns the tap target, as the tool reported it."""
         reading = self.take(cell, command)
         if reading.sample.failure:
-            self.recover()
+            self.admit()
         return self.judge_tree(reading)
 
     def tap_on(
@@ -109,7 +111,7 @@ class Referee:
         assert before
         reading = self.take(cell, command)
         if reading.sample.failure:
-            self.recover()
+            self.admit()
         elif not self._changes(before):
             reading.sample.fail(
                 "no_effect", f"The tap was reported done, and {self.screen.target!r} is as it was."
@@ -131,22 +133,21 @@ class Referee:
             sample.first_tree = "empty" if sample.failure == "empty_tree" else "unread"
             return None
         seen = tree.find(self.screen.target)
-        if not tree.find(self.screen.anchor) or (live and not seen):
+        wanted = [self.screen.anchor, *([self.screen.target] if live else [])]
+        if missing := [name for name in wanted if not tree.find(name)]:
             sample.first_tree = "empty" if tree.is_empty else "partial"
-            sample.fail(
-                "empty_tree" if tree.is_empty else "partial_tree", "It lacks the anchor or the tap target."
-            )
+            sample.fail("empty_tree" if tree.is_empty else "partial_tree", f"It leaves out {missing[0]!r}.")
             return None
         sample.first_tree = "readable"
         if live and seen and seen.face != live.face:
             sample.fail("stale_generation", f"It shows {seen.face}, and the screen {live.face}.")
         return seen
 
-    def recover(self) -> None:
-        """After a failure: agentweb starts a dead automation server again when it next looks."""
+    def revive(self) -> None:
+        """The harness looks through the automation server, which a tool starts again when it next looks."""
         if not self.device.is_automated():
+            self.daemons[0].reconnect()
             self.daemons[0].post("/ui/snapshot")
-        self.admit()
 
     def _changes(self, before: Element) -> bool:
         def has_changed() -> bool:

@@ -52,7 +52,7 @@ def named_by_user(apps: list[str], anchors: list[str], targets: list[str]) -> li
         _pairs("--tap", targets),
     )
     if not app_of:
-        example = "--screen list=com.android.settings --anchor list=recycler_view"
+        example = "--screen list=com.android.settings --anchor list=Settings"
         raise UsageError(f"With --device, name each screen's app and anchor: {example}", "bench")
     for name in (anchor_of | target_of).keys() - app_of.keys():
         raise UsageError(f"No --screen is called {name}.", "bench")

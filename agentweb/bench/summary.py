@@ -63,7 +63,7 @@ def _device_line(result: Result) -> str:
 
 
 def _cells(cells: list[Cell]) -> str:
-    labels = {
+    labels: dict[str, list[str]] = {
         "State": [cell.state for cell in cells],
         "Screen": [cell.screen for cell in cells],
         "Round trip, ms": [str(cell.rtt_ms) for cell in cells],

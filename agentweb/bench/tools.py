@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from agentweb.bench.daemons import OURS, Daemon
 from agentweb.bench.readings import Reading, in_turn
@@ -15,6 +15,8 @@ STOCK = "uiautomator2"
 # A screen has settled when two looks that begin this far apart are equal.
 QUIET_S = 0.1
 _SETTLE_S = 3.0
+
+Seen = TypeVar("Seen")
 
 
 class Tool(Protocol):
@@ -120,7 +122,7 @@ class Stock:
         self._device(**{field: value for field, value in known.items() if value}).click()
 
 
-def _settled(look: Callable[[], Any]) -> Any:
+def _settled(look: Callable[[], Seen]) -> Seen:
     """With no more looks or pauses than the rule needs."""
     began = asked_at = time.monotonic()
     earlier = look()

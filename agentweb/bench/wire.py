@@ -23,11 +23,12 @@ class Wire:
         self.serial = serial
 
     def state(self) -> str:
+        """`device` when it is ready, and otherwise adb's reason."""
         try:
             with self._ask(f"host-serial:{self.serial}:get-state") as stream:
                 return _drain(stream)[4:].decode()
-        except OSError:
-            return "absent"
+        except OSError as fault:
+            return str(fault).partition("\n")[0]
 
     def begin(self, service: str) -> socket.socket:
         """Does not wait for the device, so that another call can overlap this one."""

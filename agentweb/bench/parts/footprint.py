@@ -76,8 +76,8 @@ def idle(rig: Rig) -> None:
     time.sleep(seconds)
     share = (sum(process.cpu_times()[:2]) - before) / (time.monotonic() - began)
     memory = memory_mb(daemon)
-    referee.recover()
-    failures.admitted = True
+    referee.revive()
+    referee.admit(failures)
     rig.result.notes.append(f"It rested for {seconds} s, with a session open that had been used.")
     rig.result.add_figure(IDLE_CPU, 100 * share, "% of a core")
     rig.result.add_figure(IDLE_MEMORY, memory, "MB")

@@ -24,7 +24,7 @@ def run(rig: Rig) -> None:
     """Each of the three has a new server, so that memory which one has freed cannot hide another's."""
     samples = rig.samples(WARM_SAMPLES)
     device = rig.device()
-    for grow in (_tree, _trace, _devices):
+    for grow in (tree, trace, devices):
         daemon = rig.start(rig.ours(device), device)
         referee = Referee(device, FIXTURES["list"], daemon)
         referee.open()
@@ -35,7 +35,7 @@ def run(rig: Rig) -> None:
         daemon.stop()
 
 
-def _tree(rig: Rig, warm: Referee, failures: Cell, samples: int) -> None:
+def tree(rig: Rig, warm: Referee, failures: Cell, samples: int) -> None:
     daemon = warm.daemons[0]
     tool, at_first = Served(daemon), memory_mb(daemon)
     times = [
@@ -58,9 +58,13 @@ def _tree(rig: Rig, warm: Referee, failures: Cell, samples: int) -> None:
         memory.add(nodes, memory_mb(daemon) - at_first)
 
 
-def _trace(rig: Rig, referee: Referee, failures: Cell, usual_steps: int) -> None:
+def trace(rig: Rig, referee: Referee, failures: Cell, usual_steps: int) -> None:
     """A started trace, so that each tap has its two pictures."""
     daemon = referee.daemons[0]
+    # The first trace loads the code for pictures and archives.
+    admission.setup_succeeded(daemon.post("/trace/start"))
+    loop(referee, failures, 2)
+    admission.setup_succeeded(daemon.post("/trace/stop"))
     tool, at_first = Served(daemon), memory_mb(daemon)
     recording = rig.result.add_series("Trace: server time of all its steps", "ms", "steps")
     archiving = rig.result.add_series("Trace: server time of its archive", "ms", "steps")
@@ -79,7 +83,7 @@ def _trace(rig: Rig, referee: Referee, failures: Cell, usual_steps: int) -> None
         memory.add(2 * rounds, memory_mb(daemon) - at_first)
 
 
-def _devices(rig: Rig, first: Referee, failures: Cell, samples: int) -> None:
+def devices(rig: Rig, first: Referee, failures: Cell, samples: int) -> None:
     daemon = first.daemons[0]
     referees, at_first, rounds = [first], memory_mb(daemon), min(samples, _ROUNDS_ON_EACH_DEVICE)
     time = rig.result.add_series("Devices: server time of a snapshot and a tap on each", "ms", "devices")

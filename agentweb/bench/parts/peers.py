@@ -32,8 +32,8 @@ def _compare(rig: Rig, latency: Latency, measures: list[str]) -> None:
         rig.result.notes.append("Without --tap the screen never changes, so a cache may answer a snapshot.")
     # agentweb starts the automation server, and the others share it.
     daemons = [rig.start(daemon, device) for daemon in (rig.ours(device), rig.peer(device)) if daemon]
-    for daemon in daemons[1:]:
-        rig.note_version(daemon)
+    for peer in daemons[1:]:
+        rig.note_version(peer)
     referee = Referee(device, screen, *daemons)
     referee.open()
     wire = Wire(device.adb, device.serial)

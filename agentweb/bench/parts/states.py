@@ -37,6 +37,8 @@ def run(rig: Rig) -> None:
             )
     if plan.serial is not None and not plan.reboot and "cold-cold" in plan.states:
         rig.result.notes.append("cold-cold did not run: it reboots the device, which needs --reboot.")
+    if len(plan.screens) > 1 and not plan.all_cold and _COLD_MEASURES.keys() & plan.states:
+        rig.result.notes.append("The cold states ran on one screen. `--all-cold` runs them on each.")
     for screen in plan.screens if plan.all_cold else [plan.usual_screen]:
         for state, measure in _COLD_MEASURES.items():
             if state in plan.states and _can_run(rig, state, screen):
@@ -67,6 +69,7 @@ def _relaunch(referee: Referee, daemon: Daemon, cell: Cell) -> None:
     for _ in range(cell.planned):
         # The last tree that the server saw is then one of the old process alone.
         referee.stir()
+        daemon.reconnect()
         daemon.post("/ui/snapshot")
         _stop_app(device, screen)
         reading = referee.take(cell, lambda: in_turn(_launch(daemon, screen), partial(_snapshot, daemon)))
