@@ -6,8 +6,8 @@ import socket
 from collections.abc import Callable, Iterator
 from io import BufferedReader
 
-from agentweb import home
 from agentweb.core.errors import Code, CommandError
+from agentweb.server_info import read_server_info
 
 _CONNECT_TIMEOUT_S = 10
 _BLOCK_BYTES = 1 << 20
@@ -156,7 +156,7 @@ def require_posix(what: str) -> None:
 
 def to_local_server() -> Connection | None:
     require_posix("The server")
-    info = home.read_server_info()
+    info = read_server_info()
     if info is None:
         return None
     stream = socket.socket(socket.AF_UNIX)

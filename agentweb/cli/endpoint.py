@@ -3,9 +3,9 @@
 import os
 import time
 
-from agentweb import home
 from agentweb.cli import connection
 from agentweb.cli.connection import Connection
+from agentweb.server_info import read_server_info
 
 # Load balancers drop an idle connection after a minute, and not all of them say so.
 _MAX_IDLE_S = 50
@@ -59,5 +59,5 @@ class Endpoint:
 
 
 def local_server_is_a_teams() -> bool:
-    info = home.read_server_info()
+    info = read_server_info()
     return bool(info and info.get("team"))

@@ -40,10 +40,13 @@ class Program:
         """`watch` is given the output so far, ten times a second. If it raises, the program is stopped."""
         stream = self._link.follow(f"{self._access.line(self._line)}; echo agentweb-ended:$?", deadline)
         printed = b""
+        # Unlike `select`, it takes a descriptor over 1023.
+        poller = select.poll()
+        poller.register(stream, select.POLLIN)
         try:
             while True:
                 deadline.check()
-                if select.select([stream], [], [], _TICK_S)[0]:
+                if poller.poll(_TICK_S * 1000):
                     if not (block := self._link.receive(stream, BLOCK, deadline)):
                         break
                     printed = printed + block

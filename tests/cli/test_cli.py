@@ -118,7 +118,7 @@ def test_a_command_imports_nothing_heavy(session, server):
     )
 
     assert json.loads(ran.stdout)["elements"]
-    assert not {b"django", b"pydantic", b"http.client", b"ssl", b"lxml"} & set(ran.stderr.split())
+    assert not {b"django", b"pydantic", b"http.client", b"ssl", b"lxml", b"pathlib"} & set(ran.stderr.split())
 
 
 def test_exit_codes(session, server, phone):
