@@ -1,5 +1,6 @@
 """Everything that a worker keeps for one device."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from django.conf import settings
+from django.db import DatabaseError, InterfaceError
 from django.utils import timezone
 
 from agentweb.core import events
@@ -20,6 +22,8 @@ from devices.link.stalls import Stalls
 from devices.models import Device, Lease
 from devices.parsers.windows import WINDOW_QUERY, WindowState, parse_windows
 from devices.screen import DUMP_DEPTH, Node, Screen, read_screen
+
+logger = logging.getLogger(__name__)
 
 # The channel group that hears of every change to a device's row.
 DEVICES_GROUP = "devices"
@@ -143,7 +147,11 @@ class Phone:
         """Changes the device's row, and tells whoever is watching."""
         for name, value in fields.items():
             setattr(self.device, name, value)
-        Device.objects.filter(pk=self.device.pk).update(changed_at=timezone.now(), **fields)
+        try:
+            Device.objects.filter(pk=self.device.pk).update(changed_at=timezone.now(), **fields)
+        except (DatabaseError, InterfaceError) as fault:
+            # The fleet rewrites a row that has missed a change.
+            logger.warning("The row of %s was not changed: %s", self.serial, fault)
         announce_change()
 
     def _record_automation(self, status: Status) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, PrivateAttr
 
-from agentweb.core.errors import CommandError
+from agentweb.core.replies import explain
 from agentweb.core.schema import Done, Positional, when_present
 from devices.gestures import Position
 from devices.phone import Observation
@@ -100,10 +100,11 @@ def finish(call: SessionCall, args: ActionInput, reply: Reply, before: Observati
     if args.settle and before:
         try:
             _settle(call, args, reply, before)
-        except CommandError as fault:
+        except Exception as fault:
             # The action is done. An error now would invite the caller to do it again.
             reply.settled = False
-            reply.warn(f"The screen could not be read afterwards: {fault.message}")
+            why = explain(fault, call.job.diagnostic_id).message
+            reply.warn(f"The screen could not be read afterwards: {why}")
     reply.elapsed_ms = call.elapsed_ms()
     return reply
 

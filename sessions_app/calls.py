@@ -139,7 +139,8 @@ class SessionOrDeviceCall(DeviceCall):
         output.crashes = bundler.crashes
         if self.job.command.in_history or bundler.waiting:
             step = self.step = self._record(session, output)
-            bundler.open(step)
+            if step.pk:
+                bundler.open(step)
             if output.error:
                 output.url = tracing.page_of_step(session.recorder, step)
         if bundler.opened:

@@ -26,7 +26,7 @@ class Generations(Mapping[int, Listing]):
         self._recorder = recorder
         self._rows = Snapshot.objects.filter(session_id=session_id)
         numbers = self._rows.order_by("-generation").values_list("generation", flat=True)
-        self.current = numbers.first() or 0
+        self.current = self._last_tried = numbers.first() or 0
         whole = list(numbers.filter(shown=Shown.WHOLE)[:WHOLE_SNAPSHOTS_KEPT])
         self._whole = deque(reversed(whole), maxlen=WHOLE_SNAPSHOTS_KEPT)
         self._last_shown = numbers.exclude(shown=Shown.PART).first() or 0
@@ -39,18 +39,20 @@ class Generations(Mapping[int, Listing]):
         self.awaiting_reply: dict[int, int] = {}
 
     def add(self, seen: Observation, mode: Mode = "compact", *, shown: Shown) -> Listing:
-        listing = Listing(seen.screen, self.current + 1, mode)
+        # A number is never used again, since an insert that fails may yet have gone through.
+        self._last_tried += 1
+        listing = Listing(seen.screen, self._last_tried, mode)
         stored = self._recorder.keep_tree(seen)
         row = Snapshot(
             session_id=self._session_id,
-            generation=self.current + 1,
+            generation=listing.generation,
             mode=mode,
             shown=shown,
             dump_file=stored.dump_file,
             windows_file=stored.windows_file,
         )
         insert(row)
-        self.current += 1
+        self.current = listing.generation
         self.awaiting_reply[self.current] = row.pk
         self.awaiting_reply.pop(self.current - _AWAITING_REPLY, None)
         self._origins[self.current] = [stored.dump_file, stored.windows_file, mode]

@@ -4,32 +4,28 @@ import json
 import logging
 import re
 import threading
-import time
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any
 
 from django.db.models import Max
 
 from agentweb.core import events
 from agentweb.core.calls import Call, Job
-from agentweb.core.database import insert
 from agentweb.core.redaction import MASK
-from agentweb.core.request_log import masked_fields
-from agentweb.core.schema import Output
+from agentweb.core.schema import Output, Typed
 from devices.log_tail import LogTail
 from devices.phone import Observation
-from traces import files
+from traces import backlog, files
 from traces.masking import secrets_of
 from traces.models import Step, Trace
+from traces.trees import TreeStore
 
 logger = logging.getLogger(__name__)
 
 LARGEST_REPLY_IN_A_ROW = 8000
 _MOST_LOG_LINES_A_STEP = 2000
-_OUTPUTS_REMEMBERED = 4
-# Well within the day for which a file that no row names is safe from collection.
-_REMEMBERED_S = 3600
 
 
 @dataclass(frozen=True)
@@ -37,22 +33,6 @@ class KeptIf:
     """Marks the values of a `Typed` field that hold no secret, and that a replay needs."""
 
     pattern: str
-
-
-class TreeFiles(NamedTuple):
-    dump_file: str
-    windows_file: str
-    was_masked: bool
-
-
-class _Output(NamedTuple):
-    """A dump or a list of windows that has been stored."""
-
-    text: str
-    secrets_version: int
-    stored_at: float
-    file: str
-    was_masked: bool
 
 
 @dataclass
@@ -72,14 +52,30 @@ def group_of(trace_id: int) -> str:
 
 
 def _request_of(job: Job) -> dict[str, Any]:
-    """What a check looks for, and a key that is no character, are not typed text, and a replay needs them."""
-    is_named_key = re.fullmatch(r"(?i)(\w+\+)*[a-z_]*[a-z]{2}", getattr(job.args, "key", ""))
-    if job.command.is_check or is_named_key:
-        fields = job.args.model_dump(mode="json", exclude_defaults=True)
-    else:
-        fields = masked_fields(job)
+    """What a check looks for is not typed text, and a replay needs it."""
+    fields = job.args.model_dump(mode="json", exclude_defaults=True)
     fields.pop("session_id", None)
+    for name in () if job.command.is_check else job.command.typed_fields & fields.keys():
+        markers = job.command.input_type.model_fields[name].metadata
+        if not any(isinstance(it, KeptIf) and re.fullmatch(it.pattern, fields[name]) for it in markers):
+            fields[name] = MASK
     return fields
+
+
+def _reply_of(output: Output) -> dict[str, Any]:
+    left_out: dict[str, Any] = {"elements": True, "diff": {"elements"}, "diagnostic_id": True}
+    reply = output.model_dump(mode="json", exclude=left_out)
+    return reply | dict.fromkeys(reply.keys() & _typed_keys(type(output)), MASK)
+
+
+@cache
+def _typed_keys(output_type: type[Output]) -> frozenset[str]:
+    fields = output_type.model_fields.items()
+    return frozenset(each.serialization_alias or name for name, each in fields if Typed() in each.metadata)
+
+
+def _warn(output: Output, warning: str) -> None:
+    output.warning = f"{output.warning or ''} {warning}".lstrip()
 
 
 class Recorder:
@@ -95,25 +91,7 @@ class Recorder:
         self.last_number: int = self.trace.steps.aggregate(last=Max("number"))["last"] or 0
         self._last_step: Step | None = None
         self._its_log: list[str] = []
-        self._outputs: list[_Output] = []
-
-    def keep_tree(self, seen: Observation) -> TreeFiles:
-        dump_file, was_masked = self._keep_output(seen.dump, self.secrets.mask_dump, "xml")
-        windows_file, _ = self._keep_output(seen.window_text, self.secrets.mask_window_text, "txt")
-        return TreeFiles(dump_file, windows_file, was_masked)
-
-    def _keep_output(self, text: str, mask: Callable[[str], str], extension: str) -> tuple[str, bool]:
-        """Its file, and whether it had to be masked. What was stored a moment ago costs nothing."""
-        version, not_before = self.secrets.version, time.time() - _REMEMBERED_S
-        for each in self._outputs:
-            is_good = each.secrets_version == version and each.stored_at > not_before
-            if is_good and each.file.endswith(extension) and each.text == text:
-                return each.file, each.was_masked
-        masked = mask(text)
-        file = files.put(masked.encode(errors="replace"), extension)
-        kept = _Output(text, version, time.time(), file, masked != text)
-        self._outputs = [kept, *self._outputs[: _OUTPUTS_REMEMBERED - 1]]
-        return file, kept.was_masked
+        self.keep_tree = TreeStore(self.secrets).keep
 
     def prepare(self, call: Call, output: Output, seen: Witnessed) -> Step:
         """The step for a command, with its files stored and its row not yet written."""
@@ -138,35 +116,40 @@ class Recorder:
             # The reply's own figure leaves out the time for pictures taken afterwards.
             elapsed_ms=getattr(output, "elapsed_ms", 0) or call.elapsed_ms(),
         )
+        try:
+            self._keep_files(step, seen)
+        except Exception:
+            logger.exception("The files of step %s were not stored", job.diagnostic_id)
+            _warn(output, "This step is recorded without its screens, which could not be stored.")
+        return step
+
+    def _keep_files(self, step: Step, seen: Witnessed) -> None:
         if seen.before:
             step.before_dump_file, step.before_windows_file, _ = self.keep_tree(seen.before)
         if seen.after:
             step.after_dump_file, step.after_windows_file, _ = self.keep_tree(seen.after)
         step.before_frame_file = files.put(seen.before_frame, "jpg") if seen.before_frame else ""
         step.after_frame_file = files.put(seen.after_frame, "jpg") if seen.after_frame else ""
-        return step
 
     def write(self, step: Step, output: Output) -> None:
         """Runs before the reply is sent, so a step that was answered survives a crash."""
-        left_out: dict[str, Any] = {"elements": True, "diff": {"elements"}, "diagnostic_id": True}
-        reply = output.model_dump(mode="json", exclude=left_out)
-        # These repeat what was typed, or what the clipboard holds.
-        if step.command.startswith("action "):
-            reply |= dict.fromkeys(reply.keys() & {"text", "expected", "actual"}, MASK)
-        self.add(step, reply)
+        try:
+            self.add(step, _reply_of(output))
+        except backlog.PostponedError:
+            _warn(output, "This step is not recorded yet. It will be when the database takes it.")
 
     def add(self, step: Step, reply: dict[str, Any]) -> None:
         reply = self.secrets.mask_json(reply)
-        if len(encoded := json.dumps(reply)) > LARGEST_REPLY_IN_A_ROW:
-            step.reply_file = files.put(encoded.encode(), "txt")
-        else:
-            step.reply = reply
+        encoded = json.dumps(reply)
+        step.reply_file = _text_file(encoded) if len(encoded) > LARGEST_REPLY_IN_A_ROW else ""
+        step.reply = None if step.reply_file else reply
         with self.lock:
-            step.trace, step.number = self.trace, self.last_number + 1
-            self._its_log = []
+            # A number is never used again, since an insert that fails may yet have gone through.
+            self.last_number += 1
+            step.trace, step.number = self.trace, self.last_number
+            self._its_log, self._last_step = [], step
             step.log_file = self._store_new_log_lines()
-            insert(step)
-            self.last_number, self._last_step = step.number, step
+            backlog.write(step)
         events.hint(group_of(self.trace.pk), "step.recorded")
 
     def catch_up_on_log(self) -> None:
@@ -185,7 +168,16 @@ class Recorder:
         self._its_log += map(self.secrets.mask_log_line, lines[:room])
         if len(lines) >= room:
             self._its_log.append("--------- this step's further lines are left out")
-        return files.put("\n".join([*self._its_log, ""]).encode(errors="replace"), "txt")
+        return _text_file("\n".join([*self._its_log, ""]))
+
+
+def _text_file(text: str) -> str:
+    """Empty if it cannot be stored, which must not cost its step."""
+    try:
+        return files.put(text.encode(errors="replace"), "txt")
+    except Exception:
+        logger.exception("A step's file was not stored")
+        return ""
 
 
 _recorders: dict[int, Recorder] = {}
@@ -216,7 +208,8 @@ def record_event(trace_id: int, name: str, headline: str, details: dict[str, Any
     """For what happens between commands. A full disk must not end the thread that reports it."""
     try:
         recorder = recorder_of(trace_id)
-        recorder.add(Step(command=name, headline=recorder.secrets.mask(headline)[:500]), details)
+        with suppress(backlog.PostponedError):
+            recorder.add(Step(command=name, headline=recorder.secrets.mask(headline)[:500]), details)
     except Exception:
         logger.exception("The event %s was not recorded", name)
 

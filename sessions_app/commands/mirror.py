@@ -18,6 +18,7 @@ from devices.mirror.calls import DeviceIdCall, DeviceIdInput, PersonCall, Person
 from devices.mirror.display import Geometry, Position
 from devices.mirror.hands import hand_of
 from devices.phone import Observation
+from sessions_app.commands.keys import NAMED_KEY
 from sessions_app.models import Session
 from sessions_app.typed_by_people import Typing, note_backspace
 from traces.recording import Witnessed, open_recorders, record
@@ -139,7 +140,7 @@ def turn_wheel(call: RecordedCall, args: WheelInput) -> Sent:
 
 
 class KeyInput(WatchedInput):
-    key: Annotated[str, Field(max_length=60), Positional(), Typed()]
+    key: Annotated[str, Field(max_length=60), Positional(), Typed(), NAMED_KEY]
     """As for `action key`."""
 
 

@@ -1,6 +1,8 @@
 import io
 import json
 import signal
+import sqlite3
+from contextlib import closing
 
 from PIL import Image, ImageChops, ImageStat
 
@@ -148,3 +150,31 @@ def test_what_was_answered_survives_kill_9_and_a_shutdown_archives_the_trace(own
     exchanges = [event for event in events_of(archive) if event["kind"] == "daemon_exchange"]
     assert [event["diagnostic_id"] for event in exchanges] == answered
     assert all(f"agentweb/files/{event['agentweb']['after_frame_file']}" in archive for event in exchanges)
+
+
+def test_steps_that_the_database_refuses_are_written_when_it_is_back(rig, session, server, phone):
+    def execute(statement):
+        if rig.team:
+            return rig.team.query(statement)
+        with closing(sqlite3.connect(server.home / "agentweb.sqlite3", timeout=20)) as database:
+            return database.execute(statement)
+
+    phone.show(screen(button("Pay")))
+    # Either is refused with the kind of error that a full disk gives.
+    execute(
+        "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';"
+        "CREATE TRIGGER refuse BEFORE INSERT ON traces_step EXECUTE FUNCTION refuse()"
+        if rig.team
+        else "CREATE TRIGGER refuse BEFORE INSERT ON traces_step BEGIN DELETE FROM nowhere; END"
+    )
+    try:
+        answers = [session.do("action tap", ref="text:Pay") for _ in range(2)]
+    finally:
+        execute("DROP FUNCTION refuse CASCADE" if rig.team else "DROP TRIGGER refuse")
+
+    assert all("not recorded yet" in answer["warning"] for answer in answers)
+    eventually(lambda: len(get(server, "trace show", id=session.id)["steps"]) == 3)
+    assert "warning" not in session.do("action back").json
+    commands = [step["command"] for step in get(server, "trace show", id=session.id)["steps"]]
+    assert commands == ["session start", "action tap", "action tap", "action back"]
+    assert tapped(phone) == ["Pay", "Pay"]
