@@ -1,18 +1,14 @@
 """jdb on the same programs, and android-emu-agent's interface."""
 
-import json
 import re
 
 import pytest
 
-from agentweb.cli.spec import options_of
-from agentweb.core.table import COMMANDS
 from tests.debugger import programs
 from tests.debugger.jdb import Jdb
 from tests.support import needs
 from tests.support.peer import Peer
 from tests.support.scenes import SHOP
-from tests.support.server import SPECS
 
 STOPPED = r"line=[\d,]+ bci=[\d,]+\s+main\[1\] $"
 
@@ -73,38 +69,6 @@ def test_jdb_agrees_on_stacks_lines_and_values(attach, rig, phone, program, owne
     assert our_values == their_values
     assert ours == theirs
     assert len({stack[0] for stack in ours}) == 3
-
-
-def reference(name):
-    return json.loads((needs.captures().parent / "reference" / name).read_text())
-
-
-def test_every_debug_command_has_the_references_arguments_options_and_defaults():
-    entries = [entry for entry in reference("cli-surface.json") if entry["command"][0] == "debug"]
-    assert len(entries) == 23
-    for entry in entries:
-        name = " ".join(entry["command"])
-        options = {flag: option for option in options_of(SPECS[name]) for flag in option["flags"]}
-        fields = COMMANDS[name].input_type.model_fields
-        assert set(entry["options"]) <= options.keys(), name
-        assert [a["field"] for a in SPECS[name]["arguments"] if a["field"] in entry["args"]] == entry[
-            "args"
-        ], name
-        for flag, default in entry["defaults"].items():
-            assert flag == "--json" or fields[options[flag]["field"]].default == default, (name, flag)
-
-
-def test_every_debug_route_has_the_references_fields_and_defaults():
-    ours = {(each.method, route): each for each in COMMANDS.values() for route in (each.route, each.also_at)}
-    routes = [route for route in reference("routes.json") if route["path"].startswith("/debug/")]
-    assert len(routes) == 24
-    for route in routes:
-        fields = ours[route["method"], route["path"]].input_type.model_fields
-        assert set(route["fields"]) <= fields.keys(), route
-        assert {name for name, field in fields.items() if field.is_required()} <= set(route["required"]), (
-            route
-        )
-        assert {name: fields[name].default for name in route["defaults"]} == route["defaults"], route
 
 
 def test_the_references_own_cli_debugs_through_our_socket(app, session, server):

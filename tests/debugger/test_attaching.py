@@ -110,6 +110,13 @@ def test_session_stop_lets_the_app_go(app, session):
     app.await_printed("counted 3")
 
 
+def test_a_release_lets_the_app_go(app, server):
+    app.stop_at("Shop.java", "count", "count 3")
+    server.call("device release")
+    app.await_printed("counted 3")
+    assert app("status").code == "ERR_LEASE_LOST"
+
+
 def test_shutdown_lets_the_app_go(own_rig):
     session = own_rig.server.start().open_session(own_rig.serial)
     with Jvms(own_rig.phone.android, {SHOP: programs.java()}) as jvms:

@@ -34,7 +34,8 @@ def test_a_click_taps_once_and_a_drag_scrolls_while_the_button_is_down(path, pla
     player.page.mouse.up()
 
     tapped, swiped = recorded(session, 2)
-    tap, swipe = phone.inputs
+    # scrcpy does not confirm input, so the step may be recorded before the phone has dealt with it.
+    tap, swipe = eventually(lambda: phone.inputs[1:] and phone.inputs)
     assert (tap.x, tap.y) == pytest.approx((x, y), abs=6)
     assert (swipe.effect, swipe.y, swipe.end_y) == ("scroll", *(pytest.approx(y, abs=6) for y in (1800, 900)))
     assert tapped["in_browser"]

@@ -1,6 +1,7 @@
 """The system's Chromium, signed in to the test's server. Any page error or CSP violation fails the test."""
 
 import asyncio
+import shutil
 from contextlib import contextmanager
 
 import pytest
@@ -35,7 +36,8 @@ def _running_loop(loop):
 
 @pytest.fixture(scope="session")
 def _chromium():
-    executable = chromium()
+    # The same engine without a window's own interface, which takes two thirds of the browser's time.
+    executable = shutil.which("chromium-headless-shell") or chromium()
     expect.set_options(timeout=PATIENCE_MS)
     with _running_loop(None):
         playwright = sync_playwright().start()
