@@ -1,5 +1,7 @@
 """`skills install`, `list` and `path`."""
 
+import os
+
 from agentweb import __version__
 from agentweb.cli import printing
 from agentweb.cli.arguments import Fields, UsageError
@@ -13,7 +15,9 @@ def install(fields: Fields) -> int:
         if one in fields and other in fields:
             raise UsageError(f"--{one} and --{other} do not go together.", "skills install")
     target = _target(fields)
-    as_link = "symlink" in fields or ("copy" not in fields and installing.origin() == "checkout")
+    # On Windows a link needs a privilege.
+    links_by_default = installing.origin() == "checkout" and os.name == "posix"
+    as_link = "symlink" in fields or (links_by_default and "copy" not in fields)
     installing.install(target.path, as_link=as_link, force="force" in fields)
     mode = "symlink" if as_link else "copy"
     result = {"status": "done", "skill": NAME, "agent": target.agent, "scope": target.scope, "mode": mode}

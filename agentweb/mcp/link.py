@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple, Protocol
 
+from agentweb.cli.printing import error_text
 from agentweb.core.errors import Code, CommandError
 
 Fields = dict[str, Any]
@@ -18,7 +19,7 @@ class RefusedError(Exception):
     """A command's error as it came. Outside the server, not every code can be made a `CommandError` again."""
 
     def __init__(self, exit_code: int, error: Fields) -> None:
-        self.answer = Answer(exit_code, f"{error['code']}: {error['message']}\nHint: {error['remediation']}")
+        self.answer = Answer(exit_code, error_text(error))
 
 
 def as_answer(error: CommandError | RefusedError) -> Answer:

@@ -24,7 +24,6 @@ from traces import files
 from traces.transfers import TO_BE_STREAMED
 
 _CLIENT_ID = b"mcp-session-id"
-_REQUEST_CANCELLED = -32800
 
 # By user, so that two first calls at once open one session.
 _opening: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -87,7 +86,7 @@ async def serve(
         if not cancelled.done():
             await _until_first(asyncio.ensure_future(answer()), asyncio.ensure_future(receive()), cancelled)
         if not has_replied:
-            await _say_cancelled(send, message.get("id"))
+            await _end_unanswered(send)
 
 
 def _manager(caller: Caller, groups: frozenset[str], device: str | None) -> StreamableHTTPSessionManager:
@@ -130,10 +129,8 @@ def _message_in(body: bytes) -> dict[str, Any]:
     return {}
 
 
-async def _say_cancelled(send: Send, request_id: object) -> None:
-    error = {"code": _REQUEST_CANCELLED, "message": "The call was cancelled, and sends no more input."}
-    body = json.dumps({"jsonrpc": "2.0", "id": request_id, "error": error}).encode()
-    await send(
-        {"type": "http.response.start", "status": 200, "headers": [(b"content-type", b"application/json")]}
-    )
-    await send({"type": "http.response.body", "body": body})
+async def _end_unanswered(send: Send) -> None:
+    """A cancelled call gets no result, and a stream without events is the way to send none."""
+    headers = [(b"content-type", b"text/event-stream")]
+    await send({"type": "http.response.start", "status": 200, "headers": headers})
+    await send({"type": "http.response.body", "body": b""})

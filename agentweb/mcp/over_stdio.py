@@ -50,7 +50,7 @@ class Rest:
         async with self._connecting:
             connection = await asyncio.to_thread(remote.connect)
         # Only the thread may close its socket, so a second handle does the hanging up.
-        with socket.socket(fileno=os.dup(connection.stream.fileno())) as handle:
+        with socket.socket(fileno=socket.dup(connection.stream.fileno())) as handle:
             try:
                 response = await asyncio.to_thread(
                     remote.send, spec, fields, as_json=as_json, over=connection
@@ -60,7 +60,7 @@ class Rest:
                 with suppress(OSError):
                     handle.shutdown(socket.SHUT_RDWR)
                 raise
-        return Answer(int(response.headers["x-exit-code"]), response.body.decode(errors="replace"))
+        return Answer(response.exit_code, response.body.decode(errors="replace"))
 
     async def read(self, file: str) -> bytes:
         class Bounded(io.BytesIO):
@@ -83,7 +83,8 @@ async def serve(groups: frozenset[str], device: str | None) -> None:
     serving = asyncio.create_task(_converse(Toolbox(offered(groups, link.shares_disk), link, sessions)))
     ended = asyncio.Event()
     serving.add_done_callback(lambda _: ended.set())
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    # Windows has no such handlers, and its clients end a server by closing its input.
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP) if os.name == "posix" else ():
         asyncio.get_running_loop().add_signal_handler(number, ended.set)
     await ended.wait()
     serving.cancel()

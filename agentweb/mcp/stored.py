@@ -4,8 +4,6 @@ import io
 import math
 from typing import NamedTuple
 
-from PIL import Image
-
 from agentweb.mcp.link import cannot_be_shown
 
 # Models' APIs shrink a larger picture by themselves, and then its scale would be unknown.
@@ -22,6 +20,8 @@ class Scaled(NamedTuple):
 
 def scaled(file: str, content: bytes) -> Scaled:
     """Shrunk by a whole number, so that a point on it is simple to turn into one on the screen."""
+    from PIL import Image
+
     try:
         image = Image.open(io.BytesIO(content)).convert("RGB")
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):

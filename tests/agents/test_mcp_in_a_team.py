@@ -54,7 +54,7 @@ def test_a_call_is_cancelled_through_another_web_process(team):
             eventually(lambda: calls(worker.phone, "dumpWindowHierarchy"))
             send(webs[1], "notifications/cancelled", {"requestId": 2})
 
-        assert "cancelled" in waiting.result().error["message"]
+        assert waiting.result().body == b""
         eventually(lambda: team.query("SELECT 1 FROM traces_step WHERE error_code = 'ERR_DEADLINE'"))
         assert worker.phone.inputs == []
     finally:
