@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.conf import settings
+from django.db.models import Q, QuerySet
 
 from agentweb.accounts import audit_writer
 from agentweb.accounts.models import AuditEntry
@@ -52,7 +53,7 @@ def on_step(job: Job, reply: Reply) -> None:
 
 def on_act(act: Act) -> None:
     kind = Kind.DEVICE if act.serial else Kind.SERVER
-    where = {"serial": act.serial, "session_key": act.session_id}
+    where = {"serial": _address(act.serial, act.worker), "session_key": act.session_id}
     audit_writer.add(kind=kind, action=act.action, about=act.about, **where, **_by(act.caller))
 
 
@@ -69,7 +70,7 @@ def _log_command(command: Command, caller: Caller, job: Job | None, reply: Reply
     # Without a job it was malformed, or not allowed.
     if (only_looks or job is None) and reply.error_code != Code.FORBIDDEN.wire_name:
         return
-    serial = job.route.serial if job else ""
+    serial = _address(job.route.serial, job.route.worker) if job else ""
     is_about_access = job is not None and command.name.startswith(_ABOUT_ACCESS)
     audit_writer.add(
         kind=Kind.ACCESS if is_about_access else Kind.DEVICE if serial else Kind.SERVER,
@@ -83,13 +84,17 @@ def _log_command(command: Command, caller: Caller, job: Job | None, reply: Reply
     )
 
 
+def _address(serial: str, worker: str) -> str:
+    """Two of a team's workers may each have an emulator-5554."""
+    return f"{serial}@{worker}" if settings.TEAM and serial and worker else serial
+
+
 def _naming_fields(job: Job) -> dict[str, str]:
-    given = vars(job.args)
     return {
-        name: str(given[name])[:_LONGEST_VALUE]
-        for name in _NAMING_FIELDS
-        if given.get(name) not in (None, "") and given[name] is not False
-        if name not in job.command.typed_fields
+        name: (f"{value:g}" if isinstance(value, float) else str(value))[:_LONGEST_VALUE]
+        for name, value in vars(job.args).items()
+        if name in _NAMING_FIELDS and name not in job.command.typed_fields
+        if value not in (None, "") and value is not False
     }
 
 
@@ -108,11 +113,8 @@ class Filters:
     def entries(self) -> QuerySet[AuditEntry]:
         """The newest is first."""
         audit_writer.flush()
-        wanted = {
-            "user": self.user.lower(),
-            "kind": self.kind,
-            "action__startswith": self.action.lower(),
-            "serial": self.serial,
-        }
-        given = {name: value.replace("\0", "") for name, value in wanted.items() if value}
-        return AuditEntry.objects.filter(**given).order_by("-at", "-pk")
+        wanted = {"user": self.user.lower(), "kind": self.kind, "action__startswith": self.action.lower()}
+        given = Q(**{name: value.replace("\0", "") for name, value in wanted.items() if value})
+        if self.serial:
+            given &= Q(serial=self.serial) | Q(serial__startswith=f"{self.serial}@")
+        return AuditEntry.objects.filter(given).order_by("-at", "-pk")

@@ -19,5 +19,8 @@ def filter_logs() -> None:
 
 
 def _hide(record: logging.LogRecord) -> bool:
-    record.msg, record.args = without_secrets(record.getMessage()), ()
+    if _SECRET.search(message := record.getMessage()):
+        record.msg, record.args = without_secrets(message), ()
+        # The formatters take its path from there.
+        vars(record).pop("request", None)
     return True

@@ -1,7 +1,7 @@
 """For the audit log: the acts that do not pass through `dispatch.execute`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from agentweb.core.calls import Job
 from agentweb.core.permissions import Caller
@@ -12,10 +12,11 @@ from agentweb.core.replies import Reply
 class Act:
     caller: Caller
     action: str
-    serial: str = ""
-    session_id: str = ""
+    serial: str
+    worker: str
+    session_id: str
     # Names and ids, never typed text.
-    about: dict[str, str] = field(default_factory=dict)
+    about: dict[str, str]
 
 
 # The accounts app fills these. None may block.
@@ -23,10 +24,12 @@ act_listeners: list[Callable[[Act], None]] = []
 step_listeners: list[Callable[[Job, Reply], None]] = []
 
 
-def note(caller: Caller, action: str, *, serial: str = "", session_id: str = "", **about: str) -> None:
+def note(
+    caller: Caller, action: str, *, serial: str = "", worker: str = "", session_id: str = "", **about: str
+) -> None:
     """For what is no command, such as a takeover."""
     for listener in act_listeners:
-        listener(Act(caller, action, serial, session_id, about))
+        listener(Act(caller, action, serial, worker, session_id, about))
 
 
 def note_step(job: Job, reply: Reply) -> None:

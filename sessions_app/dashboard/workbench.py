@@ -106,7 +106,7 @@ class WorkbenchConsumer(PacedConsumer):
                 await self._ask_worker(self._topics, hurry=True)
             case Signal(type="take_over"):
                 await in_thread(leases.take_control, self._device.pk, self._caller, self.channel_name)
-                auditing.note(self._caller, "take over", serial=self._device.serial)
+                self._note("take over")
             case Signal(type="hand_back"):
                 await self._hand_back(None)
             case Ask() | Follow():
@@ -122,7 +122,10 @@ class WorkbenchConsumer(PacedConsumer):
         await in_thread(leases.hand_back, self._device.pk, self._caller, page)
         is_own = controller and self._caller.in_browser and controller.user_id == self._caller.user_id
         if controller and is_own and page in (None, controller.page):
-            auditing.note(self._caller, "hand back", serial=self._device.serial)
+            self._note("hand back")
+
+    def _note(self, action: str) -> None:
+        auditing.note(self._caller, action, serial=self._device.serial, worker=self._device.worker.name)
 
     def _answer(self, message: Ask | Follow) -> dict[str, Any]:
         tree = self._kept_tree(message.tree)

@@ -111,17 +111,17 @@ def join(request: ASGIRequest, secret: str) -> HttpResponse:
 @never_cache
 def change_password(request: ASGIRequest) -> HttpResponse:
     caller = caller_of(request.scope)
-    context = {"has_password": caller.name != people.OWNER_NAME, "is_changed": "changed" in request.GET}
+    context = {"has_password": caller.name != people.OWNER_NAME}
     if request.method != "POST":
-        return render(request, "accounts/password.html", context)
+        return render(request, "accounts/password.html", context | {"is_changed": "changed" in request.GET})
     try:
         if not caller.in_browser:
             raise CommandError(Code.FORBIDDEN, "A token cannot change a password.", "Sign in first.")
         user = _checked(request, caller.name, request.POST.get("current", ""), "change password")
         user.set_password(_new_password(request, user))
     except CommandError as fault:
-        context |= {"fault": fault, "is_changed": False}
-        return render(request, "accounts/password.html", context, status=fault.code.http_status)
+        status = fault.code.http_status
+        return render(request, "accounts/password.html", context | {"fault": fault}, status=status)
     async_to_sync(change_access)(people.save_password, user)
     start_session(request, user, "change password")
     return HttpResponseRedirect(f"{request.path}?changed")

@@ -53,6 +53,11 @@ export class LiveSocket {
     socket.onclose = ({ code }) => {
       // The page comes back as the form for signing in, or with the controls of the new role.
       if (code === ACCESS_ENDED) return location.reload();
+      // A browser does not say why a handshake failed, and the sign-in may have ended meanwhile.
+      fetch("/api/v1/users/whoami").then(
+        ({ status }) => status === 401 && location.reload(),
+        () => {},
+      );
       byId("disconnected").hidden = false;
       for (const { reject } of this.#awaited.values()) reject(unreachable());
       this.#awaited.clear();
