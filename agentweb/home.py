@@ -1,20 +1,16 @@
 """AGENTWEB_HOME, where all state lives. The CLI imports this, so it stays light."""
 
-import fcntl
 import json
 import os
-import sys
 from pathlib import Path
 from typing import TypedDict
 
 from agentweb.core.disk import write_whole
+from agentweb.server_info import ServerInfo as ServerInfo
+from agentweb.server_info import home_path
+from agentweb.server_info import read_server_info as read_server_info
 
-
-class ServerInfo(TypedDict):
-    url: str
-    token: str
-    pid: int
-    socket: str
+TEAM_VARIABLES = ("DATABASE_URL", "REDIS_URL")
 
 
 class Secrets(TypedDict):
@@ -23,11 +19,11 @@ class Secrets(TypedDict):
 
 
 def directory() -> Path:
-    if chosen := os.environ.get("AGENTWEB_HOME"):
-        return Path(chosen).expanduser().absolute()
-    if sys.platform == "darwin":
-        return Path.home() / "Library" / "Application Support" / "agentweb"
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "agentweb"
+    return Path(home_path()).absolute()
+
+
+def is_team() -> bool:
+    return all(os.environ.get(variable, "").strip() for variable in TEAM_VARIABLES)
 
 
 def create() -> Path:
@@ -47,14 +43,6 @@ def log_file() -> Path:
     return directory() / "daemon.log"
 
 
-def read_server_info() -> ServerInfo | None:
-    try:
-        info: ServerInfo = json.loads(server_file().read_bytes())
-    except (OSError, ValueError):
-        return None
-    return info if isinstance(info, dict) and info.keys() >= ServerInfo.__required_keys__ else None
-
-
 def read_secrets() -> Secrets | None:
     try:
         stored: Secrets = json.loads((directory() / "secrets.json").read_bytes())
@@ -72,6 +60,8 @@ def ensure_secrets() -> None:
 
 def take_lock() -> int | None:
     """The descriptor that makes this process the home's only server, or None if another is."""
+    import fcntl  # Windows has none, and a client there needs no lock.
+
     descriptor = os.open(directory() / "server.lock", os.O_CREAT | os.O_RDWR, 0o600)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

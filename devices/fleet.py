@@ -114,12 +114,14 @@ class Fleet:
             tracking.send_command("host:track-devices-l")
             tracking.check_okay()
             self._set_fault("")
+            news = select.poll()
+            news.register(tracking.conn, select.POLLIN)
             while not self._stopping.is_set():
                 # Older adb servers do not announce that an offline device has become unauthorised.
                 unready = any(
                     phone.link.state not in (Device.READY, Device.ABSENT) for phone in self.phones()
                 )
-                if select.select([tracking.conn], [], [], _RECHECK_EVERY_S if unready else None)[0]:
+                if news.poll(_RECHECK_EVERY_S * 1000 if unready else None):
                     self._apply(parse_device_list(tracking.read_string_block()))
                 else:
                     self._apply(self._list_now())

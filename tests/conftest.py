@@ -1,13 +1,14 @@
 """One adb server, one virtual phone and one agentweb server are shared by the end-to-end tests."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 import pytest
 
 from devices.virtual import VirtualPhone
 from tests.support.adb import AdbServer
+from tests.support.far_files import carrying_files
 from tests.support.server import Server, eventually
 from tests.support.team import Team
 
@@ -26,7 +27,7 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [
             item
             for item in items
-            if "_shared_rig" in item.fixturenames and not item.get_closest_marker("alone")
+            if {"start_rig", "fuzzed"} & {*item.fixturenames} and not item.get_closest_marker("alone")
         ]
 
 
@@ -75,20 +76,28 @@ def team(_shared_team):
 
 
 @pytest.fixture(scope="session")
-def _shared_rig(request, tmp_path_factory):
-    if request.config.getoption("--team"):
-        services = map(request.getfixturevalue, ["postgres", "redis"])
-        with Team(tmp_path_factory.mktemp("team"), *services) as team:
-            worker = team.new_worker("local")
-            yield Rig(worker.adb, worker.phone, worker.serial, team.start().web, team)
-        return
-    with AdbServer() as adb, VirtualPhone() as phone:
-        serial = adb.connect(phone.listen())
-        server = Server(tmp_path_factory.mktemp("home"), adb.env).start()
-        try:
-            yield Rig(adb, phone, serial, server)
-        finally:
-            server.stop()
+def start_rig(request, tmp_path_factory):
+    """`start_rig(env)` gives a running rig, in the mode that is tested. It lasts until the tests end."""
+    services = [request.getfixturevalue(name) for name in ("postgres", "redis") if request.config.option.team]
+    with ExitStack() as cleanup:
+
+        def start(env=None):
+            if services:
+                team = cleanup.enter_context(Team(tmp_path_factory.mktemp("team"), *services, env))
+                worker = team.new_worker("local")
+                return Rig(worker.adb, worker.phone, worker.serial, carrying_files(team.start().web), team)
+            adb, phone = cleanup.enter_context(AdbServer()), cleanup.enter_context(VirtualPhone())
+            serial = adb.connect(phone.listen())
+            server = Server(tmp_path_factory.mktemp("home"), adb.env | (env or {}))
+            cleanup.callback(server.stop)
+            return Rig(adb, phone, serial, server.start())
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def _shared_rig(start_rig):
+    return start_rig()
 
 
 @pytest.fixture(scope="module")

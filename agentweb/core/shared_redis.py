@@ -20,7 +20,6 @@ _TIMEOUT_S = 5
 _RETRY_AFTER_S = 0.1
 # A reply that no web process fetches is dropped.
 _REPLY_LASTS_S = 60
-_SIGN_OF_LIFE_LASTS_S = 5
 
 
 @cache
@@ -64,12 +63,15 @@ def read_replies(on_reply: Callable[[bytes], None]) -> str:
     address = f"agentweb:replies:{os.urandom(12).hex()}"
 
     def read() -> None:
-        alive_at = 0.0
+        # Redis drops a subscriber as soon as its process dies, however busy that was before.
+        presence, looked_at = client().pubsub(), 0.0  # type: ignore[no-untyped-call]
         while True:
             try:
-                if time.monotonic() - alive_at > 1:
-                    client().set(f"{address}:alive", 1, ex=_SIGN_OF_LIFE_LASTS_S)
-                    alive_at = time.monotonic()
+                if not presence.subscribed:
+                    presence.subscribe(address)
+                elif time.monotonic() - looked_at > 0.5:
+                    presence.get_message()  # It subscribes again if Redis has restarted.
+                    looked_at = time.monotonic()
                 if popped := client().blpop([address], 1):
                     on_reply(bytes(popped[1]))  # type: ignore[arg-type]
             except RedisError:
@@ -82,7 +84,7 @@ def read_replies(on_reply: Callable[[bytes], None]) -> str:
 
 
 def unread_addresses(addresses: Iterable[str]) -> set[str]:
-    """Those whose web process has given no sign of life lately."""
+    """Those whose web process is not connected."""
     asked = list(addresses)
-    signs = client().mget([f"{address}:alive" for address in asked]) if asked else []
-    return {address for address, sign in zip(asked, signs, strict=True) if not sign}
+    counts = client().pubsub_numsub(*asked) if asked else []
+    return {address for address, (_, count) in zip(asked, counts, strict=True) if not count}

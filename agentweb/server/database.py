@@ -10,6 +10,7 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from agentweb.core.errors import Code, CommandError
+from agentweb.server import first_tables
 
 # Any number that nothing else in the database locks.
 _MIGRATION_LOCK = 0x6167_7762
@@ -18,7 +19,7 @@ _WAIT_FOR_WEB_S = 60
 
 def migrate() -> None:
     with _explained(), _one_at_a_time():
-        if _is_behind():
+        if not first_tables.create_if_empty() and _is_behind():
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
 
 

@@ -30,9 +30,9 @@ def serve(address: str, port: int | None, demo: hosting.Demo, on_ready: Callable
     _check_options(address, demo)
     with ExitStack() as cleanup:
         folder = startup.begin()
-        tcp = sockets.listen(address, port)
+        tcp = sockets.bind(address, port)
         socket_path = sockets.unix_socket_path(folder)
-        unix = sockets.listen_on_unix_socket(socket_path)
+        unix = sockets.bind_unix_socket(socket_path)
         cleanup.callback(socket_path.unlink, missing_ok=True)
         cleanup.callback(home.server_file().unlink, missing_ok=True)
         host = None if home.is_team() else hosting.Host(folder, demo, cleanup)

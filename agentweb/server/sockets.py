@@ -1,4 +1,7 @@
-"""The two listening sockets. They are bound before anything slow, so a taken port is told at once."""
+"""The server's two sockets. They are bound before anything slow, so that a taken port is told at once.
+
+They listen only when it is ready: a tap that waited in the backlog would be sent after its caller's deadline.
+"""
 
 import errno
 import hashlib
@@ -16,13 +19,11 @@ DEFAULT_PORT = 8642
 _MAX_SOCKET_PATH = 103
 
 
-def listen(host: str, port: int | None) -> socket.socket:
+def bind(host: str, port: int | None) -> socket.socket:
     """Without a port it takes the default one or, if that is taken, any that is free."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server(
-            (host, DEFAULT_PORT if port is None else port), family=family, backlog=512
-        )
+        return _bound(family, (host, DEFAULT_PORT if port is None else port))
     except (OSError, TypeError) as fault:
         if not isinstance(fault, OSError) or fault.errno not in (errno.EADDRINUSE, errno.EACCES):
             raise CommandError(
@@ -31,7 +32,7 @@ def listen(host: str, port: int | None) -> socket.socket:
                 "Give --host 127.0.0.1, one of its addresses, or 0.0.0.0 for all of them.",
             ) from None
         if port is None:
-            return listen(host, 0)
+            return bind(host, 0)
         raise port_refused(port, fault) from None
 
 
@@ -72,7 +73,25 @@ def unix_socket_path(home: Path) -> Path:
     return folder / path.name
 
 
-def listen_on_unix_socket(path: Path) -> socket.socket:
+def bind_unix_socket(path: Path) -> socket.socket:
     # The caller holds the home's lock, so a socket that is there was left by a crash.
     path.unlink(missing_ok=True)
-    return socket.create_server(str(path), family=socket.AF_UNIX, backlog=512)
+    return _bound(socket.AF_UNIX, str(path))
+
+
+def listen(bound: socket.socket) -> None:
+    bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    bound.listen(512)
+
+
+def _bound(family: socket.AddressFamily, address: tuple[str, int] | str) -> socket.socket:
+    made = socket.socket(family)
+    try:
+        made.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        made.bind(address)
+        # Or another server could bind the same port until this one listens.
+        made.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
+    except BaseException:
+        made.close()
+        raise
+    return made

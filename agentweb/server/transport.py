@@ -11,6 +11,7 @@ from django.conf import settings
 from twisted.internet.address import UNIXAddress
 
 from agentweb.core.errors import Code, CommandError
+from agentweb.server import sockets
 from agentweb.web.guard import UNIX_SOCKET
 from agentweb.web.refusals import refusal_reply
 from agentweb.web.transfers import CLIENT_SOCKET
@@ -108,6 +109,7 @@ class WebServer(server.Server):  # type: ignore[misc]
             if listener.family != socket.AF_UNIX:
                 # Accepted sockets inherit it. Without it a kept connection waits 40 ms for each body.
                 listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            sockets.listen(listener)
             listener.setblocking(False)
             server.reactor.adoptStreamPort(listener.fileno(), listener.family, self.http_factory)
             if listener.family == socket.AF_UNIX:

@@ -19,7 +19,7 @@ from agentweb.server import hosting, startup
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,62}")
 _BEAT_EVERY_S = 1.0
-# Redis forgets the signs of life when it restarts, and a web process needs a moment to give a new one.
+# After a restart of Redis, a web process needs a moment to show itself again.
 _MISSED_SIGNS = 3
 
 

@@ -2,25 +2,15 @@ from contextlib import ExitStack
 
 import pytest
 
-from devices.virtual import VirtualPhone
-from tests.conftest import Rig
-from tests.mirror.support import Player, Socket, device_id, rows, scrcpy_jar
-from tests.support.adb import AdbServer
-from tests.support.server import Server
+from tests.mirror.support import Player, Socket, device_id, scrcpy_jar
 
 
 @pytest.fixture(scope="session")
-def _mirror_rig(tmp_path_factory):
+def _mirror_rig(start_rig, tmp_path_factory):
     """Its own server, with a scrcpy jar. The viewer's browser then decides which path is used."""
     jar = tmp_path_factory.mktemp("scrcpy") / "scrcpy-server"
     jar.write_bytes(scrcpy_jar())
-    with AdbServer() as adb, VirtualPhone() as phone:
-        serial = adb.connect(phone.listen())
-        server = Server(tmp_path_factory.mktemp("home"), adb.env | {"SCRCPY_SERVER_PATH": str(jar)}).start()
-        try:
-            yield Rig(adb, phone, serial, server)
-        finally:
-            server.stop()
+    return start_rig({"SCRCPY_SERVER_PATH": str(jar)})
 
 
 @pytest.fixture
@@ -70,10 +60,9 @@ def watch(server, device):
 @pytest.fixture
 def take_over(server, device):
     """As a person does on a page. A caller with a token is then somebody else."""
-    yield lambda: rows(
-        server,
+    yield lambda: server.rows(
         "insert into devices_control (device_id, holder_id, page, expires_at) "
-        "select ?, id, 'a page', datetime('now', '+1 hour') from auth_user",
+        "select ?, id, 'a page', '2999-01-01 00:00:00' from auth_user",
         device,
     )
-    rows(server, "delete from devices_control")
+    server.rows("delete from devices_control")

@@ -2,11 +2,9 @@
 
 import io
 import json
-import sqlite3
 import struct
 import time
 import zipfile
-from contextlib import closing
 
 import av
 from websockets.sync.client import connect
@@ -27,22 +25,13 @@ def scrcpy_jar(version="3.3.3"):
     return jar.getvalue()
 
 
-def rows(server, query, *values):
-    with closing(
-        sqlite3.connect(server.home / "agentweb.sqlite3", timeout=20, isolation_level=None)
-    ) as database:
-        database.row_factory = sqlite3.Row
-        return [dict(row) for row in database.execute(query, values)]
-
-
 def device_id(rig):
     rig.server.wait_for_device(rig.serial)
-    return rows(rig.server, "select id from devices_device where serial = ?", rig.serial)[0]["id"]
+    return rig.server.rows("select id from devices_device where serial = ?", rig.serial)[0]["id"]
 
 
 def mirror_steps(session):
-    return rows(
-        session.server,
+    return session.server.rows(
         "select step.* from traces_step step join sessions_app_session session using (trace_id) "
         "where session.id = ? and command like 'mirror %' order by step.id",
         session.id,

@@ -4,9 +4,11 @@ import http.client
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -127,6 +129,19 @@ class Server:
     def cli(self, *words, env=None, **options):
         options = {"text": True} | options
         return subprocess.run([AGENTWEB, *words], env=self.env | (env or {}), capture_output=True, **options)
+
+    def rows(self, query, *values):
+        """From its database of either kind, as dictionaries. A value's place is `?`."""
+        if url := self.env.get("DATABASE_URL"):
+            import psycopg
+
+            with psycopg.connect(url, row_factory=psycopg.rows.dict_row) as database:
+                cursor = database.execute(query.replace("%", "%%").replace("?", "%s"), values)
+                return cursor.fetchall() if cursor.description else []
+        path = self.home / "agentweb.sqlite3"
+        with closing(sqlite3.connect(path, timeout=20, isolation_level=None)) as database:
+            database.row_factory = sqlite3.Row
+            return [dict(row) for row in database.execute(query, values)]
 
     def wait_for_device(self, serial, state="device"):
         def listed_state():

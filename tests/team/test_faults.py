@@ -7,16 +7,19 @@ import errno
 import json
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from devices.virtual.jvm import Jvms
 from tests.debugger import programs
 from tests.debugger.conftest import App
 from tests.flows.support import keys_pressed, run
+from tests.support.adb import free_port
 from tests.support.scenes import SHOP, button, calls, screen, tapped
 from tests.support.server import eventually
 from tests.support.services import Postgres, Redis
@@ -151,7 +154,7 @@ def test_a_worker_is_killed_during_a_flow(team, worker, session, phone, backgrou
     assert (running.result().exit_code, keys_pressed(phone)) == (3, [29])
     [(key,)] = team.query("SELECT key FROM sessions_app_run WHERE id = %s", run_id)
     status = get(team.web, "task status", run_id=key)
-    assert (status["verdict"], status["steps"][0]["state"]) == ("undetermined", "passed")
+    assert (status["outcome"], status["steps"][0]["state"]) == ("undetermined", "passed")
     pays_once_more(team, session, phone)
     assert keys_pressed(phone) == [29]
 
@@ -263,6 +266,20 @@ def test_a_web_process_takes_its_callers_waiting_taps_along(team, session, phone
     phone.show(screen(button("Later"), button("Pay", (40, 900, 1040, 1040))))
     pays_once_more(team, session, phone, answered)
     assert tapped(phone) == ["Pay"] * 2
+
+
+def test_a_web_process_takes_no_request_before_it_can_serve_it(team, background):
+    web, port = team.new_web(), free_port()
+    with psycopg.connect(team.env["DATABASE_URL"]) as other_process:
+        other_process.execute("LOCK TABLE django_migrations")
+        starting = background(web.start, port=port)
+        eventually(lambda: team.query("SELECT 1 FROM pg_locks WHERE NOT granted"))
+
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection(("127.0.0.1", port))
+
+    assert starting.result().call("health").code is None
+    web.stop()
 
 
 def test_a_client_that_drops_takes_its_waiting_tap_along(team, session, phone):

@@ -3,9 +3,11 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
+from django.conf import settings
 from pydantic import Field
 
-from agentweb.core.calls import Call
+from agentweb.core.calls import Call, Job, Route
+from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Role
 from agentweb.core.schema import Done, Input, Model, Positional, Typed, quoted
@@ -171,8 +173,25 @@ class Commented(Done):
         return [f"✓ Commented on step {self.comment['step']}: {quoted(self.comment['text'][:80])}"]
 
 
-@command("failure comment", "/failures/comment", where=Where.WEB, role=Role.VIEWER)
-def comment(call: Call, args: CommentInput) -> Commented:
+class CommentCall(Call):
+    """Only the worker knows the secrets that were typed on its devices, so it stores the comment if it can."""
+
+    @classmethod
+    async def locate(cls, job: Job) -> Route:
+        # By what comes back masked, a viewer could test guesses at a secret.
+        if not settings.TEAM or job.caller.role < Role.OPERATOR:
+            return Route()
+        assert isinstance(job.args, CommentInput)
+        return await in_thread(_route_to_keeper, job.args.id)
+
+
+def _route_to_keeper(given: str) -> Route:
+    device = lookup.find(given).trace.device
+    return Route(device.worker.name, serial=device.serial) if device and device.worker.is_alive else Route()
+
+
+@command("failure comment", "/failures/comment", where=Where.WORKER, role=Role.VIEWER)
+def comment(call: CommentCall, args: CommentInput) -> Commented:
     """Comment on a step of a failure, or of any trace. That keeps the trace from being collected."""
     named = lookup.find(args.id)
     added = reviewing.comment_json(
