@@ -157,12 +157,17 @@ class Daemon:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
+            start_new_session=True,
         ) as process:
             # A timeout given to `communicate` would make it poll for the exit, in steps of up to 50 ms.
             patience = Timer(self.timeout_s, process.kill)
             patience.start()
             try:
                 printed, complaint = process.communicate()
+            except KeyboardInterrupt:
+                # It may be starting a server, which can be stopped only once it is up.
+                process.communicate()
+                raise
             finally:
                 patience.cancel()
         reading = Reading.since(began, step, len(printed))
