@@ -1,7 +1,5 @@
 import re
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 
@@ -11,8 +9,7 @@ from tests.support.server import eventually
 
 
 def query(server, sql, *values):
-    with closing(sqlite3.connect(server.home / "agentweb.sqlite3", timeout=20)) as database, database:
-        return database.execute(sql, values).fetchall()
+    return [tuple(row.values()) for row in server.rows(sql, *values)]
 
 
 @pytest.fixture

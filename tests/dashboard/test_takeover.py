@@ -5,7 +5,6 @@ import signal
 from playwright.sync_api import expect
 
 from tests.dashboard.pages import on_page, press, steps, wait_until_live, watch
-from tests.mirror.support import rows
 from tests.support.scenes import button, screen, tapped
 from tests.support.server import eventually
 
@@ -72,7 +71,7 @@ def test_control_lapses_when_the_server_dies_and_the_page_says_so_and_comes_back
     expect(page.get_by_text("this page is out of date")).to_be_visible()
     expect(page.get_by_text("You have control.")).to_be_hidden()
     # As if that long had passed.
-    rows(server, "update devices_control set expires_at = datetime(expires_at, '-8 seconds')")
+    server.rows("update devices_control set expires_at = datetime(expires_at, '-8 seconds')")
     server.start(port=port)
     server.wait_for_device(own_rig.serial)
     assert agent_taps(session).code is None

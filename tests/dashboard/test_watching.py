@@ -6,7 +6,6 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.dashboard.pages import element, press, steps, wait_for_phones_picture, wait_until_live, watch
-from tests.mirror.support import rows
 from tests.support.scenes import SHOP, button, calls, screen, tapped
 from tests.support.server import eventually
 
@@ -24,10 +23,11 @@ NOTE_TOUCH_MARKS = """() => {
 
 def repeat_last_step(session, times):
     """Far quicker than running it that often."""
-    names = [f'"{column["name"]}"' for column in rows(session.server, "pragma table_info(traces_step)")[1:]]
+    names = [
+        f'"{name}"' for name in session.server.rows("select * from traces_step limit 1")[0] if name != "id"
+    ]
     values = ["1000 * id + n" if name == '"number"' else name for name in names]
-    rows(
-        session.server,
+    session.server.rows(
         "with recursive copies(n) as (select 1 union all select n + 1 from copies where n < ?) "
         f"insert into traces_step ({', '.join(names)}) select {', '.join(values)} from copies, traces_step "
         "where id = (select max(id) from traces_step)",

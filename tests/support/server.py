@@ -136,6 +136,8 @@ class Server:
             import psycopg
 
             with psycopg.connect(url, row_factory=psycopg.rows.dict_row) as database:
+                # As SQLite gives it.
+                database.adapters.register_loader("jsonb", psycopg.types.string.TextLoader)
                 cursor = database.execute(query.replace("%", "%%").replace("?", "%s"), values)
                 return cursor.fetchall() if cursor.description else []
         path = self.home / "agentweb.sqlite3"
