@@ -45,7 +45,7 @@ def destination(given: str, name: str) -> Path:
     """`given` is a file or, if it exists as one or ends in a slash, a folder to put `name` in."""
     target = Path(os.path.expanduser(given))  # noqa: PTH111 (Path's own raises for an unknown user)
     plain_name = PurePosixPath(name).name
-    if target.is_dir() or given.endswith("/"):
+    if target.is_dir() or given.endswith(("/", os.sep)):
         target /= plain_name if plain_name not in ("", "..") else "pulled"
     return target.absolute()
 

@@ -77,6 +77,7 @@ def test_a_missing_local_file_is_named_with_the_directory(server, tmp_path):
     assert str(tmp_path) in ran.stdout
 
 
+@pytest.mark.alone
 def test_over_rest_a_path_must_be_absolute_and_a_regular_file(device, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     for path in ("relative.txt", str(tmp_path / "pipe"), f"upload:{'0' * 64}/a"):

@@ -162,10 +162,11 @@ def test_a_failed_write_abandons_the_transaction(device, phone, saved):
     assert phone.android.install_sessions == {}
 
 
-def test_an_install_leaves_the_lane_free_and_stops_when_its_caller_leaves(rig, server, device, phone, saved):
+def test_an_install_leaves_the_lane_free_and_stops_when_its_caller_leaves(rig, server, device, phone):
     phone.faults.slow("pm install-write", before=600)
     client = server.connect()
-    body = json.dumps({"serial": rig.serial, "apk_path": saved(apk())})
+    handle = server.request("POST", "/api/v1/uploads?name=app.apk", apk())["upload"]
+    body = json.dumps({"serial": rig.serial, "apk_path": handle})
     client.request("POST", "/api/v1/app/install", body, {"Authorization": f"Bearer {server.token}"})
     eventually(lambda: calls(phone, "pm install-write"))
 

@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from tests.support import needs
 from tests.support.peer import Peer
 from tests.support.scenes import SHOP, tapped
@@ -32,6 +34,7 @@ def test_its_cli_runs_the_loop_on_our_socket(rig, server, phone):
     assert "/sessions/stop" in (server.home / "diagnostics" / "requests.ndjson").read_text().splitlines()[-1]
 
 
+@pytest.mark.alone
 def test_its_cli_understands_our_other_replies(rig, session, server, phone):
     with Peer(needs.peer(), server.env, server.info["socket"]) as peer:
         assert f"{rig.serial}  model=" in peer.run("device", "list").stdout

@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from tests.compat.test_surface import post, reference, shape
 from tests.support import needs
 from tests.support.peer import Peer
@@ -46,6 +48,7 @@ def run_tour(socket, rig):
     return replies
 
 
+@pytest.mark.alone
 def test_its_daemon_runs_the_group_on_the_virtual_phone_and_we_answer_alike(rig, server):
     with Peer(needs.peer(), os.environ | rig.adb.env) as peer:
         # It asks for root once, when it first meets a device.

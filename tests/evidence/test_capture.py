@@ -225,6 +225,7 @@ def test_the_wrong_route_stops_at_step_5_and_saves_nothing(server, session, buil
     assert shown.getpixel((2, 1000)) == (0xB8, 0x1F, 0x34)
 
 
+@pytest.mark.alone
 def test_bad_input_touches_nothing(capture, server, phone, tmp_path, times_run):
     (tmp_path / "cut.apk").write_bytes(b"PK\3\4")
     refused = {

@@ -134,6 +134,8 @@ def test_each_kind_of_bad_backup_is_told_apart(backup):
     bad = {
         "not an agentweb backup": [b"", b"SQLite format 3", zipped({"manifest.json": "{}"})],
         "its end is missing": [backup[: len(backup) // 2]],
+        "saved as text": [backup[:999].decode("latin-1").encode("utf-16")],
+        "never finished": [zipped({steps: members[steps]})],
         "newer agentweb": [
             with_manifest(backup, version=2, tables="anything"),
             with_manifest(backup, migrations=[["traces", "0099_next_year"]]),

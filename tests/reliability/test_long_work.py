@@ -178,9 +178,8 @@ def test_a_file_is_saved_where_its_caller_wants_it(rig, device, server, phone, f
 
     assert ran.returncode == 0, ran.stdout
     assert "version.txt" in zipfile.ZipFile(tmp_path / "mine.zip").namelist()
-    assert device("reliability bugreport", filename="named")["path"].endswith(
-        "/artifacts/reliability/named.zip"
-    )
+    named = device("reliability bugreport", filename="named")
+    assert named["path"].endswith("/named.zip" if rig.team else "/artifacts/reliability/named.zip")
 
 
 def test_files_left_on_an_unplugged_device_go_when_it_is_back(

@@ -117,6 +117,7 @@ def test_android_emu_agent_reads_ours_and_we_read_and_run_its_own(rig, server, p
     assert (tapped(phone)[0], phone.field_value("email")) == ("Shop", "grace@example.org")
 
 
+@pytest.mark.alone
 def test_its_cli_runs_the_trace_and_artifact_commands_on_our_socket(session, server, tmp_path):
     with Peer(needs.peer(), server.env, server.info["socket"]) as peer:
         started = peer.json("trace", "start", session.id, "--label", "x", "--json")

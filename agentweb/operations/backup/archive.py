@@ -1,6 +1,5 @@
 """The layout of a backup, and the checks that one must pass before anything is restored from it."""
 
-import hashlib
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -18,6 +17,7 @@ VERSION = 1
 MANIFEST = "backup.json"
 FILES = "files/"
 
+_TABLES = "tables/"
 _LARGEST_MANIFEST = 4 << 20
 _ZIP_FAULTS = (
     zipfile.BadZipFile,
@@ -61,7 +61,7 @@ class Manifest(Label):
 
 
 def table_member(label: str) -> str:
-    return f"tables/{label}.jsonl"
+    return f"{_TABLES}{label}.jsonl"
 
 
 def file_names(archive: zipfile.ZipFile) -> list[str]:
@@ -81,8 +81,7 @@ def opened_and_checked(source: IO[bytes]) -> Iterator[tuple[zipfile.ZipFile, Man
     try:
         archive = zipfile.ZipFile(source)
     except _ZIP_FAULTS:
-        source.seek(0)
-        raise (damaged("its end is missing") if source.read(4) == b"PK\3\4" else _not_a_backup()) from None
+        raise _not_a_zip(source) from None
     with archive:
         manifest = _manifest_of(archive)
         names = file_names(archive)
@@ -100,7 +99,8 @@ def _manifest_of(archive: zipfile.ZipFile) -> Manifest:
         with archive.open(MANIFEST) as member:
             content = member.read(_LARGEST_MANIFEST)
     except KeyError:
-        raise _not_a_backup() from None
+        was_begun = any(name.startswith(_TABLES) for name in archive.namelist())
+        raise (damaged("it was never finished") if was_begun else _not_a_backup()) from None
     except _ZIP_FAULTS:
         raise damaged(f"{MANIFEST} cannot be read") from None
     try:
@@ -120,11 +120,19 @@ def _manifest_of(archive: zipfile.ZipFile) -> Manifest:
 def _require_hash(archive: zipfile.ZipFile, member: str, sha256: str) -> None:
     try:
         with archive.open(member) as content:
-            is_whole = hashlib.file_digest(content, "sha256").hexdigest() == sha256  # type: ignore[arg-type]
+            is_whole = files.hash_of(content) == sha256
     except (KeyError, *_ZIP_FAULTS):
         is_whole = False
     if not is_whole:
         raise damaged(f"{member[:100]!r} does not have its checksum")
+
+
+def _not_a_zip(source: IO[bytes]) -> CommandError:
+    source.seek(0)
+    start = source.read(8)
+    if start.startswith((b"\xff\xfeP\0K\0", b"\xef\xbb\xbfPK")):
+        return damaged("it was saved as text, as by `>` in Windows PowerShell")
+    return damaged("its end is missing") if start.startswith(b"PK\3\4") else _not_a_backup()
 
 
 def _not_a_backup() -> CommandError:

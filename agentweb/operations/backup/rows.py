@@ -22,7 +22,7 @@ _BATCH = 500
 
 def models_at(migrations: Iterable[tuple[str, str]]) -> dict[str, Model]:
     """By their labels, as they were after these migrations."""
-    apps = MigrationLoader(None).project_state(list(migrations)).apps  # type: ignore[arg-type]
+    apps = MigrationLoader(None).project_state(list(migrations)).apps
     found = {model._meta.label_lower: model for model in apps.get_models(include_auto_created=True)}
     return {label: model for label, model in found.items() if label not in _LEFT_OUT}
 
