@@ -5,7 +5,7 @@ import os
 import sys
 from typing import NotRequired, TypedDict
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH111, PTH118, PTH123
 
 
 class ServerInfo(TypedDict):

@@ -21,10 +21,12 @@ def test_the_advice_fits_the_system(systems, words):
     assert "put /sdk/platform-tools on the PATH" in advice(systems, Path("/sdk/platform-tools/adb"))
 
 
-def test_the_demo_says_how_to_get_adb(tmp_path):
+def test_without_adb_the_server_runs_and_says_how_to_get_it(tmp_path):
     without_adb = Server(tmp_path / "home", AdbServer().env | {"ADBUTILS_ADB_PATH": str(tmp_path / "absent")})
 
-    ran = without_adb.cli("serve", "--demo", "--no-browser", "--port", "0", timeout=100)
-
-    assert "ERR_ADB_NOT_FOUND" in ran.stdout
-    assert how_to_get_adb() in ran.stdout
+    try:
+        without_adb.start("--demo")
+        assert how_to_get_adb() in without_adb.cli("device", "list").stdout
+        assert how_to_get_adb() in without_adb.cli("session", "start").stdout
+    finally:
+        without_adb.stop()
