@@ -70,7 +70,7 @@ def plan_of(fields: Fields) -> Plan:
         seconds=fields.get("seconds"),
         commands=fields.get("commands"),
         networks=tuple(_network(rtt, fields) for rtt in dict.fromkeys(fields.get("rtt", _RTTS_MS))),
-        peer=None if "no_peer" in fields else _file(fields, "peer") or _installed_peer(),
+        peer=None if "no_peer" in fields else _peer(fields),
         rule=_among("--rule", [fields["rule"]], RULES)[0] if "rule" in fields else None,
         wheel=_file(fields, "wheel"),
     )
@@ -96,7 +96,11 @@ def _file(fields: Fields, name: str) -> Path | None:
     return path
 
 
-def _installed_peer() -> Path | None:
+def _peer(fields: Fields) -> Path | None:
+    if named := _file(fields, "peer"):
+        if not shutil.which(named):
+            raise UsageError(f"--peer names {named}, which is not a program.", "bench")
+        return named
     root = machine.checkout()
     found = (root and shutil.which(PEER, path=root / ".tools" / "peer" / "bin")) or shutil.which(PEER)
     return Path(found) if found else None

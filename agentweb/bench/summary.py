@@ -48,7 +48,8 @@ def section(result: Result) -> str:
     if result.figures:
         rows = ([each.name, f"{_number(each.value)} {each.unit}".strip()] for each in result.figures)
         blocks.append(_table(["Measure", "Value"], rows))
-    blocks += [_series(list(group)) for _, group in groupby(result.series, lambda series: series.counting)]
+    for _, group in groupby(result.series, lambda series: series.counting):
+        blocks.append(_series(list(group), with_line=result.part == "growth" and not result.stopped))
     if failures := [line for cell in result.cells for line in _failures(cell)]:
         blocks.append("\n".join(["Failed samples, which no time above includes:", "", *failures]))
     return "\n\n".join(blocks)
@@ -110,12 +111,12 @@ def _median_traffic(cell: Cell, field: str) -> float | None:
     return statistics.median(values) if (values := _traffic(cell, field)) else None
 
 
-def _series(group: list[Series]) -> str:
-    sizes, is_growth = group[0].sizes, len(group[0].sizes) == 3
-    heads = [group[0].counting.capitalize(), *(f"{size:,}" for size in sizes), *["If linear"] * is_growth]
+def _series(group: list[Series], *, with_line: bool) -> str:
+    sizes = group[0].sizes
+    heads = [group[0].counting.capitalize(), *(f"{size:,}" for size in sizes), *["If linear"] * with_line]
     rows = (
         [", ".join(filter(None, [series.name, series.unit]))]
-        + [_number(value) for value in series.values + ([on_the_line(series)] if is_growth else [])]
+        + [_number(value) for value in series.values + ([on_the_line(series)] if with_line else [])]
         for series in group
         if series.sizes == sizes
     )

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 
 from agentweb.bench.daemons import OURS, Daemon
+from agentweb.bench.phones import wrong_state
 from agentweb.bench.readings import Reading, in_turn
 from agentweb.bench.results import Client
 from agentweb.bench.trees import Element, Tree
@@ -101,7 +102,10 @@ class Stock:
         import adbutils
         import uiautomator2
 
-        self._device = uiautomator2.connect(adbutils.AdbClient(*wire.adb).device(wire.serial))
+        try:
+            self._device = uiautomator2.connect(adbutils.AdbClient(*wire.adb).device(wire.serial))
+        except (uiautomator2.exceptions.BaseException, adbutils.AdbError, OSError) as fault:
+            raise wrong_state(f"uiautomator2 could not connect to {wire.serial}: {fault!r}.") from None
 
     def snapshot(self) -> Reading:
         return _attempt("dump", self._device.dump_hierarchy, str)

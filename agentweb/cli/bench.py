@@ -17,24 +17,8 @@ from agentweb.cli.arguments import Fields, UsageError
 from agentweb.core.verdicts import ExitCode
 
 _FOLDER = "agentweb-bench"
-# The options that change what is measured, and so belong in the command that a result names.
-_RECORDED = (
-    "screen",
-    "state",
-    "all_cold",
-    "samples",
-    "seconds",
-    "commands",
-    "rtt",
-    "bandwidth",
-    "loss",
-    "seed",
-    "no_peer",
-    "rule",
-    "anchor",
-    "tap",
-    "reboot",
-)
+# A result names the command that made it, with every option but these.
+_NOT_RECORDED = ("name", "serial", "output", "json", "yes", "check", "peer", "wheel")
 
 
 def run(fields: Fields) -> int:
@@ -70,9 +54,8 @@ def run(fields: Fields) -> int:
 
 def _chosen_parts(names: list[str], plan: Plan) -> list[str]:
     suitable = [name for name, part in PARTS.items() if plan.serial is None or part.suits_any_device]
-    names = ["peers" if name == "loop" else name for name in names] or (
-        ["deep-button"] if plan.rule else suitable
-    )
+    unless_named = ["deep-button"] if plan.rule else suitable
+    names = ["peers" if name == "loop" else name for name in names or unless_named]
     for name in names:
         if name not in PARTS:
             known = f"{', '.join(PARTS)}; or alone: verify, {', '.join(scripts.SCRIPTS)}"
@@ -86,7 +69,7 @@ def _chosen_parts(names: list[str], plan: Plan) -> list[str]:
 
 def _command(part: str, fields: Fields) -> str:
     words = ["agentweb", "bench", part, *(["--device", fields["serial"]] if "serial" in fields else [])]
-    for name in (name for name in _RECORDED if name in fields):
+    for name in (name for name in fields if name not in _NOT_RECORDED):
         for value in fields[name] if isinstance(fields[name], list) else [fields[name]]:
             words += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
     return shlex.join(words)

@@ -7,7 +7,7 @@ from agentweb.cli.spec import Argument, option
 from agentweb.local_commands import local
 
 _NAMES = (
-    "Any of deep-button, peers, realistic, cold-start, remote, idle, states, growth, size and soak; "
+    "Any of deep-button, peers, realistic, cold-start, remote, idle, states, growth, soak and size; "
     "without one, all. Or `verify FOLDER`, which rechecks results. Or, in a checkout, one of "
     f"{', '.join(SCRIPTS)}, with its options after `--`."
 )

@@ -89,8 +89,10 @@ def test_the_users_device_is_used_only_as_agreed_and_all_four_tools_take_turns(b
     (result,) = results_in(tmp_path)
     assert {cell.tool for cell in result.cells} == {"agentweb", "android-emu-agent", "uiautomator2", "floor"}
     assert len(result.cells) == 14
-    # Two taps for each of four tools, in a round that warms up and one that counts.
-    assert [tap.element.description for tap in phone.inputs] == ["Wi-Fi"] * 16
+    # Four tools tap twice, in a round that warms up and one that counts. That would leave the switch as each
+    # last saw it, so the harness taps too.
+    assert {tap.element.description for tap in phone.inputs} == {"Wi-Fi"}
+    assert len(phone.inputs) > 16
     assert not [call for call in phone.requests if "pm clear" in call.name]
     assert phone.unknown_commands == []
     assert not phone.automation_running
@@ -136,6 +138,7 @@ def test_the_size_of_a_wheel(bench, tmp_path):
         ("--reboot", "goes with --device"),
         ("peers --rule safe-full", "deep-button alone"),
         ("--peer /nowhere", "not a file"),
+        (f"--peer {__file__}", "not a program"),
         ("mirror --samples 2", "after `--`"),
         ("--device R5", "name each screen's app and anchor"),
         ("--device R5 --screen a=b.c", "needs --anchor"),
@@ -159,3 +162,8 @@ def test_a_script_runs_by_name_in_a_checkout_and_says_what_it_needs_elsewhere(mo
     monkeypatch.setattr(machine, "_ROOT", needs.ROOT / "docs")
     with pytest.raises(CommandError, match="needs the project's test tools"):
         scripts.become("screens", [])
+
+
+def test_a_wrong_delay_is_explained(own_rig):
+    ran = own_rig.server.cli("virtual", "run", "--delay", "dumpsys")
+    assert (ran.returncode, ran.stderr[:22]) == (2, "--delay takes CALL=MS,")

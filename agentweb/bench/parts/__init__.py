@@ -22,6 +22,6 @@ PARTS = {
     "idle": Part("The idle server", footprint.idle, True),
     "states": Part("States and screens", states.run, True),
     "growth": Part("Growth", growth.run, False),
-    "size": Part("Package size", size.run, False),
     "soak": Part("A long run of commands", footprint.soak, False),
+    "size": Part("Package size", size.run, False),
 }

@@ -38,9 +38,7 @@ def run(rig: Rig) -> None:
 def tree(rig: Rig, warm: Referee, failures: Cell, samples: int) -> None:
     daemon = warm.daemons[0]
     tool, at_first = Served(daemon), memory_mb(daemon)
-    times = [
-        rig.result.add_series(f"Tree: server time of a {name}", "ms", "nodes") for name in ("snapshot", "tap")
-    ]
+    times = [rig.result.add_series(f"Tree: time of a {name}", "ms", "nodes") for name in ("snapshot", "tap")]
     memory = rig.result.add_series("Tree: memory added", "MB", "nodes")
     for scale in SCALES:
         screen = replace(
@@ -54,7 +52,7 @@ def tree(rig: Rig, warm: Referee, failures: Cell, samples: int) -> None:
         referee.admit(snapshots, taps)
         nodes = len(referee.truth.elements)
         for series, cell in zip(times, (snapshots, taps), strict=True):
-            series.add(nodes, cell.median("server_ms") or 0)
+            series.add(nodes, cell.median() or 0)
         memory.add(nodes, memory_mb(daemon) - at_first)
 
 
@@ -66,8 +64,8 @@ def trace(rig: Rig, referee: Referee, failures: Cell, usual_steps: int) -> None:
     loop(referee, failures, 2)
     admission.setup_succeeded(daemon.post("/trace/stop"))
     tool, at_first = Served(daemon), memory_mb(daemon)
-    recording = rig.result.add_series("Trace: server time of all its steps", "ms", "steps")
-    archiving = rig.result.add_series("Trace: server time of its archive", "ms", "steps")
+    recording = rig.result.add_series("Trace: time of all its steps", "ms", "steps")
+    archiving = rig.result.add_series("Trace: time of its archive", "ms", "steps")
     memory = rig.result.add_series("Trace: memory added", "MB", "steps")
     for scale in SCALES:
         rounds = -(-usual_steps // 2) * scale
@@ -78,15 +76,15 @@ def trace(rig: Rig, referee: Referee, failures: Cell, usual_steps: int) -> None:
         archive = rig.cell(f"Archive x{scale}", referee.screen, 1, "kept client")
         referee.take(archive, partial(daemon.post, "/trace/stop"))
         referee.admit(steps, archive)
-        recording.add(2 * rounds, sum(steps.values("server_ms")))
-        archiving.add(2 * rounds, sum(archive.values("server_ms")))
+        recording.add(2 * rounds, sum(steps.values()))
+        archiving.add(2 * rounds, sum(archive.values()))
         memory.add(2 * rounds, memory_mb(daemon) - at_first)
 
 
 def devices(rig: Rig, first: Referee, failures: Cell, samples: int) -> None:
     daemon = first.daemons[0]
     referees, at_first, rounds = [first], memory_mb(daemon), min(samples, _ROUNDS_ON_EACH_DEVICE)
-    time = rig.result.add_series("Devices: server time of a snapshot and a tap on each", "ms", "devices")
+    time = rig.result.add_series("Devices: time of a snapshot and a tap on each", "ms", "devices")
     memory = rig.result.add_series("Devices: memory added", "MB", "devices")
     for scale in SCALES:
         number = _USUAL_DEVICES * scale
@@ -102,7 +100,7 @@ def devices(rig: Rig, first: Referee, failures: Cell, samples: int) -> None:
         for referee in referees:
             referee.admit()
         snapshots.admitted = taps.admitted = True
-        time.add(number, number * sum(cell.median("server_ms") or 0 for cell in (snapshots, taps)))
+        time.add(number, number * sum(cell.median() or 0 for cell in (snapshots, taps)))
         memory.add(number, memory_mb(daemon) - at_first)
 
 

@@ -1,5 +1,6 @@
 """agentweb, android-emu-agent, stock uiautomator2 and the floor, in turns on one phone."""
 
+from dataclasses import dataclass, field
 from functools import partial
 
 from agentweb.bench.daemons import Daemon
@@ -8,12 +9,40 @@ from agentweb.bench.referee import Referee
 from agentweb.bench.results import Cell
 from agentweb.bench.rig import WARM_SAMPLES, Rig
 from agentweb.bench.tools import Floor, Served, Stock, Tool
+from agentweb.bench.trees import Element
 from agentweb.bench.wire import Wire
 
 SNAPSHOT = "Warm snapshot"
 TAP = "Warm tap by ref"
 FRESH_CLI = "Snapshot from a fresh CLI"
 SETTLE = "Tap, settle and observe"
+
+
+@dataclass
+class Contender:
+    tool: Tool
+    daemon: Daemon | None = None
+    cells: dict[str, Cell] = field(default_factory=dict)
+    left_behind: Element | None = None
+
+    def take_turn(self, referee: Referee) -> None:
+        tool, daemon, cells = self.tool, self.daemon, self.cells
+        # The others' taps may have put a switch back, and a cache would then answer the snapshot.
+        if referee.target == self.left_behind:
+            referee.stir()
+        if daemon:
+            daemon.reconnect()
+        seen = referee.snapshot(cells[SNAPSHOT], tool.snapshot)
+        if TAP in cells:
+            referee.tap_on(cells[TAP], seen, tool.tap)
+        if daemon and FRESH_CLI in cells:
+            seen = referee.snapshot(cells[FRESH_CLI], partial(daemon.cli, "ui", "snapshot", daemon.session))
+            daemon.reconnect()
+        elif TAP in cells:
+            seen = referee.target
+        if SETTLE in cells:
+            referee.tap_on(cells[SETTLE], seen, tool.tap_and_observe, observes=True)
+        self.left_behind = referee.target
 
 
 def run(rig: Rig) -> None:
@@ -34,38 +63,22 @@ def _compare(rig: Rig, latency: Latency, measures: list[str]) -> None:
     daemons = [rig.start(daemon, device) for daemon in (rig.ours(device), rig.peer(device)) if daemon]
     for peer in daemons[1:]:
         rig.note_version(peer)
-    referee = Referee(device, screen, *daemons)
+    referee, wire = Referee(device, screen, *daemons), Wire(device.adb, device.serial)
     referee.open()
-    wire = Wire(device.adb, device.serial)
-    tools: list[tuple[Tool, Daemon | None]] = [(Served(daemon), daemon) for daemon in daemons]
-    tools += [(Stock(wire), None), (Floor(wire), None)]
-    cells: dict[str, dict[str, Cell]] = {tool.name: {} for tool, _ in tools}
+    contenders = [Contender(Served(daemon), daemon) for daemon in daemons]
+    contenders += [Contender(Stock(wire)), Contender(Floor(wire))]
     for measure in measures:
-        for tool, daemon in tools:
-            if daemon or measure != FRESH_CLI:
-                client = "fresh CLI" if measure == FRESH_CLI else tool.client
-                cells[tool.name][measure] = rig.cell(measure, screen, rounds, client, tool=tool.name)
-    for tool, daemon in tools:
-        _take_turn(referee, tool, daemon, cells[tool.name])
+        for each in contenders:
+            if each.daemon or measure != FRESH_CLI:
+                client = "fresh CLI" if measure == FRESH_CLI else each.tool.client
+                each.cells[measure] = rig.cell(measure, screen, rounds, client, tool=each.tool.name)
+    for each in contenders:
+        each.take_turn(referee)
     for cell in rig.result.cells:
         # That round only warmed the tools up, unless it failed.
         cell.samples = cell.failed()
-    for number in range(rounds):
-        first = (number + 1) % len(tools)
-        for tool, daemon in tools[first:] + tools[:first]:
-            _take_turn(referee, tool, daemon, cells[tool.name])
+    for _ in range(rounds):
+        contenders.append(contenders.pop(0))
+        for each in contenders:
+            each.take_turn(referee)
     referee.admit(*rig.result.cells)
-
-
-def _take_turn(referee: Referee, tool: Tool, daemon: Daemon | None, cells: dict[str, Cell]) -> None:
-    """Another tool's tap, or its own, comes before each timed snapshot: the screen is always new to it."""
-    if daemon:
-        daemon.reconnect()
-    seen = referee.snapshot(cells[SNAPSHOT], tool.snapshot)
-    if TAP in cells:
-        referee.tap_on(cells[TAP], seen, tool.tap)
-    if daemon and FRESH_CLI in cells:
-        seen = referee.snapshot(cells[FRESH_CLI], partial(daemon.cli, "ui", "snapshot", daemon.session))
-        daemon.reconnect()
-    if SETTLE in cells:
-        referee.tap_on(cells[SETTLE], seen, tool.tap_and_observe, observes=True)
