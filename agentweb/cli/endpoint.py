@@ -15,8 +15,11 @@ class Endpoint:
     """The server at `url`, else at AGENTWEB_URL, else this machine's, which is started if none runs."""
 
     def __init__(self, url: str | None = None, token: str | None = None) -> None:
-        self.url = url or os.environ.get("AGENTWEB_URL")
-        self._token = token
+        configured = os.environ.get("AGENTWEB_URL")
+        self.url = url or configured
+        # AGENTWEB_TOKEN belongs to AGENTWEB_URL, and must not be sent to another server.
+        is_another = url and configured and url.rstrip("/") != configured.rstrip("/")
+        self._token = "" if token is None and is_another else token
         # Each with the process that used it last, and when.
         self._idle: list[tuple[Connection, int, float]] = []
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import TracebackType
@@ -34,6 +34,7 @@ class _Caller(Commands):
         with _own_errors():
             spec, fields = self._request(command, arguments, fields)
             destination = fields.pop(spec.get("saves_as", "output"), None) if spec.get("has_file") else None
+            export_to = fields.pop("export_path", None) if command == "evidence capture" else None
             response = self._send(spec, fields, as_json=True)
             reply = json.loads(response.body) if response.is_json else {"text": response.body.decode()}
             self._heard(reply)
@@ -43,18 +44,22 @@ class _Caller(Commands):
                 transfer.save_reply(reply, os.fspath(destination), spec.get("saves_as"), self._endpoint)
         if response.exit_code:
             raise error_of(reply, response.exit_code)
+        if export_to is not None:
+            exported = self.call("evidence export", reply["evidence_id"], output_path=export_to)
+            reply["export_path"] = exported["output_path"]
         return reply
 
     def text(self, command: str, /, *arguments: Any, **fields: Any) -> str:
         """The same, answered with what the CLI prints, which is the form to show a model."""
         with _own_errors():
             spec, fields = self._request(command, arguments, fields)
-            if spec.get("has_file") and spec.get("saves_as", "output") in fields:
+            if spec.get("has_file") and fields.keys() & {spec.get("saves_as", "output"), "export_path"}:
                 raise _invalid("`text` saves no file.", "Use `call`, or the command's method.")
             response = self._send(spec, fields, as_json=False)
         text = response.body.decode(errors="replace")
-        if exit_code := response.exit_code:
-            raise error_of(reply_in(text), exit_code)
+        self._heard(reply := reply_in(text))
+        if response.exit_code:
+            raise error_of(reply, response.exit_code)
         return text
 
     def upload(self, path: str | os.PathLike[str]) -> str:
@@ -82,14 +87,16 @@ class _Caller(Commands):
         if self._session_id and takes_session and "serial" not in fields:
             fields.setdefault("session_id", self._session_id)
         if command == "batch" and "commands" in fields:
-            fields["commands"] = [
-                self._carried(_spec_of(s.get("command", "")), s) for s in fields["commands"]
-            ]
+            fields["commands"] = [self._step(step) for step in fields["commands"]]
         return spec, self._carried(spec, fields)
+
+    def _step(self, step: object) -> Fields:
+        if not isinstance(step, Mapping):
+            raise _invalid("A batch's step is not a dict.", 'Write {"command": "action tap", "ref": "g1a1"}.')
+        return self._carried(_spec_of(str(step.get("command"))), dict(step))
 
     def _carried(self, spec: Spec, fields: Fields) -> Fields:
         """With ANDROID_SERIAL, and with the caller's files where the server can open them."""
-        fields = dict(fields)
         if not self._session_id:
             remote.use_android_serial(spec, fields)
         if "uploads" in spec:
@@ -138,7 +145,7 @@ class Session(_Caller):
         self.id = session_id
         self.serial = serial
         self.url = url
-        # Each crash and ANR that a JSON reply has told of, with that reply's `url`.
+        # Each crash and ANR that a reply has told of, with that reply's `url`.
         self.crashes: list[dict[str, Any]] = []
 
     def _heard(self, reply: dict[str, Any]) -> None:

@@ -7,6 +7,7 @@ from agentweb.core.errors import CommandError
 from agentweb.core.verdicts import ExitCode, Verdict
 
 _ERROR_TEXT = re.compile(r"^(ERR_\w+): (.*?)(?:\nHint: ([^\n]*)|\s*\Z)", re.MULTILINE | re.DOTALL)
+_CRASH_TEXT = re.compile(r'^! (\S+) (crashed|is not responding): "(.*)"$', re.MULTILINE)
 _LINK_TEXT = re.compile(r"^(?:Verdict: \w+\. )?See (https?://\S+)$", re.MULTILINE)
 
 
@@ -58,8 +59,12 @@ def error_from(fault: CommandError) -> Error:
 
 
 def reply_in(text: str) -> dict[str, Any]:
-    """The error and the link in a failure that was asked for as text."""
+    """The error, the crashes and the link in a reply that was asked for as text."""
     found, link = _ERROR_TEXT.search(text), _LINK_TEXT.search(text)
     code, message, remediation = found.groups("") if found else ("", text.strip(), "")
     error = {"code": code, "message": message, "remediation": remediation}
-    return {"text": text, "error": error, "url": link and link[1]}
+    crashes = [
+        {"package": package, "kind": "crash" if what == "crashed" else "anr", "summary": summary}
+        for package, what, summary in _CRASH_TEXT.findall(text)
+    ]
+    return {"text": text, "error": error, "crashes": crashes, "url": link and link[1]}

@@ -3,12 +3,14 @@ import pickle
 import socket
 import subprocess
 import sys
+import zipfile
 
 import pytest
 from PIL import Image
 
 from agentweb.cli.connection import Connection, NoAnswerError
 from agentweb.client import Client, Failed, InvalidRequest, Undetermined
+from tests.apps.building import apk
 from tests.client.relay import Relay
 from tests.support.adb import free_port
 from tests.support.scenes import SHOP, button, calls, screen, tapped
@@ -70,6 +72,48 @@ def test_a_failure_has_its_code_remedy_and_link(device, server, way):
     assert all(part in str(error) for part in (error.code, error.remediation, error.url))
 
 
+def test_a_crash_in_a_text_reply_is_gathered_too(device, server):
+    device.app_launch(SHOP)
+    for name in ("guest", "account"):
+        device.action_tap(f"id:{name}")
+
+    device.text("action tap", "id:crash", settle=True)
+    eventually(lambda: device.crashes or not device.text("ui snapshot"))
+
+    assert [(crash["package"], crash["kind"]) for crash in device.crashes] == [(SHOP, "crash")]
+    assert device.crashes[0]["url"].startswith(f"{server.url}/bundles/")
+
+
+def test_the_environments_token_goes_only_to_the_environments_server(server, relay, monkeypatch):
+    monkeypatch.setenv("AGENTWEB_URL", server.url)
+    monkeypatch.setenv("AGENTWEB_TOKEN", server.token)
+
+    with Client() as client, Client(relay.url) as other:
+        assert client.health()["running"]
+        with pytest.raises(Failed, match="ERR_UNAUTHENTICATED"):
+            other.health()
+
+    assert server.token.encode() not in b"".join(relay.received)
+
+
+def test_evidence_and_its_export_are_saved_on_the_callers_side(device, relay, tmp_path):
+    (tmp_path / "app.apk").write_bytes(apk(SHOP))
+
+    captured = device.evidence_capture(
+        apk=[tmp_path / "app.apk"],
+        route="id:guest",
+        output_path=tmp_path / "a.png",
+        export_path=tmp_path / "a.zip",
+    )
+
+    assert (captured["output_path"], captured["export_path"]) == (
+        str(tmp_path / "a.png"),
+        str(tmp_path / "a.zip"),
+    )
+    assert zipfile.ZipFile(tmp_path / "a.zip").read("screen.png") == (tmp_path / "a.png").read_bytes()
+    assert b"a.zip" not in b"".join(relay.received)
+
+
 def test_undetermined_is_not_failed(device, phone):
     phone.faults.spoil_dumps("empty", 1000)
 
@@ -100,6 +144,8 @@ def test_misuse_is_explained_and_sends_no_input(device, phone):
         device.action_tap("text:Pay", idempotency_key="a\r\nX-Timeout-Ms: 1")
     with pytest.raises(TypeError, match="by position only: ref"):
         device.action_tap("text:Pay", True)
+    with pytest.raises(InvalidRequest, match="not a dict"):
+        device.batch(["action tap text:Pay"])
     with pytest.raises(AttributeError):
         device.action_tpa("text:Pay")
 
