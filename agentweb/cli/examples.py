@@ -95,6 +95,9 @@ share create b-0c71e9ab42
 webhook set https://hooks.example.com/agentweb
 audit list --user ada
 bench
+bench peers remote --samples 5
+bench verify agentweb-bench
+bench --device R5CT10ABCDE --screen list=com.android.settings --anchor list=Settings
 """.splitlines()
 
 
