@@ -13,8 +13,6 @@ from agentweb.web.protocol import Application, Message, Receive, Scope, Send
 from agentweb.web.refusals import API_PREFIX, refusal_reply, unauthenticated
 from agentweb.web.stays import Visit
 
-__all__ = ["SIGNED_IN", "UNIX_SOCKET", "Message", "Receive", "Scope", "Send", "guarded", "no_such_socket"]
-
 # The server sets this in the scope of a request that came over the owner-only Unix socket.
 UNIX_SOCKET = "agentweb.unix_socket"
 # Whose cookie came with a request. The middleware makes them its `caller`, once it is not forged.

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, cast
 
+from django.conf import settings
 from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpResponse, HttpResponseRedirect
 from django.middleware.csrf import CsrfViewMiddleware
@@ -81,7 +82,8 @@ class BrowserRequests:
 def _least_role_at(path: str) -> Role | None:
     with suppress(Resolver404):
         return least_role_for((command_at(path) or resolve(path)).func)
-    return Role.VIEWER
+    # The guard does not look who asks for a static file, so a missing one must not ask them to sign in.
+    return None if path.startswith(settings.STATIC_URL) else Role.VIEWER
 
 
 def _ask_to_sign_in(request: ASGIRequest) -> HttpResponse:
