@@ -142,7 +142,7 @@ def require_own(key: str, caller: Caller) -> Running:
 
 
 def close_interrupted(worker: Worker) -> None:
-    """At a worker's start."""
+    """At a worker's start, or its loss."""
     worker.work.filter(state=Work.State.RUNNING).update(
         state=Work.State.FAILED, stage="The server stopped.", fraction=None, finished_at=timezone.now()
     )

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -40,6 +41,8 @@ def launch(options: list[str], *, was_asked_for: bool = False) -> Connection:
         give_up_at = time.monotonic() + _START_TIMEOUT_S
         while time.monotonic() < give_up_at and (process.poll() is None or home.is_locked()):
             if connected := connection.to_local_server():
+                # A Python client outlives this call, and would be left with a zombie and a warning.
+                threading.Thread(target=process.wait, daemon=True).start()
                 return connected
             time.sleep(0.01)
         process.terminate()

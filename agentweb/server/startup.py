@@ -3,11 +3,12 @@
 import gc
 import logging
 import os
+import resource
 import signal
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from agentweb import home
@@ -18,6 +19,7 @@ logger = logging.getLogger(__name__)
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Lets commands that were cancelled by the shutdown say so.
 LAST_REPLIES_S = 0.15
+_OPEN_FILES = 10_000
 
 
 def begin() -> Path:
@@ -26,6 +28,7 @@ def begin() -> Path:
         signal.signal(number, signal.default_int_handler)
     # What start-up makes lives for ever. Collecting it slows the start, and later caused pauses of 120 ms.
     gc.disable()
+    _allow_more_open_files()
     return _claim_home()
 
 
@@ -58,6 +61,15 @@ def repeat(job: Callable[[], None], every_s: float, cleanup: ExitStack) -> None:
                 was_failing = True
 
     threading.Thread(target=run, name=job.__name__, daemon=True).start()
+
+
+def _allow_more_open_files() -> None:
+    """Each device and each viewer holds a few sockets, and macOS allows 256 until asked."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _claim_home() -> Path:

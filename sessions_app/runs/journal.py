@@ -125,7 +125,7 @@ def _close(driver: Driver, run: Run, result: Result) -> None:
 
 
 def finish_interrupted(worker_name: str) -> None:
-    """At a worker's start: the runs that it was stopped in."""
+    """At a worker's start, or its loss: the runs that it was stopped in."""
     for run in Run.objects.filter(verdict="", trace__device__worker__name=worker_name).select_related(
         "trace"
     ):

@@ -137,7 +137,7 @@ class Server:
 
             with psycopg.connect(url, row_factory=psycopg.rows.dict_row) as database:
                 # As SQLite gives it.
-                database.adapters.register_loader("jsonb", psycopg.types.string.TextLoader)
+                database.adapters.register_loader("json", psycopg.types.string.TextLoader)
                 cursor = database.execute(query.replace("%", "%%").replace("?", "%s"), values)
                 return cursor.fetchall() if cursor.description else []
         path = self.home / "agentweb.sqlite3"

@@ -154,7 +154,8 @@ def test_a_worker_is_killed_during_a_flow(team, worker, session, phone, backgrou
     assert (running.result().exit_code, keys_pressed(phone)) == (3, [29])
     [(key,)] = team.query("SELECT key FROM sessions_app_run WHERE id = %s", run_id)
     status = get(team.web, "task status", run_id=key)
-    assert (status["outcome"], status["steps"][0]["state"]) == ("undetermined", "passed")
+    assert [step["state"] for step in status["steps"]] == ["passed", "not run", "not run"]
+    assert get(team.web, "trace show", id=status["trace_id"])["outcome"] == "undetermined"
     pays_once_more(team, session, phone)
     assert keys_pressed(phone) == [29]
 
@@ -186,6 +187,9 @@ def test_a_frozen_worker_is_given_up_and_sends_nothing_when_it_thaws(team, backg
     team.wait_for(worker)
     session, phone = pay_screen(team, worker), worker.phone
     waiting = begin_tap_on_later(session, phone)
+    flow = background(run, session, "wait text Later timeout_ms=100000\nback")
+    unfinished = "SELECT 1 FROM sessions_app_run WHERE verdict = ''"
+    eventually(lambda: team.query(unfinished))
 
     worker.process.send_signal(signal.SIGSTOP)
 
@@ -193,11 +197,13 @@ def test_a_frozen_worker_is_given_up_and_sends_nothing_when_it_thaws(team, backg
     refused = pay(session)
     assert (refused.code, refused.error["context"]["input_sent"]) == ("ERR_WORKER_LOST", False)
     team.wait_for(worker, "worker lost")
+    assert flow.result().exit_code == 3
+    eventually(lambda: not team.query(unfinished))
     phone.show(screen(button("Later"), button("Pay", (40, 900, 1040, 1040))))
     worker.process.send_signal(signal.SIGCONT)
     team.wait_for(worker)
     pays_once_more(team, session, phone)
-    assert tapped(phone) == ["Pay"]
+    assert (tapped(phone), keys_pressed(phone)) == (["Pay"], [])
 
     session.do("session stop")
     worker.stop()

@@ -4,13 +4,17 @@ Django keeps one until the request ends. A worker has no requests, and hundreds 
 So state that belongs to a connection, such as a `SET`, lasts only while a cursor stays open.
 """
 
+import json
 import select
 import time
+from functools import partial
 from typing import Any
 
-from django.db.backends.postgresql import base
+from django.db.backends.postgresql import base, operations
 from django.db.backends.utils import CursorWrapper
 from psycopg import OperationalError
+from psycopg.types.json import Json
+from psycopg.types.string import TextLoader
 from psycopg_pool import PoolTimeout
 
 from agentweb.core.calls import current_deadline
@@ -32,11 +36,21 @@ class _Cursor(CursorWrapper):
             self.db.release_if_unused()
 
 
+class _Operations(operations.DatabaseOperations):
+    def adapt_json_value(self, value: Any, encoder: Any) -> Json:
+        return Json(value, dumps=partial(json.dumps, cls=encoder))
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    # jsonb sorts an object's keys, and their order is part of a recorded request. No query looks inside one.
+    data_types = base.DatabaseWrapper.data_types | {"JSONField": "json"}
+    ops_class = _Operations
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.open_cursors: set[_Cursor] = set()
         self._is_connecting = False
+        self._params: dict[str, Any] | None = None
 
     def connect(self) -> None:
         self.open_cursors.clear()
@@ -45,6 +59,14 @@ class DatabaseWrapper(base.DatabaseWrapper):
             super().connect()
         finally:
             self._is_connecting = False
+
+    def get_connection_params(self) -> dict[str, Any]:
+        """Django asks at each checkout."""
+        if self._params is None:
+            self._params = super().get_connection_params()
+            # Django decodes JSON itself.
+            self._params["context"].register_loader("json", TextLoader)
+        return self._params
 
     def get_new_connection(self, conn_params: Any) -> Any:
         deadline = current_deadline.get()
