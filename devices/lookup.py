@@ -30,7 +30,9 @@ def attached_devices(*, described: bool = True) -> list[Device]:
 
 def adb_fault() -> str | None:
     worker = Worker.objects.filter(is_alive=True).exclude(adb_fault="").first()
-    return worker and (f"On {worker.name}: {worker.adb_fault}" if settings.TEAM else worker.adb_fault)
+    if worker is None:
+        return None
+    return f"On {worker.name}: {worker.adb_fault}" if settings.TEAM else worker.adb_fault
 
 
 def choose_worker(name: str | None) -> Worker:

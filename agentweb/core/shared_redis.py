@@ -48,7 +48,9 @@ def push_reply(address: str, sealed: bytes, patience_s: float) -> None:
     while True:
         try:
             pipeline = client().pipeline(transaction=False)
-            pipeline.rpush(address, sealed).expire(address, _REPLY_LASTS_S).execute()
+            pipeline.rpush(address, sealed)
+            pipeline.expire(address, _REPLY_LASTS_S)
+            pipeline.execute()
         except RedisError as fault:
             if time.monotonic() >= give_up_at:
                 logger.error("A reply was lost, because Redis did not take it: %s", fault)
@@ -64,7 +66,7 @@ def read_replies(on_reply: Callable[[bytes], None]) -> str:
 
     def read() -> None:
         # Redis drops a subscriber as soon as its process dies, however busy that was before.
-        presence, looked_at = client().pubsub(), 0.0  # type: ignore[no-untyped-call]
+        presence, looked_at = client().pubsub(), 0.0
         while True:
             try:
                 if not presence.subscribed:

@@ -45,7 +45,7 @@ def serve(address: str, port: int | None, demo: hosting.Demo, on_ready: Callable
         from agentweb.core import dispatch, events, tasks
         from agentweb.server.transport import WebServer, loop
 
-        demo_serial = host and host.start(settings.WORKER_NAME)
+        demo_serial = host.start(settings.WORKER_NAME) if host else None
         _start_upkeep(cleanup)
         info = home.ServerInfo(url=url, token=settings.OWNER_TOKEN, pid=os.getpid(), socket=str(socket_path))
         if settings.TEAM:

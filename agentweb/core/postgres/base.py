@@ -37,7 +37,7 @@ class _Cursor(CursorWrapper):
 
 
 class _Operations(operations.DatabaseOperations):
-    def adapt_json_value(self, value: Any, encoder: Any) -> Json:
+    def adapt_json_value(self, value: Any, encoder: Any) -> Any:
         return Json(value, dumps=partial(json.dumps, cls=encoder))
 
 
@@ -72,8 +72,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         deadline = current_deadline.get()
         patience_s = min(deadline.remaining_s(), _LONGEST_WAIT_S) if deadline else _USUAL_WAIT_S
         give_up_at = time.monotonic() + patience_s
-        pool = self.pool
-        assert pool is not None
+        pool = self.pool  # type: ignore[attr-defined]
         pool.open()
         while True:
             try:
