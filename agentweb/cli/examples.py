@@ -28,6 +28,7 @@ expect exists --id cart
 expect gone text:Error
 expect current-app --package dev.agentweb.shop
 batch 'app launch dev.agentweb.shop' 'action tap id:guest' 'expect text Products'
+batch --settle 'action set-text id:email ada@example.com' 'action tap id:sign_in'
 batch - < steps.txt
 device list
 device set animations off
@@ -47,6 +48,7 @@ emulator start Pixel_8
 emulator snapshot save emulator-5554 signed-in
 mirror install
 task record -o checkout.aea
+task record --before-crash --reset dev.agentweb.shop -o checkout.aea
 task validate flows
 task run checkout.aea --env USER=ada --secret PASSWORD
 task test flows --junit junit.xml --retries 1
