@@ -1,27 +1,22 @@
-"""The server's JSON-RPC methods."""
+"""The server's methods for reading the screen, for keys and text, and for the display."""
 
 import base64
-import inspect
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, TypeVar, get_origin
+from typing import Any
 
 from ..system.android import Android
 from ..system.keycodes import KEY_CODES, META_CTRL, META_CTRL_LEFT
 from ..system.properties import PROPERTIES, SDK
 from ..ui import theme
-from ..ui.geometry import Point
 from . import hierarchy, selectors
-from .selectors import Match, Selector
+from .registry import method, require
+from .selectors import Selector
 
-CLICK_HOLD_MS = 100
-STEP_MS = 5
-DRAG_HOLD_MS = 600
 POLL_SECONDS = 0.1
 ACCESSIBILITY_TIMEOUT_SECONDS = 5.0
 INJECTION_TIMEOUT_SECONDS = 30.0
-NOT_FOUND = "androidx.test.uiautomator.UiObjectNotFoundException"
 _KEYS = {
     **{name: name.upper() for name in ("home", "back", "menu", "search", "enter", "del", "camera", "power")},
     **{name: f"DPAD_{name.upper()}" for name in ("left", "right", "up", "down", "center")},
@@ -29,50 +24,6 @@ _KEYS = {
     "delete": "DEL",
     "recent": "APP_SWITCH",
 }
-_JSON_TYPES: dict[object, tuple[type, ...]] = {float: (int, float), str: (str, type(None))}
-
-Handler = TypeVar("Handler", bound=Callable[..., object])
-
-
-class JavaError(Exception):
-    def __init__(self, java_class: str, detail: str) -> None:
-        self.java_class = java_class
-        self.detail = detail
-
-
-class Method(NamedTuple):
-    handler: Callable[..., object]
-    types: list[tuple[type, ...]]
-    required: int
-    is_input: bool
-
-    def accepts(self, params: list[object]) -> bool:
-        fitting = (isinstance(value, types) for value, types in zip(params, self.types, strict=False))
-        return self.required <= len(params) <= len(self.types) and all(fitting)
-
-
-METHODS: dict[str, list[Method]] = {}  # a name can be overloaded
-
-
-def method(name: str, is_input: bool = False) -> Callable[[Handler], Handler]:
-    def register(handler: Handler) -> Handler:
-        parameters = list(inspect.signature(handler).parameters.values())[1:]
-        types = [
-            _JSON_TYPES.get(p.annotation, (get_origin(p.annotation) or p.annotation,)) for p in parameters
-        ]
-        required = sum(parameter.default is parameter.empty for parameter in parameters)
-        METHODS.setdefault(name, []).append(Method(handler, types, required, is_input))
-        return handler
-
-    return register
-
-
-def _require(android: Android, selector: Selector) -> Match:
-    with android.lock:
-        if match := selectors.find(android.frame(), selector):
-            return match
-    fields = (f"{key.upper()}={value}" for key, value in selector.items() if key != "mask" and value != [])
-    raise JavaError(NOT_FOUND, f"UiSelector[{', '.join(fields)}]")
 
 
 def app_answers(android: Android, timeout_seconds: float, message: str = "") -> bool:
@@ -165,7 +116,7 @@ def count(android: Android, selector: Selector) -> int:
 
 @method("objInfo")
 def object_info(android: Android, selector: Selector) -> dict[str, object]:
-    return selectors.object_info(_require(android, selector).view)
+    return selectors.object_info(require(android, selector).view)
 
 
 @method("objInfoOfAllInstances")
@@ -177,109 +128,12 @@ def all_object_infos(android: Android, selector: Selector) -> list[dict[str, obj
 
 @method("getText")
 def get_text(android: Android, selector: Selector) -> str | None:
-    return _require(android, selector).view.text or None
+    return require(android, selector).view.text or None
 
 
 @method("getLastToast")
 def get_last_toast(_android: Android) -> None:
     """No app here shows toasts."""
-
-
-# Touch
-
-
-@method("click", is_input=True)
-def click(android: Android, x: float, y: float, hold_ms: float = CLICK_HOLD_MS) -> bool:
-    if int(x) < 0 or int(y) < 0:
-        return False
-    android.touchscreen.tap(int(x), int(y), int(hold_ms))
-    return True
-
-
-@method("click", is_input=True)
-def click_object(android: Android, selector: Selector) -> bool:
-    return click(android, *_require(android, selector).view.bounds.center)
-
-
-@method("swipe", is_input=True)
-def swipe(android: Android, x: float, y: float, end_x: float, end_y: float, steps: float) -> bool:
-    return swipe_points(android, [x, y, end_x, end_y], steps)
-
-
-@method("swipePoints", is_input=True)
-def swipe_points(android: Android, coordinates: list[float], steps: float) -> bool:
-    points = [(int(x), int(y)) for x, y in zip(coordinates[::2], coordinates[1::2], strict=False)]
-    if points:
-        android.touchscreen.stroke(points, max(1, int(steps)) * STEP_MS * (len(points) - 1))
-    return bool(points)
-
-
-@method("drag", is_input=True)
-def drag(android: Android, x: float, y: float, end_x: float, end_y: float, steps: float) -> bool:
-    points = [(int(x), int(y)), (int(end_x), int(end_y))]
-    android.touchscreen.stroke(points, max(1, int(steps)) * STEP_MS, DRAG_HOLD_MS)
-    return True
-
-
-@method("injectInputEvent", is_input=True)
-def inject_input_event(android: Android, action: float, x: float, y: float, _meta: float) -> bool:
-    touchscreen = android.touchscreen
-    if action == 0:
-        touchscreen.down(int(x), int(y))
-        return True
-    if action == 1:
-        return touchscreen.up(int(x), int(y))
-    return action == 2 and touchscreen.move(int(x), int(y))
-
-
-@method("gesture", is_input=True)
-def gesture(
-    android: Android,
-    selector: Selector,
-    start1: dict[str, Any],
-    start2: dict[str, Any],
-    end1: dict[str, Any],
-    end2: dict[str, Any],
-    steps: float,
-) -> bool:
-    """The selector is never looked up: the points alone say where the fingers go."""
-
-    def point(value: dict[str, Any]) -> Point:
-        return int(value.get("x", 0)), int(value.get("y", 0))
-
-    android.touchscreen.pinch(
-        (point(start1), point(end1)), (point(start2), point(end2)), int(steps) * STEP_MS
-    )
-    return True
-
-
-@method("pinchIn", is_input=True)
-def pinch_in(android: Android, selector: Selector, percent: float, steps: float) -> bool:
-    return _pinch(android, selector, percent, steps, inwards=True)
-
-
-@method("pinchOut", is_input=True)
-def pinch_out(android: Android, selector: Selector, percent: float, steps: float) -> bool:
-    return _pinch(android, selector, percent, steps, inwards=False)
-
-
-def _pinch(android: Android, selector: Selector, percent: float, steps: float, inwards: bool) -> bool:
-    finger_half_width = 20
-    if not 0 <= percent <= 100:
-        raise JavaError("java.lang.IllegalArgumentException", "Percent must be between 0 and 100")
-    with android.lock:
-        matches = selectors.find_in_active_window(android.frame(), selector)
-    if not matches:
-        raise JavaError(NOT_FOUND, "UiSelector[]")
-    bounds = matches[0].view.bounds
-    if bounds.width <= 2 * finger_half_width:
-        raise JavaError("java.lang.IllegalStateException", "Object width is too small for operation")
-    (x, y), far = bounds.center, int(bounds.width / 2 * percent / 100)
-    start, end = (far, finger_half_width) if inwards else (finger_half_width, far)
-    android.touchscreen.pinch(
-        ((x - start, y), (x - end, y)), ((x + start, y), (x + end, y)), int(steps) * STEP_MS
-    )
-    return True
 
 
 # Keys and text
@@ -312,16 +166,16 @@ def press_key(android: Android, name: str) -> bool:
 @method("setText", is_input=True)
 def set_text(android: Android, selector: Selector, text: str) -> bool:
     if not selectors.is_plain(selector):
-        return android.keys.set_text(*_require(android, selector), text or "")
+        return android.keys.set_text(*require(android, selector), text or "")
     # The tap lands on whatever is at the centre, and the selector is then looked up again.
-    android.touchscreen.tap(*_require(android, selector).view.bounds.center, hold_ms=0)
-    android.keys.set_text(*_require(android, selector), text or "")
+    android.touchscreen.tap(*require(android, selector).view.bounds.center, hold_ms=0)
+    android.keys.set_text(*require(android, selector), text or "")
     return True
 
 
 @method("clearTextField", is_input=True)
 def clear_text_field(android: Android, selector: Selector) -> None:
-    android.keys.set_text(*_require(android, selector), "")
+    android.keys.set_text(*require(android, selector), "")
 
 
 @method("clearInputText", is_input=True)

@@ -12,7 +12,9 @@ from ..pipes import Hangup
 from ..records import Request
 from ..system.android import Android
 from ..system.processes import SHELL_UID
-from .methods import INJECTION_TIMEOUT_SECONDS, METHODS, NOT_FOUND, JavaError, app_answers
+from . import touches  # noqa: F401  (registers them)
+from .methods import INJECTION_TIMEOUT_SECONDS, app_answers
+from .registry import METHODS, NOT_FOUND, JavaError
 
 IDLE_SECONDS = 5.0
 DEFAULT_CONFIGURATOR = {
