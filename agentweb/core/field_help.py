@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 
+@cache
 def described_fields(model: type[BaseModel]) -> dict[str, FieldInfo]:
     """`model_fields`, each described by the docstring in the class that last declared it."""
     docstrings: dict[str, str] = {}

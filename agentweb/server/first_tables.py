@@ -22,7 +22,8 @@ def create_if_empty() -> bool:
         return False
     applied = MigrationRecorder.Migration
     with connection.schema_editor() as editor:
-        for model in [applied, *apps.get_models()]:
+        editor.create_model(applied)
+        for model in apps.get_models():
             if model._meta.can_migrate(connection):
                 editor.create_model(model)
         applied._default_manager.bulk_create(applied(app=app, name=name) for app, name in sorted(migrations))

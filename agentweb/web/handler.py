@@ -42,4 +42,6 @@ class Handler(ASGIHandler):
 
     async def _answer(self, scope: dict[str, Any], body: Any, send: Any) -> None:
         request, refusal = self.create_request(scope, body)
-        await self.send_response(await self.get_response_async(request) if request else refusal, send)
+        response = await self.get_response_async(request) if request else refusal
+        assert response is not None
+        await self.send_response(response, send)
