@@ -1,8 +1,9 @@
 """Ways to look at the dashboard as a person does."""
 
+import base64
 import io
 
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -70,12 +71,12 @@ def log_followers(phone):
 
 def drop(page, name, content):
     files = page.evaluate_handle(
-        """([name, bytes]) => {
+        """([name, encoded]) => {
           const transfer = new DataTransfer();
-          transfer.items.add(new File([new Uint8Array(bytes)], name));
+          transfer.items.add(new File([Uint8Array.from(atob(encoded), (byte) => byte.charCodeAt(0))], name));
           return transfer;
         }""",
-        [name, list(content)],
+        [name, base64.b64encode(content).decode()],
     )
     page.dispatch_event("main", "drop", {"dataTransfer": files})
 
@@ -84,14 +85,23 @@ _CUT_OFF = """() => [...document.querySelectorAll("a, button, input, select, can
   .filter((control) => control.checkVisibility())
   .filter((control) => control.getBoundingClientRect().right > innerWidth)
   .map((control) => control.outerHTML)"""
+# Only these come back: Playwright takes longer to carry the whole result than axe takes to find it.
+_VIOLATIONS = """async (within) =>
+  (await axe.run(within ?? document, { resultTypes: ["violations"], preload: false })).violations"""
+
+
+def serious_findings(page, within=None):
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE_SCRIPT)
+    found = page.evaluate(_VIOLATIONS, within)
+    serious = [each for each in found if each["impact"] in ("serious", "critical")]
+    return [
+        f"{each['id']}: {node['html']} {node['failureSummary']}" for each in serious for node in each["nodes"]
+    ]
 
 
 def faults_of(page, within=None):
-    found = Axe().run(page, within, {"resultTypes": ["violations"], "preload": False}).response["violations"]
-    serious = [each for each in found if each["impact"] in ("serious", "critical")]
-    faults = [
-        f"{each['id']}: {node['html']} {node['failureSummary']}" for each in serious for node in each["nodes"]
-    ]
+    faults = serious_findings(page, within)
     if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
         faults.append("The page scrolls sideways.")
     return faults + page.evaluate(_CUT_OFF)

@@ -14,10 +14,12 @@ def references_in(part):
 
 
 def test_a_route_is_tried_out_offline_in_either_theme(page, server, session, phone):
+    # Swagger UI takes seconds over 200 routes, and far longer on a busy machine.
+    page.set_default_timeout(90_000)
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     page.goto("/sessions/")
-    with page.expect_response("**/openapi.json", timeout=60_000) as fetched:
+    with page.expect_response("**/openapi.json") as fetched:
         page.get_by_role("link", name="API reference").click()
     schema = fetched.value.json()
     known = {f"#/components/schemas/{name}" for name in schema["components"]["schemas"]}

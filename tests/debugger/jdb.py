@@ -4,12 +4,13 @@ import os
 import re
 import subprocess
 
+from tests.debugger.programs import QUICK_START
 from tests.support import needs
 
 
 class Jdb:
     def __init__(self, port):
-        command = [needs.jdk("jdb"), "-J-Duser.language=en", "-attach", f"127.0.0.1:{port}"]
+        command = [needs.jdk("jdb"), *QUICK_START, "-J-Duser.language=en", "-attach", f"127.0.0.1:{port}"]
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0
         )

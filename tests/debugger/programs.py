@@ -14,6 +14,8 @@ from tests.support import needs
 SOURCES = Path(__file__).with_name("sources")
 MAPPING = SOURCES / "mapping.txt"
 _BUILT = needs.ROOT / ".tools" / "programs"
+# For a tool that runs for seconds, the optimising compiler costs more than it saves.
+QUICK_START = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"]
 
 
 def line(file, mark):
@@ -36,7 +38,7 @@ def _compiled(compiler, sources, suffix, command):
         if not built.exists():
             partial = built.with_stem("partial")
             ran = subprocess.run(
-                [compiler, *command, "-d", partial, *sources], capture_output=True, text=True
+                [compiler, *QUICK_START, *command, "-d", partial, *sources], capture_output=True, text=True
             )
             assert ran.returncode == 0, ran.stderr
             partial.rename(built)

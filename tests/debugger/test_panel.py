@@ -1,8 +1,8 @@
 """The dashboard's panel, in a real browser."""
 
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.dashboard.pages import serious_findings
 from tests.debugger import programs
 from tests.debugger.programs import line
 from tests.support.scenes import SHOP
@@ -46,8 +46,7 @@ def test_a_person_attaches_stops_looks_steps_and_resumes(install, page, session,
     expect(variable(panel, "price > 400")).to_contain_text("true")
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
-        found = Axe().run(page, context="#debugger").response["violations"]
-        assert [each["id"] for each in found if each["impact"] in ("serious", "critical")] == []
+        assert serious_findings(page, within="#debugger") == []
 
     panel.get_by_role("button", name="Step over").click()
 

@@ -17,6 +17,8 @@ QUIET_ARGUMENTS = [
     "--no-pings",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
+# Drawing directly is cheaper than emulating a graphics card.
+_NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]
 _REPORT_VIOLATIONS = """
 addEventListener("securitypolicyviolation", (event) => {
   reportError(new Error(`CSP: ${event.violatedDirective} blocked ${event.blockedURI}`));
@@ -41,7 +43,7 @@ def _chromium():
     expect.set_options(timeout=PATIENCE_MS)
     with _running_loop(None):
         playwright = sync_playwright().start()
-        launched = playwright.chromium.launch(executable_path=executable, args=QUIET_ARGUMENTS)
+        launched = playwright.chromium.launch(executable_path=executable, args=QUIET_ARGUMENTS + _NO_GPU)
         loop = asyncio.get_running_loop()
     yield launched, loop
     with _running_loop(loop):
@@ -64,6 +66,8 @@ def open_page(browser):
 
     def open_one(server, *, signed_in=True, **options):
         defaults = {"viewport": {"width": 1280, "height": 800}, "base_url": server.url}
+        # Every frame of a transition would be drawn, and a click would wait for its end.
+        defaults["reduced_motion"] = "reduce"
         context = browser.new_context(**defaults | options)
         contexts.append(context)
         context.set_default_timeout(PATIENCE_MS)
