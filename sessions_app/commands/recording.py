@@ -25,7 +25,7 @@ class RecordInput(SourceInput):
     id: Annotated[str | None, Field(max_length=500)] = None
     """A trace or a session, by its id or link. Without it, your open session."""
     name: Annotated[str | None, Field(max_length=200)] = None
-    """The flow's name. Without it, the trace's label."""
+    """The flow's name. Without it, the trace's label, or else its file's name."""
     before_crash: bool = False
     """End before the input that crashed the app."""
     reset: Annotated[str | None, Field(max_length=255, pattern=r"^[A-Za-z0-9_.]+$")] = None
@@ -64,9 +64,9 @@ def record(call: Call, args: RecordInput) -> Recorded:
         raise CommandError(
             TraceCode.TRACE_INVALID, message, "Run `agentweb trace start`, act or click, and stop it."
         )
-    name = (args.name or story.trace.label).strip() or "recorded flow"
+    name = (args.name or story.trace.label).strip()
     script = recording.script(name)
-    file_name = (re.sub(r"\W+", "-", name).strip("-").lower()[:60] or "flow") + ".aea"
+    file_name = (re.sub(r"\W+", "-", name).strip("-").lower()[:60] or "recorded-flow") + ".aea"
     warnings = recording.warnings[:10]
     try:
         compile_flow(file_name, script, Variables(validating=True))

@@ -60,7 +60,9 @@ class Recording:
 
     def script(self, name: str) -> str:
         params = [f"# @param {key} {what}" for key, what in self.params.items()]
-        return "\n".join([f"name {aea_text(' '.join(name.split()))}", *params, "", *self.lines, ""])
+        # Without one it goes by its file's name, so that two recordings do not share a history.
+        named = [f"name {aea_text(' '.join(name.split()))}"] if name else []
+        return "\n".join([*named, *params, "", *self.lines, ""]).lstrip("\n")
 
     def write(self) -> None:
         self._write_steps()
