@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from agentweb.core.errors import Code, CommandError
 from agentweb.mcp.catalogue import SHOWN_WITH_THEIR_FILE
 from agentweb.mcp.link import Fields
-from agentweb.mcp.tools import Tool, table, tool_name
+from agentweb.mcp.tools import BATCH_STEP, Tool, table, tool_name
 
 _ONLY_ALONE = (*SHOWN_WITH_THEIR_FILE, "artifact get", "session stop")
 _JSON_TYPES: dict[str, type | tuple[type, ...]] = {
@@ -68,6 +68,8 @@ def _step(number: int, given: Fields, tools: Mapping[str, Tool]) -> Fields:
     name = tool_name(str(given.get("command")))
     step = {key: value for key, value in given.items() if value is not None}
     try:
+        if "command" not in step or "arguments" in step:
+            raise CommandError(Code.INVALID_REQUEST, "It has another shape.", f"Write it as {BATCH_STEP}.")
         if step.keys() & {"device", "serial", "session_id"}:
             raise CommandError(
                 Code.INVALID_REQUEST, "It names a device or a session.", "Give batch `device`."

@@ -23,22 +23,20 @@ async def announce(client: str, request_id: object) -> None:
 
 
 @asynccontextmanager
-async def watch(client: str, request_id: object, is_wanted: bool) -> AsyncIterator[asyncio.Future[object]]:
-    """Gives a future that is done once the call is cancelled."""
-    if not is_wanted:
-        yield asyncio.Future()
+async def watch(client: str | None, request_id: object) -> AsyncIterator[asyncio.Future[object]]:
+    """Gives a future that is done once the call is cancelled. Without a client, that is never."""
+    unheard: asyncio.Future[object] = asyncio.Future()
+    if client is None:
+        yield unheard
         return
     layer, group = events.layer(), _group(client, request_id)
     channel = await layer.new_channel()
-    await layer.group_add(group, channel)
     heard: asyncio.Future[object] = asyncio.ensure_future(layer.receive(channel))
     try:
+        await layer.group_add(group, channel)
         if group in _recent:
-            overtaken: asyncio.Future[object] = asyncio.Future()
-            overtaken.set_result(None)
-            yield overtaken
-        else:
-            yield heard
+            unheard.set_result(None)
+        yield unheard if unheard.done() else heard
     finally:
         heard.cancel()
         await layer.group_discard(group, channel)

@@ -57,10 +57,11 @@ async def serve(
     caller = caller_of(scope)
     body = await _body(receive)
     message = _message_in(body)
-    client = f"{caller.user_id} {dict(scope['headers']).get(_CLIENT_ID, b'')[:100].decode('latin-1')}"
-    is_named = _CLIENT_ID in dict(scope["headers"])
-    params = message.get("params")
-    if is_named and message.get("method") == "notifications/cancelled" and isinstance(params, dict):
+    method, params = message.get("method"), message.get("params")
+    # A newer client has none, and cancels by hanging up.
+    client_id = dict(scope["headers"]).get(_CLIENT_ID)
+    client = f"{caller.user_id} {client_id.hex()}" if client_id else None
+    if client and method == "notifications/cancelled" and isinstance(params, dict):
         await cancelling.announce(client, params.get("requestId"))
     unread = [{"type": "http.request", "body": body}]
     has_replied = False
@@ -71,7 +72,7 @@ async def serve(
     async def reply(event: Message) -> None:
         nonlocal has_replied
         has_replied = True
-        if event["type"] == "http.response.start" and message.get("method") == "initialize":
+        if event["type"] == "http.response.start" and method == "initialize":
             # Nothing is kept under it. It only tells one client's request ids from another's.
             event = event | {"headers": [*event["headers"], (_CLIENT_ID, secrets.token_hex(16).encode())]}
         await send(event)
@@ -81,12 +82,12 @@ async def serve(
         async with (manager := _manager(caller, groups, device)).run():
             await manager.handle_request(scope, replay, reply)  # type: ignore[arg-type]
 
-    may_be_cancelled = is_named and message.get("method") == "tools/call"
-    async with cancelling.watch(client, message.get("id"), may_be_cancelled) as cancelled:
+    async with cancelling.watch(client if method == "tools/call" else None, message.get("id")) as cancelled:
         if not cancelled.done():
-            await _until_first(asyncio.ensure_future(answer()), asyncio.ensure_future(receive()), cancelled)
-        if not has_replied:
-            await _end_unanswered(send)
+            hung_up = asyncio.ensure_future(receive())
+            await _until_first(asyncio.ensure_future(answer()), hung_up, cancelled)
+    if not has_replied:
+        await _end_unanswered(send)
 
 
 def _manager(caller: Caller, groups: frozenset[str], device: str | None) -> StreamableHTTPSessionManager:

@@ -11,10 +11,12 @@ from agentweb.mcp.catalogue import GROUPS, ONLY_IN_A_BATCH, Effect
 
 OPT_IN_GROUPS = [group for group in GROUPS if group != "default"]
 
+BATCH_STEP = '{"command": "action_tap", "ref": "text:Pay"}'
+
 INSTRUCTIONS = """\
 Drives an Android device. Take ui_snapshot once: each action then returns what changed, with fresh refs. \
 Use batch to fill in a form, dismiss the keyboard and submit in one call. \
-A selector ANDs terms such as text:"Pay now", text-contains:, desc:, id:, label:, right-of:text:Mug, nth:2. \
+A selector ANDs terms such as label:"Pay now", text:, text-contains:, id:, right-of:text:Mug, nth:2. \
 Sessions open by themselves; give `device` (a serial) only if several are attached. \
 Hints name CLI commands: `action key` is action_key, --timeout-ms is timeout_ms. \
 Undetermined is neither a pass nor the app's failure. After ERR_OUTCOME_UNKNOWN, look before you repeat. \
@@ -79,7 +81,8 @@ def _as_offered(declared: Tool, shares_disk: bool) -> Tool:
         also = ", ".join(tool_name(name) + "_*" * (" " not in name) for name in ONLY_IN_A_BATCH)
         tool["description"] += f" The last action returns what changed. A command is a tool, or {also}."
         step = {"type": "object", "properties": {"command": {"type": "string"}}, "additionalProperties": True}
-        properties["commands"] = properties["commands"] | {"items": step}
+        said = f"{properties['commands']['description']} For example, {BATCH_STEP}."
+        properties["commands"] = properties["commands"] | {"items": step, "description": said}
     if shares_disk and tool["saves"]:
         # It replaces a file of that name.
         tool["effect"] = Effect.DESTROYS.value

@@ -4,6 +4,9 @@ from tests.support import journey
 from tests.support.mcp import Agent
 from tests.support.scenes import tapped
 
+# A little over the figure in docs/agents.md.
+MOST_BYTES = 8000
+
 
 def assert_done_twice(phone, folder):
     """Once by the agent, and once by its flow, which ends before the crash."""
@@ -17,7 +20,7 @@ def test_by_the_cli(server, phone, tmp_path):
     transcript = journey.walk(journey.ByCli(server, tmp_path), in_batches=True)
 
     assert_done_twice(phone, tmp_path)
-    assert len(transcript.calls) == 13
+    assert transcript.bytes_received < MOST_BYTES
 
 
 def test_by_mcp(server, phone, tmp_path):
@@ -25,4 +28,4 @@ def test_by_mcp(server, phone, tmp_path):
         transcript = journey.walk(journey.ByMcp(server, tmp_path, agent), in_batches=True)
 
     assert_done_twice(phone, tmp_path)
-    assert len(transcript.calls) == 12
+    assert transcript.bytes_received < MOST_BYTES

@@ -112,6 +112,7 @@ def test_a_batch_shows_the_screen_once(agent, phone):
         ("action_tapp", {"ref": "text:Shop"}, "Did you mean action_tap?"),
         ("action_long_tap", {"ref": "text:Shop"}, "a command of batch"),
         ("reliability_gfxinfo", {"package": SHOP, "reset": True}, "It has no 'reset'"),
+        ("batch", {"commands": [{"tool": "action_back"}]}, 'Write it as {"command"'),
         ("batch", {"commands": ["action back"]}, "array of objects"),
         ("batch", {"commands": [{"command": "action_back"}, {"command": "gc"}]}, "Command 2"),
         ("batch", {"commands": [{"command": "action_back"}, {"command": "file_push"}]}, "only by itself"),
@@ -289,8 +290,7 @@ def test_http_refuses_what_is_not_a_signed_call(server, phone, method, path, hea
     assert (answer.status, phone.inputs) == (status, [])
 
 
-@pytest.mark.parametrize("leaving", ["closes its input", "sends SIGTERM"])
-def test_the_device_is_freed_when_the_client_leaves(server, leaving):
+def test_the_device_is_freed_when_the_client_ends_us_by_a_signal(server):
     env = server.env | {"AGENTWEB_URL": server.url, "AGENTWEB_TOKEN": server.token}
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
     messages = [
@@ -308,20 +308,22 @@ def test_the_device_is_freed_when_the_client_leaves(server, leaving):
         assert [json.loads(served.stdout.readline())["id"] for _ in range(2)] == [1, 2]
         assert len(open_sessions(server)) == 1
 
-        served.stdin.close() if leaving == "closes its input" else served.send_signal(signal.SIGTERM)
+        served.send_signal(signal.SIGTERM)
 
         assert served.wait(60) == 0
     assert open_sessions(server) == []
 
 
-def test_stdio_starts_the_server_at_the_first_call(own_rig):
+def test_stdio_starts_the_server_at_the_first_call_and_frees_the_device_at_its_end(own_rig):
     server = own_rig.server
-    with Agent.over_stdio(server.env) as agent:
+    with Agent.over_stdio(server.env, "--device", own_rig.serial) as agent:
         tools = agent.tools()
+        assert f"is for {own_rig.serial} only" in agent("action_tap", ref="text:Shop", device="another").text
         assert not (server.home / "server.json").exists()
 
         agent.do("action_tap", ref="text:Shop")
 
     assert tapped(own_rig.phone) == ["Shop"]
+    eventually(lambda: open_sessions(server) == [])
     assert len(tools) <= 15
     assert len(json.dumps(list(tools.values()))) < 8000
