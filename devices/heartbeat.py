@@ -40,7 +40,7 @@ class Heartbeat:
 
     @property
     def is_current(self) -> bool:
-        return time.time() < self._term.ends_at
+        return clock.now() < self._term.ends_at
 
     def begin(self) -> None:
         """Waits for the lapse of a process elsewhere that had this name, as when a container is replaced."""
@@ -58,7 +58,7 @@ class Heartbeat:
                 self._renew()
 
     def _renew(self) -> None:
-        asked_at = time.time()
+        asked_at = clock.now()
         renewable = self._own_row.filter(is_alive=True)
         is_renewed = self.is_current and renewable.update(alive_until=_lapse())
         if is_renewed and self.is_current:
@@ -77,7 +77,7 @@ class Heartbeat:
             announce_change()
 
     def _begin_term(self, row: QuerySet[Worker]) -> bool:
-        term = Term(clock.latest_shared_now(), _end_of_term(time.time()))
+        term = Term(clock.latest_shared_now(), _end_of_term(clock.now()))
         facts = {"home_id": self._home_id, "key_id": key_id(), "version": self._version}
         # First, or a command that is sent as soon as the row says so would meet the term that has ended.
         tasks.begin_term(term)

@@ -14,12 +14,13 @@ NO_DEVICE_HINT = "Plug in a phone with USB debugging on, start an emulator, or r
 _PROBE_WAIT_S = 2.0
 
 
-def attached_devices(*, described: bool = True) -> list[Device]:
-    """Ready ones first. One that has only just arrived is given a moment to be described."""
+def attached_devices(*, described: bool = True, only: str | None = None) -> list[Device]:
+    """Ready ones first. One that has just arrived, or `only` that one, gets a moment to be described."""
     give_up_at = time.monotonic() + (_PROBE_WAIT_S if described else 0)
     while True:
         devices = list(Device.objects.exclude(state=Device.ABSENT).select_related("worker"))
-        if time.monotonic() >= give_up_at or all(d.probed for d in devices if d.state == Device.READY):
+        awaited = (d for d in devices if d.state == Device.READY and only in (None, d.serial, d.full_address))
+        if time.monotonic() >= give_up_at or all(device.probed for device in awaited):
             break
         time.sleep(0.02)
     alike = Counter(device.serial for device in devices)
@@ -59,7 +60,7 @@ def route_to(device: Device, session_id: str = "") -> Route:
 
 def choose_device(serial: str | None, *, in_any_state: bool = False) -> Device:
     """The device with this SERIAL or SERIAL@WORKER or, without one, the only device that is ready."""
-    devices = attached_devices(described=not in_any_state)
+    devices = attached_devices(described=not in_any_state, only=serial or None)
     ready = [device for device in devices if device.state == Device.READY]
     named = [device for device in devices if serial in (device.serial, device.full_address)]
     candidates = named if serial else ready or devices

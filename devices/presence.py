@@ -34,8 +34,8 @@ def look() -> None:
         dispatch.unusable_workers = unusable
 
 
-def sweep() -> list[Worker]:
-    """Called every second. Returns the workers that it has just given up."""
+def sweep() -> None:
+    """Called every second."""
     global _last_sweep_at, _sweeping_since
     lapsed = Worker.objects.filter(is_alive=True).exclude(alive_until__gte=Now(), alive_until__isnull=False)
     found = list(lapsed)
@@ -43,19 +43,16 @@ def sweep() -> list[Worker]:
     if now - _last_sweep_at > _RECONNECT_S:
         _sweeping_since = now
     _last_sweep_at = now
-    lost = []
     for worker in found if now - _sweeping_since > _RECONNECT_S else ():
         with transaction.atomic():
             if lapsed.filter(pk=worker.pk).update(is_alive=False):
                 attached = worker.devices.exclude(state=Device.ABSENT)
                 attached.update(state=Device.WORKER_LOST, changed_at=Now())
-                lost.append(worker)
         announce_change()
     long_lost = Device.objects.filter(state=Device.WORKER_LOST, changed_at__lt=Now() - _LOST_DEVICES_SHOW_FOR)
     if long_lost.update(state=Device.ABSENT):
         announce_change()
     look()
-    return lost
 
 
 def _why_unusable(worker: Worker) -> CommandError | None:

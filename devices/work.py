@@ -8,8 +8,9 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from django.db import IntegrityError
-from django.utils import timezone
+from django.db.models.functions import Now
 
+from agentweb.core import clock
 from agentweb.core.calls import Deadline, Job
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller, Role
@@ -33,7 +34,7 @@ class Running:
 
     @property
     def was_cancelled(self) -> bool:
-        return not self.deadline.remaining_s() and time.time() < self.deadline.at
+        return not self.deadline.remaining_s() and clock.now() < self.deadline.at
 
     def report(self, stage: str, fraction: float | None = None) -> None:
         if stage != self.row.stage or time.monotonic() - self._reported_at > _REPORT_EVERY_S:
@@ -58,7 +59,7 @@ class Running:
     def finish(self, state: str, stage: str = "") -> None:
         if self._phone:
             _clean_up(self.row, self._phone)
-        self._update(state=state, stage=stage, fraction=None, finished_at=timezone.now())
+        self._update(state=state, stage=stage, fraction=None, finished_at=Now())
 
     def _update(self, **fields: object) -> None:
         for name, value in fields.items():
@@ -111,7 +112,7 @@ def _begin(job: Job, subject: str, deadline: Deadline, phone: Phone | None) -> R
                     f"Wait for it, or end it with `agentweb work cancel {other.row.key}`.",
                     work_id=other.row.key,
                 )
-        Work.objects.filter(finished_at__lt=timezone.now() - _ROWS_LAST).delete()
+        Work.objects.filter(finished_at__lt=Now() - _ROWS_LAST).delete()
         try:
             row = Work.objects.create(
                 key=key,
@@ -121,6 +122,7 @@ def _begin(job: Job, subject: str, deadline: Deadline, phone: Phone | None) -> R
                 command=name,
                 subject=subject,
                 stage="starting",
+                started_at=Now(),
             )
         except IntegrityError:
             raise CommandError(
@@ -141,11 +143,13 @@ def require_own(key: str, caller: Caller) -> Running:
     return work
 
 
-def close_interrupted(worker: Worker) -> None:
-    """At a worker's start, or its loss."""
-    worker.work.filter(state=Work.State.RUNNING).update(
-        state=Work.State.FAILED, stage="The server stopped.", fraction=None, finished_at=timezone.now()
-    )
+def close_interrupted(worker_name: str) -> None:
+    """Its work that no command of this process is doing, as after a restart or an outage of the database."""
+    with _starting:
+        abandoned = Work.objects.filter(worker__name=worker_name, state=Work.State.RUNNING)
+        abandoned.exclude(key__in=list(_running)).update(
+            state=Work.State.FAILED, stage="The server stopped.", fraction=None, finished_at=Now()
+        )
 
 
 def clean_up_after_interrupted(phone: Phone) -> None:

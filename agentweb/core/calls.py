@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from agentweb.core import clock
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller
 from agentweb.core.schema import Input, Output
@@ -16,6 +17,8 @@ from agentweb.core.schema import Input, Output
 if TYPE_CHECKING:
     from agentweb.core.table import Command
 
+# The server puts this in a request's scope: `clock.now()` as it was read.
+ARRIVED_AT = "agentweb.arrived_at"
 # The command that this thread or task is working on, for the log.
 current_diagnostic_id: ContextVar[str | None] = ContextVar("diagnostic_id", default=None)
 # Set on a worker's thread for the length of its command.
@@ -47,11 +50,11 @@ class Deadline:
 
     @classmethod
     def after(cls, seconds: float) -> "Deadline":
-        return cls(time.time() + seconds)
+        return cls(clock.now() + seconds)
 
     def sooner(self, seconds: float) -> "Deadline":
         """For one part of the work. Cancelling either cancels both."""
-        part = Deadline(min(self.at, time.time() + seconds), self._term)
+        part = Deadline(min(self.at, clock.now() + seconds), self._term)
         part._cancelled = self._cancelled
         return part
 
@@ -59,7 +62,7 @@ class Deadline:
         self._cancelled.set()
 
     def remaining_s(self) -> float:
-        now = time.time()
+        now = clock.now()
         if now >= self._term.ends_at:
             self.cancel()
         return 0.0 if self._cancelled.is_set() else max(0.0, self.at - now)

@@ -16,7 +16,7 @@ from kombu.exceptions import OperationalError as BrokerError
 
 from agentweb.core import clock, inbox, replies, request_log, tasks
 from agentweb.core.broker import queue_of
-from agentweb.core.calls import Deadline, Job, current_diagnostic_id
+from agentweb.core.calls import Deadline, Job, Route, current_diagnostic_id
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller
@@ -62,11 +62,12 @@ async def execute(
     *,
     as_text: bool = False,
     budget_s: float | None = None,
+    arrived_at: float | None = None,
     late: Callable[[Reply], None] | None = None,
 ) -> Reply:
     """Authorises, validates, routes, runs and logs one command. It raises only if cancelled.
 
-    `late` is then given the worker's answer, if one still comes.
+    `late` is then given the worker's answer, if one still comes. The deadline counts from `arrived_at`.
     """
     started = time.monotonic()
     diagnostic_id = new_diagnostic_id()
@@ -93,9 +94,10 @@ async def execute(
         command = find_command(name)
         caller.require(command.role, to=name)
         args = command.validate(fields)
-        deadline = Deadline.after(WORK_BUDGET_S + args.patience_s() if budget_s is None else budget_s)
+        budget_s = WORK_BUDGET_S + args.patience_s() if budget_s is None else budget_s
+        deadline = Deadline((arrived_at or clock.now()) + budget_s)
         job = Job(command, args, caller, diagnostic_id, deadline, as_text)
-        job.route = await command.call_type.locate(job)
+        job.route = await _locate(job)
         needs_worker = command.where is not Where.WEB and job.route.worker
         return log(await (_run_on_worker(job, late) if needs_worker else _run_here(job)))
     except asyncio.CancelledError:
@@ -103,6 +105,19 @@ async def execute(
         raise
     except Exception as fault:
         return refuse(replies.explain(fault, diagnostic_id))
+
+
+async def _locate(job: Job) -> Route:
+    try:
+        async with asyncio.timeout(job.deadline.remaining_s() + tasks.ANSWER_GRACE_S):
+            route = await job.command.call_type.locate(job)
+            if route.worker in unusable_workers:
+                # It may have come back within the last second.
+                await in_thread(look_at_workers)
+    except TimeoutError:
+        message = "The deadline passed before the command's device was found."
+        raise _not_sent(job, CommandError(Code.DEADLINE, message, "Try again.")) from None
+    return route
 
 
 async def _run_here(job: Job) -> Reply:
@@ -113,7 +128,8 @@ async def _run_here(job: Job) -> Reply:
 
 
 async def _run_on_worker(job: Job, late: Callable[[Reply], None] | None) -> Reply:
-    await _require_worker(job)
+    if why := unusable_workers.get(job.route.worker):
+        raise _not_sent(job, why)
     exchange = asyncio.ensure_future(_exchange(job)) if late else None
     try:
         return await (asyncio.shield(exchange) if exchange else _exchange(job))
@@ -122,14 +138,6 @@ async def _run_on_worker(job: Job, late: Callable[[Reply], None] | None) -> Repl
         if exchange and late:
             exchange.add_done_callback(lambda it: it.cancelled() or it.exception() or late(it.result()))
         raise
-
-
-async def _require_worker(job: Job) -> None:
-    if job.route.worker in unusable_workers:
-        # It may have come back within the last second.
-        await in_thread(look_at_workers)
-        if why := unusable_workers.get(job.route.worker):
-            raise _not_sent(job, why)
 
 
 async def _exchange(job: Job) -> Reply:
@@ -150,17 +158,25 @@ async def _send(job: Job, sent_at: float) -> None:
     try:
         await publish(job.route.worker, tasks.run, tasks.pack(job, sent_at))
     except BrokerError as fault:
-        if _never_connected(fault):
-            message, remediation = "Redis does not answer.", "Try again in a moment, or check that it runs."
+        if _was_not_taken(fault):
+            message, remediation = (
+                "Redis does not take commands.",
+                "Try again, or check that it runs.",
+            )
             raise _not_sent(job, CommandError(Code.SERVICE_UNAVAILABLE, message, remediation)) from None
         # It may be in the queue, so only the worker or the deadline can tell what became of it.
         logger.warning("Redis did not confirm command %s: %s", job.diagnostic_id, fault)
 
 
-def _never_connected(fault: BaseException | None) -> bool:
-    while fault and not isinstance(fault, ConnectionRefusedError | socket.gaierror):
+def _was_not_taken(fault: BaseException | None) -> bool:
+    """There was no connection, or Redis answered with an error."""
+    from redis import ResponseError
+
+    while fault:
+        if isinstance(fault, ConnectionRefusedError | socket.gaierror | ResponseError):
+            return True
         fault = fault.__cause__ or fault.__context__
-    return fault is not None
+    return False
 
 
 def _ignore(finished: asyncio.Future[Any]) -> None:
@@ -176,6 +192,9 @@ async def cancel_outstanding() -> None:
 
 def publish(worker: str, task: Any, *args: object) -> asyncio.Future[Any]:
     """Puts a Celery task on a worker's queue, without blocking the loop."""
+    if worker in unusable_workers:
+        # An open page would fill a queue that nobody reads.
+        return asyncio.ensure_future(asyncio.sleep(0))
     sending = partial(task.apply_async, args, queue=queue_of(worker), argsrepr="(…)", kwargsrepr="{}")
     return asyncio.get_running_loop().run_in_executor(_publisher, sending)
 

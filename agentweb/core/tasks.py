@@ -1,6 +1,5 @@
 """The worker's side of dispatch. Its tasks return at once, so one slow device holds up no other."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -69,7 +68,7 @@ def run(sealed: str) -> None:
     diagnostic_id = message["diagnostic_id"]
     deadline = Deadline(clock.to_local(message["deadline"]), _term)
     # Nobody awaits these any more, and an earlier term may have run them.
-    is_stale = message["sent_at"] < _term.began_at or deadline.at < time.time() - _REMEMBERED_S
+    is_stale = message["sent_at"] < _term.began_at or deadline.at < clock.now() - _REMEMBERED_S
     if is_stale or not _is_new(diagnostic_id, deadline):
         return
     try:
@@ -88,7 +87,7 @@ def run(sealed: str) -> None:
 def _is_new(diagnostic_id: str, deadline: Deadline) -> bool:
     global _received, _forget_at_size
     if len(_received) >= _forget_at_size:
-        past = time.time() - _REMEMBERED_S
+        past = clock.now() - _REMEMBERED_S
         _received = {key: until for key, until in _received.items() if until > past}
         _forget_at_size = max(_FORGET_FROM, 2 * len(_received))
     is_new = diagnostic_id not in _received
@@ -135,6 +134,10 @@ def _refuse(message: dict[str, Any], error: CommandError) -> None:
 def cancel(diagnostic_id: str) -> None:
     if running := _running.get(diagnostic_id):
         running.deadline.cancel()
+
+
+def is_running(diagnostic_id: str) -> bool:
+    return diagnostic_id in _running
 
 
 def stop_accepting() -> None:

@@ -9,6 +9,7 @@ from agentweb.server.demo import DemoPhone
 
 Demo = Literal["never", "always", "without-device"]
 
+TIDY_EVERY_S = 3.0
 # A new adb server lists USB devices a moment after it answers.
 _USB_SCAN_S = 1.0
 _DEMO_ATTACH_S = 15.0
@@ -45,6 +46,14 @@ class Host:
     def _stop_phone(self) -> None:
         if self._phone:
             self._phone.stop()
+
+
+def close_abandoned_work(worker_name: str) -> None:
+    from devices import work
+    from sessions_app.runs import journal
+
+    work.close_interrupted(worker_name)
+    journal.finish_interrupted(worker_name)
 
 
 def device_lines() -> list[str]:

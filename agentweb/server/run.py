@@ -109,21 +109,21 @@ def _start_web(url: str, cleanup: ExitStack) -> None:
 def _join_team(cleanup: ExitStack) -> None:
     from agentweb.core import dispatch, inbox, shared_redis
     from agentweb.server import team
-    from devices import presence, work
-    from sessions_app.runs import journal
+    from devices import presence
+    from devices.models import Worker
 
-    def watch_workers() -> None:
-        for lost in presence.sweep():
-            # It may never return to do this itself.
-            work.close_interrupted(lost)
-            journal.finish_interrupted(lost.name)
+    def tidy_after_lost_workers() -> None:
+        """They may never return to do it themselves."""
+        for lost in Worker.objects.filter(is_alive=False):
+            hosting.close_abandoned_work(lost.name)
 
     team.join()
     team.publish_site_url()
     inbox.open_address()
     dispatch.look_at_workers = presence.look
-    watch_workers()
-    startup.repeat(watch_workers, _WATCH_EVERY_S, cleanup)
+    presence.sweep()
+    startup.repeat(presence.sweep, _WATCH_EVERY_S, cleanup)
+    startup.repeat(tidy_after_lost_workers, hosting.TIDY_EVERY_S, cleanup)
     startup.repeat(shared_redis.synchronise_clock, _WATCH_EVERY_S, cleanup)
 
 

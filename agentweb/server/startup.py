@@ -5,6 +5,7 @@ import logging
 import os
 import resource
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -28,11 +29,15 @@ def begin() -> Path:
         signal.signal(number, signal.default_int_handler)
     # What start-up makes lives for ever. Collecting it slows the start, and later caused pauses of 120 ms.
     gc.disable()
+    # Twisted would load 5 MB of TLS, which this server leaves to a proxy.
+    sys.modules.setdefault("OpenSSL", None)  # type: ignore[arg-type]
     _allow_more_open_files()
     return _claim_home()
 
 
 def end() -> None:
+    # An old screen is a cycle that only a full collection frees. By default 10 MB of them would wait for one.
+    gc.set_threshold(2000, 3, 1)
     gc.freeze()
     gc.enable()
 

@@ -10,6 +10,8 @@ from daphne import http_protocol, server
 from django.conf import settings
 from twisted.internet.address import UNIXAddress
 
+from agentweb.core import clock
+from agentweb.core.calls import ARRIVED_AT
 from agentweb.core.errors import Code, CommandError
 from agentweb.server import sockets
 from agentweb.web.guard import UNIX_SOCKET
@@ -125,6 +127,7 @@ class WebServer(server.Server):  # type: ignore[misc]
             await protocol.has_room.wait()
 
     def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
+        scope[ARRIVED_AT] = clock.now()
         scope[UNIX_SOCKET] = isinstance(protocol.transport.getHost(), UNIXAddress)
         if scope[UNIX_SOCKET]:
             scope[CLIENT_SOCKET] = protocol.transport.getHandle()

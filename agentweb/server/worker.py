@@ -1,5 +1,8 @@
 """A Celery worker on a thread of the server."""
 
+import logging
+import os
+import signal
 import threading
 
 from agentweb.core import tasks  # noqa: F401  (registers them)
@@ -24,6 +27,15 @@ def start_worker(name: str) -> None:
         without_heartbeat=True,
         ready_callback=lambda _: ready.set(),
     )
-    threading.Thread(target=worker.start, name="celery", daemon=True).start()
+
+    def consume() -> None:
+        try:
+            worker.start()
+        finally:
+            # It would look healthy, and take no command. Whatever supervises it starts another.
+            logging.getLogger(__name__).critical("The worker no longer reads its queue, so it stops")
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=consume, name="celery", daemon=True).start()
     if not ready.wait(_START_TIMEOUT_S):
         raise CommandError(Code.CANNOT_START, "The worker did not start.", "Look in daemon.log.")

@@ -56,6 +56,11 @@ def work(name: str | None, demo: hosting.Demo, on_ready: Callable[[Ready], None]
         events.use_loop(loop)
         ready = Ready(name, host.start(name), hosting.device_lines())
         startup.repeat(fleet.reconcile, _BEAT_EVERY_S, cleanup)
+
+        def tidy() -> None:
+            hosting.close_abandoned_work(ready.name)
+
+        startup.repeat(tidy, hosting.TIDY_EVERY_S, cleanup)
         for number in startup.STOP_SIGNALS:
             loop.add_signal_handler(number, end)
         loop.call_soon(on_ready, ready)

@@ -18,7 +18,8 @@ def _sqlite() -> dict[str, Any]:
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=NORMAL",
+            # Each thread has a connection, and each would otherwise fill a cache of 2 MB.
+            "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=NORMAL;PRAGMA cache_size=-256",
         },
     }
 
@@ -79,6 +80,8 @@ if environment.TEAM:
     # Kombu would keep a caller waiting while it tries again.
     CELERY_BROKER_TRANSPORT_OPTIONS = {**_timeouts, "socket_keepalive": True, "max_retries": 0}
     CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+    # Or one error reply, as from a Redis whose disk is full, would end the worker's consumer.
+    CELERY_BROKER_CHANNEL_ERROR_RETRY = True
     if REDIS_URL.startswith("rediss:") and "ssl_cert_reqs" not in REDIS_URL:
         # Kombu's default is to trust any certificate.
         CELERY_BROKER_URL += f"{'&' if '?' in REDIS_URL else '?'}ssl_cert_reqs=required"

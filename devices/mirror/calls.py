@@ -72,7 +72,7 @@ class PersonCall(DeviceIdCall):
         self._gesture_id = job.args.gesture_id
         self._mailbox = live.mailbox_of(self._gesture_id) if self._gesture_id else None
         made_at = job.args.made_at
-        self._made_at = time.time() if made_at is None else min(time.time(), clock.to_local(made_at))
+        self._made_at = clock.now() if made_at is None else min(clock.now(), clock.to_local(made_at))
         self._fresh_until = self._made_at + FRESH_FOR_S
         self._turn.deadline = Deadline(min(self._fresh_until, job.deadline.at))
 
@@ -94,7 +94,7 @@ class PersonCall(DeviceIdCall):
         """The rest of the gesture, as it happens. It ends early if the caller loses the device."""
         admitted_at = time.monotonic()
         for piece in self._mailbox.read(self.deadline) if self._mailbox else ():
-            self._fresh_until = min(self._made_at + piece.after_ms / 1000, time.time()) + FRESH_FOR_S
+            self._fresh_until = min(self._made_at + piece.after_ms / 1000, clock.now()) + FRESH_FOR_S
             if time.monotonic() - admitted_at > _ADMIT_EVERY_S:
                 self.admit()
                 admitted_at = time.monotonic()
@@ -116,7 +116,7 @@ class PersonCall(DeviceIdCall):
         return self.phone.automation.send(method, list(params), Deadline.after(_ANSWER_S), self.sending)
 
     def _require_fresh(self) -> None:
-        if time.time() > self._fresh_until:
+        if clock.now() > self._fresh_until:
             raise CommandError(
                 Code.DEADLINE,
                 f"The input was dropped, because it was more than {FRESH_FOR_S:.0f} seconds old.",

@@ -7,7 +7,7 @@ from functools import partial
 from django.db.models import Max
 from django.utils import timezone
 
-from agentweb.core import events
+from agentweb.core import events, tasks
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.verdicts import Verdict
@@ -125,10 +125,13 @@ def _close(driver: Driver, run: Run, result: Result) -> None:
 
 
 def finish_interrupted(worker_name: str) -> None:
-    """At a worker's start, or its loss: the runs that it was stopped in."""
+    """Its runs that no command of this process is playing, as after a restart or a database outage."""
     for run in Run.objects.filter(verdict="", trace__device__worker__name=worker_name).select_related(
         "trace"
     ):
+        # Asked again, since it may have ended in order after it was listed.
+        if tasks.is_running(run.diagnostic_id) or Run.objects.filter(pk=run.pk).exclude(verdict="").exists():
+            continue
         last = Step.objects.filter(trace_id=run.trace.root_id).aggregate(last=Max("number"))["last"] or 0
         same_trace = Trace.objects.filter(pk=run.trace_id)
         same_trace.filter(stopped_at=None).update(stopped_at=timezone.now(), last_number=last)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from agentweb.core import clock
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError, code_named
 from agentweb.core.table import COMMANDS
@@ -133,7 +134,7 @@ class _Playing:
         note = " That step's input may have reached the device." * bool(
             error.get("context", {}).get("input_sent")
         )
-        if time.time() < self._deadline.at:
+        if clock.now() < self._deadline.at:
             message = f"{self._flow.label} was cancelled at {where}"
             return CommandError(FlowCode.TASK_CANCELLED, message, f"Nothing more was sent.{note}")
         return _out_of_time(f"{self._flow.label} ran out of time at {where}", f"Nothing more was sent.{note}")
@@ -150,7 +151,7 @@ def getting_ready(deadline: Deadline) -> Iterator[None]:
     try:
         yield
     except CommandError as fault:
-        if time.time() < deadline.at or not fault.code.undetermined:
+        if clock.now() < deadline.at or not fault.code.undetermined:
             raise
         raise _out_of_time("The flow ran out of time before its first step.", "No input was sent.") from None
 

@@ -20,6 +20,7 @@ from tests.debugger import programs
 from tests.debugger.conftest import App
 from tests.flows.support import keys_pressed, run
 from tests.support.adb import free_port
+from tests.support.people import member
 from tests.support.scenes import SHOP, button, calls, screen, tapped
 from tests.support.server import eventually
 from tests.support.services import Postgres, Redis
@@ -222,6 +223,33 @@ def test_redis_restarts_during_a_tap(team, session, phone, background):
     assert (refused.code, refused.error["context"]["input_sent"]) == ("ERR_SERVICE_UNAVAILABLE", False)
     assert (under_way.result().code, tapped(phone)) == (None, ["Pay"])
     pays_once_more(team, session, phone, under_way.result())
+
+
+def test_redis_refuses_every_write_for_a_while(team, session, phone):
+    with team.redis.client() as redis:
+        # As when its disk is full: it answers each write with an error, and reading a queue is a write.
+        redis.config_set("min-replicas-to-write", 1)
+        refused = pay(session)
+        eventually(lambda: redis.info("commandstats")["cmdstat_brpop"]["rejected_calls"] >= len(team.workers))
+        redis.config_set("min-replicas-to-write", 0)
+
+    assert (refused.code, refused.error["context"]["input_sent"]) == ("ERR_SERVICE_UNAVAILABLE", False)
+    pays_once_more(team, session, phone)
+    assert tapped(phone) == ["Pay"]
+
+
+def test_the_deadline_counts_the_time_that_a_token_took_to_check(team, worker, phone, background):
+    person = member(team.web, "operator")
+    phone.show(screen(button("Pay")))
+    session_id = person.call("session start", device_serial=worker.address)["session_id"]
+    unread = team.web.call("token create", name="new", user=person.name)["secret"]
+    headers = within(500) | {"Authorization": f"Bearer {unread}"}
+    with psycopg.connect(team.env["DATABASE_URL"]) as other_process:
+        other_process.execute("LOCK TABLE accounts_token")
+        tap = background(team.web.call, "action tap", session_id=session_id, ref="text:Pay", headers=headers)
+        eventually(lambda: team.query("SELECT 1 FROM pg_locks WHERE waitstart < now() - interval '0.7 s'"))
+
+    assert (tap.result().code, phone.inputs) == ("ERR_DEADLINE", [])
 
 
 def test_a_tap_that_redis_delivers_twice_is_sent_once(team, worker, session, phone, background):
