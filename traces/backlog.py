@@ -40,6 +40,14 @@ def write(step: Step) -> None:
         raise PostponedError from fault
 
 
+def flush() -> None:
+    """One last attempt, as the worker ends."""
+    try:
+        _catch_up()
+    except _AWAY:
+        logger.error("%s answered steps are lost, since the database still takes none.", len(_waiting))
+
+
 def _postpone(step: Step) -> None:
     global _retrier
     with _starting:
