@@ -69,7 +69,13 @@ def acquire(device: Device, caller: Caller, *, unshared: bool, claim: str = "") 
     lapsed = leases.make_way(device.pk, caller, unshared=unshared)
     idle = leases.duration_text(timedelta(seconds=settings.LEASE_IDLE_S))
     for session_id in _end(lapsed, f"it was idle for over {idle}, and {caller.name} took the device"):
-        auditing.note(caller, "end a lapsed session", serial=device.serial, session_id=session_id)
+        auditing.note(
+            caller,
+            "end a lapsed session",
+            serial=device.serial,
+            worker=device.worker.name,
+            session_id=session_id,
+        )
     return leases.grant(device.pk, caller, claim)
 
 

@@ -235,7 +235,8 @@ def _diverge(reply: Replayed, story: Story, step: Step, now: Outcome, player: Pl
         ),
         screen_diff=changed_lines(then, today) if then and today else [],
     )
-    if error and now.exit_code == ExitCode.UNDETERMINED:
+    # A session that somebody stopped says nothing about the app.
+    if error and (now.exit_code == ExitCode.UNDETERMINED or now.error_code == Code.SESSION_EXPIRED.wire_name):
         fault = CommandError(
             code_named(now.error_code), f"Step {place} could not be run.", error["remediation"]
         )

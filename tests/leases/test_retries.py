@@ -8,7 +8,6 @@ from uuid import uuid4
 
 import pytest
 
-from tests.mirror.support import rows
 from tests.support.people import member
 from tests.support.scenes import button, calls, screen, tapped
 from tests.support.server import eventually
@@ -100,13 +99,13 @@ def test_keys_outlive_the_server_hold_no_typed_text_and_expire(own_rig, key):
 
     assert session("action clipboard get", **reading).body == read.body
     assert b"hunter-7-kestrel" in read.body
-    attempts = repr(rows(server, "select * from sessions_app_attempt"))
+    attempts = repr(server.rows("select * from sessions_app_attempt"))
     assert "kestrel" not in attempts
     assert base64.b64encode(read.body).decode()[:40] not in attempts
     assert session("action tap", ref="text:Pay", headers=key).code == "ERR_OUTCOME_UNKNOWN"
     assert tapped(phone) == ["Pay"]
 
-    rows(server, "update sessions_app_attempt set alive_at = datetime(alive_at, '-25 hours')")
+    server.rows("update sessions_app_attempt set alive_at = datetime(alive_at, '-25 hours')")
     session.do("action tap", ref="text:Pay", headers=key)
     assert tapped(phone) == ["Pay", "Pay"]
-    assert len(rows(server, "select * from sessions_app_attempt")) == 1
+    assert len(server.rows("select * from sessions_app_attempt")) == 1

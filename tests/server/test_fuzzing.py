@@ -25,8 +25,16 @@ DEVICE_FAILURES = (
     b"ERR_RECORDING_FAILED",
 )
 
-USUAL = {"ref": "text:Shop", "text": "x", "direction": "up", "start": "coords:5,500", "end": "coords:9,500"}
-USUAL |= {"key": "a", "package": SHOP, "activity": "x", "device_id": 1, "script": "back", "name": "x"}
+USUAL = {
+    "ref": "role:button nth:1",
+    "text": "x",
+    "direction": "up",
+    "start": "coords:5,500",
+    "end": "coords:9,500",
+}
+USUAL |= {"key": "a", "activity": "x", "device_id": 1, "script": "back", "name": "x"}
+USUAL |= {"state": "on", "uri": "shop://cart", "x": 9, "y": 9, "width": 1080, "height": 2400}
+USUAL |= {"remote_path": "/sdcard", "path": "/sdcard", "permission": "android.permission.CAMERA"}
 ODD = {
     "string": ["", "\0", "a\0b", "^g0a0", "x" * 5000, "👩‍💻\n"],
     "integer": [-1, 0, 2**31, 10**30],
@@ -46,7 +54,12 @@ def steered(made_up, schema, known, dice):
     odd = dice.choice(sorted(fields.keys() - {"session_id", "timeout_ms"} or fields))
     kinds = [each.get("type") for each in fields[odd].get("anyOf", [fields[odd]])]
     values = [value for kind in kinds for value in ODD.get(kind, ())] or [None]
-    needed = {*schema.get("required", ()), "timeout_ms", *["session_id"] * (odd != "serial")} & fields.keys()
+    needed = {
+        *schema.get("required", ()),
+        "timeout_ms",
+        "id",
+        *["session_id"] * (odd != "serial"),
+    } & fields.keys()
     sound = {name: known.get(name, made_up.get(name)) for name in sorted(needed)}
     return sound | {odd: made_up[odd] if odd in made_up and dice.random() < 0.6 else dice.choice(values)}
 
@@ -110,7 +123,11 @@ def test_no_request_makes_the_server_fail(fuzzed):
     server = fuzzed
     # Not the local owner, whose paths would be on this machine's disk.
     user, dice = member(server, "admin"), random.Random(SEED)
-    document = schemathesis.openapi.from_dict(server.request("GET", "/api/v1/openapi.json").json)
+    # Or it would spend a fifth of its requests on made-up tokens.
+    config = schemathesis.Config.from_dict({"generation": {"with-security-parameters": False}})
+    document = schemathesis.openapi.from_dict(
+        server.request("GET", "/api/v1/openapi.json").json, config=config
+    )
     headers = user.headers | {"X-Timeout-Ms": "400"}
     faults, succeeded, known = [], 0, {}
 
@@ -120,7 +137,12 @@ def test_no_request_makes_the_server_fail(fuzzed):
             operation = found.ok()
             if not known:
                 user.call("device release")
-                known = USUAL | {"session_id": user.call("session start")["session_id"], "timeout_ms": 1}
+                session_id = user.call("session start")["session_id"]
+                known = USUAL | {"session_id": session_id, "id": session_id, "timeout_ms": 1}
+            # The routes that follow need the shop.
+            known["package"] = "a.b" if operation.path.endswith("/uninstall") else SHOP
+            if EXAMPLES:
+                user.call("app launch", package=SHOP)
             for case in cases_of(operation, EXAMPLES or 4):
                 if isinstance(case.body, dict):
                     case.body = steered(case.body, schema_of(operation), known, dice)
