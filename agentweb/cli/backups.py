@@ -21,6 +21,8 @@ from agentweb.operations.codes import OperationsCode
 if TYPE_CHECKING:
     from agentweb.operations.backup.archive import Manifest
 
+_CHECK_DATABASE = "Check that the database runs and has room, and DATABASE_URL if that is set."
+
 
 def backup(fields: Fields) -> int:
     if fields["file"] != "-":
@@ -121,14 +123,13 @@ def _django(outcome: str, code: ErrorCode) -> Iterator[None]:
         ) from None
     except Error as fault:
         said = str(fault).partition("\n")[0]
-        raise CommandError(code, f"{outcome}: {said}.", "Check that the database can be opened.") from None
+        raise CommandError(code, f"{outcome}: {said}.", _CHECK_DATABASE) from None
 
 
 def _report(fields: Fields, done: str, manifest: "Manifest", warning: str | None = None, **more: Any) -> None:
     facts = {"rows": manifest.rows, "files": manifest.files, "created_at": manifest.created_at}
-    reply = {"status": "done", **facts, "release": manifest.release, **more} | (
-        {"warning": warning} if warning else {}
-    )
+    reply = {"status": "done", **facts, "release": manifest.release, **more}
+    reply |= {"warning": warning} if warning else {}
     line = f"✓ {done} {manifest.rows} rows and {manifest.files} files, as of {manifest.created_at}"
     line += f" -> {more['path']}" if more.get("path", "-") != "-" else ""
     printing.write_result(fields.get("json"), reply, line + (f"\nWarning: {warning}" if warning else ""))

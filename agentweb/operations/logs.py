@@ -14,6 +14,7 @@ from agentweb.core.redaction import mask_everything_known
 # Their messages are about reaching a service, and quote no request.
 _TELLING_FAULTS = ("OperationalError", "InterfaceError", "ConnectionError", "TimeoutError")
 _LONGEST_CHAIN = 8
+_REPEAT_AFTER_S = 10
 
 
 def _message(record: logging.LogRecord) -> str:
@@ -46,6 +47,20 @@ def _without_messages(fault: BaseException | None) -> list[str]:
         lines = ["Traceback (most recent call last):\n", *frames, summary, *lines]
         fault = fault.__cause__ or (None if fault.__suppress_context__ else fault.__context__)
     return lines
+
+
+class NotTooOften(logging.Filter):
+    """While Postgres is down, its pool says so many times a second."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said_at: dict[object, float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.created - self._said_at.get(record.msg, 0) < _REPEAT_AFTER_S:
+            return False
+        self._said_at[record.msg] = record.created
+        return True
 
 
 class TextFormatter(logging.Formatter):

@@ -47,11 +47,13 @@ LOGGING = {
         "text": {"()": "agentweb.operations.logs.TextFormatter"},
         "json": {"()": "agentweb.operations.logs.JsonFormatter"},
     },
+    "filters": {"not_too_often": {"()": "agentweb.operations.logs.NotTooOften"}},
     "handlers": _handlers(),
     # Never lower: uiautomator2 logs typed text at debug level.
     "root": {"handlers": ["server"], "level": "WARNING"},
     "loggers": {
         "agentweb.requests": {"handlers": ["requests"], "level": "INFO", "propagate": False},
+        "psycopg.pool": {"filters": ["not_too_often"]},
         "django.request": {"level": "ERROR"},
     },
 }

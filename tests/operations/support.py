@@ -48,9 +48,10 @@ def assert_holds(got, wanted, where=""):
 
 
 def assert_shows_the_released_home(server, answered):
+    site_url = server.env.get("AGENTWEB_PUBLIC_URL", server.url)
     for path, reply in answered["replies"].items():
         now = server.request("GET", f"/api/v1{path}").text
-        assert_holds(json.loads(now.replace(server.url, "")), reply, path)
+        assert_holds(json.loads(now.replace(site_url, "")), reply, path)
     for page in answered["pages"]:
         assert server.request("GET", page).status == 200, page
     names = set(re.findall(r"([0-9a-f]{64})(\.[a-z]+)", json.dumps(answered)))

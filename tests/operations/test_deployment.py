@@ -154,7 +154,7 @@ def test_logs_are_json_and_an_echoed_secret_is_in_none(stack, web, second_web):
 def test_metrics_count_what_every_web_process_answered(web, second_web):
     for client in (web, second_web, second_web):
         client.call("task list")
-    web.call("task status", run_id="r-0123456789")
+    refused = web.call("task status", run_id="r-0123456789")
 
     def counted(client):
         samples = samples_of(client)
@@ -163,9 +163,7 @@ def test_metrics_count_what_every_web_process_answered(web, second_web):
     eventually(lambda: counted(second_web))
     samples = eventually(lambda: counted(web))
     assert samples["agentweb_command_seconds_bucket", "task list", "+Inf"] == 3
-    assert [outcome for *key, outcome in samples if key == ["agentweb_commands_total", "task status"]] != [
-        "ok"
-    ]
+    assert samples["agentweb_commands_total", "task status", refused.code] == 1
     assert samples["agentweb_worker_up", "demo"] == samples["agentweb_devices", "device", "host"] == 1
     assert web.request("GET", "/api/v1/metrics", signed=False).status == 401
 

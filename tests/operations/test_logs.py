@@ -8,7 +8,7 @@ import pytest
 from django.db import OperationalError
 
 from agentweb.core.calls import current_diagnostic_id
-from agentweb.operations.logs import JsonFormatter, TextFormatter
+from agentweb.operations.logs import JsonFormatter, NotTooOften, TextFormatter
 
 
 def logged_fault(formatter, typed):
@@ -35,3 +35,10 @@ def test_only_a_process_that_knows_the_secrets_quotes_an_exception(monkeypatch, 
     )
     if isinstance(formatter, JsonFormatter):
         assert ("\n" in line, json.loads(line)["diagnostic_id"]) == (False, "0123456789ab")
+
+
+def test_a_repeated_warning_is_said_every_ten_seconds():
+    said = NotTooOften()
+    warnings = [("no connection", 100), ("no connection", 109), ("another", 109), ("no connection", 111)]
+    passed = [said.filter(logging.makeLogRecord({"msg": text, "created": at})) for text, at in warnings]
+    assert passed == [True, False, True, True]

@@ -6,6 +6,8 @@ import sqlite3
 import zipfile
 from contextlib import closing
 
+import pytest
+
 from agentweb.doctor.anonymous import Anonymiser
 from agentweb.doctor.examination import Examination
 from devices.link.adb import AdbLink
@@ -27,6 +29,7 @@ def having(level, findings):
     return {check for check, finding in findings.items() if finding["level"] == level}
 
 
+@pytest.mark.alone
 def test_a_sound_machine_and_a_rival_on_its_phone(rig, server, phone, session):
     session.do("ui snapshot")
     sound = doctor(server)
@@ -66,6 +69,7 @@ def test_a_newer_database_a_home_that_is_a_file_and_a_bad_port(server, tmp_path)
     assert having("problem", misplaced) == {"home", "adb server"}
 
 
+@pytest.mark.alone
 def test_a_device_that_is_unauthorised_or_absent(rig, server, phone):
     assert having("problem", doctor(server, "--device", "R58M123")) == {"R58M123"}
     phone.faults.unauthorized = True
@@ -81,6 +85,7 @@ def test_a_remote_server_is_asked(rig, server, far_away):
     assert having("problem", doctor(server, **far_away | {"AGENTWEB_TOKEN": "wrong"})) == {"server"}
 
 
+@pytest.mark.alone
 def test_a_device_is_examined_harmlessly_and_saved_without_identifiers(rig, server, phone, session, tmp_path):
     phone.launch(SHOP)
     session.do("action set-text", ref="id:email", text="ada@example.com")
@@ -106,6 +111,7 @@ def test_a_device_is_examined_harmlessly_and_saved_without_identifiers(rig, serv
     assert screen.package in {node.package for node in screen.nodes}
 
 
+@pytest.mark.alone
 def test_each_assumption_that_fails_is_named(rig, server, phone):
     broken = {"meminfo": "memory", "gfxinfo": "frames", "dropbox": "reports", "window": "windows"}
     for service in broken:

@@ -87,7 +87,7 @@ def _snapshot() -> Iterator[None]:
 
 def _applied_migrations() -> list[tuple[str, str]]:
     loader = MigrationLoader(connection)
-    if not loader.applied_migrations:
+    if ("traces", "0001_initial") not in loader.applied_migrations:
         raise _nothing_there()
     if loader.applied_migrations.keys() - loader.disk_migrations.keys():
         raise CommandError(
@@ -102,8 +102,8 @@ def _nothing_there() -> CommandError:
     where = "DATABASE_URL's database" if settings.TEAM else settings.HOME
     return CommandError(
         OperationsCode.BACKUP_FAILED,
-        f"No server has used {where}, so there is nothing to back up.",
-        "Run it with the server's own AGENTWEB_HOME or, for a team, its DATABASE_URL and REDIS_URL.",
+        f"No agentweb server has used {where}, so there is nothing to back up.",
+        "Give it the server's own AGENTWEB_HOME. Set DATABASE_URL and REDIS_URL only for a team's server.",
     )
 
 
