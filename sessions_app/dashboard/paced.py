@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, Literal
 
 from channels.generic.websocket import AsyncWebsocketConsumer
+from django.conf import settings
 from pydantic import TypeAdapter
 
 from agentweb.core import events
@@ -20,6 +21,7 @@ logger = logging.getLogger(__name__)
 # A burst of changes becomes one update, which keeps the pages out of a fast agent's way.
 _SHORTEST_INTERVAL_S = 0.25
 _STALLED_AFTER_S = 3.0
+_REREAD_EVERY_S = 15.0
 _MAX_MESSAGE_CHARS = 16_384
 _INTERNAL_ERROR = 4500
 
@@ -32,6 +34,8 @@ class PacedConsumer(AsyncWebsocketConsumer):
     """Daphne has no backpressure, so a change only marks a part as stale, to be read when it can go."""
 
     messages: TypeAdapter[Any] = TypeAdapter(Ack)
+    # Marked now and then in a team, where the word of a change is lost while Redis is away.
+    rereads: tuple[str, ...] = ()
 
     def __init__(self) -> None:
         super().__init__()
@@ -68,6 +72,12 @@ class PacedConsumer(AsyncWebsocketConsumer):
     async def connect(self) -> None:
         await self.accept()
         self.repeat(self._send_update, pause_s=_SHORTEST_INTERVAL_S)
+        if settings.TEAM and self.rereads:
+            self.repeat(self._reread, pause_s=0)
+
+    async def _reread(self) -> None:
+        await asyncio.sleep(_REREAD_EVERY_S)
+        self.mark(*self.rereads)
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         # Channels calls `disconnect` only after an orderly close.

@@ -26,6 +26,8 @@ def ask_stored_tree(request: HttpRequest, dump_file: str, windows_file: str = ""
 class ReviewConsumer(PacedConsumer):
     """Tells a page when to draw itself again. That of a trace also hears of its new steps."""
 
+    rereads = ("changed",)
+
     async def connect(self) -> None:
         trace = await in_thread(Trace.objects.filter(key=self.scope["url_route"]["kwargs"].get("key")).first)
         is_growing = trace and not trace.stopped_at

@@ -62,6 +62,7 @@ class Follow(Input):
 
 class WorkbenchConsumer(PacedConsumer):
     messages = TypeAdapter(Annotated[Ack | Watch | Signal | Ask | Follow, Field(discriminator="type")])
+    rereads = ("status", "missed")
 
     def __init__(self) -> None:
         super().__init__()
@@ -91,9 +92,12 @@ class WorkbenchConsumer(PacedConsumer):
         self.mark("status")
 
     async def leave(self) -> None:
-        await self._hand_back(self.channel_name)
-        await self._ask_worker([])
-        await super().leave()
+        # If these fail, the takeover and the feeds lapse by themselves. The groups would not.
+        try:
+            await self._hand_back(self.channel_name)
+            await self._ask_worker([])
+        finally:
+            await super().leave()
 
     # From the page
 
@@ -188,6 +192,8 @@ class WorkbenchConsumer(PacedConsumer):
         update: dict[str, Any] = {}
         if "status" in stale and await self._refresh_status(update):
             stale |= {"steps", "generations"}
+        if "missed" in stale and await in_thread(self._has_missed_a_step):
+            stale |= {"steps", "generations"}
         if "log" in stale and self._log_news:
             update["log"], self._log_news = self._log_news, {}
         return update | await in_thread(self._read, stale)
@@ -208,6 +214,9 @@ class WorkbenchConsumer(PacedConsumer):
         if status != self._status:
             update["status"] = self._status = status
         return bool(status["session"] != known)
+
+    def _has_missed_a_step(self) -> bool:
+        return bool(self._session and history.latest_steps(self._session, after=self._last_step)["steps"])
 
     def _read(self, stale: set[str]) -> dict[str, Any]:
         update: dict[str, Any] = {}
