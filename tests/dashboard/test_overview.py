@@ -67,13 +67,15 @@ def test_a_session_is_started_listed_and_stopped_from_the_pages(page, server, op
     assert server.call("session list")["sessions"] == []
 
 
-def test_a_stranger_is_told_how_to_sign_in_and_learns_nothing(open_page, server, session):
-    page = open_page(server, signed_in=False)
-    for path in ("/", f"/sessions/{session.id}/", f"/sessions/{session.id}/generations/1"):
+def test_a_stranger_is_told_how_to_sign_in_and_learns_nothing(open_page, rig, session):
+    page = open_page(rig.server, signed_in=False)
+    for path in ("/", f"/sessions/{session.id}/", f"/sessions/{session.id}/generations/1", "/sessions/s-0/"):
         assert page.goto(path).status == 401
-        expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
-        assert session.id not in page.content()
-    assert "?token=" in server.cli(*page.locator(".command code").inner_text().split()[1:]).stdout
+        # It has a form once any test has given a user a password, and that goes on to the same path.
+        expect(page).to_have_title("Sign in · agentweb")
+        assert session.id not in page.content().replace(f'name="next" value="{path}"', "")
+    if not rig.team:
+        assert "?token=" in rig.server.cli(*page.locator("main code").inner_text().split()[1:]).stdout
 
 
 def test_what_does_not_exist_is_a_page_with_a_way_back(page):
