@@ -27,6 +27,9 @@ def test_without_adb_the_server_runs_and_says_how_to_get_it(tmp_path):
     try:
         without_adb.start("--demo")
         assert how_to_get_adb() in without_adb.cli("device", "list").stdout
-        assert how_to_get_adb() in without_adb.cli("session", "start").stdout
+        answer = without_adb.call("session start")
     finally:
         without_adb.stop()
+
+    assert (answer.code, answer.exit_code) == ("ERR_ADB_NOT_FOUND", 3)
+    assert how_to_get_adb() in answer.error["remediation"]
