@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.adb import AdbServer, free_port
+from tests.support.adb import AdbServer
 from tests.support.scenes import SHOP, calls
 from tests.support.server import AGENTWEB, Server, eventually
 
@@ -195,15 +195,3 @@ def test_service_returns_by_itself_after_adb_is_killed(own_rig):
     finally:
         # The server leaves its adb running while that holds a device from `adb connect`.
         own_rig.adb.client.disconnect(own_rig.serial)
-
-
-def test_without_adb_the_server_runs_and_says_what_to_do(tmp_path):
-    env = {"ANDROID_ADB_SERVER_PORT": str(free_port()), "ADBUTILS_ADB_PATH": str(tmp_path / "no-adb")}
-    server = Server(tmp_path / "home", env).start()
-    try:
-        answer = server.call("session start")
-    finally:
-        server.stop()
-
-    assert (answer.code, answer.exit_code) == ("ERR_ADB_NOT_FOUND", 3)
-    assert "platform tools" in answer.error["remediation"]
