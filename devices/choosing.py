@@ -6,7 +6,7 @@ from typing import Literal
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import quoted
 from devices import leases
-from devices.lookup import NO_DEVICE_HINT, attached_devices
+from devices.lookup import NO_DEVICE_HINT, attached_devices, choose_device
 from devices.models import Device, Lease
 
 Kind = Literal["emulator", "physical", "virtual"]
@@ -43,6 +43,8 @@ def kind_of(device: Device) -> Kind:
 def matching(wanted: Wanted) -> list[Device]:
     """A verdict must not come from the virtual phone because the real ones were busy."""
     found = [device for device in attached_devices() if wanted.fits(device)]
+    if wanted.address and len(found) > 1:
+        choose_device(wanted.address)  # It refuses a serial that several workers have.
     return [device for device in found if not device.is_virtual] or found
 
 

@@ -14,6 +14,7 @@ from django.urls import URLPattern, path, reverse
 from django.views.decorators.csrf import csrf_exempt
 from pydantic_core import from_json
 
+from agentweb.core.calls import ARRIVED_AT
 from agentweb.core.dispatch import WORK_BUDGET_S, execute
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import caller_of
@@ -70,7 +71,10 @@ async def _run(request: ASGIRequest, command: Command, fields: Any) -> tuple[Rep
     """The reply, and whether it is that of an earlier request with the same key."""
     caller, as_text, budget_s = caller_of(request.scope), wants_text(request), _budget_s(request)
     transfers.anchor_paths(request, command, fields)
-    run = partial(execute, command.name, fields, caller, as_text=as_text, budget_s=budget_s)
+    arrived_at = request.scope.get(ARRIVED_AT)
+    run = partial(
+        execute, command.name, fields, caller, as_text=as_text, budget_s=budget_s, arrived_at=arrived_at
+    )
     key = request.META.get("HTTP_IDEMPOTENCY_KEY")
     if key is None or command.method == "GET":
         return await run(), False

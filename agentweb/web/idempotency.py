@@ -30,6 +30,8 @@ _KEY = re.compile(r"[ -~]{1,255}")
 _RENEW_EVERY_S = 1.5
 _DEAD_AFTER = timedelta(seconds=6)
 _POLL_S = 0.1
+# A reply is stored before it is sent. If the database is away, it is sent first.
+_REPLY_WAITS_S, _KEEPS_TRYING_S = 1.0, 60.0
 _LARGEST_REPLY = 4 << 20
 
 _storing: set[asyncio.Task[None]] = set()
@@ -67,7 +69,7 @@ async def at_most_once(
         reply = await execute(late=keep)
     finally:
         renewing.cancel()
-    await asyncio.shield(keep(reply))
+    await asyncio.wait([keep(reply)], timeout=_REPLY_WAITS_S)
     return reply, False
 
 
@@ -100,15 +102,21 @@ async def _stay_alive(attempt_id: int) -> None:
 
 async def _store(attempt_id: int, reply: Reply) -> None:
     body = base64.b64encode(reply.body).decode() if len(reply.body) <= _LARGEST_REPLY else None
-    await _update(attempt_id, reply=seal(asdict(reply) | {"body": body}))
+    sealed, give_up_at = seal(asdict(reply) | {"body": body}), time.monotonic() + _KEEPS_TRYING_S
+    while time.monotonic() < give_up_at:
+        if await _update(attempt_id, reply=sealed):
+            return
+        await asyncio.sleep(_RENEW_EVERY_S)
 
 
-async def _update(attempt_id: int, **fields: str) -> None:
+async def _update(attempt_id: int, **fields: str) -> bool:
     try:
         await in_thread(lambda: Attempt.objects.filter(pk=attempt_id).update(alive_at=Now(), **fields))
     except Exception:
         # The command goes on, and a retry is told that its outcome is unknown.
         logger.exception("Attempt %s was not updated", attempt_id)
+        return False
+    return True
 
 
 async def _earlier_reply(attempt_id: int, wait_s: float) -> Reply:

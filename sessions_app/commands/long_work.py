@@ -1,10 +1,10 @@
 """`work list`, `work cancel` and `artifact list`: long work while it runs, and the files that it leaves."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
-from django.db.models import Q
-from django.utils import timezone
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce, Now
 from pydantic import Field
 
 from agentweb.core.calls import Call, Job, Route
@@ -38,7 +38,8 @@ class WorkEntry(Model):
     elapsed_seconds: float
 
     @classmethod
-    def of(cls, row: Work) -> "WorkEntry":
+    def of(cls, row: Any) -> "WorkEntry":
+        """Of a row from `_timed_work`."""
         return cls(
             work_id=row.key,
             command=row.command,
@@ -47,7 +48,7 @@ class WorkEntry(Model):
             state=row.state,
             stage=row.stage,
             fraction=row.fraction,
-            elapsed_seconds=round(((row.finished_at or timezone.now()) - row.started_at).total_seconds(), 1),
+            elapsed_seconds=round((row.until - row.started_at).total_seconds(), 1),
         )
 
     def line(self) -> str:
@@ -57,6 +58,10 @@ class WorkEntry(Model):
             f"{self.work_id}  {self.command}  {self.subject}  "
             f"{self.elapsed_seconds:.0f} s  {self.state}{stage}"
         )
+
+
+def _timed_work() -> QuerySet[Work]:
+    return Work.objects.select_related("owner").annotate(until=Coalesce("finished_at", Now()))
 
 
 class WorkIdInput(Input):
@@ -74,7 +79,7 @@ class WorkList(Done):
 @command("work list", "/work/list", where=Where.WEB, role=Role.VIEWER)
 def list_work(call: Call, args: WorkIdInput) -> WorkList:
     """Show how far recordings, reports and boots have come, and how the last few ended."""
-    rows = Work.objects.select_related("owner").order_by("-started_at")
+    rows = _timed_work().order_by("-started_at")
     rows = rows.filter(key=args.work_id) if args.work_id else rows
     shown = [*rows.filter(finished_at=None), *rows.exclude(finished_at=None)[:_FINISHED_SHOWN]]
     return WorkList(work=[WorkEntry.of(row) for row in {row.key: row for row in shown}.values()])
@@ -120,7 +125,10 @@ def cancel(call: WorkCall, args: WorkIdInput) -> Cancelled:
         message = f"{running.row.key} was {running.row.state} before it could be cancelled."
         raise CommandError(ReliabilityCode.WORK_NOT_ACTIVE, message, "See `agentweb artifact list`.")
     left = "The device did not answer. Its files there are removed when it is back."
-    return Cancelled(work=WorkEntry.of(running.row), warning=left if running.row.clean_up else None)
+    return Cancelled(
+        work=WorkEntry.of(_timed_work().get(pk=running.row.pk)),
+        warning=left if running.row.clean_up else None,
+    )
 
 
 class ArtifactsInput(Input):

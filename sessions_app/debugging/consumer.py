@@ -35,6 +35,7 @@ class Ask(Input):
 
 class DebuggerConsumer(PacedConsumer):
     messages = TypeAdapter(Annotated[Ack | Follow | Ask, Field(discriminator="type")])
+    rereads = ("state",)
 
     def __init__(self) -> None:
         super().__init__()

@@ -79,7 +79,14 @@ class Relay:
                 relay._renew_now.set()
 
     async def _subscribe(self) -> None:
-        channel = await events.layer().new_channel()
+        while self._seats:
+            try:
+                await self._follow(await events.layer().new_channel())
+            except Exception:
+                logger.exception("The feed of %s was lost, as when Redis is away", self._route.serial)
+                await asyncio.sleep(RENEW_EVERY_S)
+
+    async def _follow(self, channel: str) -> None:
         reader = asyncio.create_task(self._read(channel))
         try:
             while self._seats:
@@ -88,6 +95,8 @@ class Relay:
                 await self._tell(tasks.watch, channel, decodes_h264, self._needs_key_frame())
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._renew_now.wait(), RENEW_EVERY_S)
+                if reader.done():
+                    reader.result()
                 if time.monotonic() - self._heard_at > _WORKER_SILENCE_S:
                     self._set_status(_NO_WORKER)
             await self._tell(tasks.unwatch, channel)

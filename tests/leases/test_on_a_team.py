@@ -71,7 +71,11 @@ def test_the_same_serial_on_two_workers_is_told_apart(team):
     south.adb.connect(int(north.serial.rpartition(":")[2]))
     try:
         eventually(lambda: list(twins().values()) == [True, True])
-        started = team.web.call("session start", device_serial=north.address)
+        assert (
+            team.web.call("session start", device_serial=north.serial, wait=True).code
+            == "ERR_TARGET_REQUIRED"
+        )
+        started = team.web.call("session start", device_serial=north.address, free=True)
 
         assert started["device_address"] == north.address
         assert twins() == {north.address: False, f"{north.serial}@south": True}
