@@ -28,13 +28,14 @@ class Host:
         from agentweb.server.worker import start_worker
         from devices.fleet import fleet
         from sessions_app.runs import journal
-        from traces import bundles, tracing
+        from traces import backlog, bundles, tracing
 
         # Undone in reverse: the automation servers, then the virtual phone, then adb.
         self._cleanup.callback(fleet.adb.stop_if_ours)
         self._cleanup.callback(self._stop_phone)
         self._cleanup.callback(fleet.stop)
         self._cleanup.callback(tracing.stop_all)
+        self._cleanup.callback(backlog.flush)
         fleet.start(name)
         bundles.finish_interrupted(name)
         journal.finish_interrupted(name)
