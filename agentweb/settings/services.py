@@ -53,6 +53,7 @@ def _require_address(variable: str, url: str, shape: str, *schemes: str) -> None
 
 REDIS_URL = environment.REDIS_URL
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_ANNOTATIONS = {"*": {"Request": "agentweb.core.unacknowledged:Unacknowledged"}}
 # A retried publish could send a tap twice.
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
