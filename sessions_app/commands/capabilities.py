@@ -1,10 +1,10 @@
-"""What this server can do with one device. Each answer comes from asking the device, or the command table."""
+"""What this server can do with one device. Whatever depends on the device is found by asking it."""
 
 import re
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Done, Model
-from agentweb.core.table import COMMANDS, Where, command
+from agentweb.core.table import Where, command
 from devices.access import find_root
 from devices.screen import FILTER_KEYS
 from devices.screen.selectors import FLAG_KEYS, KEYS, RELATION_KEYS
@@ -59,10 +59,6 @@ def _template(key: str) -> str:
     return f"{key}:{'<regex>' if key.endswith('-matches') else _PLACEHOLDERS.get(key, '<value>')}"
 
 
-def _unbuilt(name: str) -> str | None:
-    return None if name in COMMANDS else f"This release has no `{name}`."
-
-
 def _automation_fault(call: SessionOrDeviceCall) -> str | None:
     try:
         with call.phone.held():
@@ -92,20 +88,20 @@ def capabilities(call: SessionOrDeviceCall, args: TargetInput) -> Capabilities:
         "uiautomator2": no_screen,
         "adb": None,
         "observe_act_verify": no_screen,
-        "task_harness": _unbuilt("task run") or no_screen,
+        "task_harness": no_screen,
         "expectations": no_screen,
-        "trace_archives": _unbuilt("trace stop"),
+        "trace_archives": None,
         "visual_grounding": no_screen or lacking("screencap"),
         "system_surfaces": lacking("statusbar"),
-        "debugger_fusion": _unbuilt("debug observe"),
-        "performance_profile": _unbuilt("reliability profile"),
-        "native_performance_artifacts": _unbuilt("reliability perfetto") or lacking("perfetto", "simpleperf"),
+        "debugger_fusion": None,
+        "performance_profile": None,
+        "native_performance_artifacts": lacking("perfetto", "simpleperf"),
     }
     no_console = None if re.fullmatch(r"emulator-\d+", device.serial) else "It is not a local emulator."
     features = {
         "root_required_available": None if root else "Neither `adb root` nor `su` gives root.",
-        "emulator_controls_available": _unbuilt("emulator snapshot save") or no_console,
-        "debugger_bridge": _unbuilt("debug attach"),
+        "emulator_controls_available": no_console,
+        "debugger_bridge": None,
         "runtime_permissions": None if (device.sdk or 0) >= 23 else "They came with Android 6.",
     }
     return Capabilities(

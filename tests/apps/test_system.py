@@ -1,6 +1,5 @@
 import pytest
 
-from agentweb.core.table import COMMANDS
 from sessions_app.commands.settings import OVER_THE_NETWORK
 from tests.support.scenes import SHOP
 
@@ -226,10 +225,9 @@ def test_capabilities_find_each_kind_of_root(device, phone, root, how):
     assert reply["device_features"]["root_required_available"] == reply["target"]["is_rooted"] == bool(root)
 
 
-def test_capabilities_follow_the_device_and_the_command_table(device, phone):
+def test_capabilities_follow_the_device(device, phone):
     features = device("device capabilities")["automation"]
-    assert features["uiautomator2"] is features["system_surfaces"] is True
-    assert features["task_harness"] == ("task run" in COMMANDS)
+    assert features["uiautomator2"] is features["system_surfaces"] is features["task_harness"] is True
     assert not phone.automation_running
 
     phone.faults.rival_automation = True
