@@ -87,7 +87,11 @@ def dismiss_keyboard(call: SessionCall, args: ActionInput) -> Dismissed:
     if not _shows_keyboard(before.screen):
         return finish(call, args, Dismissed(did="the keyboard was not showing", was_shown=False), before)
     gestures.press(call, KEY_CODES["back"])
-    if not any(not call.observe().screen.keyboard_visible for _ in call.polls(_KEYBOARD_CLOSE_S)):
+    for _ in call.polls(_KEYBOARD_CLOSE_S):
+        after = call.observe().screen
+        if after.keyboard_visible is False:
+            break
+    if _shows_keyboard(after):
         raise CommandError(
             Code.ACTION_FAILED,
             "Back was pressed once, and the keyboard is still showing.",

@@ -172,6 +172,13 @@ def test_the_keyboard_is_dismissed_only_when_it_shows(checkout, phone):
     assert phone.foreground.endswith("CheckoutActivity")
 
 
+def test_a_keyboard_that_the_device_is_silent_about_is_not_called_hidden(checkout, phone):
+    checkout.do("action tap", ref="id:full_name")
+    phone.faults.answer("dumpsys window")
+
+    assert checkout("action keyboard dismiss").code == "ERR_SCREEN_UNREADABLE"
+
+
 @pytest.mark.parametrize(
     ("command", "fields", "sent"),
     [
