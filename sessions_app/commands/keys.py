@@ -1,5 +1,6 @@
 """Keys, and the keyboard."""
 
+import re
 from typing import Annotated
 
 from agentweb.core.errors import Code, CommandError
@@ -22,10 +23,8 @@ def _press(call: SessionCall, args: ActionInput, name: str) -> Acted:
     key_code, meta_state = parse_key(name)
     before = look_if_settling(call, args)
     gestures.press(call, key_code, meta_state)
-    # A letter may be one of a password's.
-    return finish(
-        call, args, Acted(did=f"pressed {name if len(name.rpartition('_')[2]) > 1 else 'a key'}"), before
-    )
+    shown = name if re.fullmatch(NAMED_KEY.pattern, name) else "a key"
+    return finish(call, args, Acted(did=f"pressed {shown}"), before)
 
 
 @command("action back", "/actions/back", where=Where.LANE, changes_device=True)

@@ -197,6 +197,12 @@ def test_keys(session, phone, command, fields, sent):
     assert [(received.key_code, received.meta) for received in phone.inputs] == [sent]
 
 
+def test_a_key_that_may_be_part_of_a_password_is_not_named(session):
+    said = [session.do("action key", key=key)["did"] for key in ("a", "shift+a", "29", "tab")]
+
+    assert said == ["pressed a key"] * 3 + ["pressed tab"]
+
+
 def test_an_unknown_key_gets_a_suggestion(session, phone):
     answer = session("action key", key="entr")
 
