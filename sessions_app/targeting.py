@@ -120,6 +120,7 @@ def nudge_into_view(call: SessionCall, screen: Screen, node: Node, container: No
         end = (x, y + (area.height if row_y < y else -area.height) // 4)
     else:
         end = (x + (area.width if row_x < x else -area.width) // 4, y)
+    call.generations.note_swipe()
     gestures.swipe(call, (x, y), end, _NUDGE_MS)
 
 

@@ -119,6 +119,15 @@ def test_scroll_to_says_when_it_gave_up_early(catalog, phone):
     assert len(phone.inputs) == 1
 
 
+def test_a_ref_among_identical_rows_does_not_outlive_scrolling_a_sliver_in(session, phone):
+    phone.show(dumps.dump(dumps.page(dumps.rows("Fern", "Fern", "Fern", top=200))))
+
+    answer = session("action tap", ref=session.ref_of(text="Delete"), timeout_ms=100)
+
+    assert answer.code == "ERR_STALE_REF"
+    assert [received.kind for received in phone.inputs] == ["swipe"]
+
+
 def test_a_ref_among_identical_rows_does_not_outlive_a_swipe(session, phone):
     phone.show(dumps.dump(dumps.page(dumps.rows("Fern", "Fern", "Fern"))))
     ref = session.ref_of(text="Delete")
