@@ -81,6 +81,13 @@ def test_what_names_no_device_names_its_worker(team):
     assert "north, south" in refused.error["message"]
 
 
+def test_a_boot_on_demand_names_its_worker_in_the_device(team):
+    refused = team.web.call("measure span", span="OpenCart", boot=True, serial="emulator-5584")
+
+    assert refused.code == "ERR_TARGET_REQUIRED"
+    assert "@WORKER" in refused.error["remediation"]
+
+
 def test_a_comment_is_masked_with_what_only_the_worker_knows(team):
     worker = team.workers[0]
     session = team.web.open_session(worker.address)
