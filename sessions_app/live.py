@@ -7,17 +7,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
+from agentweb.core.calls import Deadline
+from agentweb.core.errors import CommandError
 from agentweb.core.schema import CrashReport, Output
 from devices.phone import Phone
 from sessions_app import lifecycle
 from sessions_app.generations import Generations
 from traces import recording
 from traces.recording import Recorder
+from traces.story import screen_lines
 
 if TYPE_CHECKING:
     from sessions_app.calls import SessionOrDeviceCall
 
 _CRASH_MATTERS_S = 120.0
+_LOOK_S = 5.0
 
 
 class Companion(Protocol):
@@ -69,6 +73,14 @@ class LiveSession:
         """Those that may explain what goes wrong now."""
         since = time.monotonic() - _CRASH_MATTERS_S
         return [report.model_dump(mode="json") for at, report in list(self._reported) if at > since]
+
+    def screen_lines_now(self) -> list[str]:
+        """Masked, and empty if the screen cannot be read."""
+        try:
+            screen = self.phone.observe(Deadline.after(_LOOK_S)).screen
+        except CommandError:
+            return []
+        return list(map(self.recorder.secrets.mask, screen_lines(screen)))
 
     def close(self) -> None:
         for companion in list(self.companions.values()):

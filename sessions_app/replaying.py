@@ -22,7 +22,7 @@ from traces.errors import TraceCode
 from traces.models import Step
 from traces.story import Story, reply_of, screen_of, text_of
 
-# An archive may come from anywhere, so nothing in it installs, deletes or copies.
+# An archive may come from anywhere, so nothing in it installs, uninstalls or copies.
 _RUN_AGAIN = ("action ", "wait ", "expect ", "device set ", "system notifications ", "system quick-settings ")
 _ALSO_RUN = ("app launch", "app force-stop", "app reset", "app deeplink", "app intent")
 _SAME_SCREEN_S = 3.0
@@ -111,12 +111,6 @@ class Player:
         except CommandError as refusal:
             return Outcome.refused(refusal)
         return perform(call_within(self._job, command, args, self._job.deadline))
-
-    def screen_now(self) -> Screen | None:
-        try:
-            return self.phone.observe(Deadline.after(5)).screen
-        except CommandError:
-            return None
 
     def _today(self, step: Step, ref: re.Match[str]) -> str:
         origin = step.origins.get(str(int(ref[1])))

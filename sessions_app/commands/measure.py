@@ -245,7 +245,7 @@ def _show_screen(driver: Driver, device: DeviceCall, reply: Measured, failure_ur
     reply.url = failure_url
     with suppress(CommandError):
         device.deadline.check()
-        reply.screen = driver.screen_lines()
+        reply.screen = driver.session.screen_lines_now()
         if not reply.url:
             reply.url = driver.submit("artifact bundle", {}, device.deadline.sooner(_BUNDLE_S)).reply.get(
                 "url"

@@ -208,7 +208,7 @@ def _diverge(reply: Replayed, story: Story, step: Step, now: Outcome, player: Pl
         (error and screen_of(step.tree_files("before"), story.read)) or last_screen_of(step, story.read)
     )
     mask = player.session.recorder.secrets.mask
-    today = list(map(mask, screen_lines(player.screen_now())))
+    today = player.session.screen_lines_now()
     said = (
         crashes[0]["summary"]
         if crashes

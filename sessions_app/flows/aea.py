@@ -10,7 +10,7 @@ from sessions_app.flows.compilation import Compilation, along, without_typing
 from sessions_app.flows.errors import MistakeError, unknown
 from sessions_app.flows.headers import LINE_END, read_headers
 from sessions_app.flows.model import Fields, Place, Step
-from sessions_app.flows.operations import OPERATIONS
+from sessions_app.flows.operations import OPERATIONS, SELECTOR_FIELDS
 from sessions_app.flows.reading import dialect_of
 from sessions_app.flows.variables import BUILTINS, NAME, Scope
 
@@ -19,7 +19,6 @@ _KIND_OF = {name: kind for kind in ("action", "app", "ui") for name in OPERATION
 _ABOUT = {"name": "own_name", "description": "description", "session": "session_id"}
 _CHECKS = ("wait", "verify", "expect")
 _STATEMENTS = [*_ABOUT, "env", "include", *_CHECKS, *(name.replace("_", "-") for name in _KIND_OF)]
-_SELECTORS = ("ref", "container", "start", "end")
 
 
 def read_script(compilation: Compilation, text: str) -> None:
@@ -143,7 +142,7 @@ def _step(scope: Scope, words: list[Word]) -> Step:
             raise mistake
         given[word.option] = [word.value_of_option()]
     fields: Fields = {
-        key: " ".join(word.selector(scope) if key in _SELECTORS else word.text(scope) for word in own)
+        key: " ".join(word.selector(scope) if key in SELECTOR_FIELDS else word.text(scope) for word in own)
         for key, own in given.items()
     }
     try:

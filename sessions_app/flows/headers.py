@@ -36,14 +36,6 @@ class Headers:
         return next(iter(self._values("measure")), "")
 
     @property
-    def pre(self) -> list[Header]:
-        return self.by_key.get("pre", [])
-
-    @property
-    def post(self) -> list[Header]:
-        return self.by_key.get("post", [])
-
-    @property
     def spans(self) -> list[str]:
         return self._values("span")
 

@@ -9,6 +9,8 @@ from sessions_app.flows.values import Check
 
 Checks = dict[str, Check]
 
+SELECTOR_FIELDS = ("ref", "container", "start", "end")
+
 
 class Operation(NamedTuple):
     command: str

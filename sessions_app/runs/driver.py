@@ -11,16 +11,13 @@ from agentweb.core.errors import Code, CommandError, code_named
 from agentweb.core.table import find_command
 from devices import leases
 from devices.fleet import fleet
-from devices.screen import Screen
 from sessions_app.calls import SessionOrDeviceCall
 from sessions_app.incidents import FlowStep
 from sessions_app.live import LiveSession, live_session
 from sessions_app.submitting import Outcome, call_within, perform
-from traces.story import screen_lines
 
 # For ending a trace or a session, which is done even after the deadline.
 TIDYING_S = 20.0
-_LOOK_S = 5.0
 
 _driven: set[str] = set()
 _claiming = threading.Lock()
@@ -60,15 +57,6 @@ class Driver:
     def close_session(self) -> None:
         if self.session.is_open:
             self.submit("session stop", {}, Deadline.after(TIDYING_S))
-
-    def screen_now(self) -> Screen | None:
-        try:
-            return self.phone.observe(Deadline.after(_LOOK_S)).screen
-        except CommandError:
-            return None
-
-    def screen_lines(self) -> list[str]:
-        return list(map(self.session.recorder.secrets.mask, screen_lines(self.screen_now())))
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from agentweb.core.table import COMMANDS
 from devices.screen import Listing, Node, Screen, node_at, parse_target, receiver, relocate, scroller_of
 from devices.screen import selector_from_filters as filters_selector
 from sessions_app.flows.headers import LINE_END
-from sessions_app.flows.operations import OPERATIONS
+from sessions_app.flows.operations import OPERATIONS, SELECTOR_FIELDS
 from sessions_app.flows.repairs import stable_selector
 from sessions_app.flows.variables import Variables
 from sessions_app.flows.writing import aea_selector, aea_text
@@ -26,7 +26,6 @@ _OPERATION_OF = {
     if kind != "ui"
 }
 _SAME_AS = {"action scroll": "action swipe"}
-_SELECTORS = ("ref", "container", "start", "end")
 _PLAIN = re.compile(r"[\w.:/+-]+")
 _HELD = re.compile(r"sent a touch of (\d+) ms")
 _EDITING_KEYS = (
@@ -176,7 +175,7 @@ class Recording:
         self._add(step, opening, verb.replace("_", "-"), *arguments, *(f"{k}={v}" for k, v in words.items()))
 
     def _value(self, step: Step, key: str, value: object, *, is_last: bool) -> str:
-        if key in _SELECTORS:
+        if key in SELECTOR_FIELDS:
             return aea_selector(self._selector(step, key, str(value)), as_one_word=not is_last)
         if value == MASK and key == "text" and step.command.startswith("action "):
             after = self._screen(step, "after")
