@@ -85,10 +85,11 @@ def choose_device(serial: str | None, *, in_any_state: bool = False) -> Device:
     if candidates[0].state != Device.READY and not in_any_state:
         raise offline(candidates[0].address, candidates[0].state)
     if len(candidates) > 1:
+        addresses = [device.address for device in candidates]
         raise CommandError(
             Code.TARGET_REQUIRED,
-            f"{len(candidates)} devices are attached: {', '.join(serials)}.",
+            f"{len(candidates)} devices are attached: {', '.join(addresses)}.",
             "Choose one with --device SERIAL or ANDROID_SERIAL.",
-            serials=serials,
+            serials=addresses,
         )
     return candidates[0]
