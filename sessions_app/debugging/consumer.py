@@ -4,6 +4,7 @@ import asyncio
 import itertools
 from typing import Annotated, Any, Literal
 
+from kombu.exceptions import OperationalError as BrokerError
 from pydantic import Field, TypeAdapter
 
 from agentweb.core import dispatch
@@ -108,6 +109,8 @@ class DebuggerConsumer(PacedConsumer):
                 return await self._awaited[number]
         except TimeoutError:
             return _refusal(Code.DEADLINE, "The debugger did not answer.")
+        except BrokerError:
+            return _refusal(Code.SERVICE_UNAVAILABLE, "Redis does not take commands.")
         finally:
             del self._awaited[number]
 
