@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError
-from django.utils import timezone
+from django.db.models.functions import Now
 
 from agentweb.core import events
 from agentweb.core.calls import Deadline
@@ -148,7 +148,7 @@ class Phone:
         for name, value in fields.items():
             setattr(self.device, name, value)
         try:
-            Device.objects.filter(pk=self.device.pk).update(changed_at=timezone.now(), **fields)
+            Device.objects.filter(pk=self.device.pk).update(changed_at=Now(), **fields)
         except (DatabaseError, InterfaceError) as fault:
             # The fleet rewrites a row that has missed a change.
             logger.warning("The row of %s was not changed: %s", self.serial, fault)
