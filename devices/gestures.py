@@ -11,7 +11,7 @@ Position = tuple[int, int]
 # The server moves a finger once per step, and a step takes at least this long.
 _STEP_MS = 5
 # A list keeps moving after the finger lifts.
-_FLING_S = 2.0
+FLING_S = 2.0
 _DOUBLE_TAP_HOLD_MS = 40
 # Android takes two taps for a double tap when 40 to 300 ms pass between them.
 _DOUBLE_TAP_GAP_S = 0.05
@@ -43,13 +43,13 @@ def double_tap(call: DeviceCall, at: Position) -> None:
 
 def swipe(call: DeviceCall, start: Position, end: Position, duration_ms: int) -> None:
     _inject(call, "swipe", "swipe", *start, *end, _steps(duration_ms))
-    call.phone.expect_motion(_FLING_S)
+    call.phone.expect_motion(FLING_S)
 
 
 def drag(call: DeviceCall, start: Position, end: Position, duration_ms: int) -> None:
     """Holds until the element is picked up, moves, and rests before letting go."""
     _inject(call, "drag", "drag", *start, *end, _steps(duration_ms))
-    call.phone.expect_motion(_FLING_S)
+    call.phone.expect_motion(FLING_S)
 
 
 def two_fingers(call: DeviceCall, starts: list[Position], ends: list[Position], duration_ms: int) -> None:

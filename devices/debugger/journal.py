@@ -10,7 +10,6 @@ Json = dict[str, Any]
 
 KEPT = 2000
 STOPS = ("breakpoint_hit", "exception_hit")
-ENDINGS = ("vm_disconnected", "bridge_disconnected")
 # These come without anybody's doing, as often as the app likes.
 FREQUENT = ("logpoint_hit", "breakpoint_condition_error")
 _NOT_WORTH_WAKING_FOR = ("breakpoint_resolved", "exception_breakpoint_resolved", "breakpoint_pending")

@@ -5,6 +5,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
+from devices.gestures import FLING_S
 from devices.mirror.calls import PersonCall
 from devices.mirror.display import Display, Geometry, Position, require_geometry
 from devices.mirror.hands import Hand, Motion, ScrcpyHand
@@ -16,7 +17,6 @@ _KEEP_PACE_S = 0.7
 _SKIP_MOVES_BEHIND_S = 0.05
 # The longest that a tap waits for the display's rotation. Much longer, and it would be a long press.
 _CONFIRM_S = 0.15
-_FLING_S = 2.0
 
 _readers = ThreadPoolExecutor(max_workers=32, thread_name_prefix="display")
 
@@ -58,7 +58,7 @@ def touch(call: PersonCall, hand: Hand, start: Position, seen: Geometry) -> Stro
         raise
     held_ms = round((time.monotonic() - landed) * 1000)
     if moved:
-        call.phone.expect_motion(_FLING_S)
+        call.phone.expect_motion(FLING_S)
     return Stroke(start, at, held_ms, moved, _may_be_secret(display, start))
 
 

@@ -50,8 +50,7 @@ def not_running(call: DeviceCall, process: str) -> CommandError:
 
 def require_pid(call: DeviceCall, process: str) -> int:
     package_of(process)
-    sdk = call.phone.device.sdk
-    listed = parse_processes(output_of(call, *["ps", "-A"][: 1 if sdk and sdk < 26 else 2]))
+    listed = parse_processes(output_of(call, *call.phone.process_query.split()))
     if pids := [pid for pid, name in listed.items() if name == process]:
         return pids[0]
     raise not_running(call, process)

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterable, Iterator, Sequence
 
 from devices.debugger.vm.types import Field, Type, Types
-from devices.debugger.wire.codec import Value
+from devices.debugger.wire.codec import NULL, Value
 from devices.debugger.wire.connection import Answer
 from devices.debugger.wire.protocol import Op
 
@@ -114,7 +114,7 @@ class Heap:
             if of.name in _BOXES:
                 return primitive(self.named_values(value, of)["value"])
             if any(each.name == "java.lang.Enum" for each in of.lineage()):
-                return self.simplified(self.inherited(value, "java.lang.Enum", "name") or Value("L", 0))
+                return self.simplified(self.inherited(value, "java.lang.Enum", "name") or NULL)
         return value
 
     def start_to_string(self, target: Value, thread: int) -> Answer:

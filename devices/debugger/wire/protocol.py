@@ -81,6 +81,8 @@ class Depth(IntEnum):
 
 
 class Fault(IntEnum):
+    """Some are here only to be named in a `RefusedError`."""
+
     INVALID_THREAD = 10
     THREAD_NOT_SUSPENDED = 13
     INVALID_OBJECT = 20
