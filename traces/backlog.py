@@ -40,6 +40,12 @@ def write(step: Step) -> None:
         raise PostponedError from fault
 
 
+def try_now() -> None:
+    """For a reader that cannot wait for the next retry."""
+    with suppress(*_AWAY):
+        _catch_up()
+
+
 def flush() -> None:
     """One last attempt, as the worker ends."""
     try:
@@ -76,8 +82,7 @@ def _retry() -> None:
     global _retrier
     while True:
         time.sleep(_RETRY_EVERY_S)
-        with suppress(*_AWAY):
-            _catch_up()
+        try_now()
         connection.close()
         with _starting:
             if not _waiting:

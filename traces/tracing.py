@@ -13,7 +13,7 @@ from agentweb.core.errors import CommandError
 from agentweb.core.verdicts import ExitCode, Verdict
 from devices.log_tail import LogTail
 from devices.phone import Phone
-from traces import bundles
+from traces import backlog, bundles
 from traces.archive.writing import store_archive
 from traces.errors import TraceCode
 from traces.models import Step, Trace, facts_of
@@ -71,6 +71,7 @@ def stop(recorder: Recorder) -> Trace:
                 "No trace is active in this session.",
                 "Start one with `agentweb trace start`. `agentweb trace export SESSION` needs none.",
             )
+        backlog.try_now()
         recorder.catch_up_on_log()
         trace.last_number = recorder.last_number
         trace.stopped_at = timezone.now()
@@ -114,11 +115,13 @@ def stop_all() -> None:
 
 
 def verdict_of(trace: Trace) -> Verdict:
-    """It passed only if it has steps, and each of them worked."""
+    """It passed only if it has steps, and each of them is recorded and worked."""
     steps = trace.all_steps()
     if steps.filter(FAILED_STEP).exists():
         return Verdict.FAILED
-    is_open = steps.filter(exit_code=ExitCode.UNDETERMINED).exists() or not steps.exists()
+    count = steps.count()
+    lacks_some = trace.last_number is not None and count < trace.place_of(trace.last_number)
+    is_open = lacks_some or not count or steps.filter(exit_code=ExitCode.UNDETERMINED).exists()
     return Verdict.UNDETERMINED if is_open else Verdict.PASSED
 
 
