@@ -2,7 +2,7 @@
 
 from typing import Any, cast
 
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
 from django.urls import path
 from django.views.decorators.http import require_safe
 
@@ -20,6 +20,9 @@ from traces.story import text_of
 @require_safe
 @as_json
 def ask_stored_tree(request: HttpRequest, dump_file: str, windows_file: str = "") -> dict[str, Any]:
+    # A file from a device is not masked, and never has these extensions.
+    if not dump_file.endswith(".xml") or (windows_file and not windows_file.endswith(".txt")):
+        raise Http404
     return Subject(tree_of(text_of(dump_file), text_of(windows_file))).answer(question_in(request))
 
 

@@ -185,3 +185,4 @@ def test_a_stored_file_is_never_active_content_nor_a_viewers_if_it_was_pulled(se
     assert server.request("GET", f"/review/pictures/{file}").status == 404
     assert server.call("artifact get", file=file, headers=viewer).status == 403
     assert server.request("GET", f"/review/pictures/{file}", headers=viewer).status == 403
+    assert server.request("GET", f"/review/trees/{file}/ask", headers=viewer).status == 404
