@@ -1,9 +1,8 @@
 """The state of a device, its session and its control, as the head of a page shows it."""
 
-from datetime import datetime
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Max, Q
 
 from agentweb.core.permissions import Caller
 from devices import leases
@@ -11,14 +10,19 @@ from devices.models import Device
 from sessions_app.models import Session
 
 
+def latest_history(device_id: int) -> int:
+    """Each later session's has a higher id. A time would not do, since the worker has its own clock."""
+    return Session.objects.filter(device_id=device_id).aggregate(last=Max("trace_id"))["last"] or 0
+
+
 def followed_session(
-    device_id: int, pinned: str | None, since: datetime, current: Session | None
+    device_id: int, pinned: str | None, after_history: int, current: Session | None
 ) -> Session | None:
     """A device's page follows its newest open session, and keeps one that closes until another opens."""
     sessions = Session.objects.filter(device_id=device_id).select_related("owner").order_by("-created_at")
     if pinned:
         return sessions.get(pk=pinned)
-    seen_open = Q(created_at__gte=since) | Q(pk=current.pk if current else "")
+    seen_open = Q(trace_id__gt=after_history) | Q(pk=current.pk if current else "")
     return sessions.filter(closed_at=None).first() or sessions.filter(seen_open).first()
 
 

@@ -3,7 +3,6 @@
 from collections import deque
 from typing import Annotated, Any, Literal
 
-from django.utils import timezone
 from pydantic import Field, TypeAdapter
 
 from agentweb.core import auditing, dispatch
@@ -20,7 +19,7 @@ from sessions_app.dashboard import history
 from sessions_app.dashboard.log_feed import MAX_LINES
 from sessions_app.dashboard.paced import Ack, PacedConsumer
 from sessions_app.dashboard.questions import Question, Subject
-from sessions_app.dashboard.status import followed_session, status_json
+from sessions_app.dashboard.status import followed_session, latest_history, status_json
 from sessions_app.dashboard.trees import Tree, tree_of
 from sessions_app.lifecycle import SESSIONS_GROUP
 from sessions_app.models import Session
@@ -66,7 +65,6 @@ class WorkbenchConsumer(PacedConsumer):
 
     def __init__(self) -> None:
         super().__init__()
-        self._opened_at = timezone.now()
         self._topics: list[str] = []
         self._status: dict[str, Any] = {}
         self._session: Session | None = None
@@ -86,6 +84,7 @@ class WorkbenchConsumer(PacedConsumer):
             await self.close()
             return
         self._device = device
+        self._after_history = await in_thread(latest_history, device.pk)
         await self.belong_to(DEVICES_GROUP, SESSIONS_GROUP)
         await super().connect()
         self.repeat(self._renew, pause_s=_RENEW_EVERY_S)
@@ -202,7 +201,7 @@ class WorkbenchConsumer(PacedConsumer):
         """Whether the session is another one, or has closed."""
         known = self._status.get("session")
         session = await in_thread(
-            followed_session, self._device.pk, self._pinned, self._opened_at, self._session
+            followed_session, self._device.pk, self._pinned, self._after_history, self._session
         )
         if session and session != self._session:
             self._last_step = 0

@@ -1,13 +1,15 @@
 """The websocket behind the pages, driven by a client that can stall and misbehave."""
 
 import json
-from contextlib import ExitStack, contextmanager
+import sqlite3
+from contextlib import ExitStack, closing, contextmanager
 from itertools import pairwise
 
 import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from tests.accounts.support import device_id
 from tests.dashboard.pages import log_followers
 from tests.support.scenes import SHOP, calls
 from tests.support.server import eventually
@@ -106,3 +108,20 @@ def test_reading_stops_for_a_viewer_that_has_gone_silent(server, session, phone)
         next_with(socket, "log")
         [following] = log_followers(phone)
         eventually(lambda: following.ended, timeout_s=40)
+
+
+@pytest.mark.alone
+def test_a_devices_page_shows_no_earlier_session_of_a_worker_whose_clock_is_fast(rig, server, session):
+    session.do("session stop")
+
+    def date_it(year):
+        with closing(sqlite3.connect(server.home / "agentweb.sqlite3", timeout=20)) as database, database:
+            query = "UPDATE sessions_app_session SET created_at = ? WHERE id = ?"
+            database.execute(query, [f"{year}-01-01 00:00:00", session.id])
+
+    date_it(2999)
+    try:
+        with viewer(server, f"/ws/devices/{device_id(server, rig.serial)}/") as socket:
+            assert next_with(socket, "status")["status"]["session"] is None
+    finally:
+        date_it(2000)
