@@ -8,7 +8,7 @@ from django.conf import settings
 from agentweb.core.table import COMMANDS
 from devices.screen import Node, receiver
 
-_TOKEN = '"Authorization: Bearer ${AGENTWEB_TOKEN:?Set it to the token in server.json}"'
+_TOKEN = '"Authorization: Bearer ${AGENTWEB_TOKEN:?Set it to an API token, or the one in server.json}"'
 
 
 def commands_for(node: Node) -> list[str]:

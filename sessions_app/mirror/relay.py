@@ -30,7 +30,7 @@ _CONNECTING = {"state": "connecting", "path": None, "reason": "", "geometry": No
 _NO_WORKER = {
     **_CONNECTING,
     "state": "error",
-    "reason": "The device's worker does not answer. Check `agentweb daemon status`.",
+    "reason": "The device's worker does not answer. Check that it runs, with `agentweb device list`.",
 }
 
 
