@@ -67,7 +67,7 @@ export class Rows {
 
   /** @param {string} pressed */
   #keyAfter(pressed) {
-    const rows = /** @type {HTMLElement[]} */ ([...this.list.children]);
+    const rows = /** @type {HTMLElement[]} */ ([...this.list.querySelectorAll("[role=option]")]);
     const at = rows.findIndex((row) => row === this.row(this.#chosen));
     const wanted = {
       ArrowDown: at + 1,
