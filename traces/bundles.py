@@ -84,8 +84,7 @@ def _try_capturing(phone: Phone, deadline: Deadline) -> Scene:
 
 def open_bundle(recorder: Recorder, bundle: Bundle, step: Step, scene: Scene, signature: str | None) -> None:
     """Saves what is known by now. With a signature, it joins the inbox."""
-    started = recorder.started
-    bundle.trace = started if started and step.number >= started.first_number else recorder.trace
+    bundle.trace = recorder.trace_with(step)
     bundle.step = step
     bundle.title = recorder.secrets.mask(bundle.title)[:500]
     bundle.crashes = recorder.secrets.mask_json(bundle.crashes)

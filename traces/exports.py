@@ -80,7 +80,7 @@ def store_bundle(bundle: Bundle, comments: Iterable[Comment] = ()) -> str:
     contents |= {
         name: files.get(file) for name, file in (stored | {"tree.xml": bundle.dump_file}).items() if file
     }
-    if screen := _screen_of(bundle):
+    if screen := screen_of(bundle.tree_files()):
         snapshot = {"schema_version": 2, "session_id": trace.session_key, "generation": 0}
         snapshot |= {"context": screen.context_json(), "elements": Listing(screen, 0).elements_json()}
         contents["snapshot.json"] = json.dumps(snapshot, indent=2)
@@ -89,11 +89,6 @@ def store_bundle(bundle: Bundle, comments: Iterable[Comment] = ()) -> str:
             for name, content in contents.items():
                 members.writestr(member(name), content)
         return files.put_stream(packed, "zip")
-
-
-def _screen_of(bundle: Bundle, story: Story | None = None) -> Screen | None:
-    tree = (bundle.dump_file, bundle.windows_file) if bundle.dump_file else None
-    return screen_of(tree, story.read if story else files.get)
 
 
 def _step_json(place: int, step: Step) -> dict[str, Any]:
@@ -142,7 +137,7 @@ class _Page:
         return details
 
     def bundle(self, bundle: Bundle) -> dict[str, Any]:
-        screen = _screen_of(bundle, self.story)
+        screen = screen_of(bundle.tree_files(), self.story.read)
         return {
             "row": bundle,
             "place": self.story.place_of(bundle.step),

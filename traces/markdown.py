@@ -95,7 +95,7 @@ def summary(bundle: Bundle, comments: Iterable[Comment] = ()) -> str:
         ]
     recent = trace.all_steps().filter(number__lte=step.number).reverse()[:_STEPS_BEFORE]
     lines += ["## Last steps", "", *block(step_line(trace, each) for each in list(recent)[::-1])]
-    tree = (bundle.dump_file, bundle.windows_file) if bundle.dump_file else step.tree_files("after")
+    tree = bundle.tree_files() or step.tree_files("after")
     if screen := screen_lines(screen_of(tree)):
         more = [f"… and {len(screen) - _SCREEN_LINES} more lines"] if len(screen) > _SCREEN_LINES else []
         lines += ["## Screen", "", *block([*screen[:_SCREEN_LINES], *more])]

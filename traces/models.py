@@ -305,6 +305,9 @@ class Bundle(models.Model):
     def url(self) -> str:
         return f"{settings.SITE_URL}/bundles/{self.key}/"
 
+    def tree_files(self) -> tuple[str, str] | None:
+        return (self.dump_file, self.windows_file) if self.dump_file else None
+
     def file_names(self) -> set[str]:
         return {self.picture_file, self.dump_file, self.windows_file, self.log_file} - {""}
 

@@ -93,6 +93,11 @@ class Recorder:
         self._its_log: list[str] = []
         self.keep_tree = TreeStore(self.secrets).keep
 
+    def trace_with(self, step: Step) -> Trace:
+        """The started trace if the step is in it, and else the session's history."""
+        started = self.started
+        return started if started and step.number >= started.first_number else self.trace
+
     def prepare(self, call: Call, output: Output, seen: Witnessed) -> Step:
         """The step for a command, with its files stored and its row not yet written."""
         job = call.job

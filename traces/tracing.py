@@ -126,6 +126,5 @@ def verdict_of(trace: Trace) -> Verdict:
 
 
 def page_of_step(recorder: Recorder, step: Step) -> str:
-    started = recorder.started
-    trace = started if started and step.number >= started.first_number else recorder.trace
+    trace = recorder.trace_with(step)
     return f"{trace.url}{trace.place_of(step.number)}/"

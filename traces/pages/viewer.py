@@ -199,9 +199,8 @@ def _sides(step: Step, bundle: Bundle | None) -> list[dict[str, Any]]:
     if not (step.before_dump_file or step.touches or step.before_frame_file):
         sides[1]["name"] = "Screen"
     if bundle and (bundle.dump_file or bundle.picture_file):
-        tree = (bundle.dump_file, bundle.windows_file) if bundle.dump_file else None
         name = "Screen" if bundle.kind == Bundle.Kind.REQUESTED else "At the failure"
-        sides[1] = {"name": name, "tree": tree, "picture": bundle.picture_file}
+        sides[1] = {"name": name, "tree": bundle.tree_files(), "picture": bundle.picture_file}
     return [side for side in sides if side["tree"] or side["picture"]]
 
 

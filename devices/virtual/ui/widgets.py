@@ -113,9 +113,8 @@ def icon_button(
     resource_id: str,
     on_click: Action,
     color: str = theme.ON_SURFACE,
-    side: int = 64,
 ) -> View:
-    view = image(bounds, resource_id, Icon(bounds.square(side), icon, color), description=description)
+    view = image(bounds, resource_id, Icon(bounds.square(64), icon, color), description=description)
     view.class_name, view.on_click = "android.widget.ImageButton", on_click
     return view
 
