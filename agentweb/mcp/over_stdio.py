@@ -43,7 +43,10 @@ class Rest:
         answer = await self._send(spec, fields, as_json=not as_text or destination is not None)
         if destination is None:
             return answer
-        lines = await asyncio.to_thread(transfer.save_reply, json.loads(answer.body), destination, saves_as)
+        reply = json.loads(answer.body)
+        lines = await asyncio.to_thread(transfer.save_reply, reply, destination, saves_as)
+        if verdict := reply.get("verdict"):
+            lines.append(f"Verdict: {verdict}.")
         return answer._replace(body="\n".join(lines))
 
     async def _send(self, spec: Spec, fields: Fields, *, as_json: bool) -> Answer:

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from devices.virtual import VirtualPhone
+from tests.apps.building import apk
 from tests.support.mcp import Agent
 from tests.support.scenes import SHOP, button, calls, label, screen, tapped
 from tests.support.server import AGENTWEB, SPECS, eventually
@@ -247,6 +248,17 @@ def test_over_stdio_a_path_is_the_callers(stdio, folder):
 
     assert (folder / "back.txt").read_text() == "from the project"
     assert stdio.tools()["file_pull"]["annotations"] == {"readOnlyHint": False, "destructiveHint": True}
+
+
+def test_a_capture_that_was_to_be_saved_keeps_its_verdict(stdio, folder):
+    (folder / "app.apk").write_bytes(apk(SHOP))
+
+    result = stdio(
+        "evidence_capture", apk=["app.apk"], route="id:absent", timeout_ms=700, output_path="a.png"
+    )
+
+    assert result.is_error
+    assert re.findall(r"Verdict: (\w+)", result.text) == ["failed"]
 
 
 def test_over_http_a_path_is_never_the_servers(http, server, tmp_path):
