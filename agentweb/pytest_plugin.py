@@ -33,10 +33,12 @@ def agentweb_session(
     __tracebackhide__ = True
     if not request.config.pluginmanager.has_plugin(_Links.name):
         request.config.pluginmanager.register(_Links(), _Links.name)
+    # A plugin that runs a failed test again keeps its stash.
+    request.node.stash[_HAS_FAILED] = False
     session = request.node.stash[_SESSION] = agentweb_client.session(**agentweb_device)
     yield session
     session.close()
-    if session.crashes and not request.node.stash.get(_HAS_FAILED, False):
+    if session.crashes and not request.node.stash[_HAS_FAILED]:
         crash = session.crashes[0]
         request.node.user_properties.append(("agentweb_url", crash["url"]))
         what = "stopped responding" if crash["kind"] == "anr" else "crashed"

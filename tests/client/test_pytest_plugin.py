@@ -64,6 +64,36 @@ def test_each_failure_gets_its_bundles_link_in_the_terminal_and_in_junit(server,
     assert server.call("session list")["sessions"] == []
 
 
+def test_a_crash_is_not_excused_by_a_failure_in_an_earlier_attempt(tmp_path):
+    once_before = """
+from _pytest.runner import runtestprotocol
+
+def pytest_runtest_protocol(item, nextitem):
+    runtestprotocol(item, log=False, nextitem=nextitem)
+"""
+    source = """
+from types import SimpleNamespace
+import pytest
+
+attempts = []
+
+@pytest.fixture
+def agentweb_client():
+    crash = {"package": "shop", "kind": "crash", "summary": "", "url": "/bundles/b/"}
+    return SimpleNamespace(session=lambda: SimpleNamespace(crashes=[crash], close=lambda: None))
+
+def test_passes_the_second_time(agentweb_session):
+    attempts.append(agentweb_session)
+    assert len(attempts) == 2
+"""
+    (tmp_path / "conftest.py").write_text(once_before)
+
+    ran = run_pytest(tmp_path, source, {})
+
+    assert "1 passed, 1 error" in ran.stdout
+    assert "shop crashed" in ran.stdout
+
+
 def test_a_project_that_does_not_use_it_loads_nothing_else(tmp_path):
     source = """
 import sys
