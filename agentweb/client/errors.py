@@ -6,7 +6,10 @@ from typing import Any
 from agentweb.core.errors import CommandError
 from agentweb.core.verdicts import ExitCode, Verdict
 
-_ERROR_TEXT = re.compile(r"^(ERR_\w+): (.*?)(?:\nHint: ([^\n]*)|\s*\Z)", re.MULTILINE | re.DOTALL)
+# In a batch, each reply begins with its number.
+_ERROR_TEXT = re.compile(
+    r"^(?:\[\d+\] )?(ERR_\w+): (.*?)(?:\nHint: ([^\n]*)|\s*\Z)", re.MULTILINE | re.DOTALL
+)
 _CRASH_TEXT = re.compile(r'^! (\S+) (crashed|is not responding): "(.*)"$', re.MULTILINE)
 _LINK_TEXT = re.compile(r"^(?:Verdict: \w+\. )?See (https?://\S+)$", re.MULTILINE)
 

@@ -72,6 +72,14 @@ def test_a_failure_has_its_code_remedy_and_link(device, server, way):
     assert all(part in str(error) for part in (error.code, error.remediation, error.url))
 
 
+@pytest.mark.parametrize("way", ["call", "text"])
+def test_a_batch_raises_the_error_of_its_step(device, way):
+    with pytest.raises(Failed) as caught:
+        getattr(device, way)("batch", [{"command": "expect exists", "ref": "text:Unicorn", "timeout_ms": 1}])
+
+    assert caught.value.code == "ERR_EXPECTATION_FAILED"
+
+
 def test_a_crash_in_a_text_reply_is_gathered_too(device, server):
     device.app_launch(SHOP)
     for name in ("guest", "account"):
