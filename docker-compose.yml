@@ -32,6 +32,7 @@ x-settings: &settings
   # These are passed on only if they are set.
   AGENTWEB_KEEP_DAYS:
   AGENTWEB_KEEP_MB:
+  AGENTWEB_AUDIT_DAYS:
   AGENTWEB_S3_BUCKET:
   AWS_ENDPOINT_URL:
   AWS_DEFAULT_REGION:

@@ -60,6 +60,9 @@ def _storable(text: str) -> str:
 
 
 def prune() -> None:
+    """A worker removes nothing, since it may not have been given the team's AGENTWEB_AUDIT_DAYS."""
+    if settings.IS_WORKER:
+        return
     AuditEntry.objects.filter(at__lt=timezone.now() - timedelta(days=settings.AUDIT_DAYS)).delete()
     for kind in AuditEntry.Kind:
         entries = AuditEntry.objects.filter(kind=kind)

@@ -87,6 +87,7 @@ def test_old_entries_go_and_taps_do_not_push_out_sign_ins(tmp_path):
     script = """
 from datetime import timedelta
 from django.core.management import call_command
+from django.test import override_settings
 from django.utils import timezone
 from agentweb.accounts import audit_writer
 from agentweb.accounts.models import AuditEntry
@@ -94,6 +95,9 @@ call_command("migrate", "accounts", verbosity=0)
 audit_writer.MOST_OF_A_KIND = 2
 for days, kind in [(91, "access"), (89, "access"), (3, "device"), (2, "device"), (1, "device")]:
     AuditEntry.objects.create(at=timezone.now() - timedelta(days=days), kind=kind, action=days)
+with override_settings(IS_WORKER=True):
+    audit_writer.prune()
+assert AuditEntry.objects.count() == 5, "A worker has removed entries"
 audit_writer.prune()
 print(*AuditEntry.objects.order_by("at").values_list("action", flat=True))
 """
