@@ -6,7 +6,6 @@ from typing import Any, cast
 from channels.routing import URLRouter
 from django.urls import re_path
 
-import devices.urls
 import sessions_app.dashboard.review
 import sessions_app.debugging.urls
 import sessions_app.mirror.urls
@@ -22,7 +21,6 @@ from agentweb.web.protocol import Application, Receive, Scope, Send
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
 websocket_routes: list[Any] = [
-    *devices.urls.websocket_urlpatterns,
     *sessions_app.urls.websocket_urlpatterns,
     *sessions_app.dashboard.review.websocket_urlpatterns,
     *sessions_app.debugging.urls.websocket_urlpatterns,

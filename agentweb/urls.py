@@ -5,7 +5,6 @@ from agentweb.web import refusals
 urlpatterns = [
     path(f"{refusals.API_PREFIX[1:]}/", include("agentweb.web.api")),
     path("", include("agentweb.accounts.urls")),
-    path("", include("devices.urls")),
     path("", include("traces.urls")),
     path("", include("sessions_app.urls")),
     path("", include("sessions_app.dashboard.review")),

@@ -4,6 +4,7 @@ import logging
 import select
 import socket
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -30,6 +31,7 @@ logger = logging.getLogger(__name__)
 _RESTART_AFTER_S = 2.0
 _RECHECK_EVERY_S = 0.5
 _SWEEP_EVERY_S = 30.0
+_ASK_AGAIN_AFTER_S = 5.0
 _KNOWN_HERE = [
     *("state", "probed", "model", "sdk", "is_rooted", "is_emulator", "is_virtual"),
     *("runs_our_automation", "automation_answers", "automation_fault"),
@@ -162,6 +164,20 @@ class Fleet:
 
 
 def _probe(phone: Phone) -> None:
+    """A device that does not answer is usable meanwhile, and is asked again."""
+    transport_id, facts = phone.link.transport_id, _facts_of(phone)
+    phone.update(probed=True, **facts)
+    phone.rest_if_unused()
+    work.clean_up_after_interrupted(phone)
+    while not facts:
+        time.sleep(_ASK_AGAIN_AFTER_S)
+        if (phone.link.state, phone.link.transport_id) != (Device.READY, transport_id):
+            return
+        if facts := _facts_of(phone):
+            phone.update(**facts)
+
+
+def _facts_of(phone: Phone) -> dict[str, object]:
     facts: dict[str, object] = {}
     with suppress(CommandError):
         properties = parse_properties(phone.link.shell("getprop", Deadline.after(10)).output)
@@ -173,9 +189,7 @@ def _probe(phone: Phone) -> None:
             "is_virtual": properties.get("ro.agentweb.virtual") == "1",
         }
         facts["is_rooted"] = find_root(phone.link, Deadline.after(5), patience_s=1.5) is not None
-    phone.update(probed=True, **facts)
-    phone.rest_if_unused()
-    work.clean_up_after_interrupted(phone)
+    return facts
 
 
 def _spawn(name: str, task: Callable[..., None], *args: object) -> threading.Thread:

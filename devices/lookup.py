@@ -74,7 +74,8 @@ def choose_device(serial: str | None, *, in_any_state: bool = False) -> Device:
             serials=addresses,
         )
     if not candidates:
-        if fault := adb_fault():
+        # In a team, the fault may be on a host that has nothing to do with this device.
+        if not devices and (fault := adb_fault()):
             raise CommandError(Code.ADB_NOT_FOUND, "adb cannot be reached.", fault)
         raise CommandError(
             Code.DEVICE_OFFLINE,

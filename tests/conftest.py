@@ -1,5 +1,6 @@
 """One adb server, one virtual phone and one agentweb server are shared by the end-to-end tests."""
 
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -13,6 +14,10 @@ from tests.support.server import Server, eventually
 from tests.support.team import Team
 
 pytest_plugins = ["tests.support.browser"]
+
+
+# A shell's background job ignores Ctrl-C, and so would each program that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

@@ -30,6 +30,8 @@ def run(fields: Fields) -> int:
         return _verify(rest, fields) if name == "verify" else scripts.become(name, rest)
     plan = plan_of(fields)
     parts = _chosen_parts(fields.get("name", []), plan)
+    if "check" in fields and plan.serial is not None:
+        raise UsageError("--check does not go with --device: the goals are for the virtual phone.", "bench")
     if plan.serial is not None:
         consent.ask(parts, plan, is_given="yes" in fields)
     for number in (signal.SIGTERM, signal.SIGHUP):
@@ -79,7 +81,8 @@ def _has_failed(result: Result, plan: Plan, *, check: bool) -> bool:
     if result.part == "deep-button" and not plan.rule:
         # With both rules, the shallow one is meant to fail.
         return not all(goal.is_met for goal in goals_of(result))
-    return bool(result.failed_samples()) or (check and not all(goal.is_met for goal in goals_of(result)))
+    has_met_goals = not result.is_short and all(goal.is_met for goal in goals_of(result))
+    return bool(result.failed_samples()) or (check and not has_met_goals)
 
 
 def _digest(results: list[Result]) -> dict[str, object]:

@@ -85,14 +85,14 @@ def list_work(call: Call, args: WorkIdInput) -> WorkList:
     return WorkList(work=[WorkEntry.of(row) for row in {row.key: row for row in shown}.values()])
 
 
-def _running_work(key: str | None) -> Work:
+def _running_work(key: str | None, user_id: int) -> Work:
     rows = Work.objects.filter(state=Work.State.RUNNING).select_related("worker", "owner")
-    found = list(rows.filter(key=key) if key else rows)
+    found = list(rows.filter(key=key) if key else rows.filter(owner_id=user_id))
     if len(found) > 1:
         listed = "; ".join(f"{row.key} ({row.command} on {row.subject})" for row in found)
         raise CommandError(Code.TARGET_REQUIRED, f"Several are running: {listed}.", "Name one.")
     if not found:
-        message = f"{key!r} is not running." if key else "No long work is running."
+        message = f"{key!r} is not running." if key else "No long work of yours is running."
         raise CommandError(ReliabilityCode.WORK_NOT_ACTIVE, message, "See `agentweb work list`.")
     return found[0]
 
@@ -102,7 +102,7 @@ class WorkCall(Call):
     async def locate(cls, job: Job) -> Route:
         args = job.args
         assert isinstance(args, WorkIdInput)
-        row = await in_thread(_running_work, args.work_id)
+        row = await in_thread(_running_work, args.work_id, job.caller.user_id)
         args.work_id = row.key
         return Route(row.worker.name, serial=row.subject)
 
@@ -116,7 +116,7 @@ class Cancelled(Done):
 
 @command("work cancel", "/work/cancel", where=Where.WORKER)
 def cancel(call: WorkCall, args: WorkIdInput) -> Cancelled:
-    """Stop long work, and drop what it has made. The id may be left out when only one is running."""
+    """Stop long work, and drop what it has made. The id may be left out when you have only one."""
     running = work.require_own(args.work_id or "", call.caller)
     if not running.cancel():
         message = f"{running.row.key} was told to stop, and has not yet."

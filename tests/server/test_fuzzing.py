@@ -113,7 +113,7 @@ def fuzzed(request, tmp_path):
 
 
 def is_fault(answer):
-    if b"ERR_INTERNAL" in answer.content or b"was not recorded" in answer.content:
+    if b"ERR_INTERNAL" in answer.content or b"not recorded" in answer.content:
         return True
     return answer.status_code == 500 and not any(code in answer.content for code in DEVICE_FAILURES)
 

@@ -17,7 +17,6 @@ from agentweb.core.calls import Deadline, Job
 from agentweb.core.permissions import Caller, Role
 from agentweb.core.sealing import unseal
 from agentweb.core.table import COMMANDS
-from devices.urls import websocket_urlpatterns as devices
 from sessions_app.mirror.urls import websocket_urlpatterns as mirror
 from sessions_app.urls import websocket_urlpatterns as sessions
 from tests.support.scenes import SHOP
@@ -106,7 +105,7 @@ def test_a_foreign_host_is_refused_even_with_the_token(server):
 
 
 def test_every_websocket_needs_a_token_or_a_cookie_and_our_origin(session, server, browser_headers):
-    routes = [str(route.pattern) for route in (*mirror, *devices, *sessions)]
+    routes = [str(route.pattern) for route in (*mirror, *sessions)]
     cookie, bearer = {"Cookie": browser_headers["Cookie"]}, {"Authorization": f"Bearer {server.token}"}
     assert routes
     for route in routes:
