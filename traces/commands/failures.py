@@ -174,7 +174,7 @@ class Commented(Done):
 
 
 class CommentCall(Call):
-    """Only the worker knows the secrets that were typed on its devices, so it stores the comment if it can."""
+    """Only the worker knows the secrets typed on its devices, so it stores the comment if it can."""
 
     @classmethod
     async def locate(cls, job: Job) -> Route:
