@@ -494,7 +494,7 @@ class Commands:
     def work_list(self, work_id: str | None = ..., **options: Unpack[_Options]) -> _WorkList:
         """Show how far recordings, reports and boots have come, and how the last few ended."""
     def work_cancel(self, work_id: str | None = ..., **options: Unpack[_Options]) -> _Cancelled:
-        """Stop long work, and drop what it has made. The id may be left out when only one is running."""
+        """Stop long work, and drop what it has made. The id may be left out when you have only one."""
     def artifact_list(self, *, serial: str | None = ..., session_id: str | None = ..., kind: str | None = ..., limit: int = ..., **options: Unpack[_Options]) -> _Artifacts:
         """List the files that commands have made, such as heap dumps and videos."""
     def measure_span(self, span: str, *, work_id: str | None = ..., session_id: str | None = ..., serial: str | None = ..., flows: str | None = ..., flow_name: str = ..., flow_text: str = ..., reset_name: str = ..., reset_text: str | None = ..., includes: Mapping[str, str] = ..., runs: int = ..., app_id: str | None = ..., env: Sequence[str] | None = ..., secrets: Sequence[str] | None = ..., label: str | None = ..., pattern: str = ..., replay_timeout_ms: int = ..., line_timeout_ms: int = ..., platform: str = ..., boot: bool = ..., avd: str | None = ..., boot_timeout_ms: int = ..., **options: Unpack[_Options]) -> _Measured:
