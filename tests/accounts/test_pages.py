@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.accounts.receiver import receiving
@@ -53,7 +55,10 @@ def test_an_admin_invites_a_viewer_who_can_look_and_comment_until_deactivated(
     page.keyboard.press("Escape")
     page.locator(f"#member-{name}").get_by_role("button", name="Deactivate").click()
     expect(page.locator(f"#member-{name}")).to_contain_text("Deactivated")
-    expect(viewer.get_by_role("heading", name="Sign in")).to_be_visible()
+    # The heading depends on whether another test has left a user with a password.
+    expect(viewer.locator("#account")).to_have_count(0)
+    expect(viewer.locator("#comments")).to_have_count(0)
+    expect(viewer.get_by_role("heading", name=re.compile("Sign in|Invite the first admin"))).to_be_visible()
 
 
 def test_a_bundle_is_shared_from_its_page_and_the_link_revoked(page, open_page, server, session):

@@ -120,6 +120,7 @@ def test_a_demoted_admin_keeps_no_way_back_in(server):
     assert other.call("user whoami")["role"] == "admin"
 
 
+@pytest.mark.alone
 def test_a_named_token_of_the_owners_cannot_name_the_servers_files(session, server, tmp_path):
     (tmp_path / "private").write_text("on the server's disk")
     made = server.call("token create", name=f"remote {tmp_path.name}"[:60], role="admin")
