@@ -74,7 +74,7 @@ def _realistic(result: Result) -> Iterator[Goal]:
 def _remote(result: Result) -> Iterator[Goal]:
     samples = [sample for cell in result.cells if cell.client == "kept client" for sample in cell.samples]
     most = max((sample.traffic.round_trips for sample in samples if sample.traffic), default=0)
-    measured = f"at most {most} in {len(samples)} commands"
+    measured = f"at most {most}, in each of {len(samples)} commands"
     yield Goal("Remote command", "one network round trip for a kept client", measured, most == 1)
 
 

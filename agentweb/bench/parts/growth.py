@@ -18,6 +18,8 @@ SCALES = (1, 4, 10)
 _USUAL_CELLS = 30
 _USUAL_DEVICES = 2
 _ROUNDS_ON_EACH_DEVICE = 5
+# A trace has one archive, and one sample cannot tell a curve from noise.
+_TRACES_OF_EACH_SIZE = 5
 
 
 def run(rig: Rig) -> None:
@@ -63,21 +65,22 @@ def trace(rig: Rig, referee: Referee, failures: Cell, usual_steps: int) -> None:
     admission.setup_succeeded(daemon.post("/trace/start"))
     loop(referee, failures, 2)
     admission.setup_succeeded(daemon.post("/trace/stop"))
-    tool, at_first = Served(daemon), memory_mb(daemon)
+    tool, at_first, traces = Served(daemon), memory_mb(daemon), min(usual_steps, _TRACES_OF_EACH_SIZE)
     recording = rig.result.add_series("Trace: time of all its steps", "ms", "steps")
     archiving = rig.result.add_series("Trace: time of its archive", "ms", "steps")
     memory = rig.result.add_series("Trace: memory added", "MB", "steps")
     for scale in SCALES:
         rounds = -(-usual_steps // 2) * scale
-        steps = rig.cell(f"Traced step x{scale}", referee.screen, 2 * rounds, "kept client")
-        admission.setup_succeeded(daemon.post("/trace/start"))
-        for _ in range(rounds):
-            referee.tap_on(steps, referee.snapshot(steps, tool.snapshot), tool.tap)
-        archive = rig.cell(f"Archive x{scale}", referee.screen, 1, "kept client")
-        referee.take(archive, partial(daemon.post, "/trace/stop"))
+        steps = rig.cell(f"Traced step x{scale}", referee.screen, 2 * rounds * traces, "kept client")
+        archive = rig.cell(f"Archive x{scale}", referee.screen, traces, "kept client")
+        for _ in range(traces):
+            admission.setup_succeeded(daemon.post("/trace/start"))
+            for _ in range(rounds):
+                referee.tap_on(steps, referee.snapshot(steps, tool.snapshot), tool.tap)
+            referee.take(archive, partial(daemon.post, "/trace/stop"))
         referee.admit(steps, archive)
-        recording.add(2 * rounds, sum(steps.values()))
-        archiving.add(2 * rounds, sum(archive.values()))
+        recording.add(2 * rounds, sum(steps.values()) / traces)
+        archiving.add(2 * rounds, archive.median() or 0)
         memory.add(2 * rounds, memory_mb(daemon) - at_first)
 
 
