@@ -1,9 +1,12 @@
 """The API reference. The browser can reach no other host, and any CSP violation fails the test."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.pages import faults_of, press
 from tests.support.scenes import tapped
+
+pytestmark = pytest.mark.alone
 
 
 def references_in(part):
