@@ -28,10 +28,10 @@ async def device_or_worker(locating: Awaitable[Route], serial: str | None, *, ma
             raise
     try:
         worker = await in_thread(choose_worker, worker_name or None)
-    except CommandError as fault:
-        if fault.code is Code.TARGET_REQUIRED:
+    except CommandError as refusal:
+        if refusal.code is Code.TARGET_REQUIRED:
             # The commands that boot on demand have no --worker.
-            fault.remediation = "Say where to boot, as with --device emulator-5554@WORKER."
+            refusal.remediation = "Say where to boot, as with --device emulator-5554@WORKER."
         raise
     return Route(worker.name, serial=bare_serial)
 

@@ -90,7 +90,9 @@ def start_rig(request, tmp_path_factory):
             if services:
                 team = cleanup.enter_context(Team(tmp_path_factory.mktemp("team"), *services, env))
                 worker = team.new_worker("local")
-                return Rig(worker.adb, worker.phone, worker.serial, carrying_files(team.start().web), team)
+                # Or a program that a test runs beside it would start an adb server, and leave that.
+                team.start().web.env |= worker.adb.env
+                return Rig(worker.adb, worker.phone, worker.serial, carrying_files(team.web), team)
             adb, phone = cleanup.enter_context(AdbServer()), cleanup.enter_context(VirtualPhone())
             serial = adb.connect(phone.listen())
             server = Server(tmp_path_factory.mktemp("home"), adb.env | (env or {}))
