@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from devices.screen import Listing
+from agentweb.core.errors import CommandError
+from devices.phone import Observation
+from devices.screen import Listing, Screen
 from traces import archive, files
 from traces.archive.records import BundleRecord, StepAdditions
 from traces.models import Bundle, Step, Trace
-from traces.story import Story, reply_of, screen_of
+from traces.story import Story, reply_of, text_of
 
 
 def store_archive(trace: Trace) -> str:
@@ -63,9 +65,10 @@ def _event(kind: str, moment: datetime, **fields: Any) -> dict[str, Any]:
 def _events(story: Story) -> Iterator[dict[str, Any]]:
     trace = story.trace
     yield _event("trace_started", trace.started_at, label=trace.label or None)
+    screens = _Screens()
     for step in story.steps:
         additions = StepAdditions.model_validate(step).model_dump(mode="json", exclude_defaults=True)
-        response = _response(step)
+        response = _response(step, screens)
         if not step.route:
             yield _event("agentweb_event", step.finished_at, response=response, agentweb=additions)
             continue
@@ -86,13 +89,29 @@ def _events(story: Story) -> Iterator[dict[str, Any]]:
         yield _event("trace_stopped", trace.stopped_at)
 
 
-def _response(step: Step) -> dict[str, Any]:
+class _Screens:
+    """Keeps only the last one. In the pages' cache each would grow old, and cost twice as much to free."""
+
+    def __init__(self) -> None:
+        self._last: Observation | None = None
+
+    def after(self, step: Step) -> Screen | None:
+        if not (names := step.tree_files("after")):
+            return None
+        try:
+            self._last = Observation.of(text_of(names[0]), text_of(names[1]), self._last)
+        except CommandError:
+            return None
+        return self._last.screen
+
+
+def _response(step: Step, screens: _Screens) -> dict[str, Any]:
     """With a whole snapshot's elements, which android-emu-agent's readers expect."""
     reply = reply_of(step)
     mode = "full" if step.request.get("full") else step.request.get("mode", "compact")
     is_whole = mode != "raw" and not (reply.get("diff") or step.request.get("scope") or "elements" in reply)
     is_snapshot = step.command == "ui snapshot" and is_whole and isinstance(reply.get("generation"), int)
-    if is_snapshot and (screen := screen_of(step.tree_files("after"))):
+    if is_snapshot and (screen := screens.after(step)):
         listing = Listing(screen, reply["generation"], "full" if mode == "full" else "compact")
         return reply | {"elements": listing.elements_json()}
     return reply
