@@ -75,7 +75,9 @@ def _attach(item: pytest.Item, report: pytest.TestReport, fault: BaseException) 
         add_section("agentweb", note)
     # JUnit's `message`, which is all that some CI servers show.
     if (summary := getattr(report.longrepr, "reprcrash", None)) and link not in summary.message:
-        summary.message += f"\nSee {link}"
+        # After its first line, since the end of a long one is cut off.
+        first, newline, rest = summary.message.partition("\n")
+        summary.message = f"{first}\nSee {link}{newline}{rest}"
 
 
 def _link_to(fault: BaseException, session: "Session") -> str:

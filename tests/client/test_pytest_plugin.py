@@ -35,7 +35,8 @@ def test_app_crashes(agentweb_session):
 def run_pytest(folder, source, env):
     (folder / "test_theirs.py").write_text(source)
     words = [sys.executable, "-m", "pytest", "-p", "agentweb.pytest_plugin", "--junit-xml=junit.xml", "-q"]
-    env = env | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    # Under CI, pytest explains an assertion at full length.
+    env = env | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "CI": "true"}
     return subprocess.run(words, cwd=folder, env=env, capture_output=True, text=True)
 
 

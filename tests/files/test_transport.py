@@ -75,7 +75,9 @@ def test_a_large_file_streams_whole_or_by_range(server):
 @pytest.mark.alone
 def test_a_stalled_download_is_not_read_ahead_and_holds_up_nothing(server):
     name = f"{'d' * 64}.bin"
-    (folder := server.home / "files" / "dd").mkdir(parents=True, exist_ok=True)
+    (server.home / "files").mkdir(0o700, exist_ok=True)
+    (folder := server.home / "files" / "dd").mkdir(0o700, exist_ok=True)
+    (folder / name).touch(0o600)
     (folder / name).write_bytes(bytes(64 << 20))
     process = f"/proc/{server.info['pid']}"
     if not (descriptors := server.home.joinpath(process, "fd")).is_dir():
