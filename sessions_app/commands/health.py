@@ -25,7 +25,7 @@ class DeviceHealth(Model):
 
 class Health(Output):
     status: Literal["ok", "degraded"]
-    """Degraded when adb cannot be reached, or a device with an open session is in trouble."""
+    """Degraded when a worker is lost, adb cannot be reached, or a device with an open session is in trouble."""
     version: str = __version__
     pid: int
     running: bool = True
@@ -43,8 +43,10 @@ class Health(Output):
 def health(call: Call, args: Input) -> Health:
     """Show whether the server and its devices are well."""
     in_use = [session.device for session in Session.objects.open().described()]
-    devices = {device.address: _health_of(device) for device in [*in_use, *attached_devices(described=False)]}
-    fault = adb_fault()
+    attached = attached_devices(described=False)
+    devices = {device.address: _health_of(device) for device in [*in_use, *attached]}
+    lost = sorted({device.worker.name for device in attached if device.state == Device.WORKER_LOST})
+    fault = f"No heartbeat comes from the worker {', '.join(lost)}." if lost else adb_fault()
     return Health(
         status="degraded" if fault or any(_health_of(device).error for device in in_use) else "ok",
         pid=os.getpid(),

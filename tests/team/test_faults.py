@@ -198,6 +198,8 @@ def test_a_frozen_worker_is_given_up_and_sends_nothing_when_it_thaws(team, backg
     refused = pay(session)
     assert (refused.code, refused.error["context"]["input_sent"]) == ("ERR_WORKER_LOST", False)
     team.wait_for(worker, "worker lost")
+    health = team.web.call("health")
+    assert (health["status"], "frozen" in health["warning"]) == ("degraded", True)
     assert flow.result().exit_code == 3
     eventually(lambda: not team.query(unfinished))
     phone.show(screen(button("Later"), button("Pay", (40, 900, 1040, 1040))))
