@@ -25,7 +25,7 @@ class DeviceHealth(Model):
 
 class Health(Output):
     status: Literal["ok", "degraded"]
-    """Degraded when a worker is lost, adb cannot be reached, or a device with an open session is in trouble."""
+    """Degraded when a worker is lost, adb cannot be reached, or a device in use is in trouble."""
     version: str = __version__
     pid: int
     running: bool = True

@@ -47,7 +47,7 @@ def carrying_files(server):
     def download(reply, field, wanted=None):
         content = plain_call("artifact get", file=reply[field]).body
         name = reply.get("file_name", reply[field]) if field == "file" else reply[field]
-        target = destination(wanted or tempfile.mkdtemp(dir=server.home), name)
+        target = destination(wanted or tempfile.mkdtemp(dir=server.home.parent), name)
         if field == "file" and reply.get("is_folder"):
             unpack_folder(io.BytesIO(content), target)
         else:
