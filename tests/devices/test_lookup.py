@@ -1,22 +1,21 @@
 """Which device a caller means."""
 
-from types import SimpleNamespace
-
-import pytest
-
-from agentweb.core.errors import CommandError
-from devices import lookup
+from devices.virtual import VirtualPhone
 
 
-def test_several_devices_that_are_not_ready_are_named_when_any_state_would_do(monkeypatch):
-    lost = [
-        SimpleNamespace(serial=serial, address=serial, full_address=f"{serial}@lab", state="worker lost")
-        for serial in ("one", "two")
-    ]
-    monkeypatch.setattr(lookup, "attached_devices", lambda **_: lost)
+def test_several_devices_that_are_not_ready_are_named_when_any_state_would_do(rig, server, phone):
+    with VirtualPhone() as other:
+        serial = rig.adb.connect(other.listen())
+        phone.faults.unauthorized = other.faults.unauthorized = True
+        try:
+            one, two = sorted([rig.serial, serial])
+            for each in (one, two):
+                server.wait_for_device(each, "unauthorized")
 
-    with pytest.raises(CommandError) as refusal:
-        lookup.choose_device(None, in_any_state=True)
+            refusal = server.call("device release").error
 
-    assert refusal.value.message == "2 devices are attached: one, two."
-    assert refusal.value.context["serials"] == ["one", "two"]
+            assert refusal["message"] == f"2 devices are attached: {one}, {two}."
+            assert refusal["context"]["serials"] == [one, two]
+        finally:
+            rig.adb.disconnect(serial)
+            server.wait_for_device(serial, None)

@@ -16,6 +16,7 @@ import psycopg
 import pytest
 
 from devices.virtual.jvm import Jvms
+from tests.accounts.support import socket_at
 from tests.debugger import programs
 from tests.debugger.conftest import App
 from tests.flows.support import keys_pressed, run
@@ -225,6 +226,22 @@ def test_redis_restarts_during_a_tap(team, session, phone, background):
     assert (refused.code, refused.error["context"]["input_sent"]) == ("ERR_SERVICE_UNAVAILABLE", False)
     assert (under_way.result().code, tapped(phone)) == (None, ["Pay"])
     pays_once_more(team, session, phone, under_way.result())
+
+
+def test_the_debugger_panels_question_is_refused_while_redis_is_away(team, session):
+    with socket_at(team.web, "/ws/debugger/", {"Authorization": f"Bearer {team.web.token}"}) as panel:
+        panel.send(json.dumps({"type": "follow", "session_id": session.id}))
+        assert json.loads(panel.recv(timeout=20))["type"] == "update"
+
+        team.redis.stop()
+        try:
+            panel.send(json.dumps({"type": "ask", "id": 1, "question": {"about": "threads"}}))
+            answer = json.loads(panel.recv(timeout=20))["answer"]
+        finally:
+            team.redis.start()
+
+    assert answer["error"]["code"] == "ERR_SERVICE_UNAVAILABLE"
+    comes_back(session)
 
 
 def test_redis_refuses_every_write_for_a_while(team, session, phone):
