@@ -25,7 +25,7 @@ class Wanted:
 
     def fits(self, device: Device) -> bool:
         return (
-            self.address in (None, device.serial, f"{device.serial}@{device.worker.name}")
+            (self.address is None or device.is_named(self.address))
             and self.sdk in (None, device.sdk)
             and (device.sdk or 0) >= (self.min_sdk or 0)
             and (self.model or "").casefold() in device.model.casefold()

@@ -57,7 +57,6 @@ class Fleet:
             Device.objects.filter(worker__in=others).update(state=Device.ABSENT)
             Worker.objects.filter(pk=self._worker.pk).update(is_alive=True)
         self._worker.devices.update(state=Device.ABSENT, automation_answers=False, automation_fault="")
-        work.close_interrupted(worker_name)
         self._phones = {device.serial: Phone(device) for device in self._worker.devices.all()}
         self._tracker = _spawn("adb-tracker", self._track)
         _spawn("idle-sweeper", self._sweep)

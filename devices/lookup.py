@@ -19,7 +19,7 @@ def attached_devices(*, described: bool = True, only: str | None = None) -> list
     give_up_at = time.monotonic() + (_PROBE_WAIT_S if described else 0)
     while True:
         devices = list(Device.objects.exclude(state=Device.ABSENT).select_related("worker"))
-        awaited = (d for d in devices if d.state == Device.READY and only in (None, d.serial, d.full_address))
+        awaited = (d for d in devices if d.state == Device.READY and (only is None or d.is_named(only)))
         if time.monotonic() >= give_up_at or all(device.probed for device in awaited):
             break
         time.sleep(0.02)
@@ -62,7 +62,7 @@ def choose_device(serial: str | None, *, in_any_state: bool = False) -> Device:
     """The device with this SERIAL or SERIAL@WORKER or, without one, the only device that is ready."""
     devices = attached_devices(described=not in_any_state, only=serial or None)
     ready = [device for device in devices if device.state == Device.READY]
-    named = [device for device in devices if serial in (device.serial, device.full_address)]
+    named = [device for device in devices if device.is_named(serial)]
     candidates = named if serial else ready or devices
     serials = [device.address for device in ready]
     if len(named) > 1:

@@ -61,6 +61,9 @@ class Device(models.Model):
     def full_address(self) -> str:
         return f"{self.serial}@{self.worker.name}"
 
+    def is_named(self, given: str | None) -> bool:
+        return given in (self.serial, self.full_address)
+
     @cached_property
     def address(self) -> str:
         """What names it in a command: its serial, unless another worker has a device with that serial."""

@@ -159,10 +159,7 @@ async def _send(job: Job, sent_at: float) -> None:
         await publish(job.route.worker, tasks.run, tasks.pack(job, sent_at))
     except BrokerError as fault:
         if _was_not_taken(fault):
-            message, remediation = (
-                "Redis does not take commands.",
-                "Try again, or check that it runs.",
-            )
+            message, remediation = "Redis does not take commands.", "Try again, or check that it runs."
             raise _not_sent(job, CommandError(Code.SERVICE_UNAVAILABLE, message, remediation)) from None
         # It may be in the queue, so only the worker or the deadline can tell what became of it.
         logger.warning("Redis did not confirm command %s: %s", job.diagnostic_id, fault)

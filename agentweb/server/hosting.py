@@ -27,7 +27,6 @@ class Host:
         """Returns the virtual phone's serial, if there is one."""
         from agentweb.server.worker import start_worker
         from devices.fleet import fleet
-        from sessions_app.runs import journal
         from traces import backlog, bundles, tracing
 
         # Undone in reverse: the automation servers, then the virtual phone, then adb.
@@ -36,9 +35,10 @@ class Host:
         self._cleanup.callback(fleet.stop)
         self._cleanup.callback(tracing.stop_all)
         self._cleanup.callback(backlog.flush)
+        # First, since the fleet clears up after failed work on each device that it finds.
+        close_abandoned_work(name)
         fleet.start(name)
         bundles.finish_interrupted(name)
-        journal.finish_interrupted(name)
         start_worker(name)
         if self._demo == "without-device" and not _comes(None, _USB_SCAN_S if fleet.adb.is_ours else 0):
             self._phone = DemoPhone(self._home)

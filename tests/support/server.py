@@ -61,6 +61,15 @@ class Answer:
         return self.json[field]
 
 
+def launch(owner, *words):
+    """Gives `owner` its `process` and, once that has said that it is ready, what it said."""
+    owner.process = subprocess.Popen(words, env=owner.env, stdout=subprocess.PIPE, start_new_session=True)
+    line = owner.process.stdout.readline()
+    assert b'"pid"' in line, line + owner.process.communicate()[0]
+    owner.ready = json.loads(line)
+    return owner
+
+
 class Server:
     def __init__(self, home, env):
         """`env` names the adb server to use."""
@@ -71,16 +80,7 @@ class Server:
         self.process = None
 
     def start(self, *options, port=0):
-        self.process = subprocess.Popen(
-            [self.program, "serve", "--no-browser", "--json", "--port", str(port), *options],
-            env=self.env,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-        )
-        line = self.process.stdout.readline()
-        assert b'"pid"' in line, line + self.process.communicate()[0]
-        self.ready = json.loads(line)
-        return self
+        return launch(self, self.program, "serve", "--no-browser", "--json", "--port", str(port), *options)
 
     def stop(self, how=signal.SIGTERM):
         if self.process and self.process.poll() is None:

@@ -1,16 +1,14 @@
 """A team's server: web processes and workers, each with a home of its own, on real Postgres and Redis."""
 
-import json
 import secrets
 import signal
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
 from devices.virtual import VirtualPhone
 from tests.support.adb import AdbServer, free_port
-from tests.support.server import AGENTWEB, Server, eventually
+from tests.support.server import AGENTWEB, Server, eventually, launch
 
 
 class Worker:
@@ -26,16 +24,7 @@ class Worker:
         return f"{self.serial}@{self.name}"
 
     def start(self, *options):
-        self.process = subprocess.Popen(
-            [AGENTWEB, "worker", "--json", "--name", self.name, *options],
-            env=self.env,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-        )
-        line = self.process.stdout.readline()
-        assert b'"pid"' in line, line + self.process.communicate()[0]
-        self.ready = json.loads(line)
-        return self
+        return launch(self, AGENTWEB, "worker", "--json", "--name", self.name, *options)
 
     def stop(self, how=signal.SIGTERM):
         if self.process:
