@@ -2,9 +2,10 @@
 
 from .checks import Presence, compare_typed, presence, text_presence
 from .diffing import Diff, diff
+from .doubts import Unreliable
 from .dump import DUMP_DEPTH, MAX_DUMP_BYTES, MAX_NODES
 from .geometry import Rect
-from .hit_testing import Aim, aim, free_area, is_hittable, node_at, receiver, scroller_of
+from .hit_testing import Aim, aim, free_area, is_hittable, node_at, receiver, require_reliable, scroller_of
 from .identity import relocate
 from .listing import Element, Listing, Mode
 from .matching import find_all
@@ -36,6 +37,7 @@ __all__ = [
     "Screen",
     "Selector",
     "Target",
+    "Unreliable",
     "aim",
     "compare_typed",
     "diff",
@@ -49,6 +51,7 @@ __all__ = [
     "read_screen",
     "receiver",
     "relocate",
+    "require_reliable",
     "resolve",
     "scroller_of",
     "selector_from_filters",

@@ -40,6 +40,8 @@ class Presence:
 
 def presence(screen: Screen, target: Target | Selector, origins: Mapping[int, Listing]) -> Presence:
     """Present if any alternative is, absent only if all are. An unknown ref raises NOT_FOUND."""
+    if screen.unreliable:
+        return Presence(None, screen.unreliable.why)
     answers = []
     for alternative in Target.of(target).alternatives:
         if isinstance(alternative, Ref):
@@ -56,7 +58,7 @@ def presence(screen: Screen, target: Target | Selector, origins: Mapping[int, Li
 
 def text_presence(screen: Screen, text: str) -> Presence:
     """Whether a text of the app contains `text`. Case matters, and descriptions do not count."""
-    return _selector_presence(screen, selector_from_filters({"textContains": text}))
+    return presence(screen, selector_from_filters({"textContains": text}), {})
 
 
 def _ref_presence(screen: Screen, ref: Ref, origins: Mapping[int, Listing]) -> Presence:

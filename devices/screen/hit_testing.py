@@ -31,6 +31,7 @@ class _Cover(NamedTuple):
 
 def aim(screen: Screen, node: Node) -> Aim:
     """A point whose touch reaches `node`, or the control that it is part of. Raises BLOCKED_INPUT."""
+    require_reliable(screen)
     if not node.tappable:
         node = _stand_in(node, _WRAPPED_CONTROL_SHARE) or node
     control = receiver(node)
@@ -65,6 +66,14 @@ def aim(screen: Screen, node: Node) -> Aim:
     return Aim(x, y, _clipping_list(screen, control or node, pieces))
 
 
+def require_reliable(screen: Screen) -> None:
+    """Raises BLOCKED_INPUT if input must not be aimed by this look."""
+    cause = screen.unreliable
+    if cause and cause.blocks_input:
+        message = f"Cannot touch the screen now: {cause.why}."
+        raise CommandError(Code.BLOCKED_INPUT, message, cause.remediation, reason=cause.reason)
+
+
 def is_hittable(screen: Screen, node: Node) -> bool:
     try:
         aim(screen, node)
@@ -75,6 +84,7 @@ def is_hittable(screen: Screen, node: Node) -> bool:
 
 def free_area(screen: Screen, node: Node | None = None) -> Rect:
     """The largest uncovered part of a container, or of the display, for a swipe. Raises BLOCKED_INPUT."""
+    require_reliable(screen)
     if node is not None:
         area = _on_screen(screen, node)
         covers = _windows_over(screen, node.layer, area) + _elements_over(screen, node, area)

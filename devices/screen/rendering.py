@@ -40,7 +40,9 @@ def render_header(listing: "Listing") -> list[str]:
     if screen.windows and screen.windows.secure:
         facts.append("secure")
     lines = [" ".join(facts)]
-    if screen.doubt:
+    if screen.unreliable:
+        lines.append(f"unreliable: {screen.unreliable.why}. {screen.unreliable.remediation}")
+    elif screen.doubt:
         lines.append(f"incomplete: {screen.doubt}")
     return lines
 

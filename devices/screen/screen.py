@@ -1,11 +1,13 @@
 """One reading of the screen: a dump's trees, stacked as the window manager has them."""
 
+import copy
 import hashlib
 from functools import cached_property
 from typing import Any
 
 from devices.parsers.windows import WindowState
 
+from .doubts import Unreliable, why_incomplete, why_unreliable
 from .dump import Dump, read_dump
 from .geometry import Rect
 from .layers import Kind, Layer
@@ -39,26 +41,27 @@ class Screen:
         self.layers = stack(trees, windows, self.bounds)
         self.content = [layer for layer in self.layers if layer.kind is Kind.CONTENT]
         self.nodes = [node for layer in self.layers for node in layer.nodes]
+        # Set when this look proves nothing either way: checks are undetermined, and nothing is aimed at.
+        self.unreliable = why_unreliable(windows, self.layers)
+
+    def marked_unreliable(self, cause: Unreliable) -> "Screen":
+        """A copy that proves nothing, for a cause that one look cannot show, such as a list in motion."""
+        marked = copy.copy(self)
+        marked.unreliable = cause
+        return marked
 
     @cached_property
     def is_empty(self) -> bool:
         return all(layer.is_blank for layer in self.content)
 
-    @cached_property
+    @property
     def doubt(self) -> str | None:
-        """Why this tree cannot prove that something is absent."""
-        if self.cut:
-            return self.cut
-        if self.is_empty:
-            only_bars = self.nodes and not any(layer.nodes for layer in self.content)
-            return "the tree holds only system windows" if only_bars else "the tree is empty"
-        if not any(layer.nodes and layer.root.displayed for layer in self.content):
-            return "the dump marks the whole tree as not displayed"
-        focus = self.windows.focus if self.windows else None
-        for layer in self.content:
-            if layer.is_blank and (layer.is_dialog if not focus else layer.window is focus) and layer.title:
-                return f"{layer.describe()} is in front, but its content is not in the tree"
-        return None
+        """Why this look cannot prove that something is absent."""
+        return self.unreliable.why if self.unreliable else self._incomplete
+
+    @cached_property
+    def _incomplete(self) -> str | None:
+        return why_incomplete(self.cut, self.windows, self.layers)
 
     @cached_property
     def opaque_webviews(self) -> list[Node]:

@@ -1,7 +1,7 @@
 import pytest
 
-from devices.screen import Listing, compare_typed, parse_target, presence, text_presence
-from tests.screen.dumps import band, button, field, node, rows, screen_of, text, the
+from devices.screen import Listing, Unreliable, aim, compare_typed, parse_target, presence, text_presence
+from tests.screen.dumps import band, button, field, node, refusal, rows, screen_of, text, the
 
 
 def is_there(screen, selector: str):
@@ -80,3 +80,12 @@ def test_a_ref_of_unsure_identity_is_neither_there_nor_gone():
 )
 def test_read_back(wanted, shown, outcome):
     assert compare_typed(wanted, screen_of(field(200, **shown)).nodes[1]) == outcome
+
+
+def test_an_unreliable_look_proves_neither_presence_nor_absence_and_is_not_tapped():
+    trusted = screen_of(button("Pay", 200))
+    screen = trusted.marked_unreliable(Unreliable("moving", "a list is moving", "Wait."))
+    assert [is_there(screen, selector) for selector in ("text:Pay", "text:Other")] == [None, None]
+    assert refusal(aim, screen, the(screen, "text:Pay")).context["reason"] == "moving"
+    assert "unreliable: a list is moving. Wait." in Listing(screen, 1).text()
+    assert is_there(trusted, "text:Pay") is True
