@@ -1,5 +1,6 @@
 """The phone as its launcher and tests see it."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from .records import Element, Input, Request
 from .scrcpy.server import SERVER_CLASS as SCRCPY_CLASS
 from .system.android import Android, Root
 from .system.processes import SHELL_UID, Process
+from .system.timeline import Timeline
 from .ui.saved import load_screen, parse_screen
 from .ui.views import View
 from .ui.windows import short_component
@@ -64,6 +66,13 @@ class VirtualPhone:
             self.clear_records()
 
     # Setting the scene. None of this is recorded as input.
+
+    def take_time(self, seed: int) -> None:
+        """Until `reset`, starts, slides, loading, flings and reads take time, as this seed decides."""
+        with self._android.lock:
+            self._android.timeline.advance(math.inf)
+            with self._android.changing():
+                self._android.timeline = Timeline(seed)
 
     def show(self, xml: str, *later_screens: str) -> None:
         """Put hand-written dumps on the screen until `reset`, or until `am start` opens an app."""
@@ -139,6 +148,13 @@ class VirtualPhone:
     @property
     def scrcpy_servers(self) -> int:
         return len(self._scrcpy_processes())
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether something is still starting, sliding, loading or flinging."""
+        with self._android.lock:
+            self._android.frame()
+            return self._android.timeline.is_busy
 
     @property
     def finger_is_down(self) -> bool:

@@ -104,7 +104,7 @@ class Recents(Activity):
 
     def _switch_to(self, package: Package) -> None:
         self.finish()
-        self.android.activities.launch(package.name)
+        self.android.activities.switch_to(package.name)
 
     def _clear(self, apps: list[Package]) -> None:
         for package in apps:

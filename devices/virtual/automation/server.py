@@ -115,7 +115,7 @@ class AutomationServer:
             android.records.unknown_commands.add(f"rpc {name}{params}")
             return b"error", {"code": -32602, "message": "method parameters invalid"}
 
-        delay = faults.delay_for(name)
+        delay = android.delay_for(name)
         self._pause(delay.before)
         try:
             result = method.handler(android, *params)

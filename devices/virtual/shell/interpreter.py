@@ -173,7 +173,7 @@ def _run_pipeline(stages: tuple[Node, ...], call: Call) -> int:
 
 def execute(argv: list[str], call: Call) -> int:
     android, line = call.android, " ".join(argv)
-    delay = android.faults.delay_for(line)
+    delay = android.delay_for(line)
     call.sleep(delay.before)
     try:
         if not (found := look_up(argv)):

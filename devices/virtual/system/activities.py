@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from ..ui import theme, widgets
 from ..ui.geometry import Rect
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .android import Android
 
 LAUNCHER = "com.android.launcher3"
+MAIN, CATEGORY_LAUNCHER = "android.intent.action.MAIN", "android.intent.category.LAUNCHER"
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class Activity:
         self.android = android
         self.fields: dict[str, TextField] = {}  # by resource id, in focus order
         self.focus: TextField | None = None
+        # Set as it is put on a task.
+        self.task_id = self.instance = self.pid = 0
+        self.is_cold = False  # its process was started for it
+        self.has_drawn = False
 
     @property
     def component(self) -> str:
@@ -61,6 +66,9 @@ class Activity:
     def open_link(self, uri: str) -> None:
         """Receive the data of the intent that started this activity."""
 
+    def on_first_frame(self) -> None:
+        """It is on the screen for the first time."""
+
     def back(self) -> None:
         self.finish()
 
@@ -72,26 +80,47 @@ class Activity:
         return widgets.text_field(bounds, editor, resource_id, editor is self.focus)
 
 
+class IntentFilter(NamedTuple):
+    """What Android compares to tell whether two intents for one activity are the same."""
+
+    action: str = ""
+    categories: frozenset[str] = frozenset()
+    data: str = ""
+
+
+FROM_ICON = IntentFilter(MAIN, frozenset([CATEGORY_LAUNCHER]))
+
+
 @dataclass(eq=False)
 class Task:
     id: int
     package: str
     stack: list[Activity] = field(default_factory=list)
+    # The class and the rest of the intent that began it.
+    root: str = ""
+    intent: IntentFilter = FROM_ICON
 
 
-def activity_record(component: str, task_id: int) -> str:
-    return f"ActivityRecord{{{identity(f'{component}{task_id}')} u0 {component} t{task_id}}}"
+def activity_record(component: str, task_id: int, instance: int) -> str:
+    return f"ActivityRecord{{{identity(f'{component}{task_id} {instance}')} u0 {component} t{task_id}}}"
 
 
 class ActivityManager:
     def __init__(self, android: Android) -> None:
         self._android = android
         self._task_ids = itertools.count(7)
+        self._instances = itertools.count(1)
         self.tasks: list[Task] = []  # back to front
 
     @property
     def top(self) -> Activity:
         return self.tasks[-1].stack[-1]
+
+    @property
+    def showing(self) -> list[Activity]:
+        """The top activity and those that show behind it, back to front."""
+        stack = self.tasks[-1].stack
+        return stack[max((i for i, activity in enumerate(stack) if not activity.floating), default=0) :]
 
     def task_of(self, package: str) -> Task | None:
         return next((task for task in self.tasks if task.package == package), None)
@@ -99,19 +128,47 @@ class ActivityManager:
     def go_home(self) -> None:
         if task := self.task_of(LAUNCHER):
             del task.stack[1:]
-        self.launch(LAUNCHER)
+        self.switch_to(LAUNCHER)
 
     def launch(self, package_name: str) -> None:
-        """Open an app as its icon does: a running task comes back as it was left."""
+        """Open an app as its icon does."""
+        package = self._android.packages[package_name]
+        class_name = package.launcher_activity or next(iter(package.activities))
+        self.start_task(package_name, class_name, FROM_ICON, reset_task=True)
+
+    def switch_to(self, package_name: str) -> None:
         if task := self.task_of(package_name):
             self._bring_to_front(task)
         else:
-            package = self._android.packages[package_name]
-            self.start(package_name, package.launcher_activity or next(iter(package.activities)))
+            self.launch(package_name)
 
-    def start(self, package_name: str, class_name: str) -> Activity:
+    def start_task(
+        self,
+        package_name: str,
+        class_name: str,
+        intent: IntentFilter,
+        *,
+        reset_task: bool = False,
+        clear_top: bool = False,
+    ) -> Activity | None:
+        """A start from outside the app, as `ActivityStarter` decides it. None if its task only came back."""
+        task = self.task_of(package_name)
+        if task and clear_top:
+            same = [at for at, activity in enumerate(task.stack) if activity.name == class_name]
+            started = self.start(package_name, class_name)
+            del task.stack[same[-1] if same else -1 : -1]
+            return started
+        if task and (task.intent == intent if task.root == class_name else reset_task):
+            self._bring_to_front(task)
+            return None
+        return self.start(package_name, class_name, intent)
+
+    def start(self, package_name: str, class_name: str, intent: IntentFilter = FROM_ICON) -> Activity:
+        is_cold = not self._android.processes.named(package_name)
         activity = self._android.packages[package_name].activities[class_name](self._android)
-        self._bring_to_front(self.task_of(package_name) or Task(next(self._task_ids), package_name))
+        activity.is_cold = is_cold
+        task = self.task_of(package_name) or Task(next(self._task_ids), package_name, [], class_name, intent)
+        self._bring_to_front(task)
         self.push(activity)
         return activity
 
@@ -119,10 +176,19 @@ class ActivityManager:
         """Put an activity, of whichever app, on top of the front task."""
         log = self._android.log
         log.system("I", "ActivityTaskManager", f"START u0 {{cmp={activity.component}}} with LAUNCH_MULTIPLE")
-        self.ensure_process(activity.package)
+        activity.pid = self.ensure_process(activity.package).pid
+        activity.task_id, activity.instance = self.tasks[-1].id, next(self._instances)
         self.tasks[-1].stack.append(activity)
         self._android.keyboard.hide()
-        log.system("I", "ActivityTaskManager", f"Displayed {activity.component} for user 0: +112ms")
+
+    def note_drawn(self, took_ms: int) -> None:
+        activity = self.top
+        if not activity.has_drawn:
+            took = f"{took_ms // 1000}s{took_ms % 1000}" if took_ms >= 1000 else took_ms or 112
+            message = f"Displayed {activity.component} for user 0: +{took}ms"
+            self._android.log.system("I", "ActivityTaskManager", message)
+            activity.has_drawn = True
+            activity.on_first_frame()
 
     def finish(self, activity: Activity) -> None:
         for task in self.tasks:

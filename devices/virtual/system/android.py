@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Literal
 
 from ..adbd.transport import Service
-from ..faults import Faults
+from ..faults import Delay, Faults
 from ..records import Records
 from ..ui import animation, raster
 from ..ui.geometry import Size
@@ -26,7 +26,9 @@ from .packages import InstallSession, Package
 from .processes import ROOT_UID, SHELL_UID, Processes
 from .slideshow import Slideshow
 from .system_ui import SYSTEM_UI
+from .timeline import Timeline
 from .touch import Touchscreen
+from .transitions import Transitions
 
 # adbd itself runs as root; a debug build's `su`; or a root manager's.
 Root = Literal["adbd", "aosp", "magisk"]
@@ -36,7 +38,8 @@ class Android:
     """Hold `lock` to read the state, and be inside `changing()` to change what is on screen."""
 
     def __init__(self, instant: bool) -> None:
-        self.instant = instant
+        self._instant = instant
+        self.timeline = Timeline()
         self.lock = threading.RLock()
         self.changed = threading.Condition(self.lock)
         self.faults = Faults()
@@ -52,6 +55,7 @@ class Android:
         self.processes.watchers.append(lambda process, started: self.health.follow(process, started))
 
     def boot(self, packages: Sequence[Package]) -> None:
+        self.timeline = Timeline()
         with self.changing():
             self.log.clear()
             self.processes.remove_apps()
@@ -75,6 +79,7 @@ class Android:
             self.keys = Keys(self)
             self.touchscreen = Touchscreen(self)
             self.activities = ActivityManager(self)
+            self.transitions = Transitions(self)
             for package in packages:
                 self.add_package(package)
             for name in (SYSTEM_UI, KEYBOARD_PACKAGE):
@@ -84,17 +89,32 @@ class Android:
     @contextmanager
     def changing(self) -> Iterator[None]:
         with self.lock:
+            self._catch_up()
             try:
                 yield
             finally:
+                self.transitions.follow()
                 self._frame = None
                 self.changed.notify_all()
 
     def frame(self) -> Frame:
         with self.lock:
+            self._catch_up()
             if self._frame is None:
                 self._frame = compose(self)
             return self._frame
+
+    def _catch_up(self) -> None:
+        if self.timeline.advance():
+            self._frame = None
+
+    @property
+    def instant(self) -> bool:
+        return self._instant and not self.timeline.is_timed
+
+    def delay_for(self, call: str) -> Delay:
+        slowed = self.faults.delay_for(call)
+        return slowed if any(slowed) else self.timeline.delay_for(call)
 
     def observe(self) -> Frame:
         """The frame for a dump or a screenshot. A screen that never idles differs each time."""
@@ -124,7 +144,7 @@ class Android:
     def seconds_to_next_picture(self) -> float | None:
         """None when only `changed` can bring one."""
         fps = self.faults.animation_fps
-        return (1 - time.time() * fps % 1) / fps if fps else None
+        return (1 - time.time() * fps % 1) / fps if fps else self.timeline.seconds_to_next_change()
 
     def spend(self, milliseconds: float) -> None:
         """Let the time of a gesture pass, unless the phone is instant."""

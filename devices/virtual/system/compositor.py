@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..ui import theme, widgets
 from ..ui.geometry import Rect
 from ..ui.shapes import Box
-from ..ui.views import View, attach
+from ..ui.views import View, attach, shift
 from ..ui.windows import Frame, Window, WindowKind, identity
 from . import shade, system_ui
 from .activities import Activity, Layout
@@ -54,31 +54,52 @@ def _live_frame(android: Android) -> Frame:
     keyboard = android.keyboard.window(content)
     layout = Layout(display, content, keyboard.bounds.top if keyboard else content.bottom)
 
-    task = android.activities.tasks[-1]
-    backmost = max((i for i, activity in enumerate(task.stack) if not activity.floating), default=0)
-    windows = [w for activity in task.stack[backmost:] for w in _activity_windows(activity, task.id, layout)]
-    focus = windows[-1]
-    # Accessibility leaves out the windows that a modal one puts out of reach.
-    for covered in windows[:-1]:
-        covered.accessible = False
+    showing, transitions = android.activities.showing, android.transitions
+    windows = _stacked_windows(showing, layout, transitions.slide.left_of(size[0] // 4))
+    front = windows[-1]
+    is_starting = not transitions.start.is_over
+    is_tree_old = is_starting or not transitions.tree_lag.is_over
+    leaving = _stacked_windows(transitions.leaving, layout, 0) if is_tree_old else []
+    if is_starting:
+        showing, windows = transitions.leaving, leaving[:]
 
-    dark = task.stack[backmost].dark
+    dark = bool(showing) and showing[0].dark
     windows += [keyboard] if keyboard else []
     windows += [system_ui.status_bar(android, layout, dark), system_ui.navigation_bar(android, layout, dark)]
     # The real server keeps window roots in a hash set.
     listed = [window for window in windows if window.accessible]
-    listed.sort(key=lambda window: identity(f"{focus.title} {window.title}"), reverse=True)
-    return Frame(size, android.rotation, windows, focus, listed)
+    if is_tree_old:
+        listed = [*leaving[-1:], *(window for window in listed if not window.activity)]
+    listed.sort(key=lambda window: identity(f"{front.title} {window.title}"), reverse=True)
+    if is_starting:
+        return Frame(size, android.rotation, windows, None, listed, starting=front)
+    return Frame(size, android.rotation, windows, front, listed)
 
 
-def _activity_windows(activity: Activity, task_id: int, layout: Layout) -> list[Window]:
+def _stacked_windows(activities: list[Activity], layout: Layout, still_to_slide: int) -> list[Window]:
+    windows = [
+        window
+        for activity in activities
+        for window in _activity_windows(activity, layout, still_to_slide if activity is activities[-1] else 0)
+    ]
+    # Accessibility leaves out the windows that a modal one puts out of reach.
+    for covered in windows[:-1]:
+        covered.accessible = False
+    return windows
+
+
+def _activity_windows(activity: Activity, layout: Layout, still_to_slide: int) -> list[Window]:
     def window(kind: WindowKind, root: View) -> Window:
         attach(root, activity.package, layout.display)
-        return Window(kind, f"{activity.package}/{activity.name}", root, activity.name, task_id, modal=True)
+        title = f"{activity.package}/{activity.name}"
+        return Window(
+            kind, title, root, activity.name, activity.task_id, modal=True, instance=activity.instance
+        )
 
-    windows = [
-        window(WindowKind.DIALOG if activity.floating else WindowKind.APPLICATION, activity.build(layout))
-    ]
+    root = activity.build(layout)
+    if not activity.floating:
+        shift(root.children[0], still_to_slide, 0)
+    windows = [window(WindowKind.DIALOG if activity.floating else WindowKind.APPLICATION, root)]
     if dialog := activity.dialog(layout):
         windows.append(window(WindowKind.DIALOG, dialog))
         windows[-1].on_outside_touch = activity.back

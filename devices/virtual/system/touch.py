@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 
 from ..records import Effect, Element, Input, InputKind
 from ..ui.geometry import Point
-from ..ui.views import View
+from ..ui.views import Scroller, View
 from ..ui.windows import Frame, Window
+from .fling import fling, speed_at_lift
+from .timeline import Span
 
 if TYPE_CHECKING:
     from .android import Android
@@ -28,7 +30,9 @@ def window_at(frame: Frame, x: int, y: int) -> Window | None:
     if not frame.bounds.contains(x, y):
         return None
     candidates = (window for window in reversed(frame.windows) if window.touchable)
-    return next((window for window in candidates if window.modal or window.bounds.contains(x, y)), None)
+    window = next((window for window in candidates if window.modal or window.bounds.contains(x, y)), None)
+    # An activity that is starting keeps touches from the one that still shows.
+    return None if frame.starting and window and window.activity else window
 
 
 def _consumes_touches(view: View) -> bool:
@@ -44,6 +48,8 @@ def path_to_consumer(root: View, x: int, y: int) -> list[View]:
     path = [(root, root.children_as_drawn())]
     while path:
         view, unasked = path[-1]
+        if view.on_intercept:
+            break
         if unasked:
             child = unasked.pop()
             if child.bounds.contains(x, y):
@@ -65,12 +71,18 @@ class _Finger:
     moved: bool = False
     scrolling: View | None = None
     last_y: int = 0
+    track: list[tuple[float, int]] = field(default_factory=list)  # milliseconds since it came down, and y
+
+    @property
+    def held_ms(self) -> float:
+        return (time.monotonic() - self.since) * 1000
 
 
 class Touchscreen:
     def __init__(self, android: Android) -> None:
         self._android = android
         self._finger: _Finger | None = None
+        self._flings: dict[Scroller, Span] = {}
 
     def tap(self, x: int, y: int, hold_ms: int) -> None:
         self.stroke([(x, y)], hold_ms)
@@ -83,10 +95,11 @@ class Touchscreen:
         dragging = hold_first_ms >= LONG_PRESS_MS
         leg_ms = duration_ms / max(1, len(points) - 1)
         steps = 2 if android.instant else max(2, round(leg_ms / MOVE_INTERVAL_MS))
-        for (x0, y0), (x1, y1) in itertools.pairwise(points):
+        for leg, ((x0, y0), (x1, y1)) in enumerate(itertools.pairwise(points)):
             for step in range(1, steps + 1):
-                android.spend(leg_ms / steps)
-                self._slide(finger, x0 + (x1 - x0) * step // steps, y0 + (y1 - y0) * step // steps)
+                at_ms = hold_first_ms + leg_ms * (leg + step / steps)
+                android.spend(at_ms - finger.held_ms)
+                self._slide(finger, x0 + (x1 - x0) * step // steps, y0 + (y1 - y0) * step // steps, at_ms)
         self._lift(finger, *points[-1], hold_first_ms + duration_ms, "drag" if dragging else "swipe")
 
     def pinch(self, first: tuple[Point, Point], second: tuple[Point, Point], duration_ms: int) -> None:
@@ -100,13 +113,13 @@ class Touchscreen:
 
     def move(self, x: int, y: int) -> bool:
         if finger := self._finger:
-            self._slide(finger, x, y)
+            self._slide(finger, x, y, finger.held_ms)
         return finger is not None
 
     def up(self, x: int, y: int) -> bool:
         finger, self._finger = self._finger, None
         if finger:
-            self._lift(finger, x, y, round((time.monotonic() - finger.since) * 1000), "swipe")
+            self._lift(finger, x, y, round(finger.held_ms), "swipe")
         return finger is not None
 
     def cancel(self) -> None:
@@ -130,9 +143,20 @@ class Touchscreen:
             window = window_at(self._android.frame(), x, y) if self._android.screen_on else None
             path = path_to_consumer(window.root, x, y) if window else []
             element = Element.of(path[-1], path[-2] if len(path) > 1 else None) if path else None
-            return _Finger((x, y), window, path, element)
+            finger = _Finger((x, y), window, path, element)
+            self._catch_fling(finger)
+            return finger
 
-    def _slide(self, finger: _Finger, x: int, y: int) -> None:
+    def _catch_fling(self, finger: _Finger) -> None:
+        """A touch on a list that is still moving stops it, and does not reach the row."""
+        for view in finger.path:
+            span = self._flings.pop(view.scroller, None) if view.scroller else None
+            if span and not span.is_over:
+                self._android.timeline.cancel(span)
+                finger.scrolling, finger.last_y, finger.element = view, finger.start[1], Element.of(view)
+
+    def _slide(self, finger: _Finger, x: int, y: int, at_ms: float) -> None:
+        finger.track.append((at_ms, y))
         start_x, start_y = finger.start
         finger.moved |= math.hypot(x - start_x, y - start_y) > TOUCH_SLOP
         if not finger.scrolling and abs(y - start_y) > TOUCH_SLOP:
@@ -146,6 +170,11 @@ class Touchscreen:
 
     def _lift(self, finger: _Finger, x: int, y: int, hold_ms: int, kind_if_moved: InputKind) -> None:
         with self._android.lock:
+            scroller = finger.scrolling.scroller if finger.scrolling and kind_if_moved == "swipe" else None
+            speed = -speed_at_lift(finger.track, hold_ms)
+            if scroller and (span := fling(self._android.timeline, scroller, speed)):
+                self._flings[scroller] = span
+                self._android.changed.notify_all()
             effect = self._react(finger, x, y, hold_ms)
             self._record(kind_if_moved if finger.moved else "tap", finger, (x, y), hold_ms, effect)
 
@@ -159,6 +188,10 @@ class Touchscreen:
             with android.changing():
                 window.on_outside_touch()
         view = finger.path[-1] if finger.path else None
+        if view and view.on_intercept:
+            with android.changing():
+                view.on_intercept()
+            return "none"
         if not view or not view.enabled or not view.bounds.inset(-TOUCH_SLOP, -TOUCH_SLOP).contains(x, y):
             return "none"
         long_click = view.long_clickable and hold_ms >= LONG_PRESS_MS and not finger.moved

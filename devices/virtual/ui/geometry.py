@@ -48,6 +48,9 @@ class Rect(NamedTuple):
     def inset(self, dx: int, dy: int) -> "Rect":
         return Rect(self.left + dx, self.top + dy, self.right - dx, self.bottom - dy)
 
+    def moved(self, dx: int, dy: int) -> "Rect":
+        return Rect(self.left + dx, self.top + dy, self.right + dx, self.bottom + dy)
+
     def square(self, side: int) -> "Rect":
         """A square with the same centre."""
         x, y = self.center

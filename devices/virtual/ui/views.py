@@ -96,6 +96,7 @@ class View:
     drawing_order: int = 0
     shapes: tuple[Shape, ...] = ()
     on_click: Action | None = None
+    on_intercept: Action | None = None  # takes a touch before its children, and no dump shows that
     editor: TextField | None = None
     scroller: Scroller | None = None
 
@@ -113,6 +114,15 @@ class View:
     def children_as_drawn(self) -> list[View]:
         visible = (child for child in self.children if child.visible)
         return sorted(visible, key=lambda child: child.drawing_order)
+
+
+def shift(view: View, dx: int, dy: int) -> View:
+    """Move a tree that is not yet attached."""
+    if dx or dy:
+        for each in view.walk():
+            each.bounds = each.bounds.moved(dx, dy)
+            each.shapes = tuple(shape._replace(rect=shape.rect.moved(dx, dy)) for shape in each.shapes)
+    return view
 
 
 def attach(view: View, package: str, clip: Rect) -> View:

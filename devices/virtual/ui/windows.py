@@ -56,6 +56,7 @@ class Window:
     secure: bool = False
     accessible: bool = True  # listed in dumps
     on_outside_touch: Action | None = None
+    instance: int = 0  # tells apart the activities of one class
 
     @property
     def package(self) -> str:
@@ -67,7 +68,7 @@ class Window:
 
     @property
     def token(self) -> str:
-        return identity(f"{self.kind} {self.title} {self.bounds}")
+        return identity(f"{self.kind} {self.title} {self.bounds} {self.instance}")
 
 
 @dataclass(eq=False)
@@ -79,6 +80,7 @@ class Frame:
     listed: list[Window]  # in the order of a dump
     photo: Path | None = None
     needs_sketch: bool = False  # its views came from a dump, and have no look of their own
+    starting: Window | None = None  # of the activity that is in front, but has not drawn yet
     _derived: dict[Hashable, object] = field(default_factory=dict)
 
     @property

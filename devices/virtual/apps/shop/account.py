@@ -4,12 +4,12 @@ from functools import partial
 
 from ...system.activities import Activity, Layout
 from ...system.android import Android
-from ...ui import theme, widgets
+from ...ui import overlays, theme, widgets
 from ...ui.geometry import Rect
 from ...ui.shapes import Box
 from ...ui.views import Scroller, TextField, View
 from ..permission_dialog import CAMERA, CameraPrompt
-from .store import ACCOUNT, CATALOG, SHOP, SIGN_IN, ShopActivity, shop_data
+from .store import ACCOUNT, BACKEND_MS, CATALOG, HELP, SHOP, SIGN_IN, ShopActivity, shop_data
 
 SHORTEST_PASSWORD = 4
 GUEST = "Guest"
@@ -47,8 +47,11 @@ class SignIn(ShopActivity):
         }
         self._scroller = Scroller()
         self._error = ""
+        self._is_signing_in = False
 
     def content(self, layout: Layout) -> list[View]:
+        if self._is_signing_in:
+            return [overlays.spinner(layout.content)]
         return [widgets.scroll_view(layout.above_keyboard, "sign_in_form", self._scroller, 1400, self._form)]
 
     def _form(self, page: Rect) -> list[View]:
@@ -87,7 +90,14 @@ class SignIn(ShopActivity):
         elif len(password) < SHORTEST_PASSWORD:
             self._error = "Wrong password"
         else:
-            self._enter(email)
+            self._is_signing_in = True
+            self.android.timeline.wait(BACKEND_MS, partial(self._hear_from_backend, email))
+
+    def _hear_from_backend(self, email: str) -> None:
+        self._is_signing_in = self.android.activities.top is self
+        if self._is_signing_in:
+            with self.android.changing():
+                self._enter(email)
 
     def _enter(self, user: str) -> None:
         self.data.user = user
@@ -107,7 +117,7 @@ class Account(ShopActivity):
         body = widgets.below_app_bar(layout.content)
         return [
             widgets.app_bar(layout.content, "Account", self.back),
-            widgets.scroll_view(body, "account_page", self._scroller, 1260, self._page),
+            widgets.scroll_view(body, "account_page", self._scroller, 1436, self._page),
         ]
 
     def _page(self, page: Rect) -> list[View]:
@@ -131,6 +141,9 @@ class Account(ShopActivity):
             widgets.button(area.band(880, theme.BUTTON_HEIGHT), "Crash the app", "crash", crash, "outlined"),
             widgets.button(
                 area.band(1056, theme.BUTTON_HEIGHT), "Sign out", "sign_out", self._sign_out, "text"
+            ),
+            widgets.button(
+                area.band(1232, theme.BUTTON_HEIGHT), "Help", "help", partial(self.open, HELP), "text"
             ),
         ]
 

@@ -67,7 +67,7 @@ class Catalog(ShopActivity):
     def _row(self, index: int, row: Rect) -> View:
         product = PRODUCTS[index]
         place = Rect.at(row.right - 262, row.center[1] - 54, 190, 108)
-        add = widgets.button(place, "Add", "add", partial(self.data.add, product), "tonal")
+        add = widgets.button(place, "Add", "add", partial(self.add_to_cart, product), "tonal")
         view = product_row(row, product, "product", product.cents, add)
         view.on_click = lambda: self.open(PRODUCT).open_link(f"{LINK_PREFIX}{index + 1}")
         return view
@@ -75,6 +75,7 @@ class Catalog(ShopActivity):
 
 class ProductPage(ShopActivity):
     name = PRODUCT
+    loading_title = "Product"
 
     def __init__(self, android: Android) -> None:
         super().__init__(android)
@@ -92,7 +93,7 @@ class ProductPage(ShopActivity):
         return [
             widgets.app_bar(area, "Product", self.back, _cart_button(self, area)),
             widgets.scroll_view(body, "product_page", self._scroller, 1560, self._page),
-            widgets.button(footer, "Add to cart", "add_to_cart", partial(self.data.add, self._product)),
+            widgets.button(footer, "Add to cart", "add_to_cart", partial(self.add_to_cart, self._product)),
         ]
 
     def _page(self, page: Rect) -> list[View]:

@@ -7,6 +7,7 @@ from ...system.packages import Package
 from ..permission_dialog import CAMERA
 from .account import Account, main_activity
 from .browsing import LINK_PREFIX, Catalog, ProductPage
+from .help import Help
 from .ordering import Cart, Checkout, Confirmation
 from .store import CART, PRODUCT, SHOP, SIGN_IN
 
@@ -20,7 +21,7 @@ def _apk() -> bytes:
 
 
 def package() -> Package:
-    screens = (Catalog, ProductPage, Cart, Checkout, Confirmation, Account)
+    screens = (Catalog, ProductPage, Cart, Checkout, Confirmation, Account, Help)
     return Package(
         SHOP,
         "Shop",

@@ -46,6 +46,7 @@ def _notice(area: Rect, icon: str, headline: str, detail: str) -> list[View]:
 
 class Cart(ShopActivity):
     name = CART
+    loading_title = "Cart"
 
     def __init__(self, android: Android) -> None:
         super().__init__(android)

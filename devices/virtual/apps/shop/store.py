@@ -3,16 +3,23 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...system.activities import Activity
+from ...system.activities import Activity, Layout
 from ...system.android import Android
+from ...system.timeline import Span
+from ...ui import overlays, theme, widgets
+from ...ui.shapes import Box
+from ...ui.views import View
 from .telemetry import load_in_background
 
 SHOP = "dev.agentweb.shop"
 # Screens open each other by name, as with intents.
-SIGN_IN, CATALOG, PRODUCT, CART, CHECKOUT, CONFIRMATION, ACCOUNT = (
+SIGN_IN, CATALOG, PRODUCT, CART, CHECKOUT, CONFIRMATION, ACCOUNT, HELP = (
     f"{SHOP}.{name}Activity"
-    for name in ("Main", "Catalog", "Product", "Cart", "Checkout", "Confirmation", "Account")
+    for name in ("Main", "Catalog", "Product", "Cart", "Checkout", "Confirmation", "Account", "Help")
 )
+SLIDE_MS = (150, 400)
+BACKEND_MS = (100, 800)
+SNACKBAR_MS = (1500, 2750)
 
 
 class Product(NamedTuple):
@@ -96,6 +103,36 @@ def shop_data(android: Android) -> ShopData:
 
 class ShopActivity(Activity):
     package = SHOP
+    # The title of a page that has only that and a spinner until its backend has answered.
+    loading_title = ""
+
+    def __init__(self, android: Android) -> None:
+        super().__init__(android)
+        self._loading = self._snackbar_entering = self._snackbar_staying = Span()
+        self._snackbar = ""
+
+    def on_first_frame(self) -> None:
+        if self.loading_title:
+            self._loading = self.android.timeline.wait(BACKEND_MS)
+
+    def build(self, layout: Layout) -> View:
+        area = layout.content
+        if self._loading.is_over:
+            views = self.content(layout)
+        else:
+            views = [widgets.app_bar(area, self.loading_title, self.back), overlays.spinner(area)]
+        if not self._snackbar_staying.is_over:
+            hidden = self._snackbar_entering.left_of(overlays.SNACKBAR_HEIGHT - 40)
+            views.append(overlays.snackbar(area, self._snackbar, hidden))
+        return widgets.decor(layout.display, views, Box(layout.display, theme.SURFACE))
+
+    def add_to_cart(self, product: Product) -> None:
+        timeline = self.android.timeline
+        self.data.add(product)
+        if self._snackbar_staying.is_over:
+            self._snackbar_entering = timeline.animate(SLIDE_MS)
+        self._snackbar = f"Added {product.name}"
+        self._snackbar_staying = timeline.wait(SNACKBAR_MS, is_work=False)
 
     @property
     def data(self) -> ShopData:

@@ -1,17 +1,22 @@
 """`am` and `monkey`."""
 
+import time
+
 from ...system.activities import LAUNCHER
-from ...ui.windows import short_component
 from ..call import Call, Failure, Unsupported, command
-from .intents import Intent
+from .intents import CLEAR_TOP, RESET_TASK_IF_NEEDED, Intent
 
 
 @command("am")
 def activity_manager(call: Call) -> int:
     match call.args:
         case ["start" | "start-activity" as verb, *args]:
+            intent = Intent.parse(verb, args, ("-W", "-D", "-S"))
             with call.android.changing():
-                return _start(call, Intent.parse(verb, args, ("-W", "-D", "-S")))
+                state = _start(call, intent)
+            if "-W" in intent.switches:
+                _report_first_frame(call, state)
+            return 0
         case ["force-stop", name] | ["force-stop", "--user", _, name]:
             with call.android.changing():
                 call.android.activities.force_stop(name)
@@ -19,7 +24,8 @@ def activity_manager(call: Call) -> int:
     raise Unsupported(f"Unknown command: {''.join(call.args[:1])}", 255)
 
 
-def _start(call: Call, intent: Intent) -> int:
+def _start(call: Call, intent: Intent) -> str:
+    """Returns the launch state."""
     android, activities = call.android, call.android.activities
     target = intent.resolve(android)
     if target and "-S" in intent.switches:
@@ -41,22 +47,34 @@ def _start(call: Call, intent: Intent) -> int:
     state = "WARM" if android.processes.named(package.name) else "COLD"
     was_in_front = task is activities.tasks[-1] and not android.slideshow
     android.slideshow = None
-    if task and (class_name == package.launcher_activity or package.name == LAUNCHER):
-        activities.launch(package.name)
-        state = "UNKNOWN (0)" if was_in_front else "HOT"
-        call.warn(
-            "Warning: Activity not started, intent has been delivered to currently running top-most instance."
-            if was_in_front
-            else "Warning: Activity not started, its current task has been brought to the front"
-        )
-    else:
-        activities.start(package.name, class_name).open_link(intent.data)
-    if "-W" in intent.switches:
-        total = {"COLD": 412, "WARM": 168, "HOT": 64}.get(state, 0)
-        shown = short_component(activities.top.package, activities.top.name)
-        call.print("Status: ok", f"LaunchState: {state}", f"Activity: {shown}")
-        call.print(f"TotalTime: {total}", f"WaitTime: {total + 7}", "Complete")
-    return 0
+    if package.name == LAUNCHER:
+        activities.switch_to(LAUNCHER)
+    elif started := activities.start_task(
+        package.name,
+        class_name,
+        intent.filter,
+        reset_task=bool(intent.flags & RESET_TASK_IF_NEEDED),
+        clear_top=bool(intent.flags & CLEAR_TOP),
+    ):
+        started.open_link(intent.data)
+        return state
+    call.warn(
+        "Warning: Activity not started, intent has been delivered to currently running top-most instance."
+        if was_in_front
+        else "Warning: Activity not started, its current task has been brought to the front"
+    )
+    return "UNKNOWN (0)" if was_in_front else "HOT"
+
+
+def _report_first_frame(call: Call, state: str) -> None:
+    with call.android.lock:
+        start, top = call.android.transitions.start, call.android.activities.top
+    total = {"COLD": 412, "WARM": 168, "HOT": 64}.get(state, 0)
+    if not start.is_over:
+        total = round((start.ends - start.begins) * 1000)
+        call.sleep(max(0.0, start.ends - time.monotonic()))
+    call.print("Status: ok", f"LaunchState: {state}", f"Activity: {top.component}")
+    call.print(f"TotalTime: {total}", f"WaitTime: {total + 7}", "Complete")
 
 
 @command("monkey")

@@ -14,13 +14,14 @@ from . import dumpsys_window
 from .display import COVER_DISPLAY, COVER_SIZE, LIT_DISPLAY, physical_displays
 
 
-def _tasks(android: Android, frame: Frame) -> list[tuple[int, list[str]]]:
-    """Each task's id and components, both front first."""
+def _tasks(android: Android, frame: Frame) -> list[tuple[int, list[str], list[int]]]:
+    """Each task's id, components and their instances, all front first."""
     if android.slideshow:
         app = frame.app
-        return [(app.task_id, [short_component(app.package, app.activity)])] if app else []
+        return [(app.task_id, [short_component(app.package, app.activity)], [app.instance])] if app else []
     return [
-        (task.id, [each.component for each in task.stack[::-1]]) for task in android.activities.tasks[::-1]
+        (task.id, [each.component for each in task.stack[::-1]], [each.instance for each in task.stack[::-1]])
+        for task in android.activities.tasks[::-1]
     ]
 
 
@@ -29,7 +30,7 @@ def _activities(android: Android, frame: Frame) -> str:
         "ACTIVITY MANAGER ACTIVITIES (dumpsys activity activities)",
         "Display #0 (activities from top to bottom):",
     ]
-    for position, (task_id, components) in enumerate(_tasks(android, frame)):
+    for position, (task_id, components, instances) in enumerate(_tasks(android, frame)):
         owner, visible = components[-1].partition("/")[0], str(position == 0).lower()
         kind = "home" if owner == LAUNCHER else "standard"
         lines.append(
@@ -39,23 +40,26 @@ def _activities(android: Android, frame: Frame) -> str:
         )
         lines.append("    isSleeping=false")
         if position == 0:
-            lines.append(f"    topResumedActivity={activity_record(components[0], task_id)}")
+            lines.append(f"    topResumedActivity={activity_record(components[0], task_id, instances[0])}")
         for depth, component in enumerate(components):
             process = android.activities.ensure_process(component.partition("/")[0])
+            record = activity_record(component, task_id, instances[depth])
             lines += [
-                f"    * Hist  #{len(components) - depth - 1}: {activity_record(component, task_id)}",
+                f"    * Hist  #{len(components) - depth - 1}: {record}",
                 f"      packageName={process.name} processName={process.name}",
                 f"      app=ProcessRecord{{{identity(process.label)} {process.label}}}",
                 f"      Intent {{ flg=0x10000000 cmp={component} }}",
                 f"      state={'STOPPED' if position or depth else 'RESUMED'} delayedResume=false",
             ]
         lines.append("")
-    return "\n".join([*lines, f"  ResumedActivity: {dumpsys_window.record_of(frame.app)}", ""])
+    return "\n".join(
+        [*lines, f"  ResumedActivity: {dumpsys_window.record_of(frame.starting or frame.app)}", ""]
+    )
 
 
 def _top_activities(android: Android, frame: Frame) -> str:
     blocks = []
-    for task_id, (component, *_) in reversed(_tasks(android, frame)):
+    for task_id, (component, *_), _instances in reversed(_tasks(android, frame)):
         process = android.activities.ensure_process(component.partition("/")[0])
         blocks.append(
             f"TASK {process.uid}:{process.name} id={task_id} userId=0\n"

@@ -50,7 +50,7 @@ def _name(window: Window | None) -> str:
 def record_of(window: Window | None) -> str:
     if not window:
         return "null"
-    return activity_record(short_component(window.package, window.activity), window.task_id)
+    return activity_record(short_component(window.package, window.activity), window.task_id, window.instance)
 
 
 @lru_cache(maxsize=8)
@@ -100,7 +100,7 @@ rng={short}x{short}-{long}x{long}
 
   mLayoutSeq=106
   mCurrentFocus={_name(frame.focus if android.screen_on else None)}
-  mFocusedApp={record_of(frame.app)}
+  mFocusedApp={record_of(frame.starting or frame.app)}
 
   DisplayPolicy
     mAwake={str(android.screen_on).lower()} mScreenOnEarly={str(android.screen_on).lower()} \

@@ -3,20 +3,28 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ...system.activities import LAUNCHER
+from ...system.activities import CATEGORY_LAUNCHER, LAUNCHER, MAIN, IntentFilter
 from ...system.android import Android
 from ...system.packages import Package
 from ..call import Failure, Unsupported
 
-MAIN, VIEW = "android.intent.action.MAIN", "android.intent.action.VIEW"
-CATEGORY_LAUNCHER, CATEGORY_HOME = "android.intent.category.LAUNCHER", "android.intent.category.HOME"
+VIEW, CATEGORY_HOME = "android.intent.action.VIEW", "android.intent.category.HOME"
+CLEAR_TOP, RESET_TASK_IF_NEEDED = 0x4000000, 0x200000
+_FLAGS = {"--activity-clear-top": CLEAR_TOP, "--activity-reset-task-if-needed": RESET_TASK_IF_NEEDED}
 _FIELDS = {"-a": "action", "-d": "data", "-p": "package", "-n": "component"}
 # Options that change nothing here, with the number of values that each takes.
-_IGNORED = {"--user": 1, "-f": 1, "-t": 1, **dict.fromkeys(("-e", "--es", "--ez", "--ei", "--el", "--ef"), 2)}
+_IGNORED = {"--user": 1, "-t": 1, **dict.fromkeys(("-e", "--es", "--ez", "--ei", "--el", "--ef"), 2)}
 
 
 def java_failure(verb: str, exception: str, kind: type[Failure] = Failure) -> Failure:
     return kind(f"\nException occurred while executing '{verb}':\njava.lang.{exception}", 255)
+
+
+def _decode_flags(verb: str, text: str) -> int:
+    try:
+        return int(text, 0)
+    except ValueError:
+        raise java_failure(verb, f'NumberFormatException: For input string: "{text}"') from None
 
 
 @dataclass
@@ -26,6 +34,7 @@ class Intent:
     package: str = ""
     component: str = ""
     categories: list[str] = field(default_factory=list)
+    flags: int = 0
     switches: set[str] = field(default_factory=set)  # the command's own
 
     @classmethod
@@ -50,6 +59,10 @@ class Intent:
             setattr(self, _FIELDS[word], rest.pop())
         elif word == "-c":
             self.categories.append(rest.pop())
+        elif word == "-f":
+            self.flags = _decode_flags(verb, rest.pop())
+        elif word in _FLAGS:
+            self.flags |= _FLAGS[word]
         elif word in _IGNORED:
             for _ in range(_IGNORED[word]):
                 rest.pop()
@@ -68,6 +81,10 @@ class Intent:
     def named_class(self) -> tuple[str, str]:
         package, _, name = self.component.partition("/")
         return package, package + name if name.startswith(".") else name
+
+    @property
+    def filter(self) -> IntentFilter:
+        return IntentFilter(self.action, frozenset(self.categories), self.data)
 
     def resolve(self, android: Android) -> tuple[Package, str] | None:
         if self.component:
@@ -95,6 +112,7 @@ class Intent:
             "act": self.action,
             "cat": categories,
             "dat": self.data,
+            "flg": hex(self.flags) if self.flags else "",
             "pkg": self.package,
             "cmp": self.component,
         }
