@@ -4,10 +4,11 @@ from .checks import Presence, compare_typed, presence, text_presence
 from .diffing import Diff, diff
 from .doubts import Unreliable
 from .dump import DUMP_DEPTH, MAX_DUMP_BYTES, MAX_NODES
+from .elements import Element
 from .geometry import Rect
 from .hit_testing import Aim, aim, free_area, is_hittable, node_at, receiver, require_reliable, scroller_of
 from .identity import relocate
-from .listing import Element, Listing, Mode
+from .listing import Listing, Mode
 from .matching import find_all
 from .node import Node
 from .resolving import Purpose, Resolved, resolve

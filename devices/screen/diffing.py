@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from .listing import Listing
-from .rendering import Line, render_header
+from .rendering import Line
 
 # Aligning lines is quadratic at worst, and so large a change reads better as a whole screen anyway.
 _MAX_LINES_TO_ALIGN = 400
@@ -28,7 +28,7 @@ class Diff:
     renumbered: list[tuple[int, int]] = field(default_factory=list)
 
     def text(self) -> str:
-        header = render_header(self.after)
+        header = self.after.header()
         if self.changed is False:
             return "\n".join([*header, "no change", *self._ref_note()])
         whole = self.after.text()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from devices.parsers.windows import WindowState
 
-from .layers import Kind, Layer
+from .node import Kind, Layer
 
 
 class Unreliable(NamedTuple):

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from agentweb.core.errors import Code, CommandError
 
 from .geometry import Rect, subtract
-from .layers import Kind, Layer
-from .node import Node
+from .node import Kind, Layer, Node
 from .screen import Screen
 
 # A gap thinner than this between two covers is a rounding error, not a place to touch.

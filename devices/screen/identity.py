@@ -1,8 +1,7 @@
 """Finds an element of one reading of the screen in a later one, or says why that cannot be done safely."""
 
 from .hit_testing import scroller_of
-from .layers import Kind, Layer
-from .node import Node
+from .node import Kind, Layer, Node
 from .screen import Screen
 from .searching import AMONG_TWINS, GONE, Search, Sighting
 from .structure import (

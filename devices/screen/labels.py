@@ -1,9 +1,11 @@
 """Which text names which control, within one window."""
 
 from bisect import bisect_left
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
-from .node import Node
+from .views import View
+
+ViewT = TypeVar("ViewT", bound=View)
 
 _MAX_OWN_TEXTS = 8
 _PANEL_SHARE_OF_WINDOW = 0.5
@@ -12,16 +14,13 @@ _NEIGHBOUR_LEVELS = 3
 _TAKES_CAPTION = ("textfield", "checkbox", "switch", "radio", "slider")
 
 
-class Label(NamedTuple):
+class Label(NamedTuple, Generic[ViewT]):
     text: str
-    source: Node | None = None
+    source: ViewT | None = None
     from_neighbour: bool = False
 
 
-_UNLABELLED = Label("")
-
-
-def own_words(node: Node) -> str:
+def own_words(node: View) -> str:
     """What a node calls itself. The text of a field or a slider is its value, not its name."""
     if node.desc.strip():
         return node.desc
@@ -34,19 +33,19 @@ def is_on_off(text: str) -> bool:
     return text.lower() in ("on", "off")
 
 
-def _is_panel(control: Node, texts: list[Node]) -> bool:
+def _is_panel(control: ViewT, texts: list[ViewT], nodes: list[ViewT]) -> bool:
     """A card or a dialog may take taps only to keep them from what is behind. Its texts are no label."""
-    is_large = control.bounds.area > _PANEL_SHARE_OF_WINDOW * control.layer.root.bounds.area
-    has_controls = is_large and any(node.tappable for node in control.subtree()[1:])
+    is_large = control.bounds.area > _PANEL_SHARE_OF_WINDOW * nodes[0].bounds.area
+    has_controls = is_large and any(node.tappable for node in nodes[control.index + 1 : control.end])
     return len(texts) > _MAX_OWN_TEXTS or (has_controls and not control.editable)
 
 
-class Labels:
-    def __init__(self, nodes: list[Node]) -> None:
-        self.worded: list[Node] = []
-        self.texts_of: dict[Node, list[Node]] = {}
+class Labels(Generic[ViewT]):
+    def __init__(self, nodes: list[ViewT]) -> None:
+        self.worded: list[ViewT] = []
+        self.texts_of: dict[ViewT, list[ViewT]] = {}
         # For each node's index, the nearest control around it, unless a list lies between the two.
-        controls: list[Node | None] = [None] * len(nodes)
+        controls: list[ViewT | None] = [None] * len(nodes)
         for node in nodes:
             if node.tappable and node.visible and node.role != "webview":
                 control = None if node.is_collection else node
@@ -59,12 +58,12 @@ class Labels:
                 self.worded.append(node)
                 if control is not None and control is not node:
                     self.texts_of.setdefault(control, []).append(node)
-        self.texts_of = {c: texts for c, texts in self.texts_of.items() if not _is_panel(c, texts)}
+        self.texts_of = {c: texts for c, texts in self.texts_of.items() if not _is_panel(c, texts, nodes)}
         self.owner_of = {text: control for control, texts in self.texts_of.items() for text in texts}
         self._positions = [node.index for node in self.worded]
-        self._known: dict[Node, Label] = {}
+        self._known: dict[ViewT, Label[ViewT]] = {}
 
-    def within(self, node: Node) -> list[Node]:
+    def within(self, node: ViewT) -> list[ViewT]:
         """The nodes with words in this subtree."""
         return self.worded[self.position(node.index) : self.position(node.end)]
 
@@ -72,17 +71,17 @@ class Labels:
         """How many nodes with words come before the node at `index`."""
         return bisect_left(self._positions, index)
 
-    def is_plain(self, node: Node) -> bool:
+    def is_plain(self, node: ViewT) -> bool:
         """Whether these words stand by themselves, rather than on a control."""
         return not node.tappable and node not in self.owner_of
 
-    def of(self, node: Node) -> Label:
+    def of(self, node: ViewT) -> Label[ViewT]:
         label = self._known.get(node)
         if label is None:
             label = self._known[node] = self._find(node)
         return label
 
-    def _find(self, node: Node) -> Label:
+    def _find(self, node: ViewT) -> Label[ViewT]:
         if words := own_words(node):
             return Label(words, node)
         if node.editable and node.hint:
@@ -90,14 +89,14 @@ class Labels:
         if texts := self.texts_of.get(node):
             return Label(own_words(texts[0]), texts[0])
         if not node.tappable or node.is_collection or node.role == "webview":
-            return _UNLABELLED
+            return Label("")
         first = self.position(node.index)
         if first < len(self.worded) and node.contains(self.worded[first]):
             return Label(own_words(self.worded[first]), self.worded[first])
         neighbour = self._neighbour(node, first)
-        return Label(own_words(neighbour), neighbour, True) if neighbour else _UNLABELLED
+        return Label(own_words(neighbour), neighbour, True) if neighbour else Label("")
 
-    def _neighbour(self, node: Node, position: int) -> Node | None:
+    def _neighbour(self, node: ViewT, position: int) -> ViewT | None:
         """The text in the same row or, for an input, the caption just above."""
         nearby = self.worded[max(position - _NEIGHBOURS, 0) : position + _NEIGHBOURS]
         bounds, around, levels = node.bounds, node, 0
@@ -120,6 +119,6 @@ class Labels:
             return None
         return None
 
-    def _may_name(self, text: Node, control: Node) -> bool:
+    def _may_name(self, text: ViewT, control: ViewT) -> bool:
         owner = text if text.tappable else self.owner_of.get(text)
         return not text.is_collection if owner is None else owner.contains(control)

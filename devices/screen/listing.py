@@ -1,14 +1,13 @@
 """A screen's elements under their refs: what a snapshot shows."""
 
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
 
+from .elements import Element
 from .hit_testing import is_hittable
 from .labels import own_words
-from .layers import Kind, Layer
-from .node import Node
+from .node import Kind, Layer, Node
 from .rendering import Line, render_header, render_lines
 from .screen import Screen
 
@@ -16,53 +15,6 @@ Mode = Literal["compact", "full"]
 
 _MAX_SIBLINGS_TO_REORDER = 64
 _MAX_FIRST_CONTROLS = 24
-
-
-@dataclass(eq=False, slots=True)
-class Element:
-    """`texts` are the nodes inside a control whose words it shows as its own."""
-
-    node: Node
-    parent: "Element | None"
-    texts: list[Node] = field(default_factory=list)
-    ref: str = ""
-
-    @property
-    def role(self) -> str:
-        return self.node.role
-
-    @property
-    def label(self) -> str | None:
-        return self.node.label or (self.node.shown_text if self.node.editable else "") or None
-
-    def as_json(self) -> dict[str, Any]:
-        node = self.node
-        element: dict[str, Any] = {
-            "ref": self.ref,
-            "role": node.role,
-            "label": self.label,
-            "resource_id": node.resource_id,
-            "class": node.class_name,
-            "bounds": list(node.bounds),
-            "content_desc": node.desc or None,
-            "text": node.shown_text or None,
-            "state": {
-                "clickable": node.clickable,
-                "focusable": node.focusable,
-                "focused": node.focused,
-                "enabled": node.enabled,
-                "checked": node.checked,
-                "selected": node.selected,
-                "scrollable": node.scrollable,
-                "editable": node.editable,
-            },
-        }
-        if node.editable:
-            element["value"] = node.shown_text if node.value else ""
-        inner = dict.fromkeys(words for text in self.texts for words in (text.desc, text.shown_text))
-        if texts := [words for words in inner if words.strip() and words != element["label"]]:
-            element["texts"] = texts
-        return element
 
 
 class Listing:
@@ -99,15 +51,21 @@ class Listing:
         return [element.as_json() for element in self.elements if self.is_in_scope(element, scope)]
 
     def is_in_scope(self, element: Element, scope: Node | None) -> bool:
-        return scope is None or scope.contains(element.node) or any(map(scope.contains, element.texts))
+        return scope is None or element.is_within(scope)
 
     def text(self, bounds: bool = False, scope: Node | None = None) -> str:
-        lines = render_lines(self, bounds, scope) if bounds or scope else self.lines
-        return "\n".join([*render_header(self), *map(str, lines)])
+        lines = self._render(bounds, scope) if bounds or scope else self.lines
+        return "\n".join([*self.header(), *map(str, lines)])
 
     @cached_property
     def lines(self) -> list[Line]:
-        return render_lines(self, False, None)
+        return self._render(False, None)
+
+    def header(self) -> list[str]:
+        return render_header(self.screen, self.generation)
+
+    def _render(self, bounds: bool, scope: Node | None) -> list[Line]:
+        return render_lines(self.screen, self.by_layer, self.mode == "full", bounds, scope)
 
     @cached_property
     def _by_node(self) -> dict[Node, Element]:

@@ -8,8 +8,7 @@ from agentweb.core.errors import Code, CommandError
 from . import ad_selectors
 from .geometry import Rect
 from .hit_testing import is_hittable
-from .layers import Kind, Layer
-from .node import Node
+from .node import Kind, Layer, Node
 from .patterns import compile_pattern
 from .screen import Screen
 from .selectors import FLAG_KEYS, Selector, Term

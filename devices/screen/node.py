@@ -1,237 +1,42 @@
-"""One element of a UI hierarchy."""
+"""The windows on the screen and their nodes. Each knows the other, so they share this module."""
 
-import re
-from collections.abc import Iterator
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+from typing import Self
 
-from .geometry import NOWHERE, Rect
+from devices.parsers.windows import Window
+
+from .geometry import Rect
+from .labels import Labels
+from .views import View
 from .wording import name, quote
 
-if TYPE_CHECKING:
-    from .layers import Layer
-
-MASK = "•"
-ROLES = (
-    *("button", "textfield", "text", "image", "checkbox", "switch", "radio", "slider"),
-    *("list", "scrollable", "webview", "clickable", "element"),
-)
-
-_BOUNDS = re.compile(r"\[(-?\d{1,10}), ?(-?\d{1,10})\] ?\[(-?\d{1,10}), ?(-?\d{1,10})\]")
-_LONGEST_BOUNDS = 64
-_INPUT_ROLES = ("textfield", "slider")
-_ROLE_BY_CLASS_PART = (
-    ("radiobutton", "radio"),
-    ("togglebutton", "switch"),
-    ("edittext", "textfield"),
-    ("autocomplete", "textfield"),
-    ("checkbox", "checkbox"),
-    ("button", "button"),
-    ("textview", "text"),
-    ("imageview", "image"),
-    ("seekbar", "slider"),
-    ("ratingbar", "slider"),
-    ("recyclerview", "list"),
-    ("listview", "list"),
-    ("gridview", "list"),
-    ("scrollview", "scrollable"),
-    ("webview", "webview"),
-)
+ERROR_DIALOG_TITLES = ("Application Not Responding: ", "Application Error: ")
 
 
-@lru_cache(maxsize=1024)
-def _role_of_class(class_name: str) -> str:
-    simple = class_name.rpartition(".")[2].lower()
-    if simple.endswith(("switch", "switchcompat", "switchmaterial")):
-        return "switch"
-    return next((role for part, role in _ROLE_BY_CLASS_PART if part in simple), "")
+class Kind(Enum):
+    CONTENT = "window"
+    KEYBOARD = "keyboard"
+    STATUS_BAR = "status bar"
+    NAVIGATION_BAR = "navigation bar"
 
 
-@lru_cache(maxsize=2048)
-def _bounds_of(stated: str) -> Rect | None:
-    match = _BOUNDS.match(stated)
-    return Rect._make(map(int, match.groups())) if match else None
+class Node(View):
+    """A view in its window."""
 
-
-class Node:
-    """`index` and `end` bracket the node's subtree in its layer's `nodes`, which are in document order."""
-
-    __slots__ = (
-        "_attributes",
-        "bounds",
-        "checkable",
-        "children",
-        "class_name",
-        "clickable",
-        "depth",
-        "desc",
-        "editable",
-        "end",
-        "index",
-        "layer",
-        "long_clickable",
-        "parent",
-        "resource_id",
-        "role",
-        "scrollable",
-        "tappable",
-        "text",
-        "visible",
-    )
+    __slots__ = ("layer",)
     layer: "Layer"
-
-    def __init__(self, attributes: dict[str, str], parent: "Node | None", index: int) -> None:
-        get = attributes.get
-        self._attributes = attributes
-        self.parent = parent
-        self.children: list[Node] = []
-        self.depth: int = parent.depth + 1 if parent else 0
-        self.index = index
-        self.end = index + 1
-        self.text = get("text", "")
-        self.desc = get("content-desc", "")
-        self.resource_id = get("resource-id", "")
-        self.class_name = get("class", "")
-        self.clickable = get("clickable") == "true"
-        self.long_clickable = get("long-clickable") == "true"
-        self.checkable = get("checkable") == "true"
-        self.scrollable = get("scrollable") == "true"
-
-        if bounds := _bounds_of(get("bounds", "")[:_LONGEST_BOUNDS]):
-            left, top, right, bottom = self.bounds = bounds
-            self.visible = right > left and bottom > top and get("visible-to-user") != "false"
-            # A tree marked as not displayed from its root down is still worth reading; see `Screen.doubt`.
-            if get("displayed") == "false" and parent and (parent.displayed or not parent.visible):
-                self.visible = False
-        else:
-            self.bounds, self.visible = NOWHERE, False
-
-        role = "textfield" if get("editable") == "true" else _role_of_class(self.class_name)
-        if not role or (self.checkable and role == "text"):
-            role = self._role_by_behaviour()
-        self.role = role
-        self.editable = role == "textfield"
-        self.tappable = self.clickable or self.long_clickable or self.checkable or role in _INPUT_ROLES
-
-    def _role_by_behaviour(self) -> str:
-        if self.checkable:
-            return "checkbox"
-        if self.scrollable:
-            return "scrollable"
-        return "clickable" if self.clickable or self.long_clickable else "element"
-
-    @property
-    def package(self) -> str:
-        return self._attributes.get("package", "")
-
-    @property
-    def displayed(self) -> bool:
-        return self._attributes.get("displayed") != "false"
-
-    @property
-    def hint(self) -> str:
-        return self._attributes.get("hint", "")
-
-    @property
-    def reports_hint(self) -> bool:
-        """Without this attribute (before Android 8), an empty field's hint passes for its content."""
-        return "hint" in self._attributes or "showing-hint" in self._attributes
-
-    @property
-    def enabled(self) -> bool:
-        return self._attributes.get("enabled") != "false"
-
-    @property
-    def checked(self) -> bool:
-        return self._attributes.get("checked") == "true"
-
-    @property
-    def selected(self) -> bool:
-        return self._attributes.get("selected") == "true"
-
-    @property
-    def focusable(self) -> bool:
-        return self._attributes.get("focusable") == "true"
-
-    @property
-    def focused(self) -> bool:
-        return self._attributes.get("focused") == "true"
-
-    @property
-    def password(self) -> bool:
-        return self._attributes.get("password") == "true"
-
-    @property
-    def drawing_order(self) -> int:
-        """Its place among its siblings from the back, counted from 1; 0 when the toolkit does not say."""
-        return self._number("drawing-order") or 0
-
-    @property
-    def place(self) -> int | None:
-        """Its index in its parent, where the siblings that the dump leaves out count too."""
-        return self._number("index")
-
-    @property
-    def display_id(self) -> int | None:
-        return self._number("display-id")
-
-    def _number(self, attribute: str) -> int | None:
-        digits = self._attributes.get(attribute, "")
-        return int(digits) if digits.isdecimal() and len(digits) < 10 else None
-
-    @property
-    def short_id(self) -> str:
-        return self.resource_id.rpartition(":id/")[2]
-
-    @property
-    def is_collection(self) -> bool:
-        """A list or scroll view, even one whose content fits and so does not scroll just now."""
-        return (self.scrollable and not self.editable) or self.role in ("list", "scrollable")
-
-    @property
-    def value(self) -> str:
-        """A field's content. Android reports the hint as the text of an empty field."""
-        showing_hint = self._attributes.get("showing-hint")
-        if showing_hint == "true" or (showing_hint is None and self.text == self.hint):
-            return ""
-        return self.text
-
-    @property
-    def shown_text(self) -> str:
-        """`text`, with a password masked: Android leaves the last typed character readable."""
-        if self.text and self.password and self.value and (self.reports_hint or MASK in self.text):
-            return MASK * len(self.text)
-        return self.text
-
-    @property
-    def kind(self) -> str:
-        """The role as a snapshot prints it: whatever only takes a tap is a button."""
-        return (
-            "button"
-            if self.tappable and self.role in ("clickable", "element", "text", "image")
-            else self.role
-        )
 
     @property
     def label(self) -> str:
         return self.layer.labels.of(self).text
 
-    @property
-    def state_line(self) -> str:
-        """Everything that the dump says about this node, for telling whether anything changed."""
-        return "\0".join(self._attributes.values())
-
-    def contains(self, other: "Node") -> bool:
+    def contains(self, other: Self) -> bool:
         return self.index <= other.index < self.end and self.layer is other.layer
 
     def subtree(self) -> list["Node"]:
         return self.layer.nodes[self.index : self.end]
-
-    def ancestors(self) -> Iterator["Node"]:
-        node = self.parent
-        while node:
-            yield node
-            node = node.parent
 
     def describe(self) -> str:
         if label := self.label:
@@ -240,15 +45,84 @@ class Node:
             return f"{self.kind} id={name(self.short_id)}"
         return f"{self.kind} at {self.bounds}"
 
-    def attributes(self) -> dict[str, Any]:
-        """The dump's attributes under their own names, with flags as booleans and bounds as numbers."""
-        flags = {"true": True, "false": False}
-        free_text = ("text", "content-desc", "hint", "resource-id")
-        typed: dict[str, Any] = {
-            key: value if key in free_text else flags.get(value, value)
-            for key, value in self._attributes.items()
-        }
-        return typed | {"text": self.shown_text, "bounds": list(self.bounds), "editable": self.editable}
 
-    def __repr__(self) -> str:
-        return f"<Node {self.role} {self.shown_text or self.desc or self.short_id!r} {self.bounds}>"
+@dataclass(eq=False)
+class Layer:
+    """A window on the screen, with the part of the tree that it holds.
+
+    `nodes` is empty for a window that only `dumpsys` knows, and `window` is None for the reverse.
+
+    `region` is where it is touched; `modal_reach` is where it also swallows touches meant for those below.
+    """
+
+    nodes: list[Node]
+    window: Window | None = None
+    kind: Kind = Kind.CONTENT
+    title: str = ""
+    region: list[Rect] = field(default_factory=list)
+    modal_reach: Rect | None = None
+    is_dialog: bool = False
+    # A window with the same owner and frame, when nothing tells which of the two is on top.
+    confused_with: "Layer | None" = None
+
+    def __post_init__(self) -> None:
+        for node in self.nodes:
+            node.layer = self
+
+    @property
+    def root(self) -> Node:
+        return self.nodes[0]
+
+    @property
+    def package(self) -> str:
+        return (self.nodes and self.root.package) or (self.window and self.window.package) or ""
+
+    @property
+    def is_bar(self) -> bool:
+        return self.kind in (Kind.STATUS_BAR, Kind.NAVIGATION_BAR)
+
+    @property
+    def is_error_dialog(self) -> bool:
+        """Android's own report that an app has hung or crashed."""
+        return self.title.startswith(ERROR_DIALOG_TITLES)
+
+    @cached_property
+    def is_blank(self) -> bool:
+        return not any(node.visible and (node.text or node.desc or node.tappable) for node in self.nodes)
+
+    @cached_property
+    def labels(self) -> Labels[Node]:
+        return Labels(self.nodes)
+
+    @cached_property
+    def touch_takers(self) -> list[Node]:
+        """The nodes that keep a touch from those behind them. A plain container lets it through."""
+        return [
+            node
+            for node in self.nodes
+            if node.visible and (node.tappable or (node.scrollable and node.drawing_order))
+        ]
+
+    @cached_property
+    def paint_order(self) -> list[int]:
+        """For each node's index, when it is drawn: the higher lies on top."""
+        order = [0] * len(self.nodes)
+        for node in self.nodes:
+            children = node.children
+            # Android lists views by position, so only their drawing order tells which is in front.
+            if len(children) > 1 and all(places := [child.drawing_order for child in children]):
+                children = [children[at] for at in sorted(range(len(places)), key=places.__getitem__)]
+            turn = order[node.index] + 1
+            for child in children:
+                order[child.index] = turn
+                turn += child.end - child.index
+        return order
+
+    def describe(self) -> str:
+        if self.kind is not Kind.CONTENT:
+            return f"the {self.kind.value}"
+        words = (node.text for node in self.nodes if node.visible and not node.editable)
+        title = self.title if self.is_error_dialog else next(filter(None, words), self.title)
+        noun = "dialog" if self.is_dialog else "window"
+        described = f"the {noun} {quote(title, 80)}" if title else f"a {noun}"
+        return f"{described} ({name(self.package)})" if self.package else described

@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterator
 
 from .hit_testing import receiver
-from .layers import Kind
-from .node import Node
+from .node import Kind, Node
 from .quantities import amounts, is_count, without_quantities
 from .structure import collection_of, has_value, is_tab, repeats
 from .subjects import chosen_tab, overlay_message, subject_of

@@ -1,16 +1,13 @@
 """The text form of a snapshot, written for a model to read. docs/snapshots.md describes it."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from .elements import Element
 from .hit_testing import lies_over
 from .labels import is_on_off, own_words
-from .layers import Kind, Layer
-from .node import Node
+from .node import Kind, Layer, Node
 from .screen import Screen
 from .wording import name, quote
-
-if TYPE_CHECKING:
-    from .listing import Element, Listing
 
 _MAX_INDENT = 6
 _MAX_PANELS = 8
@@ -31,10 +28,9 @@ class Line(NamedTuple):
         return " " * self.indent + " ".join((*self.refs, self.body))
 
 
-def render_header(listing: "Listing") -> list[str]:
-    screen = listing.screen
+def render_header(screen: Screen, generation: int) -> list[str]:
     app = name(screen.package) if screen.package else "unknown app"
-    facts = [f"{app}/{name(screen.activity)}" if screen.activity else app, f"g{listing.generation}"]
+    facts = [f"{app}/{name(screen.activity)}" if screen.activity else app, f"g{generation}"]
     if screen.is_landscape:
         facts.append("landscape")
     if screen.windows and screen.windows.secure:
@@ -47,13 +43,14 @@ def render_header(listing: "Listing") -> list[str]:
     return lines
 
 
-def render_lines(listing: "Listing", bounds: bool, scope: Node | None) -> list[Line]:
-    screen, full = listing.screen, listing.mode == "full"
+def render_lines(
+    screen: Screen, by_layer: dict[Layer, list[Element]], full: bool, bounds: bool, scope: Node | None
+) -> list[Line]:
     lines: list[Line] = []
-    shown = [layer for layer in screen.content if listing.by_layer[layer] or _is_unread_dialog(layer)]
-    for layer, elements in listing.by_layer.items():
+    shown = [layer for layer in screen.content if by_layer[layer] or _is_unread_dialog(layer)]
+    for layer, elements in by_layer.items():
         if scope is not None:
-            elements = [element for element in elements if listing.is_in_scope(element, scope)]
+            elements = [element for element in elements if element.is_within(scope)]
         elif layer.kind is not Kind.CONTENT and not full:
             if layer.kind is Kind.KEYBOARD:
                 lines.append(Line(0, (), "keyboard shown"))
@@ -72,7 +69,7 @@ def _is_unread_dialog(layer: Layer) -> bool:
     return layer.is_dialog and bool(layer.title)
 
 
-def _bar_line(elements: list["Element"]) -> Line:
+def _bar_line(elements: list[Element]) -> Line:
     labels = tuple(quote(element.node.label) for element in elements)
     return Line(0, tuple(element.ref for element in elements), "system bar:", labels=labels)
 
@@ -110,7 +107,7 @@ class _Writer:
     def _front_most(self, panels: list[Node]) -> list[Node]:
         return sorted(panels, key=lambda panel: -self.layer.paint_order[panel.index])[:_MAX_PANELS]
 
-    def write(self, elements: list["Element"]) -> list[Line]:
+    def write(self, elements: list[Element]) -> list[Line]:
         lines: list[Line] = []
         inner_indent: dict[Element | None, int] = {}
         obstacles: dict[Element | None, str] = {}
@@ -157,7 +154,7 @@ class _Writer:
                 return "covered"
         return ""
 
-    def _body(self, element: "Element", obstacle: str) -> str:
+    def _body(self, element: Element, obstacle: str) -> str:
         node = element.node
         is_plain_text = not self.full and not _is_worth_a_ref(node) and node.role != "image"
         words = self._words(element)
@@ -173,7 +170,7 @@ class _Writer:
             parts.append(str(node.bounds))
         return " ".join(parts)
 
-    def _has_own_name(self, element: "Element") -> bool:
+    def _has_own_name(self, element: Element) -> bool:
         node = element.node
         if node.editable:
             return bool(node.label)
@@ -183,7 +180,7 @@ class _Writer:
         labels = self.layer.labels
         return not node.is_collection and labels.position(node.index) < labels.position(node.end)
 
-    def _words(self, element: "Element") -> list[str]:
+    def _words(self, element: Element) -> list[str]:
         node = element.node
         has_value = node.editable or node.role == "slider"
         said = [node.desc, node.hint if node.editable else ""]

@@ -8,10 +8,9 @@ from agentweb.core.errors import Code, CommandError
 
 from .hit_testing import window_in_the_way
 from .identity import sight
-from .layers import Kind
 from .listing import Listing
 from .matching import find_all, term_test
-from .node import Node
+from .node import Kind, Node
 from .screen import Screen
 from .selectors import Point, Ref, Selector, Target
 from .suggestions import nearest, suggest_selectors

@@ -1,7 +1,6 @@
 """A node's row in two readings of a window, and the signs that it is one and the same row."""
 
-from .layers import Layer
-from .node import Node
+from .node import Layer, Node
 from .quantities import amounts, is_count, is_next_count, without_quantities
 from .structure import ancestor, collection_of, ends_list, is_tab, recycles, repeats, shaped_like
 from .subjects import section_header

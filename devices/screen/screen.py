@@ -10,8 +10,7 @@ from devices.parsers.windows import WindowState
 from .doubts import Unreliable, why_incomplete, why_unreliable
 from .dump import Dump, read_dump
 from .geometry import Rect
-from .layers import Kind, Layer
-from .node import Node
+from .node import Kind, Layer, Node
 from .stacking import stack
 
 _SYSTEM_DIALOGS = {

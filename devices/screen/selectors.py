@@ -8,8 +8,8 @@ from difflib import get_close_matches
 from agentweb.core.errors import Code, CommandError
 
 from . import ad_selectors
-from .node import ROLES
 from .patterns import compile_pattern
+from .views import ROLES
 from .wording import name, quote
 
 WORDING_KEYS = ("text", "text-contains", "text-matches", "desc", "desc-contains", "desc-matches", "label")

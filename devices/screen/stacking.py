@@ -3,8 +3,7 @@
 from devices.parsers.windows import Window, WindowState
 
 from .geometry import Rect
-from .layers import ERROR_DIALOG_TITLES, Kind, Layer
-from .node import Node
+from .node import ERROR_DIALOG_TITLES, Kind, Layer, Node
 
 _KIND_BY_WINDOW_TYPE = {
     "INPUT_METHOD": Kind.KEYBOARD,

@@ -1,8 +1,7 @@
 """What the shape of a tree says about a node: whether it is a row, a tab, or clipped by its list."""
 
 from .labels import is_on_off
-from .layers import Layer
-from .node import Node
+from .node import Layer, Node
 
 
 def shape(node: Node) -> tuple[object, ...]:

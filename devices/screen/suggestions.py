@@ -6,9 +6,8 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import islice, takewhile
 
-from .layers import Kind
 from .matching import find_all
-from .node import Node
+from .node import Kind, Node
 from .screen import Screen
 from .selectors import MAX_TARGET_CHARS, Selector, Term, parse_target, write_term
 from .wording import fold

@@ -5,8 +5,7 @@ from functools import cached_property
 from itertools import islice, takewhile
 
 from .labels import own_words
-from .layers import Layer
-from .node import Node
+from .node import Layer, Node
 from .structure import has_value, recycles, shape
 
 Words = tuple[str, ...]
