@@ -30,6 +30,8 @@ class Faults:
     die_after_next_input: bool = False
     rival_automation: bool = False
     refuse_set_text: bool = False
+    may_not_inject: bool = False  # as on Xiaomi phones; `input` fails too
+    no_input_manager_instance: bool = False  # as from API 36.1
     # scrcpy's server
     no_video_encoder: bool = False
     scrcpy_may_not_inject: bool = False

@@ -15,6 +15,7 @@ from .faults import Faults
 from .records import Element, Input, Request
 from .scrcpy.server import SERVER_CLASS as SCRCPY_CLASS
 from .system.android import Android, Root
+from .system.notices import SHORT_S
 from .system.processes import SHELL_UID, Process
 from .system.timeline import Timeline
 from .ui.saved import load_screen, parse_screen
@@ -104,6 +105,16 @@ class VirtualPhone:
         """Root the phone until `reset`."""
         self._android.root = how
 
+    def toast(self, text: str, seconds: float = SHORT_S) -> None:
+        self._android.notices.toast(text, seconds)
+
+    def sleep(self, lock: bool = True, pin: str | None = None) -> None:
+        """Turn the screen off, with this kind of screen lock until `reset`."""
+        android = self._android
+        with android.changing():
+            android.keyguard.enabled, android.keyguard.pin, android.screen_on = lock, pin, False
+            android.keyguard.lock()
+
     def kill_automation(self) -> None:
         if server := self._automation.server:
             server.kill()
@@ -173,6 +184,10 @@ class VirtualPhone:
         """The activity in front, such as "com.android.settings/.Settings"."""
         app = self._android.frame().app
         return short_component(app.package, app.activity) if app else ""
+
+    @property
+    def locked(self) -> bool:
+        return self._android.keyguard.showing
 
     @property
     def keyboard_shown(self) -> bool:

@@ -117,6 +117,7 @@ def test_drags_and_pinches_are_recorded(driver: Driver) -> None:
 
 
 def test_a_dark_screen_takes_no_touch(driver: Driver) -> None:
+    driver.phone.android.keyguard.enabled = False
     driver.u2.screen_off()
     driver.tap("icon")
     assert (driver.phone.inputs[-1].window, driver.u2.info["screenOn"]) == (None, False)

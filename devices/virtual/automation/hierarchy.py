@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from ..faults import SpoiledDump
 from ..ui.views import View
-from ..ui.windows import Frame, WindowKind
+from ..ui.windows import Frame, Window, WindowKind
 
 DECLARATION = "<?xml version='1.0' encoding='UTF-8' standalone='yes' ?>"
 _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufdd0-\ufddf\ufffe\uffff]")
@@ -39,12 +39,22 @@ def dump(
     if not roots:
         return f'{DECLARATION}\r\n<hierarchy rotation="{frame.rotation}" />'
     lines = [DECLARATION, f'<hierarchy rotation="{frame.rotation}">']
+    cuts = {window.root: _keyboard_cut(frame, window) for window in windows}
     for root in roots:
-        _write_tree(lines, root, compressed, max_depth)
+        _write_tree(lines, root, compressed, max_depth, cuts.get(root, sys.maxsize))
     return "\r\n".join([*lines, "</hierarchy>"])
 
 
-def _write_tree(lines: list[str], root: View, compressed: bool, max_depth: int) -> None:
+def _keyboard_cut(frame: Frame, window: Window) -> int:
+    """Android calls a view invisible if it misses the box around what higher windows leave of its own."""
+    # A saved screen is served as it was written.
+    if not frame.keyboard or frame.needs_sketch or not window.kind.belongs_to_activity:
+        return sys.maxsize
+    keys, own = frame.keyboard.bounds, window.bounds
+    return keys.top if keys.left <= own.left and keys.right >= own.right else sys.maxsize
+
+
+def _write_tree(lines: list[str], root: View, compressed: bool, max_depth: int, cut: int) -> None:
     pending: list[tuple[View | None, int, int]] = [(root, 0, 0)]
     while pending:
         view, index, depth = pending.pop()
@@ -53,6 +63,7 @@ def _write_tree(lines: list[str], root: View, compressed: bool, max_depth: int) 
             lines.append(f"{indent}</node>")
             continue
         children = _children(view, compressed) if depth < max_depth else []
+        children = [entry for entry in children if entry[1].bounds.top < cut]
         lines.append(f"{indent}<node {_attributes(view, index)}{'>' if children else ' />'}")
         if children:
             pending.append((None, 0, depth))

@@ -11,7 +11,7 @@ from ..system.keycodes import KEY_CODES, META_CTRL, META_CTRL_LEFT
 from ..system.properties import PROPERTIES, SDK
 from ..ui import theme
 from . import hierarchy, selectors
-from .registry import method, require
+from .registry import JavaError, method, require
 from .selectors import Selector
 
 POLL_SECONDS = 0.1
@@ -132,8 +132,14 @@ def get_text(android: Android, selector: Selector) -> str | None:
 
 
 @method("getLastToast")
-def get_last_toast(_android: Android) -> None:
-    """No app here shows toasts."""
+def get_last_toast(android: Android) -> str | None:
+    """However long ago it was."""
+    return android.last_toast
+
+
+@method("clearLastToast")
+def clear_last_toast(android: Android) -> None:
+    android.last_toast = None
 
 
 # Keys and text
@@ -180,6 +186,7 @@ def clear_text_field(android: Android, selector: Selector) -> None:
 
 @method("clearInputText", is_input=True)
 def clear_input_text(android: Android) -> None:
+    _require_input_manager(android)
     android.keys.press(KEY_CODES["A"], META_CTRL | META_CTRL_LEFT)
     android.keys.press(KEY_CODES["DEL"])
 
@@ -191,12 +198,20 @@ def get_clipboard(android: Android) -> str | None:
 
 @method("setClipboard")
 def set_clipboard(android: Android, _label: str, text: str) -> None:
-    android.clipboard = text
+    android.notices.copy(text or "")
 
 
 @method("pasteClipboard", is_input=True)
 def paste_clipboard(android: Android) -> None:
+    _require_input_manager(android)
     android.keys.press(KEY_CODES["V"], META_CTRL | META_CTRL_LEFT)
+
+
+def _require_input_manager(android: Android) -> None:
+    """Two methods inject their keys past UiAutomation, through a hidden method that they find by name."""
+    if android.faults.no_input_manager_instance:
+        missing = "java.lang.NoSuchMethodException: android.hardware.input.InputManager.getInstance []"
+        raise JavaError("java.lang.AssertionError", missing)
 
 
 # The display

@@ -11,12 +11,15 @@ from ..adbd.transport import Service, Stream
 from ..pipes import Hangup
 from ..records import Request
 from ..system.android import Android
+from ..system.keys import MAY_NOT_INJECT
 from ..system.processes import SHELL_UID
 from . import touches  # noqa: F401  (registers them)
 from .methods import INJECTION_TIMEOUT_SECONDS, app_answers
 from .registry import METHODS, NOT_FOUND, JavaError
 
 IDLE_SECONDS = 5.0
+# These are accessibility actions, which need no right to inject events.
+_NOT_INJECTED = ("setText", "clearTextField")
 DEFAULT_CONFIGURATOR = {
     "actionAcknowledgmentTimeout": 500,
     "keyInjectionDelay": 0,
@@ -35,6 +38,7 @@ class AutomationServer:
         self._streams: set[Stream] = set()
         self._process = android.processes.spawn("app_process", SHELL_UID, arguments, self.kill)
         android.configurator = dict(DEFAULT_CONFIGURATOR)
+        android.last_toast = None
 
     def kill(self) -> None:
         self.exit_status = 137
@@ -118,6 +122,8 @@ class AutomationServer:
         delay = android.delay_for(name)
         self._pause(delay.before)
         try:
+            if faults.may_not_inject and method.is_input and name not in _NOT_INJECTED:
+                raise JavaError("java.lang.SecurityException", MAY_NOT_INJECT)
             result = method.handler(android, *params)
         except JavaError as error:
             return b"error", _java_error(error.java_class, error.detail)

@@ -82,7 +82,7 @@ class Controller:
 
     def set_clipboard(self) -> None:
         sequence, paste = self._read(">Q?")
-        self._android.clipboard = self._read_text()
+        self._android.notices.copy(self._read_text())
         if paste and self._may_inject():
             self._android.keys.press(KEY_CODES["PASTE"])
         if sequence:

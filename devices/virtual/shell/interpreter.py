@@ -287,5 +287,6 @@ def run_argument(call: Call) -> int:
 def which(call: Call) -> int:
     programs = {name.partition(" ")[0] for name in COMMANDS}
     found = [name for name in call.args if name in programs and (name != "su" or call.android.root)]
-    call.print(*(f"/system/bin/{name}" for name in found))
+    debug_builds_own = ["su"] if call.android.root != "magisk" else []
+    call.print(*(f"/system/{'xbin' if name in debug_builds_own else 'bin'}/{name}" for name in found))
     return int(found != call.args)

@@ -38,6 +38,7 @@ class Activity:
     package: str
     name: str  # the full class name
     floating: ClassVar[bool] = False  # drawn as a dialog over the activity below
+    resizes: ClassVar[bool] = False  # its content ends at the keyboard, as with `adjustResize`
     dark: ClassVar[bool] = False  # the system bars need light icons
 
     def __init__(self, android: Android) -> None:
@@ -57,7 +58,10 @@ class Activity:
         raise NotImplementedError
 
     def build(self, layout: Layout) -> View:
-        return widgets.decor(layout.display, self.content(layout), Box(layout.display, theme.SURFACE))
+        root = widgets.decor(layout.display, self.content(layout), Box(layout.display, theme.SURFACE))
+        if self.resizes and layout.keyboard_top < layout.content.bottom:
+            root.children[0].children[0].bounds = layout.display._replace(bottom=layout.keyboard_top)
+        return root
 
     def dialog(self, layout: Layout) -> View | None:
         """The root of a dialog that is open over this activity. Back and outside touches call `back`."""

@@ -20,8 +20,10 @@ from .compositor import compose
 from .files import FileSystem
 from .health import Health
 from .keyboard import KEYBOARD_PACKAGE, Keyboard
+from .keyguard import Keyguard
 from .keys import Keys
 from .log import Log
+from .notices import Notices
 from .packages import InstallSession, Package
 from .processes import ROOT_UID, SHELL_UID, Processes
 from .slideshow import Slideshow
@@ -48,6 +50,7 @@ class Android:
         self.log = Log()
         self.processes = Processes()
         self.configurator: dict[str, object] = {}  # the automation server's settings
+        self.toast_listener: Callable[[str], None] | None = None  # the automation server, while it runs
         self.abstract_sockets: dict[str, Service] = {}
         # Further services of adbd, by the word before the colon. Each is given what follows it.
         self.adb_services: dict[str, Callable[[str], Service | None]] = {}
@@ -67,8 +70,11 @@ class Android:
             self.settings = _default_settings()
             self.clipboard: str | None = None
             self.root: Root | None = None
+            self.root_prompts = 0  # how often a root manager has asked its user
             self.shade: str | None = None  # the panel that is pulled down
             self.forced_idle = False
+            self.deep_idle_enabled = True
+            self.last_toast: str | None = None  # as the automation server remembers it
             self.app_ops: dict[tuple[int, str], str] = {}  # by uid and operation
             self.test_providers: dict[str, tuple[float, float] | None] = {}
             self.screen_on = True
@@ -76,6 +82,8 @@ class Android:
             self.ticks = 0
             self.slideshow: Slideshow | None = None
             self.keyboard = Keyboard(self)
+            self.keyguard = Keyguard(self)
+            self.notices = Notices(self)
             self.keys = Keys(self)
             self.touchscreen = Touchscreen(self)
             self.activities = ActivityManager(self)

@@ -33,6 +33,8 @@ def compose(android: Android) -> Frame:
         frame.focus = system_ui.anr_dialog(android, faults.anr, frame.bounds)
         frame.windows.insert(sum(window.kind.belongs_to_activity for window in frame.windows), frame.focus)
         frame.listed.insert(len(frame.listed) // 2, frame.focus)
+    android.keyguard.cover(frame)
+    android.notices.add_to(frame)
     return frame
 
 

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from .android import Android
 
 RECENTS = "com.android.quickstep.RecentsActivity"
+MAY_NOT_INJECT = (
+    "Injecting input events requires the caller (or the source of the instrumentation, if any) "
+    "to have the INJECT_EVENTS permission."
+)
 _SHORTCUTS = {"A": "SELECT_ALL", "C": "COPY", "V": "PASTE", "X": "CUT"}
 
 
@@ -53,8 +57,12 @@ class Keys:
         android, name = self._android, KEY_NAMES.get(code, "UNKNOWN")
         if name in ("POWER", "SLEEP", "WAKEUP"):
             android.screen_on = name == "WAKEUP" or (name == "POWER" and not android.screen_on)
+            if not android.screen_on:
+                android.keyguard.lock()
         elif not android.screen_on or android.faults.anr:
             return
+        elif android.keyguard.showing:
+            android.keyguard.press(name)
         elif name in ("BACK", "HOME", "APP_SWITCH"):
             self._navigate(name)
         elif editor := self._editor():
@@ -90,7 +98,7 @@ class Keys:
         elif name == "PASTE" and android.clipboard:
             editor.insert(android.clipboard)
         elif name in ("COPY", "CUT") and editor.all_selected and not editor.password:
-            android.clipboard = editor.value
+            android.notices.copy(editor.value)
             if name == "CUT":
                 editor.replace("")
         elif name == "ENTER" and editor.multiline:

@@ -141,6 +141,7 @@ class Touchscreen:
     def _land(self, x: int, y: int) -> _Finger:
         with self._android.lock:
             window = window_at(self._android.frame(), x, y) if self._android.screen_on else None
+            self._android.notices.note_touch(window)
             path = path_to_consumer(window.root, x, y) if window else []
             element = Element.of(path[-1], path[-2] if len(path) > 1 else None) if path else None
             finger = _Finger((x, y), window, path, element)

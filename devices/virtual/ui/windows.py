@@ -81,6 +81,7 @@ class Frame:
     photo: Path | None = None
     needs_sketch: bool = False  # its views came from a dump, and have no look of their own
     starting: Window | None = None  # of the activity that is in front, but has not drawn yet
+    stopped: list[Window] = field(default_factory=list)  # those of activities behind the lock screen
     _derived: dict[Hashable, object] = field(default_factory=dict)
 
     @property
@@ -94,7 +95,7 @@ class Frame:
     @property
     def app(self) -> Window | None:
         """The front window that belongs to an activity."""
-        return next((window for window in reversed(self.windows) if window.activity), None)
+        return next((window for window in reversed(self.stopped + self.windows) if window.activity), None)
 
     def cached(self, key: Hashable, derive: Callable[[], T]) -> T:
         if key not in self._derived:

@@ -38,6 +38,7 @@ def main_activity(android: Android) -> Activity:
 
 class SignIn(ShopActivity):
     name = SIGN_IN
+    resizes = True
 
     def __init__(self, android: Android) -> None:
         super().__init__(android)

@@ -4,6 +4,7 @@ import contextlib
 import re
 
 from ...automation import hierarchy
+from ...pipes import Hangup
 from ...scrcpy.server import SERVER_CLASS as SCRCPY_CLASS
 from ..call import Call, Failure, Unsupported, command
 from .scrcpy import ABORTED, run_scrcpy
@@ -40,6 +41,15 @@ def app_process(call: Call) -> int:
     call.warn('SLF4J: Failed to load class "org.slf4j.impl.StaticLoggerBinder".')
     call.print(f"[server] INFO: http server listening on *:{port}")
     call.stdout.flush()
+
+    def on_toast(text: str) -> None:
+        if not server.stopped.is_set():
+            call.android.last_toast = text
+            with contextlib.suppress(Hangup):
+                call.print(f"[server] INFO: detect toast:[{text}]")
+                call.stdout.flush()
+
+    call.android.toast_listener = on_toast
     server.stopped.wait()
     return server.exit_status
 

@@ -39,6 +39,9 @@ def window_manager(call: Call) -> None:
                 max(200, min(int(sides[i + 1]), 3 * android.faults.physical_size[i])) for i in (0, 1)
             )
             android.faults.size_override = (width, height)
+        case ["dismiss-keyguard"]:
+            with android.changing():
+                android.keyguard.dismiss()
         case ["density"]:
             call.print(f"Physical density: {theme.DENSITY}")
         case _:

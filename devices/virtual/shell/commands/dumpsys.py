@@ -169,6 +169,7 @@ _REPORTS: dict[str, Callable[[Android, Frame], str]] = {
     "power": _power,
     "window": dumpsys_window.everything,
     "window displays": dumpsys_window.displays,
+    "window policy": dumpsys_window.policy,
     "window windows": dumpsys_window.windows,
 }
 

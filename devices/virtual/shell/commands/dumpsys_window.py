@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...system import shade
+from ...system import notices, shade
 from ...system.activities import activity_record
 from ...system.android import Android
 from ...system.keyboard import KEYBOARD_PACKAGE
@@ -40,6 +40,11 @@ _STYLES = {
     ),
 }
 _SHADE = _Style("2040", 171000, f"TOUCHABLE_WHEN_WAKING WATCH_OUTSIDE_TOUCH {_DRAWN}")
+_STYLES_BY_TITLE = {
+    shade.TITLE: _SHADE,
+    notices.TOAST: _Style("TOAST", 81000, "KEEP_SCREEN_ON HARDWARE_ACCELERATED"),
+    notices.CLIPBOARD_OVERLAY: _Style("SCREENSHOT", 261000, "NOT_TOUCH_MODAL WATCH_OUTSIDE_TOUCH"),
+}
 _WALLPAPER = _Style("WALLPAPER", 11000, "LAYOUT_IN_SCREEN LAYOUT_NO_LIMITS SCALED LAYOUT_INSET_DECOR")
 
 
@@ -105,6 +110,8 @@ rng={short}x{short}-{long}x{long}
   DisplayPolicy
     mAwake={str(android.screen_on).lower()} mScreenOnEarly={str(android.screen_on).lower()} \
 mScreenOnFully={str(android.screen_on).lower()}
+    mShowingDream=false mDreamingLockscreen={str(android.keyguard.showing).lower()}
+    isKeyguardShowing={str(android.keyguard.showing).lower()}
 
   DisplayRotation
     mCurrentAppOrientation=SCREEN_ORIENTATION_UNSPECIFIED
@@ -128,11 +135,13 @@ def windows(android: Android, frame: Frame) -> str:
 
     # A phone always has windows that are not showing, some of them full-screen and above the app.
     stack = [
-        (window, _SHADE if window.title == shade.TITLE else _STYLES[window.kind], True)
+        (window, _STYLES_BY_TITLE.get(window.title, _STYLES[window.kind]), True)
         for window in reversed(frame.windows)
     ]
     keyboard = frame.keyboard or hidden(WindowKind.KEYBOARD, "InputMethod", KEYBOARD_PACKAGE)
-    dormant = [] if android.shade else [(hidden(WindowKind.OVERLAY, shade.TITLE, SYSTEM_UI), _SHADE)]
+    dormant = [(window, _STYLES[window.kind]) for window in reversed(frame.stopped)]
+    if not (android.shade or android.keyguard.showing):
+        dormant.append((hidden(WindowKind.OVERLAY, shade.TITLE, SYSTEM_UI), _SHADE))
     dormant += [] if frame.keyboard else [(keyboard, _STYLES[WindowKind.KEYBOARD])]
     dormant += [
         (hidden(WindowKind.OVERLAY, f"{SYSTEM_UI}.wallpapers.ImageWallpaper", SYSTEM_UI, False), _WALLPAPER)
@@ -186,6 +195,10 @@ def _window(android: Android, frame: Frame, window: Window, style: _Style, shown
         )
         bounds = display._replace(top=min(theme.STATUS_BAR_HEIGHT, keys_top))
         content_top = keys_top - bounds.top
+    elif window.title == notices.CLIPBOARD_OVERLAY:
+        region = ",".join(map(str, bounds))
+        touchable = f"    mTouchableInsets=3\n    touchable region=SkRegion(({region}))\n"
+        bounds = display
     size = "fillxfill" if bounds == display or touchable else f"{bounds.width}x{bounds.height}"
     surface = (
         f"      mSurface=Surface(name={window.title})/@0x{token}\n"
@@ -225,6 +238,20 @@ package={window.package} appop=NONE
 """
 
 
+def policy(android: Android, _frame: Frame) -> str:
+    keyguard = android.keyguard
+    return f"""\
+WINDOW MANAGER POLICY STATE (dumpsys window policy)
+    mSafeMode=false mSystemReady=true mSystemBooted=true
+    KeyguardServiceDelegate
+      showing={str(keyguard.showing).lower()}
+      inputRestricted={str(keyguard.showing).lower()}
+      occluded=false
+      secure={str(bool(keyguard.pin)).lower()}
+      screenState=SCREEN_STATE_{"ON" if android.screen_on else "OFF"}
+"""
+
+
 def everything(android: Android, frame: Frame) -> str:
     last_anr = "WINDOW MANAGER LAST ANR (dumpsys window lastanr)\n  <no ANR has occurred since boot>\n\n"
-    return last_anr + displays(android, frame) + windows(android, frame)
+    return last_anr + policy(android, frame) + displays(android, frame) + windows(android, frame)

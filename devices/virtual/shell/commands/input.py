@@ -2,6 +2,7 @@
 
 from ...system.keyboard import KEYBOARD_PACKAGE
 from ...system.keycodes import KEY_CODES
+from ...system.keys import MAY_NOT_INJECT
 from ...system.touch import LONG_PRESS_MS
 from ..call import Call, Unsupported, command
 from .intents import java_failure
@@ -15,6 +16,8 @@ def inject(call: Call) -> None:
     args = call.args[1:] if call.args and call.args[0] in SOURCES else call.args
     args = args[2:] if args[:2] == ["-d", "0"] else args
     verb, *values = args or [""]
+    if call.android.faults.may_not_inject:
+        raise java_failure(verb, f"SecurityException: {MAY_NOT_INJECT}")
     try:
         _inject(call, verb, values)
     except (ValueError, IndexError, OverflowError):

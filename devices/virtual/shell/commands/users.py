@@ -34,6 +34,8 @@ def switch_user(call: Call) -> int:
     if root is None:
         # Not recorded as unknown: asking is how tools find out that a phone is not rooted.
         raise Failure("/system/bin/sh: su: inaccessible or not found", 127)
+    if root == "magisk":
+        call.android.root_prompts += 1
     match call.args:
         case ["-c", *script] if root == "magisk":
             return _run(call, ["sh", "-c", " ".join(script)], ROOT_UID, directory)
