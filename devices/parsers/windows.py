@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 # From Android 10 the focus is printed only under `displays`; before that, only under `windows`.
 WINDOW_QUERY = "dumpsys window displays; dumpsys window windows"
+# It says whether the lock has a PIN and, up to Android 9, whether the phone is locked or asleep at all.
+POLICY_QUERY = "dumpsys window policy"
 
 Box = tuple[int, int, int, int]
 
@@ -25,6 +27,14 @@ _TITLE_COMPONENT = re.compile(rf"{_COMPONENT}(?: .*)?")
 _SIZE = re.compile(r" cur=(\d{1,6})x(\d{1,6})")
 _ROTATION = re.compile(r" mRotation=([0-3])\b")
 _NAMED_ROTATION = re.compile(r" mRotation=ROTATION_(0|90|180|270)\b")
+_AWAKE = re.compile(r" mAwake=(true|false)")
+# From the newest to the oldest. Android prints several of them, and the older ones can lag.
+_KEYGUARD = tuple(
+    re.compile(rf" {name}=(true|false)")
+    for name in ("isKeyguardShowing", "isStatusBarKeyguard", "mShowingLockscreen", "mDreamingLockscreen")
+)
+_KEYGUARD_IS_SECURE = re.compile(r"KeyguardServiceDelegate\b.*?\ssecure=(true|false)", re.DOTALL)
+_RESUMED = re.compile(rf"ResumedActivity[=:] ?ActivityRecord\{{\w+ (?:u\d+ )?{_COMPONENT}")
 _PACKAGE = re.compile(r" package=([\w.]+)")
 _TYPE = re.compile(r" ty=(\w+)")
 _FLAGS = re.compile(r" fl=(?:(?:#|0x)?([0-9a-f]{1,16})\b|([A-Z_0-9 ]*))")
@@ -104,6 +114,17 @@ class WindowState:
     display_id: int | None = None
     size: tuple[int, int] | None = None
     rotation: int | None = None
+    awake: bool | None = None
+    keyguard_showing: bool | None = None
+
+    @property
+    def locked(self) -> bool:
+        """Whether the lock screen is in front. An alarm or a call can be shown over it."""
+        return bool(self.keyguard_showing) and not (self.focus and self.focus.component)
+
+    @property
+    def toast_visible(self) -> bool | None:
+        return any(w.type == "TOAST" and w.visible for w in self.windows) if self.windows else None
 
     @property
     def package(self) -> str | None:
@@ -162,7 +183,31 @@ def parse_windows(text: str) -> WindowState:
         display_id=display_id,
         size=(int(size[1]), int(size[2])) if size else None,
         rotation=_rotation(section, text),
+        awake=_truth((_AWAKE,), section, text),
+        keyguard_showing=_truth(_KEYGUARD, section, text),
     )
+
+
+def lock_has_secret(text: str) -> bool | None:
+    """Whether unlocking takes a PIN, a pattern or a password, from the output of `POLICY_QUERY`."""
+    return _truth((_KEYGUARD_IS_SECURE,), text)
+
+
+def resumed_activity(text: str) -> str | None:
+    """From `dumpsys activity activities`, for a device whose window manager does not say what is in front."""
+    component = _group(_RESUMED, text)
+    return _abbreviate(component) if component else None
+
+
+def parse_display_size(text: str) -> tuple[int, int] | None:
+    """From `wm size`: as the display is when upright. An override is printed last."""
+    sizes = re.findall(r"size: (\d{1,6})x(\d{1,6})", text)
+    return (int(sizes[-1][0]), int(sizes[-1][1])) if sizes else None
+
+
+def _truth(patterns: tuple[re.Pattern[str], ...], *texts: str) -> bool | None:
+    stated = (word for text in texts for pattern in patterns if (word := _group(pattern, text)))
+    return next((word == "true" for word in stated), None)
 
 
 def _without_last_anr(text: str) -> str:
