@@ -15,6 +15,7 @@ from .resolving import Purpose, Resolved, resolve
 from .screen import Screen, read_screen
 from .selectors import FILTER_KEYS, KEYS, Point, Ref, Selector, Target, parse_target, selector_from_filters
 from .suggestions import suggest_selectors
+from .twins import TwinGuard, find_twins
 from .wording import quote
 
 __all__ = [
@@ -38,11 +39,13 @@ __all__ = [
     "Screen",
     "Selector",
     "Target",
+    "TwinGuard",
     "Unreliable",
     "aim",
     "compare_typed",
     "diff",
     "find_all",
+    "find_twins",
     "free_area",
     "is_hittable",
     "node_at",

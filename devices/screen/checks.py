@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .identity import sight
+from .identity import sight_ref
 from .listing import Listing
 from .matching import find_all
 from .node import Node
@@ -63,7 +63,7 @@ def text_presence(screen: Screen, text: str) -> Presence:
 
 def _ref_presence(screen: Screen, ref: Ref, origins: Mapping[int, Listing]) -> Presence:
     origin, was = origin_of(ref, origins)
-    node, gone, why, _ = sight(origin.screen, was, screen)
+    node, gone, why, _ = sight_ref(origin, was, screen)
     if node:
         return Presence(True, nodes=[node])
     in_webview = any(around.role == "webview" for around in was.ancestors())

@@ -1,6 +1,7 @@
 """Finds an element of one reading of the screen in a later one, or says why that cannot be done safely."""
 
 from .hit_testing import scroller_of
+from .listing import Listing
 from .node import Kind, Layer, Node
 from .screen import Screen
 from .searching import AMONG_TWINS, GONE, Search, Sighting
@@ -19,11 +20,20 @@ def relocate(old_screen: Screen, node: Node, new_screen: Screen, *, after_input:
     return _after_input(old_screen, node, new_screen) if found is None and after_input else found
 
 
-def sight(old_screen: Screen, node: Node, new_screen: Screen, *, swiped: bool = False) -> Sighting:
-    """`swiped` says that a list may have been scrolled in between, whether or not that shows."""
-    old_layer = node.layer
-    if swiped and scroller_of(node) and Search(node, old_layer).has_identical_row():
+def sight_ref(origin: Listing, node: Node, screen: Screen) -> Sighting:
+    """As `sight`, with what else is known of a snapshot: the swipes since, and its picture."""
+    found = sight(origin.screen, node, screen)
+    if found.node is None:
+        return found
+    if origin.swiped_since and scroller_of(node) and Search(node, node.layer).has_identical_row():
         return Sighting(None, False, "its list has identical rows and may have scrolled since")
+    if origin.twin_guard and (objection := origin.twin_guard.objection(node, found.node, screen)):
+        return Sighting(None, False, objection)
+    return found
+
+
+def sight(old_screen: Screen, node: Node, new_screen: Screen) -> Sighting:
+    old_layer = node.layer
     if not old_layer.is_bar and old_screen.signature == new_screen.signature:
         before, after = ([layer for layer in s.layers if not layer.is_bar] for s in (old_screen, new_screen))
         return Sighting(after[before.index(old_layer)].nodes[node.index])

@@ -10,6 +10,7 @@ from .labels import own_words
 from .node import Kind, Layer, Node
 from .rendering import Line, render_header, render_lines
 from .screen import Screen
+from .twins import TwinGuard
 
 Mode = Literal["compact", "full"]
 
@@ -26,6 +27,8 @@ class Listing:
         self.mode = mode
         # Set by whoever swipes: a list of identical rows may then have moved without a sign.
         self.swiped_since = False
+        # Set by whoever can take pictures, if the screen has identical rows.
+        self.twin_guard: TwinGuard | None = None
         chrome = [layer for layer in screen.layers if layer.kind is not Kind.CONTENT]
         self.by_layer = {layer: self._list(layer) for layer in (*screen.content, *chrome)}
         self.elements = [element for elements in self.by_layer.values() for element in elements]

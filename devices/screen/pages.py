@@ -23,6 +23,7 @@ _QUESTION_MARKS = ("?", "？", "؟")
 _ELLIPSES = ("…", "...")
 _NAMED_CHARS = 40
 _TEXTS_IN_A_QUESTION = 3
+_PAGE_SHARE = 0.4
 
 
 def page_change(node: Node, then: tuple[Surroundings, Node], now: tuple[Surroundings, Node]) -> str | None:
@@ -45,6 +46,19 @@ def page_change(node: Node, then: tuple[Surroundings, Node], now: tuple[Surround
     if was and chosen and without_quantities(was) != without_quantities(chosen):
         return f"the tab {quote(chosen, _NAMED_CHARS)} shows now"
     return _new_subject(node, old, new)
+
+
+def has_other_content(wrapper: Node, old: Surroundings, match: Node, new: Surroundings) -> bool:
+    """A control that fills the page is known only by what it holds, so half of that must have stayed."""
+    if not wrapper.tappable or wrapper.is_collection or wrapper.editable or wrapper.role == "webview":
+        return False
+    if wrapper.bounds.area < _PAGE_SHARE * wrapper.layer.root.bounds.area:
+        return False
+    was, now = (
+        [without_quantities(side.said(text)) for text in side.labels.within(node)]
+        for side, node in ((old, wrapper), (new, match))
+    )
+    return was[:1] != now[:1] or 2 * len({*was} & {*now}) < len({*was, *now})
 
 
 def _is_same_dialog(node: Node, then: tuple[Surroundings, Node], now: tuple[Surroundings, Node]) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from agentweb.core.errors import Code, CommandError
 
 from .hit_testing import window_in_the_way
-from .identity import sight
+from .identity import sight, sight_ref
 from .listing import Listing
 from .matching import find_all, term_test
 from .node import Kind, Node
@@ -98,7 +98,7 @@ def _resolve_ref(
 ) -> tuple[Node, str | None]:
     origin, was = origin_of(ref, origins)
     current = max(origins)
-    node, _, why, successor = sight(origin.screen, was, screen, swiped=origin.swiped_since)
+    node, _, why, successor = sight_ref(origin, was, screen)
     if successor and purpose == "read":
         return successor, f"{ref} was {was.describe()}, but {why}."
     if node is None:

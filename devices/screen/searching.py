@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from .node import Node
-from .pages import TEXT_CHANGED, page_change
+from .pages import TEXT_CHANGED, has_other_content, page_change
 from .quantities import without_quantities, without_times
 from .rows import Rows
 from .structure import (
@@ -56,6 +56,8 @@ class Search(Rows):
         row = self.row_of(found)
         if change := page_change(self.node, (self.old, self.row), (self.new, row)):
             return _elsewhere(change)
+        if has_other_content(self.node, self.old, found, self.new):
+            return _elsewhere("what it holds has changed")
         if not self.is_in_its_section(found, row):
             return _elsewhere("it is in another section")
         return Sighting(found)

@@ -2,15 +2,19 @@
 
 Its layout, clipping and touch dispatch share no code with the screen model. Every control carries the
 identity of what it does, which no dump shows.
+Every row has a thumbnail of its own, which only a picture shows.
 """
 
+import io
 import itertools
 import random
 from dataclasses import dataclass, field, replace
 
+from PIL import Image, ImageDraw
+
 from agentweb.core.errors import CommandError
 from devices.parsers.windows import parse_windows
-from devices.screen import Listing, aim, parse_target, read_screen, resolve
+from devices.screen import Listing, TwinGuard, aim, find_twins, parse_target, read_screen, resolve
 from tests.screen import dumps
 
 LIST_TOP, LIST_BOTTOM = 260, 2100
@@ -210,7 +214,10 @@ class App:
             parts.append(self._button("Undo", (20, 1900, 1060, 2060), ("undo", question), "snack"))
         root = Widget("FrameLayout", dumps.FULL, parts).clipped(dumps.FULL)
         dialog = self._question((80, 900, 1000, 1400), question) if overlay == "dialog" else None
-        return Picture(root, dialog, overlay == "keyboard", self.is_views, self.chance.random() < 0.5)
+        first_top = LIST_TOP + 120 * self.banner - self.scroll
+        thumbnails = {item.key: first_top + at * self.row_height for at, item in enumerate(self.items)}
+        dumps_both = self.chance.random() < 0.5
+        return Picture(root, dialog, overlay == "keyboard", self.is_views, dumps_both, thumbnails)
 
 
 @dataclass
@@ -220,6 +227,41 @@ class Picture:
     keyboard: bool
     is_views: bool
     dumps_app_behind_dialog: bool
+    # The top of each item's row.
+    thumbnails: dict[int, int] = field(default_factory=dict)
+
+    def jpeg(self) -> bytes:
+        """At a quarter of the display's size."""
+        image = Image.new("RGB", (270, 600), "white")
+        pen = ImageDraw.Draw(image)
+
+        def fill(box: tuple, colour: object) -> None:
+            pen.rectangle([edge // 4 for edge in box], colour)
+
+        rows = next(widget for widget in self.app.walk() if widget.shows.get("id") == "list")
+        for key, top in self.thumbnails.items():
+            chance = random.Random(key)
+            for part in range(4):
+                box = (
+                    710,
+                    max(top + 30 * part + 10, rows.box[1]),
+                    790,
+                    min(top + 30 * part + 40, rows.box[3]),
+                )
+                colour = tuple(chance.randbytes(3))
+                if box[1] < box[3]:
+                    fill(box, colour)
+        for widget in self.app.walk():
+            if widget.shows.get("checked"):
+                fill(widget.box, "blue")
+            elif widget.does and widget.does[0] in ("panel", "undo"):
+                fill(widget.box, "black")
+        if self.keyboard:
+            fill((0, 1500, 1080, 2400), "grey")
+        if self.dialog:
+            fill(self.dialog.box, "silver")
+        image.save(encoded := io.BytesIO(), "JPEG")
+        return encoded.getvalue()
 
     def roots(self) -> list[Widget]:
         shows_app = not self.dialog or self.dumps_app_behind_dialog
@@ -277,9 +319,10 @@ def play(seed: int) -> tuple[str, str]:
     changes = chance.choices(CHANGES, k=chance.choice((1, 1, 2, 3)))
     for change in changes:
         app.change(change)
-    # Scrolling is the caller's own doing, so the session knows of it. Of every other change it does not.
-    listing.swiped_since = any(change.startswith("scroll") for change in changes)
     after = app.draw()
+    # The session is told of no change: it is a person or the app that scrolls.
+    if find_twins(listing.screen):
+        listing.twin_guard = TwinGuard(listing.screen, before.jpeg(), after.jpeg)
     account = f"seed {seed}: {app.style}, {app.naming}, {changes}, meant {meant.does}"
 
     hit = after.tap(ref, listing)
@@ -290,20 +333,10 @@ def play(seed: int) -> tuple[str, str]:
         return f"refused, still there{', has a twin' * has_twin}", f"{account}: {hit.message}"
     if hit == meant.does:
         return "right", account
-    if hit and hit[0] == meant.does[0] and app.folder == folder and _is_copy(app, meant, hit, looks_before):
-        if _list_look(before, meant.does) == _list_look(after, hit):
-            return "unknowable: identical rows, list looks unchanged", account
-        if not _shows_twin(before, meant.does) and not _shows_twin(after, hit):
-            return "unknowable: an exact copy, never shown beside it", account
+    is_alike = hit and hit[0] == meant.does[0] and app.folder == folder
+    if is_alike and _is_copy(app, meant, hit, looks_before) and not _shows_twin(before, meant.does):
+        return "wrong: a copy that the snapshot did not show beside it", account
     return "wrong", f"{account}, hit {hit}"
-
-
-def _list_look(picture: Picture, but_for_tick_of: tuple) -> list:
-    rows = next(widget for widget in picture.app.walk() if widget.shows.get("id") == "list")
-    return [
-        (widget.box, widget.shows | ({"checked": None} if widget.does == but_for_tick_of else {}))
-        for widget in rows.walk()
-    ]
 
 
 def _shows_twin(picture: Picture, does: tuple) -> bool:

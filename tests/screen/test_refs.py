@@ -317,3 +317,14 @@ def test_a_ref_from_an_earlier_generation_warns_and_an_unknown_one_is_not_found(
     assert "g2, g3" in refusal(resolve, screen, parse_target("^g1a1"), kept).message
     assert refusal(resolve, screen, parse_target("^g3a0"), kept).code is Code.NOT_FOUND
     assert resolve(screen, parse_target("^g1a1 || text:Pay"), kept).matched == "text:Pay"
+
+
+@pytest.mark.parametrize(
+    ("now", "is_kept"), [(("Moss", "Ivy", "Oak"), False), (("Fern", "Ivy", "Oak"), True)]
+)
+def test_a_wrapper_of_the_page_is_stale_once_it_holds_another(now, is_kept):
+    def reader(*titles: str):
+        return screen_of(node("FrameLayout", (0, 300, 1080, 2100), rows(*titles), id="pane", clickable=True))
+
+    before = reader("Fern", "Ivy", "Yew")
+    assert (relocate(before, the(before, "id:pane"), reader(*now)) is not None) == is_kept
