@@ -23,6 +23,7 @@ _FOCUS = re.compile(rf"mCurrentFocus=Window\{{({_WINDOW_NAME})\}}")
 _COMPONENT = r"([A-Za-z][\w.]*/[\w.$]+)"
 _FOCUSED_APP = re.compile(rf"mFocusedApp=.*?ActivityRecord\{{\w+ (?:u\d+ )?{_COMPONENT}")
 _ACTIVITY_RECORD = re.compile(rf"ActivityRecord\{{\w+ (?:u\d+ )?{_COMPONENT}")
+_RECORD_ID = re.compile(r"ActivityRecord\{(\w+)")
 _TITLE_COMPONENT = re.compile(rf"{_COMPONENT}(?: .*)?")
 _SIZE = re.compile(r" cur=(\d{1,6})x(\d{1,6})")
 _ROTATION = re.compile(r" mRotation=([0-3])\b")
@@ -86,6 +87,8 @@ class Window:
     frame: Box | None
     task_bounds: Box | None
     touchable_region: tuple[Box, ...]
+    # Tells apart two instances of one activity.
+    record_id: str | None = None
 
     @property
     def touchable(self) -> bool:
@@ -116,6 +119,8 @@ class WindowState:
     rotation: int | None = None
     awake: bool | None = None
     keyguard_showing: bool | None = None
+    # The activity that is on its way to the front. Until it draws, the one before it shows and is deaf.
+    starting: str | None = None
 
     @property
     def locked(self) -> bool:
@@ -173,18 +178,21 @@ def parse_windows(text: str) -> WindowState:
     focus = next((w for w in windows if focus_match and w.token == focus_match[2]), None)
     size = _SIZE.search(section)
     line = focus_match or app_match
+    has_no_focus = not focus_match and "mCurrentFocus=null" in focus_section
+    starting = _undrawn_activity(windows, app_match) if has_no_focus and app_match else None
     return WindowState(
         windows=windows,
         focus=focus,
         focus_title=focus_match[3] if focus_match else None,
         focus_line=focus_section[line.start() :].partition("\n")[0].strip() if line else None,
         top_window=focus_match[1] if focus_match else None,
-        component=_foreground(windows, focus, focus_match, app_match),
+        component=None if starting else _foreground(windows, focus, focus_match, app_match),
         display_id=display_id,
         size=(int(size[1]), int(size[2])) if size else None,
         rotation=_rotation(section, text),
         awake=_truth((_AWAKE,), section, text),
         keyguard_showing=_truth(_KEYGUARD, section, text),
+        starting=starting,
     )
 
 
@@ -251,6 +259,7 @@ def _parse_window(token: str, title: str, block: str) -> Window:
         frame=frame,
         task_bounds=_first_box(_TASK_BOUNDS, block),
         touchable_region=touchable,
+        record_id=_group(_RECORD_ID, block),
     )
 
 
@@ -301,6 +310,14 @@ def _active_display(text: str, displays: dict[int, str], windows: list[Window]) 
         return int(top)
     listed = with_focus or [*displays] or [w.display_id for w in windows if w.display_id is not None]
     return min(listed, default=None)
+
+
+def _undrawn_activity(windows: tuple[Window, ...], app_match: re.Match[str]) -> str | None:
+    component, record_id = _abbreviate(app_match[1]), _group(_RECORD_ID, app_match[0])
+    # A splash screen is drawn by the system, in the activity's name.
+    own = (w for w in windows if w.component == component and w.type != "APPLICATION_STARTING")
+    has_drawn = any(w.visible is not False and w.record_id in (record_id, None) for w in own)
+    return None if has_drawn or not windows else component
 
 
 def _foreground(

@@ -20,8 +20,20 @@ class Unreliable(NamedTuple):
     blocks_input: bool = True
 
 
+STARTING = Unreliable(
+    "starting",
+    "an activity is starting, and the tree is still that of the one before it",
+    "Give it longer with --timeout-ms. If it never draws, look at `agentweb artifact logs`.",
+)
+
+
+def _starting(windows: WindowState, _layers: list[Layer]) -> Unreliable | None:
+    is_held_back = windows.awake is False or windows.locked
+    return STARTING if windows.starting and not is_held_back else None
+
+
 # Each rule gets the window manager's state and the windows from top to bottom. The first answer counts.
-_UNRELIABLE_RULES: tuple[Callable[[WindowState, list[Layer]], Unreliable | None], ...] = ()
+_UNRELIABLE_RULES: tuple[Callable[[WindowState, list[Layer]], Unreliable | None], ...] = (_starting,)
 
 
 def why_unreliable(windows: WindowState | None, layers: list[Layer]) -> Unreliable | None:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -82,6 +84,22 @@ def test_the_focused_app_counts_only_while_it_shows(visible, package):
     app = f"  mFocusedApp=ActivityRecord{{5 u0 {APP}/.Main t8}}\n    mRotation"
     text = window_text(shade, window(visible=visible), focus=0).replace("    mRotation", app)
     assert parse_windows(text).package == package
+
+
+@pytest.mark.parametrize(
+    ("record", "kind", "visible", "is_starting"),
+    [
+        ("5", "BASE_APPLICATION", True, False),
+        ("5", "BASE_APPLICATION", False, True),
+        ("5", "APPLICATION_STARTING", True, True),
+        ("4", "BASE_APPLICATION", True, True),
+    ],
+)
+def test_without_focus_an_activity_is_starting_until_its_own_window_shows(record, kind, visible, is_starting):
+    own = window(type=f"{kind} ActivityRecord{{{record} u0 {APP}/.Main t8}}", visible=visible)
+    focus = f"  mCurrentFocus=null\n  mFocusedApp=ActivityRecord{{5 u0 {APP}/.Main t8}}\n"
+    state = parse_windows(re.sub(r"  mCurrentFocus=.*\n", focus, window_text(own)))
+    assert (state.starting, state.component)[:: 1 if is_starting else -1] == (f"{APP}/.Main", None)
 
 
 def test_a_hidden_secure_window_is_not_a_secure_screen():
