@@ -34,3 +34,17 @@ def own_driver(private_adb: AdbServer) -> Iterator[Driver]:
         driver = Driver.attach(private_adb, phone)
         yield driver
         driver.detach()
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Holds the phone's time still. `clock.now += seconds` lets it pass."""
+
+    class Clock:
+        now = 1000.0
+
+        def monotonic(self):
+            return self.now
+
+    monkeypatch.setattr("devices.virtual.system.timeline.time", held := Clock())
+    return held

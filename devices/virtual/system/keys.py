@@ -19,6 +19,7 @@ MAY_NOT_INJECT = (
     "Injecting input events requires the caller (or the source of the instrumentation, if any) "
     "to have the INJECT_EVENTS permission."
 )
+_SYSTEM_KEYS = ("HOME", "APP_SWITCH", "POWER", "SLEEP", "WAKEUP")
 _SHORTCUTS = {"A": "SELECT_ALL", "C": "COPY", "V": "PASTE", "X": "CUT"}
 
 
@@ -27,11 +28,14 @@ class Keys:
         self._android = android
 
     def press(self, code: int, meta: int = 0) -> None:
+        if KEY_NAMES.get(code) not in _SYSTEM_KEYS:
+            self._android.transitions.await_focus()
         with self._android.changing():
             window, view = self._focused()
             self._deliver("key", window, view, lambda: self.perform(code, meta), code=code, meta=meta)
 
     def type(self, text: str) -> None:
+        self._android.transitions.await_focus()
         with self._android.changing():
             window, view = self._focused()
             self._deliver("text", window, view, lambda: self.insert(text), text=text)

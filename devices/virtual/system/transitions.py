@@ -7,9 +7,10 @@ come to rest or some time has passed (`AccessibilityWindowsPopulator`).
 
 from __future__ import annotations
 
+import time
 from typing import TYPE_CHECKING
 
-from .timeline import Span
+from .timeline import FRAME_S, Span
 
 if TYPE_CHECKING:
     from .activities import Activity
@@ -41,6 +42,11 @@ class Transitions:
         self.slide = self.tree_lag = Span()
         is_cold = front[-1].is_cold and not front[-1].has_drawn
         self.start = android.timeline.wait(COLD_START_MS if is_cold else START_MS, self._draw)
+
+    def await_focus(self) -> None:
+        """A key for an app is held back until a window has the focus. Call it without the lock."""
+        while not self.start.is_over and self._android.frame().starting:
+            time.sleep(FRAME_S)
 
     def _draw(self) -> None:
         timeline = self._android.timeline

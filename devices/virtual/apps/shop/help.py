@@ -109,3 +109,4 @@ class Help(ShopActivity):
 
     def _copy(self) -> None:
         self.android.clipboard, self._over = ADDRESS, None
+        self.android.notices.toast("Address copied")
