@@ -1,4 +1,4 @@
-// Tango's scrcpy client, for tests/mirror/test_independent_client.py. It is here to find its packages.
+// Tango's scrcpy client, for tests/sessions_app/mirror/test_independent_client.py. It is here to find its packages.
 // Each line of input is a call to the client's controller. Each line of output is what the client read.
 
 import { readFileSync } from "node:fs";

@@ -6,31 +6,20 @@ from typing import Any, cast
 from channels.routing import URLRouter
 from django.urls import re_path
 
-import sessions_app.dashboard.review
-import sessions_app.debugging.urls
-import sessions_app.mirror.urls
-import sessions_app.runs.pages
-import sessions_app.urls
 from agentweb.mcp import endpoint
 from agentweb.operations.probes import with_probes
 from agentweb.web.guard import guarded, no_such_socket
 from agentweb.web.handler import Handler
 from agentweb.web.protocol import Application, Receive, Scope, Send
+from sessions_app.urls import websocket_urlpatterns
 
 # WhiteNoise has no async iterator. Its files are small enough to be read whole.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
-websocket_routes: list[Any] = [
-    *sessions_app.urls.websocket_urlpatterns,
-    *sessions_app.dashboard.review.websocket_urlpatterns,
-    *sessions_app.debugging.urls.websocket_urlpatterns,
-    *sessions_app.mirror.urls.websocket_urlpatterns,
-    *sessions_app.runs.pages.websocket_urlpatterns,
-]
 # The HTTP paths that Django does not serve.
 mounts: dict[str, Application] = dict.fromkeys(endpoint.PATHS, endpoint.application)
 
-_websockets = cast(Application, URLRouter([*websocket_routes, re_path("", cast(Any, no_such_socket))]))
+_websockets = cast(Application, URLRouter([*websocket_urlpatterns, re_path("", cast(Any, no_such_socket))]))
 _django = cast(Application, Handler())
 
 

@@ -10,9 +10,9 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from agentweb.client.commands import method_name, server_commands
+from agentweb.core.file_fields import SaveAs, Upload
 from agentweb.core.schema import Output, Positional
 from agentweb.core.table import COMMANDS, Command
-from agentweb.core.travelling import SaveAs, Upload
 
 _HEAD = """\
 # Written by scripts/generate from the command table. Do not edit.

@@ -11,9 +11,9 @@ from agentweb.cli import spec as cli
 from agentweb.cli.help import flags_of, usage
 from agentweb.core.errors import every_code
 from agentweb.core.field_help import described_fields
+from agentweb.core.file_fields import SaveAs, Upload
 from agentweb.core.schema import Flags, KeysBy, Output, Positional, RestOnly, SetBy
 from agentweb.core.table import COMMANDS, Command
-from agentweb.core.travelling import SaveAs, Upload
 
 _GENERATED = "<!-- Written by scripts/generate from the command table. Do not edit. -->"
 

@@ -7,9 +7,6 @@ urlpatterns = [
     path("", include("agentweb.accounts.urls")),
     path("", include("traces.urls")),
     path("", include("sessions_app.urls")),
-    path("", include("sessions_app.dashboard.review")),
-    path("", include("sessions_app.mirror.urls")),
-    path("", include("sessions_app.runs.pages")),
 ]
 
 handler404 = refusals.not_found

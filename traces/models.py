@@ -8,7 +8,6 @@ from django.db import models
 from django.utils import timezone
 
 from devices.models import Device
-from traces.evidence.chain import PICTURE, TREE, WINDOWS
 
 
 def new_trace_id() -> str:
@@ -144,23 +143,23 @@ class Step(models.Model):
         return {*columns, *(name for origin in self.origins.values() for name in origin[:2])} - {""}
 
 
-class Evidence(models.Model):
+class Artifact(models.Model):
     """A file that a command made, such as a screenshot or a heap dump."""
 
     file = models.CharField(max_length=80)
     # The command that made it, and what to call the file when it is saved.
     kind = models.CharField(max_length=64)
     name = models.CharField(max_length=255, blank=True)
-    device = models.ForeignKey(Device, null=True, on_delete=models.PROTECT, related_name="evidence")
+    device = models.ForeignKey(Device, null=True, on_delete=models.PROTECT, related_name="artifacts")
     # With a trace, it lasts as long as that does.
-    trace = models.ForeignKey(Trace, null=True, on_delete=models.CASCADE, related_name="evidence")
+    trace = models.ForeignKey(Trace, null=True, on_delete=models.CASCADE, related_name="artifacts")
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     def __str__(self) -> str:
         return self.name or self.file
 
 
-class Capture(models.Model):
+class EvidenceCapture(models.Model):
     """One run of `evidence capture`. It is evidence only if it passed."""
 
     key = models.CharField(max_length=13, unique=True, default=new_capture_id)
@@ -197,10 +196,6 @@ class Capture(models.Model):
     @property
     def export_name(self) -> str:
         return f"{self.key}.evidence.zip"
-
-    def members(self) -> dict[str, str]:
-        """The stored files, by their names in an export."""
-        return {PICTURE: self.picture_file, TREE: self.dump_file, WINDOWS: self.windows_file}
 
 
 class Measurement(models.Model):

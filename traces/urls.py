@@ -1,9 +1,11 @@
 from django.urls import path, re_path
 
-from traces.pages import evidence, lists, spans, viewer
+from traces.evidence import pages as evidence
+from traces.pages import lists, viewer
+from traces.spans import pages as spans
 
 urlpatterns = [
-    path("failures/", lists.inbox, name="inbox"),
+    path("failures/", lists.failure_list, name="inbox"),
     re_path(r"^failures/(?P<key>f-[0-9a-f]{10})/$", viewer.failure_page),
     path("traces/", lists.trace_list, name="traces"),
     path("traces/<slug:key>/", viewer.page, name="trace"),

@@ -7,7 +7,7 @@ class AccountsConfig(AppConfig):
     def ready(self) -> None:
         from agentweb.accounts import audit, hiding, webhooks
         from agentweb.core import auditing, dispatch
-        from traces.signals import failure_opened
+        from traces.failures.signals import failure_opened
 
         dispatch.observers.append(audit.on_command)
         auditing.step_listeners.append(audit.on_step)

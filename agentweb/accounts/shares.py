@@ -10,9 +10,9 @@ from agentweb.accounts.codes import AccountCode
 from agentweb.accounts.models import Share, digest_of, new_secret
 from agentweb.core.errors import CommandError
 from agentweb.core.permissions import Caller, Role
-from traces import lookup
-from traces.errors import TraceCode
 from traces.models import Bundle
+from traces.recording import lookup
+from traces.recording.codes import TraceCode
 
 
 def bundle_named(given: str) -> Bundle:

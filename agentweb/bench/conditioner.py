@@ -13,7 +13,7 @@ from typing import Self
 
 from agentweb.bench.results import Traffic
 from agentweb.bench.wire import Address
-from devices.link.adb import hang_up
+from devices.adb.link import hang_up
 
 SEGMENT_BYTES = 1460
 # Linux waits this much longer than a round trip before it sends a segment again.

@@ -20,8 +20,8 @@ from agentweb.bench.screens import Screen
 from agentweb.bench.waiting import comes_true
 from agentweb.bench.wire import Address, Wire
 from agentweb.core.errors import CommandError
-from devices.link.adb import shell_line
-from devices.link.internals import JAR_PATH, adb_path
+from devices.adb.internals import JAR_PATH, adb_path
+from devices.adb.link import shell_line
 
 _START_S = 60
 _REBOOT_S = 300

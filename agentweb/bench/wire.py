@@ -4,7 +4,7 @@ import json
 import socket
 from typing import Any
 
-from devices.link.internals import AUTOMATION_PORT
+from devices.adb.internals import AUTOMATION_PORT
 from devices.parsers.windows import WINDOW_QUERY
 from devices.screen import DUMP_DEPTH
 

@@ -18,7 +18,7 @@ from agentweb.doctor import host
 from agentweb.doctor.findings import Finding
 
 if TYPE_CHECKING:
-    from devices.link.adb import AdbLink
+    from devices.adb.link import AdbLink
 
 
 def run(fields: Fields) -> int:
@@ -56,7 +56,7 @@ def _through_adb(serial: str | None, save_as: str | None) -> Iterator[Finding]:
         )
         return
     from agentweb.doctor import adb
-    from devices.link.server import AdbServer
+    from devices.adb.server import AdbServer
 
     program, protocol = adb.program()
     yield program

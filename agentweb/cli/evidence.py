@@ -8,8 +8,9 @@ from agentweb.cli import printing, remote, transfer
 from agentweb.cli.arguments import Fields, UsageError
 from agentweb.cli.spec import load_specs
 from agentweb.core.errors import CommandError
+from agentweb.core.schema import plain
 from agentweb.core.verdicts import ExitCode, Verdict
-from traces.evidence.chain import Chain, plain, seal_of
+from traces.evidence.chain import Chain, seal_of
 from traces.evidence.codes import EvidenceCode
 
 _UNSEALED = (

@@ -12,7 +12,7 @@ from typing import NoReturn
 from agentweb import __version__, home
 from agentweb.cli import printing
 from agentweb.cli.arguments import Fields, UsageError
-from agentweb.server import run, working
+from agentweb.server import run, team_worker
 from agentweb.server.sockets import DEFAULT_PORT, LOOPBACK
 
 
@@ -46,7 +46,7 @@ def serve(fields: Fields) -> int:
 
 
 def work(fields: Fields) -> int:
-    def on_ready(ready: working.Ready) -> None:
+    def on_ready(ready: team_worker.Ready) -> None:
         if fields.get("json"):
             facts = {"worker": ready.name, "pid": os.getpid(), "demo_serial": ready.demo_serial}
             printing.write(json.dumps(facts) + "\n")
@@ -55,7 +55,7 @@ def work(fields: Fields) -> int:
             printing.write("\n".join([*lines, *_under("Devices", ready.device_lines), ""]))
 
     with suppress(KeyboardInterrupt):
-        working.work(fields.get("name"), fields.get("demo", "never"), on_ready)
+        team_worker.work(fields.get("name"), fields.get("demo", "never"), on_ready)
     _exit()
 
 

@@ -14,7 +14,7 @@ from agentweb.cli.arguments import Fields, UsageError
 from agentweb.cli.serving import checked_port
 from agentweb.core.errors import Code, CommandError
 from agentweb.server.sockets import port_refused
-from devices.link.server import AdbServer
+from devices.adb.server import AdbServer
 from devices.virtual import VirtualPhone
 from devices.virtual.apps import bench
 

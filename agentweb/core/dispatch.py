@@ -14,14 +14,14 @@ from typing import Any
 
 from kombu.exceptions import OperationalError as BrokerError
 
-from agentweb.core import clock, inbox, replies, request_log, tasks
+from agentweb.core import clock, replies, reply_routing, request_log, tasks
 from agentweb.core.broker import queue_of
 from agentweb.core.calls import Deadline, Job, Route, current_diagnostic_id
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller
 from agentweb.core.replies import Reply
-from agentweb.core.schema import Failure
+from agentweb.core.schema import ErrorReply
 from agentweb.core.table import Command, Where, find_command
 
 logger = logging.getLogger(__name__)
@@ -87,7 +87,7 @@ async def execute(
         return reply
 
     def refuse(error: CommandError) -> Reply:
-        output = Failure.of(error, of_check=bool(command and command.is_check))
+        output = ErrorReply.of(error, of_check=bool(command and command.is_check))
         return log(Reply.of(output, diagnostic_id, as_text=as_text))
 
     try:
@@ -142,7 +142,7 @@ async def _run_on_worker(job: Job, late: Callable[[Reply], None] | None) -> Repl
 
 async def _exchange(job: Job) -> Reply:
     sent_at = clock.shared_now()
-    with inbox.awaiting(job.diagnostic_id, job.route.worker, sent_at) as answer:
+    with reply_routing.awaiting(job.diagnostic_id, job.route.worker, sent_at) as answer:
         try:
             async with asyncio.timeout(job.deadline.remaining_s() + tasks.ANSWER_GRACE_S):
                 await _send(job, sent_at)
@@ -183,7 +183,7 @@ def _ignore(finished: asyncio.Future[Any]) -> None:
 
 async def cancel_outstanding() -> None:
     """When this web process stops, so that no input follows a connection that it has closed."""
-    sending = [publish(worker, tasks.cancel, key) for worker, key in inbox.outstanding()]
+    sending = [publish(worker, tasks.cancel, key) for worker, key in reply_routing.outstanding()]
     await asyncio.gather(*sending, return_exceptions=True)
 
 

@@ -8,7 +8,7 @@ from django.db import InterfaceError, OperationalError
 
 from agentweb.core.calls import Call, Job, current_diagnostic_id
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.schema import Failure, Output
+from agentweb.core.schema import ErrorReply, Output
 
 logger = logging.getLogger(__name__)
 
@@ -65,8 +65,8 @@ def explain(fault: Exception, diagnostic_id: str) -> CommandError:
     )
 
 
-def failure(job: Job, fault: Exception) -> Failure:
-    return Failure.of(explain(fault, job.diagnostic_id), of_check=job.command.is_check)
+def failure(job: Job, fault: Exception) -> ErrorReply:
+    return ErrorReply.of(explain(fault, job.diagnostic_id), of_check=job.command.is_check)
 
 
 def run(call: Call) -> Reply:

@@ -173,7 +173,7 @@ class Output(Model):
         for crash in self.crashes or ():
             lines += crash.lines()
         # A check that has looked gives the link itself, beside its verdict.
-        has_own_link = self.error and not isinstance(self, Failure) and hasattr(self, "verdict")
+        has_own_link = self.error and not isinstance(self, ErrorReply) and hasattr(self, "verdict")
         if self.url and (self.error or self.crashes) and not has_own_link and self.url not in "".join(lines):
             lines.append(f"See {self.url}")
         return "\n".join(lines) + "\n"
@@ -201,7 +201,7 @@ class Done(Output):
     status: Literal["done"] = "done"
 
 
-class Failure(Output):
+class ErrorReply(Output):
     """The error envelope."""
 
     status: Literal["error"] = "error"
@@ -209,7 +209,12 @@ class Failure(Output):
     passed: bool | None = when_present("On a check: false.")
 
     @classmethod
-    def of(cls, error: CommandError, *, of_check: bool = False) -> "Failure":
+    def of(cls, error: CommandError, *, of_check: bool = False) -> "ErrorReply":
         if of_check:
             return cls(error=Problem.of(error), verdict=Verdict.UNDETERMINED, passed=False)
         return cls(error=Problem.of(error))
+
+
+def plain(text: str) -> str:
+    """Text from a device or a file, with nothing in it that a terminal would obey."""
+    return text if text.isprintable() else quoted(text)

@@ -5,8 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
+from importlib import import_module
+from pathlib import Path
 from typing import Any, Literal, TypeVar, get_type_hints
 
+from django.apps import apps
 from pydantic import ValidationError
 
 from agentweb.core.calls import Call
@@ -117,3 +120,11 @@ def find_command(name: str) -> Command:
             Code.INVALID_REQUEST, f"There is no command {name[:80]!r}.", "`agentweb --help` lists them."
         )
     return COMMANDS[name]
+
+
+def discover_commands() -> None:
+    """Imports each app's `commands`, and the `commands` and Celery `tasks` of each feature folder in it."""
+    for app in apps.get_app_configs():
+        for pattern in ("commands", "commands.py", "*/commands", "*/commands.py", "*/tasks.py"):
+            for path in sorted(Path(app.path).glob(pattern)):
+                import_module(".".join([app.name, *path.relative_to(app.path).with_suffix("").parts]))

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from django.conf import settings
 
-from agentweb.core import clock, inbox, replies, request_log
+from agentweb.core import clock, replies, reply_routing, request_log
 from agentweb.core.broker import app
 from agentweb.core.calls import Call, Deadline, Job, Route, Term, current_deadline
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller
 from agentweb.core.replies import Reply
-from agentweb.core.schema import Failure
+from agentweb.core.schema import ErrorReply
 from agentweb.core.sealing import seal, unseal
 from agentweb.core.table import COMMANDS
 
@@ -57,7 +57,7 @@ def pack(job: Job, sent_at: float) -> str:
             "deadline": clock.to_shared(job.deadline.at),
             "as_text": job.as_text,
             "route": vars(job.route),
-            "reply_to": inbox.address(),
+            "reply_to": reply_routing.address(),
         }
     )
 
@@ -125,9 +125,9 @@ def _refuse(message: dict[str, Any], error: CommandError) -> None:
     command = COMMANDS.get(message["command"])
     if command and command.changes_device:
         error.context["input_sent"] = False
-    failure = Failure.of(error, of_check=bool(command and command.is_check))
+    failure = ErrorReply.of(error, of_check=bool(command and command.is_check))
     reply = Reply.of(failure, message["diagnostic_id"], as_text=message["as_text"])
-    inbox.send(message["reply_to"], reply, ANSWER_GRACE_S)
+    reply_routing.send(message["reply_to"], reply, ANSWER_GRACE_S)
 
 
 @app.task(name="agentweb.cancel")
@@ -164,7 +164,7 @@ def _perform(call: Call, reply_to: str) -> None:
     try:
         reply = replies.run(call)
         patience_s = min(deadline.remaining_s(), _LONGEST_RETRY_OF_A_REPLY_S) + ANSWER_GRACE_S
-        inbox.send(reply_to, reply, patience_s)
+        reply_routing.send(reply_to, reply, patience_s)
         current_deadline.set(None)
         if settings.TEAM:
             request_log.write(job.command.method, job.command.route, reply, call.elapsed_ms(), job)

@@ -17,3 +17,15 @@ def printable(text: str, keeping: str = "") -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count} {noun if count == 1 else plural or f'{noun}s'}"
+
+
+def size_text(size_bytes: int) -> str:
+    return f"{size_bytes / 1e6:.1f} MB" if size_bytes >= 100_000 else f"{size_bytes / 1e3:.1f} kB"
+
+
+def shortened(line: str, limit: int = 400) -> str:
+    return printable(line[:limit], keeping="\t") + "…" * (len(line) > limit)
+
+
+def one_line(text: object, limit: int = 300) -> str:
+    return printable(str(text)[:limit])

@@ -13,10 +13,10 @@ from adbutils import AdbError
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
 from agentweb.doctor.findings import Finding
-from devices.getting_adb import how_to_get_adb
-from devices.link.adb import AdbLink
-from devices.link.internals import adb_path
-from devices.link.server import AdbServer
+from devices.adb.internals import adb_path
+from devices.adb.link import AdbLink
+from devices.adb.sdk import how_to_get_adb
+from devices.adb.server import AdbServer
 from devices.parsers.device_list import parse_device_list
 from devices.parsers.processes import automation_clients
 from devices.states import remedy_for

@@ -11,10 +11,12 @@ from PIL import Image
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
 from agentweb.doctor.examination import Check, Examination, NotApplicableError, expect
-from devices.access import find_root
-from devices.link import sync
-from devices.link.adb import shell_line
-from devices.link.automation import Automation, Status
+from devices.adb import sync
+from devices.adb.automation import Automation, Status
+from devices.adb.link import shell_line
+from devices.adb.privileges import find_root
+from devices.control.switches import SWITCHES
+from devices.parsers.app_tasks import parse_tasks
 from devices.parsers.background import app_op_mode, bucket_name, parse_jobs
 from devices.parsers.dropbox import parse_dropbox
 from devices.parsers.exits import parse_exit_info
@@ -24,10 +26,8 @@ from devices.parsers.logcat import parse_line
 from devices.parsers.memory import parse_meminfo
 from devices.parsers.packages import parse_packages
 from devices.parsers.processes import parse_processes
-from devices.parsers.tasks import parse_tasks
 from devices.parsers.windows import WINDOW_QUERY, parse_windows
 from devices.screen import DUMP_DEPTH, read_screen
-from devices.switches import SWITCHES
 
 # Every device has it, it always runs, and it says nothing about the device's owner.
 SYSTEM_UI = "com.android.systemui"

@@ -7,7 +7,7 @@ from typing import Literal
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
 from agentweb.doctor.findings import Finding
-from devices.link.adb import AdbLink
+from devices.adb.link import AdbLink
 from devices.parsers.properties import parse_properties
 
 REPORT_IT = "Report it to agentweb, with the file from `agentweb doctor --device SERIAL --save FILE.zip`."

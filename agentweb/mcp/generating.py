@@ -4,9 +4,9 @@ import json
 import re
 from typing import Any
 
+from agentweb.core.file_fields import SaveAs, Upload
 from agentweb.core.schema import RestOnly
 from agentweb.core.table import COMMANDS, Command, Where
-from agentweb.core.travelling import SaveAs, Upload
 from agentweb.mcp.catalogue import GROUPS, ONLY_IN_A_BATCH, Effect, Offer
 from agentweb.mcp.tools import Table, Tool, tool_name
 

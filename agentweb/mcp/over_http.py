@@ -20,8 +20,8 @@ from agentweb.mcp.sessions import Sessions
 from agentweb.mcp.toolbox import Toolbox
 from agentweb.mcp.tools import offered
 from agentweb.web.protocol import Message, Receive, Scope, Send
-from traces import files
-from traces.transfers import TO_BE_STREAMED
+from traces.store import files
+from traces.store.downloads import TO_BE_STREAMED
 
 _CLIENT_ID = b"mcp-session-id"
 

@@ -25,9 +25,11 @@ class Host:
 
     def start(self, name: str) -> str | None:
         """Returns the virtual phone's serial, if there is one."""
-        from agentweb.server.worker import start_worker
-        from devices.fleet import fleet
-        from traces import backlog, bundles, tracing
+        from agentweb.server.celery_thread import start_worker
+        from devices.fleet.inventory import fleet
+        from traces.failures import bundles
+        from traces.history import tracing
+        from traces.recording import backlog
 
         # Undone in reverse: the automation servers, then the virtual phone, then adb.
         self._cleanup.callback(fleet.adb.stop_if_ours)
@@ -50,7 +52,7 @@ class Host:
 
 
 def close_abandoned_work(worker_name: str) -> None:
-    from devices import work
+    from devices.fleet import work
     from sessions_app.runs import journal
 
     work.close_interrupted(worker_name)
@@ -58,7 +60,7 @@ def close_abandoned_work(worker_name: str) -> None:
 
 
 def device_lines() -> list[str]:
-    from devices.commands import describe_devices
+    from devices.fleet.commands import describe_devices
 
     return describe_devices().text().splitlines()
 
@@ -66,7 +68,7 @@ def device_lines() -> list[str]:
 def _attach(phone: DemoPhone) -> str:
     from adbutils import AdbError
 
-    from devices.fleet import fleet
+    from devices.fleet.inventory import fleet
 
     serial = phone.serial()
     # It attaches itself too, but only a second after it has found no adb server.
@@ -77,7 +79,7 @@ def _attach(phone: DemoPhone) -> str:
 
 
 def _comes(serial: str | None, seconds: float) -> bool:
-    from devices.fleet import fleet
+    from devices.fleet.inventory import fleet
     from devices.models import Device
 
     def is_there(device: Device) -> bool:

@@ -107,9 +107,9 @@ def _start_web(url: str, cleanup: ExitStack) -> None:
 
 
 def _join_team(cleanup: ExitStack) -> None:
-    from agentweb.core import dispatch, inbox, shared_redis
+    from agentweb.core import dispatch, reply_routing, shared_redis
     from agentweb.server import team
-    from devices import presence
+    from devices.fleet import lost_workers
     from devices.models import Worker
 
     def tidy_after_lost_workers() -> None:
@@ -119,18 +119,18 @@ def _join_team(cleanup: ExitStack) -> None:
 
     team.join()
     team.publish_site_url()
-    inbox.open_address()
-    dispatch.look_at_workers = presence.look
-    presence.sweep()
-    startup.repeat(presence.sweep, _WATCH_EVERY_S, cleanup)
+    reply_routing.open_address()
+    dispatch.look_at_workers = lost_workers.look
+    lost_workers.sweep()
+    startup.repeat(lost_workers.sweep, _WATCH_EVERY_S, cleanup)
     startup.repeat(tidy_after_lost_workers, hosting.TIDY_EVERY_S, cleanup)
     startup.repeat(shared_redis.synchronise_clock, _WATCH_EVERY_S, cleanup)
 
 
 def _start_upkeep(cleanup: ExitStack) -> None:
     from agentweb.accounts import audit_writer, webhooks
-    from sessions_app.lifecycle import close_abandoned
-    from traces import retention
+    from sessions_app.session.lifecycle import close_abandoned
+    from traces.history import retention
 
     close_abandoned()
     webhooks.start_sending()

@@ -34,7 +34,7 @@ def _bucket() -> str:
 
 S3_BUCKET = _bucket()
 _on_disk = {
-    "BACKEND": "traces.storage.AtomicFileStorage",
+    "BACKEND": "traces.store.storage.AtomicFileStorage",
     "OPTIONS": {"location": environment.HOME / "files"},
 }
 _shared = {"BACKEND": "agentweb.operations.storage.shared.SharedStorage", "OPTIONS": {"bucket": S3_BUCKET}}

@@ -23,7 +23,7 @@ from agentweb.core.table import COMMANDS, Command
 from agentweb.web import transfers
 from agentweb.web.idempotency import at_most_once
 from agentweb.web.refusals import refuse, to_response, wants_text
-from traces.transfers import TO_BE_STREAMED
+from traces.store.downloads import TO_BE_STREAMED
 
 View = Callable[..., Awaitable[HttpResponseBase]]
 

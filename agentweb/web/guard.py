@@ -11,7 +11,7 @@ from agentweb.web import identity
 from agentweb.web.identity import Headers
 from agentweb.web.protocol import Application, Message, Receive, Scope, Send
 from agentweb.web.refusals import API_PREFIX, refusal_reply, unauthenticated
-from agentweb.web.stays import Visit
+from agentweb.web.revocation import Visit
 
 # The server sets this in the scope of a request that came over the owner-only Unix socket.
 UNIX_SOCKET = "agentweb.unix_socket"

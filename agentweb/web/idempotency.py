@@ -20,7 +20,7 @@ from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller
 from agentweb.core.replies import Reply
 from agentweb.core.sealing import seal, unseal
-from sessions_app.codes import SharingCode
+from agentweb.web.codes import RetryCode
 from sessions_app.models import Attempt
 
 logger = logging.getLogger(__name__)
@@ -87,7 +87,7 @@ def _begin(user_id: int, key: str, request: str) -> tuple[int, bool]:
         attempt_id, earlier = Attempt.objects.values_list("pk", "request").get(user_id=user_id, key=key)
     if earlier != request:
         raise CommandError(
-            SharingCode.KEY_REUSED,
+            RetryCode.KEY_REUSED,
             "This Idempotency-Key was used with another route, body, role or Accept header. Nothing was run.",
             "Send a retry exactly as the first request was, and give each new request a new key.",
         )
@@ -135,7 +135,7 @@ async def _earlier_reply(attempt_id: int, wait_s: float) -> Reply:
             )
         if time.monotonic() >= give_up_at:
             raise CommandError(
-                SharingCode.STILL_RUNNING,
+                RetryCode.STILL_RUNNING,
                 "The first request with this Idempotency-Key has not been answered yet.",
                 "Send it again with the same key, to get its answer.",
                 retryable=True,
@@ -147,7 +147,7 @@ def _opened(sealed: str) -> Reply:
     kept = unseal(sealed)
     if kept["body"] is None:
         raise CommandError(
-            SharingCode.REPLY_NOT_KEPT,
+            RetryCode.REPLY_NOT_KEPT,
             f"The first request ended with exit code {kept['exit_code']}. "
             f"Its reply was over {_LARGEST_REPLY >> 20} MiB, and was not kept.",
             "To run it again, use a new key.",

@@ -11,7 +11,7 @@ from ninja import NinjaAPI
 
 from agentweb import __version__
 from agentweb.core.errors import every_code
-from agentweb.core.schema import Failure
+from agentweb.core.schema import ErrorReply
 from agentweb.core.table import COMMANDS, Command
 from agentweb.web import transfers
 from agentweb.web.refusals import API_PREFIX
@@ -52,7 +52,7 @@ def _describe(api: NinjaAPI, command: Command, route: str, suffix: str = "") -> 
         route,
         [command.method],
         _taking([name for name in command.input_type.model_fields if f"{{{name}}}" in route]),
-        response={200: command.output_type, 400: Failure},
+        response={200: command.output_type, 400: ErrorReply},
         operation_id=command.name.replace(" ", "_").replace("-", "_") + suffix,
         summary=command.summary,
         description=f"`agentweb {command.name}`",
@@ -90,7 +90,7 @@ def _describe_upload(api: NinjaAPI) -> None:
         "/uploads",
         ["POST"],
         transfers.upload,
-        response={200: transfers.ChunkStored, 400: Failure},
+        response={200: transfers.ChunkStored, 400: ErrorReply},
         operation_id="upload",
         summary="Send a file, a chunk at a time, for a command to use.",
         tags=["artifact"],

@@ -8,7 +8,7 @@ from agentweb.core import request_log
 from agentweb.core.dispatch import new_diagnostic_id
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.replies import Reply
-from agentweb.core.schema import Failure
+from agentweb.core.schema import ErrorReply
 
 API_PREFIX = "/api/v1"
 
@@ -39,7 +39,7 @@ def to_response(reply: Reply) -> HttpResponse:
 
 
 def refusal_reply(method: str, path: str, error: CommandError, *, as_text: bool) -> Reply:
-    reply = Reply.of(Failure.of(error), new_diagnostic_id(), as_text=as_text)
+    reply = Reply.of(ErrorReply.of(error), new_diagnostic_id(), as_text=as_text)
     request_log.write(method, without_secrets(path.removeprefix(API_PREFIX)), reply, 0)
     return reply
 

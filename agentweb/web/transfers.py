@@ -16,15 +16,15 @@ from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from agentweb.core.database import in_thread
 from agentweb.core.dispatch import new_diagnostic_id
 from agentweb.core.errors import CommandError
+from agentweb.core.file_fields import SaveAs, Upload
 from agentweb.core.local_files import TransferCode
 from agentweb.core.permissions import Role, caller_of
 from agentweb.core.replies import Reply, explain
-from agentweb.core.schema import Done, Failure
+from agentweb.core.schema import Done, ErrorReply
 from agentweb.core.table import Command
-from agentweb.core.travelling import SaveAs, Upload
 from agentweb.web.refusals import refuse, to_response
-from traces import files, uploads
-from traces.transfers import media_type_of
+from traces.store import files, uploads
+from traces.store.downloads import media_type_of
 
 # The server puts the connection in the scope of a request that came over the Unix socket.
 CLIENT_SOCKET = "agentweb.client_socket"
@@ -62,7 +62,7 @@ async def upload(request: ASGIRequest, name: str = "", after: str = "") -> HttpR
         return refuse(request, refusal)
     except DatabaseError as fault:
         diagnostic_id = new_diagnostic_id()
-        return to_response(Reply.of(Failure.of(explain(fault, diagnostic_id)), diagnostic_id))
+        return to_response(Reply.of(ErrorReply.of(explain(fault, diagnostic_id)), diagnostic_id))
     except OSError as fault:
         message = f"The server cannot store the upload: {fault.strerror}."
         return refuse(request, CommandError(TransferCode.CANNOT_WRITE, message, "Free some of its disk."))

@@ -7,14 +7,14 @@ from typing import NamedTuple
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import quoted
+from devices.adb.codes import DeviceCode
+from devices.adb.link import ServiceRefusedError
 from devices.debugger.errors import DebugCode, explained
 from devices.debugger.wire.connection import ANSWER_TIMEOUT_S, Connection, acknowledge
 from devices.debugger.wire.protocol import ClosedError, WireError
-from devices.link.adb import ServiceRefusedError
+from devices.fleet.phone import Phone
 from devices.parsers.logcat import CrashWatcher
 from devices.parsers.processes import parse_processes
-from devices.phone import Phone
-from devices.reliability.codes import ReliabilityCode
 
 # A process that has just started takes a moment to get its name, and to be offered to debuggers.
 _APPEAR_S = 2.0
@@ -91,7 +91,7 @@ def _not_running(package: str, name: str | None, own: list[Process]) -> CommandE
         message, hint = f"{package} has no process {quoted((name or '')[:80])}.", f"It has: {_listed(own)}."
     else:
         message, hint = f"{package} is not running.", f"Start it with `agentweb app launch {package}`."
-    return CommandError(ReliabilityCode.PROCESS_NOT_FOUND, message, hint, package=package)
+    return CommandError(DeviceCode.PROCESS_NOT_FOUND, message, hint, package=package)
 
 
 def _not_debuggable(phone: Phone, process: Process) -> CommandError:

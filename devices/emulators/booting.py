@@ -16,7 +16,7 @@ from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
 from devices.emulators.codes import EmulatorCode
 from devices.emulators.sdk import NAME, find_emulator, list_avds
-from devices.fleet import fleet
+from devices.fleet.inventory import fleet
 from devices.models import Device
 
 # A restarted adb server finds emulators only on these.

@@ -1,23 +1,16 @@
 """Finds the SDK's emulator and its virtual devices. It keeps to the standard library, for `doctor`."""
 
-import os
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
 from agentweb.core.errors import CommandError
+from devices.adb.sdk import roots
 from devices.emulators.codes import EmulatorCode
 
 NAME = re.compile(r"[A-Za-z0-9._-]{1,128}")
 _LISTING_S = 30
-
-
-def roots() -> list[Path]:
-    """Where the SDK may be: as the environment says, then where Android Studio installs it."""
-    named = (os.environ.get(variable) for variable in ("ANDROID_SDK_ROOT", "ANDROID_HOME"))
-    usual = [Path.home() / "Library/Android/sdk", Path.home() / "Android/Sdk"]
-    return list(dict.fromkeys([*(Path(root).expanduser() for root in named if root), *usual]))
 
 
 def find_emulator() -> Path:

@@ -16,7 +16,7 @@ from lxml import etree
 from agentweb.core.errors import CommandError
 from agentweb.core.local_files import MAX_FILE_BYTES
 from agentweb.core.schema import quoted
-from devices.codes import DeviceCode
+from devices.installing.codes import InstallCode
 from devices.installing.splits import DeviceSpec, fitting_splits, variant_paths
 
 MAX_APKS = 1000
@@ -136,4 +136,4 @@ def _require_one_app(apks: list[Apk]) -> None:
 
 
 def _invalid(message: str, remediation: str) -> CommandError:
-    return CommandError(DeviceCode.INVALID_APK, message, remediation)
+    return CommandError(InstallCode.INVALID_APK, message, remediation)

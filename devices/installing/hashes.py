@@ -9,10 +9,10 @@ from typing import IO
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import quoted
-from devices.calls import DeviceCall
-from devices.link import sync
-from devices.link.adb import AdbLink, shell_line
-from devices.packages import no_package_manager
+from devices.adb import sync
+from devices.adb.link import AdbLink, shell_line
+from devices.control.packages import no_package_manager
+from devices.fleet.calls import DeviceCall
 
 _PATH = re.compile(r"^package:(/.+?)\r?$", re.MULTILINE)
 _HASH_LINE = re.compile(r"^([0-9a-f]{64}) +(/.+?)\r?$", re.MULTILINE)

@@ -2,7 +2,8 @@
 
 from agentweb.core.errors import CommandError
 from agentweb.core.schema import quoted
-from devices.codes import DeviceCode, what_it_said
+from devices.adb.codes import what_it_said
+from devices.installing.codes import InstallCode
 from devices.parsers.packages import parse_failure
 
 _UNINSTALL = "`agentweb app uninstall {package}`, which deletes the app's data"
@@ -69,7 +70,7 @@ def refusal(package: str, output: str) -> CommandError:
     why, remediation = _REFUSALS.get(reason.partition("FAILED_")[2], _UNKNOWN)
     said = " ".join(filter(None, [reason, detail and quoted(detail[:300])])) or what_it_said(output)
     return CommandError(
-        DeviceCode.INSTALL_FAILED,
+        InstallCode.INSTALL_FAILED,
         f"{package} was not installed: {why} ({said}).",
         remediation.format(package=package),
         package=package,

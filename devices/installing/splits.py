@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from agentweb.core.errors import CommandError
-from devices.codes import DeviceCode
+from devices.installing.codes import InstallCode
 
 _ABIS = ("armeabi", "armeabi_v7a", "arm64_v8a", "x86", "x86_64", "mips", "mips64", "riscv64")
 _DENSITIES = {
@@ -42,7 +42,7 @@ def fitting_splits(splits: Sequence[str], device: DeviceSpec) -> set[str]:
         usable = [abi for abi in (name.replace("-", "_") for name in device.abis) if abi in abis]
         if abis and not usable:
             raise CommandError(
-                DeviceCode.INSTALL_FAILED,
+                InstallCode.INSTALL_FAILED,
                 f"The app has code for {', '.join(abis)}, and the device runs {', '.join(device.abis)}.",
                 "Build it for one of the device's ABIs.",
                 reason="INSTALL_FAILED_NO_MATCHING_ABIS",

@@ -6,13 +6,13 @@ from contextlib import suppress
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
-from devices.calls import DeviceCall
-from devices.codes import DeviceCode
+from devices.adb.link import shell_line
+from devices.control.packages import describe
+from devices.fleet.calls import DeviceCall
 from devices.installing.apks import Apk
+from devices.installing.codes import InstallCode
 from devices.installing.refusals import refusal
 from devices.installing.splits import DeviceSpec
-from devices.link.adb import shell_line
-from devices.packages import describe
 from devices.parsers.packages import InstalledPackage, succeeded
 from devices.parsers.properties import parse_properties
 
@@ -77,7 +77,7 @@ def _confirmed(
     else:
         return now
     raise CommandError(
-        DeviceCode.INSTALL_FAILED,
+        InstallCode.INSTALL_FAILED,
         f"The device reported that {base.package} was installed, but {problem}.",
         "Look for a prompt on the device, or a policy that removes apps, then try again.",
         package=base.package,

@@ -12,8 +12,8 @@ from agentweb.core.calls import Deadline, Job, Route
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Input, RestOnly
-from devices.calls import DeviceCall
-from devices.lookup import route_to
+from devices.fleet.calls import DeviceCall
+from devices.fleet.lookup import route_to
 from devices.mirror import live
 from devices.mirror.feed import feed_of
 from devices.models import Device

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
+from devices.fleet.phone import Phone
 from devices.parsers.windows import WindowState
-from devices.phone import Phone
 
 Position = tuple[int, int]
 

@@ -12,13 +12,13 @@ from django.db import connection
 
 from agentweb.core import events
 from agentweb.core.errors import Code, CommandError
+from devices.fleet.phone import Phone
 from devices.mirror.display import DisplayReader
 from devices.mirror.jpeg import JpegSource
 from devices.mirror.scrcpy import release
 from devices.mirror.scrcpy.control import Control
 from devices.mirror.scrcpy.video import VideoSource
 from devices.mirror.source import Frame, Source
-from devices.phone import Phone
 
 logger = logging.getLogger(__name__)
 

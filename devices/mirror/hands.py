@@ -8,8 +8,8 @@ from typing import Protocol
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
-from devices import clipboard, gestures
-from devices.keys import KEY_CODES, META_STATES
+from devices.adb.keycodes import KEY_CODES, META_STATES
+from devices.control import clipboard, gestures
 from devices.mirror.calls import PersonCall
 from devices.mirror.display import Geometry, Position
 from devices.mirror.scrcpy.control import Control

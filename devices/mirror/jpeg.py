@@ -8,9 +8,9 @@ from PIL import Image
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
+from devices.fleet.phone import Phone
 from devices.mirror.display import DisplayReader, Geometry
 from devices.mirror.source import MAX_SIDE, Frame, Publish
-from devices.phone import Phone
 
 _QUALITY = 70
 _LIVELY_INTERVAL_S = 1 / 30

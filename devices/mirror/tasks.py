@@ -2,7 +2,7 @@
 
 from agentweb.core.broker import app
 from agentweb.core.sealing import unseal
-from devices.fleet import fleet
+from devices.fleet.inventory import fleet
 from devices.mirror import live
 from devices.mirror.feed import feed_of
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
-from devices.phone import Phone
-from devices.screenshots import take_screenshot
+from devices.control.screenshots import take_screenshot
+from devices.fleet.phone import Phone
 
 _KEPT_S = 2.0
 _CAPTURE_S = 15.0

@@ -5,7 +5,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
-from devices.gestures import FLING_S
+from devices.control.gestures import FLING_S
 from devices.mirror.calls import PersonCall
 from devices.mirror.display import Display, Geometry, Position, require_geometry
 from devices.mirror.hands import Hand, Motion, ScrcpyHand

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from devices.calls import DeviceCall
-from devices.link.adb import shell_line
+from devices.adb.link import shell_line
+from devices.fleet.calls import DeviceCall
 from devices.parsers.dropbox import Entry, parse_dropbox
 from devices.parsers.logcat import CRASH_FILTER, CrashWatcher
 from devices.parsers.reports import Report, parse_report

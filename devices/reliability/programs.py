@@ -8,11 +8,11 @@ from contextlib import suppress
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
-from devices.access import SHELL, Access
-from devices.codes import what_it_said
-from devices.link.adb import BLOCK, AdbLink, ShellResult, hang_up, shell_line
+from devices.adb.codes import what_it_said
+from devices.adb.link import BLOCK, AdbLink, ShellResult, hang_up, shell_line
+from devices.adb.privileges import SHELL, Access
+from devices.fleet.work import CLEAN_UP_S
 from devices.reliability.codes import unavailable
-from devices.work import CLEAN_UP_S
 
 _TICK_S = 0.1
 _KEPT_BYTES = 64 * 1024

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 
 from agentweb.core.errors import Code, CommandError
-from devices.calls import DeviceCall
-from devices.codes import what_it_said
-from devices.link.adb import shell_line
-from devices.log_filters import logcat_start
-from devices.packages import check_package_name, require_installed
+from devices.adb.codes import DeviceCode, what_it_said
+from devices.adb.link import shell_line
+from devices.control.packages import check_package_name, require_installed
+from devices.fleet.calls import DeviceCall
+from devices.logcat.log_filters import logcat_start
 from devices.parsers.dropbox import Entry, parse_dropbox
 from devices.parsers.logcat import parse_line
 from devices.parsers.processes import parse_processes
@@ -41,7 +41,7 @@ def package_of(process: str) -> str:
 def not_running(call: DeviceCall, process: str) -> CommandError:
     require_installed(call, package_of(process))
     return CommandError(
-        ReliabilityCode.PROCESS_NOT_FOUND,
+        DeviceCode.PROCESS_NOT_FOUND,
         f"{process} is not running on {call.phone.serial}.",
         f"Launch it, or see why it ended with `agentweb reliability exit-info {package_of(process)}`.",
         package=process,

@@ -10,15 +10,15 @@ from typing import IO
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
-from devices.access import SHELL, Access, find_root
-from devices.calls import DeviceCall
-from devices.codes import DeviceCode, what_it_said
-from devices.device_files import STAGING, DeviceFiles
-from devices.link.adb import ShellResult, shell_line
-from devices.packages import running_pids
+from devices.adb.codes import DeviceCode, what_it_said
+from devices.adb.link import ShellResult, shell_line
+from devices.adb.privileges import SHELL, Access, find_root
+from devices.control.device_files import STAGING, DeviceFiles
+from devices.control.packages import running_pids
+from devices.fleet.calls import DeviceCall
+from devices.fleet.work import CLEAN_UP_S, Running
 from devices.reliability.codes import ReliabilityCode
 from devices.reliability.programs import Program, scratch_path
-from devices.work import CLEAN_UP_S, Running
 
 _BUGREPORT_PATH = re.compile(r"^(?:BEGIN|OK):((?:/\w[\w.-]*)+/\w[\w.+=-]{8,})\.zip\r?$", re.MULTILINE)
 _END_OF_HEAP_DUMP = 0x2C

@@ -11,13 +11,13 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import IO
 
-from devices.calls import DeviceCall
-from devices.codes import what_it_said
-from devices.device_files import STAGING, DeviceFiles
-from devices.link.adb import shell_line
+from devices.adb.codes import what_it_said
+from devices.adb.link import shell_line
+from devices.control.device_files import STAGING, DeviceFiles
+from devices.fleet.calls import DeviceCall
+from devices.fleet.work import Running
 from devices.reliability.programs import Program, scratch_path
 from devices.reliability.recorders import failed, fetch
-from devices.work import Running
 
 LONGEST_PART_S = 180
 # It has to open its encoder and draw a frame, or stopping it leaves an unplayable file.

@@ -9,9 +9,10 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST, require_safe
 
 from agentweb.core.errors import CommandError
+from agentweb.core.paced_socket import validated
 from devices.screen import read_screen
 from sessions_app.dashboard import history
-from sessions_app.dashboard.questions import QUESTION, Question, Subject, validated
+from sessions_app.dashboard.questions import QUESTION, Question, Subject
 from sessions_app.dashboard.trees import Tree, tree_and_listing_of
 from sessions_app.models import Session, Snapshot
 

@@ -11,7 +11,7 @@ from agentweb.core import events
 from agentweb.core.dispatch import new_diagnostic_id
 from agentweb.core.errors import Code
 from agentweb.core.replies import explain
-from devices.phone import Phone
+from devices.fleet.phone import Phone
 
 # A viewer that is not heard from for this long is dropped, so nothing outlives a dead web process.
 INTEREST_LASTS_S = 6.0

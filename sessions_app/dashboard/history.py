@@ -5,9 +5,9 @@ from typing import Any
 from devices.screen import Listing, diff
 from sessions_app.dashboard.trees import tree_and_listing_of
 from sessions_app.models import Session, Shown, Snapshot
-from traces import files
 from traces.models import Step
-from traces.recording import step_json
+from traces.recording.recorder import step_json
+from traces.store import files
 
 STEPS_AT_ONCE = 200
 GENERATIONS_LISTED = 100

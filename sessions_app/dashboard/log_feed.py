@@ -9,7 +9,7 @@ from typing import Any
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
-from devices.link.adb import shell_line
+from devices.adb.link import shell_line
 from devices.parsers.logcat import LogLine, parse_line
 from devices.parsers.processes import parse_processes
 from sessions_app.dashboard.feeds import Feed

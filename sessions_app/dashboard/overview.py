@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from devices.phone import DEVICES_GROUP
-from sessions_app.dashboard.paced import PacedConsumer
-from sessions_app.lifecycle import SESSIONS_GROUP
+from agentweb.core.paced_socket import PacedConsumer
+from devices.fleet.phone import DEVICES_GROUP
+from sessions_app.session.lifecycle import SESSIONS_GROUP
 
 
 class OverviewConsumer(PacedConsumer):

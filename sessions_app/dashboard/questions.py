@@ -1,11 +1,11 @@
 """What the inspector asks about a tree, be it live, an earlier generation or a dropped dump."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter
 
-from agentweb.core.errors import Code, CommandError
+from agentweb.core.errors import CommandError
 from agentweb.core.schema import Input
 from devices.screen import (
     Listing,
@@ -21,8 +21,6 @@ from devices.screen import (
 )
 from sessions_app.dashboard.snippets import commands_for, snippets
 from sessions_app.dashboard.trees import Tree
-
-Message = TypeVar("Message")
 
 
 class AskTree(Input):
@@ -41,19 +39,6 @@ class AskMatches(Input):
 
 Question = Annotated[AskTree | AskElement | AskMatches, Field(discriminator="ask")]
 QUESTION: TypeAdapter[Question] = TypeAdapter(Question)
-
-
-def validated(adapter: TypeAdapter[Message], given: str | bytes | dict[str, Any]) -> Message:
-    try:
-        return adapter.validate_python(given) if isinstance(given, dict) else adapter.validate_json(given)
-    except ValidationError as invalid:
-        fault = invalid.errors(include_input=False, include_url=False)[0]
-        place = ".".join(map(str, fault["loc"])) or "message"
-        raise CommandError(
-            Code.INVALID_REQUEST,
-            f"The dashboard does not understand this. {place[:100]}: {fault['msg'][:200]}.",
-            "Reload the page.",
-        ) from None
 
 
 @dataclass(frozen=True)

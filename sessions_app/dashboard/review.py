@@ -7,14 +7,14 @@ from django.urls import path
 from django.views.decorators.http import require_safe
 
 from agentweb.core.database import in_thread
+from agentweb.core.paced_socket import PacedConsumer
 from sessions_app.dashboard.data_views import as_json, question_in
-from sessions_app.dashboard.paced import PacedConsumer
 from sessions_app.dashboard.questions import Subject
 from sessions_app.dashboard.trees import tree_of
-from traces.bundles import REVIEW_GROUP
+from traces.failures.bundles import REVIEW_GROUP
 from traces.models import Trace
-from traces.recording import group_of
-from traces.story import text_of
+from traces.recording.recorder import group_of
+from traces.recording.story import text_of
 
 
 @require_safe

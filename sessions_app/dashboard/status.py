@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Max, Q
 
 from agentweb.core.permissions import Caller
-from devices import leases
+from devices.fleet import leases
 from devices.models import Device
 from sessions_app.models import Session
 

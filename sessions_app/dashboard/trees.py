@@ -5,10 +5,10 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from agentweb.core.errors import Code, CommandError
-from devices.phone import Observation
+from devices.fleet.phone import Observation
 from devices.screen import Listing, Node, Screen
 from sessions_app.models import Snapshot
-from traces import files
+from traces.store import files
 
 # A page stays responsive with this many rows, and a message stays far below the socket's limit.
 MAX_NODES_SHOWN = 5000

@@ -8,8 +8,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from agentweb.core.verdicts import ExitCode
-from devices import leases
-from devices.lookup import adb_fault, attached_devices
+from devices.fleet import leases
+from devices.fleet.lookup import adb_fault, attached_devices
 from devices.models import Device
 from sessions_app.models import Session
 

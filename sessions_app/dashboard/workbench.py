@@ -8,23 +8,23 @@ from pydantic import Field, TypeAdapter
 from agentweb.core import auditing, dispatch
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.paced_socket import Ack, PacedConsumer
 from agentweb.core.permissions import caller_of
 from agentweb.core.schema import Input
-from devices import leases
+from devices.fleet import leases
+from devices.fleet.phone import DEVICES_GROUP
 from devices.models import Device
-from devices.phone import DEVICES_GROUP
 from devices.screen import Listing, relocate
-from sessions_app.commands.watching import watch
 from sessions_app.dashboard import history
 from sessions_app.dashboard.log_feed import MAX_LINES
-from sessions_app.dashboard.paced import Ack, PacedConsumer
 from sessions_app.dashboard.questions import Question, Subject
 from sessions_app.dashboard.status import followed_session, latest_history, status_json
+from sessions_app.dashboard.tasks import watch
 from sessions_app.dashboard.trees import Tree, tree_of
-from sessions_app.lifecycle import SESSIONS_GROUP
 from sessions_app.models import Session
-from sessions_app.shown import generations_group
-from traces.recording import group_of
+from sessions_app.session.lifecycle import SESSIONS_GROUP
+from sessions_app.session.snapshot_replies import generations_group
+from traces.recording.recorder import group_of
 
 _RENEW_EVERY_S = 2.0
 # A question may be about a tree that has just been replaced.

@@ -5,21 +5,22 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.schema import quoted
-from devices import packages
-from devices.calls import DeviceCall
-from devices.codes import DeviceCode, what_it_said
+from agentweb.core.schema import plain, quoted
+from devices.adb.codes import what_it_said
+from devices.adb.link import shell_line
+from devices.control import packages
+from devices.fleet.calls import DeviceCall
+from devices.fleet.phone import unreadable
 from devices.installing import transaction
 from devices.installing.apks import Apk
+from devices.installing.codes import InstallCode
 from devices.installing.hashes import installed_hashes, installed_paths
-from devices.link.adb import shell_line
 from devices.parsers.activities import parse_resolved_component
 from devices.parsers.processes import parse_processes, pids_of
-from devices.phone import unreadable
 from devices.screen import Target
-from sessions_app.evidence.shooting import Shot, as_stored, shoot
-from sessions_app.starting import launch_failed, start_activity
-from traces.evidence.chain import ApkHashes, Chain, build_hash, plain
+from sessions_app.device_setup.activities import launch_failed, start_activity
+from sessions_app.evidence.screenshot import Shot, as_stored, shoot
+from traces.evidence.chain import ApkHashes, Chain, build_hash
 from traces.evidence.codes import EvidenceCode
 from traces.evidence.route import drawn_by, parse_route, sight_route
 
@@ -172,7 +173,7 @@ class Procedure:
         """After the picture: nothing has replaced the app, and the route's window is the new process's."""
         if installed_paths(self._call, self._package) != self._hashed_paths:
             raise CommandError(
-                DeviceCode.INSTALL_FAILED,
+                InstallCode.INSTALL_FAILED,
                 f"{self._package} was installed again after its hash was read.",
                 "Stop whatever else installs on this device, such as an IDE, then capture again.",
             )

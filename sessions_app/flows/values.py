@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from agentweb.core.errors import CommandError
-from devices.keys import parse_key
+from devices.adb.keycodes import parse_key
 from devices.screen import FILTER_KEYS, Point, parse_target, selector_from_filters
 from sessions_app.flows.errors import MistakeError, unknown
 from sessions_app.flows.model import LONGEST_TIMEOUT_MS

@@ -3,7 +3,6 @@
 import django.db.models.deletion
 import django.utils.timezone
 import sessions_app.models
-import sessions_app.runs.models
 from django.conf import settings
 from django.db import migrations, models
 
@@ -23,7 +22,7 @@ class Migration(migrations.Migration):
             name='Run',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.CharField(default=sessions_app.runs.models.new_run_id, max_length=12, unique=True)),
+                ('key', models.CharField(default=sessions_app.models.new_run_id, max_length=12, unique=True)),
                 ('label', models.CharField(db_index=True, max_length=200)),
                 ('source_name', models.TextField()),
                 ('description', models.TextField(blank=True)),

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from agentweb.core.errors import Code, CommandError
-from sessions_app.commands.mirror import LONGEST_TEXT, Offset
+from sessions_app.mirror.commands import LONGEST_TEXT, Offset
 
 _LONGEST_MESSAGE = 1 << 20
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from agentweb.core.schema import quoted
-from agentweb.core.wording import counted, printable
+from agentweb.core.wording import counted, shortened
 from devices.parsers.frames import FrameSummary
 from devices.parsers.memory import MemorySummary
 from devices.parsers.reports import Cause, Report
@@ -13,21 +13,13 @@ from traces.masking import Secrets
 UNAVAILABLE = "unavailable"
 
 
-def plain(line: str, limit: int = 400) -> str:
-    return printable(line[:limit], keeping="\t") + "…" * (len(line) > limit)
-
-
 def indented(lines: Iterable[str]) -> list[str]:
-    return [f"  {plain(line)}" for line in lines]
+    return [f"  {shortened(line)}" for line in lines]
 
 
 def newest(lines: list[str], count: int) -> list[str]:
     earlier = len(lines) - count
     return [f"({earlier} earlier lines are in --json)", *lines[-count:]] if earlier > 0 else lines
-
-
-def size_text(size_bytes: int) -> str:
-    return f"{size_bytes / 1e6:.1f} MB" if size_bytes >= 100_000 else f"{size_bytes / 1e3:.1f} kB"
 
 
 def mebibytes(kibibytes: int | None) -> str:
@@ -66,7 +58,7 @@ def report_lines(report: Report, frames: int = 5) -> list[str]:
     who = " ".join(
         filter(None, [report.time, what, report.process, f"(pid {report.pid})" if report.pid else None])
     )
-    lines = [f"{plain(who)}: {quoted(report.summary[:300])}"]
+    lines = [f"{shortened(who)}: {quoted(report.summary[:300])}"]
     if not frames:
         return lines
     notes = {"Abort message": report.abort_message, "Cause": report.probable_cause}

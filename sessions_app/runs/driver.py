@@ -9,12 +9,12 @@ from typing import Any
 from agentweb.core.calls import Deadline, Job
 from agentweb.core.errors import Code, CommandError, code_named
 from agentweb.core.table import find_command
-from devices import leases
-from devices.fleet import fleet
-from sessions_app.calls import SessionOrDeviceCall
-from sessions_app.incidents import FlowStep
-from sessions_app.live import LiveSession, live_session
-from sessions_app.submitting import Outcome, call_within, perform
+from devices.fleet import leases
+from devices.fleet.inventory import fleet
+from sessions_app.session.calls import SessionOrDeviceCall
+from sessions_app.session.incidents import FlowStep
+from sessions_app.session.live import LiveSession, live_session
+from sessions_app.session.submitting import Outcome, call_within, perform
 
 # For ending a trace or a session, which is done even after the deadline.
 TIDYING_S = 20.0

@@ -7,10 +7,10 @@ from agentweb.core.errors import Code, CommandError
 from devices.screen import Target, parse_target, selector_from_filters
 from sessions_app.flows import repairs
 from sessions_app.runs.results import Ended, Result
-from traces import comparing
+from traces.history import comparison
 from traces.masking import Secrets
 from traces.models import Step, Trace
-from traces.story import last_screen_of, screen_of
+from traces.recording.story import last_screen_of, screen_of
 
 _MISSES = (Code.NOT_FOUND.wire_name, Code.AMBIGUOUS_SELECTOR.wire_name)
 _LOOKS_FOR_AN_ELEMENT = ("wait exists", "expect exists", "expect state")
@@ -21,8 +21,8 @@ def findings_of(trace: Trace, result: Result, secrets: Secrets) -> dict[str, Any
     found: dict[str, Any] = {}
     if bundle := trace.bundles.order_by("pk").first():
         found["bundle"] = bundle.key
-    baseline = comparing.last_passing(trace)
-    if baseline and (difference := comparing.first_difference(trace, baseline)):
+    baseline = comparison.last_passing(trace)
+    if baseline and (difference := comparison.first_difference(trace, baseline)):
         found["comparison"] = {
             "baseline": baseline.key,
             "why": difference.why,

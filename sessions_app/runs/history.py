@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from agentweb.core.errors import CommandError
 from sessions_app.flows.errors import FlowCode
-from sessions_app.runs.models import Run
+from sessions_app.models import Run
 
 
 def newest_first() -> QuerySet[Run]:

@@ -11,13 +11,14 @@ from agentweb.core import events, tasks
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.verdicts import Verdict
-from sessions_app import lifecycle
 from sessions_app.flows.errors import FlowCode
+from sessions_app.models import Run, RunStep, new_run_id
 from sessions_app.runs.driver import TIDYING_S, Driver
 from sessions_app.runs.findings import findings_of
-from sessions_app.runs.models import Run, RunStep, new_run_id
 from sessions_app.runs.results import Ended, Entry, Result
-from traces import bundles, tracing
+from sessions_app.session import lifecycle
+from traces.failures import bundles
+from traces.history import tracing
 from traces.models import Step, Trace
 
 # The channel group that hears of every run's start, steps and end.

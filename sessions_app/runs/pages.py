@@ -12,10 +12,10 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from sessions_app.dashboard.paced import PacedConsumer
+from agentweb.core.paced_socket import PacedConsumer
+from sessions_app.models import Run
 from sessions_app.runs import history
 from sessions_app.runs.journal import RUNS_GROUP
-from sessions_app.runs.models import Run
 
 _PER_PAGE = 30
 # A flow's figures are of this many of its runs, the latest.

@@ -12,11 +12,11 @@ from agentweb.core.table import COMMANDS
 from agentweb.core.verdicts import Verdict
 from sessions_app.flows.errors import FlowCode
 from sessions_app.flows.model import Flow, Request
-from sessions_app.incidents import FlowStep
 from sessions_app.runs.driver import Driver
 from sessions_app.runs.journal import Journal, journal_of
 from sessions_app.runs.results import Ended, Entry, Result, entries_of
-from sessions_app.submitting import Outcome
+from sessions_app.session.incidents import FlowStep
+from sessions_app.session.submitting import Outcome
 
 WHOLE = ("pre", "body", "post")
 _TYPING = ("action set-text", "action type")

@@ -14,10 +14,10 @@ from sessions_app.flows.operations import OPERATIONS, SELECTOR_FIELDS
 from sessions_app.flows.repairs import stable_selector
 from sessions_app.flows.variables import Variables
 from sessions_app.flows.writing import aea_selector, aea_text
-from sessions_app.incidents import REF
-from sessions_app.replaying import text_from_screen
+from sessions_app.runs.replaying import text_from_screen
+from sessions_app.session.incidents import REF
 from traces.models import Step
-from traces.story import Story, reply_of, screen_of
+from traces.recording.story import Story, reply_of, screen_of
 
 _OPERATION_OF = {
     operation.command: (kind, name)

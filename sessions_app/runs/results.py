@@ -7,8 +7,8 @@ from typing import Any, Literal
 from agentweb.core.errors import CommandError
 from agentweb.core.verdicts import ExitCode, Verdict
 from sessions_app.flows.model import Flow, Request, Step
-from sessions_app.runs.models import Run
-from sessions_app.submitting import Outcome
+from sessions_app.models import Run
+from sessions_app.session.submitting import Outcome
 from traces.models import Step as TraceStep
 
 # `check` follows its step, and `final` all of them.

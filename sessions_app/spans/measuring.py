@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from agentweb.core.dispatch import WORK_BUDGET_S
 from agentweb.core.errors import CommandError
 from agentweb.core.schema import Model
-from devices.calls import DeviceCall
+from devices.fleet.calls import DeviceCall
 from devices.parsers.processes import parse_processes
 from sessions_app.flows.errors import FlowCode
 from sessions_app.flows.model import Flow

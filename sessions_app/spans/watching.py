@@ -6,10 +6,10 @@ from collections import deque
 from collections.abc import Iterator
 
 from agentweb.core.errors import CommandError
-from devices.calls import DeviceCall
-from devices.codes import what_it_said
-from devices.link.adb import shell_line
-from devices.log_tail import LogTail
+from devices.adb.codes import what_it_said
+from devices.adb.link import shell_line
+from devices.fleet.calls import DeviceCall
+from devices.logcat.log_tail import LogTail
 from devices.parsers.logcat import LogLine, parse_line
 from sessions_app.spans.lines import SpanLine, SpanPattern, moment_of
 from traces.spans.codes import SpanCode

@@ -8,7 +8,7 @@ import pytest
 
 from agentweb.cli.spec import options_of
 from agentweb.core.table import COMMANDS
-from tests.apps.building import NOTES, apk
+from tests.sessions_app.device_setup.building import NOTES, apk
 from tests.support import needs
 from tests.support.peer import Peer
 from tests.support.scenes import SHOP

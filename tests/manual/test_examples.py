@@ -1,4 +1,4 @@
-"""The manual's examples, run as they stand. The README's loops are in tests/commands/test_loop.py."""
+"""The manual's examples, run as they stand. The README's loops are in tests/sessions_app/ui/test_loop.py."""
 
 import json
 import os

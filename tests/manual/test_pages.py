@@ -6,7 +6,7 @@ import pytest
 
 from agentweb.cli.arguments import UsageError
 from agentweb.core.errors import CommandError
-from tests.cli import lines
+from tests.agentweb.cli import lines
 from tests.manual.pages import FENCED, PAGES
 from tests.support.server import ROOT
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from devices.getting_adb import advice, how_to_get_adb
+from devices.adb.sdk import advice, how_to_get_adb
 from tests.support.adb import AdbServer
 from tests.support.server import Server
 

@@ -16,10 +16,10 @@ import psycopg
 import pytest
 
 from devices.virtual.jvm import Jvms
-from tests.accounts.support import socket_at
-from tests.debugger import programs
-from tests.debugger.conftest import App
-from tests.flows.support import keys_pressed, run
+from tests.agentweb.accounts.support import socket_at
+from tests.sessions_app.debugger import programs
+from tests.sessions_app.debugger.conftest import App
+from tests.sessions_app.flows.support import keys_pressed, run
 from tests.support.adb import free_port
 from tests.support.people import member
 from tests.support.scenes import SHOP, button, calls, screen, tapped

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from agentweb.core.schema import Model, quoted
+from agentweb.core.schema import Model, plain
 
 VERSION = 1
 STEPS = ("install", "stop", "hash", "launch", "route")
@@ -90,11 +90,6 @@ class Chain(Model):
 
     def scope(self) -> str:
         return " ".join([SCOPE, *[BLACKED_OUT] * self.blacked_out, *[VIRTUAL] * self.device.is_virtual])
-
-
-def plain(text: str) -> str:
-    """Text from a device or a file, with nothing in it that a terminal would obey."""
-    return text if text.isprintable() else quoted(text)
 
 
 def installed_name(split: str) -> str:

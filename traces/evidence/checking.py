@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.schema import quoted
+from agentweb.core.schema import plain, quoted
 from devices.parsers.windows import parse_windows
 from devices.screen import DUMP_DEPTH, read_screen
 
-from .chain import BASE, PICTURE, STEPS, TREE, WINDOWS, Chain, build_hash, plain, seal_of, sha256
+from .chain import BASE, PICTURE, STEPS, TREE, WINDOWS, Chain, build_hash, seal_of, sha256
 from .copies import ZIP_FAULTS, Copy, unreadable_file
 from .route import drawn_by, parse_route, sight_route
 

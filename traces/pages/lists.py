@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from traces import reviewing
+from traces.failures import inbox
 from traces.models import Bundle, Failure, Step, Trace
 
 _PER_PAGE = 50
@@ -16,12 +16,12 @@ _MOST_APPS = 200
 
 @require_safe
 @never_cache
-def inbox(request: HttpRequest) -> HttpResponse:
+def failure_list(request: HttpRequest) -> HttpResponse:
     asked = {
-        name: request.GET.get(name, "").replace("\0", "")[:255] for name in reviewing.Filters.__annotations__
+        name: request.GET.get(name, "").replace("\0", "")[:255] for name in inbox.Filters.__annotations__
     }
     names = {"open": "Open", **dict(Failure.Status.choices), "all": "All"}
-    filters = reviewing.Filters(**asked | {"status": asked["status"] if asked["status"] in names else "open"})
+    filters = inbox.Filters(**asked | {"status": asked["status"] if asked["status"] in names else "open"})
     counts = filters.counts()
     page = Paginator(range(counts[filters.status]), _PER_PAGE).get_page(request.GET.get("page"))
     context = {
@@ -32,7 +32,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
         .order_by("app")
         .values_list("app", flat=True)
         .distinct()[:_MOST_APPS],
-        "people": reviewing.people(),
+        "people": inbox.people(),
         "page": page,
         "failures": filters.page((page.number - 1) * _PER_PAGE, _PER_PAGE),
         "is_empty": not Failure.objects.exists(),

@@ -15,12 +15,15 @@ from agentweb.core.errors import CommandError
 from agentweb.core.permissions import caller_of
 from agentweb.core.verdicts import ExitCode
 from devices.parsers.logcat import parse_line
-from traces import comparing, files, lookup, markdown, reviewing
-from traces.access import require_readable
-from traces.lookup import Named
+from traces.failures import inbox
+from traces.history import comparison, markdown
+from traces.history.tracing import FAILED_STEP
 from traces.models import Bundle, Failure, Step, Trace
-from traces.story import error_of, outcome_of, reply_of, screen_lines, screen_of, target_of, text_of
-from traces.tracing import FAILED_STEP
+from traces.recording import lookup
+from traces.recording.lookup import Named
+from traces.recording.story import error_of, outcome_of, reply_of, screen_lines, screen_of, target_of, text_of
+from traces.store import files
+from traces.store.access import require_readable
 
 # A page stays quick with this many rows. Of a longer history, it shows those around the chosen step.
 MOST_STEPS = 5000
@@ -131,7 +134,7 @@ def _context(named: Named, step: Step | None) -> dict[str, Any]:
     if step and not (here and here.step_id == step.pk):
         here = step.bundles.select_related("failure").first()
     others = here.failure.bundles.select_related("trace") if here and here.failure else None
-    comments = reviewing.comments_on(trace, named.failure)
+    comments = inbox.comments_on(trace, named.failure)
     return story(named, step, here) | {
         "base": f"/{'bundles' if named.bundle else 'traces'}/{key}/",
         "steps_at": f"/review/{key}",
@@ -139,9 +142,9 @@ def _context(named: Named, step: Step | None) -> dict[str, Any]:
         "failure": named.failure,
         "occurrences": None if others is None else others.order_by("-pk")[:_OCCURRENCES],
         "statuses": Failure.Status.choices,
-        "people": reviewing.people(),
-        "baseline": comparing.last_passing(trace) if trace.verdict != "passed" else None,
-        "comments": [{"row": each, "place": reviewing.place_in(trace, each)} for each in comments],
+        "people": inbox.people(),
+        "baseline": comparison.last_passing(trace) if trace.verdict != "passed" else None,
+        "comments": [{"row": each, "place": inbox.place_in(trace, each)} for each in comments],
     }
 
 
@@ -180,7 +183,7 @@ def _about(trace: Trace, step: Step, bundle: Bundle | None) -> dict[str, Any]:
         "error": error_of(step),
         "warning": reply.get("warning"),
         "sides": json.dumps({"sides": sides, "touches": step.touches}),
-        "changes": comparing.changed_lines(*map(screen_lines, screens)) if all(screens) else None,
+        "changes": comparison.changed_lines(*map(screen_lines, screens)) if all(screens) else None,
         "request_json": json.dumps(step.request, indent=2, ensure_ascii=False),
         "reply_json": json.dumps(reply, indent=2, ensure_ascii=False)[:_REPLY_CHARS],
         "log": [parse_line(line) or {"message": line} for line in log],
@@ -208,7 +211,7 @@ def _sides(step: Step, bundle: Bundle | None) -> list[dict[str, Any]]:
 @never_cache
 def compare_page(request: HttpRequest, key: str, baseline_key: str) -> HttpResponse:
     trace, baseline = _named(key).trace, _named(baseline_key).trace
-    found = comparing.first_difference(trace, baseline)
+    found = comparison.first_difference(trace, baseline)
     pairs = ((baseline, found.baseline_step), (trace, found.step)) if found else ()
     context = {
         "trace": trace,

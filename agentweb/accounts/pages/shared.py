@@ -13,11 +13,11 @@ from agentweb.accounts import shares
 from agentweb.accounts.models import Share
 from agentweb.core.permissions import page_for
 from sessions_app.dashboard.review import ask_stored_tree
-from traces import files
-from traces.exports import STEPS_IN_A_BUNDLE
-from traces.lookup import Named
+from traces.history.exports import STEPS_IN_A_BUNDLE
 from traces.models import Step
 from traces.pages import viewer
+from traces.recording.lookup import Named
+from traces.store import files
 
 View = Callable[..., HttpResponse]
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from agentweb.core.errors import CommandError
 from agentweb.operations.codes import OperationsCode
-from traces import files
+from traces.store import files
 
 VERSION = 1
 MANIFEST = "backup.json"

@@ -24,8 +24,8 @@ from agentweb import __version__
 from agentweb.core.errors import Code, CommandError
 from agentweb.operations.backup import archive, rows
 from agentweb.operations.codes import OperationsCode
-from traces import files
-from traces.collecting_lock import collecting_lock
+from traces.store import files
+from traces.store.gc_lock import collecting_lock
 
 _WAIT_FOR_GC_S = 600
 _PACKED_ALREADY = (".png", ".jpg", ".webp", ".mp4", ".zip", ".gz", ".apk")

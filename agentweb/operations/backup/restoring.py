@@ -15,7 +15,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from agentweb.operations.backup import archive, rows, vacancy
 from devices.models import Device, Worker
-from traces import files
+from traces.store import files
 
 
 def restore(members: zipfile.ZipFile, manifest: archive.Manifest) -> None:

@@ -11,7 +11,7 @@ from django.db import connection, models
 from django.db.migrations.loader import MigrationLoader
 from django.utils.duration import duration_iso_string
 
-from traces.batches import rows_of
+from traces.store.batches import rows_of
 
 Model = type[models.Model]
 

@@ -15,9 +15,9 @@ from psycopg import Cursor
 from agentweb.core.errors import CommandError
 from agentweb.operations.codes import OperationsCode
 from agentweb.operations.models import StoredFile
-from traces.batches import rows_of
-from traces.ranges import RangeReader
-from traces.storage import Stored
+from traces.store.batches import rows_of
+from traces.store.ranges import RangeReader
+from traces.store.storage import Stored
 
 if TYPE_CHECKING:
     from agentweb.operations.storage.bucket import Bucket

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from agentweb.core.errors import Code, CommandError
-from devices.link.adb import hang_up, outcome_unknown
+from devices.adb.link import hang_up, outcome_unknown
 from devices.mirror.display import Geometry, Position, stale_frame
 
 _KEY, _TEXT, _TOUCH, _SCROLL, _SET_CLIPBOARD, _ROTATE, _RESET_VIDEO = 0, 1, 2, 3, 9, 11, 17

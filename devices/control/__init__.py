@@ -1,0 +1,1 @@
+"""Changing a device: gestures, the clipboard, settings, files and packages."""

@@ -1,0 +1,72 @@
+"""What a device knows of an app."""
+
+import re
+
+from agentweb.core.errors import Code, CommandError
+from devices.adb.codes import what_it_said
+from devices.adb.link import shell_line
+from devices.fleet.calls import DeviceCall
+from devices.parsers.packages import InstalledPackage, parse_packages
+from devices.parsers.processes import pids_of
+
+# The framework itself is the one package without a dot.
+_PACKAGE = re.compile(r"android|[A-Za-z][A-Za-z0-9_]*(\.[A-Za-z][A-Za-z0-9_]*)+")
+MAX_NAME = 255
+
+
+def check_package_name(package: str) -> None:
+    if len(package) > MAX_NAME or not _PACKAGE.fullmatch(package):
+        raise CommandError(
+            Code.INVALID_PACKAGE,
+            f"{package[:80]!r} is not a package name.",
+            "Give two or more dotted words, such as com.android.settings.",
+        )
+
+
+def is_installed(call: DeviceCall, package: str) -> bool:
+    check_package_name(package)
+    printed = call.shell(shell_line("pm", "path", package)).output
+    if printed.strip() and "package:" not in printed:
+        raise no_package_manager(printed)
+    return "package:" in printed
+
+
+def require_installed(call: DeviceCall, package: str) -> None:
+    if not is_installed(call, package):
+        raise _not_installed(call, package)
+
+
+def describe(call: DeviceCall, package: str) -> InstalledPackage | None:
+    check_package_name(package)
+    printed = call.shell(shell_line("dumpsys", "package", package)).output
+    found = parse_packages(printed).get(package)
+    if found is None and is_installed(call, package):
+        raise no_package_manager(printed)
+    return found if found and found.installed else None
+
+
+def require_described(call: DeviceCall, package: str) -> InstalledPackage:
+    if found := describe(call, package):
+        return found
+    raise _not_installed(call, package)
+
+
+def running_pids(call: DeviceCall, package: str) -> set[int]:
+    return pids_of(package, call.shell(call.phone.process_query).output)
+
+
+def no_package_manager(printed: str) -> CommandError:
+    return CommandError(
+        Code.ADB_COMMAND,
+        f"The package manager said {what_it_said(printed)}.",
+        "Wait until the device has booted, then try again.",
+    )
+
+
+def _not_installed(call: DeviceCall, package: str) -> CommandError:
+    return CommandError(
+        Code.PACKAGE_NOT_FOUND,
+        f"{package} is not installed on {call.phone.serial}.",
+        "Check the name against `agentweb app list`, or install the app.",
+        package=package,
+    )

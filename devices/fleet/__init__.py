@@ -1,0 +1,1 @@
+"""The devices that a worker owns: their lanes, leases and heartbeats."""

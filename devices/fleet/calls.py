@@ -1,0 +1,128 @@
+"""A command's hold on a device: its turn in the lane, the lease, and the count of what it sent."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from agentweb.core.calls import Call, Job, Route
+from agentweb.core.database import in_thread
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.schema import Output
+from agentweb.core.table import Where
+from devices.adb.keycodes import KEY_CODES
+from devices.adb.link import ShellResult, outcome_unknown
+from devices.adb.stalls import CutShortError
+from devices.fleet import leases
+from devices.fleet.inventory import fleet
+from devices.fleet.lookup import choose_device, route_to
+from devices.fleet.phone import Observation
+
+POLL_S = 0.05
+
+# These calls return only when the app's main thread has dealt with them.
+_WAIT_ON_THE_APP = frozenset(
+    ["click", "swipe", "drag", "gesture", "injectInputEvent", "pressKeyCode", "setText", "pasteClipboard"]
+)
+_SYSTEM_KEYS = frozenset(KEY_CODES[name] for name in ("home", "recents", "power", "sleep", "wakeup"))
+
+
+class DeviceCall(Call):
+    """For a command that names a device in its `serial` or `device_serial` field."""
+
+    after_input_note = " Some input had already reached the device."
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self.phone = fleet.phone(job.route.serial)
+        self.inputs_sent = 0
+        self.last_input_at = 0.0
+        # Whether a debugger stopped the app before it had finished with the last input.
+        self.input_is_unfinished = False
+        self._turn = self.phone.lane.join(job.deadline) if job.command.where is Where.LANE else None
+
+    @classmethod
+    async def locate(cls, job: Job) -> Route:
+        serial = getattr(job.args, "serial", None) or getattr(job.args, "device_serial", None)
+        return route_to(await in_thread(choose_device, serial))
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        try:
+            if self._turn:
+                self._turn.take()
+            self.admit()
+            yield
+        finally:
+            if self._turn:
+                self._turn.leave()
+
+    def admit(self) -> None:
+        """Checked each time the turn comes, since much can change while a command waits."""
+        if self.job.command.changes_device:
+            leases.require_access(self.phone.device.pk, self.caller)
+
+    def conclude(self, output: Output) -> None:
+        if output.error and self.job.command.changes_device:
+            output.error.context["input_sent"] = self.inputs_sent > 0
+            if self.inputs_sent and output.error.kind not in (Code.OUTCOME_UNKNOWN, Code.ACTION_FAILED):
+                output.error.remediation += self.after_input_note
+
+    def pause(self, seconds: float) -> None:
+        """Sleeps without holding the lane."""
+        if self._turn:
+            self._turn.yield_for(seconds)
+        else:
+            self.deadline.sleep(seconds)
+        self.admit()
+
+    def polls(self, timeout_s: float, *, at_least: int = 1) -> Iterator[int]:
+        """Yields at once, then after each pause. The last attempt begins when the time is up."""
+        until = time.monotonic() + timeout_s
+        attempt = 0
+        while True:
+            yield attempt
+            attempt += 1
+            left_s = until - time.monotonic()
+            if left_s <= 0 and attempt >= at_least:
+                return
+            self.pause(min(POLL_S, left_s) if left_s > 0 else POLL_S)
+
+    def observe(self) -> Observation:
+        return self.phone.observe(self.deadline)
+
+    def shell(self, line: str) -> ShellResult:
+        """A shell command that changes nothing."""
+        return self.phone.link.shell(line, self.deadline)
+
+    def send(self, method: str, *params: Any) -> Any:
+        """Input through the automation server."""
+        is_for_system = method == "pressKeyCode" and params[0] in _SYSTEM_KEYS
+        stalls = self.phone.stalls if method in _WAIT_ON_THE_APP and not is_for_system else None
+        try:
+            result = self.phone.automation.send(
+                method, list(params), self.deadline, self._count_input, stalls
+            )
+        except CutShortError:
+            result = self.input_is_unfinished = True
+        self.last_input_at = time.monotonic()
+        self.phone.expect_motion()
+        return result
+
+    def send_shell(self, line: str) -> ShellResult:
+        """A shell command that changes the device."""
+        if line.startswith("am start -W"):
+            # It would wait for a frame that the app cannot draw.
+            self.phone.stalls.refuse_if_held(lambda package: f"{package}/" in line)
+        started = self.phone.link.start_shell(line, self.deadline)
+        self._count_input()
+        try:
+            return self.phone.link.finish_shell(started, self.deadline)
+        except CommandError:
+            raise outcome_unknown(self.phone.serial) from None
+        finally:
+            self.last_input_at = time.monotonic()
+
+    def _count_input(self) -> None:
+        self.inputs_sent += 1
+        self.phone.stirred.set()

@@ -1,0 +1,172 @@
+"""Everything that a worker keeps for one device."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import DatabaseError, InterfaceError
+from django.db.models.functions import Now
+
+from agentweb.core import events
+from agentweb.core.calls import Deadline
+from agentweb.core.errors import Code, CommandError
+from devices.adb.automation import Automation, Status
+from devices.adb.link import AdbLink
+from devices.adb.stalls import Stalls
+from devices.fleet.lane import Lane
+from devices.logcat.crashes import CrashFollower
+from devices.models import Device, Lease
+from devices.parsers.windows import WINDOW_QUERY, WindowState, parse_windows
+from devices.screen import DUMP_DEPTH, Node, Screen, read_screen
+
+logger = logging.getLogger(__name__)
+
+# The channel group that hears of every change to a device's row.
+DEVICES_GROUP = "devices"
+# Android's transitions take up to about this long.
+_ANIMATION_S = 0.5
+
+
+@dataclass(frozen=True)
+class Observation:
+    """A screen, with the two outputs from which it can be read again."""
+
+    dump: str
+    window_text: str
+    screen: Screen
+
+    @classmethod
+    def of(cls, dump: str, window_text: str, earlier: "Observation | None" = None) -> "Observation":
+        """What the device printed for an `earlier` one too is not parsed again."""
+        if earlier is None or earlier.window_text != window_text:
+            windows: WindowState | None = parse_windows(window_text)
+        elif earlier.dump == dump:
+            return earlier
+        else:
+            windows = earlier.screen.windows
+        return cls(dump, window_text, read_screen(dump, windows, depth_limit=DUMP_DEPTH))
+
+
+class Phone:
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self.serial = device.serial
+        self.link = AdbLink(device.serial)
+        self.lane = Lane(device.serial)
+        self.automation = Automation(
+            self.link, Status(ours=device.runs_our_automation), self._record_automation
+        )
+        self.crashes = CrashFollower(self.link)
+        self.stalls = Stalls(self._packages_on_screen)
+        self.last_look_began = 0.0
+        self._restless_until = 0.0
+        # What to check the latest screen's positions against, if it was read while things may move.
+        self._just_before: Sequence[Node] | None = None
+        # Set by every input, so that a mirror of a still screen looks again at once.
+        self.stirred = threading.Event()
+        self.before_shut_down: list[Callable[[], None]] = []
+        self._last_seen: Observation | None = None
+        self._holds = 0
+        self._holds_lock = threading.Lock()
+
+    def read_outputs(self, deadline: Deadline) -> tuple[str, str]:
+        """The tree and the windows, asked for together so that the device is waited on once."""
+        self.automation.ensure_started(deadline)
+        with self.link.start_shell(WINDOW_QUERY, deadline) as started:
+            dump = self.automation.read("dumpWindowHierarchy", [False, DUMP_DEPTH], deadline, self.stalls)
+            return dump or "<hierarchy/>", self.link.finish_shell(started, deadline).output
+
+    def observe(self, deadline: Deadline) -> Observation:
+        self.last_look_began = time.monotonic()
+        restless = self.last_look_began < self._restless_until
+        dump, window_text = self.read_outputs(deadline)
+        seen = self._last_seen
+        self._just_before = (seen.screen.nodes if seen else ()) if restless else None
+        try:
+            seen = self._last_seen = Observation.of(dump, window_text, seen)
+        except CommandError as fault:
+            raise unreadable(fault.message) from None
+        # What a look finds that the one just before it did not may still be sliding in.
+        self.expect_motion()
+        return seen
+
+    def expect_motion(self, seconds: float = _ANIMATION_S) -> None:
+        self._restless_until = max(self._restless_until, time.monotonic() + seconds)
+
+    def may_be_moving(self, node: Node) -> bool:
+        """Whether a node of the latest screen is new at its place, so soon after input or another look."""
+        place = (node.bounds, node.resource_id, node.class_name)
+        earlier = self._just_before
+        return earlier is not None and all((n.bounds, n.resource_id, n.class_name) != place for n in earlier)
+
+    @property
+    def process_query(self) -> str:
+        """Before Android 8, `-A` is taken for a name to look for, and plain `ps` lists everything."""
+        return "ps" if self.device.sdk and self.device.sdk < 26 else "ps -A"
+
+    def windows(self, deadline: Deadline) -> WindowState:
+        return parse_windows(self.link.shell(WINDOW_QUERY, deadline).output)
+
+    def _packages_on_screen(self, deadline: Deadline) -> set[str]:
+        state = self.windows(deadline)
+        return set(filter(None, [state.package, *(each.package for each in state.windows if each.visible)]))
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keeps the automation server running without a session, as for a mirror."""
+        with self._holds_lock:
+            self._holds += 1
+        try:
+            yield
+        finally:
+            with self._holds_lock:
+                self._holds -= 1
+            self.rest_if_unused()
+
+    def rest_if_unused(self) -> None:
+        leased = Lease.objects.filter(device=self.device).exists()
+        if not leased:
+            self.crashes.stop()
+        idle = time.monotonic() - self.automation.last_used > settings.AUTOMATION_IDLE_S
+        with self._holds_lock:
+            if not self._holds and (idle or not leased):
+                self.automation.stop()
+                self._last_seen = None
+
+    def shut_down(self) -> None:
+        for stop in list(self.before_shut_down):
+            stop()
+        self.crashes.stop()
+        self.automation.stop(for_good=True)
+
+    def update(self, **fields: object) -> None:
+        """Changes the device's row, and tells whoever is watching."""
+        for name, value in fields.items():
+            setattr(self.device, name, value)
+        try:
+            Device.objects.filter(pk=self.device.pk).update(changed_at=Now(), **fields)
+        except (DatabaseError, InterfaceError) as fault:
+            # The fleet rewrites a row that has missed a change.
+            logger.warning("The row of %s was not changed: %s", self.serial, fault)
+        announce_change()
+
+    def _record_automation(self, status: Status) -> None:
+        self.update(
+            runs_our_automation=status.ours, automation_answers=status.answers, automation_fault=status.fault
+        )
+
+
+def unreadable(reason: str) -> CommandError:
+    return CommandError(
+        Code.SCREEN_UNREADABLE,
+        f"The screen cannot be read well enough to tell: {reason.rstrip('.')}.",
+        "Look with `agentweb ui screenshot`. If the device is asleep or locked, wake and unlock it.",
+    )
+
+
+def announce_change() -> None:
+    events.broadcast(DEVICES_GROUP, {"type": "devices.changed"})

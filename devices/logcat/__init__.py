@@ -1,0 +1,1 @@
+"""A device's log: reading it, filtering it, and watching it for crashes."""

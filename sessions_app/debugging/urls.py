@@ -1,8 +1,0 @@
-from typing import Any, cast
-
-from django.urls import URLPattern, path
-
-from sessions_app.debugging.consumer import DebuggerConsumer
-
-urlpatterns: list[URLPattern] = []
-websocket_urlpatterns: list[URLPattern] = [path("ws/debugger/", cast(Any, DebuggerConsumer.as_asgi()))]

@@ -1,0 +1,1 @@
+"""Apps, intents, files, settings and emulators."""

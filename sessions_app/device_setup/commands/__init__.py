@@ -1,0 +1,3 @@
+"""Importing these modules declares their commands, in the order that the help lists them."""
+
+from . import apps, installing, intents, emulators, files, folders, settings, system  # noqa: F401, I001

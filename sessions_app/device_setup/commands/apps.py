@@ -1,0 +1,206 @@
+"""Starting and stopping apps. `am` and `pm` exit 0 when they fail, so each result is checked."""
+
+import re
+from typing import Annotated
+
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.schema import Done, Flags, Model, Positional, when_present
+from agentweb.core.table import Where, command
+from devices.adb.codes import what_it_said
+from devices.adb.link import shell_line
+from devices.control.packages import MAX_NAME, require_installed, running_pids
+from devices.fleet.phone import Observation, unreadable
+from devices.parsers.activities import parse_resolved_component
+from devices.parsers.app_tasks import parse_tasks
+from devices.parsers.packages import succeeded
+from sessions_app.device_setup.activities import confirm_in_front, launch_failed, start_activity
+from sessions_app.session.calls import SessionCall, SessionInput, SessionOrDeviceInput
+from sessions_app.session.device_calls import ChangingCall
+from sessions_app.ui.actions import Acted, ActionInput, finish, look_if_settling
+
+_CLASS = re.compile(r"\.?[\w$]+(\.[\w$]+)*")
+_VANISH_S = 3.0
+_UNKNOWN_FRONT_S = 1.0
+_NAME_AN_ACTIVITY = "Name an exported activity with --activity."
+
+
+class PackageInput(ActionInput, SessionOrDeviceInput):
+    package: Annotated[str, Positional()]
+    """The app, such as com.android.settings."""
+
+
+def _begin(call: ChangingCall, args: PackageInput) -> Observation | None:
+    """Returns the screen before the action, if it is to be compared."""
+    if args.settle and not call.has_session:
+        raise CommandError(Code.TARGET_REQUIRED, "--settle needs a session.", "Name one with --session.")
+    require_installed(call, args.package)
+    return look_if_settling(call, args)
+
+
+class LaunchInput(PackageInput):
+    activity: Annotated[str | None, Flags("--activity", "-a")] = None
+    """The activity, as Main, .Main or its full name. Without it, the launcher's."""
+    wait_debugger: bool = False
+    """Hold the app at its start until a debugger attaches."""
+
+
+class Launched(Acted):
+    package: str
+    activity: str
+    wait_debugger: bool
+    launch_state: str | None = when_present("COLD, WARM or HOT, where Android says.")
+
+
+@command("app launch", "/app/launch", where=Where.LANE, changes_device=True)
+def launch(call: ChangingCall, args: LaunchInput) -> Launched:
+    """Start an app, and confirm that it came up."""
+    before = _begin(call, args)
+    activity = _class_name(args.activity) if args.activity else _launcher_activity(call, args.package)
+    component = f"{args.package}/{activity}"
+    if call.has_session:
+        call.session.packages.add(args.package)
+    started = start_activity(
+        call, ["-n", component], component, _NAME_AN_ACTIVITY, wait_debugger=args.wait_debugger
+    )
+    reply = Launched(
+        did=f"launched {component}",
+        package=args.package,
+        activity=activity,
+        wait_debugger=args.wait_debugger,
+        launch_state=started.launch_state,
+        warning=confirm_in_front(call, args.package, component, wait_debugger=args.wait_debugger),
+    )
+    if call.has_session:
+        call.session.launched = args.package
+    return finish(call, args, reply, before)
+
+
+def _class_name(activity: str) -> str:
+    if len(activity) > MAX_NAME or not _CLASS.fullmatch(activity):
+        raise CommandError(
+            Code.INVALID_PACKAGE,
+            f"{activity[:80]!r} is not an activity's name.",
+            "Give its class, such as .MainActivity, without the package and slash.",
+        )
+    return activity if "." in activity else f".{activity}"
+
+
+def _launcher_activity(call: SessionCall, package: str) -> str:
+    query = (
+        "cmd",
+        "package",
+        "resolve-activity",
+        "--brief",
+        "-c",
+        "android.intent.category.LAUNCHER",
+        package,
+    )
+    owner, _, activity = (parse_resolved_component(call.shell(shell_line(*query)).output) or "").partition(
+        "/"
+    )
+    # With several launcher activities, Android answers with its own chooser.
+    if owner != package:
+        raise launch_failed(package, "it has no launcher activity, or several", _NAME_AN_ACTIVITY)
+    return activity
+
+
+class StoppedApp(Acted):
+    package: str
+
+
+@command("app force-stop", "/app/force_stop", where=Where.LANE, changes_device=True)
+def force_stop(call: ChangingCall, args: PackageInput) -> StoppedApp:
+    """Stop an app, and confirm that its processes are gone."""
+    before = _begin(call, args)
+    running = running_pids(call, args.package)
+    call.send_shell(shell_line("am", "force-stop", args.package))
+    _await_end(call, args.package, running, "force-stop")
+    did = f"stopped {args.package}" if running else f"{args.package} was not running"
+    return finish(call, args, StoppedApp(did=did, package=args.package), before)
+
+
+@command("app reset", "/app/reset", where=Where.LANE, changes_device=True)
+def reset(call: ChangingCall, args: PackageInput) -> StoppedApp:
+    """Stop an app, and delete its data and its runtime permissions."""
+    before = _begin(call, args)
+    running = running_pids(call, args.package)
+    printed = call.send_shell(shell_line("pm", "clear", args.package)).output
+    if not succeeded(printed):
+        raise CommandError(
+            Code.ACTION_FAILED,
+            f"The data of {args.package} was not cleared. The device said {what_it_said(printed)}.",
+            'Some makers block this until "permission monitoring" is off in the developer options. '
+            "Otherwise clear its storage in Settings.",
+        )
+    _await_end(call, args.package, running, "clearing its data")
+    return finish(call, args, StoppedApp(did=f"cleared {args.package}", package=args.package), before)
+
+
+def _await_end(call: ChangingCall, package: str, running: set[int], after: str) -> None:
+    for _ in call.polls(_VANISH_S):
+        # Android restarts some apps at once. Only the old processes count.
+        if not (survivors := running & running_pids(call, package)):
+            return
+    raise CommandError(
+        Code.ACTION_FAILED,
+        f"{package} is still running after {after} (pid {min(survivors)}).",
+        "A persistent or device-admin app cannot be stopped. Reboot the device to restart it.",
+        pids=sorted(survivors),
+    )
+
+
+class CurrentApp(Done):
+    session_id: str
+    package: str
+    activity: str | None
+    component: str | None
+    line: str | None
+    """The line of `dumpsys window` that this was read from."""
+    output: str
+
+    def lines(self) -> list[str]:
+        return [self.output]
+
+
+@command("app current", "/app/current", where=Where.LANE)
+def current(call: SessionCall, args: SessionInput) -> CurrentApp:
+    """Show the app and activity in front."""
+    for _ in call.polls(_UNKNOWN_FRONT_S):
+        windows = call.phone.windows(call.deadline)
+        if windows.package:
+            return CurrentApp(
+                session_id=call.session.id,
+                package=windows.package,
+                activity=windows.activity,
+                component=windows.component,
+                line=windows.focus_line,
+                output=windows.component or windows.package,
+            )
+    raise unreadable("the device does not say which app is in front")
+
+
+class Task(Model):
+    id: int
+    activities: list[str]
+    """From the top down."""
+
+
+class TaskStack(Done):
+    session_id: str
+    tasks: list[Task]
+    """From the front to the back."""
+    output: str
+
+    def lines(self) -> list[str]:
+        return [f"task {task.id}: {' < '.join(task.activities)}" for task in self.tasks] or [self.output]
+
+
+@command("app task-stack", "/app/task_stack", where=Where.WORKER)
+def task_stack(call: SessionCall, args: SessionInput) -> TaskStack:
+    """Show the tasks from front to back, each with its activities from the top down."""
+    printed = call.shell("dumpsys activity activities").output
+    if "ACTIVITY MANAGER" not in printed:
+        message = f"The activity manager said {what_it_said(printed)}."
+        raise CommandError(Code.ADB_COMMAND, message, "Wait until the device has booted, then try again.")
+    tasks = [Task(id=number, activities=activities) for number, activities in parse_tasks(printed).items()]
+    return TaskStack(session_id=call.session.id, tasks=tasks, output=printed.strip())

@@ -1,0 +1,216 @@
+"""Installing, listing and removing apps."""
+
+from contextlib import ExitStack
+from typing import Annotated
+
+from pydantic import Field
+
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.file_fields import Upload
+from agentweb.core.schema import Positional, quoted
+from agentweb.core.table import Where, command
+from devices.adb.codes import what_it_said
+from devices.adb.link import shell_line
+from devices.control import packages
+from devices.installing import transaction
+from devices.installing.apks import MAX_APKS, read_app
+from devices.installing.refusals import refusal
+from devices.parsers.packages import InstalledPackage, parse_package_names, succeeded
+from sessions_app.device_setup.codes import SetupCode
+from sessions_app.session.calls import SessionOrDeviceCall
+from sessions_app.session.device_calls import TRANSFER_S, ChangingCall, OnDevice, TargetInput
+from traces.store.uploads import open_upload
+
+_SCOPE_OPTIONS = {"all": "", "system": " -s", "third-party": " -3"}
+_RUNTIME_PERMISSIONS_SDK = 23
+
+
+class AppInput(TargetInput):
+    package: Annotated[str, Positional()]
+    """The app, such as com.android.settings."""
+
+
+def _version(app: InstalledPackage) -> str:
+    name = f"{quoted(app.version_name)[1:-1]} " if app.version_name else ""
+    return f"{name}({app.version_code})"
+
+
+class InstallInput(TargetInput):
+    apk_path: Annotated[
+        Annotated[list[str], Field(min_length=1, max_length=MAX_APKS)] | str, Positional(), Upload()
+    ]
+    """An APK, a base APK with its splits, or an .apks or .xapk archive."""
+    replace: bool = True
+    """Update the app if it is installed, keeping its data."""
+    grant_permissions: bool = False
+    """Grant every runtime permission that it asks for."""
+    allow_downgrade: bool = False
+    """Allow a lower version code. Most devices obey only over a debuggable build."""
+
+    def patience_s(self) -> float:
+        return TRANSFER_S
+
+
+class Installed(OnDevice):
+    package: str
+    version_code: int | None
+    version_name: str | None
+    previous_version_code: int | None
+    splits: list[str]
+    apk_path: list[str] | str
+    replace: bool
+    grant_permissions: bool
+    allow_downgrade: bool
+    elapsed_ms: float
+    output: str
+
+    def lines(self) -> list[str]:
+        return [f"✓ {self.output}"]
+
+
+@command("app install", "/app/install", where=Where.WORKER, changes_device=True)
+def install(call: ChangingCall, args: InstallInput) -> Installed:
+    """Install an app in one transaction, and confirm the version that the device then has."""
+    with ExitStack() as cleanup:
+        paths = [args.apk_path] if isinstance(args.apk_path, str) else args.apk_path
+        given = [cleanup.enter_context(open_upload(call.caller, path)) for path in paths]
+        device = transaction.device_spec(call)
+        apks = read_app([(upload.name, upload.file) for upload in given], device, cleanup)
+        package = apks[0].package
+        before = packages.describe(call, package)
+        # Since Android 9 `pm` replaces an app whether it is asked to or not.
+        if before and not args.replace:
+            raise refusal(package, "Failure [INSTALL_FAILED_ALREADY_EXISTS]")
+        options = {
+            "-r": args.replace,
+            "-d": args.allow_downgrade,
+            "-g": args.grant_permissions and device.sdk >= _RUNTIME_PERMISSIONS_SDK,
+            "-t": apks[0].test_only,
+        }
+        app = transaction.install(call, apks, [option for option, on in options.items() if on], before)
+    if call.has_session:
+        call.session.packages.add(package)
+    splits = [apk.split for apk in apks[1:]]
+    notes = [
+        f" with {len(splits)} split{'s' * (len(splits) > 1)}" if splits else "",
+        f", over {_version(before)}" if before else "",
+    ]
+    denied = [each.permission for each in app.permissions if each.granted is False and args.grant_permissions]
+    return Installed(
+        **args.model_dump(exclude={"serial", "session_id"}),
+        serial=call.phone.serial,
+        package=package,
+        version_code=app.version_code,
+        version_name=app.version_name,
+        previous_version_code=before.version_code if before else None,
+        splits=splits,
+        elapsed_ms=call.elapsed_ms(),
+        output=f"Success: installed {package} {_version(app)}{''.join(notes)}",
+        warning=f"The device did not grant {', '.join(denied)}." if denied else None,
+    )
+
+
+class UninstallInput(AppInput):
+    keep_data: bool = False
+    """Keep its data for a later install."""
+
+
+class Uninstalled(OnDevice):
+    package: str
+    keep_data: bool
+    output: str
+
+    def lines(self) -> list[str]:
+        return [f"✓ {self.output}"]
+
+
+@command("app uninstall", "/app/uninstall", where=Where.LANE, changes_device=True)
+def uninstall(call: ChangingCall, args: UninstallInput) -> Uninstalled:
+    """Remove an app, and confirm that it is gone."""
+    before = packages.require_described(call, args.package)
+    printed = call.send_shell(shell_line("pm", "uninstall", *["-k"] * args.keep_data, args.package)).output
+    if now := packages.describe(call, args.package):
+        if "SYSTEM" not in before.flags:
+            remediation = "If it is a device admin, deactivate it in Settings first."
+        else:
+            remediation = "It is part of the system. `agentweb app reset` clears its data."
+        reverted = succeeded(printed) and now.code_path != before.code_path
+        why = f"Only its updates were removed, leaving {_version(now)}" if reverted else None
+        raise CommandError(
+            Code.ACTION_FAILED,
+            f"{args.package} is still installed. {why or f'The device said {what_it_said(printed)}'}.",
+            remediation,
+        )
+    output = f"Success: uninstalled {args.package}{', keeping its data' * args.keep_data}"
+    return Uninstalled(
+        serial=call.phone.serial, package=args.package, keep_data=args.keep_data, output=output
+    )
+
+
+class ListInput(TargetInput):
+    scope: str = "all"
+    """all, system or third-party."""
+
+
+class AppList(OnDevice):
+    scope: str
+    count: int
+    packages: list[str]
+    output: str
+
+    def lines(self) -> list[str]:
+        return [self.output or f"No {self.scope} apps."]
+
+    def headline(self) -> str:
+        return f"{self.count} apps"
+
+
+@command("app list", "/app/list", where=Where.WORKER)
+def list_apps(call: SessionOrDeviceCall, args: ListInput) -> AppList:
+    """List the installed apps."""
+    scope = args.scope.strip().lower()
+    scope = "third-party" if scope in ("third_party", "thirdparty", "user") else scope
+    if scope not in _SCOPE_OPTIONS:
+        message = f"{args.scope[:40]!r} is not a scope."
+        raise CommandError(SetupCode.INVALID_PACKAGE_SCOPE, message, "Use all, system or third-party.")
+    printed = call.shell(f"pm list packages{_SCOPE_OPTIONS[scope]}").output
+    names = parse_package_names(printed)
+    if not names and (printed.strip() or scope != "third-party"):
+        raise packages.no_package_manager(printed)
+    return AppList(
+        serial=call.phone.serial, scope=scope, count=len(names), packages=names, output="\n".join(names)
+    )
+
+
+class AppInfo(OnDevice):
+    package: str
+    version_code: int | None
+    version_name: str | None
+    debuggable: bool
+    system: bool
+    splits: list[str]
+    pids: list[int]
+    output: str
+
+    def lines(self) -> list[str]:
+        return [self.output]
+
+
+@command("app info", "/app/info", where=Where.WORKER)
+def info(call: SessionOrDeviceCall, args: AppInput) -> AppInfo:
+    """Show an app's version, whether it is debuggable, and whether it is running."""
+    app = packages.require_described(call, args.package)
+    pids = sorted(packages.running_pids(call, args.package))
+    traits = [flag.lower() for flag in ("SYSTEM", "DEBUGGABLE") if flag in app.flags]
+    traits.append(f"running (pid {' '.join(map(str, pids))})" if pids else "not running")
+    return AppInfo(
+        serial=call.phone.serial,
+        package=app.name,
+        version_code=app.version_code,
+        version_name=app.version_name,
+        debuggable="DEBUGGABLE" in app.flags,
+        system="SYSTEM" in app.flags,
+        splits=[split for split in app.splits if split != "base"],
+        pids=pids,
+        output=f"{app.name} {_version(app)}: {', '.join(traits)}",
+    )

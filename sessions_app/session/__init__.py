@@ -1,0 +1,1 @@
+"""Opening, finding and closing sessions, and running a command in one."""

@@ -1,0 +1,132 @@
+"""A session's snapshots, as far as their refs are still good."""
+
+from collections import OrderedDict, deque
+from collections.abc import Iterator, Mapping
+
+from agentweb.core.database import insert
+from agentweb.core.redaction import MASK
+from devices.fleet.phone import Observation
+from devices.screen import Listing, Mode
+from sessions_app.models import Shown, Snapshot
+from traces.recording.recorder import Recorder
+from traces.store import files
+
+# Refs last for this many whole snapshots. Diffs in between do not count, since they repeat no refs.
+WHOLE_SNAPSHOTS_KEPT = 3
+_IN_MEMORY = 4
+_UNMASKED_IN_MEMORY = 64
+_AWAITING_REPLY = 64
+
+
+class Generations(Mapping[int, Listing]):
+    """Used only by the thread that has the device's turn."""
+
+    def __init__(self, session_id: str, recorder: Recorder) -> None:
+        self._session_id = session_id
+        self._recorder = recorder
+        self._rows = Snapshot.objects.filter(session_id=session_id)
+        numbers = self._rows.order_by("-generation").values_list("generation", flat=True)
+        self.current = self._last_tried = numbers.first() or 0
+        whole = list(numbers.filter(shown=Shown.WHOLE)[:WHOLE_SNAPSHOTS_KEPT])
+        self._whole = deque(reversed(whole), maxlen=WHOLE_SNAPSHOTS_KEPT)
+        self._last_shown = numbers.exclude(shown=Shown.PART).first() or 0
+        self._loaded: OrderedDict[int, Listing] = OrderedDict()
+        self._swiped_after = 0
+        self._origins: dict[int, list[str]] = {}
+        # A masked tree could make a ref's element seem gone, so refs are never resolved through one.
+        self._unmasked: dict[int, tuple[str, str]] = {}
+        # The ids of the rows whose reply is not yet kept. The thread that has sent it takes its own.
+        self.awaiting_reply: dict[int, int] = {}
+
+    def add(self, seen: Observation, mode: Mode = "compact", *, shown: Shown) -> Listing:
+        # A number is never used again, since an insert that fails may yet have gone through.
+        self._last_tried += 1
+        listing = Listing(seen.screen, self._last_tried, mode)
+        stored = self._recorder.keep_tree(seen)
+        row = Snapshot(
+            session_id=self._session_id,
+            generation=listing.generation,
+            mode=mode,
+            shown=shown,
+            dump_file=stored.dump_file,
+            windows_file=stored.windows_file,
+        )
+        insert(row)
+        self.current = listing.generation
+        self.awaiting_reply[self.current] = row.pk
+        self.awaiting_reply.pop(self.current - _AWAITING_REPLY, None)
+        self._origins[self.current] = [stored.dump_file, stored.windows_file, mode]
+        self._origins.pop(self.current - _IN_MEMORY, None)
+        if stored.was_masked:
+            self._unmasked[self.current] = seen.dump, seen.window_text
+            if len(self._unmasked) > _UNMASKED_IN_MEMORY:
+                del self._unmasked[min(self._unmasked)]
+        if shown != Shown.PART:
+            self._last_shown = self.current
+        if shown == Shown.WHOLE:
+            self._whole.append(self.current)
+        self._keep(self.current, listing)
+        return listing
+
+    def refs_for(self, seen: Observation) -> Listing:
+        """Refs for a few elements of this screen: the latest generation's, unless the screen has changed."""
+        latest = self.latest()
+        is_current = latest and latest.screen is seen.screen and not latest.swiped_since
+        return latest if latest and is_current else self.add(seen, shown=Shown.PART)
+
+    def note_swipe(self) -> None:
+        """From now on, a place among identical rows proves nothing for the refs given so far."""
+        self._swiped_after = self.current
+
+    def last_shown(self) -> Listing | None:
+        """The screen as the caller knows it, which is what a diff must start from."""
+        return self.get(self._last_shown)
+
+    def latest(self) -> Listing | None:
+        return self.get(self.current)
+
+    def origin_of(self, generation: int) -> list[str] | None:
+        """Its dump's file, its windows' file and its mode, from which its refs can be given again."""
+        if generation in self._origins:
+            return self._origins[generation]
+        row = (
+            self._rows.filter(generation=generation).values_list("dump_file", "windows_file", "mode").first()
+        )
+        return list(row) if row else None
+
+    def _rebuild(self, generation: int) -> Listing:
+        if (origin := self.origin_of(generation)) is None:
+            raise KeyError(generation)
+        dump_file, windows_file, mode = origin
+        outputs = self._unmasked.get(generation)
+        if outputs is None:
+            outputs = files.get(dump_file).decode(), files.get(windows_file).decode()
+            if MASK in outputs[0]:
+                raise KeyError(generation)
+        return Listing(Observation.of(*outputs).screen, generation, "full" if mode == "full" else "compact")
+
+    def _good(self) -> range:
+        oldest = self._whole[0] if len(self._whole) == WHOLE_SNAPSHOTS_KEPT else 1
+        return range(oldest, self.current + 1)
+
+    def _keep(self, generation: int, listing: Listing) -> None:
+        self._loaded[generation] = listing
+        self._loaded.move_to_end(generation)
+        if len(self._loaded) > _IN_MEMORY:
+            self._loaded.popitem(last=False)
+
+    def __getitem__(self, generation: int) -> Listing:
+        if generation not in self._good():
+            raise KeyError(generation)
+        listing = self._loaded.get(generation)
+        if listing is None:
+            listing = self._rebuild(generation)
+        self._keep(generation, listing)
+        listing.swiped_since = generation <= self._swiped_after
+        return listing
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._good())
+
+    def __len__(self) -> int:
+        return len(self._good())

@@ -1,0 +1,74 @@
+"""What deserves a bundle: a crash, an ANR, a failed expectation or a flow's failed step."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from agentweb.core.calls import Job
+from agentweb.core.errors import Code
+from agentweb.core.schema import CrashReport, Output, quoted
+from devices.screen import Listing
+from traces.failures import signatures
+from traces.masking import Secrets
+from traces.models import Bundle
+
+REF = re.compile(r"(?:^|(?<=\|\|))\s*\^?g(\d{1,9})a(\d{1,9})\s*(?=$|\|\|)")
+# The fields of a request that may hold a ref.
+TARGET_FIELDS = ("ref", "container", "scope", "start", "end")
+
+
+@dataclass(frozen=True)
+class Incident:
+    bundle: Bundle
+    # A bundle that was only asked for has none, and stays out of the inbox.
+    signature: str | None
+
+
+def of_crash(report: CrashReport, secrets: Secrets) -> Incident:
+    crash = report.model_dump(mode="json")
+    is_anr = report.kind == "anr"
+    bundle = Bundle(
+        kind=Bundle.Kind.ANR if is_anr else Bundle.Kind.CRASH,
+        title=f"Not responding: {report.summary}" if is_anr else report.summary,
+        app=report.package or "",
+        crashes=[crash],
+    )
+    return Incident(bundle, signatures.of_crash(secrets.mask_json(crash)))
+
+
+@dataclass(frozen=True)
+class FlowStep:
+    flow: str
+    # As it is written, so that neither a variable's value nor a line added above makes a new failure.
+    statement: str
+    # How many equal statements come before it.
+    repeat: int
+
+
+def of_flow_step(step: FlowStep, app: str) -> Incident:
+    bundle = Bundle(kind=Bundle.Kind.CHECK, title=f"{step.flow}: {step.statement}", app=app)
+    return Incident(bundle, signatures.of_flow_step(step.flow, step.statement, step.repeat))
+
+
+def is_failed_expectation(output: Output | None) -> bool:
+    return bool(output and output.error and output.error.kind is Code.EXPECTATION_FAILED)
+
+
+def of_check(job: Job, app: str, generations: Mapping[int, Listing], secrets: Secrets) -> Incident:
+    """Named so that the same check in another session, with other refs, is the same failure."""
+
+    def describe(ref: re.Match[str]) -> str:
+        listing = generations.get(int(ref[1]))
+        node = listing.node_at(int(ref[2])) if listing else None
+        return node.describe() if node else ref[0]
+
+    fields = job.args.model_dump(exclude={"session_id", "timeout_ms"}, exclude_none=True)
+    if ref := fields.get("ref"):
+        wanted = REF.sub(describe, ref)
+    else:
+        named = fields.get("selector") or fields
+        is_plain = "selector" not in fields and len(named) == 1
+        wanted = " ".join(f"{f'{key}:' * (not is_plain)}{quoted(str(named[key]))}" for key in sorted(named))
+    check = secrets.mask(f"{job.command.name} {wanted}".strip())
+    signature = signatures.of_check(app, check, Code.EXPECTATION_FAILED.wire_name)
+    return Incident(Bundle(kind=Bundle.Kind.CHECK, title=check, app=app), signature)

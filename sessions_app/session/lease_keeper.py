@@ -1,0 +1,120 @@
+"""A session's lease, as its worker sees it: renewed by use, and given up when the database says so."""
+
+import logging
+import threading
+import time
+from typing import TYPE_CHECKING
+
+from django.db import connection
+
+from agentweb.core.broker import app
+from agentweb.core.schema import Output
+from agentweb.core.table import Where
+from devices.fleet import leases
+from sessions_app.models import Run, Session
+from sessions_app.session import lifecycle
+from sessions_app.session.live import LiveSession
+from traces.history import tracing
+from traces.recording import recorder
+
+if TYPE_CHECKING:
+    from sessions_app.session.calls import SessionOrDeviceCall
+
+logger = logging.getLogger(__name__)
+
+_LAST_COMMANDS_S = 3.0
+
+_tenures: dict[str, "Tenure"] = {}
+_changing = threading.Lock()
+_keeper: threading.Thread | None = None
+
+
+class Tenure:
+    def __init__(self, session: LiveSession, owner_id: int) -> None:
+        self._session = session
+        self._owner_id = owner_id
+        self.running: set[SessionOrDeviceCall] = set()
+
+    def admit(self, call: "SessionOrDeviceCall") -> None:
+        self.running.add(call)
+        self.renew()
+
+    def conclude(self, call: "SessionOrDeviceCall", output: Output) -> None:
+        self.running.discard(call)
+
+    def close(self) -> None:
+        _tenures.pop(self._session.id, None)
+
+    def renew(self) -> None:
+        leases.renew(self._session.phone.device.pk, self._owner_id)
+
+    def stop_work(self) -> None:
+        """A command in the lane finds out at its next turn. The others are cancelled."""
+        self._session.is_open = False
+        for call in list(self.running):
+            if call.job.command.where is not Where.LANE:
+                call.deadline.cancel()
+
+    def give_up(self) -> None:
+        """As `session stop` does: the debugger lets go of the app, and a trace is archived."""
+        session = self._session
+        self.stop_work()
+        give_up_at = time.monotonic() + _LAST_COMMANDS_S
+        while self.running and time.monotonic() < give_up_at:
+            time.sleep(0.02)
+        try:
+            # A flow stops its own trace, and gives it its verdict.
+            if (trace := session.recorder.started) and not Run.objects.filter(trace=trace).exists():
+                tracing.stop(session.recorder)
+        finally:
+            session.close()
+            recorder.forget(session.trace_id)
+            session.phone.rest_if_unused()
+
+
+def begin(session: LiveSession) -> None:
+    global _keeper
+    if "lease" in session.companions:
+        return
+    with _changing:
+        if session.is_open and "lease" not in session.companions:
+            owner_id = lifecycle.find_open(session.id).owner_id
+            session.companions["lease"] = _tenures[session.id] = Tenure(session, owner_id)
+        if _keeper is None:
+            _keeper = threading.Thread(target=_keep, name="leases", daemon=True)
+            _keeper.start()
+
+
+def give_up_lost() -> None:
+    """Those that were closed elsewhere."""
+    closed = Session.objects.filter(pk__in=list(_tenures)).exclude(closed_at=None)
+    for session_id in closed.values_list("pk", flat=True):
+        if tenure := _tenures.pop(session_id, None):
+            tenure.give_up()
+
+
+@app.task(name="agentweb.released")
+def released(session_ids: list[str]) -> None:
+    """Comes before any later command of those sessions. If it is lost, the keeper catches up."""
+    for tenure in filter(None, map(_tenures.get, session_ids)):
+        tenure.stop_work()
+    threading.Thread(target=_look_after_all, name="released", daemon=True).start()
+
+
+def _keep() -> None:
+    while True:
+        time.sleep(leases.renewal_interval_s())
+        if _tenures:
+            _look_after_all()
+
+
+def _look_after_all() -> None:
+    try:
+        for tenure in list(_tenures.values()):
+            if tenure.running:
+                tenure.renew()
+        give_up_lost()
+    except Exception:
+        logger.exception("The leases of this worker's sessions were not kept up")
+    finally:
+        connection.close()

@@ -1,0 +1,110 @@
+"""What the worker remembers of an open session between its commands."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+from agentweb.core.calls import Deadline
+from agentweb.core.errors import CommandError
+from agentweb.core.schema import CrashReport, Output
+from devices.fleet.phone import Phone
+from sessions_app.session import lifecycle
+from sessions_app.session.generations import Generations
+from traces.recording.recorder import Recorder, recorder_of
+from traces.recording.story import screen_lines
+
+if TYPE_CHECKING:
+    from sessions_app.session.calls import SessionOrDeviceCall
+
+_CRASH_MATTERS_S = 120.0
+_LOOK_S = 5.0
+
+
+class Companion(Protocol):
+    """Something that lasts as long as its session and has a say in each command, as a debugger does."""
+
+    def admit(self, call: "SessionOrDeviceCall") -> None: ...
+
+    def conclude(self, call: "SessionOrDeviceCall", output: Output) -> None: ...
+
+    def close(self) -> None: ...
+
+
+@dataclass
+class LiveSession:
+    id: str
+    phone: Phone
+    recorder: Recorder
+    generations: Generations
+    # Crashes are reported once each, and only for apps that this session has seen or launched.
+    last_crash: int
+    packages: set[str] = field(default_factory=set)
+    # The app that a failed check is about, even when a dialog or the launcher has come to the front.
+    launched: str = ""
+    is_open: bool = True
+    has_typed_secret: bool = False
+    companions: dict[str, Companion] = field(default_factory=dict)
+    # Gives an obfuscated app's crash its original names.
+    retrace: Callable[[CrashReport], CrashReport] = lambda report: report
+    _reported: deque[tuple[float, CrashReport]] = field(default_factory=lambda: deque(maxlen=3))
+    _reporting: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def trace_id(self) -> int:
+        return self.recorder.trace.pk
+
+    def take_new_crashes(self) -> list[CrashReport]:
+        # A native crash is logged twice, and only the later entry has the stack.
+        reports = {}
+        with self._reporting:
+            for number, crash in self.phone.crashes.since(self.last_crash):
+                self.last_crash = number
+                if crash.package in self.packages:
+                    reports[crash.kind, crash.package, crash.pid] = CrashReport(**crash.as_json())
+        found = [self.retrace(report) for report in reports.values()]
+        self._reported.extend((time.monotonic(), report) for report in found)
+        return found
+
+    def recent_crashes(self) -> list[dict[str, Any]]:
+        """Those that may explain what goes wrong now."""
+        since = time.monotonic() - _CRASH_MATTERS_S
+        return [report.model_dump(mode="json") for at, report in list(self._reported) if at > since]
+
+    def screen_lines_now(self) -> list[str]:
+        """Masked, and empty if the screen cannot be read."""
+        try:
+            screen = self.phone.observe(Deadline.after(_LOOK_S)).screen
+        except CommandError:
+            return []
+        return list(map(self.recorder.secrets.mask, screen_lines(screen)))
+
+    def close(self) -> None:
+        for companion in list(self.companions.values()):
+            companion.close()
+        self.companions.clear()
+        lifecycle.close_session(self.id)
+        self.is_open = False
+        _live.pop(self.id, None)
+        if not secret_was_typed_on(self.phone):
+            self.recorder.secrets.forget_short_ones()
+
+
+_live: dict[str, LiveSession] = {}
+_opening = threading.Lock()
+
+
+def secret_was_typed_on(phone: Phone) -> bool:
+    """In a session that is still open."""
+    return any(session.has_typed_secret and session.phone is phone for session in list(_live.values()))
+
+
+def live_session(session_id: str, phone: Phone) -> LiveSession:
+    with _opening:
+        if session_id not in _live:
+            recorder = recorder_of(lifecycle.find_open(session_id).trace_id)
+            generations = Generations(session_id, recorder)
+            _live[session_id] = LiveSession(session_id, phone, recorder, generations, phone.crashes.latest)
+        return _live[session_id]

@@ -1,0 +1,44 @@
+"""Keeps the reply that gave out each generation, so that a person can read what the agent read."""
+
+import json
+import logging
+import time
+
+from django.db import connection
+from pydantic_core import to_json
+
+from agentweb.core import events
+from sessions_app.models import Snapshot
+from sessions_app.session.live import LiveSession
+from traces.store import files
+
+logger = logging.getLogger(__name__)
+
+# Working alone, the thread that writes the reply to its socket would wait for this one's hold on the GIL.
+_HEAD_START_S = 0.002
+# The ORM takes longer to build this than the database takes to run it.
+_KEEP = f"UPDATE {Snapshot._meta.db_table} SET command = %s, reply_file = %s WHERE id = %s"
+
+
+def generations_group(session_id: str) -> str:
+    return f"generations.{session_id}"
+
+
+def keep_reply(session: LiveSession, generation: int, command: str, body: bytes) -> None:
+    """The first reply to name a generation is the one that gave it out."""
+    session_id, secrets = session.id, session.recorder.secrets
+    if (row_id := session.generations.awaiting_reply.pop(generation, None)) is None:
+        return
+    time.sleep(_HEAD_START_S)
+    try:
+        text = body.decode(errors="replace")
+        if secrets.mask(text) != text:
+            # Masking JSON as text could break it.
+            is_json = text.startswith("{")
+            text = to_json(secrets.mask_json(json.loads(text))).decode() if is_json else secrets.mask(text)
+        reply_file = files.put(text.encode(), "txt")
+        with connection.cursor() as cursor:
+            cursor.execute(_KEEP, [command, reply_file, row_id])
+        events.hint(generations_group(session_id), "generation.kept")
+    except Exception:
+        logger.exception("The reply for generation %s of %s was not kept", generation, session_id)

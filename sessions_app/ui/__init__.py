@@ -1,0 +1,1 @@
+"""Snapshots, actions, checks, settling and scrolling."""

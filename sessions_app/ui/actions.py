@@ -1,0 +1,125 @@
+"""What all actions share: their options, their reply, and `--settle`."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import Field, PrivateAttr
+
+from agentweb.core.replies import explain
+from agentweb.core.schema import Done, Positional, when_present
+from devices.control.gestures import Position
+from devices.fleet.phone import Observation
+from devices.screen import Listing, Purpose, Ref, Target, diff, parse_target
+from sessions_app.models import Shown
+from sessions_app.session.calls import SessionCall, SessionInput
+from sessions_app.ui.settling import wait_until_still
+from sessions_app.ui.targeting import Reached, reach
+
+Milliseconds = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class ActionInput(SessionInput):
+    settle: bool = False
+    """Then wait for the screen to hold still, and return what changed, with fresh refs."""
+    settle_timeout_ms: Milliseconds = 3000
+    """How long to wait for that. A screen that is still changing is returned as it is."""
+
+    def patience_s(self) -> float:
+        return self.settle_timeout_ms / 1000 if self.settle else 0.0
+
+
+class AimedInput(ActionInput):
+    timeout_ms: Milliseconds = 3000
+    """How long to wait for the target to be there, enabled and uncovered."""
+    force: bool = False
+    """Act even if the target is covered, disabled or moving. It must still be found."""
+
+    def patience_s(self) -> float:
+        return super().patience_s() + self.timeout_ms / 1000
+
+
+class TargetedInput(AimedInput):
+    ref: Annotated[str, Positional()]
+    """A ref such as ^g1a1, a selector such as text:Pay, or coords:X,Y."""
+
+
+class Acted(Done):
+    did: str
+    """What was done, and to which element."""
+    elapsed_ms: float = 0
+    selector: str | None = when_present("The target as given, unless it was a ref.")
+    matched_selector: str | None = when_present("The alternative that matched, if there were several.")
+    points: list[Position] | None = when_present("Where a finger came down and, for a stroke, lifted.")
+    settled: bool | None = when_present("With `settle`: whether the screen held still in time.")
+    changed: bool | None = when_present("With `settle`: whether the screen changed. Absent if unknown.")
+    generation: int | None = when_present("With `settle`: the generation of the fresh refs.")
+    diff: dict[str, Any] | None = when_present("With `settle`: the changes since the last snapshot.")
+
+    _screen_text: str = PrivateAttr(default="")
+
+    def lines(self) -> list[str]:
+        notes = ""
+        if self.settled is False:
+            notes = "; unsettled"
+        elif self.changed is False:
+            notes = "; no effect on the screen"
+        first = f"✓ Done ({self.elapsed_ms:.0f} ms): {self.did}{notes}"
+        return [first, self._screen_text.rstrip("\n")] if self._screen_text else [first]
+
+    def headline(self) -> str:
+        return self.did
+
+    def touches(self) -> list[Position]:
+        return self.points or []
+
+    def warn(self, warning: str | None) -> None:
+        self.warning = " ".join(filter(None, [self.warning, warning])) or None
+
+
+Reply = TypeVar("Reply", bound=Acted)
+
+
+def reach_target(call: SessionCall, args: AimedInput, text: str, purpose: Purpose = "tap") -> Reached:
+    return reach(call, parse_target(text), args.timeout_ms, purpose, force=args.force)
+
+
+def name_target(reply: Acted, text: str, reached: Reached) -> None:
+    target: Target = parse_target(text)
+    if len(target.alternatives) > 1:
+        reply.selector, reply.matched_selector = text, reached.resolved.matched
+    elif not isinstance(target.alternatives[0], Ref):
+        reply.selector = text
+    reply.warn(reached.resolved.warning)
+
+
+def look_if_settling(call: SessionCall, args: ActionInput) -> Observation | None:
+    """An action without a target needs the screen before it only to tell what it changed."""
+    return call.observe() if args.settle else None
+
+
+def finish(call: SessionCall, args: ActionInput, reply: Reply, before: Observation | None) -> Reply:
+    if args.settle and before:
+        try:
+            _settle(call, args, reply, before)
+        except Exception as fault:
+            # The action is done. An error now would invite the caller to do it again.
+            reply.settled = False
+            why = explain(fault, call.job.diagnostic_id).message
+            reply.warn(f"The screen could not be read afterwards: {why}")
+    reply.elapsed_ms = call.elapsed_ms()
+    return reply
+
+
+def _settle(call: SessionCall, args: ActionInput, reply: Acted, before: Observation) -> None:
+    after, reply.settled = wait_until_still(call, args.settle_timeout_ms / 1000, before=before.screen)
+    known = call.generations.last_shown()
+    listing = call.generations.add(after, shown=Shown.DIFF if known else Shown.WHOLE)
+    reply.generation = call.generations.current
+    # The effect is judged against the moment before the action; the diff, against what the caller knows.
+    effect = diff(Listing(before.screen, reply.generation - 1), listing)
+    reply.changed = effect.changed if reply.settled or effect.changed else None
+    if known is None:
+        reply.diff = {"whole": True, "elements": listing.elements_json()}
+        reply._screen_text = listing.text()
+    else:
+        news = diff(known, listing)
+        reply.diff, reply._screen_text = news.as_json(), news.text()

@@ -1,0 +1,3 @@
+"""Importing these modules declares their commands, in the order that the help lists them."""
+
+from . import snapshots, screenshots, taps, text, strokes, keys, checks, artifacts, logs, motions, overlays  # noqa: F401, I001

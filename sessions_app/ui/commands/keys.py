@@ -1,0 +1,99 @@
+"""Keys, and the keyboard."""
+
+import re
+from typing import Annotated
+
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.schema import Done, Positional, Typed
+from agentweb.core.table import Where, command
+from devices.adb.keycodes import KEY_CODES, parse_key
+from devices.control import gestures
+from devices.fleet.phone import unreadable
+from devices.screen import Screen
+from sessions_app.session.calls import SessionCall, SessionInput
+from sessions_app.ui.actions import Acted, ActionInput, finish, look_if_settling
+from traces.recording.recorder import KeptIf
+
+_KEYBOARD_CLOSE_S = 2.0
+# A key that is no character is no part of a password.
+NAMED_KEY = KeptIf(r"(?i)(\w+\+)*[a-z_]*[a-z]{2}")
+
+
+def _press(call: SessionCall, args: ActionInput, name: str) -> Acted:
+    key_code, meta_state = parse_key(name)
+    before = look_if_settling(call, args)
+    gestures.press(call, key_code, meta_state)
+    shown = name if re.fullmatch(NAMED_KEY.pattern, name) else "a key"
+    return finish(call, args, Acted(did=f"pressed {shown}"), before)
+
+
+@command("action back", "/actions/back", where=Where.LANE, changes_device=True)
+def back(call: SessionCall, args: ActionInput) -> Acted:
+    """Press Back."""
+    return _press(call, args, "back")
+
+
+@command("action home", "/actions/home", where=Where.LANE, changes_device=True)
+def home(call: SessionCall, args: ActionInput) -> Acted:
+    """Press Home."""
+    return _press(call, args, "home")
+
+
+@command("action recents", "/actions/recents", where=Where.LANE, changes_device=True)
+def recents(call: SessionCall, args: ActionInput) -> Acted:
+    """Show the recent apps."""
+    return _press(call, args, "recents")
+
+
+class KeyInput(ActionInput):
+    key: Annotated[str, Positional(), Typed(), NAMED_KEY]
+    """A name such as enter, tab or volume_up, a chord such as ctrl+a, or a KeyEvent code."""
+
+
+@command("action key", "/actions/key", where=Where.LANE, changes_device=True)
+def key(call: SessionCall, args: KeyInput) -> Acted:
+    """Press a key."""
+    return _press(call, args, args.key.strip())
+
+
+def _shows_keyboard(screen: Screen) -> bool:
+    if screen.keyboard_visible is None:
+        raise unreadable("the device does not say whether the keyboard is showing")
+    return screen.keyboard_visible
+
+
+class KeyboardStatus(Done):
+    visible: bool
+
+    def lines(self) -> list[str]:
+        return [f"The keyboard is {'showing' if self.visible else 'hidden'}."]
+
+
+@command("action keyboard status", "/actions/keyboard/status", where=Where.LANE)
+def keyboard_status(call: SessionCall, args: SessionInput) -> KeyboardStatus:
+    """Say whether the keyboard is showing."""
+    return KeyboardStatus(visible=_shows_keyboard(call.observe().screen))
+
+
+class Dismissed(Acted):
+    was_shown: bool
+
+
+@command("action keyboard dismiss", "/actions/keyboard/dismiss", where=Where.LANE, changes_device=True)
+def dismiss_keyboard(call: SessionCall, args: ActionInput) -> Dismissed:
+    """Hide the keyboard. Back is pressed only if it is showing, so the screen is never left."""
+    before = call.observe()
+    if not _shows_keyboard(before.screen):
+        return finish(call, args, Dismissed(did="the keyboard was not showing", was_shown=False), before)
+    gestures.press(call, KEY_CODES["back"])
+    for _ in call.polls(_KEYBOARD_CLOSE_S):
+        after = call.observe().screen
+        if after.keyboard_visible is False:
+            break
+    if _shows_keyboard(after):
+        raise CommandError(
+            Code.ACTION_FAILED,
+            "Back was pressed once, and the keyboard is still showing.",
+            "Take a snapshot: the app may be keeping it open.",
+        )
+    return finish(call, args, Dismissed(did="hid the keyboard", was_shown=True), before)

@@ -1,0 +1,72 @@
+"""Taps of each kind."""
+
+import random
+from collections.abc import Callable
+from typing import Annotated
+
+from pydantic import Field
+
+from agentweb.core.schema import Flags
+from agentweb.core.table import Where, command
+from devices.control import gestures
+from devices.control.gestures import Position
+from devices.screen import node_at, receiver
+from sessions_app.session.calls import SessionCall
+from sessions_app.ui.actions import Acted, TargetedInput, finish, name_target, reach_target
+from sessions_app.ui.targeting import Reached
+
+
+class TapInput(TargetedInput):
+    count: Annotated[int, Field(ge=1, le=200)] = 1
+    """How many times. The target is found once, so the later touches go to whatever is then at its place."""
+    interval_ms: Annotated[int, Field(ge=0, le=10_000)] = 0
+    """The pause between two of them."""
+    jitter_px: Annotated[int, Field(ge=0, le=100)] = 0
+    """Move each of the later ones by up to this much, within the target."""
+
+    def patience_s(self) -> float:
+        each_ms = self.interval_ms + getattr(self, "duration_ms", 500)
+        return super().patience_s() + (self.count - 1) * each_ms / 1000
+
+
+def _near(reached: Reached, jitter_px: int) -> Position:
+    x, y = (value + random.randint(-jitter_px, jitter_px) for value in reached.point)
+    takers = [node_at(reached.seen.screen, *point) for point in ((x, y), reached.point)]
+    here, aimed = (node and (receiver(node) or node) for node in takers)
+    return (x, y) if here and here is aimed else reached.point
+
+
+def _touch(call: SessionCall, args: TapInput, verb: str, gesture: Callable[[Position], None]) -> Acted:
+    reached = reach_target(call, args, args.ref)
+    gesture(reached.point)
+    for _ in range(args.count - 1):
+        call.deadline.sleep(args.interval_ms / 1000)
+        call.admit()
+        gesture(_near(reached, args.jitter_px))
+    times = f" {args.count} times" if args.count > 1 else ""
+    reply = Acted(did=f"{verb} {reached.describe()}{times}", points=[reached.point])
+    name_target(reply, args.ref, reached)
+    return finish(call, args, reply, reached.seen)
+
+
+@command("action tap", "/actions/tap", where=Where.LANE, changes_device=True)
+def tap(call: SessionCall, args: TapInput) -> Acted:
+    """Tap an element."""
+    return _touch(call, args, "tapped", lambda at: gestures.tap(call, at))
+
+
+class LongTapInput(TapInput):
+    duration_ms: Annotated[int, Field(ge=1, le=30_000), Flags("--duration")] = 800
+    """How long to hold, in milliseconds."""
+
+
+@command("action long-tap", "/actions/long_tap", where=Where.LANE, changes_device=True)
+def long_tap(call: SessionCall, args: LongTapInput) -> Acted:
+    """Touch an element and hold."""
+    return _touch(call, args, "held", lambda at: gestures.hold(call, at, args.duration_ms))
+
+
+@command("action double-tap", "/actions/double_tap", where=Where.LANE, changes_device=True)
+def double_tap(call: SessionCall, args: TapInput) -> Acted:
+    """Tap an element twice in quick succession."""
+    return _touch(call, args, "double-tapped", lambda at: gestures.double_tap(call, at))

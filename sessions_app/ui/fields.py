@@ -1,0 +1,162 @@
+"""Text fields: giving one the focus, filling it, and reading back what it took."""
+
+import time
+from dataclasses import dataclass
+from typing import Literal
+
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.schema import quoted
+from devices.adb.internals import wire_selector
+from devices.adb.keycodes import KEY_CODES, META_STATES
+from devices.control import gestures
+from devices.control.gestures import Position
+from devices.fleet.phone import Observation
+from devices.screen import Node, Screen, aim, compare_typed, relocate
+from sessions_app.session.calls import SessionCall
+from sessions_app.ui.actions import AimedInput, reach_target
+from sessions_app.ui.targeting import Reached
+
+_FOCUS_S = 2.0
+_READ_BACK_S = 1.5
+# An app that rewrites the text is given this long to finish.
+_REWRITE_S = 0.15
+
+
+@dataclass(frozen=True)
+class Focused:
+    node: Node
+    screen: Screen
+    before: Observation
+    reached: Reached | None
+    touches: list[Position]
+
+    @property
+    def name(self) -> str:
+        """Without its content, which may have been typed."""
+        label = self.node.hint or self.node.desc or self.node.resource_id.rpartition("/")[2]
+        return f"field {quoted(label[:80])}" if label else "the field"
+
+
+@dataclass(frozen=True)
+class ReadBack:
+    result: Literal["exact", "changed", "unverifiable"]
+    value: str = ""
+    why: str = ""
+
+
+def focus(call: SessionCall, args: AimedInput, target: str | None) -> Focused:
+    """Returns with the lane held and the focus confirmed, so text cannot land in another field."""
+    if target is None:
+        return _already_focused(call, args)
+    reached = reach_target(call, args, target, "edit")
+    screen = reached.seen.screen
+    # Without a node the target is a point, and the field is the one that is there.
+    wanted = reached.node or next(
+        (n for n in screen.nodes if n.editable and n.bounds.holds(*reached.point)), None
+    )
+    if wanted is None:
+        raise _no_field(f"There is no text field at {reached.describe()}.")
+    if screen.focused_field is wanted:
+        return Focused(wanted, screen, reached.seen, reached, [])
+    gestures.tap(call, reached.point)
+    for _ in call.polls(_FOCUS_S):
+        now = call.observe().screen
+        field = now.focused_field
+        if field and relocate(screen, wanted, now, after_input=True) is field:
+            return Focused(field, now, reached.seen, reached, [reached.point])
+    instead = f" {field.describe()} has it." if field else ""
+    raise CommandError(
+        Code.ACTION_FAILED,
+        f"{wanted.describe()} was tapped and did not take the focus, so no text was sent.{instead}",
+        "Take a snapshot. If the tap opened another field, use `action type`.",
+    )
+
+
+def _already_focused(call: SessionCall, args: AimedInput) -> Focused:
+    for _ in call.polls(args.timeout_ms / 1000):
+        seen = call.observe()
+        refusal = _no_field("No text field has the focus.")
+        if field := seen.screen.focused_field:
+            try:
+                aim(seen.screen, field)
+            except CommandError as blocked:
+                # Keys go to the focused window, so only a dialog keeps them from the field.
+                if blocked.context.get("reason") == "dialog" and not args.force:
+                    refusal = blocked
+                    continue
+            return Focused(field, seen.screen, seen, None, [])
+    raise refusal
+
+
+def set_content(call: SessionCall, field: Node, text: str) -> None:
+    identity = {"resourceId": field.resource_id} if field.resource_id else {}
+    # With `instance`, the server sets the text without first tapping the middle of the field,
+    # where the keyboard may be by now.
+    selector = wire_selector(focused=True, className=field.class_name, instance=0, **identity)
+    if not call.send("setText", selector, text):
+        raise _refused()
+
+
+def paste_at_end(call: SessionCall, field: Node) -> None:
+    if field.value:
+        gestures.press(call, KEY_CODES["move_end"], META_STATES["ctrl"])
+    call.send("pasteClipboard")
+
+
+def read_back(call: SessionCall, field: Focused, wanted: str) -> ReadBack:
+    """Never types again: an app that reformats its input would get the text twice."""
+    node: Node | None = None
+    value, since = field.node.value, time.monotonic()
+    for _ in call.polls(_READ_BACK_S):
+        node = relocate(field.screen, field.node, call.observe().screen, after_input=True)
+        if node is None:
+            continue
+        if node.value != value:
+            value, since = node.value, time.monotonic()
+        result = compare_typed(wanted, node)
+        moved = value != field.node.value
+        if result == "exact":
+            return ReadBack("exact")
+        if moved and (result == "unverifiable" or time.monotonic() - since >= _REWRITE_S):
+            break
+        if result == "unverifiable" and value and len(value) == _utf16_length(wanted):
+            break
+    if node is None:
+        return ReadBack("unverifiable", why="the field left the screen before it could be read")
+    return _judge(field.node.value, wanted, node)
+
+
+def _judge(earlier: str, wanted: str, node: Node) -> ReadBack:
+    if compare_typed(wanted, node) == "unverifiable":
+        if node.password:
+            return ReadBack("unverifiable", why="this is a password field")
+        return ReadBack("unverifiable", why="a dump does not show it as it is (emoji become dots)")
+    if node.value == earlier and not _could_come_from(wanted, earlier):
+        raise _refused()
+    return ReadBack("changed", node.value)
+
+
+def _could_come_from(wanted: str, value: str) -> bool:
+    """Whether a field that reformats `wanted` would show `value`, as when it is set to the same again."""
+    return _letters(wanted) == _letters(value) != ""
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text)).casefold()
+
+
+def _utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
+
+
+def _no_field(message: str) -> CommandError:
+    remediation = "Name a textfield from a snapshot, or tap the field and use `action type`."
+    return CommandError(Code.BLOCKED_INPUT, message, remediation, reason="not_editable")
+
+
+def _refused() -> CommandError:
+    return CommandError(
+        Code.ACTION_FAILED,
+        "The field did not take the text: it holds what it held before.",
+        "It may be read-only, full, or closed to these characters. Look with `agentweb ui get`.",
+    )

@@ -1,0 +1,46 @@
+from playwright.sync_api import expect
+
+from tests.sessions_app.dashboard.pages import faults_of, press
+from tests.sessions_app.flows.support import passes, run
+from tests.support.scenes import button, label, screen
+from tests.traces.support import unique
+
+
+def test_a_run_is_followed_step_by_step_and_cancelled(page, session, phone, background):
+    name = unique("<b>live") + ".aea"
+    page.goto("/flows/")
+    script = "wait text First timeout_ms=60000\nwait text Second timeout_ms=60000\nback"
+    running = background(run, session, script, source_name=name)
+
+    page.locator("#runs").get_by_role("link", name=name).click()
+    expect(page.locator("#step-1")).to_have_attribute("data-state", "running")
+    phone.show(screen(label("First")))
+    expect(page.locator("#step-1")).to_have_attribute("data-state", "passed")
+    press(page, "Cancel the run")
+
+    expect(page.locator("#step-3")).to_have_attribute("data-state", "not run")
+    expect(page.locator(".run-title")).to_have_text(f"{name}Cancelled")
+    assert (running.result().exit_code, phone.inputs) == (3, [])
+
+
+def test_a_flows_history_leads_to_its_failure_and_its_repair(open_page, server, session, phone):
+    page, name = (
+        open_page(server, color_scheme="dark", viewport={"width": 768, "height": 1024}),
+        unique("a&b") + ".aea",
+    )
+    script = "tap text:Pay timeout_ms=0\nverify exists role:button"
+    phone.show(screen(button("Pay")))
+    passes(session, script, source_name=name)
+    phone.show(screen(button("Buy")))
+    failed = run(session, script, source_name=name)
+
+    page.goto("/flows/")
+    assert faults_of(page) == []
+    page.locator("#flows").get_by_role("link", name=name).click()
+    expect(page.get_by_role("img", name="Oldest first: passed, failed")).to_be_visible()
+    page.get_by_role("link", name=failed["run_id"]).click()
+    expect(page.locator(".repair code")).to_have_text("text:Buy")
+    assert faults_of(page) == []
+    page.get_by_role("link", name="Open the failure").click()
+
+    expect(page).to_have_url(failed["failure"]["url"])

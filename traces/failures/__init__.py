@@ -1,0 +1,1 @@
+"""Bundles, the signatures that group them, and the inbox."""

@@ -1,0 +1,1 @@
+"""Finished traces: archives, exports, comparison and retention."""

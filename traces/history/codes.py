@@ -1,0 +1,6 @@
+from agentweb.core.errors import ErrorCode
+
+
+class ArchiveCode(ErrorCode):
+    TRACE_INVALID = 400, "The file is not a trace archive, is damaged, or is from a newer release."
+    UNSUPPORTED_TRACE_FORMAT = 400, "A trace cannot be exported in this format."

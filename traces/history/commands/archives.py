@@ -1,0 +1,135 @@
+"""`trace export` and `trace import`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from pydantic import Field
+
+from agentweb.core.calls import Call
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.file_fields import SaveAs, Upload
+from agentweb.core.permissions import Caller, Role
+from agentweb.core.schema import Done, Flags, Input, Positional, when_present
+from agentweb.core.table import Where, command
+from traces.failures import inbox
+from traces.history import archive, exports, markdown
+from traces.history.archive import reading
+from traces.history.archive.writing import store_archive
+from traces.history.codes import ArchiveCode
+from traces.history.commands.reading import TraceEntry, entry_of
+from traces.recording import lookup
+from traces.recording.story import Story
+from traces.store import files
+from traces.store.downloads import save_copy
+
+_FORMATS = {"markdown": ".md", "html": ".html", "archive": archive.SUFFIX, "bundle": "_debug.zip"}
+
+OutputPath = Annotated[str | None, SaveAs(), Flags("--output", "-o")]
+
+
+class SourceInput(Input):
+    path: Annotated[str | None, Positional(), Upload(folders=True)] = None
+    """An .aea-trace.zip, or the folder that one was unpacked to. The CLI also takes an id here."""
+    id: Annotated[str | None, Field(max_length=500)] = None
+    """In place of a file: a trace, session, bundle or failure, by its id or link."""
+
+
+@contextmanager
+def story_from(caller: Caller, args: SourceInput) -> Iterator[Story]:
+    if (args.path is None) == (args.id is None):
+        raise CommandError(
+            Code.INVALID_REQUEST,
+            "Exactly one of an archive and an id is needed.",
+            "See `agentweb trace list`.",
+        )
+    if args.path is None:
+        yield Story.of(lookup.find(args.id or "").trace)
+    else:
+        with reading.opened_story(caller, args.path) as story:
+            yield story
+
+
+class ExportInput(SourceInput):
+    format: Annotated[str, Field(max_length=40), Flags("--format", "-f")] = "markdown"
+    """markdown, html, archive or, for a failure, bundle. The CLI also goes by the suffix of --output."""
+    output_path: OutputPath = None
+    """Save it as this file, or in this folder."""
+
+
+class Exported(Done):
+    path: str | None
+    """The archive that was read, if one was."""
+    format: str
+    markdown: str | None = when_present("In that format: the document.")
+    file: str
+    """Its name, for `artifact get`."""
+    file_name: str
+    output_path: str | None = when_present("Where it was saved.")
+
+    def lines(self) -> list[str]:
+        if self.output_path:
+            return [f"✓ Done -> {self.output_path}"]
+        return [
+            self.markdown.rstrip("\n")
+            if self.markdown
+            else f"✓ Done. Fetch it: agentweb artifact get {self.file}"
+        ]
+
+
+@command("trace export", "/trace/export", where=Where.WEB, role=Role.VIEWER, cli_runs="traces:export")
+def export(call: Call, args: ExportInput) -> Exported:
+    """Write a trace or a failure as Markdown, as one HTML file that needs no server, or as an archive."""
+    wanted = {"md": "markdown"}.get(args.format.lower(), args.format.lower())
+    named = lookup.find(args.id) if args.id and not args.path else None
+    bundle = named.bundle if named else None
+    if wanted not in _FORMATS or (wanted == "archive" and not named) or (wanted == "bundle" and not bundle):
+        raise CommandError(
+            ArchiveCode.UNSUPPORTED_TRACE_FORMAT,
+            f"This cannot be exported as {args.format!r}.",
+            "Use markdown or html. An id also gives archive, and that of a failure or bundle gives bundle.",
+        )
+    comments = inbox.comments_on(named.trace, named.failure) if named else []
+    document = None
+    if bundle and wanted == "bundle":
+        stem, file = (
+            exports.bundle_name(bundle).removesuffix(_FORMATS[wanted]),
+            exports.store_bundle(bundle, comments),
+        )
+    elif bundle and wanted == "markdown":
+        stem, document = bundle.key, markdown.summary(bundle, comments)
+    elif named and wanted == "archive":
+        stem, file = named.trace.key, store_archive(named.trace)
+    else:
+        with story_from(call.caller, args) as story:
+            stem = (bundle or story.trace).key if named else "trace"
+            if wanted == "html":
+                file = files.put(exports.as_html(story, comments, bundle), "html")
+            else:
+                document = markdown.report(story, comments)
+    if document is not None:
+        file = files.put(document.encode(errors="replace"), "md")
+    name = stem + _FORMATS[wanted]
+    saved = save_copy(call.caller, file, args.output_path, name) if args.output_path else None
+    return Exported(
+        path=args.path, format=wanted, markdown=document, file=file, file_name=name, output_path=saved
+    )
+
+
+class ImportInput(Input):
+    path: Annotated[str, Positional(), Upload(folders=True)]
+    """An .aea-trace.zip of agentweb or android-emu-agent, or the folder that one was unpacked to."""
+
+
+class Imported(TraceEntry, Done):
+    step_count: int
+
+    def lines(self) -> list[str]:
+        return [self.line()]
+
+
+@command("trace import", "/trace/import", where=Where.WEB)
+def import_archive(call: Call, args: ImportInput) -> Imported:
+    """Store an archive, so that it can be viewed, compared and commented on."""
+    with reading.opened_story(call.caller, args.path) as story:
+        return Imported(**entry_of(reading.save(story)), step_count=len(story.steps))

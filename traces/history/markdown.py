@@ -1,0 +1,164 @@
+"""Traces and bundles as Markdown. What came from a device or a person is always inside code."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from agentweb.core.wording import one_line
+from devices.parsers.logcat import parse_line
+from traces.failures.inbox import place_in
+from traces.models import Bundle, Comment, Step, Trace
+from traces.recording.story import (
+    Story,
+    error_of,
+    outcome_of,
+    reply_of,
+    screen_lines,
+    screen_of,
+    target_of,
+    text_of,
+)
+
+_STEPS_BEFORE = 8
+_SCREEN_LINES = 60
+_LOG_LINES = 12
+_MAX_LINE_CHARS = 300
+
+
+def _fence_for(text: str, shortest: int) -> str:
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def code(text: object) -> str:
+    line = one_line(text) or " "
+    fence, space = _fence_for(line, 1), " " * ("`" in line)
+    return f"{fence}{space}{line}{space}{fence}"
+
+
+def block(lines: Iterable[str]) -> list[str]:
+    text = "\n".join(one_line(line.expandtabs(2), 2000) for line in lines)
+    return [fence := _fence_for(text, 3), text, fence, ""]
+
+
+def device_line(facts: dict[str, Any]) -> str:
+    notes = [
+        facts.get("serial"),
+        facts.get("sdk") and f"API {facts['sdk']}",
+        facts.get("is_emulator") and "emulator",
+    ]
+    notes.append(facts.get("is_virtual") and "virtual, not Android")
+    return f"{facts.get('model') or 'unknown'} ({', '.join(filter(None, notes))})" if facts else "unknown"
+
+
+def app_line(bundle: Bundle) -> str:
+    name, number = bundle.app_facts.get("version_name"), bundle.app_facts.get("version_code")
+    return " ".join(filter(None, [bundle.app or "unknown", name, None if number is None else f"({number})"]))
+
+
+def step_line(trace: Trace, step: Step) -> str:
+    who = f" by {step.actor_name}" if step.in_browser else ""
+    asked = " ".join(filter(None, [step.command, one_line(target_of(step.request), 120)]))
+    outcome = step.error_code or outcome_of(step.exit_code, step.crashed)
+    return one_line(f"{trace.place_of(step.number)}. {asked}{who} -> {outcome}: {step.headline}")
+
+
+def error_lines(log: str) -> list[str]:
+    entries = filter(None, map(parse_line, log.split("\n")))
+    return [f"{e.time} {e.level} {e.tag}: {e.message}" for e in entries if e.level in "EFA"]
+
+
+def summary(bundle: Bundle, comments: Iterable[Comment] = ()) -> str:
+    """Short enough for an agent to read whole."""
+    trace, step, failure = bundle.trace, bundle.step, bundle.failure
+    lines = [f"# {bundle.get_kind_display()}: {code(bundle.title)}", "", f"- Link: {bundle.url}"]
+    if failure:
+        status = f"{failure.status}{', reopened' if failure.reopened_at else ''}"
+        who = f", assigned to {code(failure.assignee.username)}" if failure.assignee else ""
+        seen = f"seen {failure.count}x since {failure.first_seen:%Y-%m-%d %H:%M} UTC"
+        lines.append(f"- Failure {failure.key}: {status}{who}; {seen}")
+    place = trace.place_of(step.number)
+    lines.append(f"- When: {bundle.created_at:%Y-%m-%d %H:%M:%S} UTC, step {place} of {trace.key}")
+    lines += [f"- Device: {code(device_line(trace.device_facts))}", f"- App: {code(app_line(bundle))}"]
+    lines += [
+        f"- SHA-256 of {code(name)}: {code(digest)}"
+        for name, digest in bundle.app_facts.get("apk_sha256", {}).items()
+    ]
+    if bundle.picture_file:
+        lines.append(f"- Screenshot: `agentweb artifact get {bundle.picture_file} > screen.png`")
+    if bundle.mismatch:
+        lines.append("- The screen was changing, so the screenshot and the tree may differ.")
+    lines += [f"- Missing, {code(part)}: {code(why)}" for part, why in bundle.missing.items()]
+    lines += [] if bundle.is_complete else ["- The log and the app's details are still being read."]
+    lines.append("")
+    if error := error_of(step):
+        lines += ["## Error", "", *block(f"{error.get('code')}: {error.get('message')}".split("\n"))]
+    for crash in bundle.crashes:
+        lines += [
+            "## ANR" if crash["kind"] == "anr" else "## Crash",
+            "",
+            *block([crash["summary"], *crash["stack"]]),
+        ]
+    recent = trace.all_steps().filter(number__lte=step.number).reverse()[:_STEPS_BEFORE]
+    lines += ["## Last steps", "", *block(step_line(trace, each) for each in list(recent)[::-1])]
+    tree = bundle.tree_files() or step.tree_files("after")
+    if screen := screen_lines(screen_of(tree)):
+        more = [f"… and {len(screen) - _SCREEN_LINES} more lines"] if len(screen) > _SCREEN_LINES else []
+        lines += ["## Screen", "", *block([*screen[:_SCREEN_LINES], *more])]
+    # A crash's own lines are above.
+    if errors := [
+        line
+        for line in error_lines(text_of(bundle.log_file))
+        if not (bundle.crashes and " AndroidRuntime: " in line)
+    ]:
+        lines += [
+            "## Last errors in the log",
+            "",
+            *block(line[:_MAX_LINE_CHARS] for line in errors[-_LOG_LINES:]),
+        ]
+    return "\n".join([*lines, *_comments(trace, comments)]).rstrip("\n") + "\n"
+
+
+def _comments(trace: Trace, comments: Iterable[Comment]) -> list[str]:
+    lines = []
+    for comment in comments:
+        place = place_in(trace, comment)
+        where = f"step {place}" if place else "an earlier occurrence"
+        lines += [f"{code(comment.author.username)} on {where}, {comment.created_at:%Y-%m-%d %H:%M} UTC:", ""]
+        text = "\n".join(one_line(line, len(line)) for line in comment.text.split("\n"))
+        lines += [fence := _fence_for(text, 3), text, fence, ""]
+    return ["## Comments", "", *lines] if lines else []
+
+
+def report(story: Story, comments: Iterable[Comment] = ()) -> str:
+    """Every event of a trace, under the headings that android-emu-agent uses."""
+    trace = story.trace
+    facts = {
+        "Trace": trace.key,
+        "Session": trace.session_key,
+        "Label": trace.label,
+        "Status": "stopped" if trace.stopped_at else "active",
+        "Started": trace.started_at.isoformat(),
+        "Stopped": trace.stopped_at and trace.stopped_at.isoformat(),
+        "Device": trace.device_facts and device_line(trace.device_facts),
+    }
+    lines = [f"# Trace {code(trace.label or trace.key)}", ""]
+    lines += [*(f"- {name}: {code(value)}" for name, value in facts.items() if value), ""]
+    lines += ["## Events", "", "### 1. trace_started", ""]
+    for step in story.steps:
+        kind = "daemon_exchange" if step.route else "agentweb_event"
+        lines += [f"### {story.place_of(step) + 1}. {kind}", "", f"- Step: {code(step_line(trace, step))}"]
+        if step.route:
+            lines.append(f"- Request: {code(f'{step.method} {step.route}')}")
+            lines.append(f"- Status code: {step.http_status}, after {step.elapsed_ms:g} ms")
+            lines.append(f"- Diagnostic id: {code(step.diagnostic_id)}")
+        if error := error_of(step, story.read):
+            lines.append(f"- Error: {code(error.get('code'))} {code(error.get('message'))}")
+        reply = reply_of(step, story.read)
+        lines += (
+            [f"- Artifact: {code(artifact)}"] if (artifact := reply.get("path") or reply.get("file")) else []
+        )
+        lines.append("")
+        for crash in (c for b in story.bundles if b.step.number == step.number for c in b.crashes):
+            lines += block([crash["summary"], *crash["stack"]])
+    lines += [f"### {len(story.steps) + 2}. trace_stopped", ""] if trace.stopped_at else []
+    return "\n".join([*lines, *_comments(trace, comments)]).rstrip("\n") + "\n"

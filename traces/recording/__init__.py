@@ -1,0 +1,1 @@
+"""Each command's step, with its masked trees, frames and log."""

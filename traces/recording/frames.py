@@ -1,0 +1,56 @@
+"""Pictures that are going to be stored. A password field, or text that repeats a secret, is blacked out."""
+
+import base64
+import io
+from collections.abc import Iterable
+from contextlib import suppress
+
+from PIL import Image, ImageDraw
+
+from agentweb.core.calls import Deadline
+from devices.fleet.phone import Phone
+from devices.screen import Screen
+from traces.masking import Secrets
+
+_FRAME_SIDE = 1280
+_FRAME_QUALITY = 75
+_USUAL_LONG_SIDE = 2400
+
+
+def grab_frame(phone: Phone, screen: Screen | None, deadline: Deadline) -> bytes | None:
+    """A scaled JPEG, which is several times quicker than `screencap`. A secure window gives none."""
+    long_side = max(screen.width, screen.height, 1) if screen else _USUAL_LONG_SIDE
+    scale = min(1.0, _FRAME_SIDE / long_side)
+    encoded = phone.automation.read("takeScreenshot", [scale, _FRAME_QUALITY], deadline)
+    with suppress(ValueError):
+        return base64.b64decode(encoded or "") or None
+    return None
+
+
+def blacked_out(picture: bytes, screens: Iterable[Screen], secrets: Secrets) -> bytes | None:
+    """`screens` were read around the picture. Without any that fits it, nothing says where a secret is."""
+    try:
+        image = Image.open(io.BytesIO(picture), formats=["JPEG", "PNG"])
+        fitting = [screen for screen in screens if not screen.is_empty and _has_shape_of(screen, image)]
+        boxes = [
+            [round(edge * image.width / screen.width) for edge in node.bounds]
+            for screen in fitting
+            for node in screen.nodes
+            if node.bounds.width > 0 < node.bounds.height
+            and (node.password or (secrets and secrets.is_in(f"{node.text}\n{node.desc}")))
+        ]
+        if not boxes:
+            return picture if fitting or not secrets else None
+        painted = image.convert("RGB")
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return None
+    for box in boxes:
+        ImageDraw.Draw(painted).rectangle(box, fill="black")
+    encoded = io.BytesIO()
+    painted.save(encoded, image.format, quality=_FRAME_QUALITY, compress_level=3)
+    return encoded.getvalue()
+
+
+def _has_shape_of(screen: Screen, image: Image.Image) -> bool:
+    """Just after a rotation, the tree and the picture may lie different ways."""
+    return screen.width > 0 and (screen.width > screen.height) == (image.width > image.height)

@@ -1,0 +1,239 @@
+"""Writes each command to its session's history, and tells whoever is watching."""
+
+import json
+import logging
+import re
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from django.db.models import Max
+
+from agentweb.core import events
+from agentweb.core.calls import Call, Job
+from agentweb.core.redaction import MASK
+from agentweb.core.schema import Output, Typed
+from devices.fleet.phone import Observation
+from devices.logcat.log_tail import LogTail
+from traces.masking import secrets_of
+from traces.models import Step, Trace
+from traces.recording import backlog
+from traces.recording.trees import TreeStore
+from traces.store import files
+
+logger = logging.getLogger(__name__)
+
+LARGEST_REPLY_IN_A_ROW = 8000
+_MOST_LOG_LINES_A_STEP = 2000
+
+
+@dataclass(frozen=True)
+class KeptIf:
+    """Marks the values of a `Typed` field that hold no secret, and that a replay needs."""
+
+    pattern: str
+
+
+@dataclass
+class Witnessed:
+    """What a command saw of the screen. Frames are masked JPEGs, and are taken only for a started trace."""
+
+    before: Observation | None = None
+    after: Observation | None = None
+    before_frame: bytes | None = None
+    after_frame: bytes | None = None
+    origins: dict[str, list[str]] = field(default_factory=dict)
+    typed_secret: bool = False
+
+
+def group_of(trace_id: int) -> str:
+    return f"trace.{trace_id}"
+
+
+def _request_of(job: Job) -> dict[str, Any]:
+    """What a check looks for is not typed text, and a replay needs it."""
+    fields = job.args.model_dump(mode="json", exclude_defaults=True)
+    fields.pop("session_id", None)
+    for name in () if job.command.is_check else job.command.typed_fields & fields.keys():
+        markers = job.command.input_type.model_fields[name].metadata
+        if not any(isinstance(it, KeptIf) and re.fullmatch(it.pattern, fields[name]) for it in markers):
+            fields[name] = MASK
+    return fields
+
+
+def _reply_of(output: Output) -> dict[str, Any]:
+    left_out: dict[str, Any] = {"elements": True, "diff": {"elements"}, "diagnostic_id": True}
+    reply = output.model_dump(mode="json", exclude=left_out)
+    return reply | dict.fromkeys(reply.keys() & _typed_keys(type(output)), MASK)
+
+
+@cache
+def _typed_keys(output_type: type[Output]) -> frozenset[str]:
+    fields = output_type.model_fields.items()
+    return frozenset(each.serialization_alias or name for name, each in fields if Typed() in each.metadata)
+
+
+def _warn(output: Output, warning: str) -> None:
+    output.warning = f"{output.warning or ''} {warning}".lstrip()
+
+
+class Recorder:
+    """One session's history, on the worker that owns its device."""
+
+    def __init__(self, trace_id: int) -> None:
+        self.trace = Trace.objects.get(pk=trace_id)
+        self.secrets = secrets_of(self.trace.device_id or 0)
+        self.started = self.trace.parts.filter(stopped_at=None).first()
+        # Set while a started trace follows the device's log.
+        self.log: LogTail | None = None
+        self.lock = threading.RLock()
+        self.last_number: int = self.trace.steps.aggregate(last=Max("number"))["last"] or 0
+        self._last_step: Step | None = None
+        self._its_log: list[str] = []
+        self.keep_tree = TreeStore(self.secrets).keep
+
+    def trace_with(self, step: Step) -> Trace:
+        """The started trace if the step is in it, and else the session's history."""
+        started = self.started
+        return started if started and step.number >= started.first_number else self.trace
+
+    def prepare(self, call: Call, output: Output, seen: Witnessed) -> Step:
+        """The step for a command, with its files stored and its row not yet written."""
+        job = call.job
+        step = Step(
+            diagnostic_id=job.diagnostic_id,
+            actor_id=call.caller.user_id,
+            actor_name=call.caller.name,
+            in_browser=call.caller.in_browser,
+            command=job.command.name,
+            method=job.command.method,
+            route=job.command.route,
+            request=self.secrets.mask_json(_request_of(job)),
+            headline=self.secrets.mask(output.headline())[:500],
+            error_code=output.error.code if output.error else "",
+            http_status=output.http_status(),
+            exit_code=output.exit_code(),
+            crashed=bool(output.crashes),
+            typed_secret=seen.typed_secret,
+            touches=output.touches(),
+            origins=seen.origins,
+            # The reply's own figure leaves out the time for pictures taken afterwards.
+            elapsed_ms=getattr(output, "elapsed_ms", 0) or call.elapsed_ms(),
+        )
+        try:
+            self._keep_files(step, seen)
+        except Exception:
+            logger.exception("The files of step %s were not stored", job.diagnostic_id)
+            _warn(output, "This step is recorded without its screens, which could not be stored.")
+        return step
+
+    def _keep_files(self, step: Step, seen: Witnessed) -> None:
+        if seen.before:
+            step.before_dump_file, step.before_windows_file, _ = self.keep_tree(seen.before)
+        if seen.after:
+            step.after_dump_file, step.after_windows_file, _ = self.keep_tree(seen.after)
+        step.before_frame_file = files.put(seen.before_frame, "jpg") if seen.before_frame else ""
+        step.after_frame_file = files.put(seen.after_frame, "jpg") if seen.after_frame else ""
+
+    def write(self, step: Step, output: Output) -> None:
+        """Runs before the reply is sent, so a step that was answered survives a crash."""
+        try:
+            self.add(step, _reply_of(output))
+        except backlog.PostponedError:
+            _warn(output, "This step is not recorded yet. It will be when the database takes it.")
+
+    def add(self, step: Step, reply: dict[str, Any]) -> None:
+        reply = self.secrets.mask_json(reply)
+        encoded = json.dumps(reply)
+        step.reply_file = _text_file(encoded) if len(encoded) > LARGEST_REPLY_IN_A_ROW else ""
+        step.reply = None if step.reply_file else reply
+        with self.lock:
+            # A number is never used again, since an insert that fails may yet have gone through.
+            self.last_number += 1
+            step.trace, step.number = self.trace, self.last_number
+            self._its_log, self._last_step = [], step
+            step.log_file = self._store_new_log_lines()
+            backlog.write(step)
+        events.hint(group_of(self.trace.pk), "step.recorded")
+
+    def catch_up_on_log(self) -> None:
+        """What a step set off is often logged after its reply, and before the next step begins."""
+        with self.lock:
+            step, started = self._last_step, self.started
+            is_traced = step and started and step.number >= started.first_number
+            if step and is_traced and (name := self._store_new_log_lines()):
+                Step.objects.filter(pk=step.pk).update(log_file=name)
+
+    def _store_new_log_lines(self) -> str:
+        lines = self.log.take() if self.log else []
+        room = _MOST_LOG_LINES_A_STEP - len(self._its_log)
+        if not lines or room <= 0:
+            return ""
+        self._its_log += map(self.secrets.mask_log_line, lines[:room])
+        if len(lines) >= room:
+            self._its_log.append("--------- this step's further lines are left out")
+        return _text_file("\n".join([*self._its_log, ""]))
+
+
+def _text_file(text: str) -> str:
+    """Empty if it cannot be stored, which must not cost its step."""
+    try:
+        return files.put(text.encode(errors="replace"), "txt")
+    except Exception:
+        logger.exception("A step's file was not stored")
+        return ""
+
+
+_recorders: dict[int, Recorder] = {}
+_opening = threading.Lock()
+
+
+def recorder_of(trace_id: int) -> Recorder:
+    with _opening:
+        if trace_id not in _recorders:
+            _recorders[trace_id] = Recorder(trace_id)
+        return _recorders[trace_id]
+
+
+def open_recorders() -> list[Recorder]:
+    return list(_recorders.values())
+
+
+def forget(trace_id: int) -> None:
+    _recorders.pop(trace_id, None)
+
+
+def record(trace_id: int, call: Call, output: Output, seen: Witnessed) -> None:
+    recorder = recorder_of(trace_id)
+    recorder.write(recorder.prepare(call, output, seen), output)
+
+
+def record_event(trace_id: int, name: str, headline: str, details: dict[str, Any]) -> None:
+    """For what happens between commands. A full disk must not end the thread that reports it."""
+    try:
+        recorder = recorder_of(trace_id)
+        with suppress(backlog.PostponedError):
+            recorder.add(Step(command=name, headline=recorder.secrets.mask(headline)[:500]), details)
+    except Exception:
+        logger.exception("The event %s was not recorded", name)
+
+
+def step_json(step: Step) -> dict[str, Any]:
+    """As a session's timeline shows it."""
+    return {
+        "id": step.pk,
+        "number": step.number,
+        "diagnostic_id": step.diagnostic_id,
+        "actor": step.actor_name,
+        "in_browser": step.in_browser,
+        "command": step.command,
+        "request": step.request,
+        "headline": step.headline,
+        "error_code": step.error_code,
+        "exit_code": int(step.exit_code),
+        "touches": [list(touch) for touch in step.touches],
+        "elapsed_ms": step.elapsed_ms,
+        "finished_at": step.finished_at.isoformat(),
+    }

@@ -1,0 +1,110 @@
+"""A trace's steps with their files, whether they come from the database or from an archive."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from agentweb.core.errors import CommandError
+from agentweb.core.verdicts import ExitCode
+from devices.fleet.phone import Observation
+from devices.screen import Listing, Screen
+from traces.models import Bundle, Step, Trace
+from traces.store import files
+
+Read = Callable[[str], bytes]
+
+
+@dataclass
+class Story:
+    """From an archive, nothing here is saved yet."""
+
+    trace: Trace
+    steps: list[Step]
+    read: Read = files.get
+    bundles: list[Bundle] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, trace: Trace) -> "Story":
+        steps = list(trace.all_steps())
+        numbers = (steps[0].number, steps[-1].number) if steps else (0, 0)
+        within = Bundle.objects.filter(step__trace_id=trace.root_id, step__number__range=numbers)
+        return cls(trace, steps, bundles=list(within.select_related("step").order_by("pk")))
+
+    def place_of(self, step: Step) -> int:
+        return self.trace.place_of(step.number)
+
+    def first_failure(self) -> Step | None:
+        """A step with a bundle says more than a refusal that the agent got past."""
+        with_bundle = [bundle.step for bundle in self.bundles if bundle.kind != Bundle.Kind.REQUESTED]
+        return next(iter(with_bundle), None) or next(filter(has_failed, self.steps), None)
+
+
+def has_failed(step: Step) -> bool:
+    return step.crashed or step.exit_code != ExitCode.DONE
+
+
+def outcome_of(exit_code: int, crashed: bool) -> str:
+    if crashed:
+        return "crashed"
+    return (
+        "done"
+        if exit_code == ExitCode.DONE
+        else "undetermined"
+        if exit_code == ExitCode.UNDETERMINED
+        else "failed"
+    )
+
+
+def reply_of(step: Step, read: Read = files.get) -> dict[str, Any]:
+    try:
+        reply = json.loads(read(step.reply_file)) if step.reply_file else step.reply
+    except (CommandError, ValueError, RecursionError):
+        return {}
+    return reply if isinstance(reply, dict) else {}
+
+
+def error_of(step: Step, read: Read = files.get) -> dict[str, Any] | None:
+    error = reply_of(step, read).get("error") if step.error_code else None
+    return error if isinstance(error, dict) else None
+
+
+def text_of(name: str, read: Read = files.get) -> str:
+    return read(name).decode(errors="replace") if name else ""
+
+
+@lru_cache(maxsize=32)
+def _screen(dump: str, window_text: str) -> Screen:
+    return Observation.of(dump, window_text).screen
+
+
+def screen_of(tree_files: tuple[str, str] | None, read: Read = files.get) -> Screen | None:
+    """None too if the files are gone or cannot be read, as those of a foreign archive may be."""
+    try:
+        return _screen(*(text_of(name, read) for name in tree_files)) if tree_files else None
+    except CommandError:
+        return None
+
+
+def last_screen_of(step: Step, read: Read = files.get) -> Screen | None:
+    return screen_of(step.tree_files("after") or step.tree_files("before"), read)
+
+
+def screen_lines(screen: Screen | None) -> list[str]:
+    """As a snapshot shows it, without the system bar, and without refs, which would mean nothing now."""
+    if screen is None:
+        return []
+    lines = [line for line in Listing(screen, 0).lines if not line.labels]
+    return [
+        f"{screen.package}/{screen.activity or ''}",
+        *(f"{' ' * line.indent}{line.body}" for line in lines),
+    ]
+
+
+def target_of(request: dict[str, Any]) -> str:
+    """The part of a request that says what it was about."""
+    if isinstance(filters := request.get("selector"), dict) and not request.get("ref"):
+        return " ".join(f"{key}:{value}" for key, value in filters.items())
+    names = ("ref", "direction", "package", "activity", "uri", "text", "state")
+    return next((str(request[name]) for name in names if request.get(name)), "")

@@ -1,0 +1,1 @@
+"""Files stored by content, with their uploads and downloads."""

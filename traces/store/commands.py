@@ -1,0 +1,48 @@
+"""`artifact get`."""
+
+from typing import Annotated
+
+from pydantic import PrivateAttr
+
+from agentweb.core.calls import Call
+from agentweb.core.permissions import Role
+from agentweb.core.schema import Input, Output, Positional
+from agentweb.core.table import Where, command
+from traces.store import files
+from traces.store.access import require_readable
+from traces.store.downloads import TO_BE_STREAMED, media_type_of
+
+_LARGEST_IN_A_REPLY = 1 << 20
+
+
+class DownloadInput(Input):
+    file: Annotated[str, Positional()]
+    """The `file` field of an earlier reply."""
+
+
+class Download(Output):
+    """The file's bytes."""
+
+    _document: tuple[str, bytes] = PrivateAttr()
+
+    def document(self) -> tuple[str, bytes]:
+        return self._document
+
+
+@command(
+    "artifact get",
+    "/artifacts/file/{file}",
+    method="GET",
+    where=Where.WEB,
+    role=Role.VIEWER,
+    cli_runs="transfer:get",
+)
+def download(call: Call, args: DownloadInput) -> Download:
+    """Write a stored file, such as a screenshot, to standard output."""
+    require_readable(call.caller, args.file)
+    reply = Download()
+    if files.size(args.file) > _LARGEST_IN_A_REPLY:
+        reply._document = TO_BE_STREAMED, args.file.encode()
+    else:
+        reply._document = media_type_of(args.file), files.get(args.file)
+    return reply

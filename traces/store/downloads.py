@@ -1,0 +1,47 @@
+"""Stored files on their way to a caller."""
+
+import shutil
+
+from agentweb.core.errors import CommandError
+from agentweb.core.local_files import TransferCode, destination, unpack_folder, writing_whole
+from agentweb.core.permissions import Caller
+from traces.store import files
+from traces.store.uploads import local_path
+
+# A reply of this type holds only a file's name. REST sends the file in its place.
+TO_BE_STREAMED = "application/vnd.agentweb.stored"
+# A browser must never run what came from a device, so markup is text and anything unknown is a download.
+_MEDIA_TYPES = {
+    "png": "image/png",
+    "jpg": "image/jpeg",
+    "jpeg": "image/jpeg",
+    "webp": "image/webp",
+    "mp4": "video/mp4",
+    "json": "application/json",
+    "zip": "application/zip",
+    **dict.fromkeys(("xml", "txt", "log", "md", "html"), "text/plain; charset=utf-8"),
+}
+
+
+def media_type_of(name: str) -> str:
+    return _MEDIA_TYPES.get(name.rpartition(".")[2], "application/octet-stream")
+
+
+def save_copy(caller: Caller, file: str, given: str, name: str, *, is_folder: bool = False) -> str:
+    """Serves a `SaveAs` field that reached the server. Returns the path that was written."""
+    local_path(caller, given)
+    try:
+        target = destination(given, name)
+        with files.opened(file) as content:
+            if is_folder:
+                unpack_folder(content, target)
+            else:
+                with writing_whole(target) as copy:
+                    shutil.copyfileobj(content, copy)
+    except OSError as fault:
+        raise CommandError(
+            TransferCode.CANNOT_WRITE,
+            f"{given[:300]!r} cannot be written: {fault.strerror}.",
+            f"The file is kept. Fetch it with `agentweb artifact get {file} > FILE`.",
+        ) from None
+    return str(target)
