@@ -1,12 +1,23 @@
 """The screen model: dumps, snapshots, refs, selectors and hit testing, as pure functions."""
 
-from .checks import Presence, compare_typed, presence, text_presence
+from .checks import Presence, compare_typed, content_of, presence, text_presence
 from .diffing import Diff, diff
 from .doubts import Unreliable
 from .dump import DUMP_DEPTH, MAX_DUMP_BYTES, MAX_NODES
 from .elements import Element
 from .geometry import Rect
-from .hit_testing import Aim, aim, free_area, is_hittable, node_at, receiver, require_reliable, scroller_of
+from .hit_testing import (
+    Aim,
+    aim,
+    free_area,
+    is_hittable,
+    node_at,
+    out_of_reach,
+    point_within,
+    receiver,
+    require_reliable,
+    scroller_of,
+)
 from .identity import relocate
 from .listing import Listing, Mode
 from .matching import find_all
@@ -16,6 +27,7 @@ from .screen import Screen, read_screen
 from .selectors import FILTER_KEYS, KEYS, Point, Ref, Selector, Target, parse_target, selector_from_filters
 from .suggestions import suggest_selectors
 from .twins import TwinGuard, find_twins
+from .visibility import Visibility, tree_visibility, visibility
 from .wording import quote
 
 __all__ = [
@@ -41,15 +53,19 @@ __all__ = [
     "Target",
     "TwinGuard",
     "Unreliable",
+    "Visibility",
     "aim",
     "compare_typed",
+    "content_of",
     "diff",
     "find_all",
     "find_twins",
     "free_area",
     "is_hittable",
     "node_at",
+    "out_of_reach",
     "parse_target",
+    "point_within",
     "presence",
     "quote",
     "read_screen",
@@ -61,4 +77,6 @@ __all__ = [
     "selector_from_filters",
     "suggest_selectors",
     "text_presence",
+    "tree_visibility",
+    "visibility",
 ]

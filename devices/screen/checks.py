@@ -13,6 +13,7 @@ from .resolving import candidate_line, describe_candidates, emoji_caveat, origin
 from .screen import Screen
 from .selectors import Point, Ref, Selector, Target, selector_from_filters
 from .suggestions import nearest
+from .visibility import visibility
 from .wording import as_dumped
 
 _OPAQUE = "a WebView on the screen does not expose its content"
@@ -21,7 +22,7 @@ _MAY_MEAN_EMOJI = re.compile(r"\\[pPuUxN]|[\U00010000-\U0010ffff]")
 
 @dataclass(frozen=True, slots=True)
 class Presence:
-    """`found` is None when the screen cannot show either way; `reason` then says why."""
+    """`found` is None when the screen cannot show either way; `reason` says why, or what hides a match."""
 
     found: bool | None
     reason: str | None = None
@@ -57,7 +58,7 @@ def presence(screen: Screen, target: Target | Selector, origins: Mapping[int, Li
 
 
 def text_presence(screen: Screen, text: str) -> Presence:
-    """Whether a text of the app contains `text`. Case matters, and descriptions do not count."""
+    """Whether a text, a description or a hint in the app contains `text`. Case matters."""
     return presence(screen, selector_from_filters({"textContains": text}), {})
 
 
@@ -65,27 +66,42 @@ def _ref_presence(screen: Screen, ref: Ref, origins: Mapping[int, Listing]) -> P
     origin, was = origin_of(ref, origins)
     node, gone, why, _ = sight_ref(origin, was, screen)
     if node:
-        return Presence(True, nodes=[node])
+        answer = _presence_of(screen, [node])
+        return Presence(None, screen.doubt) if answer.found is False and screen.doubt else answer
     in_webview = any(around.role == "webview" for around in was.ancestors())
     doubt = screen.doubt or (_OPAQUE if in_webview and screen.opaque_webviews else None)
     return Presence(False if gone and not doubt else None, doubt or f"{ref} was {was.describe()}, but {why}")
 
 
 def _selector_presence(screen: Screen, selector: Selector) -> Presence:
-    nodes = find_all(screen, selector)
-    if not nodes:
+    matched = _presence_of(screen, find_all(screen, selector))
+    if matched.found is None:
+        return matched
+    if not (nodes := matched.nodes):
 
         def find_nearest() -> list[str]:
             return [candidate_line(c) for c in describe_candidates(screen, nearest(screen, selector), {})]
 
         doubt = screen.doubt or _unreadable_text(screen, selector)
-        return Presence(None if doubt else False, doubt, [], find_nearest)
+        covered = matched.reason or _presence_of(screen, find_all(screen, selector, hidden=True)[:1]).reason
+        return Presence(None if doubt else False, doubt or covered, [], find_nearest)
     caveats = [emoji_caveat(selector, node) for node in nodes]
     if not all(caveats):
         return Presence(True, nodes=nodes)
     # Dots with nothing else to go by could be any emoji, or just dots.
     has_more = any(character.isalnum() for term in selector.wording for character in as_dumped(term.value))
     return Presence(True if has_more else None, caveats[0], nodes)
+
+
+def _presence_of(screen: Screen, nodes: list[Node]) -> Presence:
+    """Present if a person could see one of these nodes, and absent if they could see none."""
+    states = [(node, visibility(screen, node)) for node in nodes]
+    if seen := [node for node, found in states if found.seen]:
+        return Presence(True, nodes=seen)
+    if not states:
+        return Presence(False)
+    node, found = max(states, key=lambda entry: entry[1].seen is None)
+    return Presence(found.seen, f"{node.describe()} is in the tree, but {found.explain()}")
 
 
 def _unreadable_text(screen: Screen, selector: Selector) -> str | None:
@@ -107,6 +123,15 @@ def _unreadable_text(screen: Screen, selector: Selector) -> str | None:
     if not is_ascii and "\ufffd" in shown:
         return "some characters on the screen were lost in the dump"
     return None
+
+
+def content_of(screen: Screen, field: Node) -> str | None:
+    """What a field holds, or None if its text may be a placeholder and no picture tells."""
+    if not field.may_show_hint:
+        return field.value
+    is_grey = screen.pixels.is_grey(field.bounds) if screen.pixels else None
+    # A disabled field is grey whatever it holds.
+    return None if is_grey is None or (is_grey and not field.enabled) else "" if is_grey else field.text
 
 
 def compare_typed(wanted: str, node: Node) -> Literal["exact", "changed", "unverifiable"]:

@@ -5,7 +5,17 @@ from typing import NamedTuple
 
 from devices.parsers.windows import WindowState
 
+from .geometry import Rect
 from .node import Kind, Layer
+
+_POPUP_TYPES = (
+    "APPLICATION_PANEL",
+    "APPLICATION_SUB_PANEL",
+    "APPLICATION_ABOVE_SUB_PANEL",
+    "1005",
+    "APPLICATION_ATTACHED_DIALOG",
+)
+_HANDLES_PER_DISPLAY = 6
 
 
 class Unreliable(NamedTuple):
@@ -56,4 +66,29 @@ def why_incomplete(cut: str | None, windows: WindowState | None, layers: list[La
     for layer in content:
         if layer.is_blank and (layer.is_dialog if not focus else layer.window is focus) and layer.title:
             return f"{layer.describe()} is in front, but its content is not in the tree"
+    return _missing_popup(windows, content) or _misplaced_web_page(content)
+
+
+def _missing_popup(windows: WindowState | None, content: list[Layer]) -> str | None:
+    """A menu, a list of suggestions or a tooltip that does not take the focus may be left out of a dump."""
+    read = {layer.window for layer in content if layer.nodes}
+    for window in windows.windows if windows else ():
+        if window in read and window.touch_modal:
+            break
+        if window.visible and window.type in _POPUP_TYPES and window not in read and window.frame:
+            frame, page = (
+                Rect(*window.frame),
+                max(layer.root.bounds.thickness for layer in content if layer.nodes),
+            )
+            # The handles of a text cursor are popups too.
+            if frame.area and max(frame.width, frame.height) * _HANDLES_PER_DISPLAY > page:
+                return f"a popup at {frame} is showing, but its content is not in the tree"
+    return None
+
+
+def _misplaced_web_page(content: list[Layer]) -> str | None:
+    """A WebView that was laid out while out of view can go on reporting its whole page as out of view."""
+    for node in (node for layer in content for node in layer.nodes if node.role == "webview"):
+        if node.children and node.bounds.thickness < 0 and node.parent and node.parent.visible:
+            return "a WebView reports no place on the screen for its page"
     return None

@@ -3,17 +3,22 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from .node import Node
+from .node import Kind, Layer, Node
+from .screen import Screen
+from .visibility import State, tree_visibility
 
 
 @dataclass(eq=False, slots=True)
 class Element:
     """`texts` are the nodes inside a control whose words it shows as its own."""
 
+    screen: Screen
     node: Node
     parent: "Element | None"
     texts: list[Node] = field(default_factory=list)
     ref: str = ""
+    # A list's cell, or an icon in a control, that takes taps without the dump saying so.
+    is_implied_control: bool = False
 
     @property
     def role(self) -> str:
@@ -22,6 +27,16 @@ class Element:
     @property
     def label(self) -> str | None:
         return self.node.label or (self.node.shown_text if self.node.editable else "") or None
+
+    @property
+    def obstacle(self) -> str:
+        """The word for what keeps it from a person, if anything does."""
+        found = tree_visibility(self.screen, self.node)
+        if found.state is State.VISIBLE:
+            return "covered" if self.node.tappable and not found.reachable else ""
+        if isinstance(found.cover, Layer) and found.cover.kind is Kind.KEYBOARD:
+            return "under-keyboard"
+        return {State.OFF_SCREEN: "off-screen", State.DOUBTFUL: "maybe-covered"}.get(found.state, "covered")
 
     def is_within(self, scope: Node) -> bool:
         return scope.contains(self.node) or any(map(scope.contains, self.texts))
@@ -49,7 +64,9 @@ class Element:
             },
         }
         if node.editable:
-            element["value"] = node.shown_text if node.value else ""
+            element["value"] = None if node.may_show_hint else node.shown_text if node.value else ""
+        if obstacle := self.obstacle:
+            element["obstacle"] = obstacle
         inner = dict.fromkeys(words for text in self.texts for words in (text.desc, text.shown_text))
         if texts := [words for words in inner if words.strip() and words != element["label"]]:
             element["texts"] = texts

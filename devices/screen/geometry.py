@@ -1,7 +1,14 @@
 """Rectangles in display pixels. The right and bottom edges lie outside, as on Android."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Generic, NamedTuple, TypeVar
+
+Item = TypeVar("Item")
+
+_BANDS = 16
+# Bounds the work where thousands of views lie in one place.
+_MAX_PER_BAND = 100
 
 
 class Rect(NamedTuple):
@@ -83,3 +90,40 @@ def subtract(pieces: Iterable[Rect], hole: Rect) -> list[Rect]:
         )
         rest.extend(part for part in around if part.area)
     return rest
+
+
+def hull(boxes: Iterable[Rect]) -> Rect:
+    """The smallest rectangle around them all."""
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return Rect(min(lefts), min(tops), max(rights), max(bottoms))
+
+
+class Grid(Generic[Item]):
+    """Ranked items, filed under horizontal bands so that those at a place are found without a full scan."""
+
+    def __init__(self, area: Rect, entries: list[tuple[int, Rect, Item]]) -> None:
+        self._top, self._band_height = area.top, max(area.height, 0) // _BANDS + 1
+        self._bands: list[list[tuple[int, Rect, Item]]] = [[] for _ in range(_BANDS)]
+        for entry in sorted(entries, key=itemgetter(0), reverse=True):
+            if entry[1].area:
+                for band in self._bands_at(entry[1]):
+                    band.append(entry)
+
+    def _bands_at(self, box: Rect) -> list[list[tuple[int, Rect, Item]]]:
+        first = (box[1] - self._top) // self._band_height
+        last = (box[3] - 1 - self._top) // self._band_height
+        return self._bands[0 if first < 0 else min(first, _BANDS - 1) : 1 if last < 0 else last + 1]
+
+    def at(self, area: Rect, least_rank: int) -> list[Item]:
+        """The items of at least this rank that overlap `area`."""
+        found: dict[int, Item] = {}
+        left, top, right, bottom = area
+        for band in self._bands_at(area):
+            room = _MAX_PER_BAND
+            for rank, box, item in band:
+                if rank < least_rank or not room:
+                    break
+                if box[1] < bottom and top < box[3] and box[0] < right and left < box[2]:
+                    found[id(item)] = item
+                    room -= 1
+        return list(found.values())

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from agentweb.core.errors import Code, CommandError
 
-from .geometry import Rect, subtract
+from .geometry import Rect
 from .node import Kind, Layer, Node
 from .screen import Screen
+from .visibility import State, Visibility, tree_visibility, visibility, without
 
-# A gap thinner than this between two covers is a rounding error, not a place to touch.
-_MIN_GAP_PX = 4
 # About 15 dp on a phone: what is thinner at a list's edge is too little of a row to trust.
 _SLIVERS_PER_DISPLAY = 27
 _STAND_IN_SHARE = 0.85
@@ -23,46 +22,72 @@ class Aim(NamedTuple):
     clipped_by: Node | None = None
 
 
-class _Cover(NamedTuple):
-    bounds: Rect
-    by: Layer | Node
+def aim(screen: Screen, node: Node, at: tuple[float, float] | None = None) -> Aim:
+    """A point whose touch reaches `node`, or the control that it is part of. Raises BLOCKED_INPUT.
 
-
-def aim(screen: Screen, node: Node) -> Aim:
-    """A point whose touch reaches `node`, or the control that it is part of. Raises BLOCKED_INPUT."""
+    `at` asks for one point, as shares of the node's width and height.
+    """
     require_reliable(screen)
-    if not node.tappable:
+    if not node.tappable and not at:
         node = _stand_in(node, _WRAPPED_CONTROL_SHARE) or node
     control = receiver(node)
-    area = _on_screen(screen, node)
-    covers = _windows_over(screen, node.layer, area) + _elements_over(screen, node, area)
-    pieces = _uncovered(node, area, covers)
-    if not node.enabled or (control and not control.enabled):
+    found = _reach(screen, node)
+    if node.refuses_taps or (control and control.refuses_taps):
         raise _blocked(node, "disabled", "it is disabled", "Do what the app needs to enable it first.")
 
     inner = [
-        _Cover(other.bounds, other)
-        for other in node.subtree()[1:]
-        if other.tappable and other.visible and node.role != "webview"
+        other for other in node.subtree()[1:] if other.tappable and other.visible and node.role != "webview"
     ]
-    free = _without(pieces, inner, area)
+    free = without(found.reachable, (other.bounds for other in inner))
+    if at:
+        return _aim_at(screen, node, at, free)
     if not free:
         if stand_in := _stand_in(node, _STAND_IN_SHARE):
             return aim(screen, stand_in)
         raise _filled_by_controls(node, inner)
 
     # A view gets no touch outside its parent, although it may be drawn and reported there.
+    area = found.area
     held = reduce(Rect.clip, (around.bounds for around in node.ancestors() if around.visible), area)
-    if inside := _without([piece.clip(held) for piece in free if piece.overlaps(held)], [], area):
+    inside = [piece.clip(held) for piece in free if piece.clip(held).thickness >= min(4, area.thickness)]
+    if inside:
         area, free = held, inside
 
     x, y = area.center
     best = max(free, key=lambda piece: (piece.thickness, piece.area))
     margin = best.thickness // 4
-    middle = Rect(x - margin, y - margin, x + margin + 1, y + margin + 1)
-    if any(cover.bounds.overlaps(middle) for cover in (*covers, *inner)):
+    middle = Rect(x - margin, y - margin, x + margin + 1, y + margin + 1).clip(area)
+    if sum(piece.clip(middle).area for piece in free) < middle.area:
         x, y = best.center
-    return Aim(x, y, _clipping_list(screen, control or node, pieces))
+    return Aim(x, y, _clipping_list(screen, control or node, found.reachable))
+
+
+def point_within(node: Node, at: tuple[float, float]) -> tuple[int, int]:
+    left, top, _, _ = box = node.bounds
+    return left + round(at[0] * (box.width - 1)), top + round(at[1] * (box.height - 1))
+
+
+def _aim_at(screen: Screen, node: Node, at: tuple[float, float], free: list[Rect]) -> Aim:
+    x, y = point_within(node, at)
+    if any(piece.holds(x, y) for piece in free):
+        return Aim(x, y)
+    other = node_at(screen, x, y)
+    there = other.describe() if other and other is not node else "something else"
+    raise _blocked(node, "covered", f"{there} is at that point of it", "Choose another point, or tap that.")
+
+
+def _reach(screen: Screen, node: Node) -> Visibility:
+    """The visibility of a node that a touch can get to. Raises BLOCKED_INPUT for any other."""
+    found = visibility(screen, node)
+    if not found.reachable:
+        raise out_of_reach(node, found)
+    own = node.layer
+    if other := own.confused_with:
+        why = f"{other.describe()} has the same frame, and Android does not say which is in front"
+        raise _blocked(node, "covered", why, "Check a screenshot, then use `--force`.", **_facts(other))
+    if own.window and not own.window.touchable:
+        raise _blocked(node, "untouchable", "its window takes no touches", "Wait for the app.", **_facts(own))
+    return found
 
 
 def require_reliable(screen: Screen) -> None:
@@ -85,9 +110,7 @@ def free_area(screen: Screen, node: Node | None = None) -> Rect:
     """The largest uncovered part of a container, or of the display, for a swipe. Raises BLOCKED_INPUT."""
     require_reliable(screen)
     if node is not None:
-        area = _on_screen(screen, node)
-        covers = _windows_over(screen, node.layer, area) + _elements_over(screen, node, area)
-        return max(_uncovered(node, area, covers), key=lambda piece: piece.area)
+        return max(_reach(screen, node).reachable, key=lambda piece: piece.area)
 
     front = next((layer for layer in screen.content if layer.modal_reach or not layer.is_blank), None)
     if front and front.is_dialog and (front.is_error_dialog or not front.nodes):
@@ -97,7 +120,7 @@ def free_area(screen: Screen, node: Node | None = None) -> Rect:
     in_dialog = front and front.is_dialog and front.modal_reach
     area = front.root.bounds.clip(screen.bounds) if front and in_dialog else screen.bounds
     chrome = [layer for layer in screen.layers if layer.kind is not Kind.CONTENT]
-    pieces = _without([area], [_Cover(box, layer) for layer in chrome for box in layer.region], area)
+    pieces = without([area], (box for layer in chrome for box in layer.region))
     return max(pieces, key=lambda piece: piece.area, default=area)
 
 
@@ -106,6 +129,7 @@ def node_at(screen: Screen, x: int, y: int) -> Node | None:
     for layer in screen.layers:
         if any(box.holds(x, y) for box in layer.region):
             here = [node for node in layer.nodes if node.visible and node.bounds.holds(x, y)]
+            here = [node for node in here if tree_visibility(screen, node).seen is not False] or here
             telling = [node for node in here if node.tappable or node.scrollable or node.text or node.desc]
             return max(telling or here, key=lambda node: layer.paint_order[node.index], default=None)
         if layer.modal_reach and layer.modal_reach.holds(x, y):
@@ -122,16 +146,9 @@ def scroller_of(node: Node) -> Node | None:
     return next((around for around in node.ancestors() if around.scrollable), None)
 
 
-def window_in_the_way(screen: Screen, node: Node) -> Layer | None:
-    """The window that keeps every touch from `node`, if one does."""
-    covers = _windows_over(screen, node.layer, node.bounds)
-    by = next((cover.by for cover in covers if cover.bounds.encloses(node.bounds)), None)
-    return by if isinstance(by, Layer) else None
-
-
 def _stand_in(node: Node, share: float) -> Node | None:
     """The innermost control that fills `node` and says nothing else, so that a person sees the two as one."""
-    if node.is_collection or node.role == "webview":
+    if (node.is_collection and (node.scrollable or len(node.children) > 1)) or node.role == "webview":
         return None
     needed = share * node.bounds.area
     filling = [
@@ -141,76 +158,6 @@ def _stand_in(node: Node, share: float) -> Node | None:
     ]
     labels = {control.label for control in (node, *filling) if control.tappable} - {""}
     return filling[-1] if filling and len(labels) < 2 else None
-
-
-def _on_screen(screen: Screen, node: Node) -> Rect:
-    area = node.bounds.clip(screen.bounds)
-    for around in node.ancestors():
-        if around.is_collection and around.visible:
-            area = area.clip(around.bounds)
-    if not node.visible or not area.area:
-        raise _blocked(node, "off_screen", "it is off screen", "Bring it into view with `action scroll-to`.")
-    return area
-
-
-def _windows_over(screen: Screen, own: Layer, area: Rect) -> list[_Cover]:
-    covers = []
-    for layer in screen.layers:
-        if layer is own:
-            break
-        boxes = [layer.modal_reach] if layer.modal_reach else layer.region
-        covers += [_Cover(box, layer) for box in boxes if box.overlaps(area)]
-    if own.confused_with:
-        covers.append(_Cover(area, own.confused_with))
-    if own.window and not own.window.touchable:
-        covers.append(_Cover(area, own))
-    return covers
-
-
-def _elements_over(screen: Screen, node: Node, area: Rect) -> list[_Cover]:
-    layer = node.layer
-    rivals = [
-        other
-        for other in layer.touch_takers
-        if other.bounds.overlaps(area) and not other.contains(node) and not node.contains(other)
-    ]
-    return [
-        _Cover(other.bounds, other)
-        for other in rivals
-        if lies_over(other, node) and not _is_touch_surface_of(screen, other, node)
-    ]
-
-
-def lies_over(other: Node, node: Node) -> bool:
-    order = node.layer.paint_order
-    return order[other.index] > order[node.index]
-
-
-def _is_touch_surface_of(screen: Screen, other: Node, node: Node) -> bool:
-    """Some rows lay one blank, clickable view over their texts, to take the taps meant for them."""
-    return (
-        other.parent is not None
-        and other.parent.contains(node)
-        and other.bounds.likeness(other.parent.bounds) > _STAND_IN_SHARE
-        and other.bounds.area < screen.bounds.area / 4
-        and not node.layer.labels.within(other)
-        and receiver(node) is None
-    )
-
-
-def _without(pieces: list[Rect], covers: list[_Cover], area: Rect) -> list[Rect]:
-    for cover in covers:
-        pieces = subtract(pieces, cover.bounds)
-    return [piece for piece in pieces if piece.thickness >= min(_MIN_GAP_PX, area.thickness)]
-
-
-def _uncovered(node: Node, area: Rect, covers: list[_Cover]) -> list[Rect]:
-    pieces = _without([area], covers, area)
-    if pieces:
-        return pieces
-    # Windows come first, so of several that hide it all the top one is named.
-    by = max(covers, key=lambda cover: cover.bounds.clip(area).area).by
-    raise _covered(node, by)
 
 
 def _clipping_list(screen: Screen, control: Node, pieces: list[Rect]) -> Node | None:
@@ -230,16 +177,17 @@ def _clipping_list(screen: Screen, control: Node, pieces: list[Rect]) -> Node | 
 _ANSWER_IT = "Answer or dismiss it first; `ui snapshot` shows what it offers."
 
 
-def _covered(node: Node, by: Layer | Node) -> CommandError:
+def out_of_reach(node: Node, found: Visibility) -> CommandError:
+    """The refusal for a node that no touch gets to."""
+    by = found.cover
+    if by is None:
+        return _blocked(node, "off_screen", "it is off screen", "Bring it into view with `action scroll-to`.")
     if isinstance(by, Node):
         hint = "Close what covers it, or scroll it clear. `--force` taps there anyway."
-        return _blocked(node, "covered", f"{by.describe()} covers it", hint, covered_by=by.describe())
-    facts = {"covered_by": by.describe(), "package": by.package or None}
-    if by is node.layer:
-        return _blocked(node, "untouchable", "its window takes no touches", "Wait for the app.", **facts)
-    if by is node.layer.confused_with:
-        why = f"{by.describe()} has the same frame, and Android does not say which is in front"
-        return _blocked(node, "covered", why, "Check a screenshot, then use `--force`.", **facts)
+        if found.state is State.DOUBTFUL:
+            hint = "Check a screenshot. If it shows there, `--force` taps it."
+        return _blocked(node, "covered", found.explain(), hint, covered_by=by.describe_as_cover())
+    facts = _facts(by)
     if by.kind is Kind.KEYBOARD:
         hint = "Hide it with `action keyboard dismiss`, or scroll the element up."
         return _blocked(node, "keyboard", "the keyboard covers it", hint, **facts)
@@ -249,8 +197,12 @@ def _covered(node: Node, by: Layer | Node) -> CommandError:
     return _blocked(node, "covered", f"{by.describe()} covers it", hint, **facts)
 
 
-def _filled_by_controls(node: Node, inner: list[_Cover]) -> CommandError:
-    examples = list(dict.fromkeys(cover.by.describe() for cover in inner[:6]))
+def _facts(window: Layer) -> dict[str, str | None]:
+    return {"covered_by": window.describe(), "package": window.package or None}
+
+
+def _filled_by_controls(node: Node, inner: list[Node]) -> CommandError:
+    examples = list(dict.fromkeys(control.describe() for control in inner[:6]))
     why = f"other controls fill it ({', '.join(examples[:3])})"
     return _blocked(node, "container", why, "Tap the control inside it that you mean.")
 

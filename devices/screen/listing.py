@@ -30,8 +30,12 @@ class Listing:
         # Set by whoever can take pictures, if the screen has identical rows.
         self.twin_guard: TwinGuard | None = None
         chrome = [layer for layer in screen.layers if layer.kind is not Kind.CONTENT]
+        self._numbered_last: set[Element] = set()
         self.by_layer = {layer: self._list(layer) for layer in (*screen.content, *chrome)}
         self.elements = [element for elements in self.by_layer.values() for element in elements]
+        # Stored traces hold refs, so a kind of element that they did not list must not shift the others.
+        if self._numbered_last:
+            self.elements.sort(key=self._numbered_last.__contains__)
         # Examples and first tries use ^g1a1, so that ref goes to something worth tapping.
         if mode == "compact" and (first := self._first_control()):
             self.elements.remove(first)
@@ -72,7 +76,8 @@ class Listing:
 
     @cached_property
     def _by_node(self) -> dict[Node, Element]:
-        return {node: element for element in self.elements for node in (element.node, *element.texts)}
+        labelled = {text: element for element in self.elements for text in element.texts}
+        return labelled | {element.node: element for element in self.elements}
 
     def _first_control(self) -> Element | None:
         controls = list(islice(filter(_is_real_control, self.elements), _MAX_FIRST_CONTROLS))
@@ -86,7 +91,7 @@ class Listing:
         if self.mode == "compact" and layer.kind is not Kind.CONTENT:
             is_navigation = layer.kind is Kind.NAVIGATION_BAR
             buttons = [n for n in layer.nodes if is_navigation and n.visible and n.clickable and own_words(n)]
-            return [Element(node, None) for node in buttons]
+            return [Element(self.screen, node, None) for node in buttons]
 
         labels = layer.labels
         everything = self.mode == "full"
@@ -95,8 +100,13 @@ class Listing:
         while waiting:
             node, parent = waiting.pop()
             if node.visible and (everything or (_is_telling(node) and node not in labels.owner_of)):
-                parent = Element(node, parent, [] if everything else labels.texts_of.get(node, []))
+                texts = [] if everything else labels.texts_of.get(node, [])
+                parent = Element(self.screen, node, parent, texts, is_implied_control=_is_cell(node))
                 elements.append(parent)
+            elif node.visible and (_is_cell(node) or _is_trailing_icon(node)):
+                parent = Element(self.screen, node, parent, is_implied_control=True)
+                elements.append(parent)
+                self._numbered_last.add(parent)
             if node.children:
                 waiting += [(child, parent) for child in reversed(_in_reading_order(node.children))]
         return elements
@@ -106,6 +116,29 @@ def _is_telling(node: Node) -> bool:
     if node.tappable or node.scrollable or node.role == "webview":
         return True
     return bool(node.text.strip() or node.desc.strip()) or node.class_name.endswith("ProgressBar")
+
+
+def _is_cell(node: Node) -> bool:
+    """A list that follows touches itself, as for selecting files, marks its cells only as focusable."""
+    if node.tappable or node.parent is None or node.parent.role != "list" or not node.focusable:
+        return False
+    controls = (inner.bounds.area for inner in node.subtree() if inner.tappable or inner.is_collection)
+    return bool(node.layer.labels.within(node)) and 2 * sum(controls) < node.bounds.area
+
+
+def _is_trailing_icon(node: Node) -> bool:
+    """A described icon at the end of a control with other words, such as the cross that removes a chip."""
+    labels = node.layer.labels
+    control = labels.owner_of.get(node)
+    if control is None or node.text or control.editable or node.desc in labels.of(control).text:
+        return False
+    icon, whole = node.bounds, control.bounds
+    is_small = icon.width < 2 * icon.height < 4 * icon.width and 3 * icon.width <= whole.width
+    gaps = [whole.right - icon.right]
+    if not labels.of(control).text.isascii() and labels.texts_of[control][-1] is node:
+        # In a right-to-left layout the end is on the left.
+        gaps.append(icon.left - whole.left)
+    return is_small and min(gaps) < min(2 * icon.width, whole.width // 4)
 
 
 def _is_real_control(element: Element) -> bool:

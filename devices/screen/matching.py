@@ -13,10 +13,12 @@ from .patterns import compile_pattern
 from .screen import Screen
 from .selectors import FLAG_KEYS, Selector, Term
 from .structure import recycles, repeats
+from .visibility import tree_visibility
 from .wording import as_dumped, fold
 
 PATTERN_TIMEOUT_SECONDS = 0.25
 _SAME_PLACE = 0.85
+_TEXT_KEYS = ("text", "text-contains", "text-matches")
 
 Test = Callable[[Node], bool]
 
@@ -28,25 +30,60 @@ _SIDES: dict[str, Callable[[Rect, Rect], bool]] = {
 }
 
 
-def find_all(screen: Screen, selector: Selector) -> list[Node]:
-    """The visible matches, front window first, in document order or else nearest to their anchor first."""
-    visible = selector.get("hidden=") != "true" and selector.get("visible=") != "false"
-    nodes = [node for layer in _searched(screen, selector) for node in layer.nodes if node.visible == visible]
+def find_all(screen: Screen, selector: Selector, *, hidden: bool = False) -> list[Node]:
+    """The matches, front window first, in document order or else nearest to their anchor first.
+
+    Those that the tree shows to be covered or off screen are left out; `hidden` gives only those.
+    """
+    nodes = _matches(screen, selector, hidden, term_test)
+    # A snapshot quotes descriptions and hints as it does texts, so they match where no text does.
+    if not nodes and any(term.key in _TEXT_KEYS for term in selector.terms):
+        nodes = _matches(screen, selector, hidden, _quoted_words_test)
+    if nth := int(selector.get("nth") or 0):
+        return [nodes[nth - 1 if nth > 0 else nth]] if abs(nth) <= len(nodes) else []
+    return nodes
+
+
+def _matches(
+    screen: Screen, selector: Selector, hidden: bool, test_for: Callable[[Term, bool], Test]
+) -> list[Node]:
+    nodes = [node for layer in _searched(screen, selector) for node in layer.nodes]
+    # agent-device's grammar can ask for what is not visible.
+    wants_unseen = selector.get("hidden=") == "true" or selector.get("visible=") == "false"
+    nodes = [node for node in nodes if node.visible != wants_unseen]
     by_wording = bool(selector.wording)
     for term in selector.terms:
         if term.anchor is None and term.key not in ("nth", "window", "hittable"):
-            nodes = list(filter(term_test(term, by_wording), nodes))
+            nodes = list(filter(test_for(term, by_wording), nodes))
+    if not wants_unseen:
+        nodes = [node for node in nodes if (tree_visibility(screen, node).seen is False) == hidden]
     if selector.get("label") is not None:
         nodes = _prefer_controls(nodes)
     nodes = _count_wrappers_once(nodes, selector)
     for term in selector.terms:
         if term.anchor is not None and nodes:
-            nodes = _related(nodes, term.key, find_all(screen, term.anchor))
+            anchors = find_all(screen, term.anchor) + (
+                find_all(screen, term.anchor, hidden=True) if hidden else []
+            )
+            nodes = _related(nodes, term.key, anchors)
     if hittable := selector.get("hittable"):
         nodes = [node for node in nodes if is_hittable(screen, node) == (hittable == "true")]
-    if nth := int(selector.get("nth") or 0):
-        return [nodes[nth - 1 if nth > 0 else nth]] if abs(nth) <= len(nodes) else []
     return nodes
+
+
+def _quoted_words_test(term: Term, by_wording: bool) -> Test:
+    if term.key not in _TEXT_KEYS:
+        return term_test(term, by_wording)
+    fits = _wording_test(term)
+    return lambda node: any(
+        words and fits(words) for words in (node.desc, node.hint if node.editable else "")
+    )
+
+
+def _wording_test(term: Term) -> Callable[[str], bool]:
+    if term.key.endswith("-matches"):
+        return _pattern_test(term.value)
+    return _words_test(term.value, term.key.endswith("-contains"))
 
 
 def _searched(screen: Screen, selector: Selector) -> Iterable[Layer]:
@@ -80,7 +117,7 @@ def term_test(term: Term, by_wording: bool = False) -> Test:
         wanted = value == "true"
         return lambda node: combine(getattr(n, key) for n in _with_owner(node, by_wording)) == wanted
 
-    fits = _pattern_test(value) if key.endswith("-matches") else _words_test(value, key.endswith("-contains"))
+    fits = _wording_test(term)
     if key.startswith("text"):
         return lambda node: bool(node.text) and fits(node.text)
     if key.startswith("desc"):

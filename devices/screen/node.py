@@ -9,6 +9,7 @@ from devices.parsers.windows import Window
 
 from .geometry import Rect
 from .labels import Labels
+from .painting import paint_order
 from .views import View
 from .wording import name, quote
 
@@ -44,6 +45,15 @@ class Node(View):
         if self.resource_id:
             return f"{self.kind} id={name(self.short_id)}"
         return f"{self.kind} at {self.bounds}"
+
+    def describe_as_cover(self) -> str:
+        """A sheet, a page or a drawer has no name of its own, so it goes by its first words."""
+        texts = self.layer.labels.within(self)
+        if not texts or (self.tappable and len(texts) < 3):
+            return self.describe()
+        is_drawer = self.parent is not None and self.parent.class_name.endswith("DrawerLayout")
+        first = next((text for text in texts if text.text), texts[0])
+        return f"the {'drawer' if is_drawer else 'view'} with {quote(first.label, 40)}"
 
 
 @dataclass(eq=False)
@@ -106,17 +116,7 @@ class Layer:
     @cached_property
     def paint_order(self) -> list[int]:
         """For each node's index, when it is drawn: the higher lies on top."""
-        order = [0] * len(self.nodes)
-        for node in self.nodes:
-            children = node.children
-            # Android lists views by position, so only their drawing order tells which is in front.
-            if len(children) > 1 and all(places := [child.drawing_order for child in children]):
-                children = [children[at] for at in sorted(range(len(places)), key=places.__getitem__)]
-            turn = order[node.index] + 1
-            for child in children:
-                order[child.index] = turn
-                turn += child.end - child.index
-        return order
+        return paint_order(self.nodes)
 
     def describe(self) -> str:
         if self.kind is not Kind.CONTENT:

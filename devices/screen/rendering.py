@@ -3,14 +3,12 @@
 from typing import NamedTuple
 
 from .elements import Element
-from .hit_testing import lies_over
 from .labels import is_on_off, own_words
 from .node import Kind, Layer, Node
 from .screen import Screen
 from .wording import name, quote
 
 _MAX_INDENT = 6
-_MAX_PANELS = 8
 _MAX_JOINED = 12
 
 
@@ -80,12 +78,14 @@ def _window_heading(screen: Screen, layer: Layer) -> str:
         words.append(name(layer.package))
     if not layer.nodes:
         words.append(quote(layer.title))
-    elif any(
-        above.modal_reach and above.modal_reach.encloses(layer.root.bounds)
-        for above in screen.layers[: screen.layers.index(layer)]
-    ):
+    elif _is_behind_dialog(screen, layer):
         words.append("(behind, takes no input)")
     return " ".join(words) + ":"
+
+
+def _is_behind_dialog(screen: Screen, layer: Layer) -> bool:
+    above = screen.layers[: screen.layers.index(layer)] if layer.nodes else []
+    return any(other.modal_reach and other.modal_reach.encloses(layer.root.bounds) for other in above)
 
 
 class _Writer:
@@ -96,29 +96,23 @@ class _Writer:
         self.layer = layer
         self.with_bounds = bounds
         self.full = full
-        keyboard = screen.keyboard
-        is_below = keyboard and screen.layers.index(keyboard) < screen.layers.index(layer)
-        self.keyboard = keyboard.region if keyboard and is_below else []
-        # Testing every pair of controls would be quadratic; sheets and scrims are few, and large.
-        large = screen.bounds.area // 5
-        panels = [node for node in layer.touch_takers if node.bounds.area >= large]
-        self.panels = panels if len(panels) <= _MAX_PANELS else self._front_most(panels)
-
-    def _front_most(self, panels: list[Node]) -> list[Node]:
-        return sorted(panels, key=lambda panel: -self.layer.paint_order[panel.index])[:_MAX_PANELS]
+        self.with_own_line: set[Node] = set()
+        # The heading of a window behind a dialog says so once, for all its lines.
+        self.is_behind = _is_behind_dialog(screen, layer)
 
     def write(self, elements: list[Element]) -> list[Line]:
         lines: list[Line] = []
         inner_indent: dict[Element | None, int] = {}
         obstacles: dict[Element | None, str] = {}
         joined = 0
+        self.with_own_line = {element.node for element in elements if element.is_implied_control}
         for element in elements:
             node = element.node
             indent = inner_indent.get(element.parent, 0)
-            obstacle = obstacles[element] = self._obstacle(node)
+            obstacle = obstacles[element] = "" if self.is_behind else element.obstacle
             is_news = obstacle != obstacles.get(element.parent, "")
             body = self._body(element, obstacle if is_news else "")
-            has_ref = self.full or self.with_bounds or _is_worth_a_ref(node)
+            has_ref = self.full or self.with_bounds or _is_worth_a_ref(element)
             line = Line(indent, (element.ref,) if has_ref else (), body, node)
             is_bare = body == node.kind and not node.scrollable and not self._is_panel(node)
             inner_indent[element] = indent if is_bare and not self.full else min(indent + 1, _MAX_INDENT)
@@ -141,24 +135,11 @@ class _Writer:
         source = self.layer.labels.of(node).source
         return source is not None and node.contains(source) and self.layer.labels.is_plain(source)
 
-    def _obstacle(self, node: Node) -> str:
-        bounds = node.bounds
-        if not bounds.overlaps(self.screen.bounds):
-            return "off-screen"
-        for box in self.keyboard:
-            if box.encloses(bounds):
-                return "under-keyboard"
-        for panel in self.panels if node.tappable or node.scrollable else ():
-            is_apart = not panel.contains(node) and not node.contains(panel)
-            if is_apart and panel.bounds.encloses(bounds) and lies_over(panel, node):
-                return "covered"
-        return ""
-
     def _body(self, element: Element, obstacle: str) -> str:
         node = element.node
-        is_plain_text = not self.full and not _is_worth_a_ref(node) and node.role != "image"
+        is_plain_text = not self.full and not _is_worth_a_ref(element) and node.role != "image"
         words = self._words(element)
-        parts = words if is_plain_text and words else [_kind(node), *words]
+        parts = words if is_plain_text and words else [_kind(element), *words]
         if node.resource_id and (self.full or (not is_plain_text and not self._has_own_name(element))):
             parts.append(f"id={name(node.short_id)}")
         parts += _states(node)
@@ -186,7 +167,7 @@ class _Writer:
         said = [node.desc, node.hint if node.editable else ""]
         if not has_value and not (node.role == "switch" and is_on_off(node.text)):
             said.append(node.shown_text)
-        for text in element.texts:
+        for text in (text for text in element.texts if text not in self.with_own_line):
             said += (text.desc, text.shown_text)
         distinct = [words for words in dict.fromkeys(said) if words.strip()]
         parts = [quote(words) for words in _without_repeats(distinct)]
@@ -199,7 +180,7 @@ class _Writer:
             elif _is_row(node) and label.source and label.source.checkable:
                 parts.append(quote(label.text, 40))
         if has_value and node.value:
-            parts.append(f"value={quote(node.shown_text)}")
+            parts.append(f"{'value-or-hint' if node.may_show_hint else 'value'}={quote(node.shown_text)}")
         elif has_value and node.text and node.text not in distinct:
             parts.append(quote(node.text))
         return parts
@@ -216,15 +197,19 @@ def _repeats(words: str, other: str) -> bool:
     return len(words) < len(other) and words in other[:80]
 
 
-def _is_worth_a_ref(node: Node) -> bool:
-    return node.tappable or node.scrollable or node.role == "webview"
+def _is_worth_a_ref(element: Element) -> bool:
+    node = element.node
+    return element.is_implied_control or node.tappable or node.scrollable or node.role == "webview"
 
 
 def _is_row(node: Node) -> bool:
     return node.parent is not None and node.parent.is_collection
 
 
-def _kind(node: Node) -> str:
+def _kind(element: Element) -> str:
+    node = element.node
+    if element.is_implied_control and node.role in ("element", "text"):
+        return "item"
     return "progress" if node.class_name.endswith("ProgressBar") else node.kind
 
 
@@ -241,7 +226,7 @@ def _states(node: Node) -> list[str]:
     if node.selected:
         states.append("selected")
     if not node.enabled:
-        states.append("disabled")
+        states.append("disabled" if node.refuses_taps else "read-only")
     if node.editable:
         states += [state for state in ("password", "focused") if getattr(node, state)]
     elif node.long_clickable and not node.clickable:

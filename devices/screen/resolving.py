@@ -6,14 +6,15 @@ from typing import Any, Literal
 
 from agentweb.core.errors import Code, CommandError
 
-from .hit_testing import window_in_the_way
+from .hit_testing import out_of_reach
 from .identity import sight, sight_ref
 from .listing import Listing
 from .matching import find_all, term_test
-from .node import Kind, Node
+from .node import Kind, Layer, Node
 from .screen import Screen
 from .selectors import Point, Ref, Selector, Target
 from .suggestions import nearest, suggest_selectors
+from .visibility import State, Visibility, visibility
 from .wording import as_dumped
 
 Purpose = Literal["tap", "edit", "scroll", "read"]
@@ -52,6 +53,12 @@ def resolve(
             ref_errors.append(error)
         else:
             return Resolved(_fit_for(purpose, node), None, alternative.source, warning)
+    # A match that is covered is still the best answer: the refusal to touch it then names its cover.
+    for selector in (each for each in target.alternatives if isinstance(each, Selector)):
+        if not selector.get("nth") and (covered := find_all(screen, selector, hidden=True)):
+            if len(covered) == 1:
+                return Resolved(_fit_for(purpose, covered[0]), None, selector.source)
+            raise out_of_reach(covered[0], visibility(screen, covered[0]))
     raise ref_errors[0] if ref_errors else _not_found(screen, target, origins)
 
 
@@ -120,15 +127,25 @@ def _resolve_ref(
 
 def _narrow(screen: Screen, matches: list[Node], purpose: Purpose) -> list[Node]:
     """Of several matches, those that the action could apply to."""
-    if len(matches) < 2 or purpose == "read":
+    if len(matches) < 2:
         return matches
-    behind = [(window := window_in_the_way(screen, node)) and window.modal_reach for node in matches]
-    matches = [node for node, is_behind in zip(matches, behind, strict=True) if not is_behind] or matches
+    states = {node: visibility(screen, node) for node in matches}
+    matches = [node for node in matches if states[node].seen is not False] or matches[:1]
+    if purpose == "read":
+        return matches
+    matches = [node for node in matches if not _is_shut_off(states[node])] or matches
     if purpose == "edit":
         return list(dict.fromkeys(filter(None, map(_field_of, matches)))) or matches
     if purpose == "scroll":
         return [node for node in matches if node.is_collection] or matches
     return matches
+
+
+def _is_shut_off(found: Visibility) -> bool:
+    """Whether it is under a dialog or another view. What is under the keyboard may be meant all the same."""
+    if isinstance(found.cover, Layer):
+        return found.cover.modal_reach is not None
+    return not found.reachable and found.state is not State.DOUBTFUL
 
 
 def _field_of(node: Node) -> Node | None:

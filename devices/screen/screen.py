@@ -2,15 +2,20 @@
 
 import copy
 import hashlib
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+from PIL import Image
+
 from devices.parsers.windows import WindowState
 
+from .covers import Covers
 from .doubts import Unreliable, why_incomplete, why_unreliable
 from .dump import Dump, read_dump
 from .geometry import Rect
 from .node import Kind, Layer, Node
+from .pixels import Pixels
 from .stacking import stack
 
 _SYSTEM_DIALOGS = {
@@ -42,6 +47,36 @@ class Screen:
         self.nodes = [node for layer in self.layers for node in layer.nodes]
         # Set when this look proves nothing either way: checks are undetermined, and nothing is aimed at.
         self.unreliable = why_unreliable(windows, self.layers)
+        self._covers: dict[Layer, Covers] = {}
+        self._picture: Callable[[], Image.Image | None] = lambda: None
+
+    def with_picture(self, picture: Callable[[], Image.Image | None]) -> "Screen":
+        """A copy that asks for its picture, once, if the tree cannot tell whether a node is visible."""
+        pictured = copy.copy(self)
+        pictured._picture = picture
+        vars(pictured).pop("pixels", None)
+        return pictured
+
+    @cached_property
+    def pixels(self) -> Pixels | None:
+        image = self._picture()
+        return Pixels(image, self.bounds) if image and Pixels.fits(image, self.bounds) else None
+
+    def covers(self, layer: Layer) -> Covers:
+        if layer not in self._covers:
+            self._covers[layer] = Covers(layer, self.bounds)
+        return self._covers[layer]
+
+    def windows_over(self, own: Layer, area: Rect) -> list[tuple[Rect, Layer]]:
+        """The windows that take the touches in a part of `area`, from the top down, each with its reach."""
+        over = []
+        for layer in self.layers:
+            if layer is own:
+                break
+            for box in [layer.modal_reach] if layer.modal_reach else layer.region:
+                if box.overlaps(area):
+                    over.append((box, layer))
+        return over
 
     def marked_unreliable(self, cause: Unreliable) -> "Screen":
         """A copy that proves nothing, for a cause that one look cannot show, such as a list in motion."""

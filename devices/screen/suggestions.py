@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import islice, takewhile
+from itertools import combinations, islice, takewhile
 
+from .hit_testing import receiver
+from .labels import own_words
 from .matching import find_all
 from .node import Kind, Node
 from .screen import Screen
@@ -15,6 +17,7 @@ from .wording import fold
 _MAX_WHOLE_TEXT = 60
 _NEAR_ENOUGH = 0.55
 _ANCHORS_TRIED = 4
+_PARTS_TRIED = 32
 
 
 def suggest_selectors(screen: Screen, node: Node, limit: int = 5) -> list[str]:
@@ -33,7 +36,11 @@ def _unique(sources: Iterator[str]) -> Iterator[str]:
 
 def _matches(screen: Screen, source: str) -> list[Node]:
     selector = parse_target(source).alternatives[0]
-    return find_all(screen, selector) if isinstance(selector, Selector) else []
+    if not isinstance(selector, Selector):
+        return []
+    return find_all(screen, selector) or (
+        [] if selector.get("nth") else find_all(screen, selector, hidden=True)
+    )
 
 
 def _finds_only(screen: Screen, source: str, node: Node) -> bool:
@@ -44,6 +51,8 @@ def _finds_only(screen: Screen, source: str, node: Node) -> bool:
 def _is_one_with(found: Node, node: Node) -> bool:
     owner_of = node.layer.labels.owner_of
     if found is node or owner_of.get(found) is node or owner_of.get(node) is found:
+        return True
+    if node.tappable and not node.is_collection and not found.children and receiver(found) is node:
         return True
     return found.bounds == node.bounds and (found.contains(node) or node.contains(found))
 
@@ -60,6 +69,7 @@ def _candidates(screen: Screen, node: Node) -> Iterator[str]:
     yield from (f"{role} {term}{window}" for term in names)
     if not names:
         yield role + window
+    yield from (term + window for term in _inner_names(node))
     subjects = [*names[:2], role]
     for relation in _relations(node):
         yield from (f"{subject} {relation}{window}" for subject in subjects)
@@ -85,6 +95,22 @@ def _names(node: Node) -> list[str]:
     if label and not is_named_already and len(label) <= 2 * _MAX_WHOLE_TEXT:
         names.append(write_term("label", label))
     return names
+
+
+def _inner_names(control: Node) -> Iterator[str]:
+    """The other words on a control, then the ids in it: rows often share a title and differ in a subtitle."""
+    if not control.tappable or control.editable or control.is_collection or control.role == "webview":
+        return
+    parts = [part for part in control.subtree()[1:_PARTS_TRIED] if part.visible and receiver(part) is control]
+    texts = [part for part in parts if own_words(part) and not part.password]
+    # A price, a count or a time is the likeliest to change, so words without digits come first.
+    texts.sort(key=lambda text: any(map(str.isdigit, own_words(text))))
+    terms = [
+        _wording_term("text", t.text) if t.text.strip() else _wording_term("desc", t.desc) for t in texts
+    ]
+    yield from terms
+    yield from (write_term("id", part.short_id) for part in parts if part.short_id and not part.children)
+    yield from (f"{first} within:{second}" for first, second in combinations(terms[:3], 2))
 
 
 def _wording_term(key: str, words: str) -> str:

@@ -131,12 +131,22 @@ class View:
 
     @property
     def reports_hint(self) -> bool:
-        """Without this attribute (before Android 8), an empty field's hint passes for its content."""
+        """Without this attribute (before Android 8, or in `uiautomator dump`), a hint passes for content."""
         return "hint" in self._attributes or "showing-hint" in self._attributes
 
     @property
     def enabled(self) -> bool:
         return self._attributes.get("enabled") != "false"
+
+    @property
+    def refuses_taps(self) -> bool:
+        """Whether it is disabled. A Compose field that only opens a picker says so, but is focusable."""
+        if self.enabled:
+            return False
+        if not (self.editable and self.clickable and self.focusable) or self.drawing_order:
+            return True
+        in_compose = self.parent is not None and self.parent.class_name == "android.view.View"
+        return not in_compose or any(around.role == "webview" for around in self.ancestors())
 
     @property
     def checked(self) -> bool:
@@ -192,6 +202,11 @@ class View:
         if showing_hint == "true" or (showing_hint is None and self.text == self.hint):
             return ""
         return self.text
+
+    @property
+    def may_show_hint(self) -> bool:
+        """Whether the dump leaves open if this field's text is its content or its placeholder."""
+        return self.editable and bool(self.text) and not self.reports_hint and MASK not in self.text
 
     @property
     def shown_text(self) -> str:

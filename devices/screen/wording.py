@@ -14,6 +14,7 @@ _UNSAFE = re.compile(
 )
 _PLAIN_NAME = re.compile(r"[\w.$/:-]{1,120}")
 _INVISIBLE = re.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+_AS_TYPED = str.maketrans({"…": "..."} | dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟", '"'))
 _BEYOND_16_BITS = re.compile(r"[\U00010000-\U0010ffff]")
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufdd0-\ufddf\ufffe\uffff]")
 
@@ -36,9 +37,12 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def fold(text: str) -> str:
-    """Without the differences that nobody can see: kinds of space, direction marks, composed accents."""
+    """Without the differences that nobody can see: kinds of space, direction marks, composed accents.
+
+    Curly quotes and an ellipsis become what a keyboard types.
+    """
     if not text.isascii():
-        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).translate(_AS_TYPED)
     return " ".join(text.split())
 
 

@@ -13,11 +13,11 @@ def ref_is_there(before, selector: str, after):
     return presence(after, parse_target(listing.ref_of(the(before, selector))), {1: listing}).found
 
 
-def test_text_is_a_case_sensitive_part_of_a_text_and_never_a_description():
+def test_text_is_a_case_sensitive_part_of_a_text_or_a_description():
     screen = screen_of(text("Item 10 placed", 200), button("", 400, desc="Basket"))
     found = [text_presence(screen, words).found for words in ("placed", "Placed", "Basket", "Item 1 ")]
-    assert found == [True, False, False, False]
-    assert text_presence(screen, "Basket").nearest == ['button "Basket": desc:Basket']
+    assert found == [True, False, True, False]
+    assert text_presence(screen, "Baskett").nearest == ['button "Basket": desc:Basket']
 
 
 def test_several_matches_are_present_and_counted():

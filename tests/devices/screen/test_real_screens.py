@@ -1,6 +1,6 @@
 import pytest
 
-from devices.screen import Listing, aim, read_screen, relocate, suggest_selectors
+from devices.screen import Listing, aim, read_screen, relocate, suggest_selectors, tree_visibility
 from tests.devices.screen import coverage
 from tests.devices.screen.dumps import CAPTURES, by_ref, matches, needs_captures, refusal, the
 
@@ -41,9 +41,9 @@ def test_suggested_selectors_match_only_their_element(path):
     screen = read_screen(path.read_bytes())
     for element in Listing(screen, 1).elements[:12]:
         selectors = suggest_selectors(screen, element.node, limit=2)
-        assert selectors
+        assert selectors or tree_visibility(screen, element.node).seen is False
         for selector in selectors:
-            (found,) = matches(screen, selector)
+            found = the(screen, selector, purpose="read")
             assert found.contains(element.node) or element.node.contains(found)
 
 

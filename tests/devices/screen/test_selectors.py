@@ -105,7 +105,7 @@ def test_explains_a_bad_selector(source, cause):
         ("text-matches:Fern|Iv", [310]),
         (r"text-matches:\QPay\E.\p{L}+", [2220]),
         ("text:Don't wait", [2110]),
-        ("text:Navigate up", []),
+        ("text:Navigate up", [90]),
         ("desc:Navigate up", [90]),
         ("label:Navigate up", [90]),
         ("label:Moss", [450]),

@@ -1,0 +1,257 @@
+"""What lies over what inside one window.
+
+A dump does not say which views are opaque. It does show where two texts would be printed over each other,
+which no app does: the view that holds the upper one must then have a background.
+"""
+
+from collections.abc import Iterable
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple
+
+from .geometry import Grid, Rect, hull
+from .node import Layer, Node
+from .painting import is_web_dialog
+
+# Shares of the window's area.
+_PAGE_SHARE = 0.6
+_LAYOUT_SHARE = 0.3
+# Content with a gap of more than this share of the window's height is two panels, such as two bars.
+_PANEL_GAP_SHARE = 0.2
+_COLLISION_SHARE = 0.3
+_CLIPPING_ROLES = ("list", "scrollable", "webview")
+# These keep the work linear in very wide and very deep trees.
+_SIBLINGS_TRIED = 16
+_SCANS_PER_NODE = 12
+
+
+class Effect(Enum):
+    """What a cover does to the nodes beneath it."""
+
+    HIDES = "hides"
+    # It takes all touches, but what is beneath may show through, dimmed.
+    SCRIM = "scrim"
+    # A control. It takes the touches, and may draw nothing.
+    TAKES_TOUCHES = "takes touches"
+    PROBABLY_HIDES = "probably hides"
+    # A group of texts and controls. Over a scrim it is a sheet or a dialog, and hides; elsewhere it may.
+    PANEL = "panel"
+    # Nothing speaks for that but the order of drawing.
+    MAY_HIDE = "may hide"
+
+
+class Cover(NamedTuple):
+    bounds: Rect
+    by: Node
+    effect: Effect
+
+
+class Covers:
+    """The covers of one window, indexed by place."""
+
+    def __init__(self, layer: Layer, display: Rect) -> None:
+        self.layer = layer
+        self._order = layer.paint_order
+        self._window = layer.root.bounds.clip(display)
+        # Web content that collides with content earlier in the source. Either may be the one on top.
+        self.contested: list[Node] = []
+        # For each node's index, the part of the display that the lists and web views around it leave.
+        self._viewports = [display] * len(layer.nodes)
+        self._nodes_left_to_scan = _SCANS_PER_NODE * len(layer.nodes)
+        covers, layouts = [], []
+        for node in layer.nodes:
+            takes_touches = node.tappable
+            if node.children:
+                viewport = self._viewports[node.index]
+                if (node.scrollable or node.role in _CLIPPING_ROLES) and node.visible and not node.editable:
+                    viewport = viewport.clip(node.bounds)
+                    takes_touches = takes_touches or bool(node.drawing_order)
+                for child in node.children:
+                    self._viewports[child.index] = viewport
+                if len(node.children) > 1:
+                    layouts.append(node)
+                if is_web_dialog(node):
+                    covers.append(Cover(self.area(node), node, Effect.HIDES))
+            elif node.text and node.resource_id.endswith("snackbar_text") and node.visible:
+                covers.append(Cover((bar := _snackbar(node)).bounds, bar, Effect.HIDES))
+            if takes_touches and node.visible:
+                effect = Effect.SCRIM if self._is_scrim(node) else Effect.TAKES_TOUCHES
+                covers.append(Cover(self.area(node), node, effect))
+        least_layout = _LAYOUT_SHARE * self._window.area
+        for layout in layouts:
+            if layout.bounds.area > least_layout:
+                covers += self._among_children(layout)
+        self._grid = Grid(self._window, [(self._order[c.by.index], c.bounds, c) for c in covers])
+
+    def area(self, node: Node) -> Rect:
+        """The part of `node` inside the display and the lists and web views around it."""
+        viewport = self._viewports[node.index]
+        return node.bounds if viewport.encloses(node.bounds) else node.bounds.clip(viewport)
+
+    def over(self, node: Node, area: Rect) -> list[Cover]:
+        """The covers that overlap `area` and are drawn after `node` and all that it holds."""
+        return self._grid.at(area, self._order[node.index] + node.end - node.index)
+
+    def are_one_design(self, first: Node, second: Node) -> bool:
+        """Whether both are parts of one row or field, where views overlap on purpose."""
+        shared = next(around for around in first.ancestors() if around.contains(second))
+        return shared.bounds.area < _LAYOUT_SHARE * self._window.area
+
+    def content_of(self, node: Node) -> list[Rect]:
+        """Where the views in this subtree are known to draw something."""
+        page = _PAGE_SHARE * self._window.area
+        drawn = (self.area(inner) for inner in node.subtree() if _draws(inner))
+        return [area for area in drawn if 0 < area.area < page]
+
+    def texts_beneath(self, upper: Node, area: Rect) -> list[Node]:
+        """The printed texts in `area` that are drawn before `upper`."""
+        return self._texts.at(area, 1 - self._order[upper.index])
+
+    @cached_property
+    def _texts(self) -> Grid[Node]:
+        texts = filter(is_printed, self.layer.labels.worded)
+        return Grid(self._window, [(-self._order[text.index], self.area(text), text) for text in texts])
+
+    def _is_scrim(self, control: Node) -> bool:
+        """Whether it fills the window and has something in it or on it. One in a list is only a large row."""
+        if control.bounds.area < _PAGE_SHARE * self._window.area or control.is_collection:
+            return False
+        if control.editable or any(
+            around.is_collection and around.drawing_order for around in control.ancestors()
+        ):
+            return False
+        return self._front_words > self._order[control.index]
+
+    @cached_property
+    def _front_words(self) -> int:
+        return max((self._order[text.index] for text in self.layer.labels.worded), default=0)
+
+    def _among_children(self, layout: Node) -> Iterable[Cover]:
+        children = sorted((c for c in layout.children if c.visible), key=lambda c: self._order[c.index])
+        if layout.class_name.endswith("DrawerLayout") and children[1:] and (panel := _drawer(children[-1])):
+            # The layout dims the rest of the page and takes its touches, with no view for either.
+            yield Cover(panel.bounds, children[-1], Effect.HIDES)
+            yield Cover(layout.bounds, children[-1], Effect.SCRIM)
+        beneath: list[Rect] = []
+        page: Node | None = None
+        for child in children:
+            if child.children or _draws(child):
+                box = child.bounds
+                near = beneath if len(beneath) < _SIBLINGS_TRIED else beneath[:2] + beneath[-_SIBLINGS_TRIED:]
+                if any(box.overlaps(other) and box.clip(other).thickness > 2 for other in near):
+                    yield from self._of_overlay(child, page)
+                beneath.append(box)
+                page = child if self._is_page(child) else page
+
+    def _is_page(self, node: Node) -> bool:
+        if node.bounds.area < _PAGE_SHARE * self._window.area:
+            return False
+        worded = self.layer.labels.within(node)
+        return len(worded) > 1 or any(map(is_printed, worded))
+
+    def _of_overlay(self, overlay: Node, page_beneath: Node | None) -> Iterable[Cover]:
+        """The covers of a view that is drawn over an earlier sibling."""
+        area = self.area(overlay)
+        self._nodes_left_to_scan -= overlay.end - overlay.index
+        if self._nodes_left_to_scan < 0:
+            yield Cover(area, overlay, Effect.MAY_HIDE)
+            return
+        content = self.content_of(overlay)
+        in_web = any(around.role == "webview" for around in overlay.ancestors())
+        lists = [self.area(node) for node in overlay.subtree() if node.is_collection and node.visible]
+        scroller = max(lists, key=lambda box: box.area, default=None)
+        has_scroller = scroller is not None and 3 * scroller.area > self._window.area
+        if not (content or has_scroller or overlay.role == "image"):
+            return
+        if scroller and has_scroller and page_beneath and not in_web and self._is_page(overlay):
+            panel = hull((scroller, *content))
+            yield Cover(area if 4 * panel.area > 3 * area.area else panel, overlay, Effect.HIDES)
+
+        collisions = self._collisions(overlay) if overlay.children else []
+        if in_web and collisions and not any(map(is_web_dialog, overlay.subtree())):
+            self.contested.append(overlay)
+        # A page's inline texts have bounds that overlap, and its boxes are often larger than they look.
+        if in_web and len(collisions) < 2:
+            yield from [Cover(area, overlay, Effect.MAY_HIDE)] if self._is_page(overlay) else []
+            return
+        proven = 0
+        for panel in self._panels(content):
+            count = sum(map(panel.overlaps, collisions))
+            effect = Effect.PROBABLY_HIDES if count else Effect.PANEL
+            effect = Effect.HIDES if count > 1 and overlay.drawing_order else effect
+            yield Cover(area if 4 * panel.area > 3 * area.area else panel, overlay, effect)
+            proven += panel.area if count > 1 else 0
+        if 3 * proven > area.area:
+            yield Cover(area, overlay, Effect.PROBABLY_HIDES)
+        elif has_scroller or any(map(_suggests_a_ground, overlay.subtree())):
+            yield Cover(area, overlay, Effect.MAY_HIDE)
+
+    def _collisions(self, overlay: Node) -> list[Rect]:
+        """The places of the texts in `overlay` that lie on other words."""
+        places = []
+        for upper in filter(is_printed, self.layer.labels.within(overlay)):
+            box = self.area(upper)
+            beneath = (
+                self.area(text) for text in self.texts_beneath(overlay, box) if text.text != upper.text
+            )
+            if any(box.clip(other).area > _COLLISION_SHARE * min(box.area, other.area) for other in beneath):
+                places.append(box)
+        return places
+
+    def _panels(self, content: list[Rect]) -> list[Rect]:
+        panels: list[Rect] = []
+        for box in sorted(content, key=lambda box: box.top):
+            if panels and box.top - panels[-1].bottom < _PANEL_GAP_SHARE * self._window.height:
+                panels[-1] = hull((panels[-1], box))
+            else:
+                panels.append(box)
+        return panels
+
+
+def is_printed(node: Node) -> bool:
+    """Whether its text is drawn in its bounds. The text of a web page's group is only the group's name."""
+    return (
+        not node.children
+        and not node.editable
+        and node.class_name != "android.widget.Image"
+        and bool(node.text.strip())
+    )
+
+
+def _draws(node: Node) -> bool:
+    if not node.visible:
+        return False
+    if node.children:
+        return node.tappable and node.role != "webview"
+    return (
+        bool(node.text or node.desc)
+        or node.role not in ("element", "clickable", "list", "scrollable")
+        or node.class_name.endswith("ProgressBar")
+    )
+
+
+def _suggests_a_ground(node: Node) -> bool:
+    """A layer with only a floating button is clear. Words, a spinner or a picture may be on a background."""
+    is_backdrop = node.role == "image" and 2 * node.bounds.area > node.layer.root.bounds.area
+    return node.visible and (bool(node.text) or is_backdrop or node.class_name.endswith("ProgressBar"))
+
+
+def _snackbar(text: Node) -> Node:
+    """The bar around the text of a Material snackbar, which takes touches without being clickable."""
+    bar = content = text.parent or text
+    while bar.parent and bar.parent.bounds.height < 2 * content.bounds.height:
+        bar = bar.parent
+    return bar
+
+
+def _drawer(front: Node) -> Node | None:
+    """The open panel in a DrawerLayout's front child: it lies along an edge, and is not the whole."""
+    assert front.parent is not None
+    whole, panel = front.parent.bounds, front
+    while panel.bounds == whole and len(panel.children) == 1:
+        panel = panel.children[0]
+    edges = sum(mine == edge for mine, edge in zip(panel.bounds, whole, strict=True))
+    is_at_side = 10 * panel.bounds.height > 8 * whole.height and panel.bounds.width < whole.width
+    if is_at_side and (panel.bounds.left == whole.left or panel.bounds.right == whole.right):
+        return panel if 5 * panel.bounds.width > whole.width else None
+    return panel if panel is not front and edges == 3 and 3 * panel.bounds.area > whole.area else None
