@@ -1,11 +1,13 @@
 """A private adb server, so that tests never meet the developer's own or its phones."""
 
 import os
+import secrets
 import shutil
 import socket
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -20,8 +22,11 @@ def bundled_adb() -> str:
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+    """From below the range of outgoing connections, any of which could take it before its server starts."""
+    while True:
+        port = 10_000 + secrets.randbelow(22_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 class AdbServer:
@@ -89,6 +94,8 @@ class AdbServer:
 
     def disconnect(self, serial: str) -> None:
         self.run("disconnect", serial)
+        # adb answers first and forgets the device later. A `connect` in between would be forgotten with it.
+        self.wait_for(serial, None)
 
     def state(self, serial: str) -> str | None:
         """As `adb devices` lists it, or None when it is not listed."""

@@ -65,6 +65,8 @@ def test_a_session_on_a_lost_device_can_be_stopped(rig, session, server):
 
     session.do("session stop")
 
+    assert server.call("session list")["sessions"] == []
+
 
 def test_a_rival_automation_client_is_named_and_leaves_no_session(server, phone):
     phone.faults.rival_automation = True

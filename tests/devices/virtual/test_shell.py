@@ -52,9 +52,9 @@ def test_double_quoted_arguments_arrive_exactly(text: str) -> None:
 
 @QUICK
 @given(st.lists(st.sampled_from(FRAGMENTS) | AWKWARD, max_size=8).map(" ".join))
-def test_any_input_parses_or_is_a_syntax_error(source: str) -> None:
+def test_any_input_is_a_syntax_error_or_parses_alike_when_indented(source: str) -> None:
     with contextlib.suppress(ShellSyntaxError):
-        parse(source)
+        assert parse(source) == parse(f"  {source}")
 
 
 @pytest.mark.parametrize(

@@ -94,8 +94,10 @@ def test_a_folders_archive_cannot_write_outside_it_on_the_device(server, device,
 @pytest.mark.parametrize(
     ("remote", "code"), [("/system/a", "PERMISSION"), ("/data/a", "PERMISSION"), ("sdcard/a", "INVALID_PATH")]
 )
-def test_a_push_to_the_wrong_place_is_refused(device, saved, remote, code):
+def test_a_push_to_the_wrong_place_is_refused(device, phone, saved, remote, code):
     device("file push", code, local_path=saved(CONTENT), remote_path=remote)
+
+    assert on_phone(phone, "/" + remote.lstrip("/")) is None
 
 
 def test_a_push_that_fails_keeps_the_old_file(device, phone, saved):

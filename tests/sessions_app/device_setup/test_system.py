@@ -103,7 +103,11 @@ def test_a_setting_that_is_silently_ignored_is_an_error(device, phone):
     ],
 )
 def test_a_bad_value_is_refused(device, name, fields, code):
+    before = device("device settings")["settings"]
+
     device(f"device set {name}", code, **fields)
+
+    assert device("device settings")["settings"] == before
 
 
 def test_wifi_that_was_turned_on_in_airplane_mode_is_not_put_back_to_off(device, phone):

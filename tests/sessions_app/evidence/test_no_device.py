@@ -52,7 +52,7 @@ def test_with_no_device_and_no_emulator_it_is_undetermined(lab, build, tmp_path)
     assert measure(avd="Pixel", pattern="(").code == "ERR_INVALID_SPAN_PATTERN"
     assert lab.pids == []
     assert_undetermined(capture(boot="No_image"), "Broken AVD system path")
-    assert_undetermined(capture(boot="Never_boots", serial=SERIAL, boot_timeout_ms=200), "at the deadline")
+    assert_undetermined(capture(boot="Never_boots", serial=SERIAL, boot_timeout_ms=200), "deadline")
     assert not any(map(is_alive, lab.pids))
 
 
