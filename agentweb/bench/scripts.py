@@ -8,7 +8,7 @@ from agentweb.bench import machine
 from agentweb.bench.codes import BenchCode
 from agentweb.core.errors import CommandError
 
-SCRIPTS = ("screens", "mirror", "traces", "flows", "transfer", "debugger", "team", "journey")
+SCRIPTS = ("screens", "mirror", "traces", "flows", "transfer", "debugger", "team", "journey", "timing")
 
 
 def become(name: str, arguments: list[str]) -> NoReturn:

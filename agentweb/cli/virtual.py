@@ -28,6 +28,8 @@ def run(fields: Fields) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
     phone = _phone([Path(name).expanduser() for name in fields.get("screen", ())], not fields.get("realtime"))
+    if fields.get("timed") is not None:
+        phone.take_time(fields["timed"])
     for name, seconds in map(_delay, fields.get("delay", ())):
         phone.faults.slow(name, before=seconds)
     if fields.get("bench_app"):

@@ -316,7 +316,7 @@ class Commands:
     def expect_current_app(self, *, session_id: str | None = ..., package: str | None = ..., activity: str | None = ..., **options: Unpack[_Options]) -> _Expected:
         """Check, without waiting, which app is in front."""
     def app_launch(self, package: str, *, session_id: str | None = ..., serial: str | None = ..., settle: bool = ..., settle_timeout_ms: int = ..., activity: str | None = ..., wait_debugger: bool = ..., **options: Unpack[_Options]) -> _Launched:
-        """Start an app, and confirm that it came up."""
+        """Start an app, or resume it as its icon does, and confirm that it came up."""
     def app_force_stop(self, package: str, *, session_id: str | None = ..., serial: str | None = ..., settle: bool = ..., settle_timeout_ms: int = ..., **options: Unpack[_Options]) -> _StoppedApp:
         """Stop an app, and confirm that its processes are gone."""
     def app_reset(self, package: str, *, session_id: str | None = ..., serial: str | None = ..., settle: bool = ..., settle_timeout_ms: int = ..., **options: Unpack[_Options]) -> _StoppedApp:

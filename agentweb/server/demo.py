@@ -24,6 +24,8 @@ class DemoPhone:
                 "run",
                 "--json",
                 "--as-child",
+                "--timed",
+                "1",
                 "--port",
                 port,
             ],

@@ -8,10 +8,10 @@ from devices.fleet.calls import DeviceCall
 
 Position = tuple[int, int]
 
-# The server moves a finger once per step, and a step takes at least this long.
-_STEP_MS = 5
-# A list keeps moving after the finger lifts.
-FLING_S = 2.0
+# The server moves a finger once per step. It sleeps for 5 ms, but first waits for the app's next frame.
+_STEP_MS = 16
+# Android takes a finger's speed from its last 100 ms, and a step is only half as long at 120 Hz.
+_SCROLL_LEG_MS = 210
 _DOUBLE_TAP_HOLD_MS = 40
 # Android takes two taps for a double tap when 40 to 300 ms pass between them.
 _DOUBLE_TAP_GAP_S = 0.05
@@ -43,13 +43,21 @@ def double_tap(call: DeviceCall, at: Position) -> None:
 
 def swipe(call: DeviceCall, start: Position, end: Position, duration_ms: int) -> None:
     _inject(call, "swipe", "swipe", *start, *end, _steps(duration_ms))
-    call.phone.expect_motion(FLING_S)
+    call.phone.expect_motion(fling=True)
+
+
+def scroll(call: DeviceCall, start: Position, end: Position) -> None:
+    """A swipe that rests before it lifts, so that no fling carries rows past unseen."""
+    middle = (start[0] + end[0]) // 2, (start[1] + end[1]) // 2
+    _inject(call, "swipe", "swipePoints", [*start, *middle, *end, *end], _steps(_SCROLL_LEG_MS))
+    # A pager still glides to its page.
+    call.phone.expect_motion(fling=True)
 
 
 def drag(call: DeviceCall, start: Position, end: Position, duration_ms: int) -> None:
     """Holds until the element is picked up, moves, and rests before letting go."""
     _inject(call, "drag", "drag", *start, *end, _steps(duration_ms))
-    call.phone.expect_motion(FLING_S)
+    call.phone.expect_motion(fling=True)
 
 
 def two_fingers(call: DeviceCall, starts: list[Position], ends: list[Position], duration_ms: int) -> None:
@@ -64,7 +72,7 @@ def press(call: DeviceCall, key_code: int, meta_state: int = 0) -> None:
 
 
 def _steps(duration_ms: int) -> int:
-    return max(2, duration_ms // _STEP_MS)
+    return max(2, round(duration_ms / _STEP_MS))
 
 
 def _inject(call: DeviceCall, what: str, method: str, *params: object) -> None:

@@ -21,9 +21,8 @@ from devices.fleet.phone import Observation
 POLL_S = 0.05
 
 # These calls return only when the app's main thread has dealt with them.
-_WAIT_ON_THE_APP = frozenset(
-    ["click", "swipe", "drag", "gesture", "injectInputEvent", "pressKeyCode", "setText", "pasteClipboard"]
-)
+_TOUCHES = ("click", "swipe", "swipePoints", "drag", "gesture", "injectInputEvent")
+_WAIT_ON_THE_APP = frozenset([*_TOUCHES, "pressKeyCode", "setText", "pasteClipboard"])
 _SYSTEM_KEYS = frozenset(KEY_CODES[name] for name in ("home", "recents", "power", "sleep", "wakeup"))
 
 
@@ -122,6 +121,7 @@ class DeviceCall(Call):
             raise outcome_unknown(self.phone.serial) from None
         finally:
             self.last_input_at = time.monotonic()
+            self.phone.expect_motion()
 
     def _count_input(self) -> None:
         self.inputs_sent += 1

@@ -3,9 +3,9 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError
@@ -21,14 +21,14 @@ from devices.fleet.lane import Lane
 from devices.logcat.crashes import CrashFollower
 from devices.models import Device, Lease
 from devices.parsers.windows import WINDOW_QUERY, WindowState, parse_windows
-from devices.screen import DUMP_DEPTH, Node, Screen, read_screen
+from devices.screen import DUMP_DEPTH, Screen, read_screen
+from devices.screen.doubts import STARTING
+from devices.screen.motion import Motion, Unrest
 
 logger = logging.getLogger(__name__)
 
 # The channel group that hears of every change to a device's row.
 DEVICES_GROUP = "devices"
-# Android's transitions take up to about this long.
-_ANIMATION_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class Observation:
     dump: str
     window_text: str
     screen: Screen
+    # Why the screen has not come to rest, as far as the looks before this one tell.
+    unrest: Unrest | None = None
 
     @classmethod
     def of(cls, dump: str, window_text: str, earlier: "Observation | None" = None) -> "Observation":
@@ -63,9 +65,7 @@ class Phone:
         self.crashes = CrashFollower(self.link)
         self.stalls = Stalls(self._packages_on_screen)
         self.last_look_began = 0.0
-        self._restless_until = 0.0
-        # What to check the latest screen's positions against, if it was read while things may move.
-        self._just_before: Sequence[Node] | None = None
+        self.motion = Motion()
         # Set by every input, so that a mirror of a still screen looks again at once.
         self.stirred = threading.Event()
         self.before_shut_down: list[Callable[[], None]] = []
@@ -81,27 +81,20 @@ class Phone:
             return dump or "<hierarchy/>", self.link.finish_shell(started, deadline).output
 
     def observe(self, deadline: Deadline) -> Observation:
-        self.last_look_began = time.monotonic()
-        restless = self.last_look_began < self._restless_until
+        began = self.last_look_began = time.monotonic()
         dump, window_text = self.read_outputs(deadline)
         seen = self._last_seen
-        self._just_before = (seen.screen.nodes if seen else ()) if restless else None
         try:
             seen = self._last_seen = Observation.of(dump, window_text, seen)
         except CommandError as fault:
             raise unreadable(fault.message) from None
-        # What a look finds that the one just before it did not may still be sliding in.
-        self.expect_motion()
-        return seen
+        unrest = self.motion.note(seen.screen, began, time.monotonic())
+        if unrest is Unrest.STARTING and not seen.screen.unreliable:
+            return replace(seen, screen=seen.screen.marked_unreliable(STARTING), unrest=unrest)
+        return replace(seen, unrest=unrest) if unrest else seen
 
-    def expect_motion(self, seconds: float = _ANIMATION_S) -> None:
-        self._restless_until = max(self._restless_until, time.monotonic() + seconds)
-
-    def may_be_moving(self, node: Node) -> bool:
-        """Whether a node of the latest screen is new at its place, so soon after input or another look."""
-        place = (node.bounds, node.resource_id, node.class_name)
-        earlier = self._just_before
-        return earlier is not None and all((n.bounds, n.resource_id, n.class_name) != place for n in earlier)
+    def expect_motion(self, *, fling: bool = False) -> None:
+        self.motion.expect(time.monotonic(), fling=fling)
 
     @property
     def process_query(self) -> str:
@@ -136,6 +129,7 @@ class Phone:
             if not self._holds and (idle or not leased):
                 self.automation.stop()
                 self._last_seen = None
+                self.motion = Motion()
 
     def shut_down(self) -> None:
         for stop in list(self.before_shut_down):

@@ -5,7 +5,6 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
-from devices.control.gestures import FLING_S
 from devices.mirror.calls import PersonCall
 from devices.mirror.display import Display, Geometry, Position, require_geometry
 from devices.mirror.hands import Hand, Motion, ScrcpyHand
@@ -58,7 +57,7 @@ def touch(call: PersonCall, hand: Hand, start: Position, seen: Geometry) -> Stro
         raise
     held_ms = round((time.monotonic() - landed) * 1000)
     if moved:
-        call.phone.expect_motion(FLING_S)
+        call.phone.expect_motion(fling=True)
     return Stroke(start, at, held_ms, moved, _may_be_secret(display, start))
 
 

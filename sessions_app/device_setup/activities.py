@@ -8,6 +8,14 @@ from devices.fleet.calls import DeviceCall
 from devices.parsers.activities import Start, parse_start
 
 _APPEAR_S = 2.0
+# Without it, an intent like the one that began a task only brings that task back, whatever is on its top.
+CLEAR_TOP = "--activity-clear-top"
+
+
+def icon_intent(component: str) -> list[str]:
+    """As a launcher sends it. Any other intent stacks a second instance on a task that the icon opened."""
+    action, category = "android.intent.action.MAIN", "android.intent.category.LAUNCHER"
+    return ["-a", action, "-c", category, "--activity-reset-task-if-needed", "-n", component]
 
 
 def start_activity(

@@ -18,7 +18,7 @@ from devices.installing.hashes import installed_hashes, installed_paths
 from devices.parsers.activities import parse_resolved_component
 from devices.parsers.processes import parse_processes, pids_of
 from devices.screen import Target
-from sessions_app.device_setup.activities import launch_failed, start_activity
+from sessions_app.device_setup.activities import icon_intent, launch_failed, start_activity
 from sessions_app.evidence.screenshot import Shot, as_stored, shoot
 from traces.evidence.chain import ApkHashes, Chain, build_hash
 from traces.evidence.codes import EvidenceCode
@@ -134,7 +134,8 @@ class Procedure:
     def _launch(self) -> str:
         call, chain, intent = self._call, self.chain, self._order.intent
         if "-n" not in intent:
-            intent = ["-n", self._resolve(intent), *(intent if chain.deeplink else ())]
+            component = self._resolve(intent)
+            intent = ["-n", component, *intent] if chain.deeplink else icon_intent(component)
         chain.component = intent[intent.index("-n") + 1]
         start_activity(call, intent, chain.component, _LAUNCH_HINT, wait_debugger=False)
         for _ in call.polls(_APPEAR_S):

@@ -9,9 +9,10 @@ from agentweb.core.schema import Done, Positional, when_present
 from devices.control.gestures import Position
 from devices.fleet.phone import Observation
 from devices.screen import Listing, Purpose, Ref, Target, diff, parse_target
+from devices.screen.motion import Unrest
 from sessions_app.models import Shown
 from sessions_app.session.calls import SessionCall, SessionInput
-from sessions_app.ui.settling import wait_until_still
+from sessions_app.ui.settling import steady_look, wait_until_still
 from sessions_app.ui.targeting import Reached, reach
 
 Milliseconds = Annotated[int, Field(ge=0, lt=2**31)]
@@ -55,11 +56,12 @@ class Acted(Done):
     diff: dict[str, Any] | None = when_present("With `settle`: the changes since the last snapshot.")
 
     _screen_text: str = PrivateAttr(default="")
+    _unrest: Unrest | None = PrivateAttr(default=None)
 
     def lines(self) -> list[str]:
         notes = ""
         if self.settled is False:
-            notes = "; unsettled"
+            notes = f"; unsettled: {self._unrest.value}" if self._unrest else "; unsettled"
         elif self.changed is False:
             notes = "; no effect on the screen"
         first = f"✓ Done ({self.elapsed_ms:.0f} ms): {self.did}{notes}"
@@ -93,7 +95,7 @@ def name_target(reply: Acted, text: str, reached: Reached) -> None:
 
 def look_if_settling(call: SessionCall, args: ActionInput) -> Observation | None:
     """An action without a target needs the screen before it only to tell what it changed."""
-    return call.observe() if args.settle else None
+    return steady_look(call) if args.settle else None
 
 
 def finish(call: SessionCall, args: ActionInput, reply: Reply, before: Observation | None) -> Reply:
@@ -111,6 +113,7 @@ def finish(call: SessionCall, args: ActionInput, reply: Reply, before: Observati
 
 def _settle(call: SessionCall, args: ActionInput, reply: Acted, before: Observation) -> None:
     after, reply.settled = wait_until_still(call, args.settle_timeout_ms / 1000, before=before.screen)
+    reply._unrest = after.unrest
     known = call.generations.last_shown()
     listing = call.generations.add(after, shown=Shown.DIFF if known else Shown.WHOLE)
     reply.generation = call.generations.current

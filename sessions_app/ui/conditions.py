@@ -14,8 +14,9 @@ from devices.screen import (
     selector_from_filters,
     text_presence,
 )
+from devices.screen.motion import Unrest
 from sessions_app.session.calls import SessionCall
-from sessions_app.ui.settling import wait_until_still
+from sessions_app.ui.settling import steady_look, wait_until_still
 
 # Longer than an action's settling, since a caller who asks for idle expects the app to be done.
 _IDLE_QUIET_S = 0.3
@@ -61,7 +62,11 @@ def element_target(call: SessionCall, ref: str | None, filters: Mapping[str, str
 
 
 def element(call: SessionCall, target: Target, *, present: bool) -> Finding:
-    seen = presence(call.observe().screen, target, call.generations)
+    look = call.observe() if present else steady_look(call, 0)
+    seen = presence(look.screen, target, call.generations)
+    if not present and seen.found is False and look.unrest:
+        # It may be on its way in.
+        return Finding(None, look.unrest.value)
     return _finding(seen, " || ".join(alternative.source for alternative in target.alternatives), present)
 
 
@@ -80,6 +85,8 @@ def _finding(seen: Presence, what: str, present: bool) -> Finding:
 
 def in_front(call: SessionCall, package: str | None, activity: str | None) -> Finding:
     windows = call.phone.windows(call.deadline)
+    if windows.starting:
+        return Finding(None, f"{windows.starting} is still starting")
     if windows.package is None or (activity and windows.activity is None):
         return Finding(None, "the device does not say which activity is in front")
     # Android shortens a class in the app's own package to `.Name`. Either form may be asked for.
@@ -97,4 +104,6 @@ def idle(call: SessionCall, timeout_s: float) -> Finding:
     seen, still = wait_until_still(call, timeout_s, quiet_s=min(_IDLE_QUIET_S, timeout_s / 2))
     if seen.screen.doubt and (still or seen.screen.is_empty):
         return Finding(None, seen.screen.doubt)
+    if seen.unrest in (Unrest.STARTING, Unrest.LOADING):
+        return Finding(False, seen.unrest.value)
     return Finding(still, "the screen holds still" if still else "the screen keeps changing")

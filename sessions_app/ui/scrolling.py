@@ -15,9 +15,8 @@ from sessions_app.ui.targeting import may_pass, nudge_into_view, resolve_on, ret
 
 _VECTORS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 _OPPOSITE = {"up": "down", "down": "up", "left": "right", "right": "left"}
-# Short and slow enough that the fling after it skips no row.
+# Each row is then whole in some look.
 SEARCH_SHARE = 0.6
-_SEARCH_MS = 600
 _STILL_S = 1.0
 _MAX_NUDGES = 3
 
@@ -71,7 +70,7 @@ def reach_surface(call: SessionCall, container: str | None, timeout_ms: int, *, 
             area = node.bounds if node else Rect(0, 0, seen.screen.width, seen.screen.height)
         return Surface(seen, node, area, resolved.warning if resolved else None)
 
-    return retrying(call, timeout_ms, attempt)
+    return retrying(call, timeout_ms, attempt, force=force)
 
 
 Scroller = tuple[Screen, Node]
@@ -103,7 +102,7 @@ def find_again(call: SessionCall, was: Scroller, seen: Observation, container: s
 def swipe_towards(call: SessionCall, scroller: Scroller, towards: str, share: float) -> Observation:
     points = stroke_across(free_area(*scroller), _OPPOSITE[towards], share)
     call.generations.note_swipe()
-    gestures.swipe(call, *points, _SEARCH_MS)
+    gestures.scroll(call, *points)
     return wait_until_still(call, _STILL_S)[0]
 
 

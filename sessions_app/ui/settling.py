@@ -6,12 +6,28 @@ from itertools import count
 from devices.fleet.calls import POLL_S
 from devices.fleet.phone import Observation
 from devices.screen import Screen
+from devices.screen.motion import Unrest
 from sessions_app.session.calls import SessionCall
 
 # Two equal reads must be this far apart.
 QUIET_S = 0.1
 # An app may take a moment to react at all, so "nothing happened" needs a longer look.
 NO_EFFECT_S = 0.5
+# How long a command that has no timeout of its own waits for an activity to start.
+START_S = 5.0
+
+
+def steady_look(call: SessionCall, timeout_s: float = START_S, *, may_move: bool = False) -> Observation:
+    """A look once nothing starts or moves, or else the last one. A screen at rest takes one look."""
+    waits_for = (Unrest.STARTING,) if may_move else (Unrest.STARTING, Unrest.MOVING)
+    give_up_at = time.monotonic() + timeout_s
+    for look in count():
+        seen = call.observe()
+        # However short the time, it takes two looks to tell a new screen from a moving one.
+        if seen.unrest not in waits_for or (look and time.monotonic() >= give_up_at):
+            break
+        pause_between_looks(call, call.phone.motion.provable_at)
+    return seen
 
 
 def wait_until_still(
@@ -24,16 +40,21 @@ def wait_until_still(
     for look in count():
         asked_at = time.monotonic()
         seen = call.observe()
-        if seen.screen.is_empty or seen.screen.signature != signature:
+        if seen.screen.is_empty or seen.unrest in (Unrest.STARTING, Unrest.LOADING):
+            signature, since = None, 0.0
+        elif seen.screen.signature != signature:
             signature, since = seen.screen.signature, asked_at
-        elif asked_at - since >= (NO_EFFECT_S if before and before.signature == signature else quiet_s):
+        elif not seen.unrest and asked_at - since >= (
+            NO_EFFECT_S if before and before.signature == signature else quiet_s
+        ):
             return seen, True
         if look and time.monotonic() >= give_up_at:
             break
-        pause_between_looks(call)
+        # A look any sooner could prove nothing.
+        pause_between_looks(call, max(since + min(quiet_s, QUIET_S), call.phone.motion.provable_at))
     return seen, False
 
 
-def pause_between_looks(call: SessionCall) -> None:
+def pause_between_looks(call: SessionCall, not_before: float = 0.0) -> None:
     """The time that the last look took counts, so a phone whose dumps are slow is never waited for twice."""
-    call.pause(max(0.0, call.phone.last_look_began + POLL_S - time.monotonic()))
+    call.pause(max(0.0, max(call.phone.last_look_began + POLL_S, not_before) - time.monotonic()))

@@ -1,5 +1,6 @@
 """Waits until a target can really be touched, or says what is in the way."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -8,14 +9,14 @@ from agentweb.core.errors import Code, CommandError
 from devices.control import gestures
 from devices.control.gestures import Position
 from devices.fleet.phone import Observation, unreadable
-from devices.screen import Node, Purpose, Resolved, Screen, Target, aim, free_area, resolve
+from devices.screen import Node, Purpose, Resolved, Screen, Target, aim, free_area, require_reliable, resolve
+from devices.screen.motion import Unrest
 from sessions_app.session.calls import SessionCall
-from sessions_app.ui.settling import pause_between_looks, wait_until_still
+from sessions_app.ui.settling import pause_between_looks, steady_look, wait_until_still
 
 Result = TypeVar("Result")
 
 _MISSES = (Code.NOT_FOUND, Code.STALE_REF)
-_NUDGE_MS = 400
 _NUDGE_SETTLES_S = 1.0
 
 
@@ -48,11 +49,20 @@ def resolve_on(call: SessionCall, screen: Screen, target: Target, purpose: Purpo
         raise
 
 
-def retrying(call: SessionCall, timeout_ms: int, attempt: Callable[[Observation], Result]) -> Result:
+def retrying(
+    call: SessionCall, timeout_ms: int, attempt: Callable[[Observation], Result], *, force: bool
+) -> Result:
     """Returns with the lane still held, so nothing comes between the look and the touch."""
+    give_up_at = time.monotonic() + timeout_ms / 1000
     for _ in call.polls(timeout_ms / 1000):
         try:
-            return attempt(call.observe())
+            left_s = give_up_at - time.monotonic()
+            seen = steady_look(call, left_s, may_move=force) if timeout_ms else call.observe()
+            if not force:
+                require_reliable(seen.screen)
+                if timeout_ms and seen.unrest is Unrest.MOVING:
+                    raise _moving("The screen")
+            return attempt(seen)
         except CommandError as error:
             if not may_pass(error):
                 raise
@@ -73,15 +83,15 @@ def reach(call: SessionCall, target: Target, timeout_ms: int, purpose: Purpose, 
             may_nudge = False
             nudge_into_view(call, seen.screen, reached.node, cut_by)
             return attempt(wait_until_still(call, _NUDGE_SETTLES_S)[0])
-        if not call.phone.may_be_moving(reached.node):
+        if not call.phone.motion.may_be_moving(reached.node):
             return reached
         pause_between_looks(call)
         again, _ = _try_reaching(call, call.observe(), target, purpose, force=force)
         if again.node and again.node.bounds != reached.node.bounds:
-            raise _moving(again.node)
+            raise _moving(again.node.describe())
         return again
 
-    return retrying(call, timeout_ms, attempt)
+    return retrying(call, timeout_ms, attempt, force=force)
 
 
 def _try_reaching(
@@ -121,13 +131,13 @@ def nudge_into_view(call: SessionCall, screen: Screen, node: Node, container: No
     else:
         end = (x + (area.width if row_x < x else -area.width) // 4, y)
     call.generations.note_swipe()
-    gestures.swipe(call, (x, y), end, _NUDGE_MS)
+    gestures.scroll(call, (x, y), end)
 
 
-def _moving(node: Node) -> CommandError:
+def _moving(what: str) -> CommandError:
     return CommandError(
         Code.BLOCKED_INPUT,
-        f"{node.describe()} did not hold still, so a touch could miss it.",
+        f"{what} did not hold still, so a touch could miss it.",
         "Wait with `agentweb wait idle` or a longer --timeout-ms, or pass --force.",
         reason="moving",
     )

@@ -9,7 +9,8 @@ from .registry import NOT_FOUND, JavaError, method, require
 from .selectors import Selector
 
 CLICK_HOLD_MS = 100
-STEP_MS = 5
+# The server sleeps for only 5 ms, but it also waits until the app has taken each move, at its next frame.
+STEP_MS = 16
 DRAG_HOLD_MS = 600
 
 

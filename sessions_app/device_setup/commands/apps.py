@@ -1,6 +1,7 @@
 """Starting and stopping apps. `am` and `pm` exit 0 when they fail, so each result is checked."""
 
 import re
+import time
 from typing import Annotated
 
 from agentweb.core.errors import Code, CommandError
@@ -13,10 +14,17 @@ from devices.fleet.phone import Observation, unreadable
 from devices.parsers.activities import parse_resolved_component
 from devices.parsers.app_tasks import parse_tasks
 from devices.parsers.packages import succeeded
-from sessions_app.device_setup.activities import confirm_in_front, launch_failed, start_activity
+from sessions_app.device_setup.activities import (
+    CLEAR_TOP,
+    confirm_in_front,
+    icon_intent,
+    launch_failed,
+    start_activity,
+)
 from sessions_app.session.calls import SessionCall, SessionInput, SessionOrDeviceInput
 from sessions_app.session.device_calls import ChangingCall
 from sessions_app.ui.actions import Acted, ActionInput, finish, look_if_settling
+from sessions_app.ui.settling import START_S
 
 _CLASS = re.compile(r"\.?[\w$]+(\.[\w$]+)*")
 _VANISH_S = 3.0
@@ -53,15 +61,18 @@ class Launched(Acted):
 
 @command("app launch", "/app/launch", where=Where.LANE, changes_device=True)
 def launch(call: ChangingCall, args: LaunchInput) -> Launched:
-    """Start an app, and confirm that it came up."""
+    """Start an app, or resume it as its icon does, and confirm that it came up."""
     before = _begin(call, args)
-    activity = _class_name(args.activity) if args.activity else _launcher_activity(call, args.package)
+    named = _class_name(args.activity) if args.activity else None
+    launchers = _launcher_activity(call, args.package)
+    if (activity := named or launchers) is None:
+        raise launch_failed(args.package, "it has no launcher activity, or several", _NAME_AN_ACTIVITY)
     component = f"{args.package}/{activity}"
+    is_the_icons = launchers in (activity, activity.removeprefix(args.package))
+    intent = icon_intent(component) if is_the_icons else [CLEAR_TOP, "-n", component]
     if call.has_session:
         call.session.packages.add(args.package)
-    started = start_activity(
-        call, ["-n", component], component, _NAME_AN_ACTIVITY, wait_debugger=args.wait_debugger
-    )
+    started = start_activity(call, intent, component, _NAME_AN_ACTIVITY, wait_debugger=args.wait_debugger)
     reply = Launched(
         did=f"launched {component}",
         package=args.package,
@@ -85,7 +96,7 @@ def _class_name(activity: str) -> str:
     return activity if "." in activity else f".{activity}"
 
 
-def _launcher_activity(call: SessionCall, package: str) -> str:
+def _launcher_activity(call: SessionCall, package: str) -> str | None:
     query = (
         "cmd",
         "package",
@@ -99,9 +110,7 @@ def _launcher_activity(call: SessionCall, package: str) -> str:
         "/"
     )
     # With several launcher activities, Android answers with its own chooser.
-    if owner != package:
-        raise launch_failed(package, "it has no launcher activity, or several", _NAME_AN_ACTIVITY)
-    return activity
+    return activity if owner == package else None
 
 
 class StoppedApp(Acted):
@@ -165,7 +174,8 @@ class CurrentApp(Done):
 @command("app current", "/app/current", where=Where.LANE)
 def current(call: SessionCall, args: SessionInput) -> CurrentApp:
     """Show the app and activity in front."""
-    for _ in call.polls(_UNKNOWN_FRONT_S):
+    began = time.monotonic()
+    for _ in call.polls(START_S):
         windows = call.phone.windows(call.deadline)
         if windows.package:
             return CurrentApp(
@@ -176,6 +186,10 @@ def current(call: SessionCall, args: SessionInput) -> CurrentApp:
                 line=windows.focus_line,
                 output=windows.component or windows.package,
             )
+        if not windows.starting and time.monotonic() - began > _UNKNOWN_FRONT_S:
+            break
+    if windows.starting:
+        raise unreadable(f"{windows.starting} is still starting")
     raise unreadable("the device does not say which app is in front")
 
 

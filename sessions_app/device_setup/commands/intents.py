@@ -10,7 +10,7 @@ from devices.adb.codes import what_it_said
 from devices.adb.link import shell_line
 from devices.control import packages
 from devices.parsers.activities import parse_resolved_component
-from sessions_app.device_setup.activities import confirm_in_front, is_chooser, start_activity
+from sessions_app.device_setup.activities import CLEAR_TOP, confirm_in_front, is_chooser, start_activity
 from sessions_app.device_setup.codes import SetupCode
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui.actions import Acted, ActionInput, finish, look_if_settling
@@ -121,7 +121,7 @@ def deeplink(call: SessionCall, args: DeeplinkInput) -> LinkOpened:
     """Open a link, and confirm that an app took it."""
     intent = IntentFields(action="android.intent.action.VIEW", data_uri=args.uri, package=args.package)
     reply = LinkOpened(did="", uri=args.uri, wait_debugger=args.wait_debugger)
-    _open(call, args, intent.words(), quoted(args.uri[:200]), reply)
+    _open(call, args, [CLEAR_TOP, *intent.words()], quoted(args.uri[:200]), reply)
     return reply
 
 

@@ -12,6 +12,7 @@ from devices.fleet.phone import unreadable
 from devices.screen import Screen
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui.actions import Acted, ActionInput, finish, look_if_settling
+from sessions_app.ui.settling import steady_look
 from traces.recording.recorder import KeptIf
 
 _KEYBOARD_CLOSE_S = 2.0
@@ -22,6 +23,9 @@ NAMED_KEY = KeptIf(r"(?i)(\w+\+)*[a-z_]*[a-z]{2}")
 def _press(call: SessionCall, args: ActionInput, name: str) -> Acted:
     key_code, meta_state = parse_key(name)
     before = look_if_settling(call, args)
+    if key_code == KEY_CODES["back"] and call.phone.motion.has_unseen_input:
+        # The tree of the page that is left lingers, and can be told from the next only if it was seen.
+        steady_look(call, may_move=True)
     gestures.press(call, key_code, meta_state)
     shown = name if re.fullmatch(NAMED_KEY.pattern, name) else "a key"
     return finish(call, args, Acted(did=f"pressed {shown}"), before)
@@ -72,7 +76,7 @@ class KeyboardStatus(Done):
 @command("action keyboard status", "/actions/keyboard/status", where=Where.LANE)
 def keyboard_status(call: SessionCall, args: SessionInput) -> KeyboardStatus:
     """Say whether the keyboard is showing."""
-    return KeyboardStatus(visible=_shows_keyboard(call.observe().screen))
+    return KeyboardStatus(visible=_shows_keyboard(steady_look(call, may_move=True).screen))
 
 
 class Dismissed(Acted):
@@ -82,7 +86,7 @@ class Dismissed(Acted):
 @command("action keyboard dismiss", "/actions/keyboard/dismiss", where=Where.LANE, changes_device=True)
 def dismiss_keyboard(call: SessionCall, args: ActionInput) -> Dismissed:
     """Hide the keyboard. Back is pressed only if it is showing, so the screen is never left."""
-    before = call.observe()
+    before = steady_look(call)
     if not _shows_keyboard(before.screen):
         return finish(call, args, Dismissed(did="the keyboard was not showing", was_shown=False), before)
     gestures.press(call, KEY_CODES["back"])

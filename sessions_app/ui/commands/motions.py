@@ -14,6 +14,7 @@ from devices.control import gestures
 from sessions_app.session.calls import SessionCall
 from sessions_app.ui import scrolling
 from sessions_app.ui.actions import Acted, ActionInput, AimedInput, Milliseconds, finish, reach_target
+from sessions_app.ui.settling import steady_look
 from sessions_app.ui.targeting import on_display
 
 Offset = Annotated[int, Field(ge=-100_000, le=100_000)]
@@ -85,7 +86,7 @@ class ScrolledToEnd(Acted):
 def scroll_end(call: SessionCall, args: ScrollEndInput) -> ScrolledToEnd:
     """Scroll until the list moves no further."""
     towards, until = scrolling.parse_direction(args.towards), time.monotonic() + args.timeout_ms / 1000
-    before = call.observe()
+    before = steady_look(call)
     scroller = scrolling.find_scroller(call, before, args.container)
     did, swipes = "nothing on the screen scrolls, so all of it is in view", 0
     while scroller:

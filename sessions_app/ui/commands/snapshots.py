@@ -27,6 +27,7 @@ from devices.screen import (
 )
 from sessions_app.models import Shown
 from sessions_app.session.calls import SessionCall, SessionInput
+from sessions_app.ui.settling import steady_look
 from sessions_app.ui.targeting import resolve_on
 
 # Between two activities the tree is briefly empty.
@@ -37,7 +38,7 @@ _MAX_MATCHES = 50
 
 def look(call: SessionCall) -> Observation:
     for _ in call.polls(_EMPTY_RETRY_S):
-        seen = call.observe()
+        seen = steady_look(call)
         if not seen.screen.is_empty:
             break
     return seen

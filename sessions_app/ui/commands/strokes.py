@@ -17,6 +17,7 @@ from devices.screen import parse_target
 from sessions_app.session.calls import SessionCall
 from sessions_app.ui import scrolling
 from sessions_app.ui.actions import Acted, ActionInput, AimedInput, Milliseconds, finish, reach_target
+from sessions_app.ui.settling import steady_look
 from sessions_app.ui.targeting import on_display, resolve_on
 
 _MAX_DURATION_MS = 30_000
@@ -251,7 +252,7 @@ def scroll_to(call: SessionCall, args: ScrollToInput) -> ScrolledTo:
         share=args.distance,
         until=time.monotonic() + args.timeout_ms / 1000,
     )
-    before = call.observe()
+    before = steady_look(call)
     seen, node = search.run(before)
     ref = call.generations.refs_for(seen).ref_of(node)
     did = f"{' '.join(filter(None, [ref, node.describe()]))} is in view after {search.swipes} swipes"

@@ -18,6 +18,7 @@ def readme_block(marker):
 @pytest.mark.parametrize("marker", ["agentweb action tap", "curl "])
 def test_the_readme_loop_opens_the_shop(server, phone, marker):
     needs.program("curl")
+    phone.take_time(1)
     path = f"{AGENTWEB.rpartition('/')[0]}:{server.env['PATH']}"
     script = readme_block(marker).replace(". .venv/bin/activate", "")
     ran = subprocess.run(

@@ -1,0 +1,149 @@
+"""What a series of looks shows and a single one cannot: that the screen has not come to rest."""
+
+from collections import deque
+from enum import Enum
+
+from .doubts import STARTING
+from .node import Node
+from .screen import Screen
+
+# Android's transitions take up to about this long.
+ANIMATION_S = 0.5
+# The fastest fling lasts 2.6 s.
+FLING_S = 3.0
+# Two looks must be this far apart to show that nothing moves.
+GAP_S = 0.05
+# What changes this soon after an input is taken for its effect, which may not be over.
+_EFFECT_S = 3.0
+# Accessibility hears of a new window up to this long after it has the focus.
+_TREE_LAG_S = 0.5
+# A spinner that turns for longer is taken for a part of the page.
+_LOADING_S = 8.0
+_SAME_PAGE = 0.5
+_PAGES_KEPT = 8
+
+Words = frozenset[int]
+
+
+class Unrest(Enum):
+    STARTING = "an activity is starting"
+    MOVING = "the screen is still moving"
+    LOADING = "the screen is still loading"
+
+
+class Motion:
+    """One for each device. Times are seconds on one monotonic clock."""
+
+    def __init__(self) -> None:
+        # The time from which an equal look proves that the latest layout holds still.
+        self.provable_at = 0.0
+        self._screen: Screen | None = None
+        self._places: frozenset[int] = frozenset()
+        self._places_before: frozenset[int] | None = None
+        self._rows = 0
+        self._words: Words = frozenset()
+        self._has_spinner = False
+        self._pages = _Pages()
+        self._effect_until = self._moving_until = self._fling_until = self._loading_until = 0.0
+        self._restless_until = 0.0
+        self._awaits_change = False
+        self.has_unseen_input = False
+
+    def expect(self, now: float, *, fling: bool = False) -> None:
+        """Something was done to the device."""
+        self._stir(now)
+        self.has_unseen_input = True
+        # A spinner that was turning already is not this input's.
+        self._loading_until = 0.0
+        if fling:
+            self._fling_until = now + FLING_S
+
+    def note(self, screen: Screen, began: float, ended: float) -> Unrest | None:
+        places, rows, had_spinner = self._places, self._rows, self._has_spinner
+        self._read(screen)
+        self.has_unseen_input = False
+        may_fling = began < self._fling_until
+        self._places_before = places if may_fling or began < self._restless_until else None
+        # What a look finds that the one just before it did not may still be sliding in.
+        self._restless_until = ended + ANIMATION_S
+
+        if self._pages.is_left_over(screen, self._words, began, ended):
+            self._stir(ended)
+            self._screen, self._places, self._has_spinner = None, frozenset(), False
+            return Unrest.STARTING
+        # Rows of one height can move on by just that height between two looks.
+        if self._places != places or (may_fling and self._rows != rows):
+            # A fling ends with less than a pixel a frame, and a touch then only stops it.
+            self.provable_at = (ended if may_fling else began) + GAP_S
+            if self._awaits_change and began < self._effect_until:
+                # No longer, or a carousel would hold up every command.
+                self._awaits_change, self._moving_until = False, ended + ANIMATION_S
+        if self._has_spinner and not had_spinner and began < self._effect_until:
+            self._loading_until = ended + _LOADING_S
+        is_loading = self._has_spinner and began < self._loading_until
+        is_moving = began < self.provable_at and (may_fling or began < self._moving_until)
+        if is_loading and not is_moving:
+            self._stir(ended)
+        return Unrest.MOVING if is_moving else Unrest.LOADING if is_loading else None
+
+    def may_be_moving(self, node: Node) -> bool:
+        """Whether a node of the latest screen is new at its place, so soon after input or another look."""
+        return self._places_before is not None and _place(node) not in self._places_before
+
+    def _stir(self, now: float) -> None:
+        self._effect_until, self._restless_until = now + _EFFECT_S, now + ANIMATION_S
+        self._awaits_change = True
+
+    def _read(self, screen: Screen) -> None:
+        if screen is self._screen:
+            return
+        nodes = [node for layer in screen.content for node in layer.nodes]
+        self._screen = screen
+        self._places = frozenset(_place(node) for node in screen.nodes if not node.layer.is_bar)
+        self._words = frozenset(hash((node.resource_id, node.text, node.desc)) for node in nodes)
+        self._rows = hash(tuple(row.text for node in nodes if node.scrollable for row in node.subtree()))
+        self._has_spinner = any(map(_is_spinner, nodes))
+
+
+class _Pages:
+    """Recognises the tree of the activity before, which outlasts the start of the next."""
+
+    def __init__(self) -> None:
+        self._seen: deque[tuple[str, Words]] = deque(maxlen=_PAGES_KEPT)
+        self._activity: str | None = None
+        self._during_start: Words = frozenset()
+        self._lag_until = 0.0
+
+    def is_left_over(self, screen: Screen, words: Words, began: float, ended: float) -> bool:
+        if screen.unreliable is STARTING:
+            self._activity, self._during_start = None, words
+            return True
+        activity = screen.windows.component if screen.windows else None
+        if activity != self._activity:
+            self._activity, self._lag_until = activity, ended + _TREE_LAG_S
+        if activity is None:
+            return False
+        if began < self._lag_until:
+            others = [self._during_start, *(page for owner, page in self._seen if owner != activity)]
+            own = [_likeness(words, page) for owner, page in self._seen if owner == activity]
+            if max(_likeness(words, page) for page in others) >= max([_SAME_PAGE, *own]):
+                return True
+        self._during_start, self._lag_until = frozenset(), 0.0
+        if (activity, words) not in self._seen:
+            self._seen.append((activity, words))
+        return False
+
+
+def _place(node: Node) -> int:
+    return hash((node.bounds, node.resource_id, node.class_name))
+
+
+def _likeness(one: Words, other: Words) -> float:
+    return len(one & other) / (len(one | other) or 1)
+
+
+def _is_spinner(node: Node) -> bool:
+    """A dump does not say whether a progress bar is indeterminate, but a round one nearly always is."""
+    if not node.class_name.endswith("ProgressBar"):
+        return False
+    return node.visible and node.bounds.width < 2 * node.bounds.height

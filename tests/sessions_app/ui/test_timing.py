@@ -1,0 +1,137 @@
+"""Commands on a phone that takes time."""
+
+import re
+
+import pytest
+
+from devices.virtual import VirtualPhone
+from devices.virtual.system import transitions
+from tests.support.scenes import SHOP, calls
+from tests.support.server import ROOT
+from tests.support.timings import ERRANDS, RIGHT, run_trials
+
+SOON = {"timeout_ms": 100}
+
+
+@pytest.fixture
+def starting(session, phone, monkeypatch):
+    """The account page is starting over the list of products, and will not draw."""
+    monkeypatch.setattr(transitions, "START_MS", (600_000, 600_000))
+    phone.launch(SHOP, ".CatalogActivity")
+    phone.take_time(1)
+    session.do("action tap", ref="id:account")
+    phone.clear_records()
+    return session
+
+
+def activities(session):
+    return re.findall(rf"{SHOP}/\.(\w+)Activity", session.text("app task-stack"))
+
+
+def test_during_a_start_nothing_is_touched_and_nothing_is_proved(starting, phone):
+    for command, fields in [
+        ("action tap", {"ref": "text:Amber Mug"}),
+        ("action tap", {"ref": "coords:500,900"}),
+        ("action swipe", {"direction": "up"}),
+    ]:
+        assert starting(command, **fields, **SOON).error["context"]["reason"] == "starting"
+    for command, fields in [
+        ("expect exists", {"ref": "text:Amber Mug"}),
+        ("expect gone", {"ref": "text:Sign out"}),
+        ("expect activity", {"activity": "Catalog"}),
+        ("expect activity", {"activity": "Account"}),
+    ]:
+        answer = starting(command, **fields, **SOON)
+        assert (answer["verdict"], "starting" in answer["detail"]) == ("undetermined", True)
+    assert starting("wait idle", **SOON)["verdict"] != "passed"
+    assert phone.inputs == []
+
+
+def test_a_start_that_outlasts_settling_is_named(session, phone, monkeypatch):
+    monkeypatch.setattr(transitions, "COLD_START_MS", (600_000, 600_000))
+    phone.take_time(1)
+
+    text = session.text("action tap", ref="text:Shop", settle=True, settle_timeout_ms=700)
+
+    assert "unsettled: an activity is starting" in text
+
+
+def test_seeded_timings_give_no_early_settle_wrong_tap_or_false_verdict(rig):
+    # Each errand once, and before the judges in turn. `agentweb bench timing` runs thousands.
+    seeds = [number + len(ERRANDS) * number for number in range(len(ERRANDS))]
+
+    counts, misses = run_trials(rig.adb, rig.server, seeds, phones=5)
+
+    assert (counts[RIGHT], misses) == (len(seeds), [])
+
+
+def test_a_screen_at_rest_costs_one_look_before_the_input_and_two_after(session, phone):
+    phone.launch(SHOP)
+
+    session.do("action tap", ref="id:guest", settle=True)
+    assert len(calls(phone, "dumpWindow")) == 3
+
+    session.do("expect gone", ref="id:guest")
+    session.do("ui snapshot")
+    session.do("action tap", ref="id:cart")
+    assert len(calls(phone, "dumpWindow")) == 6
+
+
+def test_scroll_to_leaves_no_fling_to_skip_a_row(session, phone):
+    phone.launch(SHOP, ".CatalogActivity")
+    phone.take_time(1)
+
+    # The first row below the screen, which the longest of swipes takes to the very top.
+    assert session.do("action scroll-to", ref="text:Plum Camera", distance=0.95)["swipes"] == 1
+
+
+def test_launch_resumes_an_app_as_its_icon_does(session, phone):
+    session.do("action tap", ref="text:Shop")
+    phone.launch(SHOP, ".CartActivity")
+
+    for fields in ({}, {"activity": "MainActivity"}, {"activity": f"{SHOP}.MainActivity"}):
+        session.do("action home")
+        session.do("app launch", package=SHOP, **fields)
+        assert activities(session) == ["Cart", "Main"]
+
+
+@pytest.mark.parametrize(
+    ("command", "fields"),
+    [("app launch", {"package": SHOP, "activity": "CartActivity"}), ("app deeplink", {"uri": "shop://cart"})],
+)
+def test_a_page_that_began_its_task_is_opened_again(session, phone, command, fields):
+    session.do(command, **fields)
+    phone.launch(SHOP, ".AccountActivity")
+
+    session.do(command, **fields)
+
+    assert activities(session) == ["Cart"]
+
+
+@pytest.mark.alone
+def test_all_examples_pass_on_the_timed_phone(rig, background):
+    def on_a_new_phone(*words, scene=None, env=None):
+        with VirtualPhone() as phone:
+            serial = rig.adb.connect(phone.listen())
+            try:
+                rig.server.wait_for_device(serial)
+                if scene:
+                    phone.launch(SHOP, scene)
+                phone.take_time(1)
+                ran = rig.server.cli(*words, "--device", serial, env=env, cwd=ROOT / "examples")
+            finally:
+                rig.adb.disconnect(serial)
+        assert ran.returncode == 0, ran.stdout + ran.stderr
+
+    runs = [
+        background(on_a_new_phone, "task", "test", f"shop/{name}")
+        for name in ("browse.ad", "checkout.aea", "empty-cart.json")
+    ]
+    signing_in = {"scene": ".MainActivity", "env": {"AD_VAR_PASSWORD": "four"}}
+    runs.append(background(on_a_new_phone, "task", "test", "signing-in", **signing_in))
+    for span in ("OpenCart", "OpenProduct"):
+        words = ("measure", "span", span, "--flows", "spans", "--runs", "1", "--package", SHOP)
+        runs.append(background(on_a_new_phone, *words))
+    for run in runs:
+        run.result()
+    assert len([path for path in (ROOT / "examples").glob("*/*") if path.is_file()]) == len(runs)
