@@ -243,11 +243,11 @@ class Commands:
         """Take a picture of the screen. The CLI saves it as a PNG."""
     def ui_ground(self, *, session_id: str | None = ..., refs: Sequence[str] | None = ..., screenshot: bool = ..., output: _Path = ..., **options: Unpack[_Options]) -> _Grounding:
         """Give the latest snapshot's geometry, and a picture with its refs drawn on it."""
-    def action_tap(self, ref: str, *, session_id: str | None = ..., settle: bool = ..., settle_timeout_ms: int = ..., timeout_ms: int = ..., force: bool = ..., count: int = ..., interval_ms: int = ..., jitter_px: int = ..., **options: Unpack[_Options]) -> _Acted:
+    def action_tap(self, ref: str, *, session_id: str | None = ..., settle: bool = ..., settle_timeout_ms: int = ..., timeout_ms: int = ..., force: bool = ..., at: str | None = ..., count: int = ..., interval_ms: int = ..., jitter_px: int = ..., **options: Unpack[_Options]) -> _Acted:
         """Tap an element."""
-    def action_long_tap(self, ref: str, *, session_id: str | None = ..., settle: bool = ..., settle_timeout_ms: int = ..., timeout_ms: int = ..., force: bool = ..., count: int = ..., interval_ms: int = ..., jitter_px: int = ..., duration_ms: int = ..., **options: Unpack[_Options]) -> _Acted:
+    def action_long_tap(self, ref: str, *, session_id: str | None = ..., settle: bool = ..., settle_timeout_ms: int = ..., timeout_ms: int = ..., force: bool = ..., at: str | None = ..., count: int = ..., interval_ms: int = ..., jitter_px: int = ..., duration_ms: int = ..., **options: Unpack[_Options]) -> _Acted:
         """Touch an element and hold."""
-    def action_double_tap(self, ref: str, *, session_id: str | None = ..., settle: bool = ..., settle_timeout_ms: int = ..., timeout_ms: int = ..., force: bool = ..., count: int = ..., interval_ms: int = ..., jitter_px: int = ..., **options: Unpack[_Options]) -> _Acted:
+    def action_double_tap(self, ref: str, *, session_id: str | None = ..., settle: bool = ..., settle_timeout_ms: int = ..., timeout_ms: int = ..., force: bool = ..., at: str | None = ..., count: int = ..., interval_ms: int = ..., jitter_px: int = ..., **options: Unpack[_Options]) -> _Acted:
         """Tap an element twice in quick succession."""
     def action_set_text(self, ref: str, text: str, *, session_id: str | None = ..., settle: bool = ..., settle_timeout_ms: int = ..., timeout_ms: int = ..., force: bool = ..., secret: bool = ..., **options: Unpack[_Options]) -> _Entered:
         """Replace a field's text, and read it back."""

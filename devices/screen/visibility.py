@@ -224,7 +224,8 @@ def _shows_in_picture(screen: Screen, node: Node, area: Rect, suspects: list[Cov
         if cover.bounds.encloses(covers.area(text))
     )
     nearest = sorted(witnesses, key=lambda text: text.bounds.gap_to(area))[:_MAX_WITNESSES]
-    theirs = [has_ink(text) for text in nearest]
+    # One that is known to be hidden lies under an opaque part of the cover, and says nothing of the rest.
+    theirs = [has_ink(text) for text in nearest if tree_visibility(screen, text).seen is not False]
     blank, inked = theirs.count(False), theirs.count(True)
     if blank > max(inked, 1) and True not in mine:
         return False

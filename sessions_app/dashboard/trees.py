@@ -6,7 +6,7 @@ from typing import Any
 
 from agentweb.core.errors import Code, CommandError
 from devices.fleet.phone import Observation
-from devices.screen import Listing, Node, Screen
+from devices.screen import Listing, Node, Screen, tree_visibility
 from sessions_app.models import Snapshot
 from traces.store import files
 
@@ -68,7 +68,7 @@ class Tree:
             "label": (label or "")[:_MAX_LABEL_CHARS],
             "id": node.short_id[:_MAX_LABEL_CHARS],
             "bounds": list(node.bounds),
-            "visible": node.visible,
+            "visible": tree_visibility(self.screen, node).seen is not False,
             "tappable": node.tappable,
             # The listed element that this node is, or is a caption of.
             "owner": self.id_of[element.node] if element else None,

@@ -97,6 +97,7 @@ def _quoted(value: str) -> str:
 def _attributes(view: View, index: int) -> str:
     unlabelled = view.clickable and view.enabled and not (view.text or view.description or view.labels())
     unfriendly = 'NAF="true" ' if unlabelled and not view.class_name.endswith(_NEVER_UNFRIENDLY) else ""
+    hint = "" if view.text and view.text == view.unexplained_text else f' hint="{_quoted(view.hint)}"'
     return (
         f'{unfriendly}index="{index}" text="{_quoted(view.text)}" resource-id="{_quoted(view.resource_id)}" '
         f'class="{_quoted(view.class_name)}" package="{_quoted(view.package)}" '
@@ -107,5 +108,5 @@ def _attributes(view: View, index: int) -> str:
         f'long-clickable="{_WORD[view.long_clickable]}" '
         f'password="{_WORD[view.password]}" selected="{_WORD[view.selected]}" '
         f'visible-to-user="{_WORD[view.visible]}" bounds="{view.bounds}" '
-        f'drawing-order="{view.drawing_order}" hint="{_quoted(view.hint)}" display-id="0"'
+        f'drawing-order="{view.drawing_order}"{hint} display-id="0"'
     )

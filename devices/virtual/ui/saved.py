@@ -188,6 +188,7 @@ def _view(element: Element, position: int, inherited_package: str) -> View:
     )
     if view.class_name.endswith(("EditText", "AutoCompleteTextView")):
         value = "" if view.text == view.hint else view.text
+        view.unexplained_text = "" if "hint" in element.attributes else view.text
         max_length = int(get("max-length", 0)) or None
         view.editor = TextField(view.hint, value, view.password, multiline=True, max_length=max_length)
     return view

@@ -80,6 +80,7 @@ class View:
     text: str = ""
     description: str = ""
     hint: str = ""
+    unexplained_text: str = ""  # a saved field's text, where its dump did not say whether that is a hint
     package: str = ""
     checkable: bool = False
     checked: bool = False

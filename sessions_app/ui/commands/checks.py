@@ -21,12 +21,13 @@ from agentweb.core.schema import (
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
 from devices.fleet.phone import unreadable
-from devices.screen import Target, ad_selectors, presence
+from devices.screen import Target, ad_selectors, content_of, presence
 from devices.screen.wording import as_dumped, fold
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui import conditions
 from sessions_app.ui.actions import Milliseconds
 from sessions_app.ui.conditions import Finding
+from sessions_app.ui.pictures import pictured
 from sessions_app.ui.settling import wait_until_still
 
 _DEFAULT_TIMEOUT_MS = 10_000
@@ -43,7 +44,7 @@ class WaitInput(SessionInput):
 class TextInput(WaitInput):
     # A check on text often repeats what was typed.
     text: Annotated[str, Field(min_length=1), Positional(), Typed()]
-    """What some element's text must contain. Case matters, and descriptions do not count."""
+    """What some element's text, description or hint must contain. Case matters."""
 
 
 class ActivityInput(WaitInput):
@@ -202,7 +203,8 @@ def _state(call: SessionCall, args: StateInput) -> Finding:
 
 
 def _judge_state(call: SessionCall, target: Target, args: StateInput) -> Finding:
-    seen = presence(call.observe().screen, target, call.generations)
+    screen = pictured(call, call.observe().screen)
+    seen = presence(screen, target, call.generations)
     if not seen.found:
         return Finding(seen.found, seen.reason or f"{target.source} is not on the screen")
     for node in seen.nodes:
@@ -210,8 +212,12 @@ def _judge_state(call: SessionCall, target: Target, args: StateInput) -> Finding
             return Finding(False, f"{node.describe()} is not {args.state}")
         if args.text is not None and node.password:
             return Finding(None, "a password field does not show its text")
-        shown = node.value if node.editable else node.text or node.desc
-        if args.text is not None and fold(shown) != fold(args.text):
+        if args.text is None:
+            continue
+        shown = content_of(screen, node) if node.editable else node.text or node.desc
+        if shown is None:
+            return Finding(None, "the device does not say whether the field's text is only a placeholder")
+        if fold(shown) != fold(args.text):
             if fold(shown) == fold(as_dumped(args.text)):
                 return Finding(None, "Android dumps emoji as dots, so the text cannot be checked")
             return Finding(False, f"{target.source} has the text {quoted(shown[:200])}")

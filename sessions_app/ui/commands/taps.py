@@ -2,21 +2,29 @@
 
 import random
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
 
+from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Flags
 from agentweb.core.table import Where, command
 from devices.control import gestures
 from devices.control.gestures import Position
-from devices.screen import node_at, receiver
+from devices.screen import Selector, aim, node_at, parse_target, point_within, receiver
+from devices.screen.links import require_whole_text
 from sessions_app.session.calls import SessionCall
 from sessions_app.ui.actions import Acted, TargetedInput, finish, name_target, reach_target
-from sessions_app.ui.targeting import Reached
+from sessions_app.ui.pictures import pictured
+from sessions_app.ui.targeting import Reached, on_display
+
+_PERCENT = r"(100|\d{1,2}(\.\d{1,3})?)%?"
 
 
 class TapInput(TargetedInput):
+    at: Annotated[str, Field(pattern=rf"^{_PERCENT}, ?{_PERCENT}$")] | None = None
+    """A point within the element, as X,Y in percent of its width and height: 90,50 is near its right end."""
     count: Annotated[int, Field(ge=1, le=200)] = 1
     """How many times. The target is found once, so the later touches go to whatever is then at its place."""
     interval_ms: Annotated[int, Field(ge=0, le=10_000)] = 0
@@ -36,8 +44,28 @@ def _near(reached: Reached, jitter_px: int) -> Position:
     return (x, y) if here and here is aimed else reached.point
 
 
-def _touch(call: SessionCall, args: TapInput, verb: str, gesture: Callable[[Position], None]) -> Acted:
+def _reach(call: SessionCall, args: TapInput) -> Reached:
     reached = reach_target(call, args, args.ref)
+    screen, node = reached.seen.screen, reached.node
+    if args.at is None:
+        matched = parse_target(reached.resolved.matched).alternatives[0]
+        if node and isinstance(matched, Selector) and not args.force:
+            require_whole_text(screen, matched, node)
+        return reached
+    if node is None:
+        raise CommandError(
+            Code.INVALID_REQUEST,
+            "--at needs an element, and coords: is a point.",
+            "Leave out one of the two.",
+        )
+    x, y = (float(percent.strip(" %")) / 100 for percent in args.at.split(","))
+    if args.force:
+        return replace(reached, point=on_display(screen, point_within(node, (x, y))))
+    return replace(reached, point=aim(pictured(call, screen), node, (x, y))[:2])
+
+
+def _touch(call: SessionCall, args: TapInput, verb: str, gesture: Callable[[Position], None]) -> Acted:
+    reached = _reach(call, args)
     gesture(reached.point)
     for _ in range(args.count - 1):
         call.deadline.sleep(args.interval_ms / 1000)

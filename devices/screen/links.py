@@ -1,0 +1,54 @@
+"""A sentence may hold a link of which a dump shows nothing, as in "Have an account? Sign in"."""
+
+from agentweb.core.errors import Code, CommandError
+
+from .hit_testing import receiver
+from .node import Node
+from .screen import Screen
+from .selectors import Selector
+from .wording import fold, quote
+
+_WORDS_IN_A_SENTENCE = 4
+# A long text is named by its start, and is then meant as a whole.
+_LONG_START_CHARS = 24
+
+
+def require_whole_text(screen: Screen, selector: Selector, node: Node) -> None:
+    """Raises BLOCKED_INPUT if the selector names a few words of a sentence, which a touch could miss."""
+    words, sentence = fold(selector.get("text-contains") or ""), fold(node.text)
+    start = sentence.find(words) if words else -1
+    is_part = start >= 0 and 2 * len(words) < len(sentence) and (start or len(words) < _LONG_START_CHARS)
+    if not is_part or not _may_hold_a_link(screen, node):
+        return
+    # Right only if the words fill one line from left to right, so it is offered and not used.
+    guess = round(100 * (start + len(words) / 2) / len(sentence))
+    raise CommandError(
+        Code.BLOCKED_INPUT,
+        f"Cannot aim at {quote(words, 40)}: it is a part of {node.describe()}, and no dump says where.",
+        f"Find the words in `ui screenshot`, and give their place in the element, such as `--at {guess},50`. "
+        "`--at 50,50` taps its middle.",
+        reason="part_of_text",
+        element=node.describe(),
+        bounds=list(node.bounds),
+    )
+
+
+def _may_hold_a_link(screen: Screen, node: Node) -> bool:
+    """Not the label of a button or of a row, which takes a tap anywhere."""
+    # Chinese and Japanese put no spaces between words.
+    is_sentence = len(node.text.split()) >= _WORDS_IN_A_SENTENCE or (
+        not node.text.isascii() and len(node.text) > 8
+    )
+    if (
+        not is_sentence
+        or node.role not in ("text", "element", "clickable")
+        or 4 * node.bounds.width < screen.width
+    ):
+        return False
+    control = receiver(node)
+    if control and control.parent and control.parent.role == "list":
+        return False
+    if control is node:
+        # A web page's links are nodes of their own.
+        return not any(around.role == "webview" for around in node.ancestors())
+    return control is None or control.is_collection or 4 * control.bounds.area > screen.bounds.area

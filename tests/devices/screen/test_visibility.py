@@ -1,0 +1,247 @@
+"""Snapshots, checks and taps agree on what a person can see and reach."""
+
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+from devices.screen import Listing, aim, parse_target, presence, suggest_selectors, text_presence
+from devices.screen.links import require_whole_text
+from tests.devices.screen.dumps import (
+    APP,
+    FULL,
+    band,
+    button,
+    field,
+    keyboard_window,
+    matches,
+    node,
+    page,
+    refusal,
+    rows,
+    screen_of,
+    stacked,
+    text,
+    the,
+    window,
+)
+
+VIEW = "android.view.View"
+WEB = "android.webkit.WebView"
+
+
+def verdicts(screen, selector):
+    """What a check, a tap and a snapshot say about one element."""
+    target = the(screen, selector)
+    try:
+        tap = bool(aim(screen, target))
+    except Exception as error:
+        tap = error.context["reason"]
+    return (
+        presence(screen, parse_target(selector), {}).found,
+        tap,
+        Listing(screen, 1).element_of(target).obstacle,
+    )
+
+
+def painted(screen, *words, ground="white"):
+    """`screen` with a picture on which only these texts are drawn."""
+    image = Image.new("RGB", FULL[2:], ground)
+    for shown in (n for n in screen.nodes if n.text in words):
+        place = shown.bounds.left + 10, shown.bounds.top + 15
+        ImageDraw.Draw(image).text(place, shown.text, "black", ImageFont.load_default(40))
+    return screen.with_picture(lambda: image)
+
+
+def two_pages(*upper, ordered=True):
+    lower = page(text("Empty basket", 1000), button("Continue", 2000), drawing_order=1 if ordered else None)
+    return screen_of(lower, page(*upper, drawing_order=2 if ordered else None))
+
+
+def test_an_open_drawer_covers_its_siblings_and_dims_the_rest():
+    side = node("ImageButton", (900, 300, 1040, 440), desc="Share")
+    panel = page(text("Settings", 300, clickable=True), box=(0, 0, 800, 2400))
+    screen = screen_of(
+        node("androidx.drawerlayout.widget.DrawerLayout", FULL, page(button("Pay", 900), side), panel)
+    )
+    assert verdicts(screen, "text:Pay") == (False, "covered", "covered")
+    assert verdicts(screen, "desc:Share") == (None, "covered", "covered")
+    assert verdicts(screen, "text:Settings") == (True, True, "")
+    assert 'the drawer with "Settings" covers it' in text_presence(screen, "Pay").reason
+
+
+def test_a_floating_button_in_a_drawer_layout_is_no_drawer():
+    floating = page(node("ImageButton", (0, 1800, 140, 1940), desc="Help"))
+    screen = screen_of(
+        node("androidx.drawerlayout.widget.DrawerLayout", FULL, page(button("Pay", 900)), floating)
+    )
+    assert verdicts(screen, "text:Pay") == (True, True, "")
+
+
+@pytest.mark.parametrize("ordered", [True, False])
+@pytest.mark.parametrize("scrolls", [True, False])
+def test_a_page_with_a_scroll_view_hides_the_page_beneath(ordered, scrolls):
+    content = node("ScrollView", (0, 200, 1080, 1900), text("Delivery", 300), scrollable=scrolls)
+    screen = two_pages(content, button("Continue", 2200, id="upper"), ordered=ordered)
+    assert verdicts(screen, "text:Empty basket") == (False, "covered", "covered")
+    assert the(screen, "text:Continue").resource_id == "upper"
+    assert len(matches(screen, "text:Continue")) == 1
+
+
+def test_text_printed_over_text_leaves_doubt_that_only_a_picture_can_remove():
+    screen = two_pages(text("Thank you", 1000))
+    assert verdicts(screen, "text:Empty basket") == (None, "covered", "maybe-covered")
+    assert verdicts(painted(screen, "Thank you"), "text:Empty basket")[:2] == (None, "covered")
+    assert verdicts(painted(screen, "Thank you"), "text:Continue")[:2] == (False, "covered")
+
+
+def test_a_large_later_view_hides_only_what_the_picture_lacks():
+    screen = two_pages(text("Thank you", 300))
+    assert verdicts(screen, "text:Empty basket") == (True, True, "")
+    assert verdicts(painted(screen, "Thank you"), "text:Empty basket")[:2] == (False, "covered")
+    clear = painted(screen, "Thank you", "Empty basket", "Continue")
+    assert verdicts(clear, "text:Empty basket")[:2] == (True, True)
+
+
+def test_the_black_picture_of_a_secure_window_hides_nothing():
+    assert (
+        verdicts(painted(two_pages(text("Thank you", 300)), ground="black"), "text:Empty basket")[0] is True
+    )
+
+
+def test_no_picture_is_taken_where_the_tree_decides():
+    screen = screen_of(rows("Fern", "Moss"), button("Pay", 2200)).with_picture(lambda: pytest.fail("taken"))
+    assert verdicts(screen, "text:Moss") == (True, True, "")
+
+
+def test_bars_over_both_ends_of_a_list_leave_its_middle_visible():
+    items = page(
+        text("First", 20), text("Second", 110), text("Middle", 1200), text("Last", 2300), drawing_order=1
+    )
+    bars = page(text("Shop", 20), text("Sale", 110), text("Total", 2300), drawing_order=2)
+    screen = screen_of(items, bars)
+    assert verdicts(screen, "text:First")[0] is False
+    assert verdicts(screen, "text:Middle") == (True, True, "")
+
+
+def test_what_a_scrim_dims_is_neither_there_nor_gone():
+    sheet = page(text("Delete Fern?", 1700), button("Yes", 1900), box=(0, 1600, 1080, 2400))
+    screen = screen_of(page(text("Fern", 300), text("Total", 1810)), page(clickable=True), sheet)
+    assert verdicts(screen, "text:Fern") == (None, "covered", "covered")
+    assert verdicts(painted(screen, "Fern", ground="grey"), "text:Fern")[0] is None
+    assert verdicts(painted(screen, "Fern"), "text:Fern")[:2] == (True, "covered")
+    assert verdicts(screen, "text:Total")[0] is False
+
+
+def test_a_clear_control_over_a_large_card_hides_none_of_its_words():
+    card = page(
+        text("Storm ahead", 1500), page(box=(0, 300, 1080, 2100), clickable=True), box=(0, 300, 1080, 2100)
+    )
+    feed = node("RecyclerView", (0, 300, 1080, 2100), card, scrollable=True, drawing_order=1)
+    assert verdicts(screen_of(feed, button("Home", 2200)), "text:Storm ahead") == (True, True, "")
+
+
+def test_a_snackbar_covers_although_it_is_not_clickable():
+    words = node("TextView", (40, 2200, 1040, 2340), text="Added", id=f"{APP}:id/snackbar_text")
+    screen = screen_of(
+        page(node("ImageButton", (880, 2210, 1000, 2330), desc="Add")), page(words, box=band(2190, 160))
+    )
+    assert verdicts(screen, "desc:Add") == (False, "covered", "covered")
+
+
+def test_what_is_under_the_keyboard_is_neither_there_nor_gone():
+    screen = stacked([page(button("Pay", 2000))], keyboard_window(), window())
+    assert verdicts(screen, "text:Pay") == (None, "keyboard", "under-keyboard")
+
+
+def test_an_app_bar_under_a_later_scroll_view_is_reachable():
+    bar = page(node("ImageButton", (0, 60, 140, 200), desc="Back"), box=(0, 0, 1080, 205), drawing_order=1)
+    photo = node("ImageView", (0, 0, 1080, 800), clickable=True)
+    screen = screen_of(
+        bar, node("ScrollView", FULL, photo, text("Hotel", 900), scrollable=True, drawing_order=2)
+    )
+    assert verdicts(screen, "desc:Back") == (True, True, "")
+
+
+def test_the_stub_of_a_web_text_below_the_fold_is_off_screen():
+    screen = screen_of(
+        node(
+            WEB, (0, 140, 1080, 2200), text("Top", 200), node("TextView", (40, 2198, 900, 2200), text="Terms")
+        )
+    )
+    assert verdicts(screen, "text:Terms") == (False, "off_screen", "off-screen")
+
+
+def test_a_web_page_without_a_place_proves_no_absence():
+    inner = node(WEB, (0, 140, 1084, -960), node("Button", (0, 140, 420, -960), text="Buy"))
+    screen = screen_of(text("Shop", 20), node(WEB, (0, 140, 1080, 2200), inner))
+    assert text_presence(screen, "Buy").found is None
+    assert "incomplete: a WebView" in Listing(screen, 1).text()
+
+
+@pytest.mark.parametrize(("frame", "found"), [((40, 500, 1040, 900), None), ((40, 500, 100, 560), False)])
+def test_a_popup_that_the_dump_lacks_proves_no_absence_unless_it_is_a_cursor_handle(frame, found):
+    popup = window("PopupWindow:1f", frame, "APPLICATION_PANEL", "NOT_FOCUSABLE")
+    assert text_presence(stacked([page(field(300))], popup, window()), "Paris").found is found
+
+
+def test_a_focused_field_under_its_digit_cells_is_reachable():
+    cells = [node("TextView", (left, 600, left + 250, 740), clickable=True) for left in range(40, 1040, 250)]
+    assert verdicts(screen_of(field(600, id="code", focused=True), *cells), "id:code") == (True, True, "")
+
+
+def test_a_disabled_field_takes_taps_only_if_compose_keeps_it_focusable():
+    def form(**more):
+        return screen_of(node(VIEW, FULL, field(600, id="where", enabled=False, **more)))
+
+    assert verdicts(form(focusable=True), "id:where")[1] is True
+    assert verdicts(form(focusable=False), "id:where")[1] == "disabled"
+    assert verdicts(form(focusable=True, drawing_order=1), "id:where")[1] == "disabled"
+
+
+def test_a_real_text_wins_over_a_description_unless_it_is_hidden():
+    described = button("", 400, desc="Pay", id="icon")
+    assert the(screen_of(described, text("Pay", 800, id="words")), "text:Pay").resource_id == "words"
+    assert the(screen_of(described, text("Pay", 2800)), "text:Pay").resource_id == "icon"
+
+
+@pytest.mark.parametrize(("shown", "typed"), [("Don’t", "Don't"), ("“Go”", '"Go"'), ("Wait…", "Wait...")])
+def test_typographic_marks_equal_typed_ones(shown, typed):
+    assert text_presence(screen_of(text(shown, 200)), typed).found
+    assert text_presence(screen_of(text(typed, 200)), shown).found
+
+
+def test_the_cross_of_a_chip_has_its_own_ref_and_shifts_no_other():
+    cross = node("ImageView", (340, 220, 400, 280), desc="Remove")
+    chip = node(
+        VIEW, (40, 200, 420, 300), node("TextView", (60, 220, 320, 280), text="Vegan"), cross, clickable=True
+    )
+    screen = screen_of(chip, button("Pay", 600))
+    lines = Listing(screen, 1).text().splitlines()[1:]
+    assert lines == ['^g1a1 button "Vegan"', ' ^g1a3 image "Remove"', '^g1a2 button "Pay"']
+    assert aim(screen, Listing(screen, 1).node_at(3))[:2] == (370, 250)
+
+
+def test_a_row_is_named_by_its_subtitle_before_its_place():
+    cities = (
+        node(VIEW, band(top, 200), text("Paris", top), text(land, top + 90), clickable=True)
+        for top, land in ((200, "France"), (400, "Texas"))
+    )
+    screen = screen_of(*cities)
+    assert suggest_selectors(screen, screen.nodes[4], limit=1) == ["text:Texas"]
+
+
+def test_a_few_words_of_a_sentence_are_refused_but_not_those_of_a_button():
+    def check(element, selector):
+        screen = screen_of(element)
+        require_whole_text(screen, parse_target(selector).alternatives[0], the(screen, selector))
+
+    sentence = "Already have an account with us? Sign in"
+    error = refusal(check, text(sentence, 200, clickable=True), 'text-contains:"Sign in"')
+    assert "--at 91,50" in error.remediation
+    check(button(sentence, 200), 'text-contains:"Sign in"')
+    check(text(sentence, 200, clickable=True), 'text-contains:"Already have an account with"')
+
+
+def test_thousands_of_views_in_one_place_are_read_and_only_the_top_one_is_reachable():
+    screen = screen_of(*(page(button(f"Card {at}", 200), drawing_order=at) for at in range(1, 601)))
+    lines = Listing(screen, 1).text().splitlines()[1:]
+    assert [line.partition(" ")[2] for line in lines if not line.endswith("covered")] == ['button "Card 600"']
