@@ -157,6 +157,7 @@ class Output(Model):
     warning: str | None = when_present("Something that the caller should know, though the command worked.")
     error: Problem | None = when_present("What went wrong, and what to do next.")
     crashes: list[CrashReport] | None = when_present("Crashes and ANRs of the app since the last reply.")
+    toasts: list[str] | None = when_present("Toasts since the last input that are new, or still showing.")
     hit: Hit | None = when_present("Where a breakpoint has stopped the app since the last reply.")
     url: str | None = when_present("The page that shows this in the dashboard.")
     diagnostic_id: str = ""
@@ -166,6 +167,7 @@ class Output(Model):
 
     def text(self) -> str:
         lines = self.error.lines() if self.error else self.lines()
+        lines += [f"Toast: {quoted(toast)}" for toast in self.toasts or ()]
         if self.warning:
             lines.append(f"Warning: {self.warning}")
         if self.hit:

@@ -11,19 +11,28 @@ from http.client import HTTPException
 from typing import Any
 
 from uiautomator2.exceptions import BaseException as Uiautomator2Error
-from uiautomator2.exceptions import RPCUnknownError, UiAutomationNotConnectedError, UiObjectNotFoundError
+from uiautomator2.exceptions import (
+    RPCStackOverflowError,
+    RPCUnknownError,
+    UiAutomationNotConnectedError,
+    UiObjectNotFoundError,
+)
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.wording import printable
 from devices.adb import internals
 from devices.adb.link import AdbLink, ServiceRefusedError, hang_up, outcome_unknown, shell_line
 from devices.adb.stalls import CutShortError, Stalls
+from devices.adb.toasts import Toasts
 from devices.parsers.processes import automation_clients
 
 _LAUNCH_TIMEOUT_S = 30.0
 _STOP_TIMEOUT_S = 3.0
 # A JSON-RPC answer that cannot be read raises ValueError.
 _BROKEN_EXCHANGE = (Uiautomator2Error, HTTPException, OSError, ValueError)
+# The server is alive, and says that the call threw.
+_THROWN = (RPCUnknownError, RPCStackOverflowError)
 
 
 @dataclass(frozen=True)
@@ -49,6 +58,7 @@ class Automation:
         self._lifecycle = threading.RLock()
         self._retired = False
         self.last_used = time.monotonic()
+        self.toasts = Toasts(self.read)
 
     def ensure_started(self, deadline: Deadline) -> None:
         """Costs nothing while the server is known to run."""
@@ -71,7 +81,7 @@ class Automation:
                 except TimeoutError:
                     raise
                 except _BROKEN_EXCHANGE as fault:
-                    self._note(fault)
+                    self._note(fault, params)
                     if last_try:
                         raise self._failed(f"could not answer {method}: {self.status.fault}") from None
         raise AssertionError("unreachable")
@@ -93,9 +103,21 @@ class Automation:
                     return self._exchange(stream, method, params)
             except UiObjectNotFoundError:
                 return False
+            except _THROWN as fault:
+                raise _threw(self._link.serial, method, _cause(fault, params)) from None
+            except UiAutomationNotConnectedError as fault:
+                self._note(fault, params)
+                raise _threw(self._link.serial, method, _cause(fault, params)) from None
             except _BROKEN_EXCHANGE as fault:
-                self._note(fault)
+                self._note(fault, params)
                 raise outcome_unknown(self._link.serial) from None
+
+    def collect_toast(self, deadline: Deadline, *, if_logged: bool = False) -> None:
+        """Costs nothing while the server's log is read and names none. It never starts the server."""
+        may_be_one = self.toasts.is_one_waiting or not (if_logged or self.toasts.reads_log)
+        if may_be_one and self.status.answers:
+            with suppress(CommandError):
+                self.toasts.collect(deadline)
 
     def stop(self, *, for_good: bool = False) -> None:
         with self._lifecycle:
@@ -119,10 +141,8 @@ class Automation:
         self._update(answers=True, fault="")
         return result
 
-    def _note(self, fault: Exception) -> None:
-        # The other arguments of an RPC error repeat the call's parameters, which may be typed text.
-        summary = str(fault.args[0])[:200] if isinstance(fault, RPCUnknownError) else type(fault).__name__
-        self._update(answers=False, fault=summary)
+    def _note(self, fault: Exception, params: list[Any]) -> None:
+        self._update(answers=False, fault=_cause(fault, params))
         if isinstance(fault, UiAutomationNotConnectedError):
             # It still listens, and will never work again. The next call starts a new one.
             self._update(ours=True)
@@ -169,7 +189,16 @@ class Automation:
             self._update(ours=False)
             raise
         launcher.settimeout(None)
-        threading.Thread(target=_drain, args=[launcher], name="automation-output", daemon=True).start()
+        self.toasts.note_launch()
+        threading.Thread(target=self._drain, args=[launcher], name="automation-output", daemon=True).start()
+
+    def _drain(self, launcher: socket.socket) -> None:
+        """The server would block on its own logging if nobody read it."""
+        with suppress(OSError):
+            while chunk := launcher.recv(65536):
+                self.toasts.note_output(chunk)
+        if self._launcher in (launcher, None):
+            self.toasts.reads_log = False
 
     def _install(self, deadline: Deadline) -> None:
         jar = internals.automation_jar()
@@ -230,8 +259,32 @@ def _watching(
     return stalls.watching(stream, deadline) if stalls else nullcontext()
 
 
-def _drain(launcher: socket.socket) -> None:
-    """The server would block on its own logging if nobody read it."""
-    with suppress(OSError):
-        while launcher.recv(65536):
-            pass
+def _cause(fault: Exception, params: list[Any]) -> str:
+    """The first line of the Java stack, unless it repeats a parameter, which may be typed text."""
+    if isinstance(fault, UiAutomationNotConnectedError):
+        return f"it has lost its connection to Android ({fault})"
+    if not isinstance(fault, _THROWN):
+        return type(fault).__name__
+    summary, _, stack = fault.args
+    line = stack.partition("\n")[0] if isinstance(stack, str) else ""
+    is_safe = line and not any(isinstance(each, str) and each and each[:20] in line for each in params)
+    return printable((line if is_safe else summary)[:200]).rstrip(".")
+
+
+def _threw(serial: str, method: str, cause: str) -> CommandError:
+    if "INJECT_EVENTS" in cause:
+        return CommandError(
+            Code.ACTION_FAILED,
+            f"Android refused the input, so nothing happened: {serial} does not give adb INJECT_EVENTS.",
+            'In the developer options, turn on "USB debugging (Security settings)" (Xiaomi) or '
+            '"Disable permission monitoring" (Oppo, Realme). Then restart the device.',
+            serial=serial,
+            cause=cause,
+        )
+    return CommandError(
+        Code.ACTION_FAILED,
+        f"The automation server on {serial} failed in {method}: {cause}.",
+        "Take a snapshot before you send it again, since a part of it may have arrived.",
+        serial=serial,
+        cause=cause,
+    )

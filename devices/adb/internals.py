@@ -18,6 +18,8 @@ __all__ = ["AUTOMATION_PORT", "JAR_PATH", "LAUNCH_COMMAND", "Client", "adb_path"
 AUTOMATION_PORT: int = core.DEFAULT_SERVER_PORT
 JAR_PATH = "/data/local/tmp/u2.jar"
 LAUNCH_COMMAND = f"CLASSPATH={JAR_PATH} app_process / com.wetest.uia2.Main -p {AUTOMATION_PORT}"
+# The server prints this when it hears a toast.
+TOAST_LOG_LINE = b"detect toast:"
 
 
 class _Connection(AdbConnection):  # type: ignore[misc]

@@ -11,6 +11,7 @@ from devices.adb.link import AdbLink, shell_line
 
 # A root manager may be waiting for its user to answer, which counts as no.
 _SU_ANSWERS_S = 3.0
+_DEBUG_BUILDS_SU = "/system/xbin/su"
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,22 @@ class Access:
 SHELL = Access("shell")
 
 
-def find_root(link: AdbLink, deadline: Deadline, patience_s: float = _SU_ANSWERS_S) -> Access | None:
-    """Asks each time, since `adb root` and a root manager's grants come and go. It never runs `adb root`."""
+def offered_root(link: AdbLink, deadline: Deadline) -> Access | None:
+    """How root could be had. It runs no `su`, which a root manager answers with a prompt on the screen."""
+    printed = link.shell("id; which su", deadline).output
+    if _is_root(printed):
+        return Access("adbd")
+    path = printed.rstrip().rpartition("\n")[2]
+    return Access("su 0" if path == _DEBUG_BUILDS_SU else "su -c") if path.endswith("/su") else None
+
+
+def find_root(link: AdbLink, deadline: Deadline) -> Access | None:
+    """For a command that needs root. It asks each time, since `adb root` and grants come and go."""
     if _is_root(link.shell("id", deadline).output):
         return Access("adbd")
     for access in (Access("su -c"), Access("su 0")):
         try:
-            answer = link.shell(access.line("id"), Deadline.after(min(patience_s, deadline.check())))
+            answer = link.shell(access.line("id"), Deadline.after(min(_SU_ANSWERS_S, deadline.check())))
         except CommandError as fault:
             if fault.code is not Code.DEADLINE or not deadline.remaining_s():
                 raise

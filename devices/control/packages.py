@@ -24,11 +24,15 @@ def check_package_name(package: str) -> None:
 
 
 def is_installed(call: DeviceCall, package: str) -> bool:
+    return _apk_path(call, package) is not None
+
+
+def _apk_path(call: DeviceCall, package: str) -> str | None:
     check_package_name(package)
     printed = call.shell(shell_line("pm", "path", package)).output
     if printed.strip() and "package:" not in printed:
         raise no_package_manager(printed)
-    return "package:" in printed
+    return printed.partition("package:")[2].partition("\n")[0] if "package:" in printed else None
 
 
 def require_installed(call: DeviceCall, package: str) -> None:
@@ -36,17 +40,21 @@ def require_installed(call: DeviceCall, package: str) -> None:
         raise _not_installed(call, package)
 
 
-def describe(call: DeviceCall, package: str) -> InstalledPackage | None:
+def describe(call: DeviceCall, package: str, *, place_will_do: bool = False) -> InstalledPackage | None:
+    """With `place_will_do`, a report that cannot be read gives an app of which only the folder is known."""
     check_package_name(package)
     printed = call.shell(shell_line("dumpsys", "package", package)).output
     found = parse_packages(printed).get(package)
-    if found is None and is_installed(call, package):
-        raise no_package_manager(printed)
+    if found is None and (path := _apk_path(call, package)):
+        if not place_will_do:
+            raise no_package_manager(printed)
+        folder = path.rpartition("/")[0]
+        return InstalledPackage(package, None, None, None, folder, None, (), frozenset(), True, ())
     return found if found and found.installed else None
 
 
-def require_described(call: DeviceCall, package: str) -> InstalledPackage:
-    if found := describe(call, package):
+def require_described(call: DeviceCall, package: str, *, place_will_do: bool = False) -> InstalledPackage:
+    if found := describe(call, package, place_will_do=place_will_do):
         return found
     raise _not_installed(call, package)
 

@@ -114,6 +114,19 @@ def _mobile_data(printed: str) -> Raw | None:
     return None if value is None else ["off" if value == "0" else "on"]
 
 
+def _doze(printed: str) -> Raw | None:
+    """Some images, most emulators' among them, come with Doze disabled. It is put back that way."""
+    forced, *enabled = printed.split() or [""]
+    if forced not in ("true", "false"):
+        return None
+    return ["on"] if forced == "true" else ["off", "disabled"] if enabled == ["0"] else ["off"]
+
+
+def _doze_script(value: Raw) -> str:
+    enable = f"dumpsys deviceidle {'disable' if 'disabled' in value else 'enable'} deep"
+    return f"{enable}; dumpsys deviceidle {'force-idle' if value == ['on'] else 'unforce'}"
+
+
 def _orientation(value: Raw) -> str:
     follows_sensor, turns = value
     return "auto" if follows_sensor == "1" else ORIENTATIONS[int(float(turns or 0)) % 4]
@@ -199,11 +212,12 @@ SWITCHES = {
             {word: f"cmd uimode night {mode}" for mode, word in _NIGHT_MODES.items()},
             since="10",
         ),
-        _command_switch(
+        Switch(
             "doze",
-            "dumpsys deviceidle get force",
-            {"true": "on", "false": "off"},
-            _on_off("dumpsys deviceidle {}", "force-idle", "unforce"),
+            "dumpsys deviceidle get force; dumpsys deviceidle enabled deep",
+            _doze,
+            _doze_script,
+            _first,
             since="7",
         ),
         _command_switch(

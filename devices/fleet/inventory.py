@@ -16,7 +16,7 @@ from django.db.models.functions import Now
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
 from devices.adb.link import hang_up
-from devices.adb.privileges import find_root
+from devices.adb.privileges import offered_root
 from devices.adb.server import AdbServer
 from devices.fleet import work
 from devices.fleet.phone import Phone, announce_change
@@ -187,7 +187,7 @@ def _facts_of(phone: Phone) -> dict[str, object]:
             "is_emulator": "1" in (properties.get("ro.kernel.qemu"), properties.get("ro.boot.qemu")),
             "is_virtual": properties.get("ro.agentweb.virtual") == "1",
         }
-        facts["is_rooted"] = find_root(phone.link, Deadline.after(5), patience_s=1.5) is not None
+        facts["is_rooted"] = offered_root(phone.link, Deadline.after(5)) is not None
     return facts
 
 

@@ -58,7 +58,7 @@ def install(
         raise
     if not succeeded(committed):
         raise refusal(package, committed) if committed.strip() else _lost_answer(package)
-    return _confirmed(apks, before, describe(call, package))
+    return _confirmed(apks, before, describe(call, package, place_will_do=True))
 
 
 def _confirmed(
@@ -67,7 +67,7 @@ def _confirmed(
     base = apks[0]
     if now is None:
         problem = "it is not on the device"
-    elif now.version_code != base.version_code:
+    elif now.version_code not in (base.version_code, None):
         problem = f"version {now.version_code} is installed, not {base.version_code}"
     # Each install gets a new folder, which tells a rebuild from the old build of the same version.
     elif before and (now.code_path, now.updated_at) == (before.code_path, before.updated_at):

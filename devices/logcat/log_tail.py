@@ -37,13 +37,23 @@ def last_lines(link: AdbLink, deadline: Deadline) -> list[str]:
 class LogTail:
     """Follows the log on a thread, and keeps its newest lines under rising numbers."""
 
-    def __init__(self, link: AdbLink, deadline: Deadline) -> None:
+    def __init__(self, link: AdbLink, deadline: Deadline, *, required: bool = True) -> None:
+        """One that is not `required` has a single line if logcat fails, and `fault` says why."""
         self.has_ended = False
+        self.fault: str | None = None
+        self._stream: socket.socket | None = None
         self._lines: deque[str] = deque(maxlen=_MOST_LINES)
         self._count = self._taken = 0
         self._arrived = threading.Condition()
         # logcat always repeats the lines of the time at which it is told to start.
-        known = last_lines(link, deadline)
+        try:
+            known = last_lines(link, deadline)
+        except CommandError as failure:
+            if required or failure.code is not Code.ADB_COMMAND:
+                raise
+            self._lines.append(f"--------- the log is missing: {failure.message}")
+            self._count, self.fault, self.has_ended = 1, failure.message, True
+            return
         since = entry.time if known and (entry := parse_line(known[-1])) else 1
         self._stream = link.follow(shell_line("logcat", "-v", "threadtime", "-T", since), deadline)
         threading.Thread(target=self._read, args=[self._stream, known], name="log", daemon=True).start()
@@ -63,7 +73,8 @@ class LogTail:
         return lines
 
     def close(self) -> None:
-        hang_up(self._stream)
+        if self._stream:
+            hang_up(self._stream)
 
     def _read(self, stream: socket.socket, known: list[str]) -> None:
         unfinished = b""

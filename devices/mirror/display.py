@@ -1,5 +1,6 @@
 """The display's size and rotation, which give a picture's pixels their meaning."""
 
+import re
 import threading
 import time
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
 from devices.fleet.phone import Phone
-from devices.parsers.windows import WindowState
+from devices.parsers.windows import WindowState, parse_display_size
 
 Position = tuple[int, int]
 
@@ -39,7 +40,7 @@ class Display:
 
     def takes_secrets_at(self, x: int, y: int) -> bool:
         """On a keyboard or a PIN pad, where a finger landed says what was typed."""
-        if self.windows.secure:
+        if self.windows.secure or self.windows.locked or self.windows.keyboard_visible is None:
             return True
         if (keyboard := self.windows.keyboard) is None:
             return False
@@ -75,14 +76,26 @@ class DisplayReader:
     def read(self) -> Display:
         asked_at = time.monotonic()
         windows = self._phone.windows(Deadline.after(_READ_S))
-        if windows.size is None or 0 in windows.size:
-            raise CommandError(
-                Code.SCREEN_UNREADABLE,
-                f"{self._phone.serial} does not say how large its display is.",
-                "Wait for it to finish booting.",
-            )
-        display = Display(Geometry(*windows.size, windows.rotation or 0), windows, asked_at)
+        display = Display(self._geometry(windows), windows, asked_at)
         with self._lock:
             if self._latest is None or self._latest.read_at < asked_at:
                 self._latest = display
         return display
+
+    def _geometry(self, windows: WindowState) -> Geometry:
+        if windows.size and all(windows.size):
+            return Geometry(*windows.size, windows.rotation or 0)
+        # Makers change the window manager's report, but not what `wm` prints.
+        phone, deadline = self._phone, Deadline.after(_READ_S)
+        size = parse_display_size(phone.link.shell("wm size", deadline).output)
+        if size is None or not all(size):
+            raise CommandError(
+                Code.SCREEN_UNREADABLE,
+                f"{phone.serial} does not say how large its display is.",
+                "Wait for it to finish booting.",
+            )
+        if (rotation := windows.rotation) is None:
+            viewport = re.search(r"orientation=([0-3])", phone.link.shell("dumpsys display", deadline).output)
+            rotation = int(viewport[1]) if viewport else 0
+        width, height = size[::-1] if rotation % 2 else size
+        return Geometry(width, height, rotation)

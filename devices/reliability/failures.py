@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from agentweb.core.errors import Code, CommandError
 from devices.adb.link import shell_line
 from devices.fleet.calls import DeviceCall
 from devices.parsers.dropbox import Entry, parse_dropbox
@@ -15,14 +16,25 @@ _SAME_FAILURE_S = 60
 
 def recent_failures(
     call: DeviceCall, package: str | None, limit: int, kind: str | None = None
-) -> list[Report]:
-    """Newest first. The drop box has whole reports, but only the log has all of a crash loop's."""
-    reports = _from_dropbox(call, package, limit, kind)
-    reports += [logged for logged in _from_log(call) if not any(_are_one(logged, kept) for kept in reports)]
+) -> tuple[list[Report], str | None]:
+    """Newest first, and a warning if one of the two sources cannot be read.
+
+    The drop box has whole reports, but only the log has all of a crash loop's.
+    """
+    logged, warning = _from_log(call), None
+    try:
+        reports = _from_dropbox(call, package, limit, kind)
+    except CommandError as fault:
+        if logged is None or fault.code in (Code.DEADLINE, Code.DEVICE_OFFLINE):
+            raise
+        reports, warning = [], f"These are from the log alone, which is soon overwritten. {fault.message}"
+    if logged is None:
+        warning = "These are from the drop box alone, since logcat failed."
+    reports += [each for each in logged or () if not any(_are_one(each, kept) for kept in reports)]
     wanted = (
         report for report in reports if package in (None, report.package) and kind in (None, report.kind)
     )
-    return sorted(wanted, key=lambda report: report.time or "", reverse=True)[:limit]
+    return sorted(wanted, key=lambda report: report.time or "", reverse=True)[:limit], warning
 
 
 def report_in(entry: Entry) -> Report | None:
@@ -46,12 +58,13 @@ def _from_dropbox(call: DeviceCall, package: str | None, limit: int, kind: str |
     return list(filter(None, map(report_in, entries[::-1])))
 
 
-def _from_log(call: DeviceCall) -> list[Report]:
+def _from_log(call: DeviceCall) -> list[Report] | None:
     watcher = CrashWatcher()
     # Before Android 7, logcat cannot print the year, and only the drop box is read.
-    for line in call.shell(
-        shell_line("logcat", "-d", "-v", "threadtime", "-v", "year", *CRASH_FILTER)
-    ).output.split("\n"):
+    result = call.shell(shell_line("logcat", "-d", "-v", "threadtime", "-v", "year", *CRASH_FILTER))
+    if result.status:
+        return None
+    for line in result.output.split("\n"):
         watcher.feed(line)
     return [
         Report(crash.kind, crash.summary, list(crash.stack), crash.process, crash.pid, crash.time[:19])

@@ -84,14 +84,21 @@ def simpleperf(
     call: DeviceCall, work: Running, sink: IO[bytes], package: str, pid: int, seconds: int
 ) -> Profile:
     path, link = scratch_path(STAGING, "data"), call.phone.link
-    # Only root may name a pid. With --app, simpleperf takes on the rights of an app that allows it.
-    root = find_root(link, call.deadline)
-    access, target = (root, ("-p", str(pid))) if root else (SHELL, ("--app", package))
     work.clean_up_with(shell_line("rm", "-f", path))
-    # Emulators have no hardware counters, so the default event would fail there.
-    words = ("simpleperf", "record", *target, "-e", "cpu-clock", "--duration", str(seconds), "-o", path)
-    result = _record_for(Program(link, *words, path=path, access=access), work, seconds)
-    if "debuggable/profileable" in result.output or "Permission denied" in result.output:
+
+    def record(access: Access, *target: str) -> ShellResult:
+        # Emulators have no hardware counters, so the default event would fail there.
+        words = ("simpleperf", "record", *target, "-e", "cpu-clock", "--duration", str(seconds), "-o", path)
+        return _record_for(Program(link, *words, path=path, access=access), work, seconds)
+
+    def is_denied() -> bool:
+        return "debuggable/profileable" in result.output or "Permission denied" in result.output
+
+    # With --app, simpleperf takes on the rights of an app that allows it. Only root may name a pid.
+    access, result = SHELL, record(SHELL, "--app", package)
+    if is_denied() and (root := find_root(link, call.deadline)):
+        access, result = root, record(root, "-p", str(pid))
+    if is_denied():
         raise CommandError(
             DeviceCode.PERMISSION,
             f"{package} may not be profiled: {_said(result)}.",

@@ -1,7 +1,7 @@
 """Questions with three answers: is it on the screen, and did the text arrive?"""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -9,6 +9,7 @@ from .identity import sight_ref
 from .listing import Listing
 from .matching import find_all
 from .node import Node
+from .obstacles import Obstacle, hiding, hiding_element
 from .resolving import candidate_line, describe_candidates, emoji_caveat, origin_of
 from .screen import Screen
 from .selectors import Point, Ref, Selector, Target, selector_from_filters
@@ -28,6 +29,8 @@ class Presence:
     reason: str | None = None
     nodes: list[Node] = field(default_factory=list)
     _find_nearest: Callable[[], list[str]] = field(default=list, repr=False, compare=False)
+    # Set when this is why it cannot be told.
+    obstacle: Obstacle | None = None
 
     @property
     def count(self) -> int:
@@ -39,8 +42,13 @@ class Presence:
         return self._find_nearest()
 
 
-def presence(screen: Screen, target: Target | Selector, origins: Mapping[int, Listing]) -> Presence:
-    """Present if any alternative is, absent only if all are. An unknown ref raises NOT_FOUND."""
+def presence(
+    screen: Screen, target: Target | Selector, origins: Mapping[int, Listing], earlier: Iterable[Screen] = ()
+) -> Presence:
+    """Present if any alternative is, absent only if all are. An unknown ref raises NOT_FOUND.
+
+    `earlier` screens, the latest first, say whether it was last seen where an obstacle now stands.
+    """
     if screen.unreliable:
         return Presence(None, screen.unreliable.why)
     answers = []
@@ -50,7 +58,7 @@ def presence(screen: Screen, target: Target | Selector, origins: Mapping[int, Li
         elif isinstance(alternative, Point):
             answer = Presence(None, "a point is not an element; name one by a ref or a selector")
         else:
-            answer = _selector_presence(screen, alternative)
+            answer = _selector_presence(screen, alternative, earlier)
         if answer.found:
             return answer
         answers.append(answer)
@@ -68,12 +76,14 @@ def _ref_presence(screen: Screen, ref: Ref, origins: Mapping[int, Listing]) -> P
     if node:
         answer = _presence_of(screen, [node])
         return Presence(None, screen.doubt) if answer.found is False and screen.doubt else answer
+    if not screen.doubt and (obstacle := hiding_element(screen, was)):
+        return Presence(None, obstacle.why, obstacle=obstacle)
     in_webview = any(around.role == "webview" for around in was.ancestors())
     doubt = screen.doubt or (_OPAQUE if in_webview and screen.opaque_webviews else None)
     return Presence(False if gone and not doubt else None, doubt or f"{ref} was {was.describe()}, but {why}")
 
 
-def _selector_presence(screen: Screen, selector: Selector) -> Presence:
+def _selector_presence(screen: Screen, selector: Selector, earlier: Iterable[Screen]) -> Presence:
     matched = _presence_of(screen, find_all(screen, selector))
     if matched.found is None:
         return matched
@@ -82,7 +92,12 @@ def _selector_presence(screen: Screen, selector: Selector) -> Presence:
         def find_nearest() -> list[str]:
             return [candidate_line(c) for c in describe_candidates(screen, nearest(screen, selector), {})]
 
+        def last_seen() -> list[Node]:
+            return next(filter(None, (find_all(each, selector) for each in earlier)), [])
+
         doubt = screen.doubt or _unreadable_text(screen, selector)
+        if not doubt and (obstacle := hiding(screen, last_seen)):
+            return Presence(None, obstacle.why, obstacle=obstacle)
         covered = matched.reason or _presence_of(screen, find_all(screen, selector, hidden=True)[:1]).reason
         return Presence(None if doubt else False, doubt or covered, [], find_nearest)
     caveats = [emoji_caveat(selector, node) for node in nodes]

@@ -37,13 +37,27 @@ STARTING = Unreliable(
 )
 
 
+_UNLOCK = "`action key menu` opens a lock that has no PIN. A PIN is for the device's owner to enter."
+ASLEEP = Unreliable("asleep", "the device is asleep", "Wake it with `action key wakeup`.")
+ASLEEP_AND_LOCKED = Unreliable("asleep", "the device is asleep and locked", f"{ASLEEP.remediation} {_UNLOCK}")
+LOCKED = Unreliable("locked", "the device is locked", _UNLOCK, blocks_input=False)
+
+
+def asleep_or_locked(windows: WindowState, _layers: object = None) -> Unreliable | None:
+    if windows.awake is False:
+        return ASLEEP_AND_LOCKED if windows.keyguard_showing else ASLEEP
+    return LOCKED if windows.locked else None
+
+
 def _starting(windows: WindowState, _layers: list[Layer]) -> Unreliable | None:
-    is_held_back = windows.awake is False or windows.locked
-    return STARTING if windows.starting and not is_held_back else None
+    return STARTING if windows.starting else None
 
 
 # Each rule gets the window manager's state and the windows from top to bottom. The first answer counts.
-_UNRELIABLE_RULES: tuple[Callable[[WindowState, list[Layer]], Unreliable | None], ...] = (_starting,)
+_UNRELIABLE_RULES: tuple[Callable[[WindowState, list[Layer]], Unreliable | None], ...] = (
+    asleep_or_locked,
+    _starting,
+)
 
 
 def why_unreliable(windows: WindowState | None, layers: list[Layer]) -> Unreliable | None:

@@ -11,6 +11,7 @@ from .identity import sight, sight_ref
 from .listing import Listing
 from .matching import find_all, term_test
 from .node import Kind, Layer, Node
+from .obstacles import explain_miss
 from .screen import Screen
 from .selectors import Point, Ref, Selector, Target
 from .suggestions import nearest, suggest_selectors
@@ -59,7 +60,7 @@ def resolve(
             if len(covered) == 1:
                 return Resolved(_fit_for(purpose, covered[0]), None, selector.source)
             raise out_of_reach(covered[0], visibility(screen, covered[0]))
-    raise ref_errors[0] if ref_errors else _not_found(screen, target, origins)
+    raise ref_errors[0] if ref_errors else explain_miss(screen, _not_found(screen, target, origins))
 
 
 def origin_of(ref: Ref, origins: Mapping[int, Listing]) -> tuple[Listing, Node]:
@@ -109,7 +110,7 @@ def _resolve_ref(
     if successor and purpose == "read":
         return successor, f"{ref} was {was.describe()}, but {why}."
     if node is None:
-        raise CommandError(
+        stale = CommandError(
             Code.STALE_REF,
             f"{ref} was {was.describe()}, but {screen.doubt or why}.",
             _NEW_SNAPSHOT,
@@ -118,6 +119,7 @@ def _resolve_ref(
             current_generation=current,
             doubt=screen.doubt,
         )
+        raise explain_miss(screen, stale, was)
     age = f" is from before generation {current} and" if ref.generation != current else ""
     if node.bounds == was.bounds:
         return node, f"{ref}{age} has not moved." if age else None

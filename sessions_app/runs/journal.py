@@ -60,6 +60,7 @@ def journal_of(
         with tracing.set_aside(recorder):
             started = driver.require("trace start", {"label": result.flow.label}, deadline)
             trace = Trace.objects.get(key=started["trace_id"])
+            result.warning = started.get("warning")
             try:
                 result.run = _open(driver, result, entries, trace, key or new_run_id(), attempt)
                 yield Journal(driver, result.run)

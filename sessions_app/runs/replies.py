@@ -99,6 +99,7 @@ def reply_to(attempts: list[Result], secrets: Secrets, *, stop_on_failure: bool,
         crashes=[
             CrashReport(**secrets.mask_json(crash)) for ended in result.ended for crash in ended.crashes
         ],
+        warning=result.warning,
         url=run.url,
     )
 

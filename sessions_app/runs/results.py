@@ -101,6 +101,8 @@ class Result:
     error: CommandError | None = None
     elapsed_ms: float = 0
     run: Run | None = None
+    # What the run had to do without.
+    warning: str | None = None
 
     @property
     def timed_out(self) -> bool:

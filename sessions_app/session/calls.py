@@ -5,9 +5,9 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Annotated
 
-from agentweb.core.calls import Job, Route
+from agentweb.core.calls import Deadline, Job, Route
 from agentweb.core.errors import CommandError
-from agentweb.core.schema import ErrorReply, Flags, Input, Output, Positional
+from agentweb.core.schema import ErrorReply, Flags, Input, Output, Positional, quoted
 from agentweb.core.table import Where
 from devices.fleet.calls import DeviceCall
 from devices.fleet.phone import Observation
@@ -22,6 +22,8 @@ from traces.masking import secrets_of
 from traces.models import Artifact, Bundle, Step
 from traces.recording import recorder
 from traces.recording.logs import note_what_cannot_be_masked
+
+_TOAST_S = 1.0
 
 
 class SessionInput(Input):
@@ -108,6 +110,7 @@ class SessionOrDeviceCall(DeviceCall):
 
     def observe(self) -> Observation:
         seen = (not self.inputs_sent and self._witness.fresh_look()) or super().observe()
+        self.phone.automation.collect_toast(self.deadline)
         may_act = self.job.command.changes_device
         return self._witness.saw(seen, inputs_sent=self.inputs_sent, may_act=may_act)
 
@@ -138,6 +141,7 @@ class SessionOrDeviceCall(DeviceCall):
         bundler = self._bundler
         bundler.look()
         output.crashes = bundler.crashes
+        self._report_toasts(session, output)
         if self.job.command.in_history or bundler.waiting:
             step = self.step = self._record(session, output)
             if step.pk:
@@ -146,6 +150,19 @@ class SessionOrDeviceCall(DeviceCall):
                 output.url = tracing.page_of_step(session.recorder, step)
         if bundler.opened:
             output.url = bundler.opened[0].url
+
+    def _report_toasts(self, session: LiveSession, output: Output) -> None:
+        self.phone.automation.collect_toast(Deadline.after(_TOAST_S), if_logged=True)
+        toasts, new = self.phone.automation.toasts, session.take_new_toasts()
+        if self.inputs_sent:
+            own = [toast for toast in new if toast in toasts.since_input(self.inputs_sent)]
+            if earlier := [quoted(toast.text) for toast in new if toast not in own]:
+                notice = f"Before this action, a toast said {', '.join(earlier)}."
+                output.warning = f"{output.warning or ''} {notice}".lstrip()
+            new = own
+        elif not new and (seen := self._witness.seen.after):
+            new = list(filter(None, [toasts.showing(seen.screen.windows)]))
+        output.toasts = [toast.text for toast in new] or None
 
     def _record(self, session: LiveSession, output: Output) -> Step:
         seen = self._witness.seen

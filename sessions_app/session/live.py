@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
 from agentweb.core.schema import CrashReport, Output
+from devices.adb.toasts import Toast
 from devices.fleet.phone import Phone
 from sessions_app.session import lifecycle
 from sessions_app.session.generations import Generations
@@ -41,6 +42,7 @@ class LiveSession:
     generations: Generations
     # Crashes are reported once each, and only for apps that this session has seen or launched.
     last_crash: int
+    last_toast: int
     packages: set[str] = field(default_factory=set)
     # The app that a failed check is about, even when a dialog or the launcher has come to the front.
     launched: str = ""
@@ -67,6 +69,12 @@ class LiveSession:
         found = [self.retrace(report) for report in reports.values()]
         self._reported.extend((time.monotonic(), report) for report in found)
         return found
+
+    def take_new_toasts(self) -> list[Toast]:
+        with self._reporting:
+            new = self.phone.automation.toasts.after(self.last_toast)
+            self.last_toast = new[-1].number if new else self.last_toast
+        return new
 
     def recent_crashes(self) -> list[dict[str, Any]]:
         """Those that may explain what goes wrong now."""
@@ -106,5 +114,6 @@ def live_session(session_id: str, phone: Phone) -> LiveSession:
         if session_id not in _live:
             recorder = recorder_of(lifecycle.find_open(session_id).trace_id)
             generations = Generations(session_id, recorder)
-            _live[session_id] = LiveSession(session_id, phone, recorder, generations, phone.crashes.latest)
+            reported = phone.crashes.latest, phone.automation.toasts.latest
+            _live[session_id] = LiveSession(session_id, phone, recorder, generations, *reported)
         return _live[session_id]

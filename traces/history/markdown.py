@@ -17,6 +17,7 @@ from traces.recording.story import (
     screen_of,
     target_of,
     text_of,
+    toasts_of,
 )
 
 _STEPS_BEFORE = 8
@@ -154,6 +155,7 @@ def report(story: Story, comments: Iterable[Comment] = ()) -> str:
         if error := error_of(step, story.read):
             lines.append(f"- Error: {code(error.get('code'))} {code(error.get('message'))}")
         reply = reply_of(step, story.read)
+        lines += [f"- Toast: {code(toast)}" for toast in toasts_of(reply)]
         lines += (
             [f"- Artifact: {code(artifact)}"] if (artifact := reply.get("path") or reply.get("file")) else []
         )

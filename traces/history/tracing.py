@@ -35,7 +35,7 @@ def start(recorder: Recorder, phone: Phone, label: str, deadline: Deadline) -> T
                 "Stop it with `agentweb trace stop`.",
                 trace_id=active.key,
             )
-        log = LogTail(phone.link, deadline)
+        log = LogTail(phone.link, deadline, required=False)
         try:
             recorder.started = Trace.objects.create(
                 kind=Trace.Kind.STARTED,
@@ -59,7 +59,7 @@ def ensure_following(recorder: Recorder, phone: Phone, deadline: Deadline) -> No
     with recorder.lock:
         if recorder.started and (recorder.log is None or recorder.log.has_ended):
             recorder.catch_up_on_log()
-            recorder.log = LogTail(phone.link, deadline)
+            recorder.log = LogTail(phone.link, deadline, required=False)
 
 
 def stop(recorder: Recorder) -> Trace:

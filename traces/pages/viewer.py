@@ -21,7 +21,16 @@ from traces.history.tracing import FAILED_STEP
 from traces.models import Bundle, Failure, Step, Trace
 from traces.recording import lookup
 from traces.recording.lookup import Named
-from traces.recording.story import error_of, outcome_of, reply_of, screen_lines, screen_of, target_of, text_of
+from traces.recording.story import (
+    error_of,
+    outcome_of,
+    reply_of,
+    screen_lines,
+    screen_of,
+    target_of,
+    text_of,
+    toasts_of,
+)
 from traces.store import files
 from traces.store.access import require_readable
 
@@ -182,6 +191,7 @@ def _about(trace: Trace, step: Step, bundle: Bundle | None) -> dict[str, Any]:
         "target": target_of(step.request),
         "error": error_of(step),
         "warning": reply.get("warning"),
+        "toasts": toasts_of(reply),
         "sides": json.dumps({"sides": sides, "touches": step.touches}),
         "changes": comparison.changed_lines(*map(screen_lines, screens)) if all(screens) else None,
         "request_json": json.dumps(step.request, indent=2, ensure_ascii=False),

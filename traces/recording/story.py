@@ -65,6 +65,12 @@ def reply_of(step: Step, read: Read = files.get) -> dict[str, Any]:
     return reply if isinstance(reply, dict) else {}
 
 
+def toasts_of(reply: dict[str, Any]) -> list[str]:
+    """An imported archive may hold anything there."""
+    toasts = reply.get("toasts")
+    return list(map(str, toasts)) if isinstance(toasts, list) else []
+
+
 def error_of(step: Step, read: Read = files.get) -> dict[str, Any] | None:
     error = reply_of(step, read).get("error") if step.error_code else None
     return error if isinstance(error, dict) else None

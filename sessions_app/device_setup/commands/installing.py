@@ -32,7 +32,7 @@ class AppInput(TargetInput):
 
 def _version(app: InstalledPackage) -> str:
     name = f"{quoted(app.version_name)[1:-1]} " if app.version_name else ""
-    return f"{name}({app.version_code})"
+    return f"{name}({app.version_code if app.version_code is not None else 'version unknown'})"
 
 
 class InstallInput(TargetInput):
@@ -77,7 +77,7 @@ def install(call: ChangingCall, args: InstallInput) -> Installed:
         device = transaction.device_spec(call)
         apks = read_app([(upload.name, upload.file) for upload in given], device, cleanup)
         package = apks[0].package
-        before = packages.describe(call, package)
+        before = packages.describe(call, package, place_will_do=True)
         # Since Android 9 `pm` replaces an app whether it is asked to or not.
         if before and not args.replace:
             raise refusal(package, "Failure [INSTALL_FAILED_ALREADY_EXISTS]")
@@ -96,6 +96,9 @@ def install(call: ChangingCall, args: InstallInput) -> Installed:
         f", over {_version(before)}" if before else "",
     ]
     denied = [each.permission for each in app.permissions if each.granted is False and args.grant_permissions]
+    warning = f"The device did not grant {', '.join(denied)}." if denied else None
+    if app.version_code is None:
+        warning = "The device does not report the version or the permissions. Only its new APK was confirmed."
     return Installed(
         **args.model_dump(exclude={"serial", "session_id"}),
         serial=call.phone.serial,
@@ -106,7 +109,7 @@ def install(call: ChangingCall, args: InstallInput) -> Installed:
         splits=splits,
         elapsed_ms=call.elapsed_ms(),
         output=f"Success: installed {package} {_version(app)}{''.join(notes)}",
-        warning=f"The device did not grant {', '.join(denied)}." if denied else None,
+        warning=warning,
     )
 
 
@@ -127,9 +130,9 @@ class Uninstalled(OnDevice):
 @command("app uninstall", "/app/uninstall", where=Where.LANE, changes_device=True)
 def uninstall(call: ChangingCall, args: UninstallInput) -> Uninstalled:
     """Remove an app, and confirm that it is gone."""
-    before = packages.require_described(call, args.package)
+    before = packages.require_described(call, args.package, place_will_do=True)
     printed = call.send_shell(shell_line("pm", "uninstall", *["-k"] * args.keep_data, args.package)).output
-    if now := packages.describe(call, args.package):
+    if now := packages.describe(call, args.package, place_will_do=True):
         if "SYSTEM" not in before.flags:
             remediation = "If it is a device admin, deactivate it in Settings first."
         else:

@@ -11,7 +11,6 @@ from devices.adb.codes import DeviceCode, what_it_said
 from devices.adb.link import shell_line
 from devices.control import packages
 from devices.parsers.packages import Permission
-from devices.parsers.windows import WINDOW_QUERY, parse_windows
 from sessions_app.device_setup.codes import SetupCode
 from sessions_app.device_setup.commands.installing import AppInput
 from sessions_app.session.calls import SessionOrDeviceCall
@@ -19,7 +18,6 @@ from sessions_app.session.device_calls import ChangingCall, OnDevice, TargetInpu
 
 # Before Android 11 the status bar's own window grows into the shade.
 _SHADE_WINDOWS = ("NotificationShade", "StatusBar")
-_LOCKED = re.compile(r"\b(?:isKeyguardShowing|mDreamingLockscreen|mShowingLockscreen)=true")
 _SHADE_MOVES_S = 3.0
 _PERMISSION = re.compile(r"[A-Za-z][\w.-]{0,254}", re.ASCII)
 
@@ -38,10 +36,10 @@ def _move_shade(call: ChangingCall, verb: str, surface: str, state: str) -> Surf
     call.phone.expect_motion()
     problem = f"the device said {what_it_said(result.output)}"
     for _ in () if result.status or result.output.strip() else call.polls(_SHADE_MOVES_S):
-        printed = call.shell(WINDOW_QUERY).output
-        focus = parse_windows(printed).focus_title
+        windows = call.phone.windows(call.deadline)
+        focus = windows.focus_title
         # The lock screen is drawn in the shade's window, so the focus tells nothing there.
-        if focus in _SHADE_WINDOWS and _LOCKED.search(printed):
+        if focus in _SHADE_WINDOWS and windows.locked:
             problem = "the device is locked"
             break
         if focus is not None and (focus in _SHADE_WINDOWS) == (state == "open"):

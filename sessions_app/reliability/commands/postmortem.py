@@ -233,12 +233,15 @@ def crashes(call: SessionOrDeviceCall, args: CrashesInput) -> Crashes:
     """Show the latest Java crashes, native crashes and ANRs, with their stacks. It needs no root."""
     if args.package:
         check_package_name(args.package)
-    reports = recent_failures(call, args.package or None, args.limit)
+    reports, warning = recent_failures(call, args.package or None, args.limit)
     if args.package and not reports:
         require_installed(call, args.package)
     secrets = secrets_of(call.phone.device.pk)
     return Crashes(
-        serial=call.phone.serial, package=args.package, reports=[masked(r, secrets) for r in reports]
+        serial=call.phone.serial,
+        package=args.package,
+        reports=[masked(r, secrets) for r in reports],
+        warning=warning,
     )
 
 
@@ -272,12 +275,12 @@ def last_anr(call: SessionOrDeviceCall, args: TargetInput) -> LastAnr:
     """Show the last time that an app did not respond, and what its main thread waited for."""
     secrets = secrets_of(call.phone.device.pk)
     for words in (("activity", "lastanr"), ("window", "lastanr")):
-        if "LAST ANR" in (printed := readings.output_of(call, "dumpsys", *words)):
+        if "LAST ANR" in (printed := call.shell(" ".join(("dumpsys", *words))).output):
             break
     else:
         raise unavailable("The last ANR", what_it_said(printed), "Use `agentweb reliability crashes`.")
     facts = dict(re.findall(r"^ *(ANR time|Reason): (.*)", printed, re.MULTILINE)[::-1])
-    reports = recent_failures(call, None, 1, kind="anr")
+    reports, warning = recent_failures(call, None, 1, kind="anr")
     return LastAnr(
         serial=call.phone.serial,
         has_anr="<no ANR has occurred" not in printed[:200],
@@ -285,4 +288,5 @@ def last_anr(call: SessionOrDeviceCall, args: TargetInput) -> LastAnr:
         reason=secrets.mask(facts["Reason"]) if "Reason" in facts else None,
         report=masked(reports[0], secrets) if reports else None,
         output=secrets.mask(printed),
+        warning=warning,
     )

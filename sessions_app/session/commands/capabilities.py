@@ -5,7 +5,7 @@ import re
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Done, Model
 from agentweb.core.table import Where, command
-from devices.adb.privileges import find_root
+from devices.adb.privileges import offered_root
 from devices.screen import FILTER_KEYS
 from devices.screen.selectors import FLAG_KEYS, KEYS, RELATION_KEYS
 from sessions_app.session.calls import SessionOrDeviceCall
@@ -23,7 +23,7 @@ class Target(Model):
     is_emulator: bool
     virtual: bool
     root: str | None
-    """How root is reached: `adbd` (after `adb root`), `su 0` or `su -c`."""
+    """How root is reached: `adbd` (after `adb root`), `su 0` or `su -c`. A root manager may still refuse."""
 
 
 class Selectors(Model):
@@ -74,7 +74,7 @@ def _automation_fault(call: SessionOrDeviceCall) -> str | None:
 def capabilities(call: SessionOrDeviceCall, args: TargetInput) -> Capabilities:
     """Find out what can be done with a device, and why the rest cannot."""
     device = call.phone.device
-    root = find_root(call.phone.link, call.deadline)
+    root = offered_root(call.phone.link, call.deadline)
     if device.is_rooted != bool(root):
         call.phone.update(is_rooted=bool(root))
     listed = call.shell("cmd -l; which screencap; which perfetto; which simpleperf").output
@@ -99,7 +99,7 @@ def capabilities(call: SessionOrDeviceCall, args: TargetInput) -> Capabilities:
     }
     no_console = None if re.fullmatch(r"emulator-\d+", device.serial) else "It is not a local emulator."
     features = {
-        "root_required_available": None if root else "Neither `adb root` nor `su` gives root.",
+        "root_required_available": None if root else "adbd is not root, and there is no `su`.",
         "emulator_controls_available": no_console,
         "debugger_bridge": None,
         "runtime_permissions": None if (device.sdk or 0) >= 23 else "They came with Android 6.",

@@ -8,9 +8,11 @@ from pydantic import Field
 from agentweb.core.calls import Call, Job, Route
 from agentweb.core.database import in_thread
 from agentweb.core.dispatch import publish
+from agentweb.core.errors import CommandError
 from agentweb.core.permissions import Caller, Role
 from agentweb.core.schema import Done, Flags, Input, Model, Output
 from agentweb.core.table import Where, command
+from devices.control import waking
 from devices.fleet import leases
 from devices.fleet.calls import DeviceCall
 from devices.fleet.free_devices import Kind, Wanted
@@ -81,6 +83,10 @@ class Started(Done):
     def lines(self) -> list[str]:
         return [self.session_id]
 
+    def text(self) -> str:
+        """Scripts take the whole output for the id. A snapshot says again that the device is locked."""
+        return super().text() if self.error else f"{self.session_id}\n"
+
     def headline(self) -> str:
         return f"started on {self.device_serial}"
 
@@ -99,6 +105,7 @@ def start(call: NewSessionCall, args: StartInput) -> Started:
     # The debugger of a session that has made way must let go of its app.
     lease_keeper.give_up_lost()
     call.enter(session.id)
+    warning = _wake(call)
     return Started(
         session_id=session.id,
         device_serial=device.serial,
@@ -106,7 +113,17 @@ def start(call: NewSessionCall, args: StartInput) -> Started:
         device_address=lifecycle.find_open(session.id).device.address,
         worker=call.job.route.worker,
         url=page_of(session.id),
+        warning=warning,
     )
+
+
+def _wake(call: SessionCall) -> str | None:
+    """The session is open by now, so its id must be given whatever becomes of this."""
+    try:
+        cause = waking.wake(call)
+    except CommandError as fault:
+        return f"The device could not be woken: {fault.message}"
+    return f"{cause.why.capitalize()}. {cause.remediation}" if cause else None
 
 
 class Stopped(Done):

@@ -30,9 +30,11 @@ class TraceStarted(TraceEntry, Done):
 def start(call: SessionCall, args: StartInput) -> TraceStarted:
     """From now on, also record a picture before and after each step, and each step's log."""
     call.record_crashes_so_far()
-    return TraceStarted(
-        **entry_of(tracing.start(call.session.recorder, call.phone, args.label or "", call.deadline))
-    )
+    recorder = call.session.recorder
+    reply = TraceStarted(**entry_of(tracing.start(recorder, call.phone, args.label or "", call.deadline)))
+    if fault := recorder.log and recorder.log.fault:
+        reply.warning = f"The steps will have no log, and a crash may go unreported: {fault}."
+    return reply
 
 
 class StopInput(SessionInput):
