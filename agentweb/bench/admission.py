@@ -47,7 +47,7 @@ def server_is_the_one_started(daemon: Daemon) -> None:
 
 
 def setup_succeeded(reading: Reading) -> None:
-    """For the untimed commands that a cell rests on."""
+    """Stops the run if one of the untimed commands that prepare a cell has failed."""
     if reading.sample.failure:
         step = list(reading.sample.steps_ms)[-1]
         message = f"`{step}` failed before the cell began: {reading.sample.detail}"

@@ -1,4 +1,4 @@
-"""Why a run stops. Each but the last two is an admission check that did not hold."""
+"""Why a run stops. All but the last two are failed admission checks."""
 
 from agentweb.core.errors import ErrorCode
 

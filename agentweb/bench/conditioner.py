@@ -30,7 +30,7 @@ class Network:
 
 
 class Direction:
-    """When bytes that go one way arrive. A lost segment comes late, and holds up all that follow it."""
+    """Computes when bytes arrive in one direction. A lost segment comes late, and delays those after it."""
 
     def __init__(self, network: Network, name: str, opens_at: float = 0.0) -> None:
         self._network = network
@@ -43,7 +43,7 @@ class Direction:
         self._room = 0
 
     def carry(self, size: int, now: float) -> tuple[float | None, int]:
-        """The time of arrival, or None if the connection breaks; and how many segments were lost."""
+        """Returns the time of arrival, or None if the connection breaks, and the number of lost segments."""
         network, rtt_s = self._network, self._network.rtt_ms / 1000
         # Segments are counted by the message, so that a seed's losses do not depend on how reads are cut.
         segments = math.ceil(max(0, size - self._room) / SEGMENT_BYTES)
@@ -66,14 +66,14 @@ class Direction:
 
 
 class Conditioner:
-    """Listens on loopback. `overhear` is shown all that clients send."""
+    """Listens on loopback, and calls `on_sent` with every block that a client sends."""
 
     def __init__(
-        self, server: Address, network: Network, overhear: Callable[[bytes], None] = lambda sent: None
+        self, server: Address, network: Network, on_sent: Callable[[bytes], None] = lambda sent: None
     ) -> None:
         self.server = server
         self.network = network
-        self.overhear = overhear
+        self.on_sent = on_sent
         self.lock = threading.Lock()
         self.traffic = Traffic()
         self.connections: set[_Connection] = set()
@@ -90,7 +90,7 @@ class Conditioner:
             connection.close()
 
     def take_traffic(self) -> Traffic:
-        """All since the last call."""
+        """Returns the traffic since the last call, and resets the counts."""
         with self.lock:
             traffic, self.traffic = self.traffic, Traffic()
         return traffic
@@ -148,7 +148,7 @@ class _Connection:
                 traffic.round_trips += is_request
             if is_request:
                 traffic.request_bytes += len(block)
-                self._relay.overhear(block)
+                self._relay.on_sent(block)
             else:
                 traffic.response_bytes += len(block)
             arrival, lost = direction.carry(len(block), time.monotonic())

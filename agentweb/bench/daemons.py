@@ -37,11 +37,11 @@ class Daemon:
         self._program = program
         self._connection: http.client.HTTPConnection | None = None
 
-    def twin(self) -> "Daemon":
-        """Another caller of the same server."""
-        twin = Daemon(self.name, self._program, self.environment, self.home)
-        twin.process = self.process
-        return twin
+    def another_caller(self) -> "Daemon":
+        """Returns a second handle on this server, with its own session and connection."""
+        another_caller = Daemon(self.name, self._program, self.environment, self.home)
+        another_caller.process = self.process
+        return another_caller
 
     def info(self) -> dict[str, Any]:
         with suppress(OSError, ValueError):
@@ -85,12 +85,12 @@ class Daemon:
         return None
 
     def cli(self, *words: str, environment: dict[str, str] | None = None) -> Reading:
-        """A command that prints JSON, in a fresh process."""
+        """Runs a command that prints JSON, in a fresh process."""
         reading, printed = self._run(list(words), environment or {})
         return self.completed(reading, printed)
 
     def reconnect(self) -> None:
-        """Call it untimed: a server closes a connection that was idle during the other tools' turns."""
+        """Call this outside the timed part. A server closes a connection while the other tools run."""
         if self._connection:
             self._connection.close()
         self._connection = None
@@ -98,7 +98,7 @@ class Daemon:
             self._connection = self._connect()
 
     def post(self, route: str, **fields: object) -> Reading:
-        """A command on the kept connection."""
+        """Sends a command on the kept connection."""
         began = time.perf_counter()
         body = json.dumps({"session_id": self.session, **fields})
         try:

@@ -23,7 +23,7 @@ class Goal(NamedTuple):
 
 
 def goals_of(result: Result) -> list[Goal]:
-    """A part that stopped, or has a failed sample, meets none."""
+    """Judges a part's goals. A part that stopped, or has a failed sample, meets none."""
     if result.part not in _JUDGES or (result.device and result.device.latency is None):
         return []
     if result.stopped:
@@ -96,7 +96,7 @@ def _soak(result: Result) -> Iterator[Goal]:
 
 
 def is_flat(series: Series) -> bool:
-    """The last fifth against the second and third tenths. The first tenth fills the caches."""
+    """Compares the last fifth of a run with its second and third tenths. The first is warm-up."""
     early, late = (sum(pair) / 2 for pair in (series.values[1:3], series.values[-2:]))
     return late <= (early * _SLACK if series.unit == "ms" else early + _NOISE[series.unit])
 
@@ -109,14 +109,14 @@ def _growth(result: Result) -> Iterator[Goal]:
         yield Goal(f"{subject} at 10x", "linear time and memory", measured, not steeper)
 
 
-def on_the_line(series: Series) -> float:
-    """The largest size, by the line through the other two. In a plain ratio the fixed cost hides a curve."""
+def extrapolated(series: Series) -> float:
+    """Extrapolates the largest size from the other two. A plain ratio would hide a curve."""
     (small, middle, large), (low, high, _) = series.sizes, series.values
     return max(low, high) + max(0, high - low) / (middle - small) * (large - middle)
 
 
 def is_linear(series: Series) -> bool:
-    return series.values[-1] <= on_the_line(series) * _SLACK + _NOISE[series.unit]
+    return series.values[-1] <= extrapolated(series) * _SLACK + _NOISE[series.unit]
 
 
 def _deep_button(result: Result) -> Iterator[Goal]:

@@ -1,4 +1,4 @@
-"""The host, and the code that runs on it."""
+"""Describes the machine and the revision that a result was measured on."""
 
 import os
 import platform
@@ -19,12 +19,12 @@ _NOT_INHERITED = ("AGENTWEB_", "ANDROID_SERIAL", "ANDROID_EMU_AGENT_", "DATABASE
 
 
 def checkout() -> Path | None:
-    """None when agentweb runs from an installed wheel."""
+    """The repository's root, or None when agentweb runs from an installed wheel."""
     return _ROOT if (_ROOT / "scripts" / "setup").is_file() else None
 
 
 def agentweb_program() -> list[str]:
-    """The script that a user would run, where there is one."""
+    """The installed `agentweb` script if there is one, since that is what a user runs."""
     script = Path(sys.executable).with_name("agentweb")
     return [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "agentweb"]
 

@@ -57,7 +57,7 @@ class Device(ABC):
 
     @abstractmethod
     def take_round_trips(self) -> int:
-        """The shell commands and automation calls since this was last asked."""
+        """Returns the number of shell commands and automation calls since the last call."""
 
     @abstractmethod
     def switch_off(self) -> None: ...
@@ -98,14 +98,14 @@ class Device(ABC):
         return False
 
     def process_of(self, package: str) -> str:
-        """Its pid, or nothing."""
+        """Returns the app's pid, which is empty if it is not running."""
         return self.shell("pidof", package)
 
     def stop_app(self, package: str) -> None:
         self.shell("am", "force-stop", package)
 
     def open(self, screen: Screen) -> None:
-        """In a new process."""
+        """Opens the screen in a new process of its app."""
         self.stop_app(screen.package)
         if screen.activity:
             link = ("-d", screen.link) if screen.link else ()
@@ -114,8 +114,8 @@ class Device(ABC):
             self.shell("monkey", "-p", screen.package, "-c", "android.intent.category.LAUNCHER", "1")
 
 
-class Simulated(Device):
-    """`agentweb virtual run`, in a process of its own. Its record gives the round trips at no cost."""
+class VirtualDevice(Device):
+    """`agentweb virtual run` in its own process. It counts the calls that it receives."""
 
     latency: Latency
 
@@ -168,7 +168,7 @@ class Simulated(Device):
         return self._process.stdout.readline()
 
 
-class Attached(Device):
+class AttachedDevice(Device):
     """A device on the user's adb server. The tools reach it through a relay, which counts their calls."""
 
     def __init__(self, adb: Address, serial: str) -> None:
@@ -193,7 +193,7 @@ class Attached(Device):
         return calls
 
     def switch_off(self) -> None:
-        """As near to off as adb can undo: it reboots."""
+        """Reboots it, since adb could not switch it on again."""
         self.shell("rm", "-f", JAR_PATH)
         try:
             self.wire.finish(self.wire.begin("reboot:"))

@@ -10,7 +10,8 @@ from agentweb.bench.conditioner import Network
 from agentweb.bench.daemons import PEER
 from agentweb.bench.results import State
 from agentweb.bench.screens import Screen
-from agentweb.cli.arguments import Fields, UsageError
+from agentweb.cli.arguments import UsageError
+from agentweb.client.table import Fields
 
 STATES: tuple[State, ...] = get_args(State)
 RULES = ("invalid-shallow", "safe-full")
@@ -42,7 +43,7 @@ class Plan:
 
     @property
     def usual_screen(self) -> Screen:
-        """For the parts that measure only one."""
+        """The screen for the parts that measure only one."""
         return next((screen for screen in self.screens if screen.name == "list"), self.screens[0])
 
 

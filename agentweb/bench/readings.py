@@ -37,7 +37,7 @@ class Reading:
         return cls(Sample(wall_ms=wall_ms, steps_ms={step: wall_ms}, response_bytes=response_bytes))
 
     def read(self, answer: bytes) -> None:
-        """A server's JSON. The peer's CLI exits 0 on some errors, so only the body counts."""
+        """Parses a reply. android-emu-agent's CLI exits 0 on some errors, so only the body counts."""
         try:
             self.reply = json.loads(answer)
         except ValueError:
@@ -58,7 +58,7 @@ class Reading:
             self.news = [*listing["added"], *(change["now"] for change in listing["updated"])]
 
     def then(self, later: "Reading") -> "Reading":
-        """Both as one sample, which ends in what the later one saw."""
+        """Joins two readings into one sample, which has the later one's reply."""
         first, total = self.sample, later.sample
         server_times = [ms for ms in (first.server_ms, total.server_ms) if ms is not None]
         total.wall_ms = round(total.wall_ms + first.wall_ms, 3)
@@ -68,8 +68,8 @@ class Reading:
         return later
 
 
-def in_turn(first: Reading, *later: Callable[[], Reading]) -> Reading:
-    """Several commands as one sample. It ends at the first that fails."""
+def in_sequence(first: Reading, *later: Callable[[], Reading]) -> Reading:
+    """Runs several commands as one sample, and stops at the first that fails."""
     for step in later:
         if not first.sample.failure:
             first = first.then(step())

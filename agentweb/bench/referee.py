@@ -1,4 +1,4 @@
-"""Judges each sample against the harness's own look at the device."""
+"""Checks each sample against the benchmark's own reading of the device."""
 
 import re
 from collections.abc import Callable
@@ -40,7 +40,7 @@ class Referee:
         self.admit(new_process=True)
 
     def admit(self, *cells: Cell, new_process: bool = False) -> None:
-        """Runs the four checks. `cells` are complete, and now count."""
+        """Runs the four admission checks, and marks the finished `cells` as admitted."""
         device, screen = self.device, self.screen
         admission.device_is_on(device)
         for daemon in self.daemons:
@@ -67,8 +67,8 @@ class Referee:
             ) from None
         return self.truth
 
-    def stir(self) -> None:
-        """Changes the screen behind the tools' backs, so that no cache can answer their next look."""
+    def change_screen(self) -> None:
+        """Changes the screen without the tools, so that none can answer its next snapshot from a cache."""
         if before := self.target:
             try:
                 self.device.wire.call("click", *before.center)
@@ -78,13 +78,13 @@ class Referee:
                 raise self._wrong_screen(f"has an element {self.screen.target!r} that a tap does not change")
 
     def take(self, cell: Cell, command: Callable[[], Reading]) -> Reading:
-        """The sample is kept from this moment, whatever is found afterwards."""
+        """Measures a sample and adds it to the cell, where it stays even if a later check fails."""
         self.device.take_round_trips()
         reading = command()
         cell.samples.append(reading.sample)
         reading.sample.device_round_trips = self.device.take_round_trips()
         if reading.sample.failure:
-            self.revive()
+            self.restart_automation()
         return reading
 
     def snapshot(self, cell: Cell, command: Callable[[], Reading]) -> Element | None:
@@ -97,14 +97,14 @@ class Referee:
     def tap_on(
         self, cell: Cell, seen: Element | None, tap: Callable[[Element], Reading], *, observes: bool = False
     ) -> None:
-        """Without an element from the snapshot before it, the tap is a failed sample too."""
+        """Measures a tap. If the snapshot before it gave no element, the tap is a failed sample too."""
         if seen:
             self.tap(cell, lambda: tap(seen), observes=observes)
         else:
             cell.samples.append(
                 Sample(wall_ms=0, failure="refused", detail="Its snapshot gave nothing to tap.")
             )
-            self.stir()
+            self.change_screen()
 
     def tap(self, cell: Cell, command: Callable[[], Reading], *, observes: bool = False) -> None:
         before = self.target
@@ -139,12 +139,12 @@ class Referee:
             sample.fail("empty_tree" if tree.is_empty else "partial_tree", f"It leaves out {missing[0]!r}.")
             return None
         sample.first_tree = "readable"
-        if live and seen and seen.face != live.face:
-            sample.fail("stale_generation", f"It shows {seen.face}, and the screen {live.face}.")
+        if live and seen and seen.appearance != live.appearance:
+            sample.fail("stale_generation", f"It shows {seen.appearance}, and the screen {live.appearance}.")
         return seen
 
-    def revive(self) -> None:
-        """The harness looks through the automation server, which a tool starts again when it next looks."""
+    def restart_automation(self) -> None:
+        """Has a tool restart the automation server, which the benchmark needs for its own readings."""
         if not self.device.is_automated():
             self.daemons[0].reconnect()
             self.daemons[0].post("/ui/snapshot")
@@ -152,7 +152,7 @@ class Referee:
     def _changes(self, before: Element) -> bool:
         def has_changed() -> bool:
             now = self.look().find(self.screen.target)
-            return now.face != before.face if now else False
+            return now.appearance != before.appearance if now else False
 
         return comes_true(has_changed, PATIENCE_S)
 
@@ -165,6 +165,6 @@ class Referee:
 
 
 def _taps_between(before: Element, after: Element | None) -> int | None:
-    """None unless the element counts its taps, as the virtual phone's app does."""
+    """The number of taps, or None unless the element counts them, as the virtual phone's app does."""
     was, now = _COUNTER.fullmatch(before.text), _COUNTER.fullmatch(after.text if after else "")
     return int(now[1]) - int(was[1]) if was and now else None

@@ -1,4 +1,4 @@
-"""What a part of a run leaves behind. Released files keep their schema: a change here needs a new version."""
+"""The stored result of one part. Released files keep their schema, so a change needs a new version."""
 
 import statistics
 from typing import Literal
@@ -57,7 +57,7 @@ class Sample(Record):
     detail: str = ""
 
     def fail(self, failure: Failure, detail: str) -> None:
-        """The first cause stands."""
+        """Marks the sample as failed, unless it has a failure already."""
         if self.failure is None:
             self.failure, self.detail = failure, detail[:500]
 
@@ -79,7 +79,7 @@ class Cell(Record):
         return [sample for sample in self.samples if sample.failure]
 
     def values(self, field: str = "wall_ms") -> list[float]:
-        """Of the samples that succeeded. A cell that was not admitted has none."""
+        """The values of the samples that succeeded. A cell that was not admitted has none."""
         values = (getattr(sample, field) for sample in self.samples if self.admitted and not sample.failure)
         return sorted(value for value in values if value is not None)
 

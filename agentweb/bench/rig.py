@@ -1,4 +1,4 @@
-"""What one part works with. Whatever it starts through this is ended when the part is."""
+"""Starts the phones and servers that a part needs, and stops them when the part ends."""
 
 from contextlib import ExitStack
 from functools import cached_property
@@ -7,7 +7,7 @@ from itertools import count
 from agentweb.bench import admission, daemons, phones
 from agentweb.bench.daemons import OURS, PEER, Daemon
 from agentweb.bench.folder import Folder
-from agentweb.bench.phones import INSTANT, Device, Latency, Simulated
+from agentweb.bench.phones import INSTANT, Device, Latency, VirtualDevice
 from agentweb.bench.plan import Plan
 from agentweb.bench.results import Cell, Client, Result, State
 from agentweb.bench.screens import Screen
@@ -26,7 +26,7 @@ class Rig:
         self._homes = count(1)
 
     def amount(self, asked: int | None, stated: int) -> int:
-        """Labels the result if it is less than the method states."""
+        """Returns the amount to use, and marks the result as short if it is below the documented one."""
         self.result.is_short |= (asked or stated) < stated
         return asked or stated
 
@@ -52,17 +52,17 @@ class Rig:
         if self.plan.serial is None:
             return self.virtual_phones(1, latency)[0]
         return self._admitted(
-            self.cleanup.enter_context(phones.Attached(phones.users_adb(), self.plan.serial))
+            self.cleanup.enter_context(phones.AttachedDevice(phones.users_adb(), self.plan.serial))
         )
 
     def virtual_phones(self, number: int, latency: Latency = INSTANT) -> list[Device]:
-        starting = [self.cleanup.enter_context(Simulated(self._adb, latency)) for _ in range(number)]
+        starting = [self.cleanup.enter_context(VirtualDevice(self._adb, latency)) for _ in range(number)]
         for phone in starting:
             phone.switch_on()
         return [self._admitted(phone) for phone in starting]
 
     def ours(self, device: Device) -> Daemon:
-        """Not yet started, with an empty home."""
+        """Returns an agentweb server with an empty home, which is not yet started."""
         home = self.folder.state / f"home-{next(self._homes)}"
         return self.cleanup.enter_context(daemons.ours(home, device.environment))
 
@@ -75,7 +75,7 @@ class Rig:
         )
 
     def start(self, daemon: Daemon, device: Device) -> Daemon:
-        """Untimed, with a session."""
+        """Starts the server and opens a session, without timing either."""
         admission.server_is_stopped(daemon)
         admission.setup_succeeded(daemon.start())
         admission.setup_succeeded(daemon.open_session(device.serial))

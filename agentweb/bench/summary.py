@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
 
-from agentweb.bench.goals import Goal, goals_of, on_the_line
+from agentweb.bench.goals import Goal, extrapolated, goals_of
 from agentweb.bench.parts import PARTS
 from agentweb.bench.results import Cell, Result, Series
 
@@ -116,7 +116,7 @@ def _series(group: list[Series], *, with_line: bool) -> str:
     heads = [group[0].counting.capitalize(), *(f"{size:,}" for size in sizes), *["If linear"] * with_line]
     rows = (
         [", ".join(filter(None, [series.name, series.unit]))]
-        + [_number(value) for value in series.values + ([on_the_line(series)] if with_line else [])]
+        + [_number(value) for value in series.values + ([extrapolated(series)] if with_line else [])]
         for series in group
         if series.sizes == sizes
     )
@@ -161,7 +161,7 @@ def _number(value: float | None) -> str:
 
 
 def _plain(text: str) -> str:
-    """A device's or a tool's words stay words, on one line."""
+    """Escapes text from a device or a tool for one line of Markdown."""
     return "".join(
         f"\\{char}" if char in "\\`*[]<>|" else char for char in " ".join(text.split()) if char.isprintable()
     )

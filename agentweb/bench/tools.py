@@ -1,4 +1,4 @@
-"""The tools that are compared, each doing the same three things in its own way."""
+"""The tools that are compared. Each takes a snapshot, taps, and taps and observes."""
 
 import time
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 from agentweb.bench.daemons import OURS, Daemon
 from agentweb.bench.phones import wrong_state
-from agentweb.bench.readings import Reading, in_turn
+from agentweb.bench.readings import Reading, in_sequence
 from agentweb.bench.results import Client
 from agentweb.bench.trees import Element, Tree
 from agentweb.bench.wire import Wire, result_of
@@ -32,7 +32,7 @@ class Tool(Protocol):
         """Taps, waits for the screen to settle, and reports it."""
 
 
-class Served:
+class ServerTool:
     """agentweb or android-emu-agent, on a kept connection to its Unix socket."""
 
     client: Client = "kept client"
@@ -50,7 +50,7 @@ class Served:
     def tap_and_observe(self, element: Element) -> Reading:
         if self.name == OURS:
             return self._daemon.post("/actions/tap", ref=element.ref, settle=True)
-        return in_turn(self.tap(element), lambda: self._daemon.post("/wait/idle"), self.snapshot)
+        return in_sequence(self.tap(element), lambda: self._daemon.post("/wait/idle"), self.snapshot)
 
 
 class Floor:
@@ -92,7 +92,7 @@ class Floor:
         return reading
 
 
-class Stock:
+class Uiautomator2:
     """uiautomator2 as published, called in this process."""
 
     name = STOCK
@@ -121,13 +121,13 @@ class Stock:
         return _attempt("tap and observe", work, str)
 
     def _tap(self, element: Element) -> None:
-        """It has no refs, so by a selector, which also finds the element on the live screen first."""
+        """uiautomator2 has no refs, so this taps by a selector, which also reads the live screen first."""
         known = {"resourceId": element.resource_id, "text": element.text, "description": element.description}
         self._device(**{field: value for field, value in known.items() if value}).click()
 
 
 def _settled(look: Callable[[], Seen]) -> Seen:
-    """With no more looks or pauses than the rule needs."""
+    """Dumps until the screen is still, with the fewest dumps and pauses that agentweb's rule allows."""
     began = asked_at = time.monotonic()
     earlier = look()
     while asked_at - began < _SETTLE_S:

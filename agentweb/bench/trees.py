@@ -1,4 +1,4 @@
-"""A screen as any of the tools reports it. It uses none of the screen model, whose work it checks."""
+"""Reads any tool's snapshot into one form, without the screen model, whose work it checks."""
 
 import re
 from dataclasses import dataclass
@@ -20,8 +20,8 @@ class Element:
     ref: str = ""
 
     @property
-    def face(self) -> tuple[object, ...]:
-        """What a tap may change."""
+    def appearance(self) -> tuple[object, ...]:
+        """The attributes that a tap may change."""
         return self.text, self.description, self.checked, self.selected
 
     @property

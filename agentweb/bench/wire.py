@@ -1,4 +1,4 @@
-"""Device calls on bare sockets. They are the floor, and the harness's own eyes on the device."""
+"""Device calls on bare sockets, for the floor and for the benchmark's own readings of the device."""
 
 import json
 import socket
@@ -23,7 +23,7 @@ class Wire:
         self.serial = serial
 
     def state(self) -> str:
-        """`device` when it is ready, and otherwise adb's reason."""
+        """Returns `device` when it is ready, and otherwise adb's reason."""
         try:
             with self._ask(f"host-serial:{self.serial}:get-state") as stream:
                 return _drain(stream)[4:].decode()
@@ -65,7 +65,7 @@ class Wire:
         return self.call("dumpWindowHierarchy", False, depth)
 
     def look(self) -> tuple[bytes, bytes]:
-        """The tree and the windows, asked for together, as agentweb does."""
+        """Reads the tree and the windows at the same time, as agentweb does."""
         with self.begin(f"shell:{WINDOW_QUERY}") as windows:
             return self.dump(), self.finish(windows)
 

@@ -1,1 +1,1 @@
-"""The command line. It starts on the standard library alone, because agents run it in a loop."""
+"""The command line. Sending a command imports only the standard library, because agents do it in a loop."""

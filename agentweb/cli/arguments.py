@@ -1,13 +1,17 @@
 """From the words of a command line to a command's name and fields."""
 
 import re
-from collections.abc import Iterable
-from typing import Any
 
-from agentweb.cli.spec import Option, Spec, options_of
+from agentweb.cli.local import option
+from agentweb.client.table import Fields, Option, Spec, next_words
 
-Fields = dict[str, Any]
-
+# The topic of `agentweb help all`.
+ALL = "all"
+JSON = option("--json", "set", "Print the reply as JSON.")
+_PULL = [
+    option("--pull", "set", "Copy the file to the working directory."),
+    option("--output -o", "str", "Copy it to this file, or into this folder."),
+]
 _SESSION_ID = re.compile(r"s-[0-9a-f]{8}")
 _OPTION = re.compile(r"--?[A-Za-z][\w-]*(=.*)?", re.DOTALL)
 
@@ -29,27 +33,34 @@ def split_command(words: list[str], specs: dict[str, Spec]) -> tuple[str, list[s
         name = f"{group} {word}".lstrip()
         if name in specs:
             return name, words[taken:]
+        if words in (["help", ALL], ["--help", ALL]):
+            raise HelpWanted(ALL)
         if word == "help" and words[taken:]:
             raise HelpWanted(split_command([*group.split(), *words[taken:], "--help"], specs)[0])
         if word in ("-h", "--help", "help"):
             raise HelpWanted(group)
         if not any(known.startswith(f"{name} ") for known in specs):
-            from agentweb.cli.suggestions import unknown_command
+            from agentweb.client.suggestions import unknown_command
 
             raise UsageError(unknown_command(group, word, specs), group)
         group = name
     raise UsageError(f"A command is missing. Add one of: {', '.join(next_words(group, specs))}.", group)
 
 
-def next_words(group: str, names: Iterable[str]) -> list[str]:
-    """What may follow the words of `group` in a command's name."""
-    start = f"{group} ".lstrip()
-    return list({name.removeprefix(start).split()[0]: None for name in names if name.startswith(start)})
+def options_of(spec: Spec) -> list[Option]:
+    """Its own options, and those that the CLI adds."""
+    taken = {flag for own in spec["options"] for flag in own["flags"]}
+    added = [each for each in _PULL if spec.get("has_file") and each["flags"][0] not in taken]
+    if default := spec.get("default_format"):
+        added.append(
+            option("--format -f", "str", f"text, which is far shorter, or json. Default: {default}.")
+        )
+    return [*spec["options"], *added, JSON]
 
 
 def parse_fields(name: str, spec: Spec, words: list[str]) -> Fields:
     """Options may come anywhere, and everything after `--` is an argument."""
-    options = {flag: option for option in options_of(spec) for flag in option["flags"]}
+    options = {flag: each for each in options_of(spec) for flag in each["flags"]}
     fields: Fields = {}
     positionals: list[str] = []
     remaining = iter(words)
@@ -62,7 +73,7 @@ def parse_fields(name: str, spec: Spec, words: list[str]) -> Fields:
         elif not _OPTION.fullmatch(word):
             positionals.append(word)
         elif flag not in options:
-            from agentweb.cli.suggestions import unknown_option
+            from agentweb.client.suggestions import unknown_option
 
             raise UsageError(unknown_option(flag, list(options), spec), name)
         elif options[flag]["kind"] == "set":
@@ -74,6 +85,11 @@ def parse_fields(name: str, spec: Spec, words: list[str]) -> Fields:
         else:
             raise UsageError(f"{flag} needs a value.", name)
     _place(fields, spec, positionals, name)
+    if "default_format" in spec:
+        chosen = fields.pop("format", spec["default_format"]).lower()
+        if chosen not in ("json", "text"):
+            raise UsageError(f"--format takes json or text, not {chosen!r}.", name)
+        fields.setdefault("json", chosen == "json")
     return fields
 
 

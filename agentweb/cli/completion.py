@@ -5,9 +5,12 @@ import os
 import re
 import shlex
 
-from agentweb.cli import connection, printing
-from agentweb.cli.arguments import Fields, UsageError, next_words
-from agentweb.cli.spec import Spec, load_specs, options_of
+from agentweb.cli import printing
+from agentweb.cli.arguments import UsageError, options_of
+from agentweb.cli.help import summary_of
+from agentweb.cli.local import argument, local
+from agentweb.client import connection
+from agentweb.client.table import Fields, Spec, load_specs, next_words
 from agentweb.core.errors import CommandError
 
 # With no candidate, each shell falls back on file names.
@@ -47,7 +50,9 @@ _LISTED = {
 _PLAIN = re.compile(r"[\w.:@-]+", re.ASCII)
 
 
+@local("completion", takes=argument("shell", "bash, zsh or fish."))
 def script(fields: Fields) -> int:
+    """Print the script that completes agentweb's commands in a shell."""
     shell = fields["shell"].lower().rpartition("/")[2]
     if shell not in _SCRIPTS:
         raise UsageError(f"SHELL is bash, zsh or fish, not {shell!r}.", "completion")
@@ -85,7 +90,7 @@ def _candidates(before: list[str], current: str, specs: dict[str, Spec]) -> dict
     name = next((name for name in specs if before[: name.count(" ") + 1] == name.split()), None)
     if name is None:
         return {
-            word: _meaning(" ".join([*before, word]), specs) for word in next_words(" ".join(before), specs)
+            word: summary_of(" ".join([*before, word]), specs) for word in next_words(" ".join(before), specs)
         }
     if "--" in before:
         return {}
@@ -99,19 +104,15 @@ def _candidates(before: list[str], current: str, specs: dict[str, Spec]) -> dict
     return dict.fromkeys(_SCRIPTS, "") if before == ["completion"] else {}
 
 
-def _meaning(name: str, specs: dict[str, Spec]) -> str:
-    return specs[name]["summary"] if name in specs else ", ".join(next_words(name, specs))
-
-
 def _listed(flag: str) -> list[str]:
-    """From a server that is running. A Tab never starts one."""
+    """The values of an option, from a running server. Completion never starts one."""
     if flag not in _LISTED:
         return []
     route, entries, field = _LISTED[flag]
     try:
         url = os.environ.get("AGENTWEB_URL")
         connected = connection.to_url(url) if url else connection.to_local_server()
-        reply = json.loads(connected.request("GET", route, b"", "*/*", 5).body) if connected else {}
-    except (CommandError, connection.NoAnswerError, ValueError):
+        reply = connected.get(route, 5) if connected else {}
+    except CommandError:
         return []
     return [entry[field] for entry in reply.get(entries, ())]

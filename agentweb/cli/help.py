@@ -2,9 +2,9 @@
 
 import textwrap
 
-from agentweb.cli.arguments import next_words
+from agentweb.cli.arguments import ALL, options_of
 from agentweb.cli.examples import examples_of
-from agentweb.cli.spec import Argument, Option, Spec, options_of
+from agentweb.client.table import Argument, Option, Spec, next_words
 
 _WIDTH = 100
 _INTRODUCTION = """\
@@ -18,6 +18,9 @@ Drive an Android device: observe, act, verify.
 
 Exit codes: 0 done or passed, 1 failed or error, 2 usage, 3 undetermined."""
 _MORE = "`agentweb GROUP --help` says what each does, with examples."
+_HOW_TO_SEE_ALL = "`agentweb help all` also lists files, debugging, measuring, the server and teams."
+# The first page of help has only these, which are what a newcomer needs.
+_MAIN_GROUPS = "session ui action wait expect batch device app task trace failure doctor skills mcp serve"
 _SECTIONS = {
     "The loop": "session ui action wait expect batch",
     "The device and its apps": "device app file system emulator mirror",
@@ -42,24 +45,28 @@ def help_for(topic: str, specs: dict[str, Spec]) -> str:
         arguments = [(argument["field"].upper(), argument["help"]) for argument in spec["arguments"]]
         options = [(flags_of(option), option["help"]) for option in options_of(spec) if option["help"]]
         parts += [spec["summary"], _table("Arguments", arguments), _table("Options", options)]
+    elif topic == ALL:
+        return "\n\n".join([f"Usage: {usage('', specs)}", *filter(None, _sections(specs)), _MORE]) + "\n"
     elif topic:
         rows = [(name, spec["summary"]) for name, spec in specs.items() if name.startswith(f"{topic} ")]
         parts.append(_table("Commands", rows))
     else:
-        parts += [_INTRODUCTION, *_sections(specs), _MORE]
+        main = [(group, summary_of(group, specs)) for group in _MAIN_GROUPS.split()]
+        parts += [_INTRODUCTION, _table("Main commands", main), f"{_MORE}\n{_HOW_TO_SEE_ALL}"]
     if topic and (examples := examples_of(topic)):
         parts.append("\n".join(["Examples:", *(f"  {line}" for line in examples)]))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _sections(specs: dict[str, Spec]) -> list[str]:
+def summary_of(group: str, specs: dict[str, Spec]) -> str:
     """A group has only its commands' names, since an agent pays for each word."""
-    rows = {
-        group: specs[group]["summary"].split(". ")[0].rstrip(".") + "."
-        if group in specs
-        else ", ".join(next_words(group, specs))
-        for group in next_words("", specs)
-    }
+    if group in specs:
+        return specs[group]["summary"].split(". ")[0].rstrip(".") + "."
+    return ", ".join(next_words(group, specs))
+
+
+def _sections(specs: dict[str, Spec]) -> list[str]:
+    rows = {group: summary_of(group, specs) for group in next_words("", specs)}
     placed = {
         title: [(group, rows.pop(group)) for group in groups.split() if group in rows]
         for title, groups in _SECTIONS.items()

@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from agentweb.cli.arguments import Fields
-from agentweb.cli.connection import NoAnswerError
-from agentweb.cli.endpoint import Endpoint
-from agentweb.cli.progress import Progress
+from agentweb.client.endpoint import Endpoint
+from agentweb.client.progress import Progress
+from agentweb.client.table import Fields
 from agentweb.core.errors import CommandError
 
 _EVERY_S = 0.4
@@ -20,16 +19,15 @@ Work = dict[str, Any]
 
 @contextmanager
 def followed(fields: Fields, show: Callable[[Work], None]) -> Iterator[None]:
-    """Names the work in its request, and asks after it until the block ends. The server must be running."""
+    """Gives the request a work id, and polls its progress until the block ends. The server must be up."""
     fields["work_id"] = f"w-{os.urandom(8).hex()}"
     question, ended = json.dumps({"work_id": fields["work_id"]}).encode(), threading.Event()
     endpoint = Endpoint()
 
     def follow() -> None:
         while not ended.wait(_EVERY_S):
-            with suppress(CommandError, NoAnswerError, ValueError, LookupError):
-                answer = endpoint.borrow().request("POST", "/work/list", question, "application/json", 2)
-                work = json.loads(answer.body)["work"][0]
+            with suppress(CommandError, ValueError, LookupError):
+                work = endpoint.borrow().request("POST", "/work/list", question, 2).json()["work"][0]
                 if work["state"] == "running":
                     show(work)
 

@@ -4,15 +4,12 @@ import gc
 import os
 import sys
 
-from agentweb import __version__
 from agentweb.cli import printing, remote
-from agentweb.cli.arguments import Fields, HelpWanted, UsageError, parse_fields, split_command
-from agentweb.cli.connection import require_posix
-from agentweb.cli.spec import Spec, specs_for
+from agentweb.cli.arguments import HelpWanted, UsageError, parse_fields, split_command
+from agentweb.client.connection import require_posix
+from agentweb.client.table import Fields, Spec, specs_for
 from agentweb.core.errors import CommandError
 from agentweb.core.verdicts import ExitCode
-
-ON_THE_SERVERS_HOST = ("serve", "worker", "daemon", "virtual", "bench", "backup", "restore", "ready")
 
 
 def main() -> int:
@@ -40,8 +37,11 @@ def _run(words: list[str], specs: dict[str, Spec]) -> int:
         spec = specs[name]
         fields = parse_fields(name, spec, rest)
         if "runs" not in spec:
-            return remote.run(name, spec, fields)
-        return _run_here(name, spec["runs"], fields)
+            return remote.run(name, fields)
+        if spec.get("needs_posix"):
+            require_posix(f"`agentweb {name}`")
+        module, _, function = spec["runs"].partition(":")
+        return int(getattr(__import__(module, fromlist=[function]), function)(fields))
     except HelpWanted as wanted:
         from agentweb.cli.help import help_for
 
@@ -54,19 +54,4 @@ def _run(words: list[str], specs: dict[str, Spec]) -> int:
         print(f"{misuse}\nUsage: {usage(misuse.command, specs)}\nSee `{more}`.", file=sys.stderr)
         return ExitCode.USAGE
     except CommandError as error:
-        printing.write_error(error, fields.get("json"))
-        return error.code.exit_code
-
-
-def _run_here(name: str, runs: str, fields: Fields) -> int:
-    from importlib import import_module
-
-    if name.split()[0] in ON_THE_SERVERS_HOST:
-        require_posix(f"`agentweb {name}`")
-    module, _, function = runs.partition(":")
-    return int(getattr(import_module(f"agentweb.cli.{module}"), function)(fields))
-
-
-def version(fields: Fields) -> int:
-    printing.write_result(fields.get("json"), {"version": __version__}, f"agentweb v{__version__}")
-    return ExitCode.DONE
+        return printing.write_error(fields, error)

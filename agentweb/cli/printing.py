@@ -3,8 +3,9 @@
 import json
 import os
 import sys
-from typing import Any
 
+from agentweb.client.errors import error_text
+from agentweb.client.table import Fields
 from agentweb.core.errors import CommandError
 
 
@@ -26,23 +27,14 @@ def write_json(value: object) -> None:
     write_plain(json.dumps(value, indent=2) + "\n")
 
 
-def write_result(as_json: bool | None, value: object, text: str) -> None:
-    if as_json:
-        write_json(value)
-    else:
-        write(text + "\n")
+def write_result(fields: Fields, value: object, text: str, exit_code: int = 0) -> int:
+    """Prints the value with `--json`, and otherwise the text. Returns the exit code."""
+    write_json(value) if fields.get("json") else write(text + "\n")
+    return exit_code
 
 
-def write_error(error: CommandError, as_json: bool | None) -> None:
+def write_error(fields: Fields, error: CommandError) -> int:
     problem = error.as_json()
-    write_result(as_json, {"status": "error", "error": problem}, error_text(problem))
-
-
-def error_text(error: dict[str, Any]) -> str:
-    return f"{error['code']}: {error['message']}\nHint: {error['remediation']}"
-
-
-def asides(reply: dict[str, Any]) -> list[str]:
-    """The warning and the crashes that any reply may have."""
-    crashes = [f"! {one['package']} {one['kind']}: {one['summary']!r}" for one in reply.get("crashes", ())]
-    return ([f"Warning: {reply['warning']}"] if reply.get("warning") else []) + crashes
+    return write_result(
+        fields, {"status": "error", "error": problem}, error_text(problem), error.code.exit_code
+    )

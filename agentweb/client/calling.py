@@ -1,21 +1,21 @@
 """The client, and a session of it."""
 
-import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from types import TracebackType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from agentweb.cli import remote
-from agentweb.cli.arguments import Fields
-from agentweb.cli.connection import Response
-from agentweb.cli.endpoint import Endpoint
-from agentweb.cli.spec import Spec
+from agentweb.client import sending
 from agentweb.client.commands import Commands, server_commands
-from agentweb.client.errors import Error, error_from, error_of, reply_in
+from agentweb.client.connection import Response
+from agentweb.client.endpoint import Endpoint
+from agentweb.client.errors import Error, error_of, reply_in
+from agentweb.client.table import Fields, Spec
 from agentweb.core.errors import Code, CommandError
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 # pytest prints the arguments of each frame that it shows, and these may be passwords.
 __tracebackhide__ = True
@@ -34,44 +34,44 @@ class _Caller(Commands):
         with _own_errors():
             spec, fields = self._request(command, arguments, fields)
             destination = fields.pop(spec.get("saves_as", "output"), None) if spec.get("has_file") else None
-            export_to = fields.pop("export_path", None) if command == "evidence capture" else None
+            export_to = fields.pop("export_path", None) if "exported_by" in spec else None
             response = self._send(spec, fields, as_json=True)
-            reply = json.loads(response.body) if response.is_json else {"text": response.body.decode()}
-            self._heard(reply)
+            reply = response.json() if response.is_json else {"text": response.body.decode()}
+            self._note_crashes(reply)
             if destination is not None and reply.get("file"):
-                from agentweb.cli import transfer
+                from agentweb.client import transfer
 
                 transfer.save_reply(reply, os.fspath(destination), spec.get("saves_as"), self._endpoint)
         if response.exit_code:
             raise error_of(reply, response.exit_code)
         if export_to is not None:
-            exported = self.call("evidence export", reply["evidence_id"], output_path=export_to)
-            reply["export_path"] = exported["output_path"]
+            export, key = spec["exported_by"]
+            reply["export_path"] = self.call(export, reply[key], output_path=export_to)["output_path"]
         return reply
 
     def text(self, command: str, /, *arguments: Any, **fields: Any) -> str:
-        """The same, answered with what the CLI prints, which is the form to show a model."""
+        """Like `call`, but returns what the CLI prints, which is the form to show a model."""
         with _own_errors():
             spec, fields = self._request(command, arguments, fields)
             if spec.get("has_file") and fields.keys() & {spec.get("saves_as", "output"), "export_path"}:
                 raise _invalid("`text` saves no file.", "Use `call`, or the command's method.")
             response = self._send(spec, fields, as_json=False)
         text = response.body.decode(errors="replace")
-        self._heard(reply := reply_in(text))
+        self._note_crashes(reply := reply_in(text))
         if response.exit_code:
             raise error_of(reply, response.exit_code)
         return text
 
     def upload(self, path: str | os.PathLike[str]) -> str:
         """Sends a file or folder once, and gives what to pass for it to any number of commands."""
-        from agentweb.cli import transfer
+        from agentweb.client import transfer
 
         with _own_errors():
             return transfer.upload(os.fspath(path), True, self._endpoint)
 
-    def download(self, file: str, to: str | os.PathLike[str]) -> Path:
+    def download(self, file: str, to: str | os.PathLike[str]) -> "Path":
         """Saves the `file` of a reply as `to`, or into it if that is a folder."""
-        from agentweb.cli import transfer
+        from agentweb.client import transfer
 
         with _own_errors():
             return transfer.save(file, os.fspath(to), file, endpoint=self._endpoint)
@@ -86,43 +86,39 @@ class _Caller(Commands):
         takes_session = any(each["field"] == "session_id" for each in [*spec["arguments"], *spec["options"]])
         if self._session_id and takes_session and "serial" not in fields:
             fields.setdefault("session_id", self._session_id)
-        if command == "batch" and "commands" in fields:
-            fields["commands"] = [self._step(step) for step in fields["commands"]]
-        return spec, self._carried(spec, fields)
+        if (steps := spec.get("steps_in", "")) in fields:
+            fields[steps] = [self._step(step) for step in fields[steps]]
+        return spec, self._prepared(spec, fields)
 
     def _step(self, step: object) -> Fields:
         if not isinstance(step, Mapping):
             raise _invalid("A batch's step is not a dict.", 'Write {"command": "action tap", "ref": "g1a1"}.')
-        return self._carried(_spec_of(str(step.get("command"))), dict(step))
+        return self._prepared(_spec_of(str(step.get("command"))), dict(step))
 
-    def _carried(self, spec: Spec, fields: Fields) -> Fields:
-        """With ANDROID_SERIAL, and with the caller's files where the server can open them."""
+    def _prepared(self, spec: Spec, fields: Fields) -> Fields:
         if not self._session_id:
-            remote.use_android_serial(spec, fields)
-        if "uploads" in spec:
-            from agentweb.cli import transfer
-
-            transfer.upload_fields(spec, fields, self._endpoint)
+            sending.use_android_serial(spec, fields)
+        sending.upload_files(spec, fields, self._endpoint)
         return fields
 
     def _send(self, spec: Spec, fields: Fields, *, as_json: bool) -> Response:
         headers = {name: str(fields.pop(key)) for key, name in _HEADER_BY_OPTION.items() if key in fields}
         if not all(value.isascii() and value.isprintable() for value in headers.values()):
             raise _invalid("idempotency_key or deadline_ms is not one line of ASCII.", "A UUID makes a key.")
-        return remote.send(spec, fields, as_json=as_json, over=self._endpoint.borrow(), headers=headers)
+        return sending.send(spec, fields, as_json=as_json, over=self._endpoint.borrow(), headers=headers)
 
-    def _heard(self, reply: dict[str, Any]) -> None:
+    def _note_crashes(self, reply: dict[str, Any]) -> None:
         pass
 
 
 class Client(_Caller):
-    """Without `url`, the server at AGENTWEB_URL, or else this machine's, which is started if none runs."""
+    """Talks to `url`, or the server at AGENTWEB_URL, or this machine's, which it starts if need be."""
 
     def __init__(self, url: str | None = None, token: str | None = None) -> None:
         super().__init__(Endpoint(url, token), None)
 
     def session(self, device: str | None = None, **fields: Any) -> "Session":
-        """Opens one. `fields` are those of `session start`."""
+        """Opens a session. `fields` are those of `session start`."""
         started = self.call("session start", **{"device_serial": device, **fields})
         return Session(self._endpoint, started["session_id"], started["device_serial"], started["url"])
 
@@ -148,7 +144,7 @@ class Session(_Caller):
         # Each crash and ANR that a reply has told of, with that reply's `url`.
         self.crashes: list[dict[str, Any]] = []
 
-    def _heard(self, reply: dict[str, Any]) -> None:
+    def _note_crashes(self, reply: dict[str, Any]) -> None:
         for each in (reply, *reply.get("results", ())):
             if isinstance(each, dict):
                 self.crashes += [{"url": each.get("url"), **crash} for crash in each.get("crashes") or ()]
@@ -175,7 +171,7 @@ class Session(_Caller):
 
 def _spec_of(command: str) -> Spec:
     if command not in server_commands():
-        from agentweb.cli.suggestions import unknown_command
+        from agentweb.client.suggestions import unknown_command
 
         group, _, word = command.rpartition(" ")
         raise _invalid(unknown_command(group, word, server_commands()), "`agentweb --help` lists them.")
@@ -191,4 +187,4 @@ def _own_errors() -> Iterator[None]:
     try:
         yield
     except CommandError as fault:
-        raise error_from(fault) from None
+        raise error_of({"status": "error", "error": fault.as_json()}, fault.code.exit_code) from None

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
-from agentweb.cli.spec import Spec, load_specs
+from agentweb.client.table import Spec, load_specs
 
 
 @cache
 def server_commands() -> dict[str, Spec]:
-    """`artifact get` is left out: its reply is a file, which `download` takes."""
-    return {name: spec for name, spec in load_specs().items() if "route" in spec and name != "artifact get"}
+    """The server's commands, except those whose reply is a bare file: `download` fetches that."""
+    return {
+        name: spec for name, spec in load_specs().items() if "route" in spec and "is_download" not in spec
+    }
 
 
 def method_name(command: str) -> str:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NotRequired, TypedDict, Unpack
 
-from agentweb.cli.spec import Spec
+from agentweb.client.table import Spec
 
 def server_commands() -> dict[str, Spec]: ...
 def method_name(command: str) -> str: ...

@@ -1,17 +1,14 @@
-"""What the client raises: one class for each of the CLI's exit codes."""
+"""What the client raises, which is one class for each of the CLI's exit codes, and errors as text."""
 
 import re
 from typing import Any
 
-from agentweb.core.errors import CommandError
 from agentweb.core.verdicts import ExitCode, Verdict
 
-# In a batch, each reply begins with its number.
-_ERROR_TEXT = re.compile(
-    r"^(?:\[\d+\] )?(ERR_\w+): (.*?)(?:\nHint: ([^\n]*)|\s*\Z)", re.MULTILINE | re.DOTALL
-)
-_CRASH_TEXT = re.compile(r'^! (\S+) (crashed|is not responding): "(.*)"$', re.MULTILINE)
-_LINK_TEXT = re.compile(r"^(?:Verdict: \w+\. )?See (https?://\S+)$", re.MULTILINE)
+# Not compiled here, since each CLI call imports this. In a batch, each reply begins with its number.
+_ERROR_TEXT = r"(?ms)^(?:\[\d+\] )?(ERR_\w+): (.*?)(?:\nHint: ([^\n]*)|\s*\Z)"
+_CRASH_TEXT = r'(?m)^! (\S+) (crashed|is not responding): "(.*)"$'
+_LINK_TEXT = r"(?m)^(?:Verdict: \w+\. )?See (https?://\S+)$"
 
 
 class Error(Exception):
@@ -37,7 +34,7 @@ class Error(Exception):
 
 
 class Failed(Error):
-    """It is not so, or the command was refused."""
+    """A check did not pass, or the command was refused."""
 
 
 class Undetermined(Error):
@@ -56,18 +53,23 @@ def error_of(reply: dict[str, Any], exit_code: int) -> Error:
     return Undetermined(reply) if exit_code == ExitCode.UNDETERMINED or timed_out_blind else Failed(reply)
 
 
-def error_from(fault: CommandError) -> Error:
-    """For what goes wrong on this side of the connection."""
-    return error_of({"status": "error", "error": fault.as_json()}, fault.code.exit_code)
-
-
 def reply_in(text: str) -> dict[str, Any]:
     """The error, the crashes and the link in a reply that was asked for as text."""
-    found, link = _ERROR_TEXT.search(text), _LINK_TEXT.search(text)
+    found, link = re.search(_ERROR_TEXT, text), re.search(_LINK_TEXT, text)
     code, message, remediation = found.groups("") if found else ("", text.strip(), "")
     error = {"code": code, "message": message, "remediation": remediation}
     crashes = [
         {"package": package, "kind": "crash" if what == "crashed" else "anr", "summary": summary}
-        for package, what, summary in _CRASH_TEXT.findall(text)
+        for package, what, summary in re.findall(_CRASH_TEXT, text)
     ]
     return {"text": text, "error": error, "crashes": crashes, "url": link and link[1]}
+
+
+def error_text(error: dict[str, Any]) -> str:
+    return f"{error['code']}: {error['message']}\nHint: {error['remediation']}"
+
+
+def notices(reply: dict[str, Any]) -> list[str]:
+    """The warning and the crashes that any reply may have."""
+    crashes = [f"! {one['package']} {one['kind']}: {one['summary']!r}" for one in reply.get("crashes", ())]
+    return ([f"Warning: {reply['warning']}"] if reply.get("warning") else []) + crashes

@@ -7,7 +7,7 @@ from enum import Enum
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_type_hints
+from typing import Any, Literal, TypedDict, TypeVar, get_type_hints
 
 from django.apps import apps
 from pydantic import ValidationError
@@ -26,6 +26,20 @@ class Where(Enum):
     LANE = "lane"  # in turn with the device's other commands
 
 
+class ClientHints(TypedDict, total=False):
+    """What the CLI and the Python client must know of a command, beyond its fields."""
+
+    # The CLI offers `--format text|json`, with this default.
+    default_format: str
+    # The field that holds other commands.
+    steps_in: str
+    has_no_time_limit: bool
+    # Its reply is a file's bytes.
+    is_download: bool
+    # The command that writes its `export_path`, and the reply's field to give that command.
+    exported_by: tuple[str, str]
+
+
 @dataclass(frozen=True)
 class Command:
     name: str
@@ -38,8 +52,7 @@ class Command:
     is_check: bool
     role: Role
     in_history: bool
-    # A `module:function` of agentweb.cli that the CLI calls in place of sending the request as it is.
-    cli_runs: str
+    client: ClientHints
     summary: str
     handler: Callable[..., Any]
     call_type: type[Call]
@@ -83,7 +96,7 @@ def command(
     is_check: bool = False,
     role: Role = Role.OPERATOR,
     in_history: bool = True,
-    cli_runs: str = "",
+    client: ClientHints | None = None,
     also_at: str = "",
 ) -> Callable[[Handler], Handler]:
     """Declares `handler(call, args) -> output`. Its annotations give the three types."""
@@ -102,7 +115,7 @@ def command(
             is_check=is_check,
             role=role,
             in_history=in_history,
-            cli_runs=cli_runs,
+            client=client or {},
             summary=inspect.getdoc(handler) or "",
             handler=handler,
             call_type=call_type,

@@ -1,18 +1,15 @@
 """Checks of this machine: the home, the disk, the database, the server, the SDK and the mirror."""
 
-import json
 import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from agentweb import __version__, home
-from agentweb.cli import connection
-from agentweb.cli.connection import Connection, NoAnswerError
-from agentweb.cli.endpoint import local_server_is_a_teams
+from agentweb.client import connection
+from agentweb.client.endpoint import local_server_is_a_teams
 from agentweb.core.errors import CommandError
 from agentweb.doctor.findings import Finding
 from devices.emulators import sdk
@@ -81,8 +78,7 @@ def _has_migration(app: str, name: str) -> bool:
 
 def server() -> Iterator[Finding]:
     """It never starts one."""
-    connected = connection.to_local_server()
-    if connected and (health := _ask(connected, "/health")):
+    if health := connection.local_health():
         if health.get("version") == __version__:
             yield Finding("server", "ok", f"It is running (pid {health.get('pid')}).")
         else:
@@ -101,7 +97,7 @@ def server() -> Iterator[Finding]:
 
 def remote_server(url: str) -> Iterator[Finding]:
     try:
-        listed = _ask(connection.to_url(url), "/devices")
+        listed = connection.to_url(url).get("/devices")
     except CommandError as fault:
         yield Finding.of("server", fault)
         return
@@ -117,14 +113,6 @@ def remote_server(url: str) -> Iterator[Finding]:
         yield Finding(
             device["serial"], "warning" if remedy else "ok", f"Its state is {device['state']}.", remedy
         )
-
-
-def _ask(connected: Connection, path: str) -> dict[str, Any]:
-    try:
-        answer = json.loads(connected.request("GET", path, b"", "application/json", 10).body)
-    except (NoAnswerError, ValueError):
-        return {}
-    return answer if isinstance(answer, dict) else {}
 
 
 def emulators() -> Iterator[Finding]:

@@ -34,17 +34,17 @@ def find_tool(name: str, tools: Mapping[str, Tool]) -> Tool:
 
 
 def fields_of(tool: Tool, arguments: Fields, tools: Mapping[str, Tool]) -> Fields:
-    """Only what the tool declares gets through, or a read-only one could be given a field that writes."""
+    """Checks the arguments. An undeclared one is refused, since it could make a read-only tool write."""
     fields = {name: value for name, value in arguments.items() if value is not None}
     for name, value in fields.items():
         if name not in tool["properties"]:
-            raise _misfit(tool, f"It has no {name[:40]!r}")
+            raise _invalid_arguments(tool, f"It has no {name[:40]!r}")
         if not _fits(value, tool["properties"][name]):
             kind = tool["properties"][name]
             of = f" of {kind['items']['type']}s" if "items" in kind else ""
-            raise _misfit(tool, f"{name} must be a JSON {kind['type']}{of}")
+            raise _invalid_arguments(tool, f"{name} must be a JSON {kind['type']}{of}")
     if missing := [name for name in tool["required"] if name not in fields]:
-        raise _misfit(tool, f"{missing[0]} is missing")
+        raise _invalid_arguments(tool, f"{missing[0]} is missing")
     if tool["command"] == "batch":
         fields["commands"] = [_step(n, step, tools) for n, step in enumerate(fields["commands"], start=1)]
     return fields | ({"settle": True} if tool["settles"] else {})
@@ -56,7 +56,7 @@ def _fits(value: object, schema: Fields) -> bool:
     return isinstance(value, _JSON_TYPES[schema["type"]])
 
 
-def _misfit(tool: Tool, why: str) -> CommandError:
+def _invalid_arguments(tool: Tool, why: str) -> CommandError:
     return CommandError(
         Code.INVALID_REQUEST,
         f"The arguments do not fit {tool_name(tool['command'])}. {why}.",

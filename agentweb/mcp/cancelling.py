@@ -1,4 +1,4 @@
-"""A client from before 2026 cancels a call by a second request, which may reach another web process."""
+"""Before 2026, MCP cancels a call by a second request, which may reach another web process."""
 
 import asyncio
 import hashlib
@@ -24,7 +24,7 @@ async def announce(client: str, request_id: object) -> None:
 
 @asynccontextmanager
 async def watch(client: str | None, request_id: object) -> AsyncIterator[asyncio.Future[object]]:
-    """Gives a future that is done once the call is cancelled. Without a client, that is never."""
+    """Yields a future that completes when the call is cancelled. Without a client it never does."""
     unheard: asyncio.Future[object] = asyncio.Future()
     if client is None:
         yield unheard

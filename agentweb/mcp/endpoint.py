@@ -1,4 +1,4 @@
-"""`/mcp`, behind the guard. Nothing of the SDK is imported until somebody who may use it does."""
+"""`/mcp`, behind the guard. The SDK is slow to import, so that waits for the first authorised request."""
 
 import asyncio
 from importlib import import_module

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple, Protocol
 
-from agentweb.cli.printing import error_text
+from agentweb.client.errors import error_text
 from agentweb.core.errors import Code, CommandError
 
 Fields = dict[str, Any]
@@ -16,7 +16,7 @@ class Answer(NamedTuple):
 
 
 class RefusedError(Exception):
-    """A command's error as it came. Outside the server, not every code can be made a `CommandError` again."""
+    """The server's error, as text. A client lacks the codes to make it a `CommandError` again."""
 
     def __init__(self, exit_code: int, error: Fields) -> None:
         self.answer = Answer(exit_code, error_text(error))
@@ -33,10 +33,10 @@ class Link(Protocol):
     shares_disk: bool
 
     async def run(self, command: str, fields: Fields, *, as_text: bool) -> Answer:
-        """Once this is cancelled, the command sends no more input."""
+        """Runs a command. Once this is cancelled, the command sends no more input."""
 
     async def read(self, file: str) -> bytes:
-        """A stored file of at most `MAX_READ_BYTES`."""
+        """Reads a stored file of at most `MAX_READ_BYTES`."""
 
 
 def cannot_be_shown(file: str, why: str) -> CommandError:

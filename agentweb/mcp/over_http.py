@@ -104,7 +104,7 @@ def _manager(caller: Caller, groups: frozenset[str], device: str | None) -> Stre
 
 
 async def _until_first(*racing: asyncio.Future[Any]) -> None:
-    """The others are cancelled."""
+    """Waits for the first of them to finish, and cancels the others."""
     try:
         ended, _ = await asyncio.wait(racing, return_when=asyncio.FIRST_COMPLETED)
     finally:
@@ -123,7 +123,7 @@ async def _body(receive: Receive) -> bytes:
 
 
 def _message_in(body: bytes) -> dict[str, Any]:
-    """The SDK refuses a malformed one."""
+    """Parses the request's message. A malformed one is left for the SDK to refuse."""
     with suppress(ValueError, RecursionError):
         if isinstance(message := json.loads(body), dict):
             return message
@@ -131,7 +131,7 @@ def _message_in(body: bytes) -> dict[str, Any]:
 
 
 async def _end_unanswered(send: Send) -> None:
-    """A cancelled call gets no result, and a stream without events is the way to send none."""
+    """Sends an empty event stream, which is how a cancelled call ends without a result."""
     headers = [(b"content-type", b"text/event-stream")]
     await send({"type": "http.response.start", "status": 200, "headers": headers})
     await send({"type": "http.response.body", "body": b""})

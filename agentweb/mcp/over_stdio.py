@@ -13,8 +13,9 @@ from typing import IO, cast
 from mcp.server.stdio import stdio_server
 
 from agentweb import home
-from agentweb.cli import remote, transfer
-from agentweb.cli.spec import Spec, load_specs
+from agentweb.client import sending, transfer
+from agentweb.client.endpoint import Endpoint
+from agentweb.client.table import Spec, load_specs
 from agentweb.core.errors import CommandError
 from agentweb.mcp.link import MAX_READ_BYTES, Answer, Fields, cannot_be_shown
 from agentweb.mcp.server import server_for
@@ -22,7 +23,7 @@ from agentweb.mcp.sessions import Sessions
 from agentweb.mcp.toolbox import Toolbox
 from agentweb.mcp.tools import offered
 
-_TIDYING_S = 10
+_CLEANUP_S = 10
 _MOST_CALLS = 64
 
 
@@ -39,7 +40,7 @@ class Rest:
         saves_as = spec.get("saves_as")
         destination = fields.pop(saves_as or "", "." if spec.get("always_saves") else None)
         if "uploads" in spec:
-            await asyncio.to_thread(transfer.upload_fields, spec, fields)
+            await asyncio.to_thread(sending.upload_files, spec, fields)
         answer = await self._send(spec, fields, as_json=not as_text or destination is not None)
         if destination is None:
             return answer
@@ -51,12 +52,12 @@ class Rest:
 
     async def _send(self, spec: Spec, fields: Fields, *, as_json: bool) -> Answer:
         async with self._connecting:
-            connection = await asyncio.to_thread(remote.connect)
+            connection = await asyncio.to_thread(Endpoint().connect)
         # Only the thread may close its socket, so a second handle does the hanging up.
         with socket.socket(fileno=socket.dup(connection.stream.fileno())) as handle:
             try:
                 response = await asyncio.to_thread(
-                    remote.send, spec, fields, as_json=as_json, over=connection
+                    sending.send, spec, fields, as_json=as_json, over=connection
                 )
             except asyncio.CancelledError:
                 # The server cancels a command whose caller has left.
@@ -78,12 +79,12 @@ class Rest:
 
 
 async def serve(groups: frozenset[str], device: str | None) -> None:
-    """Until the client closes our input or sends a signal. Then the devices that we took are freed."""
+    """Serves until the client closes our input or sends a signal, then stops the sessions that it opened."""
     # Each call has a thread for as long as it waits.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_CALLS))
     link = Rest()
     sessions = Sessions(link, device, asyncio.Lock())
-    serving = asyncio.create_task(_converse(Toolbox(offered(groups, link.shares_disk), link, sessions)))
+    serving = asyncio.create_task(_serve_stdio(Toolbox(offered(groups, link.shares_disk), link, sessions)))
     ended = asyncio.Event()
     serving.add_done_callback(lambda _: ended.set())
     # Windows has no such handlers, and its clients end a server by closing its input.
@@ -94,7 +95,7 @@ async def serve(groups: frozenset[str], device: str | None) -> None:
     # A local server that has stopped is not started again for this.
     if os.environ.get("AGENTWEB_URL") or home.is_locked():
         with suppress(CommandError, TimeoutError):
-            async with asyncio.timeout(_TIDYING_S):
+            async with asyncio.timeout(_CLEANUP_S):
                 for session_id in list(sessions.opened_here):
                     await link.run("session stop", {"session_id": session_id}, as_text=True)
     if serving.done() and not serving.cancelled():
@@ -103,7 +104,7 @@ async def serve(groups: frozenset[str], device: str | None) -> None:
     os._exit(0)
 
 
-async def _converse(toolbox: Toolbox) -> None:
+async def _serve_stdio(toolbox: Toolbox) -> None:
     server = server_for(toolbox)
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())

@@ -1,4 +1,4 @@
-"""A toolbox as a server of the official SDK. Importing that takes long, so only the transports do."""
+"""Serves a toolbox through the official SDK. That is slow to import, so only the transports import this."""
 
 import base64
 from typing import Any

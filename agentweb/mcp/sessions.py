@@ -19,7 +19,7 @@ _HINTS = {
 
 
 class Sessions:
-    """Over stdio it lasts as long as the client. Over HTTP it lasts for one request."""
+    """One connection's sessions. Over stdio it lasts as long as the client, and over HTTP for one request."""
 
     def __init__(self, link: Link, device: str | None, opening: asyncio.Lock) -> None:
         self._link, self._opening = link, opening

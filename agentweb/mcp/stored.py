@@ -1,4 +1,4 @@
-"""A stored file, in a form that a model can take in."""
+"""Converts a stored file to a picture or a text that is small enough for a model."""
 
 import io
 import math
@@ -19,7 +19,7 @@ class Scaled(NamedTuple):
 
 
 def scaled(file: str, content: bytes) -> Scaled:
-    """Shrunk by a whole number, so that a point on it is simple to turn into one on the screen."""
+    """Shrinks a picture by a whole factor, so that its points are easy to convert to the screen's."""
     from PIL import Image
 
     try:
@@ -36,7 +36,7 @@ def scaled(file: str, content: bytes) -> Scaled:
 
 
 def as_text(file: str, content: bytes) -> str:
-    """Of a long one its end, which is where a log has the news."""
+    """Decodes a file. A long one is cut to its end, where a log has its newest lines."""
     if b"\0" in content:
         raise cannot_be_shown(file, "neither text nor a picture")
     text = content.decode(errors="replace")

@@ -1,4 +1,4 @@
-"""Runs a tool call as a command, and words its result."""
+"""Runs a tool call as a command, and formats its result."""
 
 import asyncio
 import re
@@ -82,7 +82,7 @@ class Toolbox:
         return Result(ExitCode.DONE, "You have no session open.")
 
     async def _show(self, text: str) -> Result:
-        """The stored file that is named in the text, which may be a path that ends in its name."""
+        """Returns the stored file that the text names, alone or at the end of a path."""
         if not (named := _STORED_NAME.search(text)):
             message = f"No stored file is named {text[:80]!r}."
             raise CommandError(Code.FILE_NOT_FOUND, message, "Give the name of a file from an earlier reply.")
@@ -95,7 +95,7 @@ class Toolbox:
 
 
 def _with_verdict(result: Result, is_check: bool) -> str:
-    """MCP has only an error flag, and a model reads no exit code."""
+    """Says so in the text if the verdict is undetermined, since MCP has only an error flag."""
     text = result.text.rstrip("\n")
     is_open = result.exit_code == ExitCode.UNDETERMINED or (is_check and result.exit_code)
     if is_open and "\nVerdict: " not in text:

@@ -56,7 +56,7 @@ def table() -> Table:
 
 
 def groups_named(lists: Iterable[str]) -> frozenset[str]:
-    """Each of `lists` is names with commas between them."""
+    """Parses comma-separated names of groups, and adds the default group."""
     names = {name.strip().lower() for each in lists for name in each.split(",")} - {""}
     if unknown := names - {*GROUPS, "all"}:
         raise CommandError(
@@ -101,7 +101,7 @@ def input_schema(tool: Tool) -> dict[str, Any]:
 
 
 def definition(name: str, tool: Tool) -> dict[str, Any]:
-    """As `tools/list` gives it."""
+    """A tool's entry in the reply to `tools/list`."""
     annotations = {"readOnlyHint": tool["effect"] == Effect.READS.value}
     if not annotations["readOnlyHint"]:
         annotations["destructiveHint"] = tool["effect"] == Effect.DESTROYS.value

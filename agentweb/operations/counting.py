@@ -56,7 +56,7 @@ class Counts:
                 self._share()
 
     def _share(self) -> None:
-        """What Redis does not take stays here until it does."""
+        """Adds this process's counts to Redis. If that fails, they are kept for the next try."""
         from agentweb.core.shared_redis import client
 
         with self._sharing:

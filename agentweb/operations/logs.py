@@ -35,7 +35,7 @@ def _traceback(record: logging.LogRecord) -> str | None:
 
 
 def _without_messages(fault: BaseException | None) -> list[str]:
-    """An exception may quote the request, and a team's web process cannot tell which text is a secret."""
+    """Leaves out exceptions' messages. They may quote a secret, which a web process cannot mask."""
     lines: list[str] = []
     for _ in range(_LONGEST_CHAIN):
         if fault is None:
@@ -50,7 +50,7 @@ def _without_messages(fault: BaseException | None) -> list[str]:
 
 
 class NotTooOften(logging.Filter):
-    """While Postgres is down, its pool says so many times a second."""
+    """Limits repeats of a message. While Postgres is down, its pool logs many times a second."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -38,7 +38,7 @@ def _reach_services() -> bool:
 
 
 class _Readiness:
-    """One check at a time, on a thread of its own, so a database that hangs ties up nothing else."""
+    """Runs one check at a time on its own thread, so that a hung database blocks nothing else."""
 
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="readiness")
@@ -54,7 +54,7 @@ class _Readiness:
 
 
 def with_probes(inner: Application) -> Application:
-    """Goes outside the guard: a probe has no token, and names the host by whatever address it has."""
+    """Wraps the guard, since a probe has no token and may use any host name."""
     readiness = _Readiness()
 
     async def application(scope: Message, receive: Any, send: Send) -> None:

@@ -1,4 +1,4 @@
-"""Where each agent looks for skills, and putting ours there."""
+"""Where each agent looks for skills, and how ours is installed there."""
 
 import os
 import shutil
@@ -73,7 +73,7 @@ def version_of_copy(path: Path) -> str:
 
 
 def install(path: Path, *, as_link: bool, force: bool) -> None:
-    """What was there goes only once the new one is whole."""
+    """Replaces an earlier install only once the new one is complete."""
     place = path.parent.resolve() / path.name
     if source().is_relative_to(place) or place.is_relative_to(source()):
         message = f"{path} holds the skill's own source, or is inside it."

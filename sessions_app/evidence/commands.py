@@ -139,7 +139,7 @@ class CaptureCall(ChangingCall):
     where=Where.WORKER,
     changes_device=True,
     is_check=True,
-    cli_runs="evidence:capture",
+    client={"exported_by": ("evidence export", "evidence_id")},
 )
 def capture(call: CaptureCall, args: CaptureInput) -> Captured:
     """Install a build, restart it, and return a picture only if it is that build showing that route."""

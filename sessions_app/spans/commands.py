@@ -159,7 +159,9 @@ class Measured(Output):
         )
 
 
-@command("measure span", "/measure/span", where=Where.WORKER, is_check=True, cli_runs="spans:measure")
+@command(
+    "measure span", "/measure/span", where=Where.WORKER, is_check=True, client={"has_no_time_limit": True}
+)
 def measure(call: MeasureCall, args: MeasureInput) -> Measured:
     """Replay the flow that owns a span, and store the durations that the app logs with its build's hash."""
     job, reply = call.job, Measured()

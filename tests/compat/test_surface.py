@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from agentweb.cli.spec import options_of
+from agentweb.cli.arguments import options_of
 from agentweb.core.table import COMMANDS
 from tests.sessions_app.device_setup.building import NOTES, apk
 from tests.support import needs

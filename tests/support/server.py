@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from agentweb.cli.spec import load_specs
+from agentweb.client.table import load_specs
 
 ROOT = Path(__file__).resolve().parents[2]
 AGENTWEB = str(Path(sys.executable).with_name("agentweb"))

@@ -35,7 +35,7 @@ class Download(Output):
     method="GET",
     where=Where.WEB,
     role=Role.VIEWER,
-    cli_runs="transfer:get",
+    client={"is_download": True},
 )
 def download(call: Call, args: DownloadInput) -> Download:
     """Write a stored file, such as a screenshot, to standard output."""

@@ -4,7 +4,7 @@ from functools import partial
 
 from agentweb.bench import admission
 from agentweb.bench.daemons import Daemon
-from agentweb.bench.readings import Reading, in_turn
+from agentweb.bench.readings import Reading, in_sequence
 from agentweb.bench.referee import Referee
 from agentweb.bench.rig import COLD_SAMPLES, Rig
 
@@ -41,7 +41,7 @@ def run(rig: Rig) -> None:
 
 
 def _three_commands(daemon: Daemon, serial: str) -> Reading:
-    return in_turn(
+    return in_sequence(
         daemon.start(),
         lambda: daemon.open_session(serial),
         lambda: daemon.cli("ui", "snapshot", daemon.session),

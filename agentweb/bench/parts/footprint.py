@@ -1,4 +1,4 @@
-"""What the server holds and burns: at rest, and over a long run of commands."""
+"""The server's memory and CPU use, when idle and over a long run of commands."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +12,7 @@ from agentweb.bench.phones import Device
 from agentweb.bench.referee import Referee
 from agentweb.bench.results import Cell
 from agentweb.bench.rig import Rig
-from agentweb.bench.tools import Served
+from agentweb.bench.tools import ServerTool
 
 IDLE_SECONDS = 30
 SOAK_COMMANDS = 20_000
@@ -29,7 +29,7 @@ _SOAK_PHONES = 2
 
 
 def memory_mb(daemon: Daemon) -> float:
-    """Resident, in millions of bytes."""
+    """Resident memory, in millions of bytes."""
     return process_of(daemon).memory_info().rss / 1e6
 
 
@@ -45,15 +45,15 @@ def cpu_s(daemon: Daemon) -> float:
 
 
 def second_session(daemon: Daemon, device: Device) -> Daemon:
-    """The same server, seen through a session and a connection of its own."""
-    caller = daemon.twin()
+    """Opens another session and connection on the same server."""
+    caller = daemon.another_caller()
     admission.setup_succeeded(caller.open_session(device.serial))
     return caller
 
 
 def loop(referee: Referee, failures: Cell, rounds: int) -> None:
     """Each round is a snapshot of a new screen, and a tap by ref. Only samples that fail are kept."""
-    tool, kept = Served(referee.daemons[0]), failures.model_copy(update={"samples": []})
+    tool, kept = ServerTool(referee.daemons[0]), failures.model_copy(update={"samples": []})
     referee.daemons[0].reconnect()
     try:
         for _ in range(rounds):
@@ -76,7 +76,7 @@ def idle(rig: Rig) -> None:
     time.sleep(seconds)
     share = (sum(process.cpu_times()[:2]) - before) / (time.monotonic() - began)
     memory = memory_mb(daemon)
-    referee.revive()
+    referee.restart_automation()
     referee.admit(failures)
     rig.result.notes.append(f"It rested for {seconds} s, with a session open that had been used.")
     rig.result.add_figure(IDLE_CPU, 100 * share, "% of a core")

@@ -11,7 +11,7 @@ from agentweb.bench.referee import Referee
 from agentweb.bench.results import Cell
 from agentweb.bench.rig import WARM_SAMPLES, Rig
 from agentweb.bench.screens import FIXTURES
-from agentweb.bench.tools import Served
+from agentweb.bench.tools import ServerTool
 
 SCALES = (1, 4, 10)
 # About 100 nodes with the system bars, as a real screen has.
@@ -23,7 +23,7 @@ _TRACES_OF_EACH_SIZE = 5
 
 
 def run(rig: Rig) -> None:
-    """Each of the three has a new server, so that memory which one has freed cannot hide another's."""
+    """Each measure gets a new server, so that memory freed after one cannot hide the next one's growth."""
     samples = rig.samples(WARM_SAMPLES)
     device = rig.device()
     for grow in (tree, trace, devices):
@@ -39,7 +39,7 @@ def run(rig: Rig) -> None:
 
 def tree(rig: Rig, warm: Referee, failures: Cell, samples: int) -> None:
     daemon = warm.daemons[0]
-    tool, at_first = Served(daemon), memory_mb(daemon)
+    tool, at_first = ServerTool(daemon), memory_mb(daemon)
     times = [rig.result.add_series(f"Tree: time of a {name}", "ms", "nodes") for name in ("snapshot", "tap")]
     memory = rig.result.add_series("Tree: memory added", "MB", "nodes")
     for scale in SCALES:
@@ -59,13 +59,13 @@ def tree(rig: Rig, warm: Referee, failures: Cell, samples: int) -> None:
 
 
 def trace(rig: Rig, referee: Referee, failures: Cell, usual_steps: int) -> None:
-    """A started trace, so that each tap has its two pictures."""
+    """Uses `trace start`, so that each tap records its two pictures."""
     daemon = referee.daemons[0]
     # The first trace loads the code for pictures and archives.
     admission.setup_succeeded(daemon.post("/trace/start"))
     loop(referee, failures, 2)
     admission.setup_succeeded(daemon.post("/trace/stop"))
-    tool, at_first, traces = Served(daemon), memory_mb(daemon), min(usual_steps, _TRACES_OF_EACH_SIZE)
+    tool, at_first, traces = ServerTool(daemon), memory_mb(daemon), min(usual_steps, _TRACES_OF_EACH_SIZE)
     recording = rig.result.add_series("Trace: time of all its steps", "ms", "steps")
     archiving = rig.result.add_series("Trace: time of its archive", "ms", "steps")
     memory = rig.result.add_series("Trace: memory added", "MB", "steps")
@@ -97,7 +97,7 @@ def devices(rig: Rig, first: Referee, failures: Cell, samples: int) -> None:
             for name in ("Snapshot", "Tap")
         )
         for referee in referees * rounds:
-            tool = Served(referee.daemons[0])
+            tool = ServerTool(referee.daemons[0])
             referee.daemons[0].reconnect()
             referee.tap_on(taps, referee.snapshot(snapshots, tool.snapshot), tool.tap)
         for referee in referees:

@@ -8,7 +8,7 @@ from agentweb.bench.phones import INSTANT, REALISTIC, Latency
 from agentweb.bench.referee import Referee
 from agentweb.bench.results import Cell
 from agentweb.bench.rig import WARM_SAMPLES, Rig
-from agentweb.bench.tools import Floor, Served, Stock, Tool
+from agentweb.bench.tools import Floor, ServerTool, Tool, Uiautomator2
 from agentweb.bench.trees import Element
 from agentweb.bench.wire import Wire
 
@@ -29,7 +29,7 @@ class Contender:
         tool, daemon, cells = self.tool, self.daemon, self.cells
         # The others' taps may have put a switch back, and a cache would then answer the snapshot.
         if referee.target == self.left_behind:
-            referee.stir()
+            referee.change_screen()
         if daemon:
             daemon.reconnect()
         seen = referee.snapshot(cells[SNAPSHOT], tool.snapshot)
@@ -46,7 +46,7 @@ class Contender:
 
 
 def run(rig: Rig) -> None:
-    """An instant phone has nothing to settle: that measure would time only the quiet period."""
+    """Settling is left out on an instant phone, where it would time only the fixed quiet period."""
     _compare(rig, INSTANT, [SNAPSHOT, TAP, FRESH_CLI] + [SETTLE] * (rig.plan.serial is not None))
 
 
@@ -65,8 +65,8 @@ def _compare(rig: Rig, latency: Latency, measures: list[str]) -> None:
         rig.note_version(peer)
     referee, wire = Referee(device, screen, *daemons), Wire(device.adb, device.serial)
     referee.open()
-    contenders = [Contender(Served(daemon), daemon) for daemon in daemons]
-    contenders += [Contender(Stock(wire)), Contender(Floor(wire))]
+    contenders = [Contender(ServerTool(daemon), daemon) for daemon in daemons]
+    contenders += [Contender(Uiautomator2(wire)), Contender(Floor(wire))]
     for measure in measures:
         for each in contenders:
             if each.daemon or measure != FRESH_CLI:

@@ -27,7 +27,7 @@ class FarCaller:
         self._client = cleanup.enter_context(client.Client(url, info["token"]))
 
     def connect(self) -> None:
-        """Untimed: a kept client is one that has already made a call."""
+        """Makes the first call, which is not timed, so that the connection is already open."""
         with suppress(client.Error):
             self._client.call("health")
         self._link.take_traffic()
@@ -88,7 +88,7 @@ def run(rig: Rig) -> None:
         for network in rig.plan.networks
     ]
     for caller, snapshots, taps, from_cli in turns * rounds:
-        referee.stir()
+        referee.change_screen()
         caller.connect()
         seen = referee.snapshot(snapshots, caller.snapshot)
         if taps:

@@ -1,4 +1,4 @@
-"""The wheel, what it unpacks to, and a clean install with all that it needs."""
+"""The size of the wheel, of what it unpacks to, and of a clean install with its dependencies."""
 
 import shutil
 import subprocess

@@ -1,4 +1,4 @@
-"""What a fresh CLI waits for in each state of the device, the server and the app."""
+"""How long a fresh CLI takes in each state of the device, the server and the app."""
 
 import time
 from functools import partial
@@ -6,7 +6,7 @@ from functools import partial
 from agentweb.bench import admission
 from agentweb.bench.daemons import Daemon
 from agentweb.bench.phones import Device
-from agentweb.bench.readings import Reading, in_turn
+from agentweb.bench.readings import Reading, in_sequence
 from agentweb.bench.referee import Referee
 from agentweb.bench.results import Cell, State
 from agentweb.bench.rig import COLD_SAMPLES, WARM_SAMPLES, Rig
@@ -58,7 +58,7 @@ def _warm(referee: Referee, daemon: Daemon, cell: Cell) -> None:
     referee.open()
     admission.setup_succeeded(_snapshot(daemon))
     for _ in range(cell.planned):
-        referee.stir()
+        referee.change_screen()
         referee.snapshot(cell, partial(_snapshot, daemon))
     referee.admit(cell)
 
@@ -68,11 +68,11 @@ def _relaunch(referee: Referee, daemon: Daemon, cell: Cell) -> None:
     referee.open()
     for _ in range(cell.planned):
         # The last tree that the server saw is then one of the old process alone.
-        referee.stir()
+        referee.change_screen()
         daemon.reconnect()
         daemon.post("/ui/snapshot")
         _stop_app(device, screen)
-        reading = referee.take(cell, lambda: in_turn(_launch(daemon, screen), partial(_snapshot, daemon)))
+        reading = referee.take(cell, lambda: in_sequence(_launch(daemon, screen), partial(_snapshot, daemon)))
         referee.admit(new_process=True)
         referee.judge_tree(reading)
     cell.admitted = True
@@ -88,7 +88,7 @@ def _cold_sample(rig: Rig, referee: Referee, daemon: Daemon, cell: Cell) -> None
     _stop_app(device, screen)
 
     def open_app() -> Reading:
-        return in_turn(
+        return in_sequence(
             daemon.start(), lambda: daemon.open_session(device.serial), lambda: _launch(daemon, screen)
         )
 
@@ -101,14 +101,14 @@ def _cold_sample(rig: Rig, referee: Referee, daemon: Daemon, cell: Cell) -> None
         )
         referee.admit()
     else:
-        reading = referee.take(cell, lambda: in_turn(open_app(), partial(_snapshot, daemon)))
+        reading = referee.take(cell, lambda: in_sequence(open_app(), partial(_snapshot, daemon)))
         reading.sample.boot_ms = boot_ms
         referee.admit(new_process=True)
         referee.judge_tree(reading)
 
 
 def _start_afresh(rig: Rig, device: Device, daemon: Daemon) -> float:
-    """Returns how long the device took to come on."""
+    """Returns how long the device took to boot."""
     device.switch_off()
     admission.device_is_off(device)
     rig.folder.clear(daemon.home)

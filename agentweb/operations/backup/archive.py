@@ -31,7 +31,7 @@ _ZIP_FAULTS = (
 
 
 class Table(BaseModel):
-    """Its member has a JSON array for each row."""
+    """One table of a backup. Its file in the zip has a JSON array for each row."""
 
     columns: list[str]
     rows: int
@@ -39,7 +39,7 @@ class Table(BaseModel):
 
 
 class Label(BaseModel):
-    """What every version of the manifest has."""
+    """The fields that every version of the manifest has."""
 
     format: Literal["agentweb-backup"]
     version: int

@@ -127,7 +127,7 @@ def _write_table(members: zipfile.ZipFile, label: str, model: rows.Model, named:
 
 
 def _write_file(members: zipfile.ZipFile, name: str) -> bool:
-    """It is checked first, since one damaged member would have the whole backup refused."""
+    """Checks the file's hash first, since one damaged file would make the whole backup invalid."""
     with files.scratch() as copy:
         try:
             with files.opened(name) as content:

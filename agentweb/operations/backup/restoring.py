@@ -1,4 +1,4 @@
-"""Restores a backup into a server that holds nothing. It happens whole or not at all."""
+"""Restores a backup into an empty server, completely or not at all."""
 
 import shutil
 import zipfile
@@ -13,7 +13,7 @@ from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
-from agentweb.operations.backup import archive, rows, vacancy
+from agentweb.operations.backup import archive, emptiness, rows
 from devices.models import Device, Worker
 from traces.store import files
 
@@ -36,18 +36,18 @@ def restore(members: zipfile.ZipFile, manifest: archive.Manifest) -> None:
 def _new_postgres() -> Iterator[None]:
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0")
-        vacancy.require_no_other_clients()
-        for table in vacancy.unused_tables():
+        emptiness.require_no_other_clients()
+        for table in emptiness.unused_tables():
             cursor.execute(f"DROP TABLE {connection.ops.quote_name(table)} CASCADE")
         yield
 
 
 @contextmanager
 def _new_sqlite() -> Iterator[None]:
-    """SQLite cannot migrate inside a transaction, so the database gets its name once it is whole."""
+    """SQLite cannot migrate in a transaction, so this builds a temporary file and renames it."""
     final: Path = connection.settings_dict["NAME"]
     if final.exists():
-        vacancy.unused_tables()
+        emptiness.unused_tables()
         connection.close()
     partial = connection.settings_dict["NAME"] = final.with_suffix(".restoring")
     _remove_sqlite(partial)

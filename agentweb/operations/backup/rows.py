@@ -1,4 +1,4 @@
-"""Rows as JSON lines. They go through the models of their own day, so any later release can load them."""
+"""Rows as JSON lines. They use the models of the backup's migrations, so any later release can load them."""
 
 import base64
 import json
@@ -21,7 +21,7 @@ _BATCH = 500
 
 
 def models_at(migrations: Iterable[tuple[str, str]]) -> dict[str, Model]:
-    """By their labels, as they were after these migrations."""
+    """The models as they were after these migrations, by label."""
     apps = MigrationLoader(None).project_state(list(migrations)).apps
     found = {model._meta.label_lower: model for model in apps.get_models(include_auto_created=True)}
     return {label: model for label, model in found.items() if label not in _LEFT_OUT}

@@ -24,7 +24,7 @@ _CONFIG = Config(
 
 
 class _LeftOpen:
-    """boto3 closes the file that it has sent, and that is the caller's."""
+    """Keeps the caller's file open, which boto3 would close after sending it."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self.read, self.seek, self.tell = file.read, file.seek, file.tell

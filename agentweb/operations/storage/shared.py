@@ -46,7 +46,7 @@ _long_saves = threading.Semaphore(2)
 
 
 def _row(statement: str, *values: Any) -> tuple[Any, ...] | None:
-    """Django's cursor holds the connection, but would send content as hex, at several times the cost."""
+    """Queries through psycopg, since Django's cursor sends content as hex, at several times the cost."""
     with connection.cursor(), connection.wrap_database_errors, Cursor(connection.connection) as cursor:
         row: tuple[Any, ...] | None = cursor.execute(statement, values, binary=True).fetchone()
         return row

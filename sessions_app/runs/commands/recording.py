@@ -51,7 +51,7 @@ class Recorded(Done):
         return super().text() if self.output_path else f"{self.lines()[0]}\n"
 
 
-@command("task record", "/tasks/record", where=Where.WEB, role=Role.VIEWER, cli_runs="flows:record")
+@command("task record", "/tasks/record", where=Where.WEB, role=Role.VIEWER)
 def record(call: Call, args: RecordInput) -> Recorded:
     """Write a trace or a session as an .aea script, with selectors for refs and clicks."""
     if args.path is None and args.id is None:

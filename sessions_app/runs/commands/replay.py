@@ -113,7 +113,7 @@ class Replayed(Output):
         return 200
 
 
-@command("trace replay", "/trace/replay", where=Where.WORKER, changes_device=True, cli_runs="traces:replay")
+@command("trace replay", "/trace/replay", where=Where.WORKER, changes_device=True)
 def replay(call: ReplayCall, args: ReplayInput) -> Replayed:
     """List a trace's steps or, with --session, run them again and stop at the first that ends otherwise."""
     with story_from(call.caller, args) as story:

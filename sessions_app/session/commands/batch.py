@@ -72,7 +72,7 @@ class Batched(Output):
         return ExitCode(self._failed.exit_code) if self._failed else ExitCode.DONE
 
 
-@command("batch", "/batch", where=Where.WEB)
+@command("batch", "/batch", where=Where.WEB, client={"steps_in": "commands"})
 async def batch(call: Call, args: BatchInput) -> Batched:
     """Run several commands in order, and stop at the first that fails."""
     steps = args.steps()

@@ -66,7 +66,7 @@ class _Follower:
 _followers: dict[str, _Follower] = {}
 
 
-@command("artifact logs", "/artifacts/logs", where=Where.WORKER, in_history=False, cli_runs="traces:logs")
+@command("artifact logs", "/artifacts/logs", where=Where.WORKER, in_history=False)
 def logs(call: SessionOrDeviceCall, args: LogsInput) -> Logs:
     """Save the device's log, or follow it. Secrets are masked."""
     if args.follow and args.cursor:

@@ -105,7 +105,7 @@ class SnapshotReply(Output):
         return "raw tree" if self._xml else f"generation {self.generation} of {self.context['package']}"
 
 
-@command("ui snapshot", "/ui/snapshot", where=Where.LANE)
+@command("ui snapshot", "/ui/snapshot", where=Where.LANE, client={"default_format": "json"})
 def snapshot(call: SessionCall, args: SnapshotInput) -> SnapshotReply:
     """Read the screen, and give each element a ref."""
     mode = _mode_of(args)

@@ -9,7 +9,7 @@ import pytest
 
 from agentweb.bench import admission, referee
 from agentweb.bench.daemons import OURS, Daemon
-from agentweb.bench.phones import Attached
+from agentweb.bench.phones import AttachedDevice
 from agentweb.bench.referee import Referee
 from agentweb.bench.results import Cell
 from agentweb.bench.screens import FIXTURES
@@ -25,7 +25,7 @@ def device(rig, monkeypatch):
     monkeypatch.setattr(referee, "PATIENCE_S", 0)
     with rig.phone.android.changing():
         rig.phone.android.add_package(bench_app.package())
-    with Attached(("127.0.0.1", rig.adb.port), rig.serial) as attached:
+    with AttachedDevice(("127.0.0.1", rig.adb.port), rig.serial) as attached:
         yield attached
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from agentweb.bench import admission
 from agentweb.bench.screens import DEEP, FIXTURE_APP, FIXTURES
-from agentweb.bench.tools import Served
+from agentweb.bench.tools import ServerTool
 from agentweb.bench.wire import result_of
 from agentweb.core.errors import CommandError
 from devices.screen import read_screen
@@ -24,7 +24,7 @@ def stop_of(check, *args, **options):
 
 def test_each_fixture_screen_is_admitted_read_and_tapped(open_screen, daemon, cell, phone):
     for screen in [*FIXTURES.values(), DEEP]:
-        referee, tool = open_screen(screen), Served(daemon)
+        referee, tool = open_screen(screen), ServerTool(daemon)
         assert phone.keyboard_shown == (screen.name == "system-surface")
         referee.tap_on(cell, referee.snapshot(cell, tool.snapshot), tool.tap)
         referee.admit(cell)
@@ -114,4 +114,6 @@ def test_the_wrong_screen_is_not_admitted(open_screen, phone, screen, says):
 
 
 def test_a_target_that_no_tap_changes_stops_the_run(open_screen):
-    assert "a tap does not change" in stop_of(open_screen(replace(QUIET, target="toolbar_title")).stir)
+    assert "a tap does not change" in stop_of(
+        open_screen(replace(QUIET, target="toolbar_title")).change_screen
+    )

@@ -8,12 +8,12 @@ import pytest
 from agentweb.bench.conditioner import Network
 from agentweb.bench.parts.remote import FarCaller
 from agentweb.bench.screens import DEEP, FIXTURES
-from agentweb.bench.tools import Floor, Served, Stock
+from agentweb.bench.tools import Floor, ServerTool, Uiautomator2
 
 
 @pytest.fixture
 def tool(daemon):
-    return Served(daemon)
+    return ServerTool(daemon)
 
 
 def outcomes(cell):
@@ -37,7 +37,7 @@ def test_an_empty_tree_fails_its_sample_and_the_tap_that_needed_it(open_screen, 
 
 
 def test_a_shallow_tree_is_partial(open_screen, device, cell):
-    open_screen(DEEP).snapshot(cell, Stock(device.wire).snapshot)
+    open_screen(DEEP).snapshot(cell, Uiautomator2(device.wire).snapshot)
     assert outcomes(cell) == [("partial_tree", "partial")]
 
 
@@ -45,7 +45,7 @@ def test_an_answer_that_does_not_come_is_a_timeout(open_screen, daemon, cell, ph
     referee = open_screen()
 
     def impatiently(command):
-        hasty = daemon.twin()
+        hasty = daemon.another_caller()
         hasty.session, hasty.timeout_s = daemon.session, 0.05
         phone.faults.slow("dumpsys", before=1)
         return command(hasty)
@@ -73,7 +73,7 @@ def test_an_automation_server_that_dies_is_a_worker_failure_and_the_run_goes_on(
 def test_an_old_tree_an_old_report_and_an_old_ref_are_stale(open_screen, tool, cell):
     referee = open_screen()
     old = tool.snapshot()
-    referee.stir()
+    referee.change_screen()
     seen = referee.snapshot(cell, lambda: old)
 
     def reporting_the_tap_before():

@@ -4,14 +4,14 @@ from collections import Counter
 
 import pytest
 
-from agentweb.bench.tools import Floor, Served
+from agentweb.bench.tools import Floor, ServerTool
 from agentweb.bench.wire import Wire
 
 
 @pytest.mark.parametrize("measure", ["snapshot", "tap", "tap_and_observe"])
 def test_the_floor_makes_agentwebs_device_calls(open_screen, device, daemon, phone, measure):
     open_screen()
-    ours, records = Served(daemon), []
+    ours, records = ServerTool(daemon), []
     for tool in (ours, Floor(Wire(device.adb, device.serial))):
         element = ours.snapshot().tree.find("counter")
         phone.faults.slow("dumpWindowHierarchy", before=0.1)

@@ -12,7 +12,7 @@ from agentweb.bench.parts import PARTS
 from agentweb.bench.results import Cell, DeviceFacts, Result, Sample, Series
 from agentweb.bench.summary import summary
 from agentweb.core.errors import CommandError
-from agentweb.local_commands.bench import SPECS
+from tests.support.server import SPECS
 
 HOST, REVISION = machine.host(), machine.revision()
 

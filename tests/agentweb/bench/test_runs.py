@@ -1,19 +1,20 @@
 """`agentweb bench` from end to end. Each run starts servers of its own, so there are few."""
 
 import json
+import os
+import runpy
 import subprocess
+import sys
 import zipfile
 
 import psutil
 import pytest
 
-from agentweb.bench import machine, scripts, storing
+from agentweb.bench import storing
+from agentweb.bench.cli import run
 from agentweb.cli.arguments import UsageError, parse_fields
-from agentweb.cli.bench import run
-from agentweb.core.errors import CommandError
-from agentweb.local_commands.bench import SPECS
 from tests.support import needs
-from tests.support.server import AGENTWEB
+from tests.support.server import SPECS
 
 SETTINGS = ["--screen", "list=com.android.settings", "--tap", "list=wifi_switch", "--samples", 1]
 
@@ -154,14 +155,14 @@ def test_a_wrong_command_line_is_explained(line, says):
     assert says in str(misuse.value)
 
 
-def test_a_script_runs_by_name_in_a_checkout_and_says_what_it_needs_elsewhere(monkeypatch):
-    assert b"usage: bench-screens" in subprocess.check_output([AGENTWEB, "bench", "screens", "--", "--help"])
+def test_each_of_the_checkouts_benchmarks_loads():
+    modules = runpy.run_path(str(needs.ROOT / "scripts" / "bench"))["NAMES"]
+    assert "screens" in modules
 
-    in_checkout = {path.name.removeprefix("bench-") for path in (needs.ROOT / "scripts").glob("bench-*")}
-    assert in_checkout <= {*scripts.SCRIPTS, "loop"}
-    monkeypatch.setattr(machine, "_ROOT", needs.ROOT / "docs")
-    with pytest.raises(CommandError, match="needs the project's test tools"):
-        scripts.become("screens", [])
+    script = "; ".join(f"from benchmarks.{name} import main" for name in modules)
+    subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | {"PYTHONPATH": "scripts"}, cwd=needs.ROOT, check=True
+    )
 
 
 def test_a_wrong_delay_is_explained(own_rig):

@@ -44,7 +44,7 @@ def no_server(tmp_path):
         ),
         ("expect gone text:A", {"ref": "text:A"}),
         ("ui ground --ref a --ref b --no-screenshot", {"refs": ["a", "b"], "screenshot": False}),
-        ("ui snapshot anything --raw", {"session_id": "anything", "mode": "raw"}),
+        ("ui snapshot anything --raw", {"session_id": "anything", "mode": "raw", "json": True}),
     ],
 )
 def test_arguments(line, fields):
@@ -87,7 +87,7 @@ def test_any_words_give_known_fields_or_a_usage_error(name, data):
     except (UsageError, HelpWanted):
         return
     assert fields.keys() <= {each["field"] for each in [*spec["options"], *spec["arguments"]]} | {
-        "format",
+        "json",
         "output",
     }
 
@@ -111,14 +111,19 @@ def test_help_version_and_misuse_need_no_server(no_server):
 
 
 def test_a_command_imports_nothing_heavy(session, server):
-    script = "import sys; from agentweb.cli.main import main; main(); print(*sys.modules, file=sys.stderr)"
+    script = (
+        "import sys; before = set(sys.modules); from agentweb.cli.main import main; main()\n"
+        "print(*sys.modules.keys() - before, file=sys.stderr)"
+    )
 
     ran = subprocess.run(
         [sys.executable, "-c", script, "ui", "snapshot"], env=server.env, capture_output=True
     )
 
     assert json.loads(ran.stdout)["elements"]
-    assert not {b"django", b"pydantic", b"http.client", b"ssl", b"lxml", b"pathlib"} & set(ran.stderr.split())
+    imported = {name.partition(".")[0] for name in ran.stderr.decode().split()}
+    assert imported - sys.stdlib_module_names == {"agentweb"}
+    assert not imported & {"http", "ssl", "pathlib"}
 
 
 def test_exit_codes(session, server, phone):

@@ -1,9 +1,9 @@
 import pytest
 
-from agentweb.cli.arguments import HelpWanted, UsageError, next_words, parse_fields, split_command
+from agentweb.cli.arguments import HelpWanted, UsageError, parse_fields, split_command
 from agentweb.cli.examples import EXAMPLES
 from agentweb.cli.help import help_for
-from agentweb.cli.spec import specs_for
+from agentweb.client.table import next_words, specs_for
 from tests.agentweb.cli import lines
 from tests.support.server import SPECS
 
@@ -13,8 +13,18 @@ def test_an_example_is_a_valid_command(example):
     lines.check(f"agentweb {example}")
 
 
+def test_the_first_page_has_the_loop_and_leads_to_the_rest():
+    page = help_for("", SPECS)
+
+    assert len(page.splitlines()) <= 40
+    assert all(words in page for words in ("agentweb action tap", "\n  device ", "`agentweb help all`"))
+    assert "webhook" not in page
+
+
 def test_each_group_has_a_section_and_examples():
-    overview = help_for("", SPECS)
+    with pytest.raises(HelpWanted) as wanted:
+        parse("help all")
+    overview = help_for(wanted.value.topic, SPECS)
 
     assert "More:" not in overview
     for group in next_words("", SPECS):

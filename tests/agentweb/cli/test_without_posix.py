@@ -3,7 +3,6 @@
 import subprocess
 import sys
 
-from agentweb.cli.main import ON_THE_SERVERS_HOST
 from tests.support.server import SPECS
 
 WITHOUT_POSIX = """
@@ -21,9 +20,12 @@ def run(script, env):
 
 
 def test_what_needs_the_local_server_says_so_and_the_rest_loads(server):
-    local = {name: spec["runs"].partition(":")[0] for name, spec in SPECS.items() if "runs" in spec}
-    portable = {module for name, module in local.items() if name.split()[0] not in ON_THE_SERVERS_HOST}
-    script = "".join(f"import agentweb.cli.{module}\n" for module in portable)
+    portable = {
+        spec["runs"].partition(":")[0]
+        for spec in SPECS.values()
+        if "runs" in spec and "needs_posix" not in spec
+    }
+    script = "".join(f"import {module}\n" for module in portable)
     script += (
         "for line in ('serve', 'daemon start', 'device list'):\n sys.argv[1:] = line.split(); print(main())"
     )

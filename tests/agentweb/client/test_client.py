@@ -8,8 +8,9 @@ import zipfile
 import pytest
 from PIL import Image
 
-from agentweb.cli.connection import Connection, NoAnswerError
 from agentweb.client import Client, Failed, InvalidRequest, Undetermined
+from agentweb.client.connection import Connection, NoAnswerError
+from agentweb.core.errors import CommandError
 from tests.agentweb.client.relay import Relay
 from tests.sessions_app.device_setup.building import apk
 from tests.support.adb import free_port
@@ -224,25 +225,39 @@ def test_files_travel_both_ways_on_the_kept_connection(device, relay, phone, tmp
         device.file_push(tmp_path / "absent")
 
 
-def answered_with(reply):
+def answered_with(reply, is_local):
     ours, theirs = socket.socketpair()
     with theirs:
         theirs.sendall(reply)
         theirs.shutdown(socket.SHUT_WR)
-        return Connection(ours, "", {}).request("GET", "/", b"", "*/*", 20)
+        return Connection(ours, "", {}, is_local=is_local).request("GET", "/", b"", 20)
 
 
 @pytest.mark.parametrize(
-    "rest",
+    ("rest", "after_the_body", "is_local"),
     [
-        b"Content-Length: 5\r\n\r\nhello",
-        b"Transfer-Encoding: chunked\r\n\r\n2;x=y\r\nhe\r\n3\r\nllo\r\n0\r\n\r\n",
+        (b"Content-Length: 11\r\n\r\nhello world", b"", True),
+        (b"Content-Length: 11\r\n\r\nhello world", b"", False),
+        (b"Transfer-Encoding: chunked\r\n\r\n2;x=y\r\nhe\r\n9\r\nllo world\r\n0", b"\r\n\r\n", False),
     ],
 )
-def test_a_reply_is_whole_or_no_answer(rest):
-    reply = b"HTTP/1.1 200 OK\r\n" + rest
+def test_a_reply_is_whole_or_no_answer(rest, after_the_body, is_local):
+    reply = b"HTTP/1.1 200 OK\r\nX-Exit-Code: 0\r\n" + rest
 
-    assert answered_with(reply).body == b"hello"
+    assert answered_with(reply + after_the_body, is_local).body == b"hello world"
     for length in range(len(reply)):
         with pytest.raises(NoAnswerError):
-            answered_with(reply[:length])
+            answered_with(reply[:length], is_local)
+
+
+def test_a_proxy_may_send_an_interim_reply_and_end_the_body_by_closing():
+    reply = b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nx-exit-code: 1\r\n\r\nhello"
+
+    response = answered_with(reply, is_local=False)
+
+    assert (response.exit_code, response.body) == (1, b"hello")
+
+
+def test_a_proxys_own_page_is_not_taken_for_a_reply():
+    with pytest.raises(CommandError, match=r"HTTP 502\) did not come from agentweb"):
+        answered_with(b"HTTP/1.1 502 Bad Gateway\r\nContent-Length: 3\r\n\r\nBad", is_local=False)

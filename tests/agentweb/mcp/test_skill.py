@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from agentweb.cli.spec import options_of
+from agentweb.cli.arguments import options_of
 from tests.sessions_app.flows.support import passes
 from tests.support.server import AGENTWEB, ROOT, SPECS
 

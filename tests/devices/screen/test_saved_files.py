@@ -2,8 +2,8 @@
 
 import pytest
 
-from agentweb.cli import batch, parse
 from agentweb.cli.arguments import UsageError
+from agentweb.cli.commands import batch, parse
 from devices.screen import read_screen
 from devices.virtual.ui.saved import load_screen
 from tests.devices.screen.dumps import dump, page, text

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from agentweb.cli import evidence as cli
+from agentweb.cli.commands import evidence as cli
 from agentweb.core.errors import CommandError
 from devices.parsers.windows import parse_windows
 from devices.screen import read_screen

@@ -8,7 +8,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from agentweb.cli.mirror import ensure_installed
+from agentweb.cli.commands.mirror import ensure_installed
 from devices.mirror.scrcpy import release
 from tests.sessions_app.mirror.support import scrcpy_jar
 from tests.support.server import Server

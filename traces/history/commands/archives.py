@@ -77,7 +77,7 @@ class Exported(Done):
         ]
 
 
-@command("trace export", "/trace/export", where=Where.WEB, role=Role.VIEWER, cli_runs="traces:export")
+@command("trace export", "/trace/export", where=Where.WEB, role=Role.VIEWER)
 def export(call: Call, args: ExportInput) -> Exported:
     """Write a trace or a failure as Markdown, as one HTML file that needs no server, or as an archive."""
     wanted = {"md": "markdown"}.get(args.format.lower(), args.format.lower())

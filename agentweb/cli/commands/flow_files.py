@@ -1,0 +1,66 @@
+"""Flows on the caller's disk. The server is sent their text, and never reads a flow's file itself."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from agentweb.core.errors import Code, CommandError
+from sessions_app.flows.compiling import compile_flow
+from sessions_app.flows.reading import MAX_FLOW_BYTES, decode, dialect_of
+from sessions_app.flows.variables import Variables
+
+
+def read_flow_file(path: str | Path) -> str:
+    try:
+        with Path(path).open("rb") as file:
+            return decode(file.read(MAX_FLOW_BYTES + 1), str(path))
+    except (OSError, ValueError) as fault:
+        raise CommandError(
+            Code.FILE_NOT_FOUND,
+            f"{path} cannot be read: {getattr(fault, 'strerror', None) or fault}.",
+            "Give the path of an .aea, .ad or JSON flow. An include is relative to the file that has it.",
+        ) from None
+
+
+def flow_files_in(folder: str | Path) -> list[Path]:
+    """Hidden folders and node_modules are left out, and so is JSON that has no steps."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(path for path in found if dialect_of(path.name) != "json" or _is_task(path))
+
+
+def _is_task(path: Path) -> bool:
+    if path.suffix.lower() != ".json":
+        return False
+    try:
+        text = read_flow_file(path)
+    except CommandError as fault:
+        # One in a wrong encoding must be reported, not passed over.
+        return fault.code is not Code.TOO_LARGE
+    return '"steps"' in text or '"verifiers"' in text
+
+
+def reset_path(flow_path: str | Path, written: str) -> Path:
+    """Resolves a `@reset` from the repository's root or, if it is not there, from the flow's folder."""
+    folder = Path(flow_path).parent
+    above = (folder.absolute(), *folder.absolute().parents)
+    root = next((each for each in above if (each / ".git").exists()), Path())
+    return root / written if os.path.exists(root / written) else folder / written  # noqa: PTH110 (never raises)
+
+
+class Includes(dict[str, str]):
+    """The files that a compilation has asked for."""
+
+    def read(self, name: str) -> str:
+        if name not in self:
+            self[name] = read_flow_file(name)
+        return self[name]
+
+
+def includes_of(name: str, text: str, variables: Variables | None = None) -> dict[str, str]:
+    includes = Includes()
+    with suppress(CommandError):
+        compile_flow(name, text, variables or Variables(validating=True), includes.read)
+    return includes

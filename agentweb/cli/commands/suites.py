@@ -1,0 +1,207 @@
+"""`task test`: many flows, on every free device at once."""
+
+import os
+import threading
+import time
+from collections import Counter, deque
+from contextlib import suppress
+from pathlib import Path
+
+from agentweb.cli import printing
+from agentweb.cli.arguments import UsageError
+from agentweb.cli.commands import flows
+from agentweb.cli.commands.flow_files import Includes, reset_path
+from agentweb.cli.commands.flows import Loaded, Reply
+from agentweb.cli.local import local, option
+from agentweb.client import sending
+from agentweb.client.table import Fields, spec_of
+from agentweb.core.errors import Code, CommandError
+from agentweb.core.local_files import TransferCode, writing_whole
+from agentweb.core.verdicts import ExitCode
+from agentweb.core.wording import counted
+from sessions_app.flows import reports
+
+# A device that answers with one of these before the first step is given no more flows.
+_UNUSABLE = (
+    Code.DEVICE_BUSY,
+    Code.DEVICE_OFFLINE,
+    Code.AUTOMATION_BUSY,
+    Code.AUTOMATION_FAILED,
+    Code.CONTROL_TAKEN,
+    Code.WORKER_LOST,
+)
+_UNUSABLE_NAMES = frozenset(code.wire_name for code in _UNUSABLE)
+
+
+@local(
+    "task test",
+    option("--device -d", "list", "Use only this device. It may be repeated.", "serials"),
+    *flows.RUNNING,
+    option("--tag", "list", "Run only the flows with this @tag. It may be repeated.", "tags"),
+    option("--fail-fast", "set", "Start no more flows once one has not passed."),
+    option("--junit", "str", "Write a JUnit report to this file."),
+    takes=flows.FLOWS,
+)
+def test(fields: Fields) -> int:
+    """Run flows across the free devices."""
+    timeout_ms = flows.timeout_ms_of(fields, "task test")
+    if not 0 <= fields.get("retries", 0) <= 3:
+        raise UsageError("--retries takes 0 to 3.", "task test")
+    flows.variables_of(fields)
+    began = time.monotonic()
+    suite = _Suite(fields)
+    chosen, parts = _chosen(fields)
+    for path in chosen:
+        suite.add(path, timeout_ms)
+    suite.run()
+    replies = [suite.replies[path] for path in suite.paths]
+    outcomes = Counter(map(reports.outcome_of, replies))
+    exit_code = _exit_code(outcomes, replies)
+    summary = {"status": "failed" if exit_code else "done", "passed": not exit_code, "counts": outcomes}
+    counts = ", ".join(f"{count} {outcome}" for outcome, count in sorted(outcomes.items()))
+    text = f"{'✗' if exit_code else '✓'} {counted(len(replies), 'flow')}: {counts}"
+    if parts:
+        text = reports.printable(
+            f"Not run by themselves, since other flows use them: {', '.join(parts)}\n{text}"
+        )
+    printing.write_result(fields, summary | {"flows": replies, "parts": parts}, text)
+    if junit_path := fields.get("junit"):
+        _write(junit_path, reports.junit(replies, time.monotonic() - began))
+    return exit_code
+
+
+def _write(path: str, report: bytes) -> None:
+    try:
+        with writing_whole(Path(path)) as file:
+            file.write(report)
+    except OSError as fault:
+        message = f"{path} cannot be written: {fault.strerror}."
+        raise CommandError(
+            TransferCode.CANNOT_WRITE, message, "Give --junit a file in a folder of yours."
+        ) from None
+
+
+def _exit_code(outcomes: Counter[str], replies: list[Reply]) -> ExitCode:
+    if outcomes["failed"] or outcomes["invalid"]:
+        return ExitCode.FAILED
+    if any(reply.get("error", {}).get("code") == "ERR_TASK_TIMEOUT" for reply in replies):
+        return ExitCode.TIMED_OUT
+    return ExitCode.UNDETERMINED if outcomes["undetermined"] else ExitCode.DONE
+
+
+def _chosen(fields: Fields) -> tuple[list[str], list[str]]:
+    """Returns the flows to run, and those left out because another flow includes them or resets with them."""
+    paths, tags = flows.paths_in(fields["path"]), set(fields.get("tags", ()))
+    parts: set[str] = set()
+    untagged = set()
+    for path in paths:
+        includes = Includes()
+        with suppress(CommandError):
+            headers = flows.load(path, fields, validating=True, includes=includes).flow.headers
+            used = [*includes, *([str(reset_path(path, headers.reset))] if headers.reset else [])]
+            parts |= {os.path.realpath(name) for name in used} - {os.path.realpath(path)}
+            if tags and not tags.intersection(headers.tags):
+                untagged.add(path)
+    chosen = [
+        p
+        for p, is_named in paths.items()
+        if p not in untagged and (is_named or os.path.realpath(p) not in parts)
+    ]
+    if not chosen:
+        raise CommandError(Code.FILE_NOT_FOUND, "No flow is left to run.", "Check the paths, and any --tag.")
+    return chosen, [path for path in paths if path not in chosen and os.path.realpath(path) in parts]
+
+
+class _Suite:
+    def __init__(self, fields: Fields) -> None:
+        self._fields = fields
+        self.paths: list[str] = []
+        self.replies: dict[str, Reply] = {}
+        self._waiting: deque[tuple[Loaded, Fields]] = deque()
+        self._in_progress = 0
+        self._is_stopped = False
+        self._changed = threading.Condition()
+        hint = "Stop a session (`agentweb session list`), attach a device, or run `agentweb virtual run`."
+        self._why_not_run = flows.refusal(CommandError(Code.DEVICE_OFFLINE, "No device is free.", hint))
+
+    def add(self, path: str, timeout_ms: int | None) -> None:
+        self.paths.append(path)
+        try:
+            loaded = flows.load(path, self._fields)
+            self._waiting.append((loaded, flows.request_for(loaded, self._fields, timeout_ms)))
+        except CommandError as error:
+            self._report(path, flows.refusal(error) | {"invalid": True})
+
+    def run(self) -> None:
+        try:
+            serials = self._free_devices() if self._waiting and not self._is_stopped else []
+        except CommandError as error:
+            serials, self._why_not_run = [], flows.refusal(error)
+        threads = [threading.Thread(target=self._work, args=[serial], daemon=True) for serial in serials]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+        skipped = {"status": "skipped", "skipped": "An earlier flow did not pass, and --fail-fast was given."}
+        ending = skipped if self._is_stopped else self._why_not_run
+        for path in self.paths:
+            if path not in self.replies:
+                self._report(path, ending)
+
+    def _free_devices(self) -> list[str]:
+        listed = sending.send(spec_of("device list"), {}).json()
+        if "error" in listed:
+            self._why_not_run = listed
+            return []
+        if named := self._fields.get("serials") or list(filter(None, [os.environ.get("ANDROID_SERIAL")])):
+            return list(dict.fromkeys(named))
+        # A verdict must not come from the demo phone because the real ones were busy.
+        real = [device for device in listed["devices"] if not device["virtual"]]
+        return [device["address"] for device in real or listed["devices"] if device["free"]]
+
+    def _work(self, serial: str) -> None:
+        is_usable = True
+        while is_usable and (taken := self._take()):
+            try:
+                is_usable = self._run_on(serial, *taken)
+            finally:
+                with self._changed:
+                    self._in_progress -= 1
+                    self._changed.notify_all()
+
+    def _take(self) -> tuple[Loaded, Fields] | None:
+        """Takes the next flow. It waits while others run, since an unusable device hands its flow back."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._waiting or not self._in_progress)
+            if self._is_stopped or not self._waiting:
+                return None
+            self._in_progress += 1
+            return self._waiting.popleft()
+
+    def _run_on(self, serial: str, loaded: Loaded, request: Fields) -> bool:
+        try:
+            reply, _ = flows.send(loaded, request | {"serial": serial, "only_if_free": True})
+        except CommandError as error:
+            reply = flows.refusal(error)
+        with self._changed:
+            if "run_id" not in reply and reply["error"]["code"] in _UNUSABLE_NAMES:
+                self._why_not_run = reply
+                self._waiting.appendleft((loaded, request))
+                return False
+            self._report(loaded.flow.file, {"label": loaded.flow.label} | reply)
+        return True
+
+    def _report(self, path: str, reply: Reply) -> None:
+        reply = self.replies[path] = reply | {"source_name": path}
+        outcome = reports.outcome_of(reply)
+        self._is_stopped |= bool(self._fields.get("fail_fast")) and outcome not in ("passed", "flaky")
+        if self._fields.get("json"):
+            return
+        where = f" on {reply['serial']} ({reply['elapsed_ms']:.0f} ms)" if "serial" in reply else ""
+        is_plain = outcome == "skipped" or (outcome == "passed" and "warning" not in reply)
+        details = (
+            ""
+            if is_plain
+            else "".join(f"  {line}\n" for line in "\n".join(reports.run_lines(reply)).split("\n"))
+        )
+        printing.write(reports.printable(f"{outcome}: {path}{where}\n") + details)

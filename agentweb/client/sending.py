@@ -1,0 +1,81 @@
+"""Turns a command's fields into a request, and sends it."""
+
+import json
+import os
+
+from agentweb.client.connection import Connection, NoAnswerError, Response
+from agentweb.client.endpoint import Endpoint
+from agentweb.client.table import Fields, Spec
+from agentweb.core.errors import Code, CommandError
+
+# The server answers by each command's deadline. These only keep a frozen one from hanging the caller.
+ANSWER_TIMEOUT_S = 240
+_TRANSFER_TIMEOUT_S = 3600
+# A socket counts its milliseconds in 31 bits.
+_LONGEST_TIMEOUT_S = 2**31 // 1000
+
+
+def use_android_serial(spec: Spec, fields: Fields) -> None:
+    serial = os.environ.get("ANDROID_SERIAL")
+    for option in spec["options"]:
+        if serial and "--device" in option["flags"] and "session_id" not in fields:
+            fields.setdefault(option["field"], serial)
+
+
+def upload_files(spec: Spec, fields: Fields, endpoint: Endpoint | None = None) -> None:
+    """Replaces each local path in the fields with something that the server can open."""
+    for field, takes_folders in spec.get("uploads", {}).items():
+        from agentweb.client.transfer import upload
+
+        if isinstance(given := fields.get(field), list | tuple):
+            fields[field] = [upload(os.fspath(name), takes_folders, endpoint) for name in given]
+        elif given is not None:
+            fields[field] = upload(os.fspath(given), takes_folders, endpoint)
+
+
+def send(
+    spec: Spec,
+    fields: Fields,
+    *,
+    as_json: bool = True,
+    over: Connection | None = None,
+    headers: dict[str, str] | None = None,
+) -> Response:
+    """Sends the request once."""
+    path, body = spec["route"], b""
+    if spec["method"] == "POST":
+        body = json.dumps(fields, default=os.fspath).encode()
+    elif fields or "{" in path:
+        path = _path_with(path, fields)
+    headers = (headers or {}) | ({} if as_json else {"Accept": "text/plain"})
+    try:
+        return (over or Endpoint().connect()).request(
+            spec["method"], path, body, _timeout_s(spec, fields), headers
+        )
+    except NoAnswerError as fault:
+        if not (spec.get("changes_device") or "steps_in" in spec):
+            raise
+        raise CommandError(
+            Code.OUTCOME_UNKNOWN,
+            f"{fault.message} The input may have reached the device.",
+            "Take a snapshot to see what happened before you send it again.",
+        ) from None
+
+
+def _timeout_s(spec: Spec, fields: Fields) -> float:
+    if spec.get("has_no_time_limit"):
+        return _LONGEST_TIMEOUT_S
+    parts = [fields, *fields.get(spec.get("steps_in", ""), ())]
+    waits_ms = [value for part in parts for key, value in part.items() if key.endswith("_ms")]
+    waits_s = sum(max(0, value) for value in waits_ms if isinstance(value, int | float)) // 1000
+    if any(map(spec.get, ("uploads", "has_file", "is_long", "steps_in"))):
+        waits_s += _TRANSFER_TIMEOUT_S
+    return min(ANSWER_TIMEOUT_S * len(parts) + waits_s, _LONGEST_TIMEOUT_S)
+
+
+def _path_with(route: str, fields: Fields) -> str:
+    from urllib.parse import quote, urlencode
+
+    query = {name: value for name, value in fields.items() if f"{{{name}}}" not in route}
+    in_path = {name: quote(str(value), safe="", errors="replace") for name, value in fields.items()}
+    return route.format_map({"session_id": "-", **in_path}) + (f"?{urlencode(query)}" if query else "")

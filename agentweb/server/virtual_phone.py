@@ -1,0 +1,117 @@
+"""`agentweb virtual run`: the virtual phone's launcher."""
+
+import json
+import os
+import signal
+import threading
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from adbutils import AdbError
+
+from agentweb.cli import printing
+from agentweb.cli.arguments import UsageError
+from agentweb.cli.local import local, option
+from agentweb.client.table import Fields
+from agentweb.core.errors import Code, CommandError
+from agentweb.server.cli import checked_port
+from agentweb.server.sockets import port_refused
+from devices.adb.server import AdbServer
+from devices.virtual import VirtualPhone
+from devices.virtual.apps import bench
+
+_REATTACH_EVERY_S = 1.0
+
+
+@local(
+    "virtual run",
+    option("--port", "int", "Its adb port on 127.0.0.1. Without it, any that is free."),
+    option("--screen", "list", "Serve this saved dump, with the picture of the same name."),
+    option("--realtime", "set", "Let holds and swipes take their time."),
+    option("--timed", "int", "SEED: let starts, slides, loading and flings take time too."),
+    option("--delay", "list", "CALL=MS: slow an RPC method or a shell command, as dumpsys=35."),
+    option("--bench-app", "set", "Install the app whose screens `agentweb bench` measures."),
+    option("--as-child", "set", ""),
+    needs_posix=True,
+)
+def run(fields: Fields) -> int:
+    """Run a virtual phone, and attach it to adb."""
+    as_child = bool(fields.get("as_child"))
+    port = checked_port(fields, "virtual run") or 0
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+    phone = _phone([Path(name).expanduser() for name in fields.get("screen", ())], not fields.get("realtime"))
+    if fields.get("timed") is not None:
+        phone.take_time(fields["timed"])
+    for name, seconds in map(_delay, fields.get("delay", ())):
+        phone.faults.slow(name, before=seconds)
+    if fields.get("bench_app"):
+        with phone.android.changing():
+            phone.android.add_package(bench.package())
+    if as_child:
+        threading.Thread(target=_serve_parent, args=[phone, stopping], daemon=True).start()
+    with ExitStack() as cleanup:
+        port = _listen(phone, port, or_any=as_child)
+        cleanup.callback(phone.close)
+        serial, adb = f"127.0.0.1:{port}", AdbServer()
+        cleanup.callback(adb.stop_if_ours)
+        cleanup.callback(_detach, adb, serial)
+        if not as_child:
+            adb.ensure_running()
+        _attach(adb, serial)
+        started = json.dumps({"status": "done", "serial": serial, "port": port, "virtual": True})
+        text = f"A virtual phone, not real Android, is attached to adb as {serial}. Ctrl-C stops it."
+        printing.write(f"{started if fields.get('json') else text}\n")
+        # A restarted adb server has forgotten it.
+        while not stopping.wait(_REATTACH_EVERY_S):
+            _attach(adb, serial)
+    return 0
+
+
+def _phone(screens: list[Path], instant: bool) -> VirtualPhone:
+    try:
+        return VirtualPhone(screens=screens, instant=instant)
+    except ValueError as fault:
+        raise CommandError(
+            Code.INVALID_DUMP, str(fault), "Give --screen the XML of a UI hierarchy dump."
+        ) from None
+
+
+def _listen(phone: VirtualPhone, port: int, *, or_any: bool) -> int:
+    try:
+        return phone.listen(port)
+    except OSError as fault:
+        if or_any:
+            return phone.listen(0)
+        raise port_refused(port, fault) from None
+
+
+def _delay(given: str) -> tuple[str, float]:
+    name, _, milliseconds = given.rpartition("=")
+    if not name.strip() or not (milliseconds.isdecimal() and len(milliseconds) <= 6):
+        raise UsageError(
+            f"--delay takes CALL=MS, such as dumpWindowHierarchy=100, not {given!r}.", "virtual run"
+        )
+    return name.strip(), int(milliseconds) / 1000
+
+
+def _serve_parent(phone: VirtualPhone, stopping: threading.Event) -> None:
+    """Answers each byte with the number of calls since the last one, and stops when the parent has gone."""
+    # Not through `sys.stdin`, whose lock would be in the way when Python exits.
+    while os.read(0, 1):
+        calls = len(phone.requests)
+        phone.clear_records()
+        os.write(1, b"%d\n" % calls)
+    stopping.set()
+
+
+def _attach(adb: AdbServer, serial: str) -> None:
+    with suppress(AdbError, OSError):
+        if serial not in (listed.serial for listed in adb.client.list()):
+            adb.client.connect(serial)
+
+
+def _detach(adb: AdbServer, serial: str) -> None:
+    with suppress(AdbError, OSError):
+        adb.client.disconnect(serial)

@@ -1,0 +1,1 @@
+"""What `scripts/generate` derives from the command table. None of it is in the wheel."""
