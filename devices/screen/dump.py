@@ -1,7 +1,8 @@
 """From the bytes of a hierarchy dump to its nodes, whichever tool wrote it and however it was saved."""
 
-import codecs
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
@@ -16,12 +17,6 @@ MAX_WINDOWS = 100
 DUMP_DEPTH = 1000
 
 _HOW_TO_DUMP = "Save one with `agentweb ui snapshot --raw` or `adb exec-out uiautomator dump /dev/tty`."
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _DECLARED_ENCODING = re.compile(rb"<\?xml[^>]{0,80}encoding=[\"']([\w-]{1,40})")
 # `uiautomator dump --windows` wraps one <hierarchy> for each window in <displays>.
 _DOCUMENT = re.compile(r"<(hierarchy|displays)[\s>/]")
@@ -59,19 +54,15 @@ def read_dump(dump: bytes | str, depth_limit: int | None = None) -> Dump:
 
 
 def _decode(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, "replace")
-    if data[:64].count(0) > 16:
-        return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
+    encoding = json.detect_encoding(data)
     try:
-        return data.decode()
+        return data.decode(encoding)
     except UnicodeDecodeError:
+        # XML may name its own encoding. Otherwise the bytes are damaged, as a device's sometimes are.
         declared = _DECLARED_ENCODING.search(data, 0, 4096)
-    try:
-        return data.decode(declared[1].decode() if declared else "utf-8", "replace")
-    except (LookupError, UnicodeError):
-        return data.decode("utf-8", "replace")
+    with suppress(LookupError, UnicodeError):
+        return data.decode(declared[1].decode() if declared else encoding, "replace")
+    return data.decode(encoding, "replace")
 
 
 def _isolate(text: str) -> str:

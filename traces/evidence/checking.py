@@ -1,6 +1,7 @@
 """Rechecks a copy of evidence. Nothing is signed: only a seal from elsewhere shows it is the original."""
 
 import hashlib
+import json
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -15,8 +16,6 @@ from devices.screen import DUMP_DEPTH, read_screen
 from .chain import BASE, PICTURE, STEPS, TREE, WINDOWS, Chain, build_hash, seal_of, sha256
 from .copies import ZIP_FAULTS, Copy, unreadable_file
 from .route import drawn_by, parse_route, sight_route
-
-_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 class Check(NamedTuple):
@@ -78,7 +77,7 @@ def _file(copy: Copy, name: str) -> Check:
 
 
 def _as_it_may_have_been(content: bytes) -> Iterator[bytes]:
-    text = content.decode("utf-16" if content.startswith(_UTF16_MARKS) else "utf-8-sig", "replace")
+    text = content.decode(json.detect_encoding(content), "replace")
     for ending in ("\n", "\r\n"):
         yield re.sub(r"\r*\n", ending, text).encode()
 

@@ -1,7 +1,7 @@
 """An R8 or ProGuard mapping. It may be 100 MB, so it stays on disk and a class is read when needed."""
 
-import codecs
 import io
+import json
 import mmap
 import re
 import tempfile
@@ -132,7 +132,7 @@ def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
     stream.seek(0)
     if head.startswith((b"PK\x03\x04", b"\x1f\x8b")):
         raise _refused("it is an archive. Unpack it first")
-    text = io.TextIOWrapper(stream, _encoding(head))
+    text = io.TextIOWrapper(stream, json.detect_encoding(head))
     try:
         while piece := text.read(_CHUNK_CHARS):
             rest = text.readline(_MAX_LINE_CHARS)
@@ -144,12 +144,6 @@ def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
         raise _refused("it is neither UTF-8 nor UTF-16 text") from None
     finally:
         text.detach()
-
-
-def _encoding(head: bytes) -> str:
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    return "utf-16-le" if head[1:2] == b"\0" else "utf-16-be" if head[:1] == b"\0" else "utf-8-sig"
 
 
 def _refused(why: str) -> CommandError:

@@ -5,7 +5,7 @@ can nest deeper than XML libraries allow, so this is a small scanner. It knows n
 beyond the predefined ones.
 """
 
-import codecs
+import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -28,19 +28,11 @@ class Element:
 
 
 def decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return data.decode("utf-32", "replace")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    if b"<hierarchy" not in data:
-        for encoding in ("utf-16-le", "utf-16-be"):
-            if "<hierarchy" in (text := data.decode(encoding, "replace")):
-                return text
-    declared = _ENCODING.search(data[:4096])
-    for encoding in ("utf-8-sig", *([declared[1].decode()] if declared else [])):
+    detected, declared = json.detect_encoding(data), _ENCODING.search(data[:4096])
+    for encoding in (detected, *([declared[1].decode()] if declared else [])):
         with suppress(UnicodeError, LookupError):
             return data.decode(encoding)
-    return data.decode("utf-8-sig", "replace")
+    return data.decode(detected, "replace")
 
 
 def read_hierarchy(text: str) -> Element:

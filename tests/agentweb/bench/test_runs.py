@@ -140,7 +140,7 @@ def test_the_size_of_a_wheel(bench, tmp_path):
         ("peers --rule safe-full", "deep-button alone"),
         ("--peer /nowhere", "not a file"),
         (f"--peer {__file__}", "not a program"),
-        ("mirror --samples 2", "after `--`"),
+        ("verify --samples 2", "none of the harness"),
         ("--device R5", "name each screen's app and anchor"),
         ("--device R5 --screen a=b.c", "needs --anchor"),
         ("--device R5 --screen a=b;reboot --anchor a=x", "takes PACKAGE"),

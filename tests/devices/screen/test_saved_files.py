@@ -9,7 +9,9 @@ from devices.virtual.ui.saved import load_screen
 from tests.devices.screen.dumps import dump, page, text
 
 
-@pytest.mark.parametrize(("encoding", "words"), [("ISO-8859-1", "Café"), ("GBK", "中文"), ("UTF-32", "é中")])
+@pytest.mark.parametrize(
+    ("encoding", "words"), [("ISO-8859-1", "Café"), ("GBK", "中文"), ("UTF-32", "é中"), ("UTF-32-BE", "é中")]
+)
 def test_both_read_a_declared_encoding(tmp_path, encoding, words):
     data = dump(page(text(words, 100))).replace("UTF-8", encoding).encode(encoding)
     (tmp_path / "saved.xml").write_bytes(data)

@@ -75,7 +75,7 @@ def test_each_files_mistakes_are_listed_with_the_file_that_has_them(tmp_path):
     )
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le"])
 @pytest.mark.parametrize("line_end", ["\r\n", "\r"])
 def test_a_file_means_the_same_however_it_was_saved(encoding, line_end):
     texts = {
@@ -91,6 +91,8 @@ def test_a_file_means_the_same_however_it_was_saved(encoding, line_end):
 def test_another_encoding_and_a_huge_file_are_refused_by_name():
     with pytest.raises(CommandError, match=r"a\.aea:2:9: The file is not UTF-8"):
         decode("back\ntype café".encode("cp1252"), "a.aea")
+    with pytest.raises(CommandError, match=r"a\.aea:2:9: The file is not UTF-8: it has the byte 0xe9"):
+        decode(b"\xef\xbb\xbf" + "back\ntype café!".encode("cp1252"), "a.aea")
     with pytest.raises(CommandError, match="over 1 MiB"):
         decode(b"\n" * (MAX_FLOW_BYTES + 1), "a.aea")
 
