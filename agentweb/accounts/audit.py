@@ -7,12 +7,11 @@ from django.db.models import Q, QuerySet
 
 from agentweb.accounts import audit_writer
 from agentweb.accounts.models import AuditEntry
-from agentweb.core.auditing import Act
 from agentweb.core.calls import Call, Job
-from agentweb.core.dispatch import Finished
 from agentweb.core.errors import Code
 from agentweb.core.permissions import Caller
 from agentweb.core.replies import Reply
+from agentweb.core.signals import Act, Finished
 from agentweb.core.table import Command
 
 Kind = AuditEntry.Kind
@@ -42,16 +41,12 @@ def add_facts(call: Call, **facts: str) -> None:
     _added_facts[call.job.diagnostic_id] = facts
 
 
-def on_command(finished: Finished) -> None:
+def on_command(finished: Finished, **_: object) -> None:
     if finished.command:
         _log_command(finished.command, finished.caller, finished.job, finished.reply)
 
 
-def on_step(job: Job, reply: Reply) -> None:
-    _log_command(job.command, job.caller, job, reply)
-
-
-def on_act(act: Act) -> None:
+def on_act(act: Act, **_: object) -> None:
     kind = Kind.DEVICE if act.serial else Kind.SERVER
     where = {"serial": _address(act.serial, act.worker), "session_key": act.session_id}
     audit_writer.add(kind=kind, action=act.action, about=act.about, **where, **_by(act.caller))

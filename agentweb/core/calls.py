@@ -7,15 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any, Generic, TypeVar
 
 from agentweb.core import clock
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller
 from agentweb.core.schema import Input, Output
-
-if TYPE_CHECKING:
-    from agentweb.core.table import Command
+from agentweb.core.table import Command
 
 # The server puts this in a request's scope: `clock.now()` as it was read.
 ARRIVED_AT = "agentweb.arrived_at"
@@ -95,7 +93,7 @@ class Route:
 
 @dataclass
 class Job:
-    command: "Command"
+    command: Command
     args: Input
     caller: Caller
     diagnostic_id: str
@@ -104,32 +102,67 @@ class Job:
     route: Route = field(default_factory=Route)
 
 
+class RoutedInput(Input):
+    """The input of a command that runs on a worker."""
+
+    async def locate(self, job: Job) -> Route:
+        """Finds the worker, the device and the session that these fields name, in the web process."""
+        raise NotImplementedError
+
+
 class Call:
-    """A handler's first argument. Each layer subclasses it with what its commands need."""
+    """A handler's first argument. `DeviceCall` adds a device to it, and `SessionCall` a session."""
 
     def __init__(self, job: Job) -> None:
         self.job = job
         self.caller = job.caller
         self.deadline = job.deadline
         self._started = time.monotonic()
-        # What the handler returned. It is there before `running` is left.
-        self.outcome: Output | None = None
+        self._listeners: list[Listener[Any]] = [*job.command.listeners]
 
-    @classmethod
-    async def locate(cls, job: Job) -> Route:
-        """Finds the command's session and device, in the web process."""
-        return Route()
+    def listeners(self) -> "list[Listener[Any]]":
+        return self._listeners
 
     @contextmanager
-    def running(self) -> Iterator[None]:
-        """Surrounds the handler, on its thread."""
+    def turn(self) -> Iterator[None]:
+        """Holds what the handler must have to itself, such as the device's lane."""
         yield
 
-    def conclude(self, output: Output) -> None:
-        """Sees every outcome before it is sent, and may add to it."""
-
-    def answered(self, body: bytes) -> None:
-        """Runs on the worker once the reply is on its way, so its work delays nobody."""
+    def admit(self) -> None:
+        """Raises if the command may not go on. It is asked again after each pause."""
+        for listener in self.listeners():
+            listener.admit(self)
 
     def elapsed_ms(self) -> float:
         return round((time.monotonic() - self._started) * 1000, 1)
+
+
+AnyCall = TypeVar("AnyCall", bound=Call, contravariant=True)
+
+
+class Listener(Generic[AnyCall]):
+    """Takes part in commands without their handlers knowing. The methods are in the order of their calls."""
+
+    def admit(self, call: AnyCall) -> None:
+        """Each time the command gets its turn. Raising refuses it."""
+
+    def before_handler(self, call: AnyCall) -> None:
+        """In the turn."""
+
+    def before_input(self, call: AnyCall) -> None:
+        """Before each input to the device. It delays the input, and raising stops it."""
+
+    def after_handler(self, call: AnyCall, output: Output) -> None:
+        """Still in the turn, so no other input has followed. `output` may be an error."""
+
+    def conclude(self, call: AnyCall, output: Output) -> None:
+        """After the turn, also for a command that was refused. This is the time to add to the reply."""
+
+    def record(self, call: AnyCall, output: Output) -> None:
+        """The reply is complete, and not yet sent."""
+
+    def answered(self, call: AnyCall, body: bytes) -> None:
+        """The reply is on its way, so this work delays nobody."""
+
+    def close(self) -> None:
+        """For a listener that a session holds, when the session ends."""

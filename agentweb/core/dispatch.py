@@ -8,20 +8,20 @@ import socket
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from kombu.exceptions import OperationalError as BrokerError
 
-from agentweb.core import clock, replies, reply_routing, request_log, tasks
+from agentweb.core import clock, replies, reply_routing, signals, tasks
 from agentweb.core.broker import queue_of
-from agentweb.core.calls import Deadline, Job, Route, current_diagnostic_id
+from agentweb.core.calls import Deadline, Job, Route, RoutedInput, current_diagnostic_id
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller
 from agentweb.core.replies import Reply
 from agentweb.core.schema import ErrorReply
+from agentweb.core.signals import Finished
 from agentweb.core.table import Command, Where, find_command
 
 logger = logging.getLogger(__name__)
@@ -33,19 +33,6 @@ WORK_BUDGET_S = 45.0
 _publisher = ThreadPoolExecutor(max_workers=1, thread_name_prefix="publish")
 
 
-@dataclass(frozen=True)
-class Finished:
-    """`command` is None for an unknown name, and `job` for a request that was refused before it was valid."""
-
-    command: Command | None
-    caller: Caller
-    job: Job | None
-    reply: Reply
-    elapsed_s: float
-
-
-# Each hears of every command on the loop, before its reply is sent, so it must not block.
-observers: list[Callable[[Finished], None]] = []
 # In a team's web process: why a worker can take no command, and the function that brings that up to date.
 unusable_workers: dict[str, CommandError] = {}
 look_at_workers: Callable[[], None] = lambda: None  # noqa: E731
@@ -76,14 +63,7 @@ async def execute(
     job: Job | None = None
 
     def log(reply: Reply) -> Reply:
-        method, path = (command.method, command.route) if command else ("POST", name)
-        finished = Finished(command, caller, job, reply, time.monotonic() - started)
-        request_log.write(method, path, reply, finished.elapsed_s * 1000, job)
-        for observer in observers:
-            try:
-                observer(finished)
-            except Exception:
-                logger.exception("An observer failed")
+        signals.finish(name, Finished(command, caller, job, reply, time.monotonic() - started))
         return reply
 
     def refuse(error: CommandError) -> Reply:
@@ -97,9 +77,9 @@ async def execute(
         budget_s = WORK_BUDGET_S + args.patience_s() if budget_s is None else budget_s
         deadline = Deadline((arrived_at or clock.now()) + budget_s)
         job = Job(command, args, caller, diagnostic_id, deadline, as_text)
-        job.route = await _locate(job)
-        needs_worker = command.where is not Where.WEB and job.route.worker
-        return log(await (_run_on_worker(job, late) if needs_worker else _run_here(job)))
+        if command.where is not Where.WEB:
+            job.route = await _locate(job)
+        return log(await (_run_on_worker(job, late) if job.route.worker else _run_here(job)))
     except asyncio.CancelledError:
         refuse(CommandError(Code.DEADLINE, "The caller left.", "Try again."))
         raise
@@ -108,9 +88,10 @@ async def execute(
 
 
 async def _locate(job: Job) -> Route:
+    assert isinstance(job.args, RoutedInput)
     try:
         async with asyncio.timeout(job.deadline.remaining_s() + tasks.ANSWER_GRACE_S):
-            route = await job.command.call_type.locate(job)
+            route = await job.args.locate(job)
             if route.worker in unusable_workers:
                 # It may have come back within the last second.
                 await in_thread(look_at_workers)
@@ -124,7 +105,7 @@ async def _run_here(job: Job) -> Reply:
     call = job.command.call_type(job)
     if inspect.iscoroutinefunction(job.command.handler):
         return Reply.of(await job.command.handler(call, job.args), job.diagnostic_id, as_text=job.as_text)
-    return await in_thread(replies.run, call)
+    return (await in_thread(replies.run, call))[1]
 
 
 async def _run_on_worker(job: Job, late: Callable[[Reply], None] | None) -> Reply:

@@ -69,25 +69,44 @@ def failure(job: Job, fault: Exception) -> ErrorReply:
     return ErrorReply.of(explain(fault, job.diagnostic_id), of_check=job.command.is_check)
 
 
-def run(call: Call) -> Reply:
-    """Runs a handler inside its call's guards. Whatever happens, the caller gets a reply."""
+def run(call: Call) -> tuple[Output, Reply]:
+    """Runs a handler between its call's listeners. Whatever happens, the caller gets a reply."""
     job = call.job
     current_diagnostic_id.set(job.diagnostic_id)
-    output: Output
+    output = _run_in_turn(call)
     try:
-        with call.running():
-            output = call.outcome = job.command.handler(call, job.args)
-    except Exception as fault:
-        output = failure(job, fault)
-    try:
-        call.conclude(output)
+        for listener in call.listeners():
+            listener.conclude(call, output)
+        for listener in call.listeners():
+            listener.record(call, output)
     except Exception as fault:
         # What happened on the device stays true, even if the disk is full.
         logger.exception("Request %s was not recorded", job.diagnostic_id)
-        output.warning = (
-            f"{output.warning or ''} This step was not recorded ({type(fault).__name__}).".lstrip()
-        )
+        output.warn(f"This step was not recorded ({type(fault).__name__}).")
     try:
-        return Reply.of(output, job.diagnostic_id, as_text=job.as_text)
+        return output, Reply.of(output, job.diagnostic_id, as_text=job.as_text)
     except Exception as fault:
-        return Reply.of(failure(job, fault), job.diagnostic_id, as_text=job.as_text)
+        return output, Reply.of(failure(job, fault), job.diagnostic_id, as_text=job.as_text)
+
+
+def _run_in_turn(call: Call) -> Output:
+    job = call.job
+    try:
+        with call.turn():
+            call.admit()
+            for listener in call.listeners():
+                listener.before_handler(call)
+            try:
+                output: Output = job.command.handler(call, job.args)
+            except Exception as fault:
+                output = failure(job, fault)
+            for listener in call.listeners():
+                listener.after_handler(call, output)
+            return output
+    except Exception as fault:
+        return failure(job, fault)
+
+
+def answered(call: Call, reply: Reply) -> None:
+    for listener in call.listeners():
+        listener.answered(call, reply.body)

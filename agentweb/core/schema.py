@@ -188,6 +188,13 @@ class Output(Model):
         """One line for the session's history. It never holds typed text."""
         return self.error.message.partition("\n")[0] if self.error else self.lines()[0].removeprefix("✓ ")
 
+    def warn(self, warning: str) -> None:
+        self.warning = f"{self.warning or ''} {warning}".lstrip()
+
+    def link_to(self, url: str) -> None:
+        """Offers the page of the failed step, or of its bundle."""
+        self.url = url
+
     def touches(self) -> list[tuple[int, int]]:
         """Where a finger came down and, for a stroke, where it lifted."""
         return []

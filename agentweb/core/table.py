@@ -12,7 +12,6 @@ from typing import Any, Literal, TypedDict, TypeVar, get_type_hints
 from django.apps import apps
 from pydantic import ValidationError
 
-from agentweb.core.calls import Call
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Role
 from agentweb.core.schema import Input, Output, Typed
@@ -55,7 +54,10 @@ class Command:
     client: ClientHints
     summary: str
     handler: Callable[..., Any]
-    call_type: type[Call]
+    # `Call` or a subclass.
+    call_type: type[Any]
+    # `Listener`s for this command alone.
+    listeners: tuple[Any, ...]
     input_type: type[Input]
     output_type: type[Output]
 
@@ -98,6 +100,7 @@ def command(
     in_history: bool = True,
     client: ClientHints | None = None,
     also_at: str = "",
+    listeners: tuple[Any, ...] = (),
 ) -> Callable[[Handler], Handler]:
     """Declares `handler(call, args) -> output`. Its annotations give the three types."""
 
@@ -105,6 +108,8 @@ def command(
         if name in COMMANDS:
             raise ValueError(f"`{name}` is declared twice")
         call_type, input_type, output_type = get_type_hints(handler).values()
+        if where is not Where.WEB and not hasattr(input_type, "locate"):
+            raise ValueError(f"`{name}` runs on a worker, so its input must be a RoutedInput")
         COMMANDS[name] = Command(
             name=name,
             route=route,
@@ -119,6 +124,7 @@ def command(
             summary=inspect.getdoc(handler) or "",
             handler=handler,
             call_type=call_type,
+            listeners=listeners,
             input_type=input_type,
             output_type=output_type,
         )

@@ -162,12 +162,12 @@ def _perform(call: Call, reply_to: str) -> None:
     job, deadline = call.job, call.deadline
     current_deadline.set(deadline)
     try:
-        reply = replies.run(call)
+        _, reply = replies.run(call)
         patience_s = min(deadline.remaining_s(), _LONGEST_RETRY_OF_A_REPLY_S) + ANSWER_GRACE_S
         reply_routing.send(reply_to, reply, patience_s)
         current_deadline.set(None)
         if settings.TEAM:
             request_log.write(job.command.method, job.command.route, reply, call.elapsed_ms(), job)
-        call.answered(reply.body)
+        replies.answered(call, reply)
     finally:
         del _running[job.diagnostic_id]

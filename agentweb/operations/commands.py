@@ -2,14 +2,14 @@
 
 from pydantic import PrivateAttr
 
-from agentweb.core import dispatch
+from agentweb.core import signals
 from agentweb.core.calls import Call
 from agentweb.core.permissions import Role
 from agentweb.core.schema import Input, Output
 from agentweb.core.table import Where, command
 from agentweb.operations.counting import counts
 
-dispatch.observers.append(counts.observe)
+signals.command_finished.connect(counts.observe)
 
 
 class MetricsInput(Input):

@@ -9,7 +9,7 @@ from typing import cast
 
 from django.conf import settings
 
-from agentweb.core.dispatch import Finished
+from agentweb.core.signals import Finished
 
 BUCKETS_S = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
 
@@ -27,7 +27,7 @@ class Counts:
         self._sharing = threading.Lock()
         self._sharer: threading.Thread | None = None
 
-    def observe(self, finished: Finished) -> None:
+    def observe(self, finished: Finished, **_: object) -> None:
         command = finished.command.name if finished.command else "unknown"
         with self._lock:
             self._unshared["outcome", command, finished.reply.error_code or "ok"] += 1

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
-from agentweb.core.calls import Call, Job, Route
-from agentweb.core.database import in_thread
+from agentweb.core.calls import Call, Job, Listener
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Output
 from agentweb.core.table import Where
@@ -15,8 +15,7 @@ from devices.adb.link import ShellResult, outcome_unknown
 from devices.adb.stalls import CutShortError
 from devices.fleet import leases
 from devices.fleet.inventory import fleet
-from devices.fleet.lookup import choose_device, route_to
-from devices.fleet.phone import Observation
+from devices.fleet.phone import Observation, Phone
 
 POLL_S = 0.05
 
@@ -27,45 +26,30 @@ _SYSTEM_KEYS = frozenset(KEY_CODES[name] for name in ("home", "recents", "power"
 
 
 class DeviceCall(Call):
-    """For a command that names a device in its `serial` or `device_serial` field."""
-
     after_input_note = " Some input had already reached the device."
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self.phone = fleet.phone(job.route.serial)
         self.inputs_sent = 0
         self.last_input_at = 0.0
         # Whether a debugger stopped the app before it had finished with the last input.
         self.input_is_unfinished = False
+        self._listeners.append(_InputGuard())
         self._turn = self.phone.lane.join(job.deadline) if job.command.where is Where.LANE else None
 
-    @classmethod
-    async def locate(cls, job: Job) -> Route:
-        serial = getattr(job.args, "serial", None) or getattr(job.args, "device_serial", None)
-        return route_to(await in_thread(choose_device, serial))
+    @cached_property
+    def phone(self) -> Phone:
+        return fleet.phone(self.job.route.serial)
 
     @contextmanager
-    def running(self) -> Iterator[None]:
+    def turn(self) -> Iterator[None]:
         try:
             if self._turn:
                 self._turn.take()
-            self.admit()
             yield
         finally:
             if self._turn:
                 self._turn.leave()
-
-    def admit(self) -> None:
-        """Checked each time the turn comes, since much can change while a command waits."""
-        if self.job.command.changes_device:
-            leases.require_access(self.phone.device.pk, self.caller)
-
-    def conclude(self, output: Output) -> None:
-        if output.error and self.job.command.changes_device:
-            output.error.context["input_sent"] = self.inputs_sent > 0
-            if self.inputs_sent and output.error.kind not in (Code.OUTCOME_UNKNOWN, Code.ACTION_FAILED):
-                output.error.remediation += self.after_input_note
 
     def pause(self, seconds: float) -> None:
         """Sleeps without holding the lane."""
@@ -98,6 +82,7 @@ class DeviceCall(Call):
         """Input through the automation server."""
         is_for_system = method == "pressKeyCode" and params[0] in _SYSTEM_KEYS
         stalls = self.phone.stalls if method in _WAIT_ON_THE_APP and not is_for_system else None
+        self._announce_input()
         try:
             result = self.phone.automation.send(
                 method, list(params), self.deadline, self._count_input, stalls
@@ -113,6 +98,7 @@ class DeviceCall(Call):
         if line.startswith("am start -W"):
             # It would wait for a frame that the app cannot draw.
             self.phone.stalls.refuse_if_held(lambda package: f"{package}/" in line)
+        self._announce_input()
         started = self.phone.link.start_shell(line, self.deadline)
         self._count_input()
         try:
@@ -123,6 +109,24 @@ class DeviceCall(Call):
             self.last_input_at = time.monotonic()
             self.phone.expect_motion()
 
+    def _announce_input(self) -> None:
+        for listener in self.listeners():
+            listener.before_input(self)
+
     def _count_input(self) -> None:
         self.inputs_sent += 1
         self.phone.stirred.set()
+
+
+class _InputGuard(Listener[DeviceCall]):
+    """Keeps input from a device that somebody else holds, and tells a failed command if any was sent."""
+
+    def admit(self, call: DeviceCall) -> None:
+        if call.job.command.changes_device:
+            leases.require_access(call.phone.device.pk, call.caller)
+
+    def conclude(self, call: DeviceCall, output: Output) -> None:
+        if output.error and call.job.command.changes_device:
+            output.error.context["input_sent"] = call.inputs_sent > 0
+            if call.inputs_sent and output.error.kind not in (Code.OUTCOME_UNKNOWN, Code.ACTION_FAILED):
+                output.error.remediation += call.after_input_note

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from agentweb.core import clock
-from agentweb.core.calls import Deadline, Job, Route
+from agentweb.core.calls import Deadline, Job, Route, RoutedInput
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.schema import Input, RestOnly
+from agentweb.core.schema import RestOnly
 from devices.fleet.calls import DeviceCall
 from devices.fleet.lookup import route_to
 from devices.mirror import live
@@ -26,9 +26,12 @@ _ADMIT_EVERY_S = 0.25
 _routes: dict[int, Route] = {}
 
 
-class DeviceIdInput(Input):
+class DeviceIdInput(RoutedInput):
     device_id: Annotated[int, Field(ge=1, lt=2**63)]
     """The number in the address of the device's page."""
+
+    async def locate(self, job: Job) -> Route:
+        return await route_of(self.device_id)
 
 
 class PersonInput(DeviceIdInput):
@@ -55,15 +58,7 @@ async def route_of(device_id: int) -> Route:
     return _routes[device_id]
 
 
-class DeviceIdCall(DeviceCall):
-    @classmethod
-    async def locate(cls, job: Job) -> Route:
-        args = job.args
-        assert isinstance(args, DeviceIdInput)
-        return await route_of(args.device_id)
-
-
-class PersonCall(DeviceIdCall):
+class PersonCall(DeviceCall):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         assert isinstance(job.args, PersonInput)
@@ -77,11 +72,11 @@ class PersonCall(DeviceIdCall):
         self._turn.deadline = Deadline(min(self._fresh_until, job.deadline.at))
 
     @contextmanager
-    def running(self) -> Iterator[None]:
+    def turn(self) -> Iterator[None]:
         assert self._turn is not None
         try:
             self._require_fresh()
-            with super().running():
+            with super().turn():
                 self._turn.deadline = self.deadline
                 yield
         finally:
@@ -108,6 +103,7 @@ class PersonCall(DeviceIdCall):
         """Called just before each input leaves."""
         self.deadline.check()
         self._require_fresh()
+        self._announce_input()
         self._count_input()
         self.phone.expect_motion()
         self.feed.note_person()

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
 
-from agentweb.core import auditing, dispatch
+from agentweb.core import dispatch, signals
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.paced_socket import Ack, PacedConsumer
@@ -128,7 +128,7 @@ class WorkbenchConsumer(PacedConsumer):
             self._note("hand back")
 
     def _note(self, action: str) -> None:
-        auditing.note(self._caller, action, serial=self._device.serial, worker=self._device.worker.name)
+        signals.note_act(self._caller, action, serial=self._device.serial, worker=self._device.worker.name)
 
     def _answer(self, message: Ask | Follow) -> dict[str, Any]:
         tree = self._kept_tree(message.tree)

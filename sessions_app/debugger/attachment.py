@@ -4,7 +4,7 @@ import secrets
 import threading
 import time
 
-from agentweb.core.calls import Deadline
+from agentweb.core.calls import Deadline, Listener
 from agentweb.core.errors import CommandError
 from agentweb.core.schema import Hit, Output
 from devices.adb.stalls import Stall
@@ -15,18 +15,18 @@ from devices.debugger.journal import Json
 from devices.debugger.show.text import bare, stop_lines
 from devices.debugger.source.mapping import Mapping
 from devices.debugger.wire.protocol import WireError
+from devices.fleet.calls import DeviceCall
 from devices.fleet.phone import Phone
 from sessions_app.debugger.publishing import Publisher
-from sessions_app.session.calls import SessionOrDeviceCall
 from sessions_app.session.live import LiveSession
 
-COMPANION = "debugger"
+_LISTENER = "debugger"
 # A View runs its click listener just after the touch has been acknowledged, so a hit can follow the answer.
 _HIT_AFTER_INPUT_S = 0.3
 _POST_MORTEM_S = 5.0
 
 
-class Attachment:
+class Attachment(Listener[DeviceCall]):
     """It stays in its session after the app has ended, so that the last events can be read."""
 
     def __init__(self, session: LiveSession, phone: Phone, process: attaching.Process) -> None:
@@ -52,7 +52,7 @@ class Attachment:
             self.publisher.close()
             self._phone.stalls.end(self.id)
             raise explained(fault) if isinstance(fault, WireError) else fault from None
-        self._session.companions[COMPANION] = self
+        self._session.listeners[_LISTENER] = self
         self._session.packages.add(self.process.package)
         self._phone.before_shut_down.append(self.close)
         self.publisher.touch()
@@ -96,29 +96,23 @@ class Attachment:
             session_id=self._session.id,
         )
 
-    # As the session's companion
+    # As a listener of the session's commands
 
-    def admit(self, call: SessionOrDeviceCall) -> None:
-        """Only what would wait on the app is refused, and the phone's `stalls` does that for every caller."""
-
-    def conclude(self, call: SessionOrDeviceCall, output: Output) -> None:
-        warnings = [output.warning]
+    def conclude(self, call: DeviceCall, output: Output) -> None:
+        is_debug_command = call.job.command.name.startswith("debug")
+        warnings = [output.warning or (self.debugger.anr_warning if is_debug_command else None)]
         if call.input_is_unfinished:
             warnings.append(
                 "The app stopped before it had finished with this input. It does so when resumed."
             )
         if not (call.caller.in_browser or output.document()):
             self._add_hit(call, output)
-            if (
-                self._ending
-                and not self._has_told_of_ending
-                and not call.job.command.name.startswith("debug")
-            ):
+            if self._ending and not self._has_told_of_ending and not is_debug_command:
                 warnings.append(f"The debugger is disconnected ({self._ending['reason']}).")
             self._has_told_of_ending = self._ending is not None
         output.warning = " ".join(filter(None, warnings)) or None
 
-    def _add_hit(self, call: SessionOrDeviceCall, output: Output) -> None:
+    def _add_hit(self, call: DeviceCall, output: Output) -> None:
         debugger = self.debugger
         may_follow = (
             call.last_input_at and debugger.binder.can_stop_the_app and not debugger.connection.ending
@@ -129,8 +123,8 @@ class Attachment:
             output.hit = Hit.of(stop, stop_lines(stop))
 
     def close(self) -> None:
-        if self._session.companions.get(COMPANION) is self:
-            del self._session.companions[COMPANION]
+        if self._session.listeners.get(_LISTENER) is self:
+            del self._session.listeners[_LISTENER]
             self._phone.before_shut_down.remove(self.close)
         self._ending_is_known.set()
         self.debugger.detach()
@@ -138,5 +132,5 @@ class Attachment:
 
 
 def attachment_of(session: LiveSession) -> Attachment | None:
-    found = session.companions.get(COMPANION)
+    found = session.listeners.get(_LISTENER)
     return found if isinstance(found, Attachment) else None

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from agentweb.core.errors import CommandError
-from agentweb.core.schema import Output
 from devices.debugger.debugger import Debugger
 from devices.debugger.errors import DebugCode
 from devices.debugger.show.text import bare
@@ -83,8 +82,3 @@ class DebugCall(SessionCall):
                 self.inputs_sent += 1
                 raise
         self.attachment.publisher.touch()
-
-    def conclude(self, output: Output) -> None:
-        if (attachment := attachment_of(self.session) if self._session else None) and not output.warning:
-            output.warning = attachment.debugger.anr_warning
-        super().conclude(output)

@@ -21,7 +21,6 @@ from devices.debugger.show.values import Text
 from devices.fleet.inventory import fleet
 from sessions_app.debugger.attachment import attachment_of
 from sessions_app.debugger.calls import MAX_FRAMES, connected_debugger
-from sessions_app.debugger.mappings import mapping_of
 from sessions_app.debugger.status import state_of
 from sessions_app.session.live import LiveSession, live_session
 from traces.masking import secrets_of
@@ -121,7 +120,7 @@ def _parts(value: Any, offset: int) -> Json:
 
 def _state(session: LiveSession, known: State) -> Json:
     """Asks the VM nothing, since each request keeps an app that waits for its debugger waiting."""
-    attachment, mapping = attachment_of(session), mapping_of(session)
+    attachment, mapping = attachment_of(session), session.mapping
     state: Json = {"status": state_of(attachment), "mapping": mapping.name if mapping else None}
     if attachment is None:
         return state

@@ -8,7 +8,6 @@ from devices.debugger.errors import DebugCode
 from devices.debugger.show.text import bare
 from sessions_app.debugger.attachment import Attachment, attachment_of
 from sessions_app.debugger.calls import ATTACH_AGAIN
-from sessions_app.debugger.mappings import mapping_of
 from sessions_app.session.live import LiveSession
 
 State = Literal["not_attached", "attached", "disconnected", "unresponsive"]
@@ -56,7 +55,7 @@ def state_of(attachment: Attachment | None) -> State:
 
 
 def status_of(session: LiveSession) -> Status:
-    attachment, loaded = attachment_of(session), mapping_of(session)
+    attachment, loaded = attachment_of(session), session.mapping
     reply = Status(status="not_attached", session_id=session.id, mapping=loaded.name if loaded else None)
     if attachment is None:
         return reply

@@ -10,11 +10,10 @@ from pydantic import Field
 from agentweb.core.calls import Call, Job, Route
 from agentweb.core.errors import CommandError
 from agentweb.core.file_fields import SaveAs, Upload
-from agentweb.core.schema import Flags, Output, Problem, quoted
+from agentweb.core.schema import Flags, Problem, quoted
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
 from devices.control.packages import check_package_name
-from devices.fleet.phone import Observation
 from devices.installing import transaction
 from devices.installing.apks import MAX_APKS, Apk, read_app
 from devices.installing.codes import InstallCode
@@ -23,7 +22,8 @@ from sessions_app.device_setup.boot_on_demand import BOOT_TIMEOUT_MS, boot_for, 
 from sessions_app.device_setup.commands.intents import IntentFields
 from sessions_app.evidence.procedure import Order, Procedure
 from sessions_app.evidence.screenshot import Shot, as_stored, stamped
-from sessions_app.session.device_calls import TRANSFER_S, ChangingCall, TargetInput
+from sessions_app.session.calls import SessionCall
+from sessions_app.session.device_calls import TRANSFER_S, TargetInput
 from sessions_app.ui.actions import Milliseconds
 from traces.evidence import chain as chains
 from traces.evidence.chain import ApkHashes, CapturingDevice, Chain, ChainStep
@@ -76,28 +76,21 @@ class CaptureInput(TargetInput):
             ).words()
         return IntentFields(component=component).words() if component else ["-c", _LAUNCHER, package]
 
+    async def locate(self, job: Job) -> Route:
+        parse_route(self.route)
+        if self.package is not None:
+            check_package_name(self.package)
+        self.intent(self.package or "com.example")
+        return await device_or_worker(super().locate(job), self.serial, may_boot=bool(self.boot))
 
-class CaptureCall(ChangingCall):
+
+class CaptureCall(SessionCall):
     """From the force-stop to the picture it keeps the lane, so no other command changes the screen."""
 
     after_input_note = ""
 
-    def __init__(self, job: Job) -> None:
-        # With --boot there may be no phone yet, and the rest is set up once there is.
-        (ChangingCall if job.route.device_id else Call).__init__(self, job)
-
-    @classmethod
-    async def locate(cls, job: Job) -> Route:
-        args = job.args
-        assert isinstance(args, CaptureInput)
-        parse_route(args.route)
-        if args.package is not None:
-            check_package_name(args.package)
-        args.intent(args.package or "com.example")
-        return await device_or_worker(super().locate(job), args.serial, may_boot=bool(args.boot))
-
     @contextmanager
-    def running(self) -> Iterator[None]:
+    def turn(self) -> Iterator[None]:
         job = self.job
         assert isinstance(job.args, CaptureInput)
         if not job.route.device_id:
@@ -105,8 +98,7 @@ class CaptureCall(ChangingCall):
             with ExitStack() as cleanup:
                 _open_build(self, job.args, cleanup)
             boot_for(job, job.args.boot, job.args.boot_timeout_ms / 1000)
-            ChangingCall.__init__(self, job)
-        with super().running(), self.phone.held():
+        with super().turn(), self.phone.held():
             yield
 
     def take_lane(self) -> None:
@@ -118,19 +110,6 @@ class CaptureCall(ChangingCall):
     def pause(self, seconds: float) -> None:
         self.deadline.sleep(seconds)
         self.admit()
-
-    def observe(self) -> Observation:
-        return super().observe() if self.has_session else self.phone.observe(self.deadline)
-
-    def conclude(self, output: Output) -> None:
-        if self.job.route.device_id:
-            own_page = output.url
-            super().conclude(output)
-            output.url = own_page or output.url
-
-    def answered(self, body: bytes) -> None:
-        if self.job.route.device_id:
-            super().answered(body)
 
 
 @command(

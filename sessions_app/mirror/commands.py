@@ -1,27 +1,27 @@
 """A person's input in the mirror, and a device's thumbnail."""
 
 import base64
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Annotated
 
 from pydantic import Field
 
-from agentweb.core.calls import Deadline, Job
+from agentweb.core.calls import Deadline, Job, Listener
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Role
 from agentweb.core.schema import Done, Flags, Output, Positional, Typed, when_present
 from agentweb.core.table import Where, command
 from devices.adb.keycodes import parse_key
+from devices.fleet.calls import DeviceCall
 from devices.fleet.phone import Observation
 from devices.mirror import thumbnails, touching, wheel
-from devices.mirror.calls import DeviceIdCall, DeviceIdInput, PersonCall, PersonInput
+from devices.mirror.calls import DeviceIdInput, PersonCall, PersonInput
 from devices.mirror.display import Geometry, Position
 from devices.mirror.hands import hand_of
 from sessions_app.mirror.typed_passwords import Typing, note_backspace
 from sessions_app.models import Session
 from sessions_app.ui.commands.keys import NAMED_KEY
-from traces.recording.recorder import Witnessed, open_recorders, record
+from traces.recording.recorder import Observations, open_recorders, record
 
 Side = Annotated[int, Field(ge=1, le=30_000)]
 Offset = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
@@ -42,14 +42,8 @@ class WatchedInput(PersonInput):
 class RecordedCall(PersonCall):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self.seen = Witnessed()
-
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        with super().running():
-            if self.job.command.name in ("mirror touch", "mirror key", "mirror type"):
-                self.seen.before = self.tree_if_traced()
-            yield
+        self.seen = Observations()
+        self._listeners.append(_Recording())
 
     def tree_if_traced(self) -> Observation | None:
         """A tree is what turns a click into a selector. It delays the input, so only a trace pays for it."""
@@ -59,17 +53,24 @@ class RecordedCall(PersonCall):
                 return self.phone.observe(Deadline.after(_TREE_S))
         return None
 
-    def conclude(self, output: Output) -> None:
-        super().conclude(output)
-        assert isinstance(self.job.args, WatchedInput)
-        sessions = Session.objects.open().filter(device=self.phone.device)
-        if not self.inputs_sent:
+
+class _Recording(Listener[RecordedCall]):
+    """Records a person's input in the sessions that are open on the device."""
+
+    def before_handler(self, call: RecordedCall) -> None:
+        if call.job.command.name in ("mirror touch", "mirror key", "mirror type"):
+            call.seen.before = call.tree_if_traced()
+
+    def record(self, call: RecordedCall, output: Output) -> None:
+        assert isinstance(call.job.args, WatchedInput)
+        sessions = Session.objects.open().filter(device=call.phone.device)
+        if not call.inputs_sent:
             # A stranger's refused click must not fail the holder's trace.
-            sessions = sessions.filter(owner_id=self.caller.user_id)
+            sessions = sessions.filter(owner_id=call.caller.user_id)
         traces = dict(sessions.values_list("id", "trace_id"))
-        watched = self.job.args.session_id
+        watched = call.job.args.session_id
         for trace_id in [traces[watched]] if watched and watched in traces else traces.values():
-            record(trace_id, self, output, self.seen)
+            record(trace_id, call, output, call.seen)
 
 
 class Sent(Done):
@@ -203,6 +204,6 @@ class Thumbnail(Done):
 
 
 @command("mirror thumbnail", "/mirror/thumbnail", where=Where.WORKER, role=Role.VIEWER, in_history=False)
-def thumbnail(call: DeviceIdCall, args: DeviceIdInput) -> Thumbnail:
+def thumbnail(call: DeviceCall, args: DeviceIdInput) -> Thumbnail:
     """A small picture of the screen, at most 2 seconds old, as JPEG in base64."""
     return Thumbnail(jpeg_base64=base64.b64encode(thumbnails.thumbnail(call.phone)).decode())

@@ -11,7 +11,7 @@ from agentweb.core.errors import Code, CommandError, code_named
 from agentweb.core.table import find_command
 from devices.fleet import leases
 from devices.fleet.inventory import fleet
-from sessions_app.session.calls import SessionOrDeviceCall
+from sessions_app.session.calls import SessionCall
 from sessions_app.session.incidents import FlowStep
 from sessions_app.session.live import LiveSession, live_session
 from sessions_app.session.submitting import Outcome, call_within, perform
@@ -44,7 +44,7 @@ class Driver:
             call = call_within(self.job, command, command.validate(fields), deadline)
         except CommandError as refusal:
             return Outcome.refused(refusal)
-        if isinstance(call, SessionOrDeviceCall):
+        if isinstance(call, SessionCall):
             call.flow_step = flow_step
         return perform(call)
 

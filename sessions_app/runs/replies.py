@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from agentweb.core.schema import CrashReport, Output, Problem, when_present
+from agentweb.core.schema import CrashReport, ErrorReply, Output, Problem, when_present
 from agentweb.core.verdicts import Verdict
 from sessions_app.flows import reports
 from sessions_app.runs.results import Ended, Result
@@ -125,7 +125,7 @@ def _parts(result: Result) -> dict[str, list[Json]]:
 
 
 def _told(ended: Ended) -> Json:
-    step, call = ended.entry.step, ended.outcome.call
+    step, call, output = ended.entry.step, ended.outcome.call, ended.outcome.output
     told: Json = {
         "index": ended.entry.index,
         "name": step.name,
@@ -137,8 +137,8 @@ def _told(ended: Ended) -> Json:
         "line": step.place.line,
         "response": ended.outcome.reply,
     }
-    if call and call.outcome and call.job.command.name in _READS:
-        told["output"] = call.outcome.lines()
+    if call and output and not isinstance(output, ErrorReply) and call.job.command.name in _READS:
+        told["output"] = output.lines()
     return told
 
 

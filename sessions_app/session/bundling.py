@@ -1,23 +1,27 @@
 """The bundles that one command gives rise to, from noticing a failure to gathering its last part."""
 
-from agentweb.core.calls import Deadline, Job
+from agentweb.core.calls import Deadline, Job, Listener
 from agentweb.core.schema import CrashReport, Output
 from agentweb.core.verdicts import ExitCode
+from devices.fleet.calls import DeviceCall
 from sessions_app.session import incidents
 from sessions_app.session.incidents import FlowStep, Incident
 from sessions_app.session.live import LiveSession
+from sessions_app.session.recording import Recording
 from traces.failures import bundles
 from traces.models import Bundle, Step
-from traces.recording.recorder import Witnessed
 
 _SCENE_S = 15.0
 
 
-class Bundler:
-    def __init__(self, session: LiveSession, job: Job, seen: Witnessed) -> None:
+class Bundler(Listener[DeviceCall]):
+    def __init__(
+        self, session: LiveSession, job: Job, recording: Recording, flow_step: FlowStep | None
+    ) -> None:
         self._session = session
         self._job = job
-        self._seen = seen
+        self._recording = recording
+        self._flow_step = flow_step
         # None until it has looked.
         self.crashes: list[CrashReport] | None = None
         # What was found and has no step yet, with the screen at that moment.
@@ -25,11 +29,30 @@ class Bundler:
         self._scene = bundles.Scene()
         self.opened: list[Bundle] = []
 
-    def look(self, outcome: Output | None = None, flow_step: FlowStep | None = None) -> None:
+    def after_handler(self, call: DeviceCall, output: Output) -> None:
+        self.look(output)
+
+    def conclude(self, call: DeviceCall, output: Output) -> None:
+        self.look()
+        output.crashes = self.crashes
+
+    def record(self, call: DeviceCall, output: Output) -> None:
+        if self.waiting:
+            # A bundle needs a step, even for a command that is kept out of the history.
+            step = self._recording.step or self._recording.write(call, output)
+            if step.pk:
+                self.open(step)
+        if self.opened:
+            output.link_to(self.opened[0].url)
+
+    def answered(self, call: DeviceCall, body: bytes) -> None:
+        self.assemble()
+
+    def look(self, outcome: Output | None = None) -> None:
         """Only the first call looks, since by a later one the device's turn may have passed on."""
         if self.crashes is not None:
             return
-        session, secrets = self._session, self._session.recorder.secrets
+        session, secrets, flow_step = self._session, self._session.recorder.secrets, self._flow_step
         # Each crash is reported once, so not to a person in the agent's place, nor with raw XML.
         is_told = not self._job.caller.in_browser and not (outcome and outcome.document())
         self.crashes = session.take_new_crashes() if is_told else []
@@ -91,5 +114,5 @@ class Bundler:
             self._scene = bundles.capture_scene(phone, deadline)
 
     def _app(self) -> str:
-        seen = self._scene.tree or self._seen.after
+        seen = self._scene.tree or self._recording.seen.after
         return self._session.launched or (seen and seen.screen.package) or ""

@@ -4,10 +4,11 @@ import asyncio
 from contextlib import suppress
 from weakref import WeakValueDictionary
 
-from agentweb.core.calls import Job, Route
+from agentweb.core.calls import Call, Job, Listener, Route
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
-from devices.fleet import free_devices
+from agentweb.core.schema import Output
+from devices.fleet import free_devices, leases
 from devices.fleet.free_devices import Wanted
 from devices.fleet.lookup import route_to
 from devices.fleet.phone import announce_change
@@ -20,6 +21,14 @@ _LOOK_EVERY_S = 0.25
 # Those who wait for the same devices stand in line, and only the first of them looks.
 _lines: WeakValueDictionary[Wanted, asyncio.Lock] = WeakValueDictionary()
 _waiting: set[str] = set()
+
+
+class FreeOnFailure(Listener[Call]):
+    """Frees the device that was set aside, if its session did not open."""
+
+    def conclude(self, call: Call, output: Output) -> None:
+        if output.error:
+            leases.drop_claim(call.job.diagnostic_id)
 
 
 async def free_device_route(job: Job, wanted: Wanted, wait_s: float) -> Route:

@@ -3,47 +3,45 @@
 import logging
 import threading
 import time
-from typing import TYPE_CHECKING
 
 from django.db import connection
 
 from agentweb.core.broker import app
+from agentweb.core.calls import Listener
 from agentweb.core.schema import Output
 from agentweb.core.table import Where
 from devices.fleet import leases
+from devices.fleet.calls import DeviceCall
 from sessions_app.models import Run, Session
 from sessions_app.session import lifecycle
 from sessions_app.session.live import LiveSession
 from traces.history import tracing
 from traces.recording import recorder
 
-if TYPE_CHECKING:
-    from sessions_app.session.calls import SessionOrDeviceCall
-
 logger = logging.getLogger(__name__)
 
 _LAST_COMMANDS_S = 3.0
 
-_tenures: dict[str, "Tenure"] = {}
+_held: dict[str, "HeldLease"] = {}
 _changing = threading.Lock()
 _keeper: threading.Thread | None = None
 
 
-class Tenure:
+class HeldLease(Listener[DeviceCall]):
     def __init__(self, session: LiveSession, owner_id: int) -> None:
         self._session = session
         self._owner_id = owner_id
-        self.running: set[SessionOrDeviceCall] = set()
+        self.running: set[DeviceCall] = set()
 
-    def admit(self, call: "SessionOrDeviceCall") -> None:
+    def admit(self, call: DeviceCall) -> None:
         self.running.add(call)
         self.renew()
 
-    def conclude(self, call: "SessionOrDeviceCall", output: Output) -> None:
+    def conclude(self, call: DeviceCall, output: Output) -> None:
         self.running.discard(call)
 
     def close(self) -> None:
-        _tenures.pop(self._session.id, None)
+        _held.pop(self._session.id, None)
 
     def renew(self) -> None:
         leases.renew(self._session.phone.device.pk, self._owner_id)
@@ -74,12 +72,12 @@ class Tenure:
 
 def begin(session: LiveSession) -> None:
     global _keeper
-    if "lease" in session.companions:
+    if "lease" in session.listeners:
         return
     with _changing:
-        if session.is_open and "lease" not in session.companions:
+        if session.is_open and "lease" not in session.listeners:
             owner_id = lifecycle.find_open(session.id).owner_id
-            session.companions["lease"] = _tenures[session.id] = Tenure(session, owner_id)
+            session.listeners["lease"] = _held[session.id] = HeldLease(session, owner_id)
         if _keeper is None:
             _keeper = threading.Thread(target=_keep, name="leases", daemon=True)
             _keeper.start()
@@ -87,32 +85,32 @@ def begin(session: LiveSession) -> None:
 
 def give_up_lost() -> None:
     """Those that were closed elsewhere."""
-    closed = Session.objects.filter(pk__in=list(_tenures)).exclude(closed_at=None)
+    closed = Session.objects.filter(pk__in=list(_held)).exclude(closed_at=None)
     for session_id in closed.values_list("pk", flat=True):
-        if tenure := _tenures.pop(session_id, None):
-            tenure.give_up()
+        if lease := _held.pop(session_id, None):
+            lease.give_up()
 
 
 @app.task(name="agentweb.released")
 def released(session_ids: list[str]) -> None:
     """Comes before any later command of those sessions. If it is lost, the keeper catches up."""
-    for tenure in filter(None, map(_tenures.get, session_ids)):
-        tenure.stop_work()
+    for lease in filter(None, map(_held.get, session_ids)):
+        lease.stop_work()
     threading.Thread(target=_look_after_all, name="released", daemon=True).start()
 
 
 def _keep() -> None:
     while True:
         time.sleep(leases.renewal_interval_s())
-        if _tenures:
+        if _held:
             _look_after_all()
 
 
 def _look_after_all() -> None:
     try:
-        for tenure in list(_tenures.values()):
-            if tenure.running:
-                tenure.renew()
+        for lease in list(_held.values()):
+            if lease.running:
+                lease.renew()
         give_up_lost()
     except Exception:
         logger.exception("The leases of this worker's sessions were not kept up")

@@ -8,7 +8,7 @@ from django.db.models import Max, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from agentweb.core import auditing, events
+from agentweb.core import events, signals
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller, Role
 from devices.fleet import leases
@@ -69,7 +69,7 @@ def acquire(device: Device, caller: Caller, *, unshared: bool, claim: str = "") 
     lapsed = leases.make_way(device.pk, caller, unshared=unshared)
     idle = leases.duration_text(timedelta(seconds=settings.LEASE_IDLE_S))
     for session_id in _end(lapsed, f"it was idle for over {idle}, and {caller.name} took the device"):
-        auditing.note(
+        signals.note_act(
             caller,
             "end a lapsed session",
             serial=device.serial,
@@ -120,7 +120,7 @@ def _end(held: QuerySet[Lease], because: str) -> list[str]:
 
 
 def close_session(session_id: str, lost_because: str = "") -> None:
-    """In the database. A worker that still has the session learns of it in `tenure`."""
+    """In the database. A worker that still has the session learns of it in `lease_keeper`."""
     with transaction.atomic():
         Lease.objects.filter(session=session_id).delete()
         now = timezone.now()

@@ -3,35 +3,23 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any
 
-from agentweb.core.calls import Deadline
+from agentweb.core.calls import Deadline, Listener
 from agentweb.core.errors import CommandError
-from agentweb.core.schema import CrashReport, Output
+from agentweb.core.schema import CrashReport
 from devices.adb.toasts import Toast
+from devices.debugger.source.retrace import LoadedMapping
+from devices.fleet.calls import DeviceCall
 from devices.fleet.phone import Phone
 from sessions_app.session import lifecycle
 from sessions_app.session.generations import Generations
 from traces.recording.recorder import Recorder, recorder_of
 from traces.recording.story import screen_lines
 
-if TYPE_CHECKING:
-    from sessions_app.session.calls import SessionOrDeviceCall
-
 _CRASH_MATTERS_S = 120.0
 _LOOK_S = 5.0
-
-
-class Companion(Protocol):
-    """Something that lasts as long as its session and has a say in each command, as a debugger does."""
-
-    def admit(self, call: "SessionOrDeviceCall") -> None: ...
-
-    def conclude(self, call: "SessionOrDeviceCall", output: Output) -> None: ...
-
-    def close(self) -> None: ...
 
 
 @dataclass
@@ -48,9 +36,10 @@ class LiveSession:
     launched: str = ""
     is_open: bool = True
     has_typed_secret: bool = False
-    companions: dict[str, Companion] = field(default_factory=dict)
-    # Gives an obfuscated app's crash its original names.
-    retrace: Callable[[CrashReport], CrashReport] = lambda report: report
+    # These take part in each of its commands: the lease, and a debugger.
+    listeners: dict[str, Listener[DeviceCall]] = field(default_factory=dict)
+    # It gives an obfuscated app's crashes their original names, with or without a debugger.
+    mapping: LoadedMapping | None = None
     _reported: deque[tuple[float, CrashReport]] = field(default_factory=lambda: deque(maxlen=3))
     _reporting: threading.Lock = field(default_factory=threading.Lock)
 
@@ -66,7 +55,7 @@ class LiveSession:
                 self.last_crash = number
                 if crash.package in self.packages:
                     reports[crash.kind, crash.package, crash.pid] = CrashReport(**crash.as_json())
-        found = [self.retrace(report) for report in reports.values()]
+        found = [self.mapping.retrace(report) if self.mapping else report for report in reports.values()]
         self._reported.extend((time.monotonic(), report) for report in found)
         return found
 
@@ -90,9 +79,10 @@ class LiveSession:
         return list(map(self.recorder.secrets.mask, screen_lines(screen)))
 
     def close(self) -> None:
-        for companion in list(self.companions.values()):
-            companion.close()
-        self.companions.clear()
+        for listener in list(self.listeners.values()):
+            listener.close()
+        self.listeners.clear()
+        self.mapping = None
         lifecycle.close_session(self.id)
         self.is_open = False
         _live.pop(self.id, None)

@@ -67,3 +67,11 @@ async def session_or_device_route(job: Job, session_id: str | None, serial: str 
     if not serial and await in_thread(Session.objects.open().filter(owner_id=job.caller.user_id).exists):
         return await session_route(job, None)
     return route_to(await in_thread(choose_device, serial))
+
+
+def through_only_session(route: Route, caller: Caller) -> Route:
+    """Adds the device's session, if it has exactly one and the caller may use it."""
+    sessions = Session.objects.open().filter(device_id=route.device_id).select_related("device__worker")[:2]
+    if len(sessions) == 1 and may_use(caller, sessions[0].owner_id, route.device_id):
+        return route_to(sessions[0].device, sessions[0].id)
+    return route

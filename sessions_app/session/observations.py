@@ -3,26 +3,50 @@
 import time
 from contextlib import suppress
 
-from agentweb.core.calls import Deadline
+from agentweb.core.calls import Deadline, Listener
 from agentweb.core.errors import CommandError
-from devices.fleet.phone import Observation, Phone
+from agentweb.core.schema import Output
+from agentweb.core.table import Where
+from devices.fleet.calls import DeviceCall
+from devices.fleet.phone import Observation
+from sessions_app.session.live import LiveSession
 from traces.masking import secrets_of
 from traces.recording import frames
-from traces.recording.recorder import Witnessed
+from traces.recording.recorder import Observations
 
 # A frame is worth only so much of a command's time.
 _FRAME_S = 5.0
 _STILL_FRESH_S = 0.02
 
 
-class Witness:
-    def __init__(self, phone: Phone, deadline: Deadline) -> None:
-        self.seen = Witnessed()
-        self._phone = phone
+class Observer(Listener[DeviceCall]):
+    def __init__(self, session: LiveSession, deadline: Deadline) -> None:
+        self.seen = Observations()
+        self._session = session
+        self._phone = session.phone
         self._deadline = deadline
         self._inputs_at_last_look = 0
         self._framed: Observation | None = None
         self._framed_at = 0.0
+
+    def before_handler(self, call: DeviceCall) -> None:
+        if self._takes_frames(call) and call.job.command.changes_device:
+            self.frame_before()
+
+    def after_handler(self, call: DeviceCall, output: Output) -> None:
+        if self._takes_frames(call) and (call.inputs_sent or self.seen.after or call.job.command.is_check):
+            self.frame_after(call.inputs_sent)
+
+    def observe(self, call: DeviceCall) -> Observation:
+        seen = (not call.inputs_sent and self.fresh_look()) or self._phone.observe(self._deadline)
+        self._phone.automation.collect_toast(self._deadline)
+        seen = self.saw(seen, inputs_sent=call.inputs_sent, may_act=call.job.command.changes_device)
+        if seen.screen.windows and seen.screen.windows.package:
+            self._session.packages.add(seen.screen.windows.package)
+        return seen
+
+    def _takes_frames(self, call: DeviceCall) -> bool:
+        return bool(self._session.recorder.started) and call.job.command.where is Where.LANE
 
     def frame_before(self) -> None:
         """Picture, then dump: nothing may come between the look that finds a target and the touch."""

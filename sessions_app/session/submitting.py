@@ -1,14 +1,16 @@
 """Lets a command in a worker run another one, as a caller would."""
 
 import json
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 from typing import Any
 
-from agentweb.core import auditing, replies
+from agentweb.core import replies, signals
 from agentweb.core.calls import Call, Deadline, Job
 from agentweb.core.dispatch import WORK_BUDGET_S, new_diagnostic_id
 from agentweb.core.errors import CommandError
-from agentweb.core.schema import Input
+from agentweb.core.schema import Input, Output
+from agentweb.core.signals import Finished
 from agentweb.core.table import Command
 
 
@@ -16,8 +18,9 @@ from agentweb.core.table import Command
 class Outcome:
     exit_code: int
     reply: dict[str, Any]
-    # None if the command was refused before it began.
+    # Both are None if the command was refused before it began.
     call: Call | None = None
+    output: Output | None = None
 
     @classmethod
     def refused(cls, refusal: CommandError) -> "Outcome":
@@ -36,7 +39,7 @@ def call_within(job: Job, command: Command, args: Input, deadline: Deadline) -> 
     """It takes its place in the lane at once, so it must then be performed."""
     job.caller.require(command.role, to=command.name)
     own_deadline = deadline.sooner(WORK_BUDGET_S + args.patience_s())
-    return command.call_type(
+    call: Call = command.call_type(
         replace(
             job,
             command=command,
@@ -46,12 +49,17 @@ def call_within(job: Job, command: Command, args: Input, deadline: Deadline) -> 
             as_text=False,
         )
     )
+    return call
 
 
 def perform(call: Call) -> Outcome:
-    reply = replies.run(call)
-    auditing.note_step(call.job, reply)
-    call.answered(reply.body)
+    job = call.job
+    # In a context of its own, or the outer command would go on under this one's diagnostic id.
+    output, reply = copy_context().run(replies.run, call)
+    signals.finish(job.command.name, Finished(job.command, job.caller, job, reply, call.elapsed_ms() / 1000))
+    replies.answered(call, reply)
     if reply.media_type == "application/xml":
-        return Outcome(reply.exit_code, {"status": "done", "mode": "raw", "xml": reply.body.decode()}, call)
-    return Outcome(reply.exit_code, json.loads(reply.body), call)
+        fields = {"status": "done", "mode": "raw", "xml": reply.body.decode()}
+    else:
+        fields = json.loads(reply.body)
+    return Outcome(reply.exit_code, fields, call, output)

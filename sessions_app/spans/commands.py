@@ -21,7 +21,6 @@ from sessions_app.flows.model import LONGEST_TIMEOUT_MS, Flow
 from sessions_app.flows.variables import Variables, pairs
 from sessions_app.runs.driver import Driver, driving
 from sessions_app.session.artifacts import WorkInput
-from sessions_app.session.calls import SessionOrDeviceCall
 from sessions_app.session.device_calls import TargetInput
 from sessions_app.spans.lines import DEFAULT_PATTERN, SpanPattern
 from sessions_app.spans.measuring import ExtraLine, Measuring, Plan
@@ -112,19 +111,14 @@ class MeasureInput(TargetInput, WorkInput):
         lines = [text.splitlines() for text in texts]
         return sha256(json.dumps([lines, used, self.pattern], sort_keys=True).encode())
 
-
-class MeasureCall(Call):
-    @classmethod
-    async def locate(cls, job: Job) -> Route:
-        args = job.args
-        assert isinstance(args, MeasureInput)
-        if args.platform.lower() != "android":
-            message = f"agentweb drives only Android, not {args.platform[:40]!r}."
+    async def locate(self, job: Job) -> Route:
+        if self.platform.lower() != "android":
+            message = f"agentweb drives only Android, not {self.platform[:40]!r}."
             raise CommandError(Code.INVALID_REQUEST, message, "Leave out --platform.")
-        if args.app_id is not None:
-            packages.check_package_name(args.app_id)
-        may_boot = args.boot or args.avd is not None
-        return await device_or_worker(SessionOrDeviceCall.locate(job), args.serial, may_boot=may_boot)
+        if self.app_id is not None:
+            packages.check_package_name(self.app_id)
+        may_boot = self.boot or self.avd is not None
+        return await device_or_worker(super().locate(job), self.serial, may_boot=may_boot)
 
 
 class Measured(Output):
@@ -162,7 +156,7 @@ class Measured(Output):
 @command(
     "measure span", "/measure/span", where=Where.WORKER, is_check=True, client={"has_no_time_limit": True}
 )
-def measure(call: MeasureCall, args: MeasureInput) -> Measured:
+def measure(call: Call, args: MeasureInput) -> Measured:
     """Replay the flow that owns a span, and store the durations that the app logs with its build's hash."""
     job, reply = call.job, Measured()
     # A mistake in either should cost no boot.

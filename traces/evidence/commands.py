@@ -73,6 +73,9 @@ class Captured(Output):
             reply.file, reply.path = row.picture_file, files.path_for(caller, row.picture_file)
         return reply
 
+    def link_to(self, url: str) -> None:
+        """The capture's own page says more."""
+
     def lines(self) -> list[str]:
         return self.chain.passed_lines(self.seal or "", self.output_path or self.path or self.file, self.url)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from django.conf import settings
 from pydantic import Field
 
-from agentweb.core.calls import Call, Job, Route
+from agentweb.core.calls import Call, Job, Route, RoutedInput
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Role
@@ -127,13 +127,20 @@ def update(call: Call, args: SetInput) -> Updated:
     return Updated(failure=FailureEntry.of(failure))
 
 
-class CommentInput(Input):
+class CommentInput(RoutedInput):
     id: Id
     """A failure, bundle, trace or session: its id, or a link to it or to one of its steps."""
     text: Annotated[str, Field(max_length=10_000), Positional(), Typed()]
     """Plain text."""
     step: Place | None = None
     """The step that it is about. Without it, the one that failed."""
+
+    async def locate(self, job: Job) -> Route:
+        """Only the worker knows the secrets typed on its devices, so it stores the comment if it can."""
+        # By what comes back masked, a viewer could test guesses at a secret.
+        if not settings.TEAM or job.caller.role < Role.OPERATOR:
+            return Route()
+        return await in_thread(_route_to_keeper, self.id)
 
 
 class Commented(Done):
@@ -143,25 +150,13 @@ class Commented(Done):
         return [f"✓ Commented on step {self.comment['step']}: {quoted(self.comment['text'][:80])}"]
 
 
-class CommentCall(Call):
-    """Only the worker knows the secrets typed on its devices, so it stores the comment if it can."""
-
-    @classmethod
-    async def locate(cls, job: Job) -> Route:
-        # By what comes back masked, a viewer could test guesses at a secret.
-        if not settings.TEAM or job.caller.role < Role.OPERATOR:
-            return Route()
-        assert isinstance(job.args, CommentInput)
-        return await in_thread(_route_to_keeper, job.args.id)
-
-
 def _route_to_keeper(given: str) -> Route:
     device = lookup.find(given).trace.device
     return Route(device.worker.name, serial=device.serial) if device and device.worker.is_alive else Route()
 
 
 @command("failure comment", "/failures/comment", where=Where.WORKER, role=Role.VIEWER)
-def comment(call: CommentCall, args: CommentInput) -> Commented:
+def comment(call: Call, args: CommentInput) -> Commented:
     """Comment on a step of a failure, or of any trace. That keeps the trace from being collected."""
     named = lookup.find(args.id)
     added = inbox.comment_json(named.trace, inbox.add_comment(named, args.step, call.caller, args.text))

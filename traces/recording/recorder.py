@@ -37,7 +37,7 @@ class KeptIf:
 
 
 @dataclass
-class Witnessed:
+class Observations:
     """What a command saw of the screen. Frames are masked JPEGs, and are taken only for a started trace."""
 
     before: Observation | None = None
@@ -75,10 +75,6 @@ def _typed_keys(output_type: type[Output]) -> frozenset[str]:
     return frozenset(each.serialization_alias or name for name, each in fields if Typed() in each.metadata)
 
 
-def _warn(output: Output, warning: str) -> None:
-    output.warning = f"{output.warning or ''} {warning}".lstrip()
-
-
 class Recorder:
     """One session's history, on the worker that owns its device."""
 
@@ -99,7 +95,7 @@ class Recorder:
         started = self.started
         return started if started and step.number >= started.first_number else self.trace
 
-    def prepare(self, call: Call, output: Output, seen: Witnessed) -> Step:
+    def prepare(self, call: Call, output: Output, seen: Observations) -> Step:
         """The step for a command, with its files stored and its row not yet written."""
         job = call.job
         step = Step(
@@ -126,10 +122,10 @@ class Recorder:
             self._keep_files(step, seen)
         except Exception:
             logger.exception("The files of step %s were not stored", job.diagnostic_id)
-            _warn(output, "This step is recorded without its screens, which could not be stored.")
+            output.warn("This step is recorded without its screens, which could not be stored.")
         return step
 
-    def _keep_files(self, step: Step, seen: Witnessed) -> None:
+    def _keep_files(self, step: Step, seen: Observations) -> None:
         if seen.before:
             step.before_dump_file, step.before_windows_file, _ = self.keep_tree(seen.before)
         if seen.after:
@@ -142,7 +138,7 @@ class Recorder:
         try:
             self.add(step, _reply_of(output))
         except backlog.PostponedError:
-            _warn(output, "This step is not recorded yet. It will be when the database takes it.")
+            output.warn("This step is not recorded yet. It will be when the database takes it.")
 
     def add(self, step: Step, reply: dict[str, Any]) -> None:
         reply = self.secrets.mask_json(reply)
@@ -205,7 +201,7 @@ def forget(trace_id: int) -> None:
     _recorders.pop(trace_id, None)
 
 
-def record(trace_id: int, call: Call, output: Output, seen: Witnessed) -> None:
+def record(trace_id: int, call: Call, output: Output, seen: Observations) -> None:
     recorder = recorder_of(trace_id)
     recorder.write(recorder.prepare(call, output, seen), output)
 

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 
+from agentweb.core.schema import CrashReport
 from devices.debugger.source.mapping import Mapping
 from devices.debugger.source.members import Original, Span
 
@@ -62,3 +64,15 @@ def _written(mapping: Mapping, original: Original) -> str:
     guessed = f"{outermost[:-2]}.kt" if outermost.endswith("Kt") else f"{outermost}.java"
     place = mapping.source_file(original.class_name) or guessed
     return f"{original.class_name}.{original.method}({place}{f':{original.line}' if original.line else ''})"
+
+
+@dataclass(frozen=True)
+class LoadedMapping:
+    name: str
+    mapping: Mapping
+
+    def retrace(self, report: CrashReport) -> CrashReport:
+        if report.kind != "java":
+            return report
+        summary, *stack = retrace(self.mapping, [report.summary, *report.stack])
+        return report.model_copy(update={"summary": summary, "stack": stack})

@@ -13,12 +13,14 @@ from devices.control.packages import check_package_name
 from devices.debugger import attaching
 from devices.debugger.errors import DebugCode
 from devices.debugger.source.mapping import MAX_BYTES, Mapping
+from devices.debugger.source.retrace import LoadedMapping
 from sessions_app.debugger import panel  # noqa: F401 (registers its task with the worker)
 from sessions_app.debugger.attachment import Attachment, attachment_of
 from sessions_app.debugger.calls import DebugCall
-from sessions_app.debugger.mappings import LoadedMapping, mapping_of, use_mapping
+from sessions_app.debugger.publishing import tell_pages
 from sessions_app.debugger.status import Status, status_of
 from sessions_app.session.calls import SessionInput
+from sessions_app.session.live import LiveSession
 from traces.store.uploads import open_upload
 
 _attaching: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -48,7 +50,7 @@ def attach(call: DebugCall, args: AttachInput) -> Status:
         process = attaching.find_process(call.phone, call.deadline, args.package, args.process)
         if earlier:
             earlier.close()
-        loaded = mapping_of(call.session)
+        loaded = call.session.mapping
         attachment = Attachment(call.session, call.phone, process)
         attachment.open(call.deadline, loaded.mapping if loaded else None, keep_suspended=args.keep_suspended)
     if not call.session.is_open:
@@ -159,3 +161,11 @@ def clear_mapping(call: DebugCall, args: SessionInput) -> MappingCleared:
     """Go back to the names in the installed app."""
     use_mapping(call.session, None)
     return MappingCleared()
+
+
+def use_mapping(session: LiveSession, loaded: LoadedMapping | None) -> None:
+    attachment = attachment_of(session)
+    if attachment and not attachment.ending:
+        attachment.debugger.use_mapping(loaded.mapping if loaded else None)
+    session.mapping = loaded
+    tell_pages(session.id)

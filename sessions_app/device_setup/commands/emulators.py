@@ -6,10 +6,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agentweb.core.calls import Call, Deadline, Job, Route
+from agentweb.core.calls import Call, Deadline, Job, Route, RoutedInput
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.schema import Done, Input, Positional, when_present
+from agentweb.core.schema import Done, Positional, when_present
 from agentweb.core.table import Where, command
 from devices.emulators import booting, sdk
 from devices.emulators.codes import EmulatorCode
@@ -31,36 +31,23 @@ _LARGEST_LOG = 1 << 20
 BootTimeout = Annotated[int, Field(ge=1, le=3_600_000)]
 
 
-class WorkerInput(Input):
+class WorkerInput(RoutedInput):
     worker: str | None = None
     """On a team's server, the host. It may be left out when exactly one worker runs."""
 
-
-class WorkerCall(Call):
-    """For a command that names no device."""
-
-    @classmethod
-    async def locate(cls, job: Job) -> Route:
-        args = job.args
-        assert isinstance(args, WorkerInput)
-        return Route((await in_thread(choose_worker, args.worker)).name, serial="the emulators")
+    async def locate(self, job: Job) -> Route:
+        return Route((await in_thread(choose_worker, self.worker)).name, serial="the emulators")
 
 
-class EmulatorInput(Input):
+class EmulatorInput(RoutedInput):
     serial: Annotated[str, Positional()]
     """Such as emulator-5554."""
 
-
-class EmulatorCall(DeviceCall):
-    """The emulator may be in any state, since one that hangs must be stopped or restored."""
-
-    @classmethod
-    async def locate(cls, job: Job) -> Route:
-        args = job.args
-        assert isinstance(args, EmulatorInput)
-        console_port(args.serial.partition("@")[0])
+    async def locate(self, job: Job) -> Route:
+        """The emulator may be in any state, since one that hangs must be stopped or restored."""
+        console_port(self.serial.partition("@")[0])
         # A console is tried only where adb has found an emulator.
-        return route_to(await in_thread(lambda: choose_device(args.serial, in_any_state=True)))
+        return route_to(await in_thread(lambda: choose_device(self.serial, in_any_state=True)))
 
 
 class Avds(Done):
@@ -73,7 +60,7 @@ class Avds(Done):
 
 
 @command("emulator list-avds", "/emulator/avds", method="GET", where=Where.WORKER)
-def list_avds(call: WorkerCall, args: WorkerInput) -> Avds:
+def list_avds(call: Call, args: WorkerInput) -> Avds:
     """List the SDK's virtual devices."""
     names = sdk.list_avds()
     return Avds(count=len(names), avds=names, output="\n".join(names))
@@ -121,7 +108,7 @@ class Started(OnDevice):
 
 
 @command("emulator start", "/emulator/start", where=Where.WORKER)
-def start(call: WorkerCall, args: StartInput) -> Started:
+def start(call: Call, args: StartInput) -> Started:
     """Start a virtual device, and wait until it has booted. It keeps running when agentweb stops."""
     options = booting.Options(**args.model_dump(include=set(booting.Options.__dataclass_fields__)))
     with work.tracked(call.job, args.avd_name, call.deadline) as running:
@@ -151,7 +138,7 @@ class Stopped(OnDevice):
 
 
 @command("emulator stop", "/emulator/stop", where=Where.WORKER, changes_device=True)
-def stop(call: EmulatorCall, args: EmulatorInput) -> Stopped:
+def stop(call: DeviceCall, args: EmulatorInput) -> Stopped:
     """Stop an emulator, and wait until it is gone."""
     with Console(call.phone.serial, call.deadline) as console:
         call.inputs_sent += 1
@@ -210,7 +197,7 @@ def _snapshots(console: Console, deadline: Deadline) -> list[str]:
 
 
 @command("emulator snapshot save", "/emulator/snapshot_save", where=Where.WORKER, changes_device=True)
-def save_snapshot(call: EmulatorCall, args: SnapshotInput) -> SnapshotSaved:
+def save_snapshot(call: DeviceCall, args: SnapshotInput) -> SnapshotSaved:
     """Save an emulator's whole state, in place of any snapshot of that name."""
     booting.check_snapshot_name(args.name)
     with Console(call.phone.serial, call.deadline) as console:
@@ -239,7 +226,7 @@ class SnapshotRestored(SnapshotSaved):
 
 
 @command("emulator snapshot restore", "/emulator/snapshot_restore", where=Where.WORKER, changes_device=True)
-def restore_snapshot(call: EmulatorCall, args: RestoreInput) -> SnapshotRestored:
+def restore_snapshot(call: DeviceCall, args: RestoreInput) -> SnapshotRestored:
     """Put an emulator back as it was at a snapshot."""
     booting.check_snapshot_name(args.name)
     with work.tracked(call.job, call.phone.serial, call.deadline, call.phone) as running:
@@ -256,7 +243,7 @@ def restore_snapshot(call: EmulatorCall, args: RestoreInput) -> SnapshotRestored
     return SnapshotRestored(serial=call.phone.serial, snapshot=args.name, restart=args.restart)
 
 
-def _load(call: EmulatorCall, console: Console, args: RestoreInput) -> None:
+def _load(call: DeviceCall, console: Console, args: RestoreInput) -> None:
     call.inputs_sent += 1
     try:
         if args.restart:
@@ -272,7 +259,7 @@ def _load(call: EmulatorCall, console: Console, args: RestoreInput) -> None:
                 again.ask("avd start", resuming)
 
 
-def _await_android(call: EmulatorCall, args: RestoreInput, running: work.Running) -> None:
+def _await_android(call: DeviceCall, args: RestoreInput, running: work.Running) -> None:
     try:
         booting.wait_until_ready(
             call.phone.serial, call.deadline.sooner(args.boot_timeout_ms / 1000), running.report

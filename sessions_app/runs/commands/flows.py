@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from agentweb.core.calls import Call, Deadline, Job, Route
+from agentweb.core.calls import Call, Deadline, Job, Route, RoutedInput
 from agentweb.core.database import in_thread
 from agentweb.core.errors import CommandError
 from agentweb.core.permissions import Role
@@ -100,7 +100,7 @@ def validate_script(call: Call, args: ScriptInput) -> ValidScript:
     return ValidScript(**reports.validated(args.compiled(args.variables(validating=True))))
 
 
-class RunInput(FlowInput):
+class RunInput(FlowInput, RoutedInput):
     session_id: Annotated[str | None, Flags("--session", "-s")] = None
     """Without it, the flow's own, else your only open one, else a new one for this run."""
     serial: Annotated[str | None, Flags("--device", "-d")] = None
@@ -129,6 +129,12 @@ class RunInput(FlowInput):
         # Each attempt but the first has a reset before it, with a limit of the same length.
         return (2 * attempts - 1) * ((self.timeout_ms or LONGEST_TIMEOUT_MS) / 1000 + TIDYING_S)
 
+    async def locate(self, job: Job) -> Route:
+        """A faulty flow is refused before any device is looked for."""
+        flow = await in_thread(self.compiled, self.variables())
+        session_id = self.session_id or (None if self.serial else flow.session_id or None)
+        return await session_or_device_route(job, session_id, self.serial)
+
 
 class RunScriptInput(RunInput, ScriptInput):
     pass
@@ -138,30 +144,19 @@ class RunTaskInput(TaskInput, RunInput):
     pass
 
 
-class FlowCall(Call):
-    @classmethod
-    async def locate(cls, job: Job) -> Route:
-        """A faulty flow is refused before any device is looked for."""
-        args = job.args
-        assert isinstance(args, RunInput)
-        flow = await in_thread(args.compiled, args.variables())
-        session_id = args.session_id or (None if args.serial else flow.session_id or None)
-        return await session_or_device_route(job, session_id, args.serial)
-
-
 @command("task json run", "/tasks/run", where=Where.WORKER, changes_device=True)
-def run_task(call: FlowCall, args: RunTaskInput) -> Ran:
+def run_task(call: Call, args: RunTaskInput) -> Ran:
     """Run a JSON task that is given as text. `task run` takes a file."""
     return _run(call, args)
 
 
 @command("task script run", "/tasks/script/run", where=Where.WORKER, changes_device=True)
-def run_script(call: FlowCall, args: RunScriptInput) -> Ran:
+def run_script(call: Call, args: RunScriptInput) -> Ran:
     """Run a script that is given as text. `task run` takes a file."""
     return _run(call, args)
 
 
-def _run(call: FlowCall, args: RunInput) -> Ran:
+def _run(call: Call, args: RunInput) -> Ran:
     limit_s = (args.timeout_ms or args.compiled(args.variables()).budget_ms) / 1000
     deadline, stops = call.deadline.sooner(limit_s), args.stop_on_failure
     with ExitStack() as held:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PrivateAttr
 
-from agentweb.core.calls import Call, Job, Route
+from agentweb.core.calls import Call, Job, Route, RoutedInput
 from agentweb.core.errors import Code, CommandError, code_named
 from agentweb.core.schema import Flags, Model, Output, Problem, Typed, when_present
 from agentweb.core.table import Where, command
@@ -31,7 +31,7 @@ from traces.recording.story import (
 )
 
 
-class ReplayInput(SourceInput):
+class ReplayInput(SourceInput, RoutedInput):
     until_failure: bool = False
     """Stop after the first step that failed when it was recorded."""
     session_id: Annotated[str | None, Flags("--session", "-s")] = None
@@ -54,15 +54,9 @@ class ReplayInput(SourceInput):
             )
         return {int(place): text for place, _, text in pairs}
 
-
-class ReplayCall(Call):
-    """A dry run needs no device, and so no worker."""
-
-    @classmethod
-    async def locate(cls, job: Job) -> Route:
-        args = job.args
-        assert isinstance(args, ReplayInput)
-        return await session_route(job, args.session_id) if args.session_id else Route()
+    async def locate(self, job: Job) -> Route:
+        """A dry run needs no device, and so no worker."""
+        return await session_route(job, self.session_id) if self.session_id else Route()
 
 
 class Ending(Model):
@@ -114,7 +108,7 @@ class Replayed(Output):
 
 
 @command("trace replay", "/trace/replay", where=Where.WORKER, changes_device=True)
-def replay(call: ReplayCall, args: ReplayInput) -> Replayed:
+def replay(call: Call, args: ReplayInput) -> Replayed:
     """List a trace's steps or, with --session, run them again and stop at the first that ends otherwise."""
     with story_from(call.caller, args) as story:
         steps = [step for step in story.steps if step.route]

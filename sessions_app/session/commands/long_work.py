@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce, Now
 from pydantic import Field
 
-from agentweb.core.calls import Call, Job, Route
+from agentweb.core.calls import Call, Job, Route, RoutedInput
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Role
@@ -64,9 +64,14 @@ def _timed_work() -> QuerySet[Work]:
     return Work.objects.select_related("owner").annotate(until=Coalesce("finished_at", Now()))
 
 
-class WorkIdInput(Input):
+class WorkIdInput(RoutedInput):
     work_id: Annotated[str | None, Field(max_length=32), Positional()] = None
     """From `work list`."""
+
+    async def locate(self, job: Job) -> Route:
+        row = await in_thread(_running_work, self.work_id, job.caller.user_id)
+        self.work_id = row.key
+        return Route(row.worker.name, serial=row.subject)
 
 
 class WorkList(Done):
@@ -97,16 +102,6 @@ def _running_work(key: str | None, user_id: int) -> Work:
     return found[0]
 
 
-class WorkCall(Call):
-    @classmethod
-    async def locate(cls, job: Job) -> Route:
-        args = job.args
-        assert isinstance(args, WorkIdInput)
-        row = await in_thread(_running_work, args.work_id, job.caller.user_id)
-        args.work_id = row.key
-        return Route(row.worker.name, serial=row.subject)
-
-
 class Cancelled(Done):
     work: WorkEntry
 
@@ -115,7 +110,7 @@ class Cancelled(Done):
 
 
 @command("work cancel", "/work/cancel", where=Where.WORKER)
-def cancel(call: WorkCall, args: WorkIdInput) -> Cancelled:
+def cancel(call: Call, args: WorkIdInput) -> Cancelled:
     """Stop long work, and drop what it has made. The id may be left out when you have only one."""
     running = work.require_own(args.work_id or "", call.caller)
     if not running.cancel():

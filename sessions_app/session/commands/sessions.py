@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from agentweb.core.calls import Call, Job, Route
+from agentweb.core.calls import Call, Job, Route, RoutedInput
 from agentweb.core.database import in_thread
 from agentweb.core.dispatch import publish
 from agentweb.core.errors import CommandError
@@ -14,9 +14,8 @@ from agentweb.core.schema import Done, Flags, Input, Model, Output
 from agentweb.core.table import Where, command
 from devices.control import waking
 from devices.fleet import leases
-from devices.fleet.calls import DeviceCall
 from devices.fleet.free_devices import Kind, Wanted
-from devices.fleet.lookup import choose_device
+from devices.fleet.lookup import choose_device, route_to
 from sessions_app.models import Session, page_of
 from sessions_app.session import claiming, lease_keeper, lifecycle
 from sessions_app.session.calls import SessionCall, SessionInput
@@ -28,7 +27,7 @@ Sdk = Annotated[int, Field(ge=1, le=1000)]
 Name = Annotated[str, Field(min_length=1, max_length=255)]
 
 
-class StartInput(Input):
+class StartInput(RoutedInput):
     device_serial: Annotated[str | None, Flags("--device", "-d")] = None
     """The device. It may be left out when exactly one is attached, or any free one will do."""
     free: bool = False
@@ -57,19 +56,10 @@ class StartInput(Input):
     def patience_s(self) -> float:
         return (_USUAL_WAIT_MS * self.wait if self.timeout_ms is None else self.timeout_ms) / 1000
 
-
-class NewSessionCall(SessionCall):
-    @classmethod
-    async def locate(cls, job: Job) -> Route:
-        assert isinstance(job.args, StartInput)
-        if wanted := job.args.wanted():
-            return await claiming.free_device_route(job, wanted, job.args.patience_s())
-        return await DeviceCall.locate(job)
-
-    def conclude(self, output: Output) -> None:
-        if output.error:
-            leases.drop_claim(self.job.diagnostic_id)
-        super().conclude(output)
+    async def locate(self, job: Job) -> Route:
+        if wanted := self.wanted():
+            return await claiming.free_device_route(job, wanted, self.patience_s())
+        return route_to(await in_thread(choose_device, self.device_serial))
 
 
 class Started(Done):
@@ -91,8 +81,8 @@ class Started(Done):
         return f"started on {self.device_serial}"
 
 
-@command("session start", "/sessions/start", where=Where.LANE)
-def start(call: NewSessionCall, args: StartInput) -> Started:
+@command("session start", "/sessions/start", where=Where.LANE, listeners=(claiming.FreeOnFailure(),))
+def start(call: SessionCall, args: StartInput) -> Started:
     """Open a session on a device, and print its id."""
     device = call.phone.device
     leases.require_no_other_holder(device.pk, call.caller)
@@ -142,7 +132,7 @@ class Stopped(Done):
 @command("session stop", "/sessions/stop", where=Where.LANE)
 def stop(call: SessionCall, args: SessionInput) -> Stopped:
     """Close a session and free its device. Its history stays."""
-    debugging = "debugger" in call.session.companions
+    debugging = "debugger" in call.session.listeners
     call.record_crashes_so_far()
     trace = stop_and_archive(call) if call.session.recorder.started else None
     call.close()
