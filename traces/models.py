@@ -304,7 +304,11 @@ class Bundle(models.Model):
         return (self.dump_file, self.windows_file) if self.dump_file else None
 
     def file_names(self) -> set[str]:
-        return {self.picture_file, self.dump_file, self.windows_file, self.log_file} - {""}
+        return {*self.parts().values(), self.windows_file} - {""}
+
+    def parts(self) -> dict[str, str]:
+        """Their files, by the names that `missing` uses."""
+        return {"screenshot": self.picture_file, "tree": self.dump_file, "log": self.log_file}
 
 
 class Comment(models.Model):
@@ -313,12 +317,40 @@ class Comment(models.Model):
     failure = models.ForeignKey(Failure, null=True, on_delete=models.PROTECT, related_name="comments")
     # Where it was written, which gives the step its number.
     trace = models.ForeignKey(Trace, on_delete=models.CASCADE, related_name="comments")
-    author = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.PROTECT, related_name="comments")
+    # An imported comment has only a name, which proves nothing about anyone who has it here.
+    author = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="comments"
+    )
+    author_name = models.CharField(max_length=150, blank=True, db_default="")
     text = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return self.text
+
+    @property
+    def writer(self) -> str:
+        return self.author.username if self.author else self.author_name
+
+
+class Removal(models.Model):
+    """What `gc` has removed, so that a link to it can say so."""
+
+    key = models.CharField(max_length=40, primary_key=True)
+    why = models.CharField(max_length=100)
+    removed_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class OwnFile(models.Model):
+    """A file in the home that was stored for this database. Others may be those of a database before it."""
+
+    name = models.CharField(max_length=100, primary_key=True)
+
+    def __str__(self) -> str:
+        return self.name
 
 
 def facts_of(device: Device) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Answers for a request that reaches no command: the error envelope, or a page for a person."""
 
+from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -9,6 +10,8 @@ from agentweb.core.dispatch import new_diagnostic_id
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.replies import Reply
 from agentweb.core.schema import ErrorReply
+from traces.history.codes import ArchiveCode
+from traces.store import removals
 
 API_PREFIX = "/api/v1"
 
@@ -57,6 +60,9 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
+    is_known = isinstance(request, ASGIRequest) and request.scope.get("caller")
+    if is_known and (removed := removals.explain(request.path, ArchiveCode.REMOVED)):
+        return refuse(request, removed)
     next_step = f"{API_PREFIX}/docs lists the routes." if is_api(request) else "Go back to the devices."
     return refuse(
         request, CommandError(Code.UNKNOWN_ROUTE, f"There is nothing at {request.path[:100]!r}.", next_step)

@@ -157,7 +157,8 @@ def place_in(trace: Trace, comment: Comment) -> int | None:
 def comment_json(trace: Trace, comment: Comment) -> dict[str, Any]:
     return {
         "id": comment.pk,
-        "author": comment.author.username,
+        "author": comment.writer,
+        "imported": comment.author_id is None,
         "text": comment.text,
         "created_at": comment.created_at.isoformat(),
         "step": place_in(trace, comment),

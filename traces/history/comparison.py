@@ -13,7 +13,7 @@ from agentweb.core.errors import CommandError
 from agentweb.core.verdicts import Verdict
 from traces.models import Step, Trace
 from traces.recording.codes import TraceCode
-from traces.recording.story import outcome_of, screen_lines, screen_of
+from traces.recording.story import if_stored, outcome_of, screen_lines, screen_of
 from traces.store import files
 
 _REF = re.compile(r"\^?\bg\d+a\d+\b")
@@ -49,7 +49,8 @@ class Difference:
 
     def picture_file(self) -> str | None:
         frames = [self.frame_of(step) if step else "" for step in (self.step, self.baseline_step)]
-        return files.put(highlight(*map(files.get, frames)), "png") if all(frames) else None
+        pictures = list(filter(None, map(if_stored, frames)))
+        return files.put(highlight(*pictures), "png") if len(pictures) == 2 else None
 
 
 def last_passing(trace: Trace) -> Trace | None:

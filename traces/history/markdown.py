@@ -9,16 +9,19 @@ from devices.parsers.logcat import parse_line
 from traces.failures.inbox import place_in
 from traces.models import Bundle, Comment, Step, Trace
 from traces.recording.story import (
+    Read,
     Story,
     error_of,
+    if_stored,
+    log_of,
     outcome_of,
     reply_of,
     screen_lines,
     screen_of,
     target_of,
-    text_of,
     toasts_of,
 )
+from traces.store import files
 
 _STEPS_BEFORE = 8
 _SCREEN_LINES = 60
@@ -68,7 +71,7 @@ def error_lines(log: str) -> list[str]:
     return [f"{e.time} {e.level} {e.tag}: {e.message}" for e in entries if e.level in "EFA"]
 
 
-def summary(bundle: Bundle, comments: Iterable[Comment] = ()) -> str:
+def summary(bundle: Bundle, comments: Iterable[Comment] = (), read: Read = files.get) -> str:
     """Short enough for an agent to read whole."""
     trace, step, failure = bundle.trace, bundle.step, bundle.failure
     lines = [f"# {bundle.get_kind_display()}: {code(bundle.title)}", "", f"- Link: {bundle.url}"]
@@ -84,11 +87,16 @@ def summary(bundle: Bundle, comments: Iterable[Comment] = ()) -> str:
         f"- SHA-256 of {code(name)}: {code(digest)}"
         for name, digest in bundle.app_facts.get("apk_sha256", {}).items()
     ]
-    if bundle.picture_file:
+    lost = {
+        part: "Its file is lost."
+        for part, name in bundle.parts().items()
+        if name and if_stored(name, read) is None
+    }
+    if bundle.picture_file and "screenshot" not in lost:
         lines.append(f"- Screenshot: `agentweb artifact get {bundle.picture_file} > screen.png`")
     if bundle.mismatch:
         lines.append("- The screen was changing, so the screenshot and the tree may differ.")
-    lines += [f"- Missing, {code(part)}: {code(why)}" for part, why in bundle.missing.items()]
+    lines += [f"- Missing, {code(part)}: {code(why)}" for part, why in (bundle.missing | lost).items()]
     lines += [] if bundle.is_complete else ["- The log and the app's details are still being read."]
     lines.append("")
     if error := error_of(step):
@@ -108,7 +116,7 @@ def summary(bundle: Bundle, comments: Iterable[Comment] = ()) -> str:
     # A crash's own lines are above.
     if errors := [
         line
-        for line in error_lines(text_of(bundle.log_file))
+        for line in error_lines(log_of(bundle.log_file, read))
         if not (bundle.crashes and " AndroidRuntime: " in line)
     ]:
         lines += [
@@ -124,7 +132,7 @@ def _comments(trace: Trace, comments: Iterable[Comment]) -> list[str]:
     for comment in comments:
         place = place_in(trace, comment)
         where = f"step {place}" if place else "an earlier occurrence"
-        lines += [f"{code(comment.author.username)} on {where}, {comment.created_at:%Y-%m-%d %H:%M} UTC:", ""]
+        lines += [f"{code(comment.writer)} on {where}, {comment.created_at:%Y-%m-%d %H:%M} UTC:", ""]
         text = "\n".join(one_line(line, len(line)) for line in comment.text.split("\n"))
         lines += [fence := _fence_for(text, 3), text, fence, ""]
     return ["## Comments", "", *lines] if lines else []

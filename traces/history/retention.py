@@ -1,4 +1,4 @@
-"""Removes old history. What is open, pinned or commented on stays, and so does all that it needs."""
+"""Removes old history. What `spared` names stays, and so do all the files that it needs."""
 
 import logging
 import threading
@@ -11,13 +11,14 @@ from typing import Any
 from django.apps import apps
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Q
 from django.utils import timezone
 
 from agentweb.core.errors import CommandError
 from traces.failures.bundles import announce
-from traces.models import Artifact, Bundle, Comment, EvidenceCapture, Failure, Step, Trace
-from traces.store import files, named_copies
+from traces.history.spared import removable
+from traces.models import Artifact, Bundle, EvidenceCapture, Failure, Step, Trace
+from traces.store import files, named_copies, removals
 from traces.store.batches import rows_of
 from traces.store.gc_lock import UpkeepCode, collecting_lock
 from traces.store.storage import Stored
@@ -42,6 +43,9 @@ class Collected:
     files: int = 0
     bytes_freed: int = 0
     bytes_kept: int = 0
+    # Files that were not stored for this database. They count neither as freed nor as kept.
+    unknown_files: int = 0
+    unknown_bytes: int = 0
 
 
 @dataclass
@@ -57,6 +61,13 @@ class _Ledger:
             held.add(name)
             self.holders[name] += 1
 
+    def size_of(self, names: Iterable[str]) -> int:
+        return sum(self.sizes.get(name, 0) for name in names)
+
+    def held_only_by(self, units: Iterable[Unit]) -> set[str]:
+        among_them = Counter(name for unit in units for name in self.held_by.get(unit, ()))
+        return {name for name, count in among_them.items() if count == self.holders[name]}
+
     def release(self, unit: Unit) -> list[str]:
         """Returns the files that nothing names any more."""
         names = self.held_by.pop(unit, set())
@@ -64,73 +75,102 @@ class _Ledger:
         return [name for name in names if not self.holders[name] and name in self.sizes]
 
 
-def collect(keep_days: float, keep_bytes: int, *, dry_run: bool = False) -> Collected:
+def collect(keep_days: float, keep_bytes: int, *, dry_run: bool = False, unknown: bool = False) -> Collected:
     """First what is too old. Then the oldest of the rest, until the size fits."""
     with collecting_lock(_LOCK_PATIENCE_S):
         began = timezone.now()
-        stored = list(files.listing())
-        ledger = _Ledger({file.name: file.size_on_disk for file in stored})
+        listed = list(files.listing())
+        ledger = _Ledger({file.name: file.size_on_disk for file in listed})
         for unit, name in _named_files():
             ledger.note(unit, name)
+        left_alone = (
+            set() if unknown else files.unknown_among(n for n in ledger.sizes if not ledger.holders[n])
+        )
+        stored = [file for file in listed if file.name not in left_alone]
         doomed = [
             f.name
             for f in stored
             if not ledger.holders[f.name] and f.modified_at < began - UNNAMED_FILES_LAST
         ]
-        result = Collected(bytes_freed=sum(ledger.sizes[name] for name in doomed))
-        copies = {copy.name: copy for copy in named_copies.listing()}
-        total = (
-            sum(file.size_on_disk for file in (*stored, *copies.values())) + Step.objects.count() * _ROW_BYTES
-        )
-        for since, unit in _removable_oldest_first(copies.values()):
-            if since >= began - timedelta(days=keep_days) and total - result.bytes_freed <= keep_bytes:
+        result = Collected(bytes_freed=ledger.size_of(doomed))
+        result.unknown_files, result.unknown_bytes = len(left_alone), ledger.size_of(left_alone)
+
+        copies = list(named_copies.listing())
+        step_counts = Step.objects.values_list("trace").annotate(Count("pk"))
+        own_bytes: Counter[Unit] = Counter({("trace", pk): count * _ROW_BYTES for pk, count in step_counts})
+        own_bytes.update({("copy", copy.name): copy.size_on_disk for copy in copies})
+        total = sum(file.size_on_disk for file in stored) + own_bytes.total()
+        candidates = _removable_oldest_first(copies)
+        freeable = ledger.held_only_by(unit for _, unit in candidates)
+        freeable_bytes = ledger.size_of(freeable) + sum(own_bytes[unit] for _, unit in candidates)
+        staying = total - result.bytes_freed - freeable_bytes
+        # Where no removal can reach the limit, the limit is for the rest alone, which still bounds the disk.
+        limit = keep_bytes + (staying if staying > keep_bytes else 0)
+
+        for since, unit in candidates:
+            is_old = since < began - timedelta(days=keep_days)
+            if not is_old and total - result.bytes_freed <= limit:
                 break
-            kind, key = unit
-            own_bytes = Step.objects.filter(trace_id=key).count() * _ROW_BYTES if kind == "trace" else 0
-            own_bytes += copies[key].size_on_disk if kind == "copy" else 0
-            if dry_run or _remove(unit):
+            helps = own_bytes[unit] or not freeable.isdisjoint(ledger.held_by.get(unit, ()))
+            why = (
+                f"as history is kept for {keep_days:g} days"
+                if is_old
+                else f"to keep history within {keep_bytes >> 20:,} MiB"
+            )
+            if (is_old or helps) and (dry_run or _remove(unit, why)):
                 doomed += (freed := ledger.release(unit))
-                result.bytes_freed += sum(ledger.sizes[name] for name in freed) + own_bytes
-                result.traces += kind == "trace"
-                result.files += kind == "copy"
+                result.bytes_freed += ledger.size_of(freed) + own_bytes[unit]
+                result.traces += unit[0] == "trace"
+                result.files += unit[0] == "copy"
         result.files += len(doomed)
         result.bytes_kept = total - result.bytes_freed
         if not dry_run:
             _delete_unless_in_use_again(set(doomed), stored)
+            removals.forget_old()
             announce()
         return result
 
 
-def _removable() -> QuerySet[Trace]:
-    commented = Comment.objects.filter(step__trace=OuterRef("pk"))
-    pinned = Trace.objects.filter(Q(pk=OuterRef("pk")) | Q(parent=OuterRef("pk")), pinned=True)
-    return Trace.objects.filter(~Exists(commented), ~Exists(pinned), parent=None).exclude(kept_since=None)
-
-
 def _removable_oldest_first(copies: Iterable[Stored]) -> list[tuple[datetime, Unit]]:
-    traces = [(since, ("trace", pk)) for pk, since in _removable().values_list("pk", "kept_since") if since]
+    traces = [(since, ("trace", pk)) for pk, since in removable().values_list("pk", "kept_since") if since]
     loose = Artifact.objects.filter(trace=None).values_list("pk", "created_at")
     captures = EvidenceCapture.objects.filter(pinned=False).values_list("pk", "created_at")
-    others = (("evidence", loose), ("capture", captures), ("copy", [(c.name, c.modified_at) for c in copies]))
+    others = (("artifact", loose), ("capture", captures), ("copy", [(c.name, c.modified_at) for c in copies]))
     return sorted([*traces, *((since, (kind, pk)) for kind, rows in others for pk, since in rows)])
 
 
-def _remove(unit: Unit) -> bool:
-    if unit[0] == "copy":
-        return named_copies.remove(unit[1])
-    if unit[0] == "evidence":
-        return bool(Artifact.objects.filter(pk=unit[1]).delete()[0])
-    if unit[0] == "capture":
-        return bool(EvidenceCapture.objects.filter(pk=unit[1], pinned=False).delete()[0])
+def _remove(unit: Unit, why: str) -> bool:
+    kind, pk = unit
+    if kind == "copy":
+        return named_copies.remove(pk)
+    if kind == "artifact":
+        return bool(Artifact.objects.filter(pk=pk).delete()[0])
+    # Somebody may have pinned it, or taken it up, since it was chosen.
     with transaction.atomic():
-        # Somebody may have pinned it or commented on it since it was chosen.
-        if not _removable().filter(pk=unit[1]).exists():
-            return False
-        failures = set(Bundle.objects.filter(step__trace_id=unit[1]).values_list("failure_id", flat=True))
-        apps.get_model("sessions_app", "Session")._default_manager.filter(trace_id=unit[1]).delete()
-        Trace.objects.filter(pk=unit[1]).delete()
-        Failure.objects.filter(pk__in=failures - {None}, bundles=None, comments=None).delete()
-    return True
+        if kind == "capture":
+            capture = EvidenceCapture.objects.filter(pk=pk, pinned=False)
+            removals.note(capture.values_list("key", flat=True), why)
+            return bool(capture.delete()[0])
+        if trace := removable().filter(pk=pk).first():
+            removals.note(_remove_trace(trace), why)
+        return trace is not None
+
+
+def _remove_trace(trace: Trace) -> list[str]:
+    """Returns the ids that led to it."""
+    sessions = apps.get_model("sessions_app", "Session")._default_manager.filter(trace=trace)
+    traces = Trace.objects.filter(Q(pk=trace.pk) | Q(parent=trace))
+    runs = apps.get_model("sessions_app", "Run")._default_manager.filter(trace__in=traces)
+    bundles = Bundle.objects.filter(step__trace=trace)
+    keys = [key for rows in (traces, runs, bundles) for key in rows.values_list("key", flat=True)]
+    keys += sessions.values_list("pk", flat=True)
+    failures = set(bundles.values_list("failure_id", flat=True)) - {None}
+    sessions.delete()
+    trace.delete()
+    emptied = Failure.objects.filter(pk__in=failures, bundles=None, comments=None)
+    keys += emptied.values_list("key", flat=True)
+    emptied.delete()
+    return keys
 
 
 def _named_files() -> Iterator[tuple[Unit | None, str]]:
@@ -138,7 +178,7 @@ def _named_files() -> Iterator[tuple[Unit | None, str]]:
     way_to_trace = {
         "Step": "trace",
         "Bundle": "step__trace",
-        "Evidence": "trace",
+        "Artifact": "trace",
         "Snapshot": "session__trace",
     }
     for model in apps.get_models():
@@ -146,7 +186,7 @@ def _named_files() -> Iterator[tuple[Unit | None, str]]:
         way = "parent" if model is Trace else way_to_trace.get(model.__name__)
         rows = rows_of(model._default_manager.all(), "pk", way or "pk", *columns) if columns else ()
         for pk, trace_id, *names in rows:
-            own = ("trace" if model is Trace else "evidence", pk)
+            own = ("trace" if model is Trace else "artifact", pk)
             unit = None if way is None else ("trace", trace_id) if trace_id else own
             yield from ((("capture", pk) if model is EvidenceCapture else unit, name) for name in names)
     imported = Step.objects.filter(trace__kind=Trace.Kind.IMPORTED)

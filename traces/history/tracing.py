@@ -14,7 +14,7 @@ from agentweb.core.verdicts import ExitCode, Verdict
 from devices.fleet.phone import Phone
 from devices.logcat.log_tail import LogTail
 from traces.failures import bundles
-from traces.history.archive.writing import store_archive
+from traces.history.archive.writing import Written, store_archive
 from traces.models import Step, Trace, facts_of
 from traces.recording import backlog
 from traces.recording.codes import TraceCode
@@ -62,7 +62,7 @@ def ensure_following(recorder: Recorder, phone: Phone, deadline: Deadline) -> No
             recorder.log = LogTail(phone.link, deadline, required=False)
 
 
-def stop(recorder: Recorder) -> Trace:
+def stop(recorder: Recorder) -> tuple[Trace, Written]:
     """The trace is stopped even if its archive then cannot be written."""
     with recorder.lock:
         trace = recorder.started
@@ -85,9 +85,10 @@ def stop(recorder: Recorder) -> Trace:
     give_up_at = time.monotonic() + _BUNDLES_FINISH_S
     while trace.bundles.filter(is_complete=False).exists() and time.monotonic() < give_up_at:
         time.sleep(0.02)
-    trace.archive_file = store_archive(trace)
+    written = store_archive(trace)
+    trace.archive_file = written.file
     trace.save(update_fields=["archive_file"])
-    return trace
+    return trace, written
 
 
 @contextmanager

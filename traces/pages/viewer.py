@@ -23,12 +23,12 @@ from traces.recording import lookup
 from traces.recording.lookup import Named
 from traces.recording.story import (
     error_of,
+    log_of,
     outcome_of,
     reply_of,
     screen_lines,
     screen_of,
     target_of,
-    text_of,
     toasts_of,
 )
 from traces.store import files
@@ -183,7 +183,7 @@ def _about(trace: Trace, step: Step, bundle: Bundle | None) -> dict[str, Any]:
     if earlier and not old:
         old = earlier.tree_files("after") or earlier.tree_files("before")
     screens = screen_of(old), screen_of(step.tree_files("after"))
-    log = text_of((bundle and bundle.log_file) or step.log_file).split("\n")[-_LOG_LINES - 1 : -1]
+    log = log_of((bundle and bundle.log_file) or step.log_file).split("\n")[-_LOG_LINES - 1 : -1]
     reply = reply_of(step)
     return {
         "step": step,

@@ -10,6 +10,7 @@ from agentweb.core.errors import CommandError
 from agentweb.core.schema import Positional
 from traces.models import Bundle, Failure, Step, Trace
 from traces.recording.codes import TraceCode
+from traces.store import removals
 
 # The fields by which commands name a trace, a step and a page of a list.
 Id = Annotated[str, Field(max_length=500), Positional()]
@@ -61,7 +62,7 @@ def find(given: str) -> Named:
     wanted = {"session_key": key, "kind": Trace.Kind.SESSION} if kind == "s" else {"key": key}
     if kind in ("s", "tr") and (trace := Trace.objects.filter(**wanted).first()):
         return Named(trace, None, place)
-    raise CommandError(
+    raise removals.explain(key, TraceCode.TRACE_NOT_FOUND) or CommandError(
         TraceCode.TRACE_NOT_FOUND,
         f"No trace, session, bundle or failure is named {given[:100]!r}.",
         "Give an id or a link from `agentweb trace list` or `agentweb failure list`.",

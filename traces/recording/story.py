@@ -3,10 +3,10 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
-from agentweb.core.errors import CommandError
+from agentweb.core.errors import Code, CommandError
 from agentweb.core.verdicts import ExitCode
 from devices.fleet.phone import Observation
 from devices.screen import Listing, Screen
@@ -24,13 +24,17 @@ class Story:
     steps: list[Step]
     read: Read = files.get
     bundles: list[Bundle] = field(default_factory=list)
+    # The stored files that were asked for, and are lost.
+    missing: set[str] = field(default_factory=set)
 
     @classmethod
     def of(cls, trace: Trace) -> "Story":
         steps = list(trace.all_steps())
         numbers = (steps[0].number, steps[-1].number) if steps else (0, 0)
         within = Bundle.objects.filter(step__trace_id=trace.root_id, step__number__range=numbers)
-        return cls(trace, steps, bundles=list(within.select_related("step").order_by("pk")))
+        story = cls(trace, steps, bundles=list(within.select_related("step").order_by("pk")))
+        story.read = partial(read_noting, story.missing)
+        return story
 
     def place_of(self, step: Step) -> int:
         return self.trace.place_of(step.number)
@@ -39,6 +43,30 @@ class Story:
         """A step with a bundle says more than a refusal that the agent got past."""
         with_bundle = [bundle.step for bundle in self.bundles if bundle.kind != Bundle.Kind.REQUESTED]
         return next(iter(with_bundle), None) or next(filter(has_failed, self.steps), None)
+
+
+def read_noting(missing: set[str], name: str) -> bytes:
+    try:
+        return files.get(name)
+    except CommandError as fault:
+        if fault.code is Code.FILE_NOT_FOUND:
+            missing.add(name)
+        raise
+
+
+def if_stored(name: str, read: Read = files.get) -> bytes | None:
+    """For what shows a step, which has to do without a file that is lost."""
+    try:
+        return read(name) if name else None
+    except CommandError as fault:
+        if fault.code is not Code.FILE_NOT_FOUND:
+            raise
+        return None
+
+
+def log_of(name: str, read: Read = files.get) -> str:
+    content = if_stored(name, read)
+    return "The log's file is lost.\n" * bool(name) if content is None else content.decode(errors="replace")
 
 
 def has_failed(step: Step) -> bool:

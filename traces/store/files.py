@@ -6,7 +6,8 @@ import io
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, cast
 
@@ -21,6 +22,9 @@ _EXTENSION = re.compile(r"[a-z0-9][a-z0-9-]{0,14}")
 NAME = re.compile(rf"[0-9a-f]{{64}}\.{_EXTENSION.pattern}")
 # Trees shrink twentyfold, and there is one for each snapshot.
 _KEPT_COMPRESSED = (".xml", ".txt")
+
+# What reading a file that was cut short or overwritten may raise.
+DAMAGE = (gzip.BadGzipFile, EOFError, zlib.error)
 
 _storage = cast(ContentStorage, default_storage)
 
@@ -77,8 +81,17 @@ def exists(name: str) -> bool:
 
 
 def get(name: str) -> bytes:
-    with opened(name) as file:
-        return file.read()
+    try:
+        with opened(name) as file:
+            return file.read()
+    except DAMAGE:
+        raise lost(name) from None
+
+
+def lost(name: str) -> CommandError:
+    return CommandError(
+        Code.FILE_NOT_FOUND, f"The stored file {name} is lost or damaged.", "A backup may still have it."
+    )
 
 
 @contextmanager
@@ -102,6 +115,11 @@ def listing() -> Iterator[Stored]:
         name = kept_as if NAME.fullmatch(kept_as) else kept_as.removesuffix(".gz")
         if NAME.fullmatch(name) and _location(name) == file.name:
             yield file._replace(name=name)
+
+
+def unknown_among(names: Iterable[str]) -> set[str]:
+    by_location = {_location(name): name for name in names}
+    return {by_location[location] for location in _storage.unknown_among(set(by_location))}
 
 
 def delete_unless_stored_again(listed: Stored) -> None:

@@ -1,4 +1,4 @@
-"""What `traces.files` needs of Django's storage, and the one for a single machine."""
+"""What `files` needs of Django's storage, and the one for a single machine."""
 
 import os
 from collections.abc import Iterator
@@ -9,8 +9,10 @@ from typing import IO, Any, NamedTuple, Protocol
 
 from django.core.files.base import File
 from django.core.files.storage import FileSystemStorage
+from django.db import Error, connection
 
 from agentweb.core.local_files import writing_whole
+from traces.models import OwnFile
 
 
 class Stored(NamedTuple):
@@ -33,6 +35,9 @@ class ContentStorage(Protocol):
 
     def inventory(self) -> Iterator[Stored]: ...
 
+    def unknown_among(self, names: set[str]) -> set[str]:
+        """Those of the inventory that were not stored for this database."""
+
     def delete_unless_touched(self, name: str, stored_at: datetime) -> None:
         """`stored_at` is what the inventory said, so no two clocks are compared."""
 
@@ -44,6 +49,9 @@ class AtomicFileStorage(FileSystemStorage):
     def _save(self, name: str, content: "File[Any]") -> str:
         with writing_whole(Path(self.path(name))) as file:
             file.writelines(content.chunks(1 << 20))
+        # A step's files are wanted even while the database takes no rows. Once named, they are its own.
+        with suppress(Error), connection.cursor() as cursor:
+            cursor.execute("INSERT OR IGNORE INTO traces_ownfile (name) VALUES (%s)", [name])
         return name
 
     def touch(self, name: str) -> bool:
@@ -59,7 +67,11 @@ class AtomicFileStorage(FileSystemStorage):
             with suppress(FileNotFoundError):
                 yield Stored(name, self.size(name), self.get_modified_time(name))
 
+    def unknown_among(self, names: set[str]) -> set[str]:
+        return names.difference(OwnFile.objects.values_list("name", flat=True))
+
     def delete_unless_touched(self, name: str, stored_at: datetime) -> None:
         with suppress(FileNotFoundError):
             if self.get_modified_time(name) == stored_at:
+                OwnFile.objects.filter(name=name).delete()
                 self.delete(name)

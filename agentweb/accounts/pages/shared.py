@@ -13,7 +13,7 @@ from agentweb.accounts import shares
 from agentweb.accounts.models import Share
 from agentweb.core.permissions import page_for
 from sessions_app.dashboard.review import ask_stored_tree
-from traces.history.exports import STEPS_IN_A_BUNDLE
+from traces.history.archive.bundle_zip import last_steps_of
 from traces.models import Step
 from traces.pages import viewer
 from traces.recording.lookup import Named
@@ -27,11 +27,7 @@ _FILE_COLUMNS = [field.name for field in Step._meta.fields if field.name.endswit
 class Opened:
     def __init__(self, share: Share, secret: str) -> None:
         self.share, self.root = share, f"/shared/{secret}"
-        bundle, trace = share.bundle, share.bundle.trace
-        # Narrowed in memory only. What the session did later is not part of the bundle.
-        trace.last_number = bundle.step.number
-        trace.first_number = max(trace.first_number, trace.last_number - STEPS_IN_A_BUNDLE + 1)
-        self.named = Named(trace, bundle)
+        self.named = Named(last_steps_of(share.bundle), share.bundle)
 
     def context(self, place: int | None) -> dict[str, Any]:
         step = self.share.bundle.step if place is None else viewer.step_at(self.named, place)

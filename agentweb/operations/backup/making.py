@@ -4,12 +4,10 @@ The rows come from one snapshot. A file is stored before the row that names it a
 so the files that are listed afterwards include all that the snapshot names.
 """
 
-import gzip
 import hashlib
 import shutil
 import time
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -132,7 +130,7 @@ def _write_file(members: zipfile.ZipFile, name: str) -> bool:
         try:
             with files.opened(name) as content:
                 shutil.copyfileobj(content, copy)
-        except (gzip.BadGzipFile, EOFError, zlib.error):
+        except files.DAMAGE:
             return False
         except CommandError as fault:
             if fault.code is Code.FILE_NOT_FOUND:

@@ -16,7 +16,10 @@ from traces.store.batches import rows_of
 Model = type[models.Model]
 
 # Stored files are backed up as files. The secret key is in no backup, nor are the sign-ins that it signed.
-_LEFT_OUT = ("operations.storedfile", "operations.block", "server.teamsetting", "sessions.session")
+_LEFT_OUT = (
+    *("operations.storedfile", "operations.block", "traces.ownfile"),
+    *("server.teamsetting", "sessions.session"),
+)
 _BATCH = 500
 
 

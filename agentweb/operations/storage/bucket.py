@@ -11,6 +11,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from agentweb.core.errors import CommandError
 from agentweb.operations.codes import OperationsCode
+from traces.store import files
 
 _CONFIG = Config(
     connect_timeout=3,
@@ -50,7 +51,13 @@ class Bucket:
     def read(self, name: str, position: int, length: int) -> bytes:
         with self._explaining():
             wanted = f"bytes={position}-{position + length - 1}"
-            found = self._client.get_object(Bucket=self._name, Key=self._prefix + name, Range=wanted)
+            try:
+                found = self._client.get_object(Bucket=self._name, Key=self._prefix + name, Range=wanted)
+            except ClientError as fault:
+                # The second means that the object is shorter than it was.
+                if fault.response["Error"].get("Code") in ("NoSuchKey", "InvalidRange"):
+                    raise files.lost(name.rpartition("/")[2]) from None
+                raise
             return bytes(found["Body"].read())
 
     def delete(self, name: str) -> None:

@@ -120,6 +120,10 @@ class SharedStorage(Storage):
     def inventory(self) -> Iterator[Stored]:
         return map(Stored._make, rows_of(StoredFile.objects.all(), "name", "size", "stored_at"))
 
+    def unknown_among(self, names: set[str]) -> set[str]:
+        """The inventory is in the database, so another's objects in the bucket are never seen."""
+        return set()
+
     def delete_unless_touched(self, name: str, stored_at: datetime) -> None:
         # The lock holds back whoever stores it again, until it is gone from both places.
         with transaction.atomic():

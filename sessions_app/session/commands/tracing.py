@@ -9,7 +9,7 @@ from agentweb.core.schema import Done, Flags, Model, quoted, when_present
 from agentweb.core.table import Where, command
 from sessions_app.session.calls import SessionCall, SessionInput
 from traces.history import archive, tracing
-from traces.history.commands.archives import OutputPath
+from traces.history.commands.archives import MissingFiles, OutputPath, missing_files
 from traces.history.commands.reading import TraceEntry, entry_of
 from traces.store import files
 from traces.store.downloads import save_copy
@@ -47,6 +47,8 @@ class Archive(Model):
     """Its name, for `artifact get`."""
     file_name: str
     path: str | None = when_present("Where it is on the server's disk. Only the local owner is told.")
+    missing_files: MissingFiles = missing_files()
+    warning: str | None = when_present("What the archive lacks.")
 
 
 class ArchivedTrace(Archive, TraceEntry):
@@ -62,10 +64,15 @@ class TraceStopped(ArchivedTrace, Done):
 
 def stop_and_archive(call: SessionCall) -> ArchivedTrace:
     call.record_crashes_so_far()
-    trace = tracing.stop(call.session.recorder)
+    trace, written = tracing.stop(call.session.recorder)
     path = files.path_for(call.caller, trace.archive_file)
     return ArchivedTrace(
-        **entry_of(trace), file=trace.archive_file, file_name=trace.key + archive.SUFFIX, path=path
+        **entry_of(trace),
+        file=trace.archive_file,
+        file_name=trace.key + archive.SUFFIX,
+        path=path,
+        missing_files=written.missing_files or None,
+        warning=written.warning,
     )
 
 

@@ -8,7 +8,7 @@ from agentweb.core.table import Where, command
 from sessions_app.session.calls import SessionCall, SessionInput, SessionOrDeviceCall, SessionOrDeviceInput
 from sessions_app.ui.codes import ArtifactCode
 from sessions_app.ui.commands.screenshots import Screenshot, Stored, screenshot
-from traces.history import exports
+from traces.history.archive import bundle_zip
 from traces.models import facts_of
 from traces.store import files
 
@@ -68,11 +68,12 @@ class Bundled(Stored):
 def bundle(call: SessionCall, args: SessionInput) -> Bundled:
     """Gather the screen, its tree, the last steps, the log and the app's build in one zip."""
     made = call.make_bundle()
+    written = bundle_zip.store_bundle(made)
     reply = Bundled(
         session_id=call.session.id,
         bundle_id=made.key,
-        file=exports.store_bundle(made),
-        file_name=exports.bundle_name(made),
+        file=written.file,
+        file_name=bundle_zip.bundle_name(made),
         mismatch=made.mismatch,
         missing=made.missing,
         url=made.url,
@@ -80,5 +81,5 @@ def bundle(call: SessionCall, args: SessionInput) -> Bundled:
     reply.path = files.path_for(call.caller, reply.file)
     notes = [f"No {part}: {why}" for part, why in made.missing.items()]
     notes += ["The screen was changing, so the screenshot and the tree may differ."] * made.mismatch
-    reply.warning = " ".join(notes) or None
+    reply.warning = " ".join(filter(None, [*notes, written.warning])) or None
     return reply

@@ -23,7 +23,7 @@ async function importArchive(file) {
   toast("warn", "Importing…", file.name);
   const path = await upload(file).catch((error) => toastProblem(asRefusal(error)));
   const imported = path && (await runCommand("/trace/import", { path }));
-  if (imported) location.assign(`/traces/${imported.trace_id}/`);
+  if (imported) location.assign(new URL(imported.url).pathname);
 }
 
 addEventListener("input", (event) => {

@@ -33,6 +33,13 @@ def unpack_released_home(folder):
     return json.loads((folder / "answered.json").read_text())
 
 
+def unpack_released_files(folder):
+    """A `home` with accounts, its backup and its exports. Returns what that release answered about them."""
+    with tarfile.open(RELEASED.with_name("files-0.1.0.tar.xz")) as packed:
+        packed.extractall(folder, filter="data")
+    return json.loads((folder / "answered.json").read_text())
+
+
 def assert_holds(got, wanted, where=""):
     """A later release may add fields, and changes none."""
     if isinstance(wanted, dict):

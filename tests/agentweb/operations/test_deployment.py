@@ -10,7 +10,7 @@ import pytest
 
 from devices.virtual import VirtualPhone
 from tests.agentweb.operations.compose import LOOPBACK, PASSWORDS, Stack, compose_config, last_in_dockerfile
-from tests.agentweb.operations.s3 import s3_server
+from tests.agentweb.operations.s3 import BUCKET, s3_server
 from tests.agentweb.operations.support import (
     assert_shows_the_released_home,
     members_of,
@@ -187,6 +187,12 @@ def test_one_persons_history_moves_to_a_team_with_s3(stack, tmp_path):
         again = members_of(moved.cli("backup", "-", text=False).stdout)
         before = members_of(backup)
         assert all(again[name] == before[name] for name in before if name.startswith("files/"))
+
+        lost = next(key for key in s3.objects() if key.endswith(".jpg"))
+        s3.client.delete_object(Bucket=BUCKET, Key=lost)
+        without = moved.cli("backup", str(tmp_path / "without.zip"), "--json")
+        export = moved.call("trace export", id=answered["pages"][0], format="archive")
+        assert json.loads(without.stdout)["left_out"] == export["missing_files"] == [lost.rpartition("/")[2]]
 
         kept = s3.objects()
         assert moved.request("POST", "/api/v1/uploads?name=a", bytes(1000)).code is None

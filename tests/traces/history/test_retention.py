@@ -1,6 +1,8 @@
 import os
+import random
 import time
 
+from tests.agentweb.operations.support import unpack_released_home
 from tests.support.scenes import label, screen
 from tests.traces.support import fail, finished_bundle, get, stored
 
@@ -25,10 +27,8 @@ def test_gc_goes_by_age_then_size_and_keeps_what_is_open_pinned_or_commented_on(
     still_open = failure("open", stays_open=True)
     assert server.cli("trace", "pin", pinned["bundle_id"]).returncode == 0
     server.call("failure comment", id=commented["failure_id"], text="keep this")
-    stray = server.home / "files" / "aa" / f"{'a' * 64}.png"
-    stray.parent.mkdir(exist_ok=True)
-    stray.write_bytes(b"named by no row")
-
+    export = server.call("trace export", id=newest["bundle_id"], format="html")["file"]
+    [stray] = server.home.glob(f"files/*/{export}")
     copies = server.home / "artifacts" / "reliability"
     (copies / "anr-0123").mkdir(parents=True)
     for copy in ("anr-0123/trace_00", "startup.mp4"):
@@ -57,3 +57,60 @@ def test_gc_goes_by_age_then_size_and_keeps_what_is_open_pinned_or_commented_on(
     server.call("trace pin", id=pinned["bundle_id"], remove=True)
     assert server.cli("gc", "--keep-days", "0").stdout.startswith("✓ Removed 1 ")
     assert left() == {"no commented", "no open"}
+
+
+def closed_failure(rig, text, **review):
+    session = rig.server.open_session(rig.serial)
+    bundle = finished_bundle(rig.server, fail(session, f"Unicorn {text}")["url"])["bundle"]
+    session.do("session stop")
+    if review:
+        rig.server.call("failure set", id=bundle["bundle_id"], **review)
+    return bundle
+
+
+def test_gc_spares_what_is_worked_on_and_what_cannot_help_and_a_removed_page_says_so(start_rig):
+    rig = start_rig()
+    server = rig.server
+    server.wait_for_device(rig.serial)
+    rig.phone.show(screen(label("Small")))
+    bundles = {
+        "assigned": closed_failure(rig, "a", assignee="me"),
+        "investigated": closed_failure(rig, "b", status="investigating"),
+        "earlier flaky": closed_failure(rig, "c"),
+        "latest flaky": closed_failure(rig, "c", status="flaky"),
+        "shared": closed_failure(rig, "d"),
+        "fixed": closed_failure(rig, "e", assignee="me", status="fixed"),
+        "untouched": closed_failure(rig, "f"),
+    }
+    server.call("share create", id=bundles["shared"]["bundle_id"])
+    assert server.request("POST", "/api/v1/uploads?name=a", random.Random(1).randbytes(2 << 20)).code is None
+
+    in_vain = server.call("gc", keep_mb=1)
+    assert (in_vain["traces"], "no removal can reach" in in_vain["warning"]) == (0, True)
+
+    server.call("gc", keep_days=0)
+    shown = {name: get(server, "failure show", id=each["bundle_id"]) for name, each in bundles.items()}
+    assert {name for name in shown if shown[name].code} == {"earlier flaky", "fixed", "untouched"}
+    said = f"was removed on {shown['fixed'].error['context']['removed_at'][:10]}"
+    assert (shown["fixed"].code, said in shown["fixed"].error["message"]) == ("ERR_TRACE_NOT_FOUND", True)
+    for kind in ("bundle", "failure", "trace", "session"):
+        page = server.request("GET", f"/{kind}s/{bundles['untouched'][f'{kind}_id']}/")
+        assert (page.status, said in page.text, "kept for 0 days" in page.text) == (410, True, True), kind
+    assert server.request("GET", "/bundles/b-0123456789/").status == 404
+
+
+def test_gc_leaves_the_files_of_a_database_that_was_moved_away(own_rig):
+    server = own_rig.server
+    unpack_released_home(server.home)
+    (server.home / "agentweb.sqlite3").rename(server.home / "damaged.sqlite3")
+    theirs = set(server.home.glob("files/*/*"))
+    server.start().request("POST", "/api/v1/uploads?name=a", b"its own garbage")
+    for file in server.home.glob("files/*/*"):
+        os.utime(file, (0, 0))
+
+    collected = server.call("gc", keep_days=0, keep_mb=0)
+
+    assert (collected["files"], collected["unknown_files"]) == (1, len(theirs))
+    assert set(server.home.glob("files/*/*")) == theirs
+    assert server.call("gc", unknown=True)["files"] == len(theirs)
+    assert list(server.home.glob("files/*/*")) == []

@@ -9,3 +9,12 @@ MANIFEST = "manifest.json"
 EVENTS = "events.ndjson"
 BUNDLES = "agentweb/bundles.json"
 FILES = "agentweb/files/"
+
+# A bundle's zip has these too. Its picture and its log are named after it.
+BUNDLE_VERSION = 1
+BUNDLE = "bundle.json"
+SUMMARY = "summary.md"
+STEPS = "steps.json"
+TREE = "tree.xml"
+PICTURE_END = ".png"
+LOG_END = "_logcat.txt"

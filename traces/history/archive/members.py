@@ -22,12 +22,15 @@ from traces.history.codes import ArchiveCode
 from traces.store.uploads import Uploaded
 
 MAX_MEMBERS = 50_000
-MAX_UNPACKED_BYTES = 2 << 30
+MAX_UNPACKED_BYTES = 4 << 30
+MAX_EVENTS = 100_000
+# Without the elements of snapshots, which are not kept.
 MAX_EVENTS_BYTES = 256 << 20
 MAX_MEMBER_BYTES = max(32 << 20, MAX_DUMP_BYTES)
 MAX_PIXELS = 30_000_000
 # A zip's directory is read whole before its members can be counted. Ours needs 130 bytes for each.
 _MAX_DIRECTORY_BYTES = MAX_MEMBERS * 300
+_FIRST_MEMBERS = (archive.MANIFEST, archive.BUNDLE)
 _DAMAGE = (
     *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
     *(OSError, EOFError, ValueError, OverflowError, NotImplementedError),
@@ -35,7 +38,7 @@ _DAMAGE = (
 
 
 def invalid(
-    why: str, remediation: str = "Give an .aea-trace.zip as `agentweb trace stop` writes it."
+    why: str, remediation: str = "Give an .aea-trace.zip or a bundle's zip, as agentweb writes them."
 ) -> CommandError:
     return CommandError(ArchiveCode.TRACE_INVALID, f"The trace cannot be read: {why}.", remediation)
 
@@ -49,34 +52,53 @@ class Members:
         if sum(size for size, _ in entries.values()) > MAX_UNPACKED_BYTES:
             raise too_large(f"over {MAX_UNPACKED_BYTES >> 30} GiB in it when unpacked")
         # Zipping an unpacked trace again usually puts it inside its folder.
-        manifests = sorted((n for n in entries if PurePosixPath(n).name == archive.MANIFEST), key=len)
-        if not manifests:
-            raise invalid(f"it has no {archive.MANIFEST}")
-        folder = manifests[0].removesuffix(archive.MANIFEST)
+        marks = sorted((n for n in entries if PurePosixPath(n).name in _FIRST_MEMBERS), key=len)
+        if not marks:
+            raise invalid(f"it has no {' or '.join(_FIRST_MEMBERS)}")
+        folder = marks[0].removesuffix(PurePosixPath(marks[0]).name)
         self._entries = {n.removeprefix(folder): e for n, e in entries.items() if n.startswith(folder)}
 
     def __contains__(self, name: str) -> bool:
         return name in self._entries
 
-    def read(self, name: str, limit: int = MAX_MEMBER_BYTES) -> bytes:
+    def find_stored_file(self, name: str, end: str) -> None:
+        """A bundle's own files are at the top of its zip, in members whose names have this end."""
+        for found in [n for n in self._entries if n.endswith(end) and "/" not in n]:
+            self._entries.setdefault(archive.FILES + name, self._entries[found])
+
+    @contextmanager
+    def _opened(self, name: str) -> Iterator[IO[bytes]]:
         if name not in self._entries:
             raise invalid(f"it has no {name}")
-        size, open_member = self._entries[name]
-        if size > limit:
-            raise too_large(f"a member of over {limit >> 20} MiB, {name}")
         try:
-            with open_member() or io.BytesIO() as content:
-                return content.read(size)
+            with self._entries[name][1]() or io.BytesIO() as content:
+                yield content
+        except UnicodeError:
+            raise invalid(f"{name} is not UTF-8", "Save it as UTF-8.") from None
         except _DAMAGE as fault:
             raise invalid(f"{name} is damaged ({fault})", "Copy the file again.") from None
 
-    def text(self, name: str, limit: int = MAX_MEMBER_BYTES) -> str:
+    def read(self, name: str) -> bytes:
+        with self._opened(name) as content:
+            if (size := self._entries[name][0]) > MAX_MEMBER_BYTES:
+                raise too_large(f"a member of over {MAX_MEMBER_BYTES >> 20} MiB, {name}")
+            return content.read(size)
+
+    def lines(self, name: str) -> Iterator[str]:
         """An editor may have saved it again, with a byte order mark or as UTF-16."""
-        content = self.read(name, limit)
-        try:
-            return content.decode(json.detect_encoding(content))
-        except UnicodeError:
-            raise invalid(f"{name} is not UTF-8", "Save it as UTF-8.") from None
+        with self._opened(name) as content:
+            encoding = json.detect_encoding(content.read(4))
+            content.seek(0)
+            text = io.TextIOWrapper(content, encoding)
+            while line := text.readline(MAX_EVENTS_BYTES):
+                if len(line) == MAX_EVENTS_BYTES:
+                    raise too_large(f"a line of over {MAX_EVENTS_BYTES >> 20} MiB, in {name}")
+                yield line
+
+    def text(self, name: str) -> str:
+        if name in self and self._entries[name][0] > MAX_EVENTS_BYTES:
+            raise too_large(f"a member of over {MAX_EVENTS_BYTES >> 20} MiB, {name}")
+        return "".join(self.lines(name))
 
     def stored_file(self, name: str) -> bytes:
         content = self.read(archive.FILES + name)

@@ -1,41 +1,56 @@
-"""From an archive to a story, and from that to rows."""
+"""From a trace's archive, or a bundle's zip, to a story."""
 
 import json
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from django.db import transaction
-from django.utils import timezone
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from agentweb.core.permissions import Caller
 from agentweb.core.redaction import MASK, mask_everything_known, redact_json
-from traces.failures.bundles import announce
 from traces.history import archive
+from traces.history.archive import members as limits
+from traces.history.archive import plain_bundle
 from traces.history.archive.foreign import ForeignSteps
-from traces.history.archive.members import MAX_EVENTS_BYTES, Members, invalid, members_of, too_large
-from traces.history.archive.records import BundleRecord, Event, Manifest
-from traces.history.tracing import verdict_of
+from traces.history.archive.members import Members, invalid, members_of, too_large
+from traces.history.archive.records import (
+    BundleFile,
+    BundleRecord,
+    Event,
+    Manifest,
+    PlainStep,
+    Review,
+    is_whole_snapshot,
+)
 from traces.models import Bundle, Step, Trace
-from traces.recording.recorder import LARGEST_REPLY_IN_A_ROW
 from traces.recording.story import Story
-from traces.store import files
 from traces.store.uploads import open_upload
 
-MAX_STEPS = 100_000
 _MANIFEST, _EVENT, _BUNDLES = TypeAdapter(Manifest), TypeAdapter(Event), TypeAdapter(list[BundleRecord])
+_LONGEST_SUMMARY = 8 << 20
 
 Parsed = TypeVar("Parsed")
 
 
+@dataclass
+class Archive(Story):
+    steps_left_out: int = 0
+    # Only a bundle's zip has one. It is of the only bundle, which is at the last step.
+    review: Review | None = None
+
+
 @contextmanager
-def opened_story(caller: Caller, given: str) -> Iterator[Story]:
+def opened_story(caller: Caller, given: str) -> Iterator[Archive]:
     """Its files can be read until this is left."""
     with open_upload(caller, given, folders=True) as uploaded, members_of(uploaded) as members:
-        yield _read(members)
+        yield _read_bundle(members) if archive.BUNDLE in members else _read_trace(members)
+
+
+def masked_text(text: str) -> str:
+    return mask_everything_known(text)
 
 
 def _json(text: str, place: str) -> Any:
@@ -55,51 +70,104 @@ def _validated(adapter: TypeAdapter[Parsed], value: Any, place: str) -> Parsed:
         raise invalid(f"in {place}, {field} does not fit ({fault['msg'][:200]})") from None
 
 
-def _read_manifest(members: Members) -> Manifest:
-    stated = _json(members.text(archive.MANIFEST), archive.MANIFEST)
-    # Before anything else is checked, since a newer release may have changed any of it.
-    additions = stated.get("agentweb") if isinstance(stated, dict) else None
-    for part, field, known in (
-        (stated, "schema_version", archive.SCHEMA_VERSION),
-        (additions, "version", archive.AGENTWEB_VERSION),
-    ):
-        version = part.get(field) if isinstance(part, dict) else None
-        if isinstance(version, int) and version > known:
-            raise invalid(
-                f"a newer release wrote it, in format {version}, and this one reads up to {known}",
-                "Upgrade agentweb.",
+def _require_known(part: object, field: str, known: int) -> None:
+    """Before anything else is checked, since a newer release may have changed any of it."""
+    version = part.get(field) if isinstance(part, dict) else None
+    if isinstance(version, int) and version > known:
+        raise invalid(
+            f"a newer release wrote it, in format {version}, and this one reads up to {known}",
+            "Upgrade agentweb.",
+        )
+
+
+def _read_trace(members: Members) -> Archive:
+    manifest = _json(members.text(archive.MANIFEST), archive.MANIFEST)
+    additions = manifest.get("agentweb") if isinstance(manifest, dict) else None
+    _require_known(manifest, "schema_version", archive.SCHEMA_VERSION)
+    _require_known(additions, "version", archive.AGENTWEB_VERSION)
+    bundles = _json(members.text(archive.BUNDLES), archive.BUNDLES) if archive.BUNDLES in members else []
+    return _story(members, _validated(_MANIFEST, manifest, archive.MANIFEST), _events(members), bundles)
+
+
+def _read_bundle(members: Members) -> Archive:
+    stated = _json(members.text(archive.BUNDLE), archive.BUNDLE)
+    _require_known(stated, "version", archive.BUNDLE_VERSION)
+    described = _validated(TypeAdapter(BundleFile), stated, archive.BUNDLE)
+    members.find_stored_file(described.screenshot_file or "", archive.PICTURE_END)
+    members.find_stored_file(described.log_file or "", archive.LOG_END)
+    members.find_stored_file(described.tree_file or "", archive.TREE)
+    if "comments" in stated:
+        story = _read_trace(members)
+        story.review = described
+    else:
+        story = _read_plain_bundle(members, described)
+    if [bundle.step.number for bundle in story.bundles] != [len(story.steps)]:
+        raise invalid("it does not have one bundle, at its last step")
+    story.bundles[0].key = described.bundle_id
+    return story
+
+
+def _read_plain_bundle(members: Members, described: BundleFile) -> Archive:
+    listed = _json(members.text(archive.STEPS), archive.STEPS)
+    steps = _validated(TypeAdapter(list[PlainStep]), listed, archive.STEPS)
+    summary = members.text(archive.SUMMARY)[:_LONGEST_SUMMARY]
+    story = _story(
+        members,
+        _validated(_MANIFEST, plain_bundle.manifest(described), archive.BUNDLE),
+        [_validated(_EVENT, each, archive.STEPS) for each in plain_bundle.events(described, steps, summary)],
+        [plain_bundle.bundle_record(described, len(steps))],
+    )
+    story.review = _validated(
+        TypeAdapter(Review), plain_bundle.review(described, steps, summary), archive.SUMMARY
+    )
+    return story
+
+
+def _events(members: Members) -> Iterator[Event]:
+    """One at a time, since the elements of many large snapshots would not fit in memory together."""
+    room = limits.MAX_EVENTS_BYTES
+    for sequence, line in enumerate(filter(str.strip, members.lines(archive.EVENTS)), start=1):
+        place = f"event {sequence} of {archive.EVENTS}"
+        stated = _json(line, place)
+        event = _validated(_EVENT, stated, place)
+        own, request, reply = event.agentweb, event.request, event.response
+        has_tree = own and own.after_dump_file and isinstance(request, dict) and isinstance(reply, dict)
+        if own and has_tree and is_whole_snapshot(own.command, request, reply):
+            reply.pop("elements", None)
+        room -= len(json.dumps(stated))
+        if sequence > limits.MAX_EVENTS or room < 0:
+            raise too_large(
+                f"over {limits.MAX_EVENTS:,} events, or {limits.MAX_EVENTS_BYTES >> 20} MiB of them"
             )
-    return _validated(_MANIFEST, stated, archive.MANIFEST)
+        yield event
 
 
-def _read(members: Members) -> Story:
-    manifest = _read_manifest(members)
+def _story(members: Members, manifest: Manifest, events: Iterable[Event], bundles: object) -> Archive:
     trace = Trace(
         key=manifest.trace_id,
         kind=Trace.Kind.IMPORTED,
-        label=mask_everything_known(manifest.label or "")[:200],
+        label=masked_text(manifest.label or "")[:200],
         session_key=manifest.session_id or "",
-        device_facts=manifest.agentweb.device.model_dump() if manifest.agentweb else {},
         started_at=manifest.started_at,
         stopped_at=manifest.stopped_at,
     )
-    lines = re.findall(r"\S[^\r\n]*", members.text(archive.EVENTS, MAX_EVENTS_BYTES))
-    if len(lines) > MAX_STEPS:
-        raise too_large(f"over {MAX_STEPS:,} events")
-    if manifest.stopped_at and len(lines) < (manifest.event_count or 0):
-        raise invalid(f"it has {len(lines)} of its {manifest.event_count} events", "Copy the file again.")
-    foreign = ForeignSteps()
+    foreign, count = ForeignSteps(), 0
     steps: list[Step] = []
-    for sequence, line in enumerate(lines, start=1):
-        place = f"event {sequence} of {archive.EVENTS}"
-        event = _validated(_EVENT, _json(line, place), place)
+    for event in events:
+        count += 1
         if event.agentweb or event.kind == "daemon_exchange":
             steps.append(_step(event, len(steps) + 1, foreign))
+    if manifest.stopped_at and count < (manifest.event_count or 0):
+        raise invalid(f"it has {count} of its {manifest.event_count} events", "Copy the file again.")
 
     def read(name: str) -> bytes:
         return foreign.made.get(name) or members.stored_file(name)
 
-    return Story(trace, steps, read, _bundles(members, steps))
+    story = Archive(trace, steps, read, _bundles(bundles, steps))
+    if own := manifest.agentweb:
+        trace.device_facts, trace.verdict = own.device.model_dump(), own.verdict
+        story.missing, story.steps_left_out = set(own.missing_files), own.steps_left_out
+    return story
 
 
 def _masked(part: object) -> dict[str, Any]:
@@ -129,44 +197,15 @@ def _step(event: Event, number: int, foreign: ForeignSteps) -> Step:
     )
     if event.agentweb is None:
         foreign.complete(step, reply)
-    elif step.after_dump_file:
-        reply.pop("elements", None)
     return step
 
 
-def _bundles(members: Members, steps: list[Step]) -> list[Bundle]:
-    if archive.BUNDLES not in members:
-        return []
+def _bundles(stated: object, steps: list[Step]) -> list[Bundle]:
     bundles = []
-    for record in _validated(
-        _BUNDLES, _json(members.text(archive.BUNDLES), archive.BUNDLES), archive.BUNDLES
-    ):
+    for record in _validated(_BUNDLES, stated, archive.BUNDLES):
         if record.place > len(steps):
             raise invalid(f"a bundle is of step {record.place}, and it has {len(steps)} steps")
-        columns = record.model_dump(exclude={"place"}, exclude_none=True)
+        columns = record.model_dump(exclude={"place"})
+        columns["app_facts"] = record.app_facts.model_dump(exclude_defaults=True)
         bundles.append(Bundle(step=steps[record.place - 1], is_complete=True, **columns))
     return bundles
-
-
-def save(story: Story) -> Trace:
-    """All of it or nothing. It gets an id of its own, since the one that it had may be in use here."""
-    rows: list[Step | Bundle] = [*story.steps, *story.bundles]
-    names = {name for row in rows for name in row.file_names()}
-    for name in sorted(names):
-        files.put(story.read(name), name.partition(".")[2])
-    for step in story.steps:
-        if len(reply := json.dumps(step.reply)) > LARGEST_REPLY_IN_A_ROW:
-            step.reply, step.reply_file = None, files.put(reply.encode(), "txt")
-    trace = story.trace
-    trace.key, trace.kept_since = Trace().key, timezone.now()
-    trace.stopped_at = trace.stopped_at or (story.steps[-1].finished_at if story.steps else trace.started_at)
-    with transaction.atomic():
-        trace.save()
-        for row in rows:
-            row.trace = trace
-        Step.objects.bulk_create(story.steps, batch_size=500)
-        Bundle.objects.bulk_create(story.bundles, batch_size=500)
-        trace.verdict = verdict_of(trace)
-        trace.save(update_fields=["verdict"])
-    announce()
-    return trace

@@ -3,7 +3,9 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from traces.models import Failure
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -16,10 +18,21 @@ def _short(limit: int) -> AfterValidator:
     return AfterValidator(lambda text: text[:limit].replace("\0", ""))
 
 
+def _first(limit: int) -> BeforeValidator:
+    return BeforeValidator(lambda given: given[:limit] if isinstance(given, list) else given)
+
+
+def is_whole_snapshot(command: object, request: dict[str, Any], reply: dict[str, Any]) -> bool:
+    """Whether the step's tree gives its reply's elements again."""
+    is_part = request.get("mode") == "raw" or request.get("scope") or reply.get("diff")
+    return command == "ui snapshot" and not is_part and isinstance(reply.get("generation"), int)
+
+
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
 Name = Annotated[str, _short(64)]
 Words = Annotated[str, _short(200)]
 Line = Annotated[str, _short(500)]
+Paragraphs = Annotated[str, _short(20_000)]
 Tree = Annotated[str, Field(pattern=r"^([0-9a-f]{64}\.xml)?$")]
 Text = Annotated[str, Field(pattern=r"^([0-9a-f]{64}\.txt)?$")]
 Picture = Annotated[str, Field(pattern=r"^([0-9a-f]{64}\.(jpg|png))?$")]
@@ -41,6 +54,9 @@ class DeviceFacts(Record):
 class TraceAdditions(Record):
     version: int
     device: DeviceFacts = DeviceFacts()
+    verdict: Annotated[str, _short(12)] = ""
+    missing_files: list[Words] = []
+    steps_left_out: int = 0
 
 
 class Manifest(Record):
@@ -62,10 +78,10 @@ class StepAdditions(Record):
     actor_name: Annotated[str, _short(150)] = ""
     in_browser: bool = False
     headline: Line = ""
-    exit_code: Literal[0, 1, 2, 3] = 0
+    exit_code: Literal[0, 1, 2, 3, 124] = 0
     crashed: bool = False
     typed_secret: bool = False
-    touches: Annotated[list[tuple[Pixel, Pixel]], Field(max_length=100)] = []
+    touches: Annotated[list[tuple[Pixel, Pixel]], _first(100)] = []
     before_dump_file: Tree = ""
     before_windows_file: Text = ""
     before_frame_file: Picture = ""
@@ -93,10 +109,12 @@ class Event(Record):
 
 
 class Crash(Record):
+    model_config = ConfigDict(extra="allow")
+
     kind: Name
     package: Words | None = None
-    summary: Line
-    stack: Annotated[list[Line], Field(max_length=1000)] = []
+    summary: Paragraphs
+    stack: list[Paragraphs] = []
 
 
 class AppFacts(Record):
@@ -121,3 +139,61 @@ class BundleRecord(Record):
     log_file: Text = ""
     missing: dict[Name, Line] = {}
     created_at: Moment
+
+
+class FailureRecord(Record):
+    signature: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+    title: Line
+    status: Failure.Status
+    # A user's name.
+    assignee: Annotated[Words | None, BeforeValidator(lambda user: user and str(user))] = None
+    count: Annotated[int, Field(ge=0, lt=2**30)]
+    first_seen: Moment
+
+
+class CommentRecord(Record):
+    author: Annotated[str, Field(min_length=1), _short(150)]
+    text: Paragraphs
+    created_at: Moment
+    # Its step's among those in the zip, from 1. None if that step is not there.
+    place: Annotated[int, Field(ge=1, le=1000)] | None = None
+
+
+class Review(Record):
+    """What the team has made of a bundle."""
+
+    failure: FailureRecord | None = None
+    comments: Annotated[list[CommentRecord], Field(max_length=1000)] = []
+
+
+class App(AppFacts):
+    package: Words | None = None
+
+
+class BundleFile(Review):
+    """The bundle.json of a bundle's zip."""
+
+    bundle_id: Annotated[str, Field(pattern=r"^b-[0-9a-f]{10}$")]
+    trace_id: Name
+    session_id: str
+    step: int
+    kind: Name
+    title: Line
+    created_at: Moment
+    device: DeviceFacts
+    app: App
+    crashes: list[Crash] = []
+    screenshot_file: Picture | None = None
+    tree_file: Tree | None = None
+    log_file: Text | None = None
+    mismatch: bool = False
+    missing: dict[Name, Line] = {}
+
+
+class PlainStep(Record):
+    """An entry of its steps.json."""
+
+    step: int
+    command: Name
+    request: dict[str, Any]
+    reply: dict[str, Any]

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -14,18 +15,23 @@ from agentweb.core.schema import Done, Flags, Input, Positional, when_present
 from agentweb.core.table import Where, command
 from traces.failures import inbox
 from traces.history import archive, exports, markdown
-from traces.history.archive import reading
-from traces.history.archive.writing import store_archive
+from traces.history.archive import bundle_zip, importing, reading
+from traces.history.archive.writing import Written, store_archive
 from traces.history.codes import ArchiveCode
 from traces.history.commands.reading import TraceEntry, entry_of
 from traces.recording import lookup
-from traces.recording.story import Story
+from traces.recording.story import Story, read_noting
 from traces.store import files
 from traces.store.downloads import save_copy
 
 _FORMATS = {"markdown": ".md", "html": ".html", "archive": archive.SUFFIX, "bundle": "_debug.zip"}
 
 OutputPath = Annotated[str | None, SaveAs(), Flags("--output", "-o")]
+MissingFiles = list[str] | None
+
+
+def missing_files() -> Any:
+    return when_present("The stored files that it lacks, since they are lost or too large.")
 
 
 class SourceInput(Input):
@@ -66,6 +72,7 @@ class Exported(Done):
     """Its name, for `artifact get`."""
     file_name: str
     output_path: str | None = when_present("Where it was saved.")
+    missing_files: MissingFiles = missing_files()
 
     def lines(self) -> list[str]:
         if self.output_path:
@@ -91,45 +98,70 @@ def export(call: Call, args: ExportInput) -> Exported:
         )
     comments = inbox.comments_on(named.trace, named.failure) if named else []
     document = None
+    missing: set[str] = set()
+    written = Written()
     if bundle and wanted == "bundle":
-        stem, file = (
-            exports.bundle_name(bundle).removesuffix(_FORMATS[wanted]),
-            exports.store_bundle(bundle, comments),
-        )
+        stem = bundle_zip.bundle_name(bundle).removesuffix(_FORMATS[wanted])
+        written = bundle_zip.store_bundle(bundle, comments)
     elif bundle and wanted == "markdown":
-        stem, document = bundle.key, markdown.summary(bundle, comments)
+        stem, document = bundle.key, markdown.summary(bundle, comments, partial(read_noting, missing))
     elif named and wanted == "archive":
-        stem, file = named.trace.key, store_archive(named.trace)
+        stem, written = named.trace.key, store_archive(named.trace)
     else:
         with story_from(call.caller, args) as story:
-            stem = (bundle or story.trace).key if named else "trace"
+            stem, missing = (bundle or story.trace).key if named else "trace", story.missing
             if wanted == "html":
-                file = files.put(exports.as_html(story, comments, bundle), "html")
+                written.file = files.put(exports.as_html(story, comments, bundle), "html")
             else:
                 document = markdown.report(story, comments)
     if document is not None:
-        file = files.put(document.encode(errors="replace"), "md")
+        written.file = files.put(document.encode(errors="replace"), "md")
+    written.missing_files += sorted(missing)
     name = stem + _FORMATS[wanted]
-    saved = save_copy(call.caller, file, args.output_path, name) if args.output_path else None
     return Exported(
-        path=args.path, format=wanted, markdown=document, file=file, file_name=name, output_path=saved
+        path=args.path,
+        format=wanted,
+        markdown=document,
+        file=written.file,
+        file_name=name,
+        output_path=save_copy(call.caller, written.file, args.output_path, name)
+        if args.output_path
+        else None,
+        missing_files=written.missing_files or None,
+        warning=written.warning,
     )
 
 
 class ImportInput(Input):
     path: Annotated[str, Positional(), Upload(folders=True)]
-    """An .aea-trace.zip of agentweb or android-emu-agent, or the folder that one was unpacked to."""
+    """An .aea-trace.zip of agentweb or android-emu-agent, a bundle's zip, or an unpacked one's folder."""
 
 
 class Imported(TraceEntry, Done):
     step_count: int
+    bundle_id: str | None = when_present("From a bundle's zip: the bundle, which `url` then opens.")
+    failure_id: str | None = when_present("Its failure in the inbox.")
+    missing_files: MissingFiles = missing_files()
 
     def lines(self) -> list[str]:
+        if self.bundle_id:
+            return [
+                f"✓ Imported {self.bundle_id}{f' of {self.failure_id}' * bool(self.failure_id)}: {self.url}"
+            ]
         return [self.line()]
 
 
 @command("trace import", "/trace/import", where=Where.WEB)
 def import_archive(call: Call, args: ImportInput) -> Imported:
-    """Store an archive, so that it can be viewed, compared and commented on."""
+    """Store a trace's archive, or a bundle's zip with its comments and status."""
     with reading.opened_story(call.caller, args.path) as story:
-        return Imported(**entry_of(reading.save(story)), step_count=len(story.steps))
+        saved = importing.save(story)
+    lacking, bundle = Written("", sorted(story.missing), story.steps_left_out), saved.bundle
+    return Imported(
+        **entry_of(saved.trace) | {"url": (bundle or saved.trace).url},
+        step_count=len(story.steps),
+        bundle_id=bundle.key if bundle else None,
+        failure_id=bundle.failure.key if bundle and bundle.failure else None,
+        missing_files=lacking.missing_files or None,
+        warning=" ".join(filter(None, [*saved.notes, lacking.warning])) or None,
+    )

@@ -17,7 +17,7 @@ from traces.history.markdown import step_line
 from traces.models import Step, Trace
 from traces.recording import lookup
 from traces.recording.lookup import Id, Offset, Place
-from traces.recording.story import last_screen_of, outcome_of, reply_of, screen_lines, text_of
+from traces.recording.story import last_screen_of, log_of, outcome_of, reply_of, screen_lines
 from traces.store import files
 
 _LOG_LINES = 40
@@ -169,7 +169,7 @@ def _detail_of(step: Step) -> dict[str, Any]:
     return {
         "reply": reply_of(step),
         "screen": screen_lines(last_screen_of(step)),
-        "log": text_of(step.log_file).split("\n")[-_LOG_LINES - 1 : -1],
+        "log": log_of(step.log_file).split("\n")[-_LOG_LINES - 1 : -1],
         "touches": step.touches,
         **{name: getattr(step, name) or None for name in stored},
     }

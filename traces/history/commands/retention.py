@@ -43,6 +43,8 @@ class CollectInput(Input):
     """Remove what ended longer ago. Without it, AGENTWEB_KEEP_DAYS or 30."""
     keep_mb: Annotated[int, Field(ge=0, lt=2**31)] | None = None
     """Then remove the oldest until this many MiB are left. Without it, AGENTWEB_KEEP_MB or 5120."""
+    unknown: bool = False
+    """Also remove the files that this database never knew, as those of one that was moved away."""
     dry_run: bool = False
     """Only say what would go."""
 
@@ -53,20 +55,29 @@ class Freed(Done):
     files: int
     bytes_freed: int
     bytes_kept: int
+    unknown_files: int
+    """Files that this database never knew. They were left, and are not in `bytes_kept`."""
+    unknown_bytes: int
 
     def lines(self) -> list[str]:
         freed, kept = (f"{count / 2**20:.1f} MiB" for count in (self.bytes_freed, self.bytes_kept))
         verb = "Would remove" if self.dry_run else "✓ Removed"
-        return [f"{verb} {self.traces} sessions or imports and {self.files} files ({freed}), keeping {kept}"]
+        done = f"{verb} {self.traces} sessions or imports and {self.files} files ({freed}), keeping {kept}"
+        unknown = f"{self.unknown_files} files ({self.unknown_bytes / 2**20:.1f} MiB)"
+        left = f"Left {unknown} that this database never knew. If no other needs them, add --unknown."
+        return [done, left] if self.unknown_files else [done]
 
 
 @command("gc", "/gc", where=Where.WEB, role=Role.ADMIN)
 def collect(call: Call, args: CollectInput) -> Freed:
-    """Remove old history now. What is open, pinned or commented on stays."""
+    """Remove old history now. What is open, pinned, commented on, shared or being worked on stays."""
     keep_days = settings.KEEP_DAYS if args.keep_days is None else args.keep_days
     keep_bytes = (settings.KEEP_MB if args.keep_mb is None else args.keep_mb) << 20
-    collected = retention.collect(keep_days, keep_bytes, dry_run=args.dry_run)
+    collected = retention.collect(keep_days, keep_bytes, dry_run=args.dry_run, unknown=args.unknown)
     reply = Freed(dry_run=args.dry_run, **vars(collected))
     if collected.bytes_kept > keep_bytes:
-        reply.warning = "That is over the limit. The rest is open, pinned, commented on, or under a day old."
+        reply.warning = (
+            "That is over the limit, which no removal can reach: too much is open, pinned, commented on, "
+            "shared, being worked on, or an export or upload of the last day."
+        )
     return reply

@@ -9,7 +9,8 @@ from agentweb.core.schema import Done
 from agentweb.core.table import Where, command
 from traces.failures import inbox
 from traces.failures.commands import FailureEntry, NamedInput
-from traces.history import exports, markdown
+from traces.history import markdown
+from traces.history.archive.bundle_zip import bundle_json
 from traces.recording import lookup
 from traces.recording.codes import TraceCode
 
@@ -38,7 +39,7 @@ def show(call: Call, args: NamedInput) -> FailureShown:
     comments = inbox.comments_on(named.trace, named.failure)
     return FailureShown(
         failure=FailureEntry.of(named.failure) if named.failure else None,
-        bundle=exports.bundle_json(named.bundle),
+        bundle=bundle_json(named.bundle),
         comments=[inbox.comment_json(named.trace, comment) for comment in comments],
         summary=markdown.summary(named.bundle, comments),
         url=named.url,

@@ -1,0 +1,126 @@
+"""From an archive that has been read to rows."""
+
+import json
+from dataclasses import dataclass, field
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import F
+from django.db.models.functions import Greatest, Least
+from django.utils import timezone
+
+from agentweb.core.verdicts import Verdict
+from traces.failures import inbox
+from traces.failures.bundles import announce
+from traces.history.archive.reading import Archive, masked_text
+from traces.history.archive.records import CommentRecord, FailureRecord
+from traces.history.tracing import verdict_of
+from traces.models import Bundle, Comment, Failure, Step, Trace
+from traces.recording.recorder import LARGEST_REPLY_IN_A_ROW
+from traces.store import files
+
+
+@dataclass
+class Saved:
+    trace: Trace
+    # The one that a bundle's zip is of.
+    bundle: Bundle | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def save(archive: Archive) -> Saved:
+    """All of it or nothing. The trace gets an id of its own, since the one that it had may be in use here."""
+    bundle = archive.bundles[0] if archive.review else None
+    same = Bundle.objects.filter(key=bundle.key, created_at=bundle.created_at).first() if bundle else None
+    if same:
+        saved = Saved(same.trace, same, ["This bundle was here already, and has gained only new comments."])
+    else:
+        saved = Saved(archive.trace, bundle)
+        _store_files(archive)
+    with transaction.atomic():
+        if not same:
+            if bundle and Bundle.objects.filter(key=bundle.key).exists():
+                bundle.key = Bundle().key
+            if bundle and archive.review and archive.review.failure:
+                bundle.failure = _file_failure(bundle, archive.review.failure, saved.notes)
+            _save_rows(archive)
+        if saved.bundle and archive.review:
+            _add_comments(saved.bundle, archive.review.comments, len(archive.steps))
+    announce()
+    return saved
+
+
+def _store_files(archive: Archive) -> None:
+    rows: list[Step | Bundle] = [*archive.steps, *archive.bundles]
+    for name in sorted({name for row in rows for name in row.file_names()}):
+        files.put(archive.read(name), name.partition(".")[2])
+    for step in archive.steps:
+        if len(reply := json.dumps(step.reply)) > LARGEST_REPLY_IN_A_ROW:
+            step.reply, step.reply_file = None, files.put(reply.encode(), "txt")
+
+
+def _save_rows(archive: Archive) -> None:
+    trace, steps = archive.trace, archive.steps
+    trace.key, trace.kept_since = Trace().key, timezone.now()
+    trace.stopped_at = trace.stopped_at or (steps[-1].finished_at if steps else trace.started_at)
+    trace.save()
+    rows: list[Step | Bundle] = [*steps, *archive.bundles]
+    for row in rows:
+        row.trace = trace
+    Step.objects.bulk_create(steps, batch_size=500)
+    Bundle.objects.bulk_create(archive.bundles, batch_size=500)
+    found = verdict_of(trace)
+    # The steps that are not in the archive may have failed, or may never have been recorded.
+    is_part = archive.steps_left_out or trace.verdict not in ("", Verdict.PASSED)
+    trace.verdict = Verdict.UNDETERMINED if is_part and found is Verdict.PASSED else found
+    trace.save(update_fields=["verdict"])
+
+
+def _file_failure(bundle: Bundle, record: FailureRecord, notes: list[str]) -> Failure:
+    """What this team has decided about a failure stands."""
+    failure, is_new = Failure.objects.get_or_create(
+        signature=record.signature,
+        defaults={
+            "kind": bundle.kind,
+            "app": bundle.app,
+            "title": masked_text(record.title),
+            "first_seen": record.first_seen,
+            "last_seen": bundle.created_at,
+        },
+    )
+    same = Failure.objects.filter(pk=failure.pk)
+    same.update(
+        count=record.count if is_new else F("count") + 1,
+        first_seen=Least("first_seen", record.first_seen),
+        last_seen=Greatest("last_seen", bundle.created_at),
+    )
+    same.filter(status=Failure.Status.NEW, reopened_at=None).update(status=record.status)
+    if record.assignee and not failure.assignee_id:
+        assignee = User.objects.filter(username=record.assignee, is_active=True).first()
+        same.update(assignee=assignee)
+        notes += [] if assignee else [f"It was assigned to {record.assignee!r}, who has no account here."]
+    failure.refresh_from_db()
+    if failure.status != record.status:
+        notes.append(f"It is {record.status} in the zip, and stays {failure.status} here.")
+    return failure
+
+
+def _add_comments(bundle: Bundle, comments: list[CommentRecord], own_place: int) -> None:
+    """One on a step that is not in the zip goes on the bundle's own."""
+
+    def identity(writer: str, comment: Comment | CommentRecord) -> tuple[str, ...]:
+        # The oldest zips give only the minute.
+        return writer, f"{comment.created_at:%F %R}", masked_text(comment.text)
+
+    known = {identity(each.writer, each) for each in inbox.comments_on(bundle.trace, bundle.failure)}
+    for comment in comments:
+        if identity(comment.author, comment) not in known:
+            number = bundle.step.number - own_place + (comment.place or own_place)
+            Comment.objects.create(
+                step=bundle.trace.all_steps().filter(number=number).first() or bundle.step,
+                trace=bundle.trace,
+                failure=bundle.failure,
+                author_name=comment.author,
+                text=masked_text(comment.text),
+                created_at=comment.created_at,
+            )
