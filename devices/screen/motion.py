@@ -6,6 +6,7 @@ from enum import Enum
 from .doubts import STARTING
 from .node import Node
 from .screen import Screen
+from .visibility import visibility
 
 # Android's transitions take up to about this long.
 ANIMATION_S = 0.5
@@ -47,12 +48,13 @@ class Motion:
         self._effect_until = self._moving_until = self._fling_until = self._loading_until = 0.0
         self._restless_until = 0.0
         self._awaits_change = False
-        self.has_unseen_input = False
+        # Whether the device has been looked at since its last input.
+        self.is_up_to_date = False
 
     def expect(self, now: float, *, fling: bool = False) -> None:
         """Something was done to the device."""
         self._stir(now)
-        self.has_unseen_input = True
+        self.is_up_to_date = False
         # A spinner that was turning already is not this input's.
         self._loading_until = 0.0
         if fling:
@@ -61,7 +63,7 @@ class Motion:
     def note(self, screen: Screen, began: float, ended: float) -> Unrest | None:
         places, rows, had_spinner = self._places, self._rows, self._has_spinner
         self._read(screen)
-        self.has_unseen_input = False
+        self.is_up_to_date = True
         may_fling = began < self._fling_until
         self._places_before = places if may_fling or began < self._restless_until else None
         # What a look finds that the one just before it did not may still be sliding in.
@@ -102,7 +104,7 @@ class Motion:
         self._places = frozenset(_place(node) for node in screen.nodes if not node.layer.is_bar)
         self._words = frozenset(hash((node.resource_id, node.text, node.desc)) for node in nodes)
         self._rows = hash(tuple(row.text for node in nodes if node.scrollable for row in node.subtree()))
-        self._has_spinner = any(map(_is_spinner, nodes))
+        self._has_spinner = any(_is_spinner(screen, node) for node in nodes)
 
 
 class _Pages:
@@ -126,7 +128,9 @@ class _Pages:
         if began < self._lag_until:
             others = [self._during_start, *(page for owner, page in self._seen if owner != activity)]
             own = [_likeness(words, page) for owner, page in self._seen if owner == activity]
-            if max(_likeness(words, page) for page in others) >= max([_SAME_PAGE, *own]):
+            if _lacks_focused_tree(screen) or max(_likeness(words, page) for page in others) >= max(
+                [_SAME_PAGE, *own]
+            ):
                 return True
         self._during_start, self._lag_until = frozenset(), 0.0
         if (activity, words) not in self._seen:
@@ -138,12 +142,19 @@ def _place(node: Node) -> int:
     return hash((node.bounds, node.resource_id, node.class_name))
 
 
+def _lacks_focused_tree(screen: Screen) -> bool:
+    """Whether the dump has a tree that no window owns, in place of that of the window with the focus."""
+    focus = screen.windows.focus if screen.windows else None
+    owners = [layer.window for layer in screen.content if layer.nodes]
+    return focus is not None and focus not in owners and None in owners
+
+
 def _likeness(one: Words, other: Words) -> float:
     return len(one & other) / (len(one | other) or 1)
 
 
-def _is_spinner(node: Node) -> bool:
+def _is_spinner(screen: Screen, node: Node) -> bool:
     """A dump does not say whether a progress bar is indeterminate, but a round one nearly always is."""
     if not node.class_name.endswith("ProgressBar"):
         return False
-    return node.visible and node.bounds.width < 2 * node.bounds.height
+    return node.bounds.width < 2 * node.bounds.height and visibility(screen, node).seen is not False

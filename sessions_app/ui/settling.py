@@ -1,8 +1,10 @@
 """Tells when a screen has stopped changing."""
 
 import time
+from contextlib import suppress
 from itertools import count
 
+from agentweb.core.errors import CommandError
 from devices.fleet.calls import POLL_S
 from devices.fleet.phone import Observation
 from devices.screen import Screen
@@ -28,6 +30,14 @@ def steady_look(call: SessionCall, timeout_s: float = START_S, *, may_move: bool
             break
         pause_between_looks(call, call.phone.motion.provable_at)
     return seen
+
+
+def look_before_leaving(call: SessionCall, timeout_s: float = 0) -> None:
+    """The tree of a page that is left lingers, and can be told from the next only if it was seen."""
+    if not call.phone.motion.is_up_to_date:
+        # Leaving may be the very way out of a screen that cannot be read.
+        with suppress(CommandError):
+            steady_look(call, timeout_s, may_move=True)
 
 
 def wait_until_still(

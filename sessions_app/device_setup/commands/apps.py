@@ -24,7 +24,7 @@ from sessions_app.device_setup.activities import (
 from sessions_app.session.calls import SessionCall, SessionInput, SessionOrDeviceInput
 from sessions_app.session.device_calls import ChangingCall
 from sessions_app.ui.actions import Acted, ActionInput, finish, look_if_settling
-from sessions_app.ui.settling import START_S
+from sessions_app.ui.settling import START_S, look_before_leaving
 
 _CLASS = re.compile(r"\.?[\w$]+(\.[\w$]+)*")
 _VANISH_S = 3.0
@@ -72,6 +72,7 @@ def launch(call: ChangingCall, args: LaunchInput) -> Launched:
     intent = icon_intent(component) if is_the_icons else [CLEAR_TOP, "-n", component]
     if call.has_session:
         call.session.packages.add(args.package)
+        look_before_leaving(call)
     started = start_activity(call, intent, component, _NAME_AN_ACTIVITY, wait_debugger=args.wait_debugger)
     reply = Launched(
         did=f"launched {component}",

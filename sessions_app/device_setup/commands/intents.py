@@ -14,6 +14,7 @@ from sessions_app.device_setup.activities import CLEAR_TOP, confirm_in_front, is
 from sessions_app.device_setup.codes import SetupCode
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui.actions import Acted, ActionInput, finish, look_if_settling
+from sessions_app.ui.settling import look_before_leaving
 
 _URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:[^\s\0]+")
 _MAX_URI = 8000
@@ -90,6 +91,7 @@ def _open(call: SessionCall, args: StartInput, words: list[str], what: str, repl
     expected = _resolve(call, words)[0]
     call.session.packages.update([expected.partition("/")[0]] if expected else [])
     before = look_if_settling(call, args)
+    look_before_leaving(call)
     remediation = "`agentweb app resolve-intent` shows what handles it. The activity must be exported."
     started = start_activity(call, words, what, remediation, wait_debugger=args.wait_debugger)
     reply.opened = started.component or expected

@@ -12,7 +12,7 @@ from devices.fleet.phone import unreadable
 from devices.screen import Screen
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui.actions import Acted, ActionInput, finish, look_if_settling
-from sessions_app.ui.settling import steady_look
+from sessions_app.ui.settling import START_S, look_before_leaving, steady_look
 from traces.recording.recorder import KeptIf
 
 _KEYBOARD_CLOSE_S = 2.0
@@ -23,9 +23,8 @@ NAMED_KEY = KeptIf(r"(?i)(\w+\+)*[a-z_]*[a-z]{2}")
 def _press(call: SessionCall, args: ActionInput, name: str) -> Acted:
     key_code, meta_state = parse_key(name)
     before = look_if_settling(call, args)
-    if key_code == KEY_CODES["back"] and call.phone.motion.has_unseen_input:
-        # The tree of the page that is left lingers, and can be told from the next only if it was seen.
-        steady_look(call, may_move=True)
+    if key_code == KEY_CODES["back"]:
+        look_before_leaving(call, START_S)
     gestures.press(call, key_code, meta_state)
     shown = name if re.fullmatch(NAMED_KEY.pattern, name) else "a key"
     return finish(call, args, Acted(did=f"pressed {shown}"), before)

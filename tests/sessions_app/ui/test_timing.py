@@ -56,8 +56,18 @@ def test_a_start_that_outlasts_settling_is_named(session, phone, monkeypatch):
     assert "unsettled: an activity is starting" in text
 
 
+def test_the_tree_of_a_page_that_was_never_seen_is_not_taken_for_the_next(session, phone, monkeypatch):
+    monkeypatch.setattr(transitions, "TREE_LAG_MS", (450, 450))
+    phone.launch(SHOP, ".AccountActivity")
+    phone.take_time(1)
+
+    session.do("app deeplink", uri="shop://cart")
+
+    assert "Sign out" not in session.text("ui snapshot")
+
+
 def test_seeded_timings_give_no_early_settle_wrong_tap_or_false_verdict(rig):
-    # Each errand once, and before the judges in turn. `agentweb bench timing` runs thousands.
+    # Each errand once, and before the judges in turn. `scripts/bench timing` runs thousands.
     seeds = [number + len(ERRANDS) * number for number in range(len(ERRANDS))]
 
     counts, misses = run_trials(rig.adb, rig.server, seeds, phones=5)
@@ -81,7 +91,7 @@ def test_scroll_to_leaves_no_fling_to_skip_a_row(session, phone):
     phone.launch(SHOP, ".CatalogActivity")
     phone.take_time(1)
 
-    # The first row below the screen, which the longest of swipes takes to the very top.
+    # This swipe takes the row to near the top, and a fling would take it further.
     assert session.do("action scroll-to", ref="text:Plum Camera", distance=0.95)["swipes"] == 1
 
 
