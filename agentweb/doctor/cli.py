@@ -3,8 +3,9 @@
 import json
 import os
 import zipfile
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,39 +24,59 @@ if TYPE_CHECKING:
     from devices.adb.link import AdbLink
 
 
+@dataclass
+class _Request:
+    serial: str | None
+    save_as: str | None
+    tries_input: bool
+    # Filled in when input was tried.
+    report: str = ""
+
+
 @local(
     "doctor",
     option("--device -d", "str", "Check what agentweb assumes of this device. It is harmless.", "serial"),
+    option("--input", "set", "With --device: also tap, type and swipe in Settings, and print a bug report."),
     option("--save", "str", "With --device: save its raw outputs, without identifiers, as this zip."),
 )
 def run(fields: Fields) -> int:
     """Check adb, the devices, the SDK and agentweb's state, and say how to fix what is wrong."""
-    serial, save_as = fields.get("serial"), fields.get("save")
-    if save_as is not None and not serial:
-        raise UsageError("--save needs --device.", "doctor")
+    serial = fields.get("serial")
+    for name in ("save", "input"):
+        if fields.get(name) not in (None, False) and not serial:
+            raise UsageError(f"--{name} needs --device.", "doctor")
+    request = _Request(serial, fields.get("save"), bool(fields.get("input")))
     findings = []
-    for finding in _findings(serial, save_as):
-        findings.append(finding)
-        if not fields.get("json"):
-            printing.write(finding.text())
+    # Closed also on Ctrl-C, so that the device is put back while its adb server still runs.
+    with closing(_findings(request)) as found:
+        for finding in found:
+            findings.append(finding)
+            if not fields.get("json"):
+                printing.write(finding.text())
     problems = sum(finding.level == "problem" for finding in findings)
     warnings = sum(finding.level == "warning" for finding in findings)
     result = {"status": "done", "healthy": not problems, "findings": [asdict(each) for each in findings]}
-    printing.write_result(fields, result, f"Problems: {problems}. Warnings: {warnings}.")
+    summary = f"Problems: {problems}. Warnings: {warnings}."
+    if request.report:
+        result["report"] = request.report
+        summary += f"\n\nFor a bug report, without the serial or any text from the screen:\n{request.report}"
+    printing.write_result(fields, result, summary)
     return ExitCode.FAILED if problems else ExitCode.DONE
 
 
-def _findings(serial: str | None, save_as: str | None) -> Iterator[Finding]:
+def _findings(request: _Request) -> Generator[Finding, None, None]:
+    serial = request.serial
     if (url := os.environ.get("AGENTWEB_URL")) and not serial:
         yield from host.remote_server(url)
         return
     if not serial:
         for check in (host.disk, host.database, host.server, host.emulators, host.mirror):
             yield from check()
-    yield from _through_adb(serial, save_as)
+    yield from _through_adb(request)
 
 
-def _through_adb(serial: str | None, save_as: str | None) -> Iterator[Finding]:
+def _through_adb(request: _Request) -> Iterator[Finding]:
+    serial = request.serial
     port = os.environ.get("ANDROID_ADB_SERVER_PORT", "5037")
     # adbutils cannot even be imported with such a value.
     if not (port.isascii() and port.isdecimal() and 0 < int(port) < 65536):
@@ -78,7 +99,7 @@ def _through_adb(serial: str | None, save_as: str | None) -> Iterator[Finding]:
             yield from adb.devices(attached)
         elif named := [link for link in attached if link.serial == serial]:
             yield from adb.devices(named)
-            yield from _examine(named[0], save_as) if named[0].state == "device" else ()
+            yield from _examine(named[0], request) if named[0].state == "device" else ()
         else:
             others = ", ".join(link.serial for link in attached)
             fix = (
@@ -89,16 +110,26 @@ def _through_adb(serial: str | None, save_as: str | None) -> Iterator[Finding]:
         server.stop_if_ours()
 
 
-def _examine(link: "AdbLink", save_as: str | None) -> Iterator[Finding]:
+def _examine(link: "AdbLink", request: _Request) -> Iterator[Finding]:
     from agentweb.doctor.anonymous import Anonymiser
     from agentweb.doctor.assumptions import CHECKS
     from agentweb.doctor.examination import Examination, examine
+    from agentweb.doctor.inputs import try_input
+    from agentweb.doctor.report import bug_report
 
     device, findings = Examination(link), []
     for finding in examine(device, CHECKS):
         findings.append(finding)
         yield finding
-    if save_as is not None:
+    if request.tries_input:
+        tried = []
+        with closing(try_input(device)) as found:
+            for finding in found:
+                tried.append(finding)
+                yield finding
+        request.report = bug_report(device, findings, tried)
+        findings += tried
+    if (save_as := request.save_as) is not None:
         anonymiser = Anonymiser(device)
         contents = {f"{name}.txt": anonymiser.output(name, text) for name, text in device.outputs.items()}
         report = [

@@ -1,15 +1,21 @@
 """Touches and keys, as calls to the automation server."""
 
+from __future__ import annotations
+
 import time
+from typing import TYPE_CHECKING
 
 from agentweb.core.errors import Code, CommandError
 from devices.adb.internals import wire_selector
-from devices.fleet.calls import DeviceCall
+
+# `doctor` reads the length of a step without Django.
+if TYPE_CHECKING:
+    from devices.fleet.calls import DeviceCall
 
 Position = tuple[int, int]
 
 # The server moves a finger once per step. It sleeps for 5 ms, but first waits for the app's next frame.
-_STEP_MS = 16
+STEP_MS = 16
 # Android takes a finger's speed from its last 100 ms, and a step is only half as long at 120 Hz.
 _SCROLL_LEG_MS = 210
 _DOUBLE_TAP_HOLD_MS = 40
@@ -72,7 +78,7 @@ def press(call: DeviceCall, key_code: int, meta_state: int = 0) -> None:
 
 
 def _steps(duration_ms: int) -> int:
-    return max(2, round(duration_ms / _STEP_MS))
+    return max(2, round(duration_ms / STEP_MS))
 
 
 def _inject(call: DeviceCall, what: str, method: str, *params: object) -> None:
