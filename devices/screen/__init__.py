@@ -5,6 +5,7 @@ from .diffing import Diff, diff
 from .doubts import Unreliable
 from .dump import DUMP_DEPTH, MAX_DUMP_BYTES, MAX_NODES
 from .elements import Element
+from .fields import field_of, opened_field
 from .geometry import Rect
 from .hit_testing import (
     Aim,
@@ -58,11 +59,13 @@ __all__ = [
     "compare_typed",
     "content_of",
     "diff",
+    "field_of",
     "find_all",
     "find_twins",
     "free_area",
     "is_hittable",
     "node_at",
+    "opened_field",
     "out_of_reach",
     "parse_target",
     "point_within",

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from agentweb.core.errors import Code, CommandError
 
+from .fields import field_of, way_into
 from .hit_testing import out_of_reach
 from .identity import sight, sight_ref
 from .listing import Listing
@@ -45,7 +46,7 @@ def resolve(
             if matches := _narrow(screen, find_all(screen, alternative), purpose):
                 if len(matches) > 1:
                     raise _ambiguous(screen, alternative, matches, origins)
-                node = _fit_for(purpose, matches[0])
+                node = _fit_for(screen, purpose, matches[0])
                 return Resolved(node, None, alternative.source, emoji_caveat(alternative, matches[0]))
             continue
         try:
@@ -53,12 +54,12 @@ def resolve(
         except CommandError as error:
             ref_errors.append(error)
         else:
-            return Resolved(_fit_for(purpose, node), None, alternative.source, warning)
+            return Resolved(_fit_for(screen, purpose, node), None, alternative.source, warning)
     # A match that is covered is still the best answer: the refusal to touch it then names its cover.
     for selector in (each for each in target.alternatives if isinstance(each, Selector)):
         if not selector.get("nth") and (covered := find_all(screen, selector, hidden=True)):
             if len(covered) == 1:
-                return Resolved(_fit_for(purpose, covered[0]), None, selector.source)
+                return Resolved(_fit_for(screen, purpose, covered[0]), None, selector.source)
             raise out_of_reach(covered[0], visibility(screen, covered[0]))
     raise ref_errors[0] if ref_errors else explain_miss(screen, _not_found(screen, target, origins))
 
@@ -110,10 +111,13 @@ def _resolve_ref(
     if successor and purpose == "read":
         return successor, f"{ref} was {was.describe()}, but {why}."
     if node is None:
+        # A new ref is no help where rows keep changing their looks, or cannot be pictured.
+        in_place = sight(origin.screen, was, screen).node if origin.twin_guard else None
+        selectors = suggest_selectors(screen, in_place, limit=1) if in_place else []
         stale = CommandError(
             Code.STALE_REF,
             f"{ref} was {was.describe()}, but {screen.doubt or why}.",
-            _NEW_SNAPSHOT,
+            _NEW_SNAPSHOT + "".join(f" Whatever is in its place now is {each}" for each in selectors),
             ref=str(ref),
             ref_generation=ref.generation,
             current_generation=current,
@@ -137,7 +141,7 @@ def _narrow(screen: Screen, matches: list[Node], purpose: Purpose) -> list[Node]
         return matches
     matches = [node for node in matches if not _is_shut_off(states[node])] or matches
     if purpose == "edit":
-        return list(dict.fromkeys(filter(None, map(_field_of, matches)))) or matches
+        return list(dict.fromkeys(filter(None, map(field_of, matches)))) or matches
     if purpose == "scroll":
         return [node for node in matches if node.is_collection] or matches
     return matches
@@ -150,26 +154,15 @@ def _is_shut_off(found: Visibility) -> bool:
     return not found.reachable and found.state is not State.DOUBTFUL
 
 
-def _field_of(node: Node) -> Node | None:
-    """The field that `node` is, is inside, wraps, or is the caption of."""
-    if field := next((around for around in (node, *node.ancestors()) if around.editable), None):
-        return field
-    fields = [inner for inner in node.subtree() if inner.editable and inner.visible]
-    if not fields and not node.tappable:
-        labels = node.layer.labels
-        fields = [n for n in node.layer.touch_takers if n.editable and labels.of(n).source is node]
-    return fields[0] if len(fields) == 1 else None
-
-
-def _fit_for(purpose: Purpose, node: Node) -> Node:
+def _fit_for(screen: Screen, purpose: Purpose, node: Node) -> Node:
     if purpose != "edit":
         return node
-    if field := _field_of(node):
-        return field
+    if taker := way_into(screen, node):
+        return taker
     raise CommandError(
         Code.BLOCKED_INPUT,
-        f"Cannot type into {node.describe()}: it is not a text field.",
-        "Name a textfield from `ui snapshot`. For a custom input, tap it and use `action type`.",
+        f"Cannot type into {node.describe()}: it is not a text field, and does not look like one.",
+        "Name a textfield from `ui snapshot`. If this opens one, tap it and use `action type`.",
         reason="not_editable",
         element=node.describe(),
     )

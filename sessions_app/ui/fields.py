@@ -11,12 +11,14 @@ from devices.adb.keycodes import KEY_CODES, META_STATES
 from devices.control import gestures
 from devices.control.gestures import Position
 from devices.fleet.phone import Observation
-from devices.screen import Node, Screen, aim, compare_typed, relocate
+from devices.screen import Node, Screen, aim, compare_typed, field_of, opened_field, relocate
 from sessions_app.session.calls import SessionCall
 from sessions_app.ui.actions import AimedInput, reach_target
 from sessions_app.ui.targeting import Reached
 
 _FOCUS_S = 2.0
+# The time that an activity takes to start does not count, up to this much in all.
+_OPENING_S = 8.0
 _READ_BACK_S = 1.5
 # An app that rewrites the text is given this long to finish.
 _REWRITE_S = 0.15
@@ -29,12 +31,15 @@ class Focused:
     before: Observation
     reached: Reached | None
     touches: list[Position]
+    # Whether the target only led to this field.
+    is_opened: bool = False
 
     @property
     def name(self) -> str:
         """Without its content, which may have been typed."""
         label = self.node.hint or self.node.desc or self.node.resource_id.rpartition("/")[2]
-        return f"field {quoted(label[:80])}" if label else "the field"
+        name = f"field {quoted(label[:80])}" if label else "the field"
+        return f"{name}, which the tap opened" if self.is_opened else name
 
 
 @dataclass(frozen=True)
@@ -51,24 +56,38 @@ def focus(call: SessionCall, args: AimedInput, target: str | None) -> Focused:
     reached = reach_target(call, args, target, "edit")
     screen = reached.seen.screen
     # Without a node the target is a point, and the field is the one that is there.
-    wanted = reached.node or next(
+    touched = reached.node or next(
         (n for n in screen.nodes if n.editable and n.bounds.holds(*reached.point)), None
     )
-    if wanted is None:
+    if touched is None:
         raise _no_field(f"There is no text field at {reached.describe()}.")
-    if screen.focused_field is wanted:
+    wanted = field_of(touched)
+    if wanted and screen.focused_field is wanted:
         return Focused(wanted, screen, reached.seen, reached, [])
     gestures.tap(call, reached.point)
-    for _ in call.polls(_FOCUS_S):
+    calm_since = time.monotonic()
+    for _ in call.polls(_OPENING_S):
         now = call.observe().screen
         field = now.focused_field
-        if field and relocate(screen, wanted, now, after_input=True) is field:
+        if (
+            field
+            and wanted
+            and not now.unreliable
+            and relocate(screen, wanted, now, after_input=True) is field
+        ):
             return Focused(field, now, reached.seen, reached, [reached.point])
-    instead = f" {field.describe()} has it." if field else ""
+        if opened := opened_field(screen, wanted or touched, now):
+            return Focused(opened, now, reached.seen, reached, [reached.point], is_opened=True)
+        if now.unreliable:
+            calm_since = time.monotonic()
+        elif time.monotonic() - calm_since > _FOCUS_S:
+            break
+    outcome = "did not take the focus" if wanted else "opened no field that could be meant"
+    instead = f" {field.describe()} has the focus." if field else ""
     raise CommandError(
         Code.ACTION_FAILED,
-        f"{wanted.describe()} was tapped and did not take the focus, so no text was sent.{instead}",
-        "Take a snapshot. If the tap opened another field, use `action type`.",
+        f"{(wanted or touched).describe()} was tapped and {outcome}, so no text was sent.{instead}",
+        "Take a snapshot to see what the tap did, and name the field from it.",
     )
 
 
