@@ -69,6 +69,8 @@ class Snapshot(models.Model):
     shown = models.CharField(max_length=10, choices=Shown)
     dump_file = models.CharField(max_length=80)
     windows_file = models.CharField(max_length=80)
+    # Only for a screen with identical rows, and only if it cannot show a secret.
+    picture_file = models.CharField(max_length=80, blank=True, db_default="")
     # The command that gave it out, and its exact reply. Both are filled in just after that is sent.
     command = models.CharField(max_length=64, blank=True)
     reply_file = models.CharField(max_length=80, blank=True)

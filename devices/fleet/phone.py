@@ -66,6 +66,7 @@ class Phone:
         self.stalls = Stalls(self._packages_on_screen)
         self.last_look_began = 0.0
         self.motion = Motion()
+        self.swipes = 0
         # Set by every input, so that a mirror of a still screen looks again at once.
         self.stirred = threading.Event()
         self.before_shut_down: list[Callable[[], None]] = []
@@ -92,6 +93,10 @@ class Phone:
         if unrest is Unrest.STARTING and not seen.screen.unreliable:
             return replace(seen, screen=seen.screen.marked_unreliable(STARTING), unrest=unrest)
         return replace(seen, unrest=unrest) if unrest else seen
+
+    def note_swipe(self) -> None:
+        """For any stroke that may scroll, whoever sends it: identical rows move without a sign."""
+        self.swipes += 1
 
     def expect_motion(self, *, fling: bool = False) -> None:
         self.motion.expect(time.monotonic(), fling=fling)

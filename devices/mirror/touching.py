@@ -47,6 +47,8 @@ def touch(call: PersonCall, hand: Hand, start: Position, seen: Geometry) -> Stro
                 require_geometry(call.feed.display.latest, seen)
                 hand.touch(Motion.MOVE, to, seen)
                 at, moved = to, moved or math.dist(start, to) > _SLOP
+                if moved:
+                    call.phone.note_swipe()
         wait([display], max(0.0, landed + _CONFIRM_S - time.monotonic()))
         require_geometry(call.feed.display.latest, seen)
         hand.touch(Motion.UP, at, seen)

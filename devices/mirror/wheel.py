@@ -18,6 +18,7 @@ _REST_S = 0.06
 
 def scroll(call: PersonCall, hand: Hand, at: Position, first: Position, seen: Geometry) -> None:
     require_geometry(call.feed.display.read(), seen)
+    call.phone.note_swipe()
     if isinstance(hand, ScrcpyHand):
         for step in _steps(call, first):
             hand.scroll(at, step, seen)

@@ -129,7 +129,8 @@ class Player:
         try:
             turn.take()
             mode: Mode = "full" if origin[2] == "full" else "compact"
-            listing = self.session.generations.add(Observation.of(dump, window_text), mode, shown=Shown.PART)
+            recorded = Observation.of(dump, window_text)
+            listing = self.session.generations.add(recorded, mode, shown=Shown.PART, is_live=False)
         finally:
             turn.leave()
         return f"^g{listing.generation}a{ref[2]}"

@@ -2,12 +2,16 @@
 
 from collections import OrderedDict, deque
 from collections.abc import Iterator, Mapping
+from functools import partial
 
+from agentweb.core.calls import Deadline
 from agentweb.core.database import insert
+from agentweb.core.errors import CommandError
 from agentweb.core.redaction import MASK
-from devices.fleet.phone import Observation
-from devices.screen import Listing, Mode
+from devices.fleet.phone import Observation, Phone
+from devices.screen import Listing, Mode, Screen, TwinGuard, find_twins
 from sessions_app.models import Shown, Snapshot
+from traces.recording.frames import grab_frame
 from traces.recording.recorder import Recorder
 from traces.store import files
 
@@ -16,12 +20,14 @@ WHOLE_SNAPSHOTS_KEPT = 3
 _IN_MEMORY = 4
 _UNMASKED_IN_MEMORY = 64
 _AWAITING_REPLY = 64
+_PICTURE_S = 5.0
 
 
 class Generations(Mapping[int, Listing]):
     """Used only by the thread that has the device's turn."""
 
-    def __init__(self, session_id: str, recorder: Recorder) -> None:
+    def __init__(self, session_id: str, recorder: Recorder, phone: Phone) -> None:
+        self._phone = phone
         self._session_id = session_id
         self._recorder = recorder
         self._rows = Snapshot.objects.filter(session_id=session_id)
@@ -31,18 +37,27 @@ class Generations(Mapping[int, Listing]):
         self._whole = deque(reversed(whole), maxlen=WHOLE_SNAPSHOTS_KEPT)
         self._last_shown = numbers.exclude(shown=Shown.PART).first() or 0
         self._loaded: OrderedDict[int, Listing] = OrderedDict()
-        self._swiped_after = 0
+        self._swiped_after, self._swipes_noted = 0, phone.swipes
+        self._last_before_restart = self.current
+        self._unstored_pictures: dict[int, bytes] = {}
         self._origins: dict[int, list[str]] = {}
         # A masked tree could make a ref's element seem gone, so refs are never resolved through one.
         self._unmasked: dict[int, tuple[str, str]] = {}
         # The ids of the rows whose reply is not yet kept. The thread that has sent it takes its own.
         self.awaiting_reply: dict[int, int] = {}
 
-    def add(self, seen: Observation, mode: Mode = "compact", *, shown: Shown) -> Listing:
+    def add(
+        self, seen: Observation, mode: Mode = "compact", *, shown: Shown, is_live: bool = True
+    ) -> Listing:
+        """`is_live` is false for a screen from a recording, of which no picture can be taken."""
+        self._note_swipes()
         # A number is never used again, since an insert that fails may yet have gone through.
         self._last_tried += 1
         listing = Listing(seen.screen, self._last_tried, mode)
         stored = self._recorder.keep_tree(seen)
+        picture_file = ""
+        if is_live and find_twins(seen.screen):
+            picture_file = self._guard_twins(listing, was_masked=stored.was_masked)
         row = Snapshot(
             session_id=self._session_id,
             generation=listing.generation,
@@ -50,6 +65,7 @@ class Generations(Mapping[int, Listing]):
             shown=shown,
             dump_file=stored.dump_file,
             windows_file=stored.windows_file,
+            picture_file=picture_file,
         )
         insert(row)
         self.current = listing.generation
@@ -71,12 +87,35 @@ class Generations(Mapping[int, Listing]):
     def refs_for(self, seen: Observation) -> Listing:
         """Refs for a few elements of this screen: the latest generation's, unless the screen has changed."""
         latest = self.latest()
-        is_current = latest and latest.screen is seen.screen and not latest.swiped_since
+        # Identical rows may have moved although the tree is the same.
+        is_current = (
+            latest and latest.screen is seen.screen and not (latest.swiped_since or latest.twin_guard)
+        )
         return latest if latest and is_current else self.add(seen, shown=Shown.PART)
 
-    def note_swipe(self) -> None:
-        """From now on, a place among identical rows proves nothing for the refs given so far."""
-        self._swiped_after = self.current
+    def _guard_twins(self, listing: Listing, *, was_masked: bool) -> str:
+        """Returns the picture's file. One that may show a secret stays in memory, and has none."""
+        picture = self._take_picture(listing.screen)
+        listing.twin_guard = TwinGuard(listing.screen, picture, partial(self._take_picture, listing.screen))
+        if picture is None:
+            return ""
+        if not (was_masked or self._recorder.secrets or any(node.password for node in listing.screen.nodes)):
+            return files.put(picture, "jpg")
+        self._unstored_pictures[listing.generation] = picture
+        if len(self._unstored_pictures) > _UNMASKED_IN_MEMORY:
+            del self._unstored_pictures[min(self._unstored_pictures)]
+        return ""
+
+    def _take_picture(self, screen: Screen) -> bytes | None:
+        try:
+            return grab_frame(self._phone, screen, Deadline.after(_PICTURE_S))
+        except CommandError:
+            return None
+
+    def _note_swipes(self) -> None:
+        """After anybody's swipe, a place among identical rows proves nothing for the refs given so far."""
+        if self._swipes_noted != self._phone.swipes:
+            self._swiped_after, self._swipes_noted = self.current, self._phone.swipes
 
     def last_shown(self) -> Listing | None:
         """The screen as the caller knows it, which is what a diff must start from."""
@@ -103,7 +142,18 @@ class Generations(Mapping[int, Listing]):
             outputs = files.get(dump_file).decode(), files.get(windows_file).decode()
             if MASK in outputs[0]:
                 raise KeyError(generation)
-        return Listing(Observation.of(*outputs).screen, generation, "full" if mode == "full" else "compact")
+        listing = Listing(
+            Observation.of(*outputs).screen, generation, "full" if mode == "full" else "compact"
+        )
+        if find_twins(listing.screen):
+            file = self._rows.get(generation=generation).picture_file
+            listing.twin_guard = TwinGuard(
+                listing.screen,
+                files.get(file) if file else self._unstored_pictures.get(generation),
+                partial(self._take_picture, listing.screen),
+                has_gap=generation <= self._last_before_restart,
+            )
+        return listing
 
     def _good(self) -> range:
         oldest = self._whole[0] if len(self._whole) == WHOLE_SNAPSHOTS_KEPT else 1
@@ -122,6 +172,7 @@ class Generations(Mapping[int, Listing]):
         if listing is None:
             listing = self._rebuild(generation)
         self._keep(generation, listing)
+        self._note_swipes()
         listing.swiped_since = generation <= self._swiped_after
         return listing
 

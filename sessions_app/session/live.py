@@ -103,7 +103,7 @@ def live_session(session_id: str, phone: Phone) -> LiveSession:
     with _opening:
         if session_id not in _live:
             recorder = recorder_of(lifecycle.find_open(session_id).trace_id)
-            generations = Generations(session_id, recorder)
+            generations = Generations(session_id, recorder, phone)
             reported = phone.crashes.latest, phone.automation.toasts.latest
             _live[session_id] = LiveSession(session_id, phone, recorder, generations, *reported)
         return _live[session_id]

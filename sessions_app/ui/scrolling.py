@@ -101,7 +101,7 @@ def find_again(call: SessionCall, was: Scroller, seen: Observation, container: s
 
 def swipe_towards(call: SessionCall, scroller: Scroller, towards: str, share: float) -> Observation:
     points = stroke_across(free_area(*scroller), _OPPOSITE[towards], share)
-    call.generations.note_swipe()
+    call.phone.note_swipe()
     gestures.scroll(call, *points)
     return wait_until_still(call, _STILL_S)[0]
 

@@ -130,7 +130,7 @@ def nudge_into_view(call: SessionCall, screen: Screen, node: Node, container: No
         end = (x, y + (area.height if row_y < y else -area.height) // 4)
     else:
         end = (x + (area.width if row_x < x else -area.width) // 4, y)
-    call.generations.note_swipe()
+    call.phone.note_swipe()
     gestures.scroll(call, (x, y), end)
 
 

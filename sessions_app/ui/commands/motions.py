@@ -58,7 +58,7 @@ def transform(call: SessionCall, args: TransformInput) -> Acted:
         [(round(x + side * arm.real), round(y + side * arm.imag)) for side in (-1, 1)]
         for (x, y), arm in zip((start, end), arms, strict=True)
     )
-    call.generations.note_swipe()
+    call.phone.note_swipe()
     gestures.two_fingers(call, starts, ends, args.duration_ms)
     did = (
         f"moved two fingers by {args.by_x},{args.by_y}, at scale {args.scale:g} and {args.degrees:g} degrees"

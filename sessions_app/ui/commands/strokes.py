@@ -87,7 +87,7 @@ def swipe(call: SessionCall, args: SwipeInput) -> Swiped:
         )
     surface = scrolling.reach_surface(call, args.container, args.timeout_ms, force=args.force)
     points = scrolling.stroke_across(surface.area, direction, args.distance)
-    call.generations.note_swipe()
+    call.phone.note_swipe()
     gestures.swipe(call, *points, args.duration_ms)
     reply = Swiped(
         did=f"swiped {direction}{surface.place}",
@@ -116,7 +116,7 @@ def _between(
     point = resolved.node.bounds.center if resolved.node else resolved.point
     assert point
     lift: Position = on_display(source.seen.screen, point)
-    call.generations.note_swipe()
+    call.phone.note_swipe()
     if isinstance(args, DragInput) and (args.hold_ms, args.rest_ms) != (None, None):
         _drag_in_phases(call, args, source.point, lift)
     else:
