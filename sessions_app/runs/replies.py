@@ -59,13 +59,14 @@ def reply_to(attempts: list[Result], secrets: Secrets, *, stop_on_failure: bool,
     parts = _parts(result)
     compared, bundle = run.findings.get("comparison"), run.findings.get("bundle")
     link = Bundle(key=bundle).url if bundle else result.url
+    warnings = [*flow.notes, *notes, *filter(None, [result.warning]), *_warnings(result)]
     # What a run prints ends up in a CI log, so unlike a single command it shows its caller no secret.
     shown = _masked(
         {
             "task": flow.plan()["task"],
             "failure": result.failure and _failure(result.failure, parts) | {"url": link},
             "compiled_task": None if flow.dialect == "json" else flow.as_task(),
-            "warning": " ".join([*flow.notes, *notes, *_warnings(result)][:_MOST_WARNINGS]) or None,
+            "warning": " ".join(warnings[:_MOST_WARNINGS]) or None,
             **parts,
         },
         secrets,
@@ -99,7 +100,6 @@ def reply_to(attempts: list[Result], secrets: Secrets, *, stop_on_failure: bool,
         crashes=[
             CrashReport(**secrets.mask_json(crash)) for ended in result.ended for crash in ended.crashes
         ],
-        warning=result.warning,
         url=run.url,
     )
 
