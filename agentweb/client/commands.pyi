@@ -293,6 +293,8 @@ class Commands:
         """Wait until no such element is on the screen."""
     def wait_text(self, text: str, *, session_id: str | None = ..., timeout_ms: int | None = ..., **options: Unpack[_Options]) -> _Waited:
         """Wait until some text is on the screen."""
+    def wait_toast(self, text: str, *, session_id: str | None = ..., timeout_ms: int | None = ..., **options: Unpack[_Options]) -> _Waited:
+        """Wait until a toast has appeared since the last input."""
     def wait_activity(self, activity: str, *, session_id: str | None = ..., timeout_ms: int | None = ..., **options: Unpack[_Options]) -> _Waited:
         """Wait until an activity is in front."""
     def wait_idle(self, *, session_id: str | None = ..., timeout_ms: int | None = ..., quiet_ms: int | None = ..., **options: Unpack[_Options]) -> _Waited:
@@ -307,6 +309,8 @@ class Commands:
         """Check that no such element is on the screen."""
     def expect_text(self, text: str, *, session_id: str | None = ..., timeout_ms: int | None = ..., **options: Unpack[_Options]) -> _Expected:
         """Check that some text is on the screen."""
+    def expect_toast(self, text: str, *, session_id: str | None = ..., timeout_ms: int | None = ..., **options: Unpack[_Options]) -> _Expected:
+        """Check that a toast has appeared since the last input."""
     def expect_activity(self, activity: str, *, session_id: str | None = ..., timeout_ms: int | None = ..., **options: Unpack[_Options]) -> _Expected:
         """Check that an activity is in front."""
     def expect_idle(self, *, session_id: str | None = ..., timeout_ms: int | None = ..., quiet_ms: int | None = ..., **options: Unpack[_Options]) -> _Expected:

@@ -21,7 +21,7 @@ POLL_S = 0.05
 
 # These calls return only when the app's main thread has dealt with them.
 _TOUCHES = ("click", "swipe", "swipePoints", "drag", "gesture", "injectInputEvent")
-_WAIT_ON_THE_APP = frozenset([*_TOUCHES, "pressKeyCode", "setText", "pasteClipboard"])
+_WAIT_ON_THE_APP = frozenset([*_TOUCHES, "pressKeyCode", "setText"])
 _SYSTEM_KEYS = frozenset(KEY_CODES[name] for name in ("home", "recents", "power", "sleep", "wakeup"))
 
 
@@ -82,7 +82,7 @@ class DeviceCall(Call):
         """Input through the automation server."""
         is_for_system = method == "pressKeyCode" and params[0] in _SYSTEM_KEYS
         stalls = self.phone.stalls if method in _WAIT_ON_THE_APP and not is_for_system else None
-        self._announce_input()
+        self._prepare_input()
         try:
             result = self.phone.automation.send(
                 method, list(params), self.deadline, self._count_input, stalls
@@ -98,7 +98,7 @@ class DeviceCall(Call):
         if line.startswith("am start -W"):
             # It would wait for a frame that the app cannot draw.
             self.phone.stalls.refuse_if_held(lambda package: f"{package}/" in line)
-        self._announce_input()
+        self._prepare_input()
         started = self.phone.link.start_shell(line, self.deadline)
         self._count_input()
         try:
@@ -109,12 +109,18 @@ class DeviceCall(Call):
             self.last_input_at = time.monotonic()
             self.phone.expect_motion()
 
+    def _prepare_input(self) -> None:
+        # Or an earlier toast would pass for this input's.
+        self.phone.automation.collect_toast(self.deadline)
+        self._announce_input()
+
     def _announce_input(self) -> None:
         for listener in self.listeners():
             listener.before_input(self)
 
     def _count_input(self) -> None:
         self.inputs_sent += 1
+        self.phone.automation.toasts.note_input()
         self.phone.stirred.set()
 
 

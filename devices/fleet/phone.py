@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -20,7 +21,7 @@ from devices.adb.stalls import Stalls
 from devices.fleet.lane import Lane
 from devices.logcat.crashes import CrashFollower
 from devices.models import Device, Lease
-from devices.parsers.windows import WINDOW_QUERY, WindowState, parse_windows
+from devices.parsers.windows import POLICY_QUERY, WINDOW_QUERY, WindowState, parse_windows, resumed_activity
 from devices.screen import DUMP_DEPTH, Screen, read_screen
 from devices.screen.doubts import STARTING
 from devices.screen.motion import Motion, Unrest
@@ -71,13 +72,15 @@ class Phone:
         self.stirred = threading.Event()
         self.before_shut_down: list[Callable[[], None]] = []
         self._last_seen: Observation | None = None
+        # The latest that differ, which say where something was last seen.
+        self.recent_screens: deque[Screen] = deque(maxlen=4)
         self._holds = 0
         self._holds_lock = threading.Lock()
 
     def read_outputs(self, deadline: Deadline) -> tuple[str, str]:
         """The tree and the windows, asked for together so that the device is waited on once."""
         self.automation.ensure_started(deadline)
-        with self.link.start_shell(WINDOW_QUERY, deadline) as started:
+        with self.link.start_shell(self._window_query, deadline) as started:
             dump = self.automation.read("dumpWindowHierarchy", [False, DUMP_DEPTH], deadline, self.stalls)
             return dump or "<hierarchy/>", self.link.finish_shell(started, deadline).output
 
@@ -89,6 +92,8 @@ class Phone:
             seen = self._last_seen = Observation.of(dump, window_text, seen)
         except CommandError as fault:
             raise unreadable(fault.message) from None
+        if not self.recent_screens or self.recent_screens[-1] is not seen.screen:
+            self.recent_screens.append(seen.screen)
         unrest = self.motion.note(seen.screen, began, time.monotonic())
         if unrest is Unrest.STARTING and not seen.screen.unreliable:
             return replace(seen, screen=seen.screen.marked_unreliable(STARTING), unrest=unrest)
@@ -106,8 +111,17 @@ class Phone:
         """Before Android 8, `-A` is taken for a name to look for, and plain `ps` lists everything."""
         return "ps" if self.device.sdk and self.device.sdk < 26 else "ps -A"
 
+    @property
+    def _window_query(self) -> str:
+        is_old = self.device.sdk and self.device.sdk < 29
+        return f"{WINDOW_QUERY}; {POLICY_QUERY}" if is_old else WINDOW_QUERY
+
     def windows(self, deadline: Deadline) -> WindowState:
-        return parse_windows(self.link.shell(WINDOW_QUERY, deadline).output)
+        state = parse_windows(self.link.shell(self._window_query, deadline).output)
+        if state.windows or state.component:
+            return state
+        printed = self.link.shell("dumpsys activity activities | grep ResumedActivity", deadline).output
+        return replace(state, component=resumed_activity(printed))
 
     def _packages_on_screen(self, deadline: Deadline) -> set[str]:
         state = self.windows(deadline)
@@ -134,6 +148,7 @@ class Phone:
             if not self._holds and (idle or not leased):
                 self.automation.stop()
                 self._last_seen = None
+                self.recent_screens.clear()
                 self.motion = Motion()
 
     def shut_down(self) -> None:

@@ -6,7 +6,6 @@ from functools import cache
 
 from agentweb.core.errors import Code, CommandError
 
-from .hit_testing import node_at, receiver, require_reliable
 from .node import Kind, Layer, Node
 from .screen import Screen
 
@@ -63,23 +62,13 @@ def explain_miss(screen: Screen, miss: CommandError, was: Node | None = None) ->
     return CommandError(miss.code, message, remediation, **miss.context, obstacle=obstacle.reason)
 
 
-def check_point(screen: Screen, x: int, y: int) -> str | None:
-    """Raises BLOCKED_INPUT if the system would take a touch meant for the app. Names a button of its own."""
-    require_reliable(screen)
+def require_clear(screen: Screen, x: int, y: int) -> None:
+    """Raises BLOCKED_INPUT if the system would take a touch meant for the app, perhaps on "Allow"."""
     dialog = _dialog(screen)
-    is_locked = screen.windows and screen.windows.locked
-    cause = screen.unreliable if is_locked else dialog if dialog and dialog.may_hide_anything else None
-    if cause is None:
-        return None
-    node = node_at(screen, x, y)
-    control = node and receiver(node)
-    # "Close app" is never what a point meant.
-    if control and (control.text or control.desc) and not control.layer.is_error_dialog:
-        return f"{control.describe()}, while {cause.why}"
-    remediation = f"{cause.remediation} `--force` touches there anyway."
-    raise CommandError(
-        Code.BLOCKED_INPUT, f"Cannot touch {x},{y}: {cause.why}.", remediation, reason=cause.reason
-    )
+    if cause := screen.unreliable or (dialog if dialog and dialog.may_hide_anything else None):
+        remediation = f"{cause.remediation} `--force` touches there anyway."
+        message = f"Cannot touch {x},{y}: {cause.why}."
+        raise CommandError(Code.BLOCKED_INPUT, message, remediation, reason=cause.reason)
 
 
 def _dialog(screen: Screen) -> Obstacle | None:

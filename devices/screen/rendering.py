@@ -38,6 +38,8 @@ def render_header(screen: Screen, generation: int) -> list[str]:
         lines.append(f"unreliable: {screen.unreliable.why}. {screen.unreliable.remediation}")
     elif screen.doubt:
         lines.append(f"incomplete: {screen.doubt}")
+    elif screen.windows and not screen.windows.windows:
+        lines.append("note: the device does not list its windows, so their order is a guess")
     return lines
 
 

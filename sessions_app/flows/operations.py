@@ -70,6 +70,7 @@ OPERATIONS: dict[str, dict[str, Operation]] = {
         "idle": Operation("wait idle", {}, _WAITING),
         "activity": Operation("wait activity", {"activity": values.words}, _WAITING),
         "text": Operation("wait text", {"text": values.words}, _WAITING),
+        "toast": Operation("wait toast", {"text": values.words}, _WAITING),
         "exists": Operation("wait exists", _ELEMENT, _WAITING),
         "gone": Operation("wait gone", _ELEMENT, _WAITING),
     },

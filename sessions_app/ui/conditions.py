@@ -7,19 +7,23 @@ from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import quoted
 from devices.screen import (
     Point,
-    Presence,
+    Screen,
     Target,
     parse_target,
-    presence,
     selector_from_filters,
-    text_presence,
 )
+from devices.screen.doubts import asleep_or_locked
 from devices.screen.motion import Unrest
+from devices.screen.node import ERROR_DIALOG_TITLES
+from devices.screen.obstacles import Obstacle
 from sessions_app.session.calls import SessionCall
+from sessions_app.ui import toasts
+from sessions_app.ui.absence import because_of, cannot_tell, look_for, note_on_miss
 from sessions_app.ui.settling import steady_look, wait_until_still
 
 # Longer than an action's settling, since a caller who asks for idle expects the app to be done.
 _IDLE_QUIET_S = 0.3
+_ACT_AGAIN = "Check the effect in another way, or repeat the action if that is safe."
 
 
 @dataclass(frozen=True)
@@ -62,29 +66,64 @@ def element_target(call: SessionCall, ref: str | None, filters: Mapping[str, str
 
 
 def element(call: SessionCall, target: Target, *, present: bool) -> Finding:
-    look = call.observe() if present else steady_look(call, 0)
-    seen = presence(look.screen, target, call.generations)
-    if not present and seen.found is False and look.unrest:
-        # It may be on its way in.
-        return Finding(None, look.unrest.value)
-    return _finding(seen, " || ".join(alternative.source for alternative in target.alternatives), present)
+    what = " || ".join(alternative.source for alternative in target.alternatives)
+    return _element(call, target, what, present)
 
 
 def text(call: SessionCall, wanted: str) -> Finding:
-    return _finding(text_presence(call.observe().screen, wanted), quoted(wanted[:200]), True)
+    return _element(call, _containing(wanted), quoted(wanted[:200]), True)
 
 
-def _finding(seen: Presence, what: str, present: bool) -> Finding:
-    if seen.found is None:
-        return Finding(None, seen.reason or "")
+def toast(call: SessionCall, wanted: str) -> Finding:
+    screen, heard = call.observe().screen, call.phone.automation.toasts
+    # Asked outright, so that a verdict never rests on the server's log.
+    heard.collect(call.deadline)
+    if found := toasts.matching(heard.since_input(), _containing(wanted)):
+        return Finding(True, f"a toast said {quoted(found.text[:200])}")
+    if screen.unreliable:
+        return unknown(screen, screen.unreliable.why)
+    if not heard.none_missed:
+        why = "the automation server was started after the last input, so it may have missed a toast"
+        return Finding(None, why, CommandError(Code.AUTOMATION_FAILED, f"{why.capitalize()}.", _ACT_AGAIN))
+    others = ", ".join(quoted(each.text[:200]) for each in heard.since_input())
+    return Finding(False, f"no toast since the last input said that{f', only {others}' if others else ''}")
+
+
+def unknown(screen: Screen, reason: str, obstacle: Obstacle | None = None) -> Finding:
+    return Finding(None, reason, cannot_tell(screen, reason, obstacle))
+
+
+def _containing(wanted: str) -> Target:
+    return Target.of(selector_from_filters({"textContains": wanted}))
+
+
+def _element(call: SessionCall, target: Target, what: str, present: bool) -> Finding:
+    look = call.observe() if present else steady_look(call, 0)
+    screen, heard = look.screen, call.phone.automation.toasts
+    seen = look_for(call, screen, target)
     if seen.found:
         return Finding(present, f"{what} is on the screen{f' {seen.count} times' if seen.count > 1 else ''}")
+    # A toast has appeared even if it has left again, and is gone only once it has.
+    candidates = heard.since_input() if present else filter(None, [heard.showing(screen.windows)])
+    if found := toasts.matching(candidates, target):
+        return Finding(present, f"a toast {'said' if present else 'says'} {quoted(found.text[:200])}")
+    if seen.found is None:
+        return unknown(screen, seen.reason or "", seen.obstacle)
+    if not present and look.unrest:
+        # It may be on its way in.
+        return Finding(None, look.unrest.value)
+    if seen.reason:
+        return Finding(not present, f"{what} is not on the screen: {seen.reason}")
     nearest = f". Nearest: {'; '.join(seen.nearest)}" if present and seen.nearest else ""
-    return Finding(not present, f"{what} is not on the screen{nearest}")
+    return Finding(not present, f"{what} is not on the screen{note_on_miss(screen)}{nearest}")
 
 
 def in_front(call: SessionCall, package: str | None, activity: str | None) -> Finding:
     windows = call.phone.windows(call.deadline)
+    if cause := asleep_or_locked(windows):
+        return Finding(None, cause.why, because_of(cause, cause.why))
+    if (title := windows.focus_title or "").startswith(ERROR_DIALOG_TITLES):
+        return Finding(None, f"the dialog {quoted(title)} is in front")
     if windows.starting:
         return Finding(None, f"{windows.starting} is still starting")
     if windows.package is None or (activity and windows.activity is None):
@@ -103,7 +142,7 @@ def idle(call: SessionCall, timeout_s: float) -> Finding:
     # A short timeout must leave room to see the screen hold still.
     seen, still = wait_until_still(call, timeout_s, quiet_s=min(_IDLE_QUIET_S, timeout_s / 2))
     if seen.screen.doubt and (still or seen.screen.is_empty):
-        return Finding(None, seen.screen.doubt)
+        return unknown(seen.screen, seen.screen.doubt)
     if seen.unrest in (Unrest.STARTING, Unrest.LOADING):
         return Finding(False, seen.unrest.value)
     return Finding(still, "the screen holds still" if still else "the screen keeps changing")

@@ -108,18 +108,33 @@ def _already_focused(call: SessionCall, args: AimedInput) -> Focused:
 
 
 def set_content(call: SessionCall, field: Node, text: str) -> None:
+    if not _set_text(call, field, text):
+        raise _refused()
+
+
+def append(call: SessionCall, field: Node, text: str) -> bool:
+    """False if nothing was changed, since the dump hides what the field holds or it has no such action."""
+    if field.password:
+        is_readable = field.reports_hint and not field.value
+    else:
+        # An emoji is dumped as two dots.
+        is_readable = not (field.may_show_hint or ".." in field.value or "\ufffd" in field.value)
+    return is_readable and _set_text(call, field, field.value + text)
+
+
+def _set_text(call: SessionCall, field: Node, text: str) -> bool:
     identity = {"resourceId": field.resource_id} if field.resource_id else {}
     # With `instance`, the server sets the text without first tapping the middle of the field,
     # where the keyboard may be by now.
     selector = wire_selector(focused=True, className=field.class_name, instance=0, **identity)
-    if not call.send("setText", selector, text):
-        raise _refused()
+    return bool(call.send("setText", selector, text))
 
 
 def paste_at_end(call: SessionCall, field: Node) -> None:
     if field.value:
         gestures.press(call, KEY_CODES["move_end"], META_STATES["ctrl"])
-    call.send("pasteClipboard")
+    # The server's own `pasteClipboard` needs a hidden method that Android 16 has removed.
+    gestures.press(call, KEY_CODES["v"], META_STATES["ctrl"])
 
 
 def read_back(call: SessionCall, field: Focused, wanted: str) -> ReadBack:

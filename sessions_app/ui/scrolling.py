@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from agentweb.core.errors import Code, CommandError
 from devices.control import gestures
 from devices.control.gestures import Position
-from devices.fleet.phone import Observation, unreadable
+from devices.fleet.phone import Observation
 from devices.screen import Node, Point, Rect, Screen, Target, aim, free_area, parse_target, relocate
 from sessions_app.session.calls import SessionCall
+from sessions_app.ui.absence import cannot_tell
 from sessions_app.ui.settling import wait_until_still
 from sessions_app.ui.targeting import may_pass, nudge_into_view, resolve_on, retrying
 
@@ -89,7 +90,7 @@ def find_scroller(call: SessionCall, seen: Observation, container: str | None) -
                 area = free_area(seen.screen, node)
                 sizes[node] = area.width * area.height
     if not sizes and seen.screen.doubt:
-        raise unreadable(seen.screen.doubt)
+        raise cannot_tell(seen.screen, seen.screen.doubt)
     # Of two that are equally large, the inner one holds the rows.
     return (seen.screen, max(reversed(sizes), key=sizes.__getitem__)) if sizes else None
 
@@ -181,7 +182,7 @@ class Search:
         assert miss is not None
         message = f"Searched with {self.swipes} swipes, {how_far}. {miss.message}"
         remediation = miss.remediation
-        if miss.code is Code.NOT_FOUND:
+        if miss.code is Code.NOT_FOUND and "obstacle" not in miss.context:
             remediation = "Check the selector, or name another list with --in."
         return CommandError(miss.code, message, remediation, **miss.context, swipes=self.swipes)
 

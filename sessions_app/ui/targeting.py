@@ -8,10 +8,12 @@ from typing import TypeVar
 from agentweb.core.errors import Code, CommandError
 from devices.control import gestures
 from devices.control.gestures import Position
-from devices.fleet.phone import Observation, unreadable
+from devices.fleet.phone import Observation
 from devices.screen import Node, Purpose, Resolved, Screen, Target, aim, free_area, require_reliable, resolve
 from devices.screen.motion import Unrest
+from devices.screen.obstacles import require_clear
 from sessions_app.session.calls import SessionCall
+from sessions_app.ui.absence import cannot_tell
 from sessions_app.ui.settling import pause_between_looks, steady_look, wait_until_still
 
 Result = TypeVar("Result")
@@ -45,7 +47,7 @@ def resolve_on(call: SessionCall, screen: Screen, target: Target, purpose: Purpo
         return resolve(screen, target, call.generations, purpose=purpose)
     except CommandError as miss:
         if miss.code in _MISSES and may_pass(miss) and screen.doubt:
-            raise unreadable(screen.doubt) from None
+            raise cannot_tell(screen, screen.doubt) from None
         raise
 
 
@@ -100,6 +102,8 @@ def _try_reaching(
     resolved = resolve_on(call, seen.screen, target, purpose)
     if resolved.node is None:
         assert resolved.point is not None
+        if not force:
+            require_clear(seen.screen, *resolved.point)
         return Reached(seen, resolved, resolved.point), None
     try:
         aimed = aim(seen.screen, resolved.node)

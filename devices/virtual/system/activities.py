@@ -58,10 +58,7 @@ class Activity:
         raise NotImplementedError
 
     def build(self, layout: Layout) -> View:
-        root = widgets.decor(layout.display, self.content(layout), Box(layout.display, theme.SURFACE))
-        if self.resizes and layout.keyboard_top < layout.content.bottom:
-            root.children[0].children[0].bounds = layout.display._replace(bottom=layout.keyboard_top)
-        return root
+        return widgets.decor(layout.display, self.content(layout), Box(layout.display, theme.SURFACE))
 
     def dialog(self, layout: Layout) -> View | None:
         """The root of a dialog that is open over this activity. Back and outside touches call `back`."""

@@ -99,6 +99,8 @@ def _activity_windows(activity: Activity, layout: Layout, still_to_slide: int) -
         )
 
     root = activity.build(layout)
+    if activity.resizes and layout.keyboard_top < layout.content.bottom:
+        root.children[0].children[0].bounds = layout.display._replace(bottom=layout.keyboard_top)
     if not activity.floating:
         shift(root.children[0], still_to_slide, 0)
     windows = [window(WindowKind.DIALOG if activity.floating else WindowKind.APPLICATION, root)]

@@ -21,10 +21,11 @@ from agentweb.core.schema import (
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
 from devices.fleet.phone import unreadable
-from devices.screen import Target, ad_selectors, content_of, presence
+from devices.screen import Target, ad_selectors, content_of
 from devices.screen.wording import as_dumped, fold
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui import conditions
+from sessions_app.ui.absence import look_for, note_on_miss
 from sessions_app.ui.actions import Milliseconds
 from sessions_app.ui.conditions import Finding
 from sessions_app.ui.pictures import pictured
@@ -45,6 +46,11 @@ class TextInput(WaitInput):
     # A check on text often repeats what was typed.
     text: Annotated[str, Field(min_length=1), Positional(), Typed()]
     """What some element's text, description or hint must contain. Case matters."""
+
+
+class ToastInput(WaitInput):
+    text: Annotated[str, Field(min_length=1), Positional(), Typed()]
+    """What the toast must contain. Case matters."""
 
 
 class ActivityInput(WaitInput):
@@ -191,6 +197,10 @@ def _text(call: SessionCall, args: TextInput) -> Finding:
     return conditions.watch(call, args.patience_s(), lambda: conditions.text(call, args.text))
 
 
+def _toast(call: SessionCall, args: ToastInput) -> Finding:
+    return conditions.watch(call, args.patience_s(), lambda: conditions.toast(call, args.text))
+
+
 def _activity(call: SessionCall, args: ActivityInput) -> Finding:
     return conditions.watch(call, args.patience_s(), lambda: conditions.in_front(call, None, args.activity))
 
@@ -204,9 +214,11 @@ def _state(call: SessionCall, args: StateInput) -> Finding:
 
 def _judge_state(call: SessionCall, target: Target, args: StateInput) -> Finding:
     screen = pictured(call, call.observe().screen)
-    seen = presence(screen, target, call.generations)
+    seen = look_for(call, screen, target)
+    if seen.found is None:
+        return conditions.unknown(screen, seen.reason or "", seen.obstacle)
     if not seen.found:
-        return Finding(seen.found, seen.reason or f"{target.source} is not on the screen")
+        return Finding(False, seen.reason or f"{target.source} is not on the screen{note_on_miss(screen)}")
     for node in seen.nodes:
         if args.state and not ad_selectors.test(f"{args.state}=", "true")(node):
             return Finding(False, f"{node.describe()} is not {args.state}")
@@ -235,6 +247,7 @@ def _idle(call: SessionCall, args: IdleInput) -> Finding:
 _declare("exists", "an element is on the screen", ElementInput, lambda c, a: _element(c, a, present=True))
 _declare("gone", "no such element is on the screen", ElementInput, lambda c, a: _element(c, a, present=False))
 _declare("text", "some text is on the screen", TextInput, _text)
+_declare("toast", "a toast has appeared since the last input", ToastInput, _toast)
 _declare("activity", "an activity is in front", ActivityInput, _activity)
 _declare("idle", "the screen holds still", IdleInput, _idle)
 _declare("state", "an element has a state or a text", StateInput, _state)

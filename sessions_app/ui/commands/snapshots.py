@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Done, Model, Output, Positional, RestOnly, SetBy, when_present
 from agentweb.core.table import Where, command
-from devices.fleet.phone import Observation, unreadable
+from devices.fleet.phone import Observation
 from devices.screen import (
     Element,
     Listing,
@@ -21,12 +21,12 @@ from devices.screen import (
     find_all,
     node_at,
     parse_target,
-    presence,
     quote,
     suggest_selectors,
 )
 from sessions_app.models import Shown
 from sessions_app.session.calls import SessionCall, SessionInput
+from sessions_app.ui.absence import cannot_tell, look_for, note_on_miss
 from sessions_app.ui.settling import steady_look
 from sessions_app.ui.targeting import resolve_on
 
@@ -209,8 +209,10 @@ def find(call: SessionCall, args: QueryInput) -> Found:
             nodes = find_all(seen.screen, alternative)
         elif not nodes:
             nodes = [_element(call, seen, parse_target(alternative.source), reply)]
-    if not nodes and (absence := presence(seen.screen, target, call.generations)).found is None:
-        raise unreadable(absence.reason or "")
+    if not nodes and (absence := look_for(call, seen.screen, target)).found is None:
+        raise cannot_tell(seen.screen, absence.reason or "", absence.obstacle)
+    if not nodes and (note := note_on_miss(seen.screen)):
+        reply.warn(f"Nothing matches{note}.")
     listing = call.generations.refs_for(seen)
     reply.generation, reply.count = listing.generation, len(nodes)
     reply.matches = [Match.of(listing, node) for node in nodes[:_MAX_MATCHES]]

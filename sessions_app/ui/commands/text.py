@@ -106,10 +106,13 @@ def type_text(call: SessionCall, args: TypeInput) -> Entered:
     """Add text at the end of a field, and read it back."""
     field = _focus_for(call, args, args.ref, args.text, args.secret)
     wanted = field.node.value + args.text
-    # Pasted, because a dump does not show a password or emoji well enough to set them again.
-    with clipboard.borrowed(call, args.text) as loan:
-        fields.paste_at_end(call, field.node)
+    loan = clipboard.Loan()
+    if fields.append(call, field.node, args.text):
         outcome = _read_back(call, field, wanted, args.secret)
+    else:
+        with clipboard.borrowed(call, args.text) as loan:
+            fields.paste_at_end(call, field.node)
+            outcome = _read_back(call, field, wanted, args.secret)
     reply = _report("typed into", field, wanted, outcome)
     reply.warn(loan.warning)
     if args.ref and field.reached:

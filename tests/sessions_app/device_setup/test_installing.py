@@ -210,3 +210,13 @@ def test_list(device, phone):
     device("app list", "INVALID_PACKAGE_SCOPE", scope="mine")
     phone.faults.answer("pm", "cmd: Can't find service: package\n", 20)
     device("app list", "ADB_COMMAND")
+
+
+def test_an_install_is_confirmed_by_its_folder_where_the_package_report_fails(device, phone, saved):
+    phone.faults.answer("dumpsys package")
+
+    assert "does not report the version" in device("app install", apk_path=saved(apk()))["warning"]
+    phone.faults.silent_install_failure = True
+    device("app install", "INSTALL_FAILED", apk_path=saved(apk(), "again.apk"))
+    device("app uninstall", package=NOTES)
+    assert installed(phone) is None

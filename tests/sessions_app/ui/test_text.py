@@ -145,16 +145,17 @@ def test_clear_empties_the_field(checkout, phone):
 def test_typing_puts_the_clipboard_back_and_leaves_the_keyboard_alone(checkout, phone):
     phone.clipboard = "mine"
 
-    checkout.do("action type", ref="id:notes", text="Leave it by the door")
+    checkout.do("action set-text", ref="id:notes", text="🎉")
+    checkout.do("action type", text="Leave it by the door")
 
     assert phone.clipboard == "mine"
     assert [r.name for r in phone.requests if r.name.startswith(("ime", "settings", "pm", "input"))] == []
 
 
 def test_the_clipboard_is_put_back_when_the_deadline_passes_mid_paste(checkout, phone):
-    checkout.do("action tap", ref="id:notes")
+    checkout.do("action set-text", ref="id:notes", text="🎉")
     phone.clipboard = "mine"
-    phone.faults.slow("pasteClipboard", after=2)
+    phone.faults.slow("pressKeyCode", after=2)
 
     answer = checkout("action type", text="secret", headers={"X-Timeout-Ms": "1000"})
 

@@ -1,0 +1,39 @@
+"""Looking for an element that may be out of sight, and saying why a look cannot tell."""
+
+from collections.abc import Iterator
+
+from agentweb.core.errors import Code, CommandError
+from devices.fleet.phone import unreadable
+from devices.screen import Presence, Screen, Target, presence
+from devices.screen.doubts import Unreliable
+from devices.screen.obstacles import Obstacle, obstacles_on
+from sessions_app.session.calls import SessionCall
+
+_SNAPSHOTS_RECALLED = 3
+
+
+def look_for(call: SessionCall, screen: Screen, target: Target) -> Presence:
+    return presence(screen, target, call.generations, _seen_earlier(call))
+
+
+def _seen_earlier(call: SessionCall) -> Iterator[Screen]:
+    yield from reversed(list(call.phone.recent_screens))
+    generations = call.generations
+    for number in range(generations.current, generations.current - _SNAPSHOTS_RECALLED, -1):
+        if listing := generations.get(number):
+            yield listing.screen
+
+
+def cannot_tell(screen: Screen, reason: str, obstacle: Obstacle | None = None) -> CommandError:
+    """With the step that would clear the view, if something is in the way."""
+    cause = screen.unreliable or obstacle
+    return because_of(cause, reason) if cause else unreadable(reason)
+
+
+def because_of(cause: Unreliable | Obstacle, reason: str) -> CommandError:
+    message = f"The screen does not tell: {reason}."
+    return CommandError(Code.SCREEN_UNREADABLE, message, cause.remediation, reason=cause.reason)
+
+
+def note_on_miss(screen: Screen) -> str:
+    return "".join(f"; {obstacle.why}" for obstacle in obstacles_on(screen))
