@@ -1,12 +1,14 @@
 """What goes into the audit log, and how it is read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from django.conf import settings
 from django.db.models import Q, QuerySet
 
 from agentweb.accounts import audit_writer
-from agentweb.accounts.models import AuditEntry
+from agentweb.accounts.models import AuditEntry, Token
 from agentweb.core.calls import Call, Job
 from agentweb.core.errors import Code
 from agentweb.core.permissions import Caller
@@ -25,11 +27,22 @@ _ONLY_LOOKS = (
     *("file list", "file find", "debug ping", "task json validate", "task script validate"),
     *("reliability meminfo", "reliability gfxinfo", "reliability process", "reliability crashes"),
 )
-_ABOUT_ACCESS = ("user ", "token ", "share ")
+_ABOUT_ACCESS = ("user ", "token ", "share ", "access ")
 # The only fields that are kept. Not a selector, which may repeat what was typed.
 _NAMING_FIELDS = (
     *("id", "name", "user", "role", "days", "package", "permission", "avd_name", "remote_path"),
-    *("status", "assignee", "remove", "keep_days", "keep_mb", "dry_run", "wipe_data", "force"),
+    *(
+        "status",
+        "assignee",
+        "remove",
+        "keep_days",
+        "keep_mb",
+        "dry_run",
+        "wipe_data",
+        "force",
+        "all",
+        "unknown",
+    ),
 )
 _LONGEST_VALUE = 200
 
@@ -58,6 +71,21 @@ def log_sign_in(action: str, name: str, address: str, *, error_code: str = "") -
     audit_writer.add(
         kind=Kind.ACCESS, action=action, user=name, via="browser", about=about, error_code=error_code
     )
+
+
+def log_refused_token(token: Token, action: str, address: str) -> None:
+    about = {"token": token.name, "state": token.state, "address": address}
+    audit_writer.add_refusal(
+        audit_writer.Refusal(token.user.username, token.key, action, tuple(about.items()))
+    )
+
+
+def address_of(scope: Mapping[str, Any]) -> str:
+    """Only the last that is forwarded comes from our own proxy. A client can write the others."""
+    forwarded = b",".join(value for name, value in scope["headers"] if name == b"x-forwarded-for")
+    last = forwarded.rpartition(b",")[2].strip().decode("latin-1")
+    address = (settings.BEHIND_PROXY and last) or (scope.get("client") or [""])[0]
+    return str(address).replace("\0", "")[:64]
 
 
 def _log_command(command: Command, caller: Caller, job: Job | None, reply: Reply) -> None:

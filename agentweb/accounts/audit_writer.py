@@ -4,16 +4,18 @@ import atexit
 import logging
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from datetime import timedelta
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import Error, connection
+from django.db.models import F
 from django.utils import timezone
 
 from agentweb.accounts.models import AuditEntry
+from agentweb.core.errors import Code
 from agentweb.core.redaction import mask_everything_known
 
 logger = logging.getLogger(__name__)
@@ -23,6 +25,7 @@ MOST_OF_A_KIND = 250_000
 _GATHER_S = 0.5
 _RETRY_S = 2.0
 _PRUNE_EVERY_S = 600.0
+_FOLDED_WITHIN = timedelta(hours=1)
 _BATCH = 500
 # While the database is away.
 _MOST_WAITING = 50_000
@@ -30,6 +33,27 @@ _MOST_WAITING = 50_000
 _waiting: deque[dict[str, Any]] = deque()
 _has_news = threading.Event()
 _writing = threading.Lock()
+
+
+class Refusal(NamedTuple):
+    """A call with a token that no longer works. A script that has one may try for ever."""
+
+    user: str
+    via: str
+    action: str
+    about: tuple[tuple[str, str], ...]
+
+
+_refusals: Counter[Refusal] = Counter()
+_counting = threading.Lock()
+
+
+def add_refusal(refusal: Refusal) -> None:
+    with _counting:
+        if refusal in _refusals or len(_refusals) < _MOST_WAITING:
+            _refusals[refusal] += 1
+    _has_news.set()
+    _start()
 
 
 def add(**columns: Any) -> None:
@@ -47,6 +71,25 @@ def flush() -> None:
             AuditEntry.objects.bulk_create(map(_entry, batch))
             for _ in batch:
                 _waiting.popleft()
+        with _counting:
+            counted = list(_refusals.items())
+        for refusal, count in counted:
+            _fold(refusal, count)
+            with _counting:
+                _refusals[refusal] -= count
+                if not _refusals[refusal]:
+                    del _refusals[refusal]
+
+
+def _fold(refusal: Refusal, count: int) -> None:
+    same = {"kind": AuditEntry.Kind.ACCESS, "via": refusal.via, "action": refusal.action}
+    same["error_code"] = Code.UNAUTHENTICATED.wire_name
+    entry = _entry(same | {"user": refusal.user, "about": dict(refusal.about), "count": count})
+    recent = AuditEntry.objects.filter(**same, at__gt=entry.at - _FOLDED_WITHIN)
+    if earlier := next((each for each in recent if each.about == entry.about), None):
+        recent.filter(pk=earlier.pk).update(count=F("count") + count)
+    else:
+        entry.save()
 
 
 def _entry(columns: dict[str, Any]) -> AuditEntry:

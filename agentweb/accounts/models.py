@@ -12,6 +12,9 @@ from django.utils import timezone
 from agentweb.core.permissions import Role
 from traces.models import Bundle
 
+# Before the hash of a restored password. Django takes any that begins with "!" for unusable.
+SUSPENDED_PASSWORD = "!suspended:"
+
 
 def digest_of(secret: str) -> str:
     """A secret is 192 random bits, so a slow hash would add nothing."""
@@ -43,8 +46,15 @@ class Member(models.Model):
 
 
 class Grants(models.QuerySet[Any]):
-    def live(self) -> Self:
+    def current(self) -> Self:
+        """Those that work, or would if they were resumed."""
         return self.filter(revoked_at=None, expires_at__gt=timezone.now())
+
+    def live(self) -> Self:
+        return self.current().filter(is_suspended=False)
+
+    def suspended(self) -> Self:
+        return self.current().filter(is_suspended=True)
 
     def revoke(self) -> int:
         return self.filter(revoked_at=None).update(revoked_at=timezone.now())
@@ -58,6 +68,8 @@ class Grant(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField()
     revoked_at = models.DateTimeField(null=True)
+    # From a restore until an admin resumes it.
+    is_suspended = models.BooleanField(default=False, db_default=False)
 
     objects = Grants.as_manager()
 
@@ -66,13 +78,18 @@ class Grant(models.Model):
 
     @property
     def state(self) -> str:
-        return "revoked" if self.revoked_at else "active" if self.expires_at > timezone.now() else "expired"
+        if self.revoked_at or self.expires_at <= timezone.now():
+            return "revoked" if self.revoked_at else "expired"
+        return "suspended" if self.is_suspended else "active"
 
 
 class Invitation(Grant):
     """Lets its holder set the user's password, be it the first or a forgotten one. Using it revokes it."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="invitations")
+    # The token that made it, with which it ends.
+    parent = models.ForeignKey("Token", null=True, on_delete=models.CASCADE, related_name="+")
+    was_used = models.BooleanField(default=False, db_default=False)
 
     def __str__(self) -> str:
         return self.user.username
@@ -98,6 +115,8 @@ class Token(Grant):
 class Share(Grant):
     key = models.CharField(max_length=13, unique=True, default=new_share_id)
     bundle = models.ForeignKey(Bundle, on_delete=models.CASCADE, related_name="shares")
+    # The token that made it, with which it ends.
+    parent = models.ForeignKey(Token, null=True, on_delete=models.CASCADE, related_name="+")
 
     def __str__(self) -> str:
         return self.key
@@ -133,6 +152,8 @@ class AuditEntry(models.Model):
     about = models.JSONField(default=dict)
     error_code = models.CharField(max_length=64, blank=True)
     diagnostic_id = models.CharField(max_length=12, blank=True)
+    # How often it happened within the hour from `at`. Only a refused token's calls are counted together.
+    count = models.PositiveIntegerField(default=1, db_default=1)
 
     class Meta:
         indexes = [models.Index(fields=["kind", "at"])]
@@ -144,8 +165,12 @@ class AuditEntry(models.Model):
 class Webhook(models.Model):
     """There is at most one."""
 
+    # Only its scheme and host, since the rest of a chat service's address is a secret too.
     address = models.TextField()
-    secret = models.CharField(max_length=64)
+    # The whole address and the signing secret, encrypted with the secret key.
+    sealed = models.TextField(blank=True, db_default="")
+    # Release 0.1.0 kept it here in clear, with the whole address above. The next start encrypts both.
+    secret = models.CharField(max_length=64, blank=True)
 
     def __str__(self) -> str:
         return "webhook"

@@ -8,12 +8,20 @@ from django.conf import settings
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from agentweb.accounts import tokens
 from agentweb.accounts.codes import AccountCode
-from agentweb.accounts.models import Invitation, Member, Share, Token, digest_of, new_secret
+from agentweb.accounts.models import (
+    SUSPENDED_PASSWORD,
+    Invitation,
+    Member,
+    Share,
+    Token,
+    digest_of,
+    new_secret,
+)
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller, Role
 
@@ -49,11 +57,14 @@ def state_of(user: User) -> str:
         return "active"
     if getattr(user, "has_link", False):
         return "invited"
+    if user.password.startswith(SUSPENDED_PASSWORD):
+        return "suspended"
     return "no password" if user.is_active else "deactivated"
 
 
 def anyone_has_a_password() -> bool:
-    return User.objects.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists()
+    usable = ~Q(password__startswith=UNUSABLE_PASSWORD_PREFIX)
+    return User.objects.filter(usable | Q(password__startswith=SUSPENDED_PASSWORD)).exists()
 
 
 def named(given: str) -> User:
@@ -99,10 +110,15 @@ def add(given: str, role: Role) -> User:
 @transaction.atomic
 def invite(user: User, by: Caller, lasts: timedelta) -> tuple[Invitation, str]:
     """Returns its link too. The user's earlier links end."""
+    parent = tokens.used_by(by)
     Invitation.objects.filter(user=user).revoke()
     secret = new_secret()
     invitation = Invitation.objects.create(
-        user=user, digest=digest_of(secret), created_by_id=by.user_id, expires_at=timezone.now() + lasts
+        user=user,
+        digest=digest_of(secret),
+        created_by_id=by.user_id,
+        parent=parent,
+        expires_at=timezone.now() + lasts,
     )
     return invitation, f"{settings.SITE_URL}/join/{secret}/"
 
@@ -122,7 +138,11 @@ def accept(invitation: Invitation, password: str) -> None:
     user.is_active = True
     with transaction.atomic():
         # Of two browsers that send the form at once, one changes this row.
-        if not Invitation.objects.live().filter(pk=invitation.pk).revoke():
+        if (
+            not Invitation.objects.live()
+            .filter(pk=invitation.pk)
+            .update(revoked_at=timezone.now(), was_used=True)
+        ):
             raise _no_invitation()
         user.save(update_fields=["password", "is_active"])
 

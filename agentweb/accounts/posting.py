@@ -21,7 +21,6 @@ _SECRET_PREFIX = "whsec_"
 class Posted(NamedTuple):
     is_delivered: bool
     result: str
-    may_work_later: bool
 
 
 def new_signing_secret() -> str:
@@ -50,15 +49,15 @@ def post(address: str, secret: str, message_id: str, body: bytes) -> Posted:
         posted = _judged(_status_from(address, _headers(secret, message_id, body), body))
     except (OSError, http.client.HTTPException) as fault:
         # Not the text of an HTTP fault, which quotes what the other side sent.
-        posted = Posted(False, (getattr(fault, "strerror", None) or "No HTTP answer")[:200], True)
+        posted = Posted(False, (getattr(fault, "strerror", None) or "No HTTP answer")[:200])
     # An answer that was cut off can look whole.
     is_late = time.monotonic() - started >= TIMEOUT_S
-    return Posted(False, f"No answer within {TIMEOUT_S:.0f} s", True) if is_late else posted
+    return Posted(False, f"No answer within {TIMEOUT_S:.0f} s") if is_late else posted
 
 
 def _judged(status: int) -> Posted:
     result = f"HTTP {status}" + ", a redirect, which is not followed" * (300 <= status < 400)
-    return Posted(200 <= status < 300, result, status >= 500 or status in (408, 429))
+    return Posted(200 <= status < 300, result)
 
 
 def _headers(secret: str, message_id: str, body: bytes) -> dict[str, str]:

@@ -3,9 +3,11 @@
 from datetime import timedelta
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from agentweb.accounts import tokens
 from agentweb.accounts.codes import AccountCode
 from agentweb.accounts.models import Share, digest_of, new_secret
 from agentweb.core.errors import CommandError
@@ -25,11 +27,24 @@ def bundle_named(given: str) -> Bundle:
     )
 
 
+def leading_to(given: str) -> Q:
+    """A bundle's links, or those to any bundle of a failure or a trace."""
+    named = lookup.find(given)
+    if named.failure and named.failure.key in given.lower():
+        return Q(bundle__failure=named.failure)
+    return Q(bundle=named.bundle) if named.bundle else Q(bundle__step__in=named.trace.all_steps())
+
+
+@transaction.atomic
 def create(bundle: Bundle, by: Caller, lasts: timedelta) -> tuple[Share, str]:
     """Returns its link too."""
     secret = new_secret()
     share = Share.objects.create(
-        bundle=bundle, digest=digest_of(secret), created_by_id=by.user_id, expires_at=timezone.now() + lasts
+        bundle=bundle,
+        digest=digest_of(secret),
+        created_by_id=by.user_id,
+        parent=tokens.used_by(by),
+        expires_at=timezone.now() + lasts,
     )
     return share, f"{settings.SITE_URL}/shared/{secret}/"
 

@@ -5,11 +5,11 @@ from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from agentweb.accounts.codes import AccountCode
-from agentweb.accounts.models import Grants, Member, Token, digest_of, new_secret
+from agentweb.accounts.models import Grants, Invitation, Member, Share, Token, digest_of, new_secret
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller, Role
 
@@ -35,6 +35,7 @@ def create(user: User, by: Caller, name: str, role: Role | None, lasts: timedelt
         whose = user.username if member.role == highest else "The token that you use"
         message = f"{whose} has the {highest.label} role, so the new token cannot have the {role.label} role."
         raise CommandError(Code.FORBIDDEN, message, f"Choose {highest.label}, or ask an admin.")
+    Token.objects.suspended().filter(user=user, name=name).revoke()
     _require_room(user, name)
     parent, expires_at, secret = _parent(by), timezone.now() + lasts, new_secret(_PREFIX)
     token = Token.objects.create(
@@ -59,11 +60,18 @@ def _require_room(user: User, name: str) -> None:
         raise CommandError(AccountCode.TOKEN_EXISTS, message, "Revoke one that is not in use.")
 
 
-def _parent(caller: Caller) -> Token | None:
+def used_by(caller: Caller) -> Token | None:
+    """For the transaction that makes something with it. The lock keeps a revocation waiting until then."""
     if not caller.token:
         return None
-    parent: Token | None = Token.objects.live().select_for_update().filter(key=caller.token).first()
-    if parent is None or parent.parent_id:
+    token: Token | None = Token.objects.live().select_for_update().filter(key=caller.token).first()
+    if token is None:
+        raise CommandError(Code.UNAUTHENTICATED, "The token has just ended.", "Use another one.")
+    return token
+
+
+def _parent(caller: Caller) -> Token | None:
+    if (parent := used_by(caller)) and parent.parent_id:
         raise CommandError(
             Code.FORBIDDEN,
             "A token that was made with another token cannot make tokens.",
@@ -87,7 +95,7 @@ def find(caller: Caller, given: str) -> Token:
     tokens = managed_by(caller)
     found: Token | None = (
         tokens.filter(Q(key=given) | Q(digest=digest_of(given))).first()
-        or tokens.live().filter(user_id=caller.user_id, name=given).first()
+        or tokens.current().filter(user_id=caller.user_id, name=given).first()
     )
     if found is None:
         raise CommandError(
@@ -104,6 +112,27 @@ def revoke(tokens: Grants) -> None:
     # In this order, so that it waits for a child that is being made.
     Token.objects.filter(pk__in=chosen).revoke()
     Token.objects.filter(parent__in=chosen).revoke()
+    for links in (Invitation.objects, Share.objects):
+        links.filter(_made_with(chosen)).revoke()
+
+
+def let_in_by(token: Token) -> list[str]:
+    """The users whose password was last set through a link that it made."""
+    used = Invitation.objects.filter(was_used=True, user__is_active=True)
+    later = used.filter(user=OuterRef("user"), pk__gt=OuterRef("pk"))
+    return sorted(
+        used.filter(_made_with([token.pk]), ~Exists(later)).values_list("user__username", flat=True)
+    )
+
+
+def _made_with(tokens: list[int]) -> Q:
+    return Q(parent__in=tokens) | Q(parent__parent__in=tokens)
+
+
+def refused(digest: str) -> Token | None:
+    """The token with this digest, which does not work."""
+    token: Token | None = Token.objects.select_related("user").filter(digest=digest).first()
+    return token
 
 
 def in_use(digest: str) -> Token | None:

@@ -94,6 +94,7 @@ worker --name lab-1
 user invite ada --role operator
 token create ci --days 90
 share create b-0c71e9ab42
+access resume --all
 webhook set https://hooks.example.com/agentweb
 audit list --user ada
 bench

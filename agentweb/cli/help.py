@@ -28,7 +28,7 @@ _SECTIONS = {
     "Finding the cause": "debug reliability measure work",
     "Setting up": "doctor skills mcp completion virtual bench version",
     "The server": "serve daemon health gc backup restore metrics ready",
-    "A team": "worker user token share webhook audit",
+    "A team": "worker user token share access webhook audit",
 }
 _GROUP_COLUMN = 15
 

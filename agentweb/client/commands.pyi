@@ -171,7 +171,10 @@ _Sent = TypedDict("_Sent", {"warning": NotRequired[str], "error": NotRequired[_P
 _Thumbnail = TypedDict("_Thumbnail", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "jpeg_base64": str})
 _ExtraLine = TypedDict("_ExtraLine", {"run": int, "ms": float, "why": str})
 _Measured = TypedDict("_Measured", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done', 'error'], "verdict": Literal['passed', 'failed', 'undetermined'], "measurement": NotRequired[_MeasurementEntry], "samples": list[float], "extra_lines": list[_ExtraLine], "notes": NotRequired[list[str]], "screen": NotRequired[list[str]]})
-_Audited = TypedDict("_Audited", {"at": str, "kind": str, "user": str | None, "via": str, "action": str, "serial": str | None, "session_id": str | None, "about": dict[str, str], "error_code": str | None, "diagnostic_id": str | None})
+_AccessEntry = TypedDict("_AccessEntry", {"id": str, "kind": str, "user": str, "about": str})
+_Waiting = TypedDict("_Waiting", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "suspended": list[_AccessEntry]})
+_Resumed2 = TypedDict("_Resumed2", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "resumed": list[_AccessEntry]})
+_Audited = TypedDict("_Audited", {"at": str, "kind": str, "user": str | None, "via": str, "action": str, "serial": str | None, "session_id": str | None, "about": dict[str, str], "error_code": str | None, "diagnostic_id": str | None, "count": int})
 _AuditListed = TypedDict("_AuditListed", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "entries": list[_Audited], "more": bool})
 _ShareEntry = TypedDict("_ShareEntry", {"share_id": str, "bundle_id": str, "created_by": str, "expires_at": str})
 _Shared = TypedDict("_Shared", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "share": _ShareEntry, "link": str})
@@ -189,6 +192,7 @@ _UserChanged = TypedDict("_UserChanged", {"warning": NotRequired[str], "error": 
 _WebhookSet = TypedDict("_WebhookSet", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "secret": str})
 _DeliveryEntry = TypedDict("_DeliveryEntry", {"delivery_id": str, "event": str, "failure_id": str | None, "state": str, "attempts": int, "result": str, "created_at": str})
 _WebhookShown = TypedDict("_WebhookShown", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "address": str | None, "deliveries": list[_DeliveryEntry]})
+_Resent = TypedDict("_Resent", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "queued": int})
 _WebhookTested = TypedDict("_WebhookTested", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "delivery": _DeliveryEntry})
 _Metrics = TypedDict("_Metrics", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str})
 
@@ -573,6 +577,10 @@ class Commands:
         """A small picture of the screen, at most 2 seconds old, as JPEG in base64."""
     def measure_span(self, span: str, *, work_id: str | None = ..., session_id: str | None = ..., serial: str | None = ..., flows: str | None = ..., flow_name: str = ..., flow_text: str = ..., reset_name: str = ..., reset_text: str | None = ..., includes: Mapping[str, str] = ..., runs: int = ..., app_id: str | None = ..., env: Sequence[str] | None = ..., secrets: Sequence[str] | None = ..., label: str | None = ..., pattern: str = ..., replay_timeout_ms: int = ..., line_timeout_ms: int = ..., platform: str = ..., boot: bool = ..., avd: str | None = ..., boot_timeout_ms: int = ..., **options: Unpack[_Options]) -> _Measured:
         """Replay the flow that owns a span, and store the durations that the app logs with its build's hash."""
+    def access_list(self, **options: Unpack[_Options]) -> _Waiting:
+        """List the passwords, tokens and shared links that a restore has suspended."""
+    def access_resume(self, id: str | None = ..., *, all: bool = ..., **options: Unpack[_Options]) -> _Resumed2:
+        """Let a restored password, token or shared link work again."""
     def audit_list(self, *, user: str = ..., kind: Literal['', 'access', 'server', 'device'] = ..., action: str = ..., serial: str = ..., offset: int = ..., limit: int = ..., **options: Unpack[_Options]) -> _AuditListed:
         """List who did what, the newest first, in UTC."""
     def share_create(self, id: str, *, days: float = ..., **options: Unpack[_Options]) -> _Shared:
@@ -586,7 +594,7 @@ class Commands:
     def token_list(self, *, user: str | None = ..., all: bool = ..., **options: Unpack[_Options]) -> _Tokens:
         """List the tokens that you may revoke, the newest first. For an admin, that is everyone's."""
     def token_revoke(self, id: str, **options: Unpack[_Options]) -> _TokenRevoked:
-        """End a token, the tokens that were made with it, and what they have open or running."""
+        """End a token, the tokens, invitations and shared links made with it, and what they have running."""
     def user_whoami(self, **options: Unpack[_Options]) -> _Me:
         """Say who the server takes you for, and your role."""
     def user_list(self, **options: Unpack[_Options]) -> _Users:
@@ -603,6 +611,8 @@ class Commands:
         """Have each new or reopened failure posted to an address, signed with a new secret."""
     def webhook_show(self, **options: Unpack[_Options]) -> _WebhookShown:
         """Show the webhook's address, and how its latest deliveries went."""
+    def webhook_resend(self, id: str | None = ..., **options: Unpack[_Options]) -> _Resent:
+        """Send messages again, under the ids that they had."""
     def webhook_test(self, **options: Unpack[_Options]) -> _WebhookTested:
         """Post one signed test message, and say how it was answered."""
     def webhook_remove(self, **options: Unpack[_Options]) -> _Done:

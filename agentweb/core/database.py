@@ -13,10 +13,17 @@ Args = TypeVarTuple("Args")
 
 # Django's own `sync_to_async` makes a thread per request, and each one reconnects: about 4 ms.
 _threads = ThreadPoolExecutor(max_workers=8, thread_name_prefix="database")
+# Every command is routed on those, so nothing that may take long may have one.
+_slow_threads = ThreadPoolExecutor(max_workers=128, thread_name_prefix="slow")
 
 
 async def in_thread(work: Callable[[*Args], Result], *args: *Args) -> Result:
     return await asyncio.get_running_loop().run_in_executor(_threads, work, *args)
+
+
+async def in_slow_thread(work: Callable[[*Args], Result], *args: *Args) -> Result:
+    """For what may take seconds, as any command's handler or a stored file may."""
+    return await asyncio.get_running_loop().run_in_executor(_slow_threads, work, *args)
 
 
 def insert(row: models.Model) -> None:

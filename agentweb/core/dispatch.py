@@ -16,7 +16,7 @@ from kombu.exceptions import OperationalError as BrokerError
 from agentweb.core import clock, replies, reply_routing, signals, tasks
 from agentweb.core.broker import queue_of
 from agentweb.core.calls import Deadline, Job, Route, RoutedInput, current_diagnostic_id
-from agentweb.core.database import in_thread
+from agentweb.core.database import in_slow_thread, in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller
 from agentweb.core.replies import Reply
@@ -105,7 +105,7 @@ async def _run_here(job: Job) -> Reply:
     call = job.command.call_type(job)
     if inspect.iscoroutinefunction(job.command.handler):
         return Reply.of(await job.command.handler(call, job.args), job.diagnostic_id, as_text=job.as_text)
-    return (await in_thread(replies.run, call))[1]
+    return (await in_slow_thread(replies.run, call))[1]
 
 
 async def _run_on_worker(job: Job, late: Callable[[Reply], None] | None) -> Reply:

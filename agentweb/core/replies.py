@@ -109,4 +109,8 @@ def _run_in_turn(call: Call) -> Output:
 
 def answered(call: Call, reply: Reply) -> None:
     for listener in call.listeners():
-        listener.answered(call, reply.body)
+        try:
+            listener.answered(call, reply.body)
+        except Exception:
+            # The caller has gone, so only the log can tell. The other listeners still have their work.
+            logger.exception("Request %s failed after its reply", call.job.diagnostic_id)

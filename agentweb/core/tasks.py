@@ -1,5 +1,6 @@
 """The worker's side of dispatch. Its tasks return at once, so one slow device holds up no other."""
 
+import logging
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ from agentweb.core.replies import Reply
 from agentweb.core.schema import ErrorReply
 from agentweb.core.sealing import seal, unseal
 from agentweb.core.table import COMMANDS
+
+logger = logging.getLogger(__name__)
 
 # The worker stops at the deadline and says what it knows. This is how long that answer may take.
 ANSWER_GRACE_S = 1.0
@@ -169,5 +172,8 @@ def _perform(call: Call, reply_to: str) -> None:
         if settings.TEAM:
             request_log.write(job.command.method, job.command.route, reply, call.elapsed_ms(), job)
         replies.answered(call, reply)
+    except Exception:
+        # The pool would keep it in a future that nobody reads.
+        logger.exception("Request %s failed as it was answered", job.diagnostic_id)
     finally:
         del _running[job.diagnostic_id]

@@ -12,9 +12,9 @@ def create_if_empty() -> bool:
     if connection.introspection.table_names():
         return False
     migrations = MigrationLoader(None).disk_migrations
-    # Such a step may do what no model says. Django's own only change rows, and there are none.
+    # Such a step may do what no model says. Django's own, and elidable ones, only change rows.
     if any(
-        isinstance(step, RunPython | RunSQL | SeparateDatabaseAndState)
+        isinstance(step, RunPython | RunSQL | SeparateDatabaseAndState) and not step.elidable
         for migration in migrations.values()
         if not migration.__module__.startswith("django.")
         for step in migration.operations

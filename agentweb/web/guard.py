@@ -1,5 +1,7 @@
 """The checks that stand before both HTTP and websockets: the host, the origin, and who is calling."""
 
+from contextlib import ExitStack
+
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
@@ -7,7 +9,7 @@ from agentweb.accounts.callers import Credential
 from agentweb.core.dispatch import new_diagnostic_id
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.replies import explain
-from agentweb.web import identity
+from agentweb.web import identity, socket_limit
 from agentweb.web.identity import Headers
 from agentweb.web.protocol import Application, Message, Receive, Scope, Send
 from agentweb.web.refusals import API_PREFIX, refusal_reply, unauthenticated
@@ -43,17 +45,20 @@ def guarded(inner: Application) -> Application:
         if scope.get(UNIX_SOCKET):
             await inner(_from_unix_socket(scope), receive, send_safely)
             return
-        try:
-            admitted, credential = await _from_network(scope)
-        except Exception as fault:
-            await _refuse(scope, send_safely, explain(fault, new_diagnostic_id()))
-            return
-        if credential is None:
-            await inner(admitted, receive, send_safely)
-            return
-        visit = Visit(credential, admitted["caller"] or admitted[SIGNED_IN], receive, send_safely)
-        if not await visit.run(inner, admitted):
-            await _refuse(scope, send_safely, _cut_off())
+        with ExitStack() as held:
+            try:
+                admitted, credential = await _from_network(scope)
+                if scope["type"] == "websocket":
+                    held.enter_context(socket_limit.counted(admitted["caller"]))
+            except Exception as fault:
+                await _refuse(scope, send_safely, explain(fault, new_diagnostic_id()))
+                return
+            if credential is None:
+                await inner(admitted, receive, send_safely)
+                return
+            visit = Visit(credential, admitted["caller"] or admitted[SIGNED_IN], receive, send_safely)
+            if not await visit.run(inner, admitted):
+                await _refuse(scope, send_safely, _cut_off())
 
     return application
 
@@ -78,7 +83,7 @@ async def _from_network(scope: Scope) -> tuple[Scope, Credential | None]:
     _require_own_origin(host, headers)
     if scope["path"].startswith(settings.STATIC_URL) and scope["type"] == "http":
         return {**scope, "caller": None}, None
-    caller, credential = await identity.identify(headers)
+    caller, credential = await identity.identify(scope, headers)
     if scope["type"] == "websocket":
         if caller is None:
             raise unauthenticated()

@@ -13,7 +13,7 @@ from django.core.handlers.asgi import ASGIRequest
 from django.db import Error as DatabaseError
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 
-from agentweb.core.database import in_thread
+from agentweb.core.database import in_slow_thread
 from agentweb.core.dispatch import new_diagnostic_id
 from agentweb.core.errors import CommandError
 from agentweb.core.file_fields import SaveAs, Upload
@@ -57,7 +57,7 @@ async def upload(request: ASGIRequest, name: str = "", after: str = "") -> HttpR
     """Send a file's first chunk with `name`, and each further one with `after`. The body is its bytes."""
     try:
         caller_of(request.scope).require(Role.OPERATOR, to="upload")
-        handle, size = await in_thread(partial(uploads.add_chunk, request.body, name=name, after=after))
+        handle, size = await in_slow_thread(partial(uploads.add_chunk, request.body, name=name, after=after))
     except CommandError as refusal:
         return refuse(request, refusal)
     except DatabaseError as fault:
@@ -72,7 +72,7 @@ async def upload(request: ASGIRequest, name: str = "", after: str = "") -> HttpR
 async def stream(request: ASGIRequest, reply: Reply) -> HttpResponseBase:
     """The file that a reply names, or the range of it that a video player asks for."""
     name = reply.body.decode()
-    size = await in_thread(files.size, name)
+    size = await in_slow_thread(files.size, name)
     headers = reply.headers() | {"content-type": media_type_of(name), "accept-ranges": "bytes"}
     start, end = 0, size
     wanted = _RANGE.fullmatch(request.headers.get("range", ""))
@@ -86,7 +86,7 @@ async def stream(request: ASGIRequest, reply: Reply) -> HttpResponseBase:
 
 async def _blocks(name: str, start: int, end: int) -> AsyncIterator[bytes]:
     with ExitStack() as stack:
-        file = await in_thread(stack.enter_context, files.opened(name))
-        await in_thread(file.seek, start)
+        file = await in_slow_thread(stack.enter_context, files.opened(name))
+        await in_slow_thread(file.seek, start)
         for position in range(start, end, _BLOCK):
-            yield await in_thread(file.read, min(_BLOCK, end - position))
+            yield await in_slow_thread(file.read, min(_BLOCK, end - position))

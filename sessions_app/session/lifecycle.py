@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Max, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 
 from agentweb.core import events, signals
@@ -20,6 +20,7 @@ from traces.models import Trace, facts_of
 
 # The channel group that hears when a session opens or closes.
 SESSIONS_GROUP = "sessions"
+MOST_ON_A_DEVICE = 50
 ABANDONED_AFTER = timedelta(days=7)
 
 
@@ -86,6 +87,7 @@ def open_session(device: Device, caller: Caller, *, claim: str = "") -> Session:
             leases.lock(device.pk)
             Lease.objects.filter(device=device, claim=claim).delete()
         lease = acquire(device, caller, unshared=bool(claim))
+        _require_room(device)
         session = Session(device=device, owner_id=caller.user_id, lease=lease)
         session.trace = Trace.objects.create(
             device=device, device_facts=facts_of(device), session_key=session.id
@@ -93,6 +95,20 @@ def open_session(device: Device, caller: Caller, *, claim: str = "") -> Session:
         session.save(force_insert=True)
     _announce()
     return session
+
+
+def _require_room(device: Device) -> None:
+    """An agent that never stops its sessions is not refused for those that it has long left."""
+    sessions = Session.objects.open().filter(device=device)
+    if sessions.count() < MOST_ON_A_DEVICE:
+        return
+    lapsed = Lease.objects.filter(session__in=sessions, expires_at__lte=Now())
+    if not _end(lapsed, f"it was idle, and its device had {MOST_ON_A_DEVICE} sessions"):
+        raise CommandError(
+            Code.QUEUE_FULL,
+            f"{device.serial} has {MOST_ON_A_DEVICE} open sessions, which is the limit.",
+            "Go on in a session that you have started, or stop those of yours that you are done with.",
+        )
 
 
 def release(device: Device, caller: Caller) -> list[str]:

@@ -13,9 +13,9 @@ const dialog = /** @type {HTMLDialogElement} */ (byId("result"));
  * @param {Record<string, unknown>} given
  */
 function run(control, given) {
-  const { route = "", question, done = "", next = "", name, id } = control.dataset;
+  const { route = "", question, done = "", next = "", name, id, all } = control.dataset;
   return once(control, async () => {
-    const reply = (!question || confirm(question)) && (await runCommand(route, { name, id, ...given }));
+    const reply = (!question || confirm(question)) && (await runCommand(route, { name, id, all: all && true, ...given }));
     if (reply && control instanceof HTMLFormElement) control.reset();
     const secret = reply && (reply.link ?? reply.secret);
     if (secret) {
@@ -38,7 +38,8 @@ addEventListener("submit", (event) => {
 });
 addEventListener("click", (event) => {
   const button = closest(event, "button[data-route]");
-  if (button) run(button, {});
+  // By a double click's second half, another row's button may have moved under the pointer.
+  if (button && event.detail < 2) run(button, {});
 });
 addEventListener("change", ({ target }) => {
   if (!(target instanceof HTMLSelectElement)) return;
@@ -46,3 +47,5 @@ addEventListener("change", ({ target }) => {
   else if (target.form?.role === "search") target.form.requestSubmit();
 });
 dialog.addEventListener("close", () => showSecret(""));
+// No socket tells of a delivery, so the page looks again while one is on its way.
+setInterval(() => !document.hidden && document.querySelector("[data-changing]") && redrawPage(), 2000);

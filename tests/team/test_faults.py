@@ -34,7 +34,7 @@ from tests.team.support import (
     with_clock_shifted,
     within,
 )
-from tests.traces.support import get
+from tests.traces.support import fail, finished_bundle, get
 
 NOT_CONFIGURED = {"AGENTWEB_SECRET_KEY": "", "AGENTWEB_PUBLIC_URL": ""}
 
@@ -160,6 +160,17 @@ def test_a_worker_is_killed_during_a_flow(team, worker, session, phone, backgrou
     assert get(team.web, "trace show", id=status["trace_id"])["outcome"] == "undetermined"
     pays_once_more(team, session, phone)
     assert keys_pressed(phone) == [29]
+
+
+def test_a_lost_workers_bundle_stops_saying_that_it_is_being_read(team, worker, session, phone):
+    phone.faults.slow("dumpsys package", after=60)
+    url = fail(session)["url"]
+
+    worker.stop(signal.SIGKILL)
+    try:
+        assert "stopped before" in finished_bundle(team.web, url)["bundle"]["missing"]["app version"]
+    finally:
+        worker.start()
 
 
 def test_a_worker_is_killed_at_a_breakpoint(team, worker, session, phone, background):

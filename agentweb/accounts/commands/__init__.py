@@ -1,5 +1,5 @@
 """Importing this fills the command table."""
 
-from agentweb.accounts.commands import audit, shares, tokens, users, webhooks
+from agentweb.accounts.commands import access, audit, shares, tokens, users, webhooks
 
-__all__ = ["audit", "shares", "tokens", "users", "webhooks"]
+__all__ = ["access", "audit", "shares", "tokens", "users", "webhooks"]

@@ -27,6 +27,8 @@ class Audited(Model):
     about: dict[str, str]
     error_code: str | None
     diagnostic_id: str | None
+    count: int
+    """Above 1 for the repeated calls of a refused token, within an hour of the first."""
 
     @classmethod
     def of(cls, entry: AuditEntry) -> "Audited":
@@ -41,11 +43,21 @@ class Audited(Model):
             about=entry.about,
             error_code=entry.error_code or None,
             diagnostic_id=entry.diagnostic_id or None,
+            count=entry.count,
         )
 
     def cells(self) -> list[str]:
         facts = (f"{name}={quoted(value)}" for name, value in self.about.items())
-        rest = filter(None, [self.serial and quoted(self.serial), self.session_id, *facts, self.error_code])
+        rest = filter(
+            None,
+            [
+                self.serial and quoted(self.serial),
+                self.session_id,
+                *facts,
+                self.error_code,
+                f"{self.count}x" * (self.count > 1),
+            ],
+        )
         return [f"{self.at:%Y-%m-%d %H:%M:%S}", self.user or "?", self.via, self.action, " ".join(rest)]
 
 

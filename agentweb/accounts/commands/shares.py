@@ -58,7 +58,7 @@ def create(call: Call, args: CreateInput) -> Shared:
 
 class ListInput(Input):
     id: Annotated[Word | None, Positional()] = None
-    """Only those to this bundle."""
+    """Only those to this bundle, or to any bundle of this failure, trace or session."""
 
 
 class Shares(Done):
@@ -76,7 +76,7 @@ def list_shares(call: Call, args: ListInput) -> Shares:
     """List the shared links that work, the newest first."""
     listed = Share.objects.live().select_related("bundle", "created_by").order_by("-pk")
     if args.id:
-        listed = listed.filter(bundle=shares.bundle_named(args.id))
+        listed = listed.filter(shares.leading_to(args.id))
     return Shares(shares=[ShareEntry.of(share) for share in listed[:_MOST_LISTED]])
 
 

@@ -25,7 +25,7 @@ class TokenEntry(Model):
     role: str
     """Its own, or its user's if that is lower."""
     state: str
-    """active, expired or revoked."""
+    """active, suspended, expired or revoked."""
     created_at: datetime
     expires_at: datetime
     last_used_at: datetime | None
@@ -102,7 +102,7 @@ def list_tokens(call: Call, args: ListInput) -> Tokens:
     listed = tokens.managed_by(call.caller)
     if args.user:
         listed = listed.filter(user=people.named(args.user))
-    listed = listed if args.all else listed.live()
+    listed = listed if args.all else listed.current()
     return Tokens(tokens=[TokenEntry.of(token) for token in listed[:_MOST_LISTED]])
 
 
@@ -120,8 +120,14 @@ class TokenRevoked(Done):
 
 @command("token revoke", "/tokens/revoke", where=Where.WEB, role=Role.VIEWER)
 async def revoke(call: Call, args: RevokeInput) -> TokenRevoked:
-    """End a token, the tokens that were made with it, and what they have open or running."""
+    """End a token, the tokens, invitations and shared links made with it, and what they have running."""
     token = await in_thread(tokens.find, call.caller, args.id.strip())
     audit.add_facts(call, id=token.key, name=token.name, user=token.user.username)
     await change_access(tokens.revoke, Token.objects.filter(pk=token.pk))
-    return TokenRevoked(token=TokenEntry.of(await in_thread(tokens.find, call.caller, token.key)))
+    reply = TokenRevoked(token=TokenEntry.of(await in_thread(tokens.find, call.caller, token.key)))
+    if names := await in_thread(tokens.let_in_by, token):
+        reply.warning = (
+            f"These users set their password by its links, and keep their access: {', '.join(names)}. "
+            "If it has leaked, run `agentweb user deactivate NAME` for any that you cannot vouch for."
+        )
+    return reply

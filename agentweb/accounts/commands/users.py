@@ -23,7 +23,7 @@ class UserEntry(Model):
     name: str
     role: str
     state: str
-    """active, invited, no password, or deactivated."""
+    """active, invited, no password, suspended, or deactivated."""
     last_sign_in: datetime | None
 
     @classmethod

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from agentweb.accounts import audit, webhooks
 from agentweb.accounts.codes import AccountCode
-from agentweb.accounts.commands.fields import columns, minute
+from agentweb.accounts.commands.fields import Word, columns, minute
 from agentweb.accounts.models import Delivery
 from agentweb.core.calls import Call
 from agentweb.core.errors import CommandError
@@ -60,17 +60,27 @@ def set_webhook(call: Call, args: SetInput) -> WebhookSet:
     webhook = webhooks.replace(args.address)
     # The rest of the address may be a secret.
     audit.add_facts(call, host=urlsplit(webhook.address).netloc)
-    return WebhookSet(secret=webhook.secret)
+    reply = WebhookSet(secret=webhook.secret)
+    if failed := sum(each.state == "failed" and each.event != "test" for each in webhooks.recent()):
+        reply.warning = f"{failed} earlier messages have failed. `agentweb webhook resend` sends them here."
+    return reply
 
 
 class WebhookShown(Done):
     address: str | None
     deliveries: list[DeliveryEntry]
-    """The latest, the newest first."""
+    """The latest, and all that are not delivered, the newest first."""
 
     def lines(self) -> list[str]:
         rows = (
-            (minute(each.created_at), each.event, each.failure_id or "", each.state, each.result)
+            (
+                each.delivery_id,
+                minute(each.created_at),
+                each.event,
+                each.failure_id or "",
+                each.state,
+                each.result,
+            )
             for each in self.deliveries
         )
         return [self.address or "No webhook is set.", *columns(rows)]
@@ -81,7 +91,29 @@ def show(call: Call, args: Input) -> WebhookShown:
     """Show the webhook's address, and how its latest deliveries went."""
     webhook = webhooks.current()
     deliveries = [DeliveryEntry.of(each) for each in webhooks.recent()]
-    return WebhookShown(address=webhook.address if webhook else None, deliveries=deliveries)
+    if webhook and (target := webhooks.target_of(webhook)):
+        return WebhookShown(address=target.address, deliveries=deliveries)
+    if webhook:
+        return WebhookShown(address=webhook.address, deliveries=deliveries, warning=webhooks.UNREADABLE)
+    return WebhookShown(address=None, deliveries=deliveries)
+
+
+class ResendInput(Input):
+    id: Annotated[Word | None, Positional()] = None
+    """One message's id. Without it, all that were not delivered."""
+
+
+class Resent(Done):
+    queued: int
+
+    def lines(self) -> list[str]:
+        return [f"✓ Queued {self.queued}. `agentweb webhook show` says how each is answered."]
+
+
+@command("webhook resend", "/webhook/resend", where=Where.WEB, role=Role.ADMIN)
+def resend(call: Call, args: ResendInput) -> Resent:
+    """Send messages again, under the ids that they had."""
+    return Resent(queued=webhooks.send_again(args.id))
 
 
 class WebhookTested(Done):

@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from agentweb.accounts import audit, people, tokens, webhooks
+from agentweb.accounts import audit, people, suspension, tokens, webhooks
 from agentweb.accounts.commands.users import UserEntry
 from agentweb.accounts.models import AuditEntry, Share, Token
 from agentweb.core.permissions import Role, caller_of, page_for
@@ -35,6 +35,7 @@ def own_tokens(request: ASGIRequest) -> HttpResponse:
 def members(request: ASGIRequest) -> HttpResponse:
     context = {
         "members": [UserEntry.of(user) for user in people.everyone()],
+        "suspended": suspension.waiting(),
         "owner": people.OWNER_NAME,
         "roles": [role.label for role in Role],
         "tokens": Token.objects.live().select_related("user__member").order_by("-pk")[:_MOST_LISTED],
@@ -62,5 +63,14 @@ def audit_log(request: ASGIRequest) -> HttpResponse:
 @require_safe
 @never_cache
 def webhook(request: ASGIRequest) -> HttpResponse:
-    context = {"webhook": webhooks.current(), "deliveries": webhooks.recent()}
+    current, deliveries = webhooks.current(), webhooks.recent()
+    target = current and webhooks.target_of(current)
+    context = {
+        "webhook": current,
+        "address": target and target.address,
+        "unreadable": webhooks.UNREADABLE,
+        "deliveries": deliveries,
+        "is_sending": any(each.due_at for each in deliveries),
+        "undelivered": sum(not each.is_delivered and each.event != "test" for each in deliveries),
+    }
     return render(request, "accounts/webhook.html", context)

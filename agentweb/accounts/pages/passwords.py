@@ -18,6 +18,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from agentweb.accounts import attempts, audit, people
 from agentweb.accounts.callers import change_access
+from agentweb.accounts.models import SUSPENDED_PASSWORD
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Role, caller_of, page_for
 
@@ -67,16 +68,17 @@ def _checked(request: ASGIRequest, name: str, password: str, action: str) -> Use
         known = name if User.objects.filter(username=name).exists() else ""
         audit.log_sign_in(action, known, address, error_code=Code.UNAUTHENTICATED.wire_name)
         message = "That name and password do not match."
-        raise CommandError(Code.UNAUTHENTICATED, message, "An admin can give you a link to set a new one.")
+        hint = "An admin can give you a link to set a new one."
+        # Said whatever the name, so that it tells a stranger nothing about it.
+        if User.objects.filter(password__startswith=SUSPENDED_PASSWORD).exists():
+            hint += " Some passwords are suspended since a restore, until an admin resumes them."
+        raise CommandError(Code.UNAUTHENTICATED, message, hint)
     attempts.forgive(name, address)
     return user
 
 
 def _address(request: ASGIRequest) -> str:
-    """Only the last that is forwarded comes from our own proxy. A client can write the others."""
-    forwarded = request.headers.get("x-forwarded-for", "").rpartition(",")[2].strip()
-    address = (settings.BEHIND_PROXY and forwarded) or request.META.get("REMOTE_ADDR", "")
-    return str(address).replace("\0", "")[:64]
+    return audit.address_of(request.scope)
 
 
 @require_POST

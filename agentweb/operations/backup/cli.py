@@ -91,8 +91,8 @@ def restore(fields: Fields) -> int:
             home.create()
             if home.take_lock() is None:
                 raise emptiness.still_running(f"A server is running on {home.directory()}.")
-            restoring.restore(members, manifest)
-    _report(fields, "Restored", manifest)
+            notes = restoring.restore(members, manifest)
+    _report(fields, "Restored", manifest, " ".join(notes))
     return 0
 
 

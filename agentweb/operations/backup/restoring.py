@@ -13,12 +13,14 @@ from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
+from agentweb.accounts import suspension, webhooks
 from agentweb.operations.backup import archive, emptiness, rows
 from devices.models import Device, Worker
 from traces.store import files
 
 
-def restore(members: zipfile.ZipFile, manifest: archive.Manifest) -> None:
+def restore(members: zipfile.ZipFile, manifest: archive.Manifest) -> list[str]:
+    """Returns what an admin has to see to."""
     with _new_postgres() if settings.TEAM else _new_sqlite():
         _migrate_to(manifest.migrations)
         _load_rows(members, manifest)
@@ -30,6 +32,19 @@ def restore(members: zipfile.ZipFile, manifest: archive.Manifest) -> None:
             with members.open(archive.FILES + name) as content, files.scratch() as copy:
                 shutil.copyfileobj(content, copy)
                 files.put_stream(copy, name.partition(".")[2])
+        return _suspend_access()
+
+
+def _suspend_access() -> list[str]:
+    notes = []
+    if count := suspension.suspend_everything():
+        notes.append(
+            f"{count} passwords, tokens and shared links are suspended, as some may have been revoked after "
+            "the backup. Start the server, then see `agentweb access list` and `agentweb access resume`."
+        )
+    if (webhook := webhooks.current()) and not webhooks.target_of(webhook):
+        notes.append("The webhook was encrypted with another secret key. Run `agentweb webhook set` again.")
+    return notes
 
 
 @contextmanager

@@ -8,9 +8,10 @@ from types import SimpleNamespace
 
 
 @contextmanager
-def receiving(server):
-    """Sets the server's webhook to it. It answers with each of `statuses` in turn, and then 204."""
-    got = SimpleNamespace(statuses=[], messages=[])
+def listening():
+    """It answers with each of `statuses` in turn, and then 204. While `speaks` is cleared, it waits."""
+    got = SimpleNamespace(statuses=[], messages=[], speaks=threading.Event())
+    got.speaks.set()
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -18,6 +19,7 @@ def receiving(server):
             got.messages.append(
                 SimpleNamespace(path=self.path, headers=self.headers, body=body, **json.loads(body or "{}"))
             )
+            got.speaks.wait()
             self.send_response(got.statuses.pop(0) if got.statuses else 204)
             self.send_header("location", "/elsewhere")
             self.end_headers()
@@ -27,12 +29,25 @@ def receiving(server):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as listener:
+    class Listener(ThreadingHTTPServer):
+        request_queue_size = 64
+
+    with Listener(("127.0.0.1", 0), Handler) as listener:
         threading.Thread(target=listener.serve_forever, args=[0.02], daemon=True).start()
         got.address = f"http://127.0.0.1:{listener.server_port}/hooks/private-part?team=qa"
+        try:
+            yield got
+        finally:
+            got.speaks.set()
+            listener.shutdown()
+
+
+@contextmanager
+def receiving(server):
+    """Sets the server's webhook to it."""
+    with listening() as got:
         got.secret = server.call("webhook set", address=got.address)["secret"]
         try:
             yield got
         finally:
             server.call("webhook remove")
-            listener.shutdown()

@@ -23,8 +23,8 @@ VIEWERS_COMMANDS = """
     token create, token list, token revoke, trace compare, trace export, trace list, trace show, trace status,
     user whoami, work list"""
 ADMINS_COMMANDS = """
-    audit list, gc, user deactivate, user invite, user list, user reset, user set-role, webhook remove,
-    webhook set, webhook show, webhook test"""
+    access list, access resume, audit list, gc, user deactivate, user invite, user list, user reset,
+    user set-role, webhook remove, webhook resend, webhook set, webhook show, webhook test"""
 
 PAGES = {
     # An invitation and a shared link have their secret in the path.

@@ -8,7 +8,7 @@ from tests.agentweb.accounts.support import handshake_status, path_of, stored_an
 from tests.support.people import Visitor, call, member
 from tests.support.scenes import SHOP
 from tests.support.server import eventually
-from tests.traces.support import fail, finished_bundle
+from tests.traces.support import fail, finished_bundle, unique
 
 
 @pytest.fixture
@@ -68,3 +68,14 @@ def test_a_link_ends_when_it_expires_is_revoked_or_its_maker_loses_the_role(serv
 
 def test_only_a_bundle_is_shared(server, session):
     assert server.call("share create", id=session.id).code == "ERR_TRACE_NOT_FOUND"
+
+
+def test_a_failure_lists_the_links_to_all_its_occurrences(server, session):
+    text = unique("Unicorn")
+    first = finished_bundle(server, fail(session, text)["url"])
+    shared = server.call("share create", id=first["failure"]["failure_id"])["share"]
+    again = fail(session, text)["url"]
+
+    for named in (first["failure"]["failure_id"], first["failure"]["url"], first["url"], session.id):
+        assert call(server, "share list", id=named)["shares"] == [shared], named
+    assert call(server, "share list", id=again)["shares"] == []

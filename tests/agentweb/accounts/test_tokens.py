@@ -1,6 +1,9 @@
+from contextlib import ExitStack
+
 import pytest
 from websockets.exceptions import InvalidStatus
 
+from agentweb.web.socket_limit import MOST_FOR_A_USER
 from tests.agentweb.accounts.support import (
     ACCESS_ENDED,
     close_code_of,
@@ -9,9 +12,10 @@ from tests.agentweb.accounts.support import (
     socket_at,
     stored_anywhere,
 )
-from tests.support.people import call, member
+from tests.support.people import Visitor, call, member
 from tests.support.scenes import calls
 from tests.support.server import eventually
+from tests.traces.support import fail, unique
 
 
 def bearer(made):
@@ -129,3 +133,50 @@ def test_a_named_token_of_the_owners_cannot_name_the_servers_files(session, serv
 
     assert pushed.code is not None
     assert session("file pull", remote_path="/sdcard/Download/private").code is not None
+
+
+def test_the_links_that_a_token_or_its_child_made_end_with_it(server, session):
+    admin, bundle = member(server, "admin"), fail(session)["url"]
+    child = bearer(admin.call("token create", name="child", role="admin"))
+    other = bearer(server.call("token create", name="other", role="admin", user=admin.name))
+    joined = admin.call("user invite", name=unique("joined"), role="admin")
+    Visitor(server).join(path_of(joined["link"]))
+    links = [
+        path_of(call(server, command, token, **fields)["link"])
+        for token in (admin.headers, child, other)
+        for command, fields in (("user invite", {"name": unique("new")}), ("share create", {"id": bundle}))
+    ]
+
+    revoked = server.call("token revoke", id=admin.token_id)
+
+    assert [Visitor(server).get(link).status for link in links] == [404] * 4 + [200] * 2
+    assert joined["user"]["name"] in revoked["warning"]
+
+
+def test_a_revoked_tokens_calls_are_in_the_audit_log_with_repeats_folded(server):
+    person = member(server, "operator")
+    server.call("token revoke", id=person.token_id)
+
+    for turn in range(3):
+        for _ in range(4):
+            person.call("action home")
+        server.request("GET", f"/api/v1/sessions/s-0000000{turn}", headers=person.headers)
+        entries = call(server, "audit list", user=person.name)["entries"]
+
+    assert {each["action"]: each["count"] for each in entries} == {"action home": 12, "request": 3}
+    assert [(each["via"], each["error_code"], each["about"]["state"]) for each in entries] == [
+        (person.token_id, "ERR_UNAUTHENTICATED", "revoked")
+    ] * 2
+
+
+def test_one_user_cannot_take_all_websockets(server):
+    person, other = member(server, "viewer"), member(server, "viewer")
+    with ExitStack() as held:
+        for _ in range(MOST_FOR_A_USER):
+            last = held.enter_context(socket_at(server, "/ws/review/", person.headers))
+        assert [handshake_status(server, "/ws/review/", each.headers) for each in (person, other)] == [
+            403,
+            101,
+        ]
+        last.close()
+        eventually(lambda: handshake_status(server, "/ws/review/", person.headers) == 101)

@@ -3,13 +3,16 @@ import hashlib
 import hmac
 import json
 import socket
+import sqlite3
 import threading
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 
 import pytest
+from playwright.sync_api import expect
 
 from agentweb.accounts import posting
-from tests.agentweb.accounts.receiver import receiving
+from tests.agentweb.accounts.receiver import listening, receiving
 from tests.agentweb.accounts.support import audited
 from tests.support.people import call
 from tests.support.server import eventually
@@ -54,19 +57,71 @@ def test_a_new_or_reopened_failure_is_posted_once_and_signed(server, session, re
     assert "private-part" not in json.dumps(audited(server, action="webhook set"))
 
 
-def test_a_passing_fault_is_retried_under_the_same_id_and_a_refusal_is_not(server, session, receiver):
-    receiver.statuses = [410]
-    fail(session)
-    settled_deliveries(server, 1)
-    receiver.statuses = [503]
+def test_the_text_has_the_title_and_the_link_and_mentions_nobody(server, session, receiver):
+    fail(session, unique("<!channel> & co"))
+    server.call("webhook test")
+    settled_deliveries(server, 2)
+
+    failure, test = sorted(receiver.messages, key=lambda message: message.type)
+    title = failure.data["title"].replace("<!channel> &", "&lt;!channel&gt; &amp;")
+    assert failure.text == f"New failure in {failure.data['app']}: {title}\n{failure.data['url']}"
+    assert test.text == "A test from agentweb"
+
+
+def test_any_refusal_is_retried_under_the_same_id(server, session, receiver):
+    receiver.statuses = [404]
     fail(session)
 
-    refused, retried = settled_deliveries(server, 2)
+    [retried] = settled_deliveries(server, 1)
 
-    assert (refused["state"], refused["attempts"], refused["result"]) == ("failed", 1, "HTTP 410")
     assert (retried["state"], retried["attempts"], retried["result"]) == ("delivered", 2, "HTTP 204")
-    ids = [message.headers["webhook-id"] for message in receiver.messages]
-    assert ids == [refused["delivery_id"], retried["delivery_id"], retried["delivery_id"]]
+    assert [message.headers["webhook-id"] for message in receiver.messages] == [retried["delivery_id"]] * 2
+
+
+def test_what_waits_goes_to_a_corrected_address(server, session, receiver):
+    receiver.statuses = [404] * 9
+    fail(session)
+    eventually(lambda: receiver.messages)
+
+    with listening() as corrected:
+        server.call("webhook set", address=corrected.address)
+        [delivered] = settled_deliveries(server, 1)
+
+    assert [message.headers["webhook-id"] for message in corrected.messages] == [delivered["delivery_id"]]
+
+
+@pytest.mark.alone
+def test_a_message_that_was_given_up_stays_until_it_is_sent_again(server, session, receiver, page):
+    receiver.statuses = [404] * 9
+    fail(session)
+    eventually(
+        lambda: [each["result"] for each in call(server, "webhook show")["deliveries"]] == ["HTTP 404"]
+    )
+    with closing(sqlite3.connect(server.home / "agentweb.sqlite3", timeout=20)) as database, database:
+        database.execute("UPDATE accounts_delivery SET attempts = 4, due_at = '2000-01-01 00:00:00'")
+    [failed] = settled_deliveries(server, 1)
+    receiver.statuses = []
+    for _ in range(21):
+        server.call("webhook test")
+    assert (failed["state"], call(server, "webhook show")["deliveries"][-1]) == ("failed", failed)
+
+    page.goto("/team/webhook/")
+    page.get_by_role("button", name="Send again").dblclick()
+
+    eventually(lambda: receiver.messages[-1].headers["webhook-id"] == failed["delivery_id"])
+    expect(page.get_by_role("button", name="Send again")).to_have_count(0)
+    assert server.call("webhook resend")["queued"] == 0
+    assert server.call("webhook resend", id="wh-0").code == "ERR_INVALID_REQUEST"
+
+
+def test_a_silent_receiver_holds_up_no_device(server, session, receiver):
+    receiver.speaks.clear()
+    with ThreadPoolExecutor(12) as threads:
+        tests = [threads.submit(server.call, "webhook test") for _ in range(12)]
+        eventually(lambda: len(receiver.messages) == 12)
+        session.do("action home")
+        assert not any(test.done() for test in tests)
+        receiver.speaks.set()
 
 
 def test_the_test_tells_the_truth_and_follows_no_redirect(server, receiver):
@@ -95,7 +150,7 @@ def test_an_answer_that_trickles_is_cut_off(monkeypatch):
         posted = posting.post(address, posting.new_signing_secret(), "wh-1", b"{}")
         stopping.set()
 
-    assert (posted.is_delivered, posted.may_work_later) == (False, True)
+    assert not posted.is_delivered
     assert posted.result.startswith("No answer")
 
 

@@ -9,6 +9,7 @@ import pytest
 from websockets.sync.client import connect
 
 from devices.virtual import VirtualPhone
+from sessions_app.session.lifecycle import MOST_ON_A_DEVICE
 from tests.support.people import Visitor, call, member
 from tests.support.scenes import SHOP, button, calls, screen, tapped
 from tests.support.server import eventually
@@ -219,3 +220,16 @@ def test_an_idle_lease_lapses_and_its_session_lasts_until_the_device_is_taken(ow
     assert lost.code == "ERR_LEASE_LOST"
     assert f"idle for over 1 s, and {other.name} took the device" in lost.error["message"]
     assert tapped(phone) == ["Pay"]
+
+
+def test_a_device_takes_only_so_many_sessions(rig, server):
+    opened = [server.open_session(rig.serial) for _ in range(MOST_ON_A_DEVICE)]
+
+    refused = server.call("session start", device_serial=rig.serial)
+
+    assert (refused.code, f"{MOST_ON_A_DEVICE} open sessions" in refused.error["message"]) == (
+        "ERR_QUEUE_FULL",
+        True,
+    )
+    opened[0].do("session stop")
+    assert server.call("session start", device_serial=rig.serial).code is None

@@ -157,8 +157,10 @@ def import_archive(call: Call, args: ImportInput) -> Imported:
     with reading.opened_story(call.caller, args.path) as story:
         saved = importing.save(story)
     lacking, bundle = Written("", sorted(story.missing), story.steps_left_out), saved.bundle
+    entry = entry_of(saved.trace)
+    entry["url"] = (bundle or saved.trace).url
     return Imported(
-        **entry_of(saved.trace) | {"url": (bundle or saved.trace).url},
+        **entry,
         step_count=len(story.steps),
         bundle_id=bundle.key if bundle else None,
         failure_id=bundle.failure.key if bundle and bundle.failure else None,
