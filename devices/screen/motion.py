@@ -19,7 +19,7 @@ _EFFECT_S = 3.0
 # Accessibility hears of a new window up to this long after it has the focus.
 _TREE_LAG_S = 0.5
 # A spinner that turns for longer is taken for a part of the page.
-_LOADING_S = 8.0
+LOADING_S = 8.0
 _SAME_PAGE = 0.5
 _PAGES_KEPT = 8
 
@@ -81,7 +81,7 @@ class Motion:
                 # No longer, or a carousel would hold up every command.
                 self._awaits_change, self._moving_until = False, ended + ANIMATION_S
         if self._has_spinner and not had_spinner and began < self._effect_until:
-            self._loading_until = ended + _LOADING_S
+            self._loading_until = ended + LOADING_S
         is_loading = self._has_spinner and began < self._loading_until
         is_moving = began < self.provable_at and (may_fling or began < self._moving_until)
         if is_loading and not is_moving:

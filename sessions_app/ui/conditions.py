@@ -93,6 +93,13 @@ def unknown(screen: Screen, reason: str, obstacle: Obstacle | None = None) -> Fi
     return Finding(None, reason, cannot_tell(screen, reason, obstacle))
 
 
+def _not_yet(why: str) -> Finding:
+    fault = CommandError(
+        Code.SCREEN_UNREADABLE, f"Too early to tell: {why}.", "Wait longer with --timeout-ms."
+    )
+    return Finding(None, why, fault)
+
+
 def _containing(wanted: str) -> Target:
     return Target.of(selector_from_filters({"textContains": wanted}))
 
@@ -111,7 +118,7 @@ def _element(call: SessionCall, target: Target, what: str, present: bool) -> Fin
         return unknown(screen, seen.reason or "", seen.obstacle)
     if not present and look.unrest:
         # It may be on its way in.
-        return Finding(None, look.unrest.value)
+        return _not_yet(look.unrest.value)
     if seen.reason:
         return Finding(not present, f"{what} is not on the screen: {seen.reason}")
     nearest = f". Nearest: {'; '.join(seen.nearest)}" if present and seen.nearest else ""
@@ -125,7 +132,7 @@ def in_front(call: SessionCall, package: str | None, activity: str | None) -> Fi
     if (title := windows.focus_title or "").startswith(ERROR_DIALOG_TITLES):
         return Finding(None, f"the dialog {quoted(title)} is in front")
     if windows.starting:
-        return Finding(None, f"{windows.starting} is still starting")
+        return _not_yet(f"{windows.starting} is still starting")
     if windows.package is None or (activity and windows.activity is None):
         return Finding(None, "the device does not say which activity is in front")
     # Android shortens a class in the app's own package to `.Name`. Either form may be asked for.

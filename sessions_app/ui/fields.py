@@ -99,8 +99,8 @@ def _already_focused(call: SessionCall, args: AimedInput) -> Focused:
             try:
                 aim(seen.screen, field)
             except CommandError as blocked:
-                # Keys go to the focused window, so only a dialog keeps them from the field.
-                if blocked.context.get("reason") == "dialog" and not args.force:
+                # Keys go to the focused window, so only another window keeps them from the field.
+                if blocked.context.get("reason") in ("dialog", "starting") and not args.force:
                     refusal = blocked
                     continue
             return Focused(field, seen.screen, seen, None, [])

@@ -9,6 +9,7 @@ from devices.control import gestures
 from devices.control.gestures import Position
 from devices.fleet.phone import Observation
 from devices.screen import Node, Point, Rect, Screen, Target, aim, free_area, parse_target, relocate
+from devices.screen.motion import LOADING_S
 from sessions_app.session.calls import SessionCall
 from sessions_app.ui.absence import cannot_tell
 from sessions_app.ui.settling import wait_until_still
@@ -104,7 +105,9 @@ def swipe_towards(call: SessionCall, scroller: Scroller, towards: str, share: fl
     points = stroke_across(free_area(*scroller), _OPPOSITE[towards], share)
     call.phone.note_swipe()
     gestures.scroll(call, *points)
-    return wait_until_still(call, _STILL_S)[0]
+    seen, _ = wait_until_still(call, _STILL_S)
+    # A list that is fetching its next rows has not ended.
+    return wait_until_still(call, LOADING_S)[0] if seen.unrest else seen
 
 
 @dataclass

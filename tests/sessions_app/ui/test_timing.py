@@ -6,8 +6,8 @@ import pytest
 
 from devices.virtual import VirtualPhone
 from devices.virtual.system import transitions
-from tests.support.scenes import SHOP, calls
-from tests.support.server import ROOT
+from tests.support.scenes import SHOP, calls, label, screen, view
+from tests.support.server import ROOT, eventually
 from tests.support.timings import ERRANDS, RIGHT, run_trials
 
 SOON = {"timeout_ms": 100}
@@ -45,6 +45,33 @@ def test_during_a_start_nothing_is_touched_and_nothing_is_proved(starting, phone
         assert (answer["verdict"], "starting" in answer["detail"]) == ("undetermined", True)
     assert starting("wait idle", **SOON)["verdict"] != "passed"
     assert phone.inputs == []
+
+
+def test_no_text_goes_to_the_field_of_the_page_that_is_being_left(session, phone, monkeypatch):
+    monkeypatch.setattr(transitions, "START_MS", (600_000, 600_000))
+    phone.launch(SHOP)
+    session.do("action tap", ref="id:email")
+    phone.take_time(1)
+    session.do("action tap", ref="id:guest")
+
+    assert session("action type", text="lost", **SOON).error["context"]["reason"] == "starting"
+    assert phone.field_value("email") == ""
+
+
+def test_a_list_that_is_fetching_more_rows_has_not_ended(session, phone, background):
+    def feed(*more):
+        return screen(view((0, 200, 1080, 2200), label("First"), *more, scrollable=True))
+
+    phone.show(feed())
+    phone.faults.slow("swipePoints", after=0.5)
+    search = background(lambda: session("action scroll-to", ref="text:Later", towards="down"))
+    eventually(lambda: phone.inputs)
+    phone.show(feed(view((480, 1900, 600, 2020), kind="android.widget.ProgressBar")))
+    # For longer than a list is given to come to rest.
+    eventually(lambda: search.done() or calls(phone, "dumpWindow")[-1].started > phone.inputs[0].at + 2)
+    phone.show(feed(label("Later", (40, 900, 1040, 1000))))
+
+    assert search.result()["swipes"] == 1
 
 
 def test_a_start_that_outlasts_settling_is_named(session, phone, monkeypatch):
