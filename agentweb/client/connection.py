@@ -6,11 +6,10 @@ import selectors
 import socket
 from collections.abc import Callable
 from contextlib import closing
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, cast
 
-from agentweb.core.errors import Code, CommandError, ErrorCode
-from agentweb.core.verdicts import ExitCode
+from agentweb.client.errors import servers_error
+from agentweb.core.errors import Code, CommandError
 from agentweb.server_info import read_server_info
 
 if TYPE_CHECKING:
@@ -31,10 +30,7 @@ class Response:
         return cast(dict[str, Any], json.loads(self.body))
 
     def error(self) -> CommandError:
-        """The server's error. Its code is a stand-in, since a client lacks the features' codes."""
-        error = self.json()["error"]
-        code = SimpleNamespace(wire_name=error["code"], exit_code=ExitCode(self.exit_code))
-        return CommandError(cast(ErrorCode, code), error["message"], error["remediation"], **error["context"])
+        return servers_error(self.json()["error"], self.exit_code)
 
 
 class NoAnswerError(CommandError):

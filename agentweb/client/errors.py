@@ -1,8 +1,10 @@
 """What the client raises, which is one class for each of the CLI's exit codes, and errors as text."""
 
 import re
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, cast
 
+from agentweb.core.errors import CommandError, ErrorCode
 from agentweb.core.verdicts import ExitCode, Verdict
 
 # Not compiled here, since each CLI call imports this. In a batch, each reply begins with its number.
@@ -51,6 +53,12 @@ def error_of(reply: dict[str, Any], exit_code: int) -> Error:
     # A flow that ran out of time has an exit code of its own, and either verdict.
     timed_out_blind = exit_code == ExitCode.TIMED_OUT and reply.get("verdict") == Verdict.UNDETERMINED
     return Undetermined(reply) if exit_code == ExitCode.UNDETERMINED or timed_out_blind else Failed(reply)
+
+
+def servers_error(error: dict[str, Any], exit_code: int) -> CommandError:
+    """A reply's error, to raise again. Its code is a stand-in, since a client lacks the features' codes."""
+    code = SimpleNamespace(wire_name=error["code"], exit_code=ExitCode(exit_code))
+    return CommandError(cast(ErrorCode, code), error["message"], error["remediation"], **error["context"])
 
 
 def reply_in(text: str) -> dict[str, Any]:

@@ -16,8 +16,8 @@ from agentweb.client.progress import Progress
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.local_files import (
     MAX_FILE_BYTES,
-    TransferCode,
     destination,
+    explaining_write_errors,
     pack_folder,
     unpack_folder,
     writing_whole,
@@ -106,19 +106,14 @@ def save(
     file: str, given: str, name: str, *, is_folder: bool = False, endpoint: Endpoint | None = None
 ) -> Path:
     """Downloads a stored file to `given`, or into it as `name` if that is a folder."""
-    try:
+    hint = f"The file is kept. Fetch it with `agentweb artifact get {file} > FILE`."
+    with explaining_write_errors(given, hint):
         target = destination(given, name)
         with tempfile.TemporaryFile() if is_folder else writing_whole(target) as sink:
             download(file, sink, target.name, endpoint)
             if is_folder:
                 sink.seek(0)
                 unpack_folder(sink, target)
-    except OSError as fault:
-        raise CommandError(
-            TransferCode.CANNOT_WRITE,
-            f"{given} cannot be written: {fault.strerror}.",
-            f"The file is kept. Fetch it with `agentweb artifact get {file} > FILE`.",
-        ) from None
     return target
 
 

@@ -41,6 +41,15 @@ def writing_whole(path: Path) -> Iterator[IO[bytes]]:
         partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def explaining_write_errors(place: str | Path, remediation: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as fault:
+        message = f"{place} cannot be written: {fault.strerror or 'the copy failed'}."
+        raise CommandError(TransferCode.CANNOT_WRITE, message, remediation) from None
+
+
 def destination(given: str, name: str) -> Path:
     """`given` is a file or, if it exists as one or ends in a slash, a folder to put `name` in."""
     target = Path(os.path.expanduser(given))  # noqa: PTH111 (Path's own raises for an unknown user)

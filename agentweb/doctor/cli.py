@@ -14,8 +14,7 @@ from agentweb.cli import printing
 from agentweb.cli.arguments import UsageError
 from agentweb.cli.local import local, option
 from agentweb.client.table import Fields
-from agentweb.core.errors import CommandError
-from agentweb.core.local_files import TransferCode, destination, writing_whole
+from agentweb.core.local_files import destination, explaining_write_errors, writing_whole
 from agentweb.core.verdicts import ExitCode
 from agentweb.doctor import host
 from agentweb.doctor.findings import Finding
@@ -141,11 +140,11 @@ def _examine(link: "AdbLink", request: _Request) -> Iterator[Finding]:
 
 def _save(contents: dict[str, str], given: str) -> Path:
     path = destination(given or ".", "agentweb-doctor.zip")
-    try:
-        with writing_whole(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, text in contents.items():
-                archive.writestr(name, text.encode(errors="replace"))
-    except OSError as fault:
-        message = f"{path} cannot be written: {fault.strerror}."
-        raise CommandError(TransferCode.CANNOT_WRITE, message, "Give --save another place.") from None
+    with (
+        explaining_write_errors(path, "Give --save another place."),
+        writing_whole(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive,
+    ):
+        for name, text in contents.items():
+            archive.writestr(name, text.encode(errors="replace"))
     return path

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 
+from agentweb.client.table import Fields
 from agentweb.core.errors import Code, CommandError
 from agentweb.mcp.catalogue import SHOWN_WITH_THEIR_FILE
-from agentweb.mcp.link import Fields
 from agentweb.mcp.tools import BATCH_STEP, Tool, table, tool_name
 
 _ONLY_ALONE = (*SHOWN_WITH_THEIR_FILE, "artifact get", "session stop")

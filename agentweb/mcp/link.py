@@ -1,11 +1,9 @@
 """How a transport reaches the commands: stdio by REST, and HTTP from inside the server."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
-from agentweb.client.errors import error_text
+from agentweb.client.table import Fields
 from agentweb.core.errors import Code, CommandError
-
-Fields = dict[str, Any]
 
 MAX_READ_BYTES = 32 << 20
 
@@ -13,19 +11,6 @@ MAX_READ_BYTES = 32 << 20
 class Answer(NamedTuple):
     exit_code: int
     body: str
-
-
-class RefusedError(Exception):
-    """The server's error, as text. A client lacks the codes to make it a `CommandError` again."""
-
-    def __init__(self, exit_code: int, error: Fields) -> None:
-        self.answer = Answer(exit_code, error_text(error))
-
-
-def as_answer(error: CommandError | RefusedError) -> Answer:
-    if isinstance(error, CommandError):
-        error = RefusedError(error.code.exit_code, error.as_json())
-    return error.answer
 
 
 class Link(Protocol):

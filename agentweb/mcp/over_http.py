@@ -11,10 +11,12 @@ from typing import Any
 from django.conf import settings
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
+from agentweb.client.errors import servers_error
+from agentweb.client.table import Fields
 from agentweb.core import dispatch
 from agentweb.core.permissions import Caller, caller_of
 from agentweb.mcp import cancelling
-from agentweb.mcp.link import MAX_READ_BYTES, Answer, Fields, RefusedError, cannot_be_shown
+from agentweb.mcp.link import MAX_READ_BYTES, Answer, cannot_be_shown
 from agentweb.mcp.server import server_for
 from agentweb.mcp.sessions import Sessions
 from agentweb.mcp.toolbox import Toolbox
@@ -43,7 +45,7 @@ class Dispatched:
     async def read(self, file: str) -> bytes:
         reply = await dispatch.execute("artifact get", {"file": file}, self._caller)
         if reply.error_code:
-            raise RefusedError(reply.exit_code, json.loads(reply.body)["error"])
+            raise servers_error(json.loads(reply.body)["error"], reply.exit_code)
         if reply.media_type != TO_BE_STREAMED:
             return reply.body
         if await asyncio.to_thread(files.size, file) > MAX_READ_BYTES:

@@ -15,9 +15,9 @@ from mcp.server.stdio import stdio_server
 from agentweb import home
 from agentweb.client import sending, transfer
 from agentweb.client.endpoint import Endpoint
-from agentweb.client.table import Spec, load_specs
+from agentweb.client.table import Fields, Spec, load_specs
 from agentweb.core.errors import CommandError
-from agentweb.mcp.link import MAX_READ_BYTES, Answer, Fields, cannot_be_shown
+from agentweb.mcp.link import MAX_READ_BYTES, Answer, cannot_be_shown
 from agentweb.mcp.server import server_for
 from agentweb.mcp.sessions import Sessions
 from agentweb.mcp.toolbox import Toolbox

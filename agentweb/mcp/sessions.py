@@ -4,8 +4,10 @@ import asyncio
 import json
 from typing import Any
 
+from agentweb.client.errors import servers_error
+from agentweb.client.table import Fields
 from agentweb.core.errors import Code, CommandError
-from agentweb.mcp.link import Fields, Link, RefusedError
+from agentweb.mcp.link import Link
 
 # In place of a serial: any device that nobody holds.
 FREE = "free"
@@ -84,7 +86,7 @@ class Sessions:
         reply: dict[str, Any] = json.loads(answer.body)
         if error := reply.get("error"):
             remediation = _HINTS.get(error["code"], error["remediation"])
-            raise RefusedError(answer.exit_code, error | {"remediation": remediation})
+            raise servers_error(error | {"remediation": remediation}, answer.exit_code)
         return reply
 
 

@@ -5,12 +5,14 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from agentweb.client.errors import error_text
+from agentweb.client.table import Fields
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.verdicts import ExitCode
 from agentweb.mcp import stored
 from agentweb.mcp.arguments import fields_of, find_tool
 from agentweb.mcp.catalogue import SHOWN_WITH_THEIR_FILE, Effect
-from agentweb.mcp.link import Answer, Fields, Link, RefusedError, as_answer
+from agentweb.mcp.link import Answer, Link
 from agentweb.mcp.sessions import Sessions
 from agentweb.mcp.tools import Tool
 
@@ -37,8 +39,8 @@ class Toolbox:
             tool = find_tool(name, self.tools)
             is_check = tool["is_check"]
             result = await self._run(tool, fields_of(tool, arguments, self.tools))
-        except (CommandError, RefusedError) as error:
-            result = Result(*as_answer(error))
+        except CommandError as error:
+            result = Result(error.code.exit_code, error_text(error.as_json()))
         return result._replace(text=_with_verdict(result, is_check))
 
     async def _run(self, tool: Tool, fields: Fields) -> Result:
@@ -54,10 +56,9 @@ class Toolbox:
             return Result(*answer)
         try:
             shown = await self._show(answer.body)
-        except (CommandError, RefusedError) as error:
+        except CommandError as error:
             # The reply may hold news of a crash, which is told only once.
-            exit_code, refusal = as_answer(error)
-            return Result(exit_code, f"{refusal}\n{answer.body}")
+            return Result(error.code.exit_code, f"{error_text(error.as_json())}\n{answer.body}")
         return shown._replace(text=answer.body + shown.text)
 
     async def _in_session(self, tool: Tool, fields: Fields) -> Answer:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from agentweb import __version__
 from agentweb.core.errors import CommandError, ErrorCode
-from agentweb.core.local_files import TransferCode
+from agentweb.core.local_files import explaining_write_errors
 
 NAME = "agentweb"
 AGENTS = ("claude", "codex", "vscode")
@@ -83,7 +83,7 @@ def install(path: Path, *, as_link: bool, force: bool) -> None:
         raise CommandError(
             SkillCode.SKILL_TARGET_EXISTS, message, "Move it away, or replace it with --force."
         )
-    try:
+    with explaining_write_errors(path, "Choose another folder with --dir."):
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".agentweb-", dir=path.parent) as scratch:
             fresh = Path(scratch, "fresh")
@@ -91,9 +91,6 @@ def install(path: Path, *, as_link: bool, force: bool) -> None:
             if os.path.lexists(path):
                 path.rename(Path(scratch, "replaced"))
             fresh.rename(path)
-    except OSError as fault:
-        message = f"{path} cannot be written: {fault.strerror or 'the copy failed'}."
-        raise CommandError(TransferCode.CANNOT_WRITE, message, "Choose another folder with --dir.") from None
 
 
 def _link(path: Path) -> None:

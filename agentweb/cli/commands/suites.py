@@ -16,7 +16,7 @@ from agentweb.cli.local import local, option
 from agentweb.client import sending
 from agentweb.client.table import Fields, spec_of
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.local_files import TransferCode, writing_whole
+from agentweb.core.local_files import explaining_write_errors, writing_whole
 from agentweb.core.verdicts import ExitCode
 from agentweb.core.wording import counted
 from sessions_app.flows import reports
@@ -66,19 +66,10 @@ def test(fields: Fields) -> int:
         )
     printing.write_result(fields, summary | {"flows": replies, "parts": parts}, text)
     if junit_path := fields.get("junit"):
-        _write(junit_path, reports.junit(replies, time.monotonic() - began))
+        hint = "Give --junit a file in a folder of yours."
+        with explaining_write_errors(junit_path, hint), writing_whole(Path(junit_path)) as file:
+            file.write(reports.junit(replies, time.monotonic() - began))
     return exit_code
-
-
-def _write(path: str, report: bytes) -> None:
-    try:
-        with writing_whole(Path(path)) as file:
-            file.write(report)
-    except OSError as fault:
-        message = f"{path} cannot be written: {fault.strerror}."
-        raise CommandError(
-            TransferCode.CANNOT_WRITE, message, "Give --junit a file in a folder of yours."
-        ) from None
 
 
 def _exit_code(outcomes: Counter[str], replies: list[Reply]) -> ExitCode:
