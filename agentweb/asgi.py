@@ -1,10 +1,17 @@
-"""The ASGI application. Django must be set up first, as `agentweb serve` does."""
+"""The ASGI application."""
 
+import os
 import warnings
 from typing import Any, cast
 
+import django
 from channels.routing import URLRouter
+from django.apps import apps
 from django.urls import re_path
+
+if not apps.ready:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentweb.settings")
+    django.setup()
 
 from agentweb.mcp import endpoint
 from agentweb.operations.probes import with_probes

@@ -5,6 +5,7 @@ from django.db import models
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from agentweb.core.site import site
 from devices.models import Device, Lease
 from traces.models import Trace
 
@@ -14,7 +15,7 @@ def new_session_id() -> str:
 
 
 def page_of(session_id: str) -> str:
-    return f"{settings.SITE_URL}/sessions/{session_id}/"
+    return f"{site.url}/sessions/{session_id}/"
 
 
 class SessionQuerySet(models.QuerySet["Session"]):
@@ -150,7 +151,7 @@ class Run(models.Model):
 
     @property
     def url(self) -> str:
-        return f"{settings.SITE_URL}/runs/{self.key}/"
+        return f"{site.url}/runs/{self.key}/"
 
     @property
     def stopping_point(self) -> str:

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from agentweb.core.site import site
 from devices.models import Device
 
 
@@ -70,7 +71,7 @@ class Trace(models.Model):
 
     @property
     def url(self) -> str:
-        return f"{settings.SITE_URL}/traces/{self.key}/"
+        return f"{site.url}/traces/{self.key}/"
 
     @property
     def title(self) -> str:
@@ -183,7 +184,7 @@ class EvidenceCapture(models.Model):
 
     @property
     def url(self) -> str:
-        return f"{settings.SITE_URL}/evidence/{self.key}/"
+        return f"{site.url}/evidence/{self.key}/"
 
     @property
     def is_evidence(self) -> bool:
@@ -225,7 +226,7 @@ class Measurement(models.Model):
 
     @property
     def url(self) -> str:
-        return f"{settings.SITE_URL}/spans/{self.key}/"
+        return f"{site.url}/spans/{self.key}/"
 
 
 class Failure(models.Model):
@@ -259,7 +260,7 @@ class Failure(models.Model):
 
     @property
     def url(self) -> str:
-        return f"{settings.SITE_URL}/failures/{self.key}/"
+        return f"{site.url}/failures/{self.key}/"
 
 
 class Bundle(models.Model):
@@ -298,7 +299,7 @@ class Bundle(models.Model):
 
     @property
     def url(self) -> str:
-        return f"{settings.SITE_URL}/bundles/{self.key}/"
+        return f"{site.url}/bundles/{self.key}/"
 
     def tree_files(self) -> tuple[str, str] | None:
         return (self.dump_file, self.windows_file) if self.dump_file else None

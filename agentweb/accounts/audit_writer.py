@@ -3,27 +3,26 @@
 import atexit
 import logging
 import threading
-import time
 from collections import Counter, deque
 from datetime import timedelta
 from functools import cache
 from typing import Any, NamedTuple
 
 from django.conf import settings
-from django.db import Error, connection
+from django.db import Error
 from django.db.models import F
 from django.utils import timezone
 
 from agentweb.accounts.models import AuditEntry
 from agentweb.core.errors import Code
+from agentweb.core.periodic import Periodic
 from agentweb.core.redaction import mask_everything_known
 
 logger = logging.getLogger(__name__)
 
 # For each kind, so that a flood of taps cannot push out the sign-ins.
 MOST_OF_A_KIND = 250_000
-_GATHER_S = 0.5
-_RETRY_S = 2.0
+_FLUSH_EVERY_S = 0.5
 _PRUNE_EVERY_S = 600.0
 _FOLDED_WITHIN = timedelta(hours=1)
 _BATCH = 500
@@ -31,7 +30,6 @@ _BATCH = 500
 _MOST_WAITING = 50_000
 
 _waiting: deque[dict[str, Any]] = deque()
-_has_news = threading.Event()
 _writing = threading.Lock()
 
 
@@ -52,7 +50,6 @@ def add_refusal(refusal: Refusal) -> None:
     with _counting:
         if refusal in _refusals or len(_refusals) < _MOST_WAITING:
             _refusals[refusal] += 1
-    _has_news.set()
     _start()
 
 
@@ -61,7 +58,6 @@ def add(**columns: Any) -> None:
         logger.error("The audit log lost an entry: %s by %s", columns["action"], columns["user"])
         return
     _waiting.append({"at": timezone.now(), **columns})
-    _has_news.set()
     _start()
 
 
@@ -115,31 +111,13 @@ def prune() -> None:
 
 @cache
 def _start() -> None:
-    atexit.register(_try_to_flush)
-    threading.Thread(target=_write_for_ever, name="audit", daemon=True).start()
+    atexit.register(_flush_at_exit)
+    Periodic(flush, _FLUSH_EVERY_S).start()
+    Periodic(prune, _PRUNE_EVERY_S, first_after_s=_FLUSH_EVERY_S).start()
 
 
-def _write_for_ever() -> None:
-    prune_at = 0.0
-    while True:
-        _has_news.wait(_PRUNE_EVERY_S)
-        time.sleep(_GATHER_S)
-        _has_news.clear()
-        prunes = time.monotonic() >= prune_at
-        if not _try_to_flush(and_prune=prunes):
-            time.sleep(_RETRY_S)
-            _has_news.set()
-        elif prunes:
-            prune_at = time.monotonic() + _PRUNE_EVERY_S
-
-
-def _try_to_flush(*, and_prune: bool = False) -> bool:
+def _flush_at_exit() -> None:
     try:
         flush()
-        if and_prune:
-            prune()
     except Error as fault:
-        logger.warning("%d audit entries are not stored yet: %s", len(_waiting), fault)
-        connection.close()
-        return False
-    return True
+        logger.warning("%d audit entries were not stored: %s", len(_waiting), fault)

@@ -4,7 +4,6 @@ import re
 from datetime import timedelta
 from functools import cache
 
-from django.conf import settings
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
@@ -24,6 +23,7 @@ from agentweb.accounts.models import (
 )
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller, Role
+from agentweb.core.site import site
 
 OWNER_NAME = "owner"
 # No spaces and only ASCII, so that one name cannot pass for another.
@@ -120,7 +120,7 @@ def invite(user: User, by: Caller, lasts: timedelta) -> tuple[Invitation, str]:
         parent=parent,
         expires_at=timezone.now() + lasts,
     )
-    return invitation, f"{settings.SITE_URL}/join/{secret}/"
+    return invitation, f"{site.url}/join/{secret}/"
 
 
 def invitation_for(secret: str) -> Invitation:

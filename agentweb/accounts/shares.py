@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
@@ -12,6 +11,7 @@ from agentweb.accounts.codes import AccountCode
 from agentweb.accounts.models import Share, digest_of, new_secret
 from agentweb.core.errors import CommandError
 from agentweb.core.permissions import Caller, Role
+from agentweb.core.site import site
 from traces.models import Bundle
 from traces.recording import lookup
 from traces.recording.codes import TraceCode
@@ -46,7 +46,7 @@ def create(bundle: Bundle, by: Caller, lasts: timedelta) -> tuple[Share, str]:
         parent=tokens.used_by(by),
         expires_at=timezone.now() + lasts,
     )
-    return share, f"{settings.SITE_URL}/shared/{secret}/"
+    return share, f"{site.url}/shared/{secret}/"
 
 
 def find(given: str) -> Share:

@@ -2,8 +2,6 @@
 
 import html
 import json
-import logging
-import threading
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any, NamedTuple
@@ -20,10 +18,9 @@ from agentweb.accounts import posting
 from agentweb.accounts.codes import AccountCode
 from agentweb.accounts.models import Delivery, Webhook
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.periodic import Periodic
 from agentweb.core.sealing import seal, unseal
 from traces.models import Failure
-
-logger = logging.getLogger(__name__)
 
 _THE_ONE = 1
 _RETRY_AFTER_S = (2, 30, 300, 1800)
@@ -40,8 +37,6 @@ UNREADABLE = (
     "The webhook was encrypted with another secret key, as after a restore, so nothing is posted. "
     "Set its address again, then send again what has failed."
 )
-
-_has_news = threading.Event()
 
 
 class Target(NamedTuple):
@@ -113,7 +108,7 @@ def send_again(key: str | None) -> int:
 
 
 def _make_due(deliveries: QuerySet[Delivery]) -> int:
-    transaction.on_commit(_has_news.set)
+    transaction.on_commit(sending.wake)
     return deliveries.update(due_at=Now(), attempts=0, is_delivered=False)
 
 
@@ -123,7 +118,7 @@ def on_failure_opened(sender: object, failure: Failure, reopened: bool, **_: Any
         data = {"failure_id": failure.key, "kind": failure.kind, "app": failure.app, "title": failure.title}
         event = "failure.reopened" if reopened else "failure.new"
         Delivery.objects.create(webhook=webhook, event=event, data=data, due_at=Now())
-        transaction.on_commit(_has_news.set)
+        transaction.on_commit(sending.wake)
 
 
 def send_test() -> Delivery:
@@ -133,25 +128,6 @@ def send_test() -> Delivery:
     delivery.is_delivered, delivery.result = posted.is_delivered, posted.result
     _report(delivery, posted, retry_after_s=None)
     return delivery
-
-
-def start_sending() -> None:
-    encrypt_what_is_clear()
-    threading.Thread(target=_send_for_ever, name="webhook", daemon=True).start()
-
-
-def _send_for_ever() -> None:
-    while True:
-        _has_news.clear()
-        try:
-            send_what_is_due()
-            # Working alone, only this process files one, so there is no need to keep looking.
-            keeps_looking = settings.TEAM or Delivery.objects.exclude(due_at=None).exists()
-        except Exception as fault:
-            logger.warning("The webhook's outbox could not be read: %r", fault)
-            connection.close()
-            keeps_looking = True
-        _has_news.wait(_LOOK_EVERY_S if keeps_looking else None)
 
 
 def send_what_is_due() -> None:
@@ -164,6 +140,9 @@ def send_what_is_due() -> None:
             pauses = () if posted.is_delivered else _RETRY_AFTER_S[delivery.attempts :]
             delivery.attempts += 1
             _report(delivery, posted, retry_after_s=pauses[0] if pauses else None)
+
+
+sending = Periodic(send_what_is_due, _LOOK_EVERY_S, first_after_s=0)
 
 
 def _post(delivery: Delivery) -> posting.Posted:

@@ -33,9 +33,15 @@ WORK_BUDGET_S = 45.0
 _publisher = ThreadPoolExecutor(max_workers=1, thread_name_prefix="publish")
 
 
-# In a team's web process: why a worker can take no command, and the function that brings that up to date.
-unusable_workers: dict[str, CommandError] = {}
-look_at_workers: Callable[[], None] = lambda: None  # noqa: E731
+# In a team's web process: why a worker can take no command.
+_unusable_workers: dict[str, CommandError] = {}
+
+
+def note_worker(name: str, why_unusable: CommandError | None) -> None:
+    if why_unusable:
+        _unusable_workers[name] = why_unusable
+    else:
+        _unusable_workers.pop(name, None)
 
 
 def new_diagnostic_id() -> str:
@@ -92,9 +98,9 @@ async def _locate(job: Job) -> Route:
     try:
         async with asyncio.timeout(job.deadline.remaining_s() + tasks.ANSWER_GRACE_S):
             route = await job.args.locate(job)
-            if route.worker in unusable_workers:
+            if route.worker in _unusable_workers:
                 # It may have come back within the last second.
-                await in_thread(look_at_workers)
+                await in_thread(signals.lost_worker_needed.send, None)
     except TimeoutError:
         message = "The deadline passed before the command's device was found."
         raise _not_sent(job, CommandError(Code.DEADLINE, message, "Try again.")) from None
@@ -109,7 +115,7 @@ async def _run_here(job: Job) -> Reply:
 
 
 async def _run_on_worker(job: Job, late: Callable[[Reply], None] | None) -> Reply:
-    if why := unusable_workers.get(job.route.worker):
+    if why := _unusable_workers.get(job.route.worker):
         raise _not_sent(job, why)
     exchange = asyncio.ensure_future(_exchange(job)) if late else None
     try:
@@ -170,7 +176,7 @@ async def cancel_outstanding() -> None:
 
 def publish(worker: str, task: Any, *args: object) -> asyncio.Future[Any]:
     """Puts a Celery task on a worker's queue, without blocking the loop."""
-    if worker in unusable_workers:
+    if worker in _unusable_workers:
         # An open page would fill a queue that nobody reads.
         return asyncio.ensure_future(asyncio.sleep(0))
     sending = partial(task.apply_async, args, queue=queue_of(worker), argsrepr="(…)", kwargsrepr="{}")

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from django.conf import settings
-
 from agentweb.core.replies import Reply
 from agentweb.core.sealing import seal_bytes, unseal_bytes
 
@@ -48,8 +46,8 @@ def awaiting(diagnostic_id: str, worker: str, sent_at: float) -> Iterator[asynci
 
 
 def send(to: str, reply: Reply, patience_s: float) -> None:
-    """On the worker, from any thread."""
-    if settings.TEAM:
+    """On the worker, from any thread. Without an address, the caller is in this process."""
+    if to:
         from agentweb.core import shared_redis
 
         shared_redis.push_reply(to, _encode(reply), patience_s)

@@ -4,30 +4,17 @@ import json
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, GetJsonSchemaHandler, PrivateAttr
-from pydantic.json_schema import JsonSchemaValue
-from pydantic_core import CoreSchema
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from agentweb.core.errors import CommandError, ErrorCode
-from agentweb.core.field_help import described_fields
 from agentweb.core.verdicts import ExitCode, Verdict
 from agentweb.core.wording import printable
 
 
 class _OnDemand(BaseModel):
-    """Its validator and its help are made when first needed. A server has hundreds, and uses a few."""
+    """Its validator is built when first needed. A server has hundreds, and uses a few."""
 
-    model_config = ConfigDict(defer_build=True)
-
-    @classmethod
-    def __get_pydantic_json_schema__(cls, core: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
-        schema = handler(core)
-        properties = handler.resolve_ref_schema(schema).get("properties", {})
-        for name, field in described_fields(cls).items():
-            key = next(filter(properties.__contains__, [field.serialization_alias, field.alias, name]), None)
-            if key and field.description:
-                properties[key]["description"] = field.description
-        return schema
+    model_config = ConfigDict(defer_build=True, use_attribute_docstrings=True)
 
 
 class Input(_OnDemand):

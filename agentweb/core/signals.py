@@ -1,4 +1,4 @@
-"""What the audit log and the metrics hear of. A receiver may run on the event loop, so it must not block."""
+"""What the layers above hear of. A receiver may run on the event loop, so it must not block."""
 
 from dataclasses import dataclass
 
@@ -14,6 +14,8 @@ from agentweb.core.table import Command
 command_finished = Signal()
 # With `act`, for what is no command, such as a takeover.
 acted = Signal()
+# A command is for a worker that was given up. This is sent on a thread, so its receiver may query.
+lost_worker_needed = Signal()
 
 
 @dataclass(frozen=True)

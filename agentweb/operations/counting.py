@@ -2,13 +2,12 @@
 
 import bisect
 import threading
-import time
 from collections import defaultdict
-from contextlib import suppress
 from typing import cast
 
 from django.conf import settings
 
+from agentweb.core.periodic import Periodic
 from agentweb.core.signals import Finished
 
 BUCKETS_S = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
@@ -25,7 +24,7 @@ class Counts:
         self._unshared: defaultdict[Key, float] = defaultdict(float)
         self._lock = threading.Lock()
         self._sharing = threading.Lock()
-        self._sharer: threading.Thread | None = None
+        self._sharer = Periodic(self._share, _SHARE_EVERY_S)
 
     def observe(self, finished: Finished, **_: object) -> None:
         command = finished.command.name if finished.command else "unknown"
@@ -33,9 +32,8 @@ class Counts:
             self._unshared["outcome", command, finished.reply.error_code or "ok"] += 1
             self._unshared["bucket", command, str(bisect.bisect_left(BUCKETS_S, finished.elapsed_s))] += 1
             self._unshared["seconds", command, ""] += finished.elapsed_s
-            if settings.TEAM and self._sharer is None:
-                self._sharer = threading.Thread(target=self._keep_sharing, name="metrics", daemon=True)
-                self._sharer.start()
+        if settings.TEAM:
+            self._sharer.start()
 
     def totals(self) -> dict[Key, float]:
         if not settings.TEAM:
@@ -46,14 +44,6 @@ class Counts:
         self._share()
         shared = cast(dict[bytes, bytes], client().hgetall(_REDIS_KEY))
         return {cast(Key, tuple(key.decode().split("|"))): float(value) for key, value in shared.items()}
-
-    def _keep_sharing(self) -> None:
-        from redis import RedisError
-
-        while True:
-            time.sleep(_SHARE_EVERY_S)
-            with suppress(RedisError):
-                self._share()
 
     def _share(self) -> None:
         """Adds this process's counts to Redis. If that fails, they are kept for the next try."""

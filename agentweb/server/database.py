@@ -1,5 +1,6 @@
 """Brings the database up to this release."""
 
+import gc
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +11,6 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.server import first_tables
 
 # Any number that nothing else in the database locks.
 _MIGRATION_LOCK = 0x6167_7762
@@ -19,8 +19,11 @@ _WAIT_FOR_WEB_S = 60
 
 def migrate() -> None:
     with _explained(), _one_at_a_time():
-        if not first_tables.create_if_empty() and _is_behind():
+        if _is_behind():
+            # A start runs without the collector, and migrations leave 30 MB of cycles behind.
+            gc.enable()
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+            gc.collect()
 
 
 def await_migrations() -> None:

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -11,10 +10,13 @@ from dataclasses import dataclass
 from agentweb import home
 from agentweb.core.disk import write_whole
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.site import site
 from agentweb.server import hosting, sockets, startup
 
 _WATCH_EVERY_S = 1.0
 _CANCELLING_S = 2.0
+# Not the host's name, which changes with the network and would orphan the sessions.
+_WORKER_NAME = "local"
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,12 @@ def serve(address: str, port: int | None, demo: hosting.Demo, on_ready: Callable
         from agentweb.core import dispatch, events, tasks
         from agentweb.server.transport import WebServer, loop
 
-        demo_serial = host.start(settings.WORKER_NAME) if host else None
+        demo_serial = host.start(_WORKER_NAME) if host else None
         _start_upkeep(cleanup)
         info = home.ServerInfo(url=url, token=settings.OWNER_TOKEN, pid=os.getpid(), socket=str(socket_path))
         if settings.TEAM:
             info["team"] = True
-        ready = Ready(info, settings.SITE_URL, demo_serial, hosting.device_lines())
+        ready = Ready(info, site.url, demo_serial, hosting.device_lines())
         web = WebServer(application, [tcp, unix])
 
         def announce() -> None:
@@ -58,7 +60,7 @@ def serve(address: str, port: int | None, demo: hosting.Demo, on_ready: Callable
             on_ready(ready)
 
         async def stop() -> None:
-            tasks.stop_accepting()
+            tasks.runner.stop()
             with suppress(TimeoutError):
                 await asyncio.wait_for(dispatch.cancel_outstanding(), _CANCELLING_S)
             loop.call_later(startup.LAST_REPLIES_S, web.stop)
@@ -97,7 +99,7 @@ def _start_web(url: str, cleanup: ExitStack) -> None:
     from agentweb.server.database import migrate
     from agentweb.web.identity import owner_as_caller
 
-    settings.SITE_URL = settings.SITE_URL or url
+    site.is_served_at(url)
     migrate()
     if settings.TEAM:
         _join_team(cleanup)
@@ -107,7 +109,7 @@ def _start_web(url: str, cleanup: ExitStack) -> None:
 
 
 def _join_team(cleanup: ExitStack) -> None:
-    from agentweb.core import dispatch, reply_routing, shared_redis
+    from agentweb.core import reply_routing, shared_redis, signals
     from agentweb.server import team
     from devices.fleet import lost_workers
     from devices.models import Worker
@@ -120,7 +122,7 @@ def _join_team(cleanup: ExitStack) -> None:
     team.join()
     team.publish_site_url()
     reply_routing.open_address()
-    dispatch.look_at_workers = lost_workers.look
+    signals.lost_worker_needed.connect(lost_workers.look)
     lost_workers.sweep()
     startup.repeat(lost_workers.sweep, _WATCH_EVERY_S, cleanup)
     startup.repeat(tidy_after_lost_workers, hosting.TIDY_EVERY_S, cleanup)
@@ -133,8 +135,7 @@ def _start_upkeep(cleanup: ExitStack) -> None:
     from traces.history import retention
 
     close_abandoned()
-    webhooks.start_sending()
+    webhooks.encrypt_what_is_clear()
+    cleanup.callback(webhooks.sending.start().stop)
     cleanup.callback(audit_writer.flush)
-    stopping = threading.Event()
-    cleanup.callback(stopping.set)
-    threading.Thread(target=retention.collect_now_and_then, args=[stopping], name="gc", daemon=True).start()
+    cleanup.callback(retention.collecting.start().stop)

@@ -1,12 +1,9 @@
 """The steps that `agentweb serve` and `agentweb worker` share."""
 
 import gc
-import logging
 import os
 import resource
 import signal
-import sys
-import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -14,8 +11,7 @@ from pathlib import Path
 
 from agentweb import home
 from agentweb.core.errors import Code, CommandError
-
-logger = logging.getLogger(__name__)
+from agentweb.core.periodic import Periodic
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Lets commands that were cancelled by the shutdown say so.
@@ -29,8 +25,6 @@ def begin() -> Path:
         signal.signal(number, signal.default_int_handler)
     # What start-up makes lives for ever. Collecting it slows the start, and later caused pauses of 120 ms.
     gc.disable()
-    # Twisted would load 5 MB of TLS, which this server leaves to a proxy.
-    sys.modules.setdefault("OpenSSL", None)  # type: ignore[arg-type]
     _allow_more_open_files()
     return _claim_home()
 
@@ -42,30 +36,15 @@ def end() -> None:
     gc.enable()
 
 
-def set_up_django() -> None:
+def set_up_django(settings_module: str = "agentweb.settings") -> None:
     import django
 
-    os.environ["DJANGO_SETTINGS_MODULE"] = "agentweb.settings"
+    os.environ["DJANGO_SETTINGS_MODULE"] = settings_module
     django.setup()
 
 
 def repeat(job: Callable[[], None], every_s: float, cleanup: ExitStack) -> None:
-    """On a thread of its own. It goes on after a fault, and logs only the first of a series."""
-    stopping = threading.Event()
-    cleanup.callback(stopping.set)
-
-    def run() -> None:
-        was_failing = False
-        while not stopping.wait(every_s):
-            try:
-                job()
-                was_failing = False
-            except Exception as fault:
-                if not was_failing:
-                    logger.warning("%s failed, and is tried again", job.__qualname__, exc_info=fault)
-                was_failing = True
-
-    threading.Thread(target=run, name=job.__name__, daemon=True).start()
+    cleanup.callback(Periodic(job, every_s).start().stop)
 
 
 def _allow_more_open_files() -> None:

@@ -50,7 +50,8 @@ def work(name: str | None, demo: hosting.Demo, on_ready: Callable[[Ready], None]
         _join_team(name, folder, membership, lambda fault: loop.call_soon_threadsafe(end, fault))
         write_whole(folder / "worker-name", name.encode())
 
-        from agentweb.core import events, tasks
+        from agentweb.core import events
+        from agentweb.core.tasks import runner
         from devices.fleet.inventory import fleet
 
         events.use_loop(loop)
@@ -68,7 +69,7 @@ def work(name: str | None, demo: hosting.Demo, on_ready: Callable[[Ready], None]
         try:
             loop.run_until_complete(ended)
         finally:
-            tasks.stop_accepting()
+            runner.stop()
             time.sleep(startup.LAST_REPLIES_S)
             cleanup.close()
             # It sends what the clean-up has to tell the dashboards.
@@ -114,20 +115,20 @@ def _home_id(folder: Path) -> str:
 def _join_team(
     name: str, folder: Path, cleanup: ExitStack, on_expelled: Callable[[CommandError], object]
 ) -> None:
-    startup.set_up_django()
+    startup.set_up_django("agentweb.settings.worker")
 
     from django.conf import settings
     from django.db import DatabaseError
 
-    from agentweb.core import shared_redis, tasks
+    from agentweb.core import shared_redis
+    from agentweb.core.tasks import runner
     from agentweb.server import database, team
     from devices.fleet.heartbeat import Heartbeat
 
-    settings.IS_WORKER, settings.WORKER_NAME = True, name
     database.await_migrations()
     team.join()
     team.adopt_site_url()
-    heartbeat = Heartbeat(name, _home_id(folder), __version__)
+    heartbeat = Heartbeat(name, _home_id(folder), __version__, runner)
     heartbeat.begin()
     missed: Counter[str] = Counter()
 
@@ -144,10 +145,10 @@ def _join_team(
     def look_at_team() -> None:
         nonlocal missed
         shared_redis.synchronise_clock()
-        unread = shared_redis.unread_addresses(tasks.reply_addresses())
+        unread = shared_redis.unread_addresses(runner.reply_addresses())
         missed = Counter({address: missed[address] + 1 for address in unread})
         # Their callers lost the connection when their web process died.
-        tasks.cancel_for({address for address, count in missed.items() if count >= _MISSED_SIGNS})
+        runner.cancel_for({address for address, count in missed.items() if count >= _MISSED_SIGNS})
         team.adopt_site_url()
         if heartbeat.is_current:
             (folder / "heartbeat").touch()

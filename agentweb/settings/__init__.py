@@ -3,6 +3,9 @@
 from importlib.util import find_spec
 from pathlib import Path
 
+from django.utils.functional import SimpleLazyObject
+from django.utils.module_loading import import_string
+
 from agentweb.settings import environment
 from agentweb.settings.logs import *  # noqa: F403
 from agentweb.settings.security import *  # noqa: F403
@@ -16,13 +19,12 @@ _assets = _package if (_package / "templates").is_dir() else _package.parent
 DEBUG = False
 HOME = environment.HOME
 TEAM = environment.TEAM
-SECRET_KEY = environment.SECRET_KEY
+SECRET_KEY: object = environment.SECRET_KEY
+if TEAM and not SECRET_KEY:
+    SECRET_KEY = SimpleLazyObject(lambda: import_string("agentweb.server.team.shared_secret_key")())
 OWNER_TOKEN = environment.OWNER_TOKEN
-# The start of every `url` in a reply. Without a public address, the server sets it once it has a port.
-SITE_URL = environment.PUBLIC_URL
-# Not the host's name, which changes with the network and would orphan the sessions.
-WORKER_NAME = "local"
-# `agentweb worker` sets it.
+PUBLIC_URL = environment.PUBLIC_URL
+# True in agentweb.settings.worker.
 IS_WORKER = False
 # How long a worker may go without a heartbeat before it stops acting, and counts as lost.
 WORKER_LAPSE_S = environment.whole_number("AGENTWEB_WORKER_LAPSE_SECONDS", 15, largest=3600)
@@ -60,7 +62,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024
 
 STATIC_URL = "/static/"
-# As an installed app, ninja would be imported at every start. Only its Swagger files are needed.
+# django-ninja is here only for its copy of Swagger UI.
 _ninja = find_spec("ninja")
 assert _ninja is not None
 assert _ninja.origin

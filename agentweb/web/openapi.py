@@ -1,17 +1,16 @@
-"""The OpenAPI document. Ninja writes it, and is loaded only when somebody asks."""
+"""The OpenAPI document, written from the command table when somebody asks for it."""
 
-from collections.abc import Callable
+import re
+from collections import defaultdict
 from functools import cache
 from http import HTTPStatus
-from inspect import Parameter, Signature
 from typing import Any
 
-from django.http import HttpRequest
-from ninja import NinjaAPI
+from pydantic.json_schema import models_json_schema
 
 from agentweb import __version__
 from agentweb.core.errors import every_code
-from agentweb.core.schema import ErrorReply
+from agentweb.core.schema import ErrorReply, Output
 from agentweb.core.table import COMMANDS, Command
 from agentweb.web import transfers
 from agentweb.web.refusals import API_PREFIX
@@ -22,81 +21,73 @@ which no input is sent. `Idempotency-Key` makes a POST safe to send again. \
 Every reply has the headers `x-diagnostic-id` and `x-exit-code`."""
 
 
+_UPLOAD = {
+    "operationId": "upload",
+    "summary": "Send a file, a chunk at a time, for a command to use.",
+    "description": transfers.upload.__doc__,
+    "tags": ["artifact"],
+    "parameters": [
+        {"name": name, "in": "query", "required": False, "schema": {"type": "string", "default": ""}}
+        for name in ("name", "after")
+    ],
+    "requestBody": {
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+    },
+}
+
+
 @cache
 def document() -> dict[str, Any]:
-    api = NinjaAPI(title="agentweb", version=__version__, description=_DESCRIPTION, auth=BearerToken())
-    for command in COMMANDS.values():
-        _describe(api, command, command.route)
-        if command.also_at:
-            _describe(api, command, command.also_at, "_also")
-    _describe_upload(api)
-    schema = api.get_openapi_schema(path_prefix=f"{API_PREFIX}/")
-    # One error reply is copied to the other statuses, since ninja would derive each one's schema anew.
-    statuses = sorted({code.http_status for code in every_code()} - {200})
-    for replies in (each["responses"] for path in schema["paths"].values() for each in path.values()):
-        replies |= {status: replies[400] | {"description": HTTPStatus(status).phrase} for status in statuses}
-    return schema
-
-
-class BearerToken:
-    """Describes the token. The guard and the middleware check it."""
-
-    openapi_security_schema = {"type": "http", "scheme": "bearer"}
-
-    def __call__(self, request: HttpRequest) -> None:
-        """Ninja takes only a callable."""
-
-
-def _describe(api: NinjaAPI, command: Command, route: str, suffix: str = "") -> None:
-    api.default_router.add_api_operation(
-        route,
-        [command.method],
-        _taking([name for name in command.input_type.model_fields if f"{{{name}}}" in route]),
-        response={200: command.output_type, 400: ErrorReply},
-        operation_id=command.name.replace(" ", "_").replace("-", "_") + suffix,
-        summary=command.summary,
-        description=f"`agentweb {command.name}`",
-        tags=[command.name.split()[0]],
-        by_alias=True,
-        openapi_extra=_request_schema(command, route),
+    models = dict.fromkeys([ErrorReply, transfers.ChunkStored, *(it.output_type for it in COMMANDS.values())])
+    references, definitions = models_json_schema(
+        [(model, "serialization") for model in models], ref_template="#/components/schemas/{model}"
     )
+    failures = dict.fromkeys(sorted({code.http_status for code in every_code()} - {200}), ErrorReply)
 
+    def answering(output_type: type[Output]) -> dict[str, Any]:
+        responses = {
+            status: {
+                "description": HTTPStatus(status).phrase,
+                "content": {"application/json": {"schema": references[model, "serialization"]}},
+            }
+            for status, model in {200: output_type, **failures}.items()
+        }
+        return {"responses": responses, "security": [{"BearerToken": []}]}
 
-def _taking(names: list[str]) -> Callable[..., None]:
-    """Ninja learns a path's parameters from the signature of a view."""
-
-    def view() -> None: ...
-
-    parameters = [Parameter(name, Parameter.KEYWORD_ONLY, annotation=str) for name in names]
-    view.__signature__ = Signature([Parameter("request", Parameter.POSITIONAL_ONLY), *parameters])  # type: ignore[attr-defined]
-    return view
-
-
-def _request_schema(command: Command, route: str) -> dict[str, Any]:
-    schema = command.input_type.model_json_schema()
-    if command.method == "POST":
-        return {"requestBody": {"content": {"application/json": {"schema": schema}}}}
+    paths: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+    for command in COMMANDS.values():
+        for route in filter(None, [command.route, command.also_at]):
+            operation = _request(command, route) | answering(command.output_type)
+            paths[API_PREFIX + route][command.method.lower()] = operation
+    paths[f"{API_PREFIX}/uploads"]["post"] = _UPLOAD | answering(transfers.ChunkStored)
     return {
-        "parameters": [
-            {"name": name, "in": "query", "required": name in schema.get("required", ()), "schema": field}
-            for name, field in schema["properties"].items()
-            if f"{{{name}}}" not in route
-        ]
+        "openapi": "3.1.0",
+        "info": {"title": "agentweb", "version": __version__, "description": _DESCRIPTION},
+        "paths": paths,
+        "components": {
+            "schemas": definitions["$defs"],
+            "securitySchemes": {"BearerToken": {"type": "http", "scheme": "bearer"}},
+        },
     }
 
 
-def _describe_upload(api: NinjaAPI) -> None:
-    api.default_router.add_api_operation(
-        "/uploads",
-        ["POST"],
-        transfers.upload,
-        response={200: transfers.ChunkStored, 400: ErrorReply},
-        operation_id="upload",
-        summary="Send a file, a chunk at a time, for a command to use.",
-        tags=["artifact"],
-        openapi_extra={
-            "requestBody": {
-                "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
-            }
-        },
-    )
+def _request(command: Command, route: str) -> dict[str, Any]:
+    schema = command.input_type.model_json_schema()
+    operation: dict[str, Any] = {
+        "operationId": re.sub("[ -]", "_", command.name) + "_also" * (route == command.also_at),
+        "summary": command.summary,
+        "description": f"`agentweb {command.name}`",
+        "tags": [command.name.split()[0]],
+        "parameters": [],
+    }
+    for name, field in schema["properties"].items():
+        if f"{{{name}}}" in route:
+            place = {"in": "path", "required": True, "schema": {"type": "string"}}
+        elif command.method == "GET":
+            place = {"in": "query", "required": name in schema.get("required", ()), "schema": field}
+        else:
+            continue
+        operation["parameters"].append({"name": name, **place})
+    if command.method == "POST":
+        operation["requestBody"] = {"content": {"application/json": {"schema": schema}}}
+    return operation

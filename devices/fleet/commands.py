@@ -7,6 +7,7 @@ from django.conf import settings
 from agentweb.core.calls import Call
 from agentweb.core.permissions import Role
 from agentweb.core.schema import Input, Model, Output, quoted, when_present
+from agentweb.core.site import site
 from agentweb.core.table import Where, command
 from devices.fleet import leases
 from devices.fleet.lookup import NO_DEVICE_HINT, adb_fault, attached_devices
@@ -95,4 +96,4 @@ def describe_devices() -> DeviceList:
     ids = [device.pk for device in devices]
     holds, controllers = leases.holds_on(ids), leases.controllers_of(ids)
     entries = [DeviceEntry.of(device, holds.get(device.pk), controllers.get(device.pk)) for device in devices]
-    return DeviceList(devices=entries, warning=adb_fault(), url=f"{settings.SITE_URL}/")
+    return DeviceList(devices=entries, warning=adb_fault(), url=f"{site.url}/")

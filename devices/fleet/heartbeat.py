@@ -9,10 +9,11 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
-from agentweb.core import clock, tasks
+from agentweb.core import clock
 from agentweb.core.calls import Term
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.sealing import key_id
+from agentweb.core.tasks import Runner
 from devices.fleet.phone import announce_change
 from devices.models import Device, Worker
 
@@ -23,8 +24,9 @@ _MARGIN = 0.1
 
 
 class Heartbeat:
-    def __init__(self, name: str, home_id: str, version: str) -> None:
+    def __init__(self, name: str, home_id: str, version: str, runner: Runner) -> None:
         self._name, self._home_id, self._version = name, home_id, version
+        self._runner = runner
         self._term = Term(ends_at=0.0)
         self._has_ended = False
         self._changing = threading.Lock()
@@ -80,7 +82,7 @@ class Heartbeat:
         term = Term(clock.latest_shared_now(), _end_of_term(clock.now()))
         facts = {"home_id": self._home_id, "key_id": key_id(), "version": self._version}
         # First, or a command that is sent as soon as the row says so would meet the term that has ended.
-        tasks.begin_term(term)
+        self._runner.begin_term(term)
         try:
             has_begun = bool(row.update(is_alive=True, alive_until=_lapse(), began_at=term.began_at, **facts))
         except BaseException:

@@ -15,6 +15,7 @@ from django.db.models.functions import Now
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
+from agentweb.core.periodic import Periodic
 from devices.adb.link import hang_up
 from devices.adb.privileges import offered_root
 from devices.adb.server import AdbServer
@@ -46,6 +47,7 @@ class Fleet:
         self._stopping = threading.Event()
         self._listed_once = threading.Event()
         self._tracker: threading.Thread | None = None
+        self._sweeper: Periodic | None = None
 
     def start(self, worker_name: str) -> None:
         """Returns once the database shows what is attached, or why that cannot be known."""
@@ -59,11 +61,13 @@ class Fleet:
         self._worker.devices.update(state=Device.ABSENT, automation_answers=False, automation_fault="")
         self._phones = {device.serial: Phone(device) for device in self._worker.devices.all()}
         self._tracker = _spawn("adb-tracker", self._track)
-        _spawn("idle-sweeper", self._sweep)
+        self._sweeper = Periodic(self._sweep, min(_SWEEP_EVERY_S, settings.AUTOMATION_IDLE_S / 2)).start()
         self._listed_once.wait()
 
     def stop(self) -> None:
         self._stopping.set()
+        if self._sweeper:
+            self._sweeper.stop()
         if self._tracking:
             hang_up(self._tracking)
         for closing in [_spawn("shut-down", phone.shut_down) for phone in self.phones()]:
@@ -154,12 +158,11 @@ class Fleet:
                 _spawn("probe", _probe, phone)
 
     def _sweep(self) -> None:
-        while not self._stopping.wait(min(_SWEEP_EVERY_S, settings.AUTOMATION_IDLE_S / 2)):
-            with suppress(DatabaseError):
-                self.reconcile()
-            for phone in self.phones():
-                if phone.link.state == Device.READY and phone.automation.status.ours:
-                    _spawn("rest", phone.rest_if_unused)
+        with suppress(DatabaseError):
+            self.reconcile()
+        for phone in self.phones():
+            if phone.link.state == Device.READY and phone.automation.status.ours:
+                _spawn("rest", phone.rest_if_unused)
 
 
 def _probe(phone: Phone) -> None:

@@ -23,17 +23,14 @@ _last_sweep_at = 0.0
 _sweeping_since = 0.0
 
 
-def look() -> None:
+def look(**_: object) -> None:
     with _looking:
         asked_at = clock.shared_now()
-        unusable = {}
         for worker in Worker.objects.all():
-            if why := _why_unusable(worker):
-                unusable[worker.name] = why
+            dispatch.note_worker(worker.name, _why_unusable(worker))
             reply_routing.give_up_on(
                 worker.name, sent_before=worker.began_at if worker.is_alive else asked_at
             )
-        dispatch.unusable_workers = unusable
 
 
 def sweep() -> None:

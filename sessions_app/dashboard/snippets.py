@@ -3,8 +3,7 @@
 import json
 import shlex
 
-from django.conf import settings
-
+from agentweb.core.site import site
 from agentweb.core.table import COMMANDS
 from devices.screen import Node, receiver
 
@@ -22,7 +21,7 @@ def snippets(command: str, selector: str, session_id: str | None) -> dict[str, s
     fields = {"ref": selector, **({"text": "TEXT"} if command == "action set-text" else {})}
     line = f"{command} {shlex.join(fields.values())}"
     body = json.dumps({"session_id": session_id, **fields} if session_id else fields, ensure_ascii=False)
-    url = f"{settings.SITE_URL}/api/v1{COMMANDS[command].route}"
+    url = f"{site.url}/api/v1{COMMANDS[command].route}"
     return {
         "cli": f"agentweb {line}" + (f" --session {session_id}" if session_id else ""),
         "curl": f"curl -sS -H {_TOKEN} -H 'Content-Type: application/json' -d {shlex.quote(body)} {url}",

@@ -132,7 +132,10 @@ def finish_interrupted(worker_name: str) -> None:
         "trace"
     ):
         # Asked again, since it may have ended in order after it was listed.
-        if tasks.is_running(run.diagnostic_id) or Run.objects.filter(pk=run.pk).exclude(verdict="").exists():
+        if (
+            tasks.runner.is_running(run.diagnostic_id)
+            or Run.objects.filter(pk=run.pk).exclude(verdict="").exists()
+        ):
             continue
         last = Step.objects.filter(trace_id=run.trace.root_id).aggregate(last=Max("number"))["last"] or 0
         same_trace = Trace.objects.filter(pk=run.trace_id)

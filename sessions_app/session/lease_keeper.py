@@ -1,13 +1,11 @@
 """A session's lease, as its worker sees it: renewed by use, and given up when the database says so."""
 
-import logging
 import threading
 import time
 
-from django.db import connection
-
 from agentweb.core.broker import app
 from agentweb.core.calls import Listener
+from agentweb.core.periodic import Periodic
 from agentweb.core.schema import Output
 from agentweb.core.table import Where
 from devices.fleet import leases
@@ -18,13 +16,10 @@ from sessions_app.session.live import LiveSession
 from traces.history import tracing
 from traces.recording import recorder
 
-logger = logging.getLogger(__name__)
-
 _LAST_COMMANDS_S = 3.0
 
 _held: dict[str, "HeldLease"] = {}
 _changing = threading.Lock()
-_keeper: threading.Thread | None = None
 
 
 class HeldLease(Listener[DeviceCall]):
@@ -71,20 +66,17 @@ class HeldLease(Listener[DeviceCall]):
 
 
 def begin(session: LiveSession) -> None:
-    global _keeper
     if "lease" in session.listeners:
         return
     with _changing:
         if session.is_open and "lease" not in session.listeners:
             owner_id = lifecycle.find_open(session.id).owner_id
             session.listeners["lease"] = _held[session.id] = HeldLease(session, owner_id)
-        if _keeper is None:
-            _keeper = threading.Thread(target=_keep, name="leases", daemon=True)
-            _keeper.start()
+    _keeper.start()
 
 
 def give_up_lost() -> None:
-    """Those that were closed elsewhere."""
+    """Ends the sessions that another process has closed in the database."""
     closed = Session.objects.filter(pk__in=list(_held)).exclude(closed_at=None)
     for session_id in closed.values_list("pk", flat=True):
         if lease := _held.pop(session_id, None):
@@ -96,23 +88,14 @@ def released(session_ids: list[str]) -> None:
     """Comes before any later command of those sessions. If it is lost, the keeper catches up."""
     for lease in filter(None, map(_held.get, session_ids)):
         lease.stop_work()
-    threading.Thread(target=_look_after_all, name="released", daemon=True).start()
+    _keeper.wake()
 
 
-def _keep() -> None:
-    while True:
-        time.sleep(leases.renewal_interval_s())
-        if _held:
-            _look_after_all()
+def keep_leases() -> None:
+    for lease in list(_held.values()):
+        if lease.running:
+            lease.renew()
+    give_up_lost()
 
 
-def _look_after_all() -> None:
-    try:
-        for lease in list(_held.values()):
-            if lease.running:
-                lease.renew()
-        give_up_lost()
-    except Exception:
-        logger.exception("The leases of this worker's sessions were not kept up")
-    finally:
-        connection.close()
+_keeper = Periodic(keep_leases, leases.renewal_interval_s())

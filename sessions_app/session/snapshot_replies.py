@@ -4,7 +4,6 @@ import json
 import logging
 import time
 
-from django.db import connection
 from pydantic_core import to_json
 
 from agentweb.core import events
@@ -16,8 +15,6 @@ logger = logging.getLogger(__name__)
 
 # Working alone, the thread that writes the reply to its socket would wait for this one's hold on the GIL.
 _HEAD_START_S = 0.002
-# The ORM takes longer to build this than the database takes to run it.
-_KEEP = f"UPDATE {Snapshot._meta.db_table} SET command = %s, reply_file = %s WHERE id = %s"
 
 
 def generations_group(session_id: str) -> str:
@@ -37,8 +34,7 @@ def keep_reply(session: LiveSession, generation: int, command: str, body: bytes)
             is_json = text.startswith("{")
             text = to_json(secrets.mask_json(json.loads(text))).decode() if is_json else secrets.mask(text)
         reply_file = files.put(text.encode(), "txt")
-        with connection.cursor() as cursor:
-            cursor.execute(_KEEP, [command, reply_file, row_id])
+        Snapshot.objects.filter(pk=row_id).update(command=command, reply_file=reply_file)
         events.hint(generations_group(session_id), "generation.kept")
     except Exception:
         logger.exception("The reply for generation %s of %s was not kept", generation, session_id)

@@ -1,7 +1,6 @@
 """Removes old history. What `spared` names stays, and so do all the files that it needs."""
 
 import logging
-import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -10,11 +9,12 @@ from typing import Any
 
 from django.apps import apps
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Count, Q
 from django.utils import timezone
 
 from agentweb.core.errors import CommandError
+from agentweb.core.periodic import Periodic
 from traces.failures.bundles import announce
 from traces.history.spared import removable
 from traces.models import Artifact, Bundle, EvidenceCapture, Failure, Step, Trace
@@ -203,13 +203,12 @@ def _delete_unless_in_use_again(doomed: set[str], stored: list[Stored]) -> None:
             files.delete_unless_stored_again(file)
 
 
-def collect_now_and_then(stopping: threading.Event) -> None:
-    pause_s = _FIRST_RUN_S
-    while not stopping.wait(pause_s):
-        pause_s = _EVERY_S
-        try:
-            collect(settings.KEEP_DAYS, settings.KEEP_MB << 20)
-        except Exception as fault:
-            if not (isinstance(fault, CommandError) and fault.code is UpkeepCode.UPKEEP_RUNNING):
-                logger.exception("Old history was not removed")
-        connection.close()
+def collect_unless_running() -> None:
+    try:
+        collect(settings.KEEP_DAYS, settings.KEEP_MB << 20)
+    except CommandError as fault:
+        if fault.code is not UpkeepCode.UPKEEP_RUNNING:
+            raise
+
+
+collecting = Periodic(collect_unless_running, _EVERY_S, first_after_s=_FIRST_RUN_S)

@@ -2,13 +2,13 @@
 
 import logging
 import threading
-import time
 from collections import deque
 from contextlib import suppress
 
-from django.db import IntegrityError, InterfaceError, OperationalError, connection
+from django.db import IntegrityError, InterfaceError, OperationalError
 
 from agentweb.core.database import insert
+from agentweb.core.periodic import Periodic
 from traces.models import Step
 
 logger = logging.getLogger(__name__)
@@ -19,8 +19,6 @@ _AWAY = (OperationalError, InterfaceError)
 
 _waiting: deque[Step] = deque()
 _writing = threading.Lock()
-_retrier: threading.Thread | None = None
-_starting = threading.Lock()
 
 
 class PostponedError(Exception):
@@ -28,7 +26,7 @@ class PostponedError(Exception):
 
 
 def write(step: Step) -> None:
-    """After those that wait."""
+    """Steps that are still waiting are written first, which keeps the order."""
     try:
         if _waiting:
             _catch_up()
@@ -36,7 +34,10 @@ def write(step: Step) -> None:
     except _AWAY as fault:
         if len(_waiting) >= _MOST_STEPS:
             raise
-        _postpone(step)
+        if not _waiting:
+            logger.warning("The database takes no steps. They wait in memory.", exc_info=True)
+        _waiting.append(step)
+        _retrying.start()
         raise PostponedError from fault
 
 
@@ -54,16 +55,6 @@ def flush() -> None:
         logger.error("%s answered steps are lost, since the database still takes none.", len(_waiting))
 
 
-def _postpone(step: Step) -> None:
-    global _retrier
-    with _starting:
-        _waiting.append(step)
-        if _retrier is None:
-            logger.warning("The database takes no steps. They wait in memory.", exc_info=True)
-            _retrier = threading.Thread(target=_retry, name="backlog", daemon=True)
-            _retrier.start()
-
-
 def _catch_up() -> None:
     with _writing:
         while _waiting:
@@ -78,13 +69,4 @@ def _catch_up() -> None:
             _waiting.popleft()
 
 
-def _retry() -> None:
-    global _retrier
-    while True:
-        time.sleep(_RETRY_EVERY_S)
-        try_now()
-        connection.close()
-        with _starting:
-            if not _waiting:
-                _retrier = None
-                return
+_retrying = Periodic(_catch_up, _RETRY_EVERY_S)

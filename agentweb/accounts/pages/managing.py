@@ -12,6 +12,7 @@ from agentweb.accounts import audit, people, suspension, tokens, webhooks
 from agentweb.accounts.commands.users import UserEntry
 from agentweb.accounts.models import AuditEntry, Share, Token
 from agentweb.core.permissions import Role, caller_of, page_for
+from agentweb.core.site import site
 
 _PER_PAGE = 50
 _MOST_LISTED = 500
@@ -24,7 +25,7 @@ def own_tokens(request: ASGIRequest) -> HttpResponse:
     context = {
         "tokens": tokens.managed_by(caller).filter(user_id=caller.user_id).live(),
         "roles": [role.label for role in Role if role <= caller.role],
-        "server_url": settings.SITE_URL,
+        "server_url": site.url,
     }
     return render(request, "accounts/tokens.html", context)
 

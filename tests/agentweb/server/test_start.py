@@ -1,45 +1,44 @@
-"""What a start leaves out to be quick and small."""
+"""Importing the ASGI application, and what that leaves out to be quick and small."""
 
 import json
 import os
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 
 import pytest
 
 START = """
-import json, sys
-import django
-from agentweb import home
-home.create(), home.ensure_secrets(), django.setup()
+import asyncio, json, sys
 import agentweb.asgi, agentweb.urls, agentweb.server.transport
+from asgiref.testing import ApplicationCommunicator
 from agentweb.core.table import COMMANDS
-print(json.dumps({
+
+found = {
     "modules": list(sys.modules),
     "built": [name for name, command in COMMANDS.items() if command.output_type.__pydantic_complete__],
-}))
+}
 
-from django.core.management import call_command
-from django.db import connection
-from agentweb.server.first_tables import create_if_empty
-assert create_if_empty() and not create_if_empty()
-connection.close()
-connection.settings_dict["NAME"] = home.directory() / "migrated.sqlite3"
-call_command("migrate", verbosity=0, skip_checks=True)
+async def ask():
+    scope = {"type": "http", "method": "GET", "path": "/api/v1/devices", "headers": [(b"host", b"localhost")]}
+    client = ApplicationCommunicator(agentweb.asgi.application, scope)
+    await client.send_input({"type": "http.request"})
+    return await client.receive_output(60)
+
+print(json.dumps(found | {"status": asyncio.run(ask())["status"]}))
 """
 
 
 @pytest.fixture(scope="module")
 def started(tmp_path_factory):
     home = tmp_path_factory.mktemp("started")
-    env = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")}
-    env |= {"AGENTWEB_HOME": str(home), "DJANGO_SETTINGS_MODULE": "agentweb.settings"}
+    unset = ("DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE")
+    env = {name: value for name, value in os.environ.items() if name not in unset} | {
+        "AGENTWEB_HOME": str(home)
+    }
     printed = subprocess.run(
         [sys.executable, "-c", START], env=env, stdout=subprocess.PIPE, check=True
     ).stdout
-    return json.loads(printed) | {"home": home}
+    return json.loads(printed)
 
 
 def test_a_server_starts_without_what_few_commands_need(started):
@@ -49,29 +48,5 @@ def test_a_server_starts_without_what_few_commands_need(started):
     assert started["built"] == []
 
 
-def shape_of(database):
-    with closing(sqlite3.connect(database)) as connection:
-
-        def rows(query, *values):
-            return sorted(connection.execute(query, values), key=str)
-
-        shape = {"applied": rows("select app, name from django_migrations")}
-        for table, sql in rows("select name, sql from sqlite_master where type = 'table'"):
-            indexes = rows('select name, "unique", partial from pragma_index_list(?)', table)
-            shape[table] = [
-                rows('select name, type, "notnull", dflt_value, pk from pragma_table_info(?)', table),
-                rows('select "from", "table", "to" from pragma_foreign_key_list(?)', table),
-                sorted(
-                    (rows("select seqno, name from pragma_index_info(?)", name), *rest)
-                    for name, *rest in indexes
-                ),
-                sql.count("CHECK"),
-            ]
-        return shape
-
-
-def test_a_new_database_is_what_the_migrations_would_have_made(started):
-    made = shape_of(started["home"] / "agentweb.sqlite3")
-
-    assert made == shape_of(started["home"] / "migrated.sqlite3")
-    assert ("traces", "0001_initial") in made["applied"]
+def test_the_asgi_application_can_be_imported_and_called_by_any_server(started):
+    assert started["status"] == 401

@@ -1,0 +1,19 @@
+"""The address at which people open this server."""
+
+from django.conf import settings
+
+
+class Site:
+    """Without a public address, it is known only once a web process has its port."""
+
+    _bound_url = ""
+
+    @property
+    def url(self) -> str:
+        return settings.PUBLIC_URL or self._bound_url
+
+    def is_served_at(self, url: str) -> None:
+        self._bound_url = url
+
+
+site = Site()
