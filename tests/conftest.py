@@ -10,7 +10,7 @@ import pytest
 from devices.virtual import VirtualPhone
 from tests.support.adb import AdbServer
 from tests.support.far_files import carrying_files
-from tests.support.server import Server, eventually
+from tests.support.server import Server, eventually, migrated_home
 from tests.support.team import Team
 
 pytest_plugins = ["tests.support.browser"]
@@ -95,7 +95,7 @@ def start_rig(request, tmp_path_factory):
                 return Rig(worker.adb, worker.phone, worker.serial, carrying_files(team.web), team)
             adb, phone = cleanup.enter_context(AdbServer()), cleanup.enter_context(VirtualPhone())
             serial = adb.connect(phone.listen())
-            server = Server(tmp_path_factory.mktemp("home"), adb.env | (env or {}))
+            server = Server(migrated_home(tmp_path_factory.mktemp("home")), adb.env | (env or {}))
             cleanup.callback(server.stop)
             return Rig(adb, phone, serial, server.start())
 
@@ -153,7 +153,8 @@ def session(rig):
 def own_rig(tmp_path):
     """For a test that starts, stops or kills things. Its server is not running yet."""
     with AdbServer() as adb, VirtualPhone() as phone:
-        rig = Rig(adb, phone, adb.connect(phone.listen()), Server(tmp_path / "home", adb.env))
+        server = Server(migrated_home(tmp_path / "home"), adb.env)
+        rig = Rig(adb, phone, adb.connect(phone.listen()), server)
         try:
             yield rig
         finally:

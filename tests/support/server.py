@@ -7,10 +7,11 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from agentweb.client.table import load_specs
@@ -68,6 +69,27 @@ def launch(owner, *words):
     assert b'"pid"' in line, line + owner.process.communicate()[0]
     owner.ready = json.loads(line)
     return owner
+
+
+def migrate(home, env=None):
+    environment = Server(home, env or {}).env
+    subprocess.run([sys.executable, ROOT / "manage.py", "migrate", "-v0"], env=environment, check=True)
+
+
+@cache
+def _empty_database():
+    with tempfile.TemporaryDirectory() as home:
+        migrate(home)
+        with closing(sqlite3.connect(Path(home) / "agentweb.sqlite3")) as database:
+            return database.serialize()
+
+
+def migrated_home(home):
+    """A home with an empty database. Migrating each would double the time that a server takes to start."""
+    home.mkdir(mode=0o700, exist_ok=True)
+    (home / "agentweb.sqlite3").touch(mode=0o600)
+    (home / "agentweb.sqlite3").write_bytes(_empty_database())
+    return home
 
 
 class Server:

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from functools import cached_property
 from pathlib import Path
 
 import psycopg
@@ -13,7 +14,7 @@ import redis
 
 from tests.support import needs
 from tests.support.adb import free_port
-from tests.support.server import eventually
+from tests.support.server import eventually, migrate
 
 
 class Service:
@@ -90,13 +91,28 @@ class Postgres(Service):
             cursor = connection.execute(statement, values or None)
             return cursor.fetchall() if cursor.description else None
 
-    def new_database(self):
+    @cached_property
+    def _migrated(self):
+        name = f"migrated_{secrets.token_hex(4)}"
+        self.query("postgres", f"CREATE DATABASE {name}")
+        # A team's settings need all four, but migrating uses only the database.
+        unused = {"REDIS_URL": "redis://127.0.0.1:1", "AGENTWEB_PUBLIC_URL": "http://127.0.0.1:1"}
+        migrate(
+            self.folder / "home",
+            unused | {"DATABASE_URL": self.url(name), "AGENTWEB_SECRET_KEY": secrets.token_hex(32)},
+        )
+        return name
+
+    def new_database(self, *, migrated=False):
         name = f"team_{secrets.token_hex(4)}"
         if self._tablespace:
             self._tablespace.mkdir()
             shutil.chown(self._tablespace, self._as_user.get("user", os.geteuid()))
             self.query("postgres", f"CREATE TABLESPACE own LOCATION '{self._tablespace}'")
-        self.query("postgres", f"CREATE DATABASE {name}{' TABLESPACE own' if self._tablespace else ''}")
+        template = f" TEMPLATE {self._migrated}" if migrated else ""
+        self.query(
+            "postgres", f"CREATE DATABASE {name}{template}{' TABLESPACE own' if self._tablespace else ''}"
+        )
         return name
 
 

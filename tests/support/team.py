@@ -40,7 +40,7 @@ class Team(ExitStack):
     def __init__(self, folder, postgres, redis, env=None):
         super().__init__()
         self.folder, self.postgres, self.redis = Path(folder), postgres, redis
-        self.database, self.redis_database = postgres.new_database(), redis.new_database()
+        self.database, self.redis_database = postgres.new_database(migrated=True), redis.new_database()
         self.port = free_port()
         self.env = {
             "DATABASE_URL": postgres.url(self.database),

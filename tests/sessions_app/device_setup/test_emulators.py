@@ -18,7 +18,7 @@ from tests.sessions_app.device_setup import stand_in
 from tests.support import needs
 from tests.support.adb import AdbServer
 from tests.support.peer import Peer
-from tests.support.server import ROOT, Server, eventually
+from tests.support.server import ROOT, Server, eventually, migrated_home
 
 BY_ROUTE = {command.route: command for command in COMMANDS.values()}
 
@@ -79,7 +79,7 @@ def _lab(tmp_path_factory):
     path = f"{install_emulator(home / 'bin').parent}{os.pathsep}{os.environ['PATH']}"
     with AdbServer() as adb:
         server = Server(
-            home / "agentweb",
+            migrated_home(home / "agentweb"),
             adb.env | {"HOME": str(home), "PATH": path, "STAND_IN_LOG": str(home / "emulator.log")},
         ).start()
         yield Lab(adb, server, home)
