@@ -53,6 +53,7 @@ class Covers:
         self.layer = layer
         self._order = layer.paint_order
         self._window = layer.root.bounds.clip(display)
+        self._page_area = _PAGE_SHARE * self._window.area
         # Web content that collides with content earlier in the source. Either may be the one on top.
         self.contested: list[Node] = []
         # For each node's index, the part of the display that the lists and web views around it leave.
@@ -81,6 +82,7 @@ class Covers:
         for layout in layouts:
             if layout.bounds.area > least_layout:
                 covers += self._among_children(layout)
+        self._opaque = [cover for cover in covers if cover.effect is Effect.HIDES][:_SIBLINGS_TRIED]
         self._grid = Grid(self._window, [(self._order[c.by.index], c.bounds, c) for c in covers])
 
     def area(self, node: Node) -> Rect:
@@ -90,7 +92,12 @@ class Covers:
 
     def over(self, node: Node, area: Rect) -> list[Cover]:
         """The covers that overlap `area` and are drawn after `node` and all that it holds."""
-        return self._grid.at(area, self._order[node.index] + node.end - node.index)
+        later = self._order[node.index] + node.end - node.index
+        # On a buried page that one is the whole answer, and there may be a hundred others.
+        for cover in self._opaque:
+            if self._order[cover.by.index] >= later and cover.bounds.encloses(area):
+                return [cover]
+        return self._grid.at(area, later)
 
     def are_one_design(self, first: Node, second: Node) -> bool:
         """Whether both are parts of one row or field, where views overlap on purpose."""
@@ -99,9 +106,8 @@ class Covers:
 
     def content_of(self, node: Node) -> list[Rect]:
         """Where the views in this subtree are known to draw something."""
-        page = _PAGE_SHARE * self._window.area
         drawn = (self.area(inner) for inner in node.subtree() if _draws(inner))
-        return [area for area in drawn if 0 < area.area < page]
+        return [area for area in drawn if 0 < area.area < self._page_area]
 
     def texts_beneath(self, upper: Node, area: Rect) -> list[Node]:
         """The printed texts in `area` that are drawn before `upper`."""
@@ -114,7 +120,7 @@ class Covers:
 
     def _is_scrim(self, control: Node) -> bool:
         """Whether it fills the window and has something in it or on it. One in a list is only a large row."""
-        if control.bounds.area < _PAGE_SHARE * self._window.area or control.is_collection:
+        if control.bounds.area < self._page_area or control.is_collection:
             return False
         if control.editable or any(
             around.is_collection and around.drawing_order for around in control.ancestors()
@@ -144,7 +150,7 @@ class Covers:
                 page = child if self._is_page(child) else page
 
     def _is_page(self, node: Node) -> bool:
-        if node.bounds.area < _PAGE_SHARE * self._window.area:
+        if node.bounds.area < self._page_area:
             return False
         worded = self.layer.labels.within(node)
         return len(worded) > 1 or any(map(is_printed, worded))

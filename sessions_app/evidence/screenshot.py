@@ -67,6 +67,10 @@ def _take(call: DeviceCall, route: Target, package: str) -> Shot:
             "Wake and unlock the device, or use a build without FLAG_SECURE.",
         )
     sighting = sight_route(scene.tree.screen, route, package)
+    if sighting.shown:
+        # The picture is the evidence, so it must not show that something opaque lies over the route.
+        picture = Image.open(io.BytesIO(scene.picture))
+        sighting = sight_route(scene.tree.screen.with_picture(lambda: picture), route, package)
     if scene.mismatch and sighting.shown is not None:
         raise CommandError(
             EvidenceCode.SCREEN_UNSTEADY,

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from itertools import islice
 from typing import Annotated, Any
 
 from pydantic import PrivateAttr
@@ -17,16 +18,19 @@ from devices.screen import (
     Node,
     Selector,
     Target,
+    Visibility,
     diff,
     find_all,
     node_at,
     parse_target,
     quote,
     suggest_selectors,
+    visibility,
 )
 from sessions_app.models import Shown
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui.absence import cannot_tell, look_for, note_on_miss
+from sessions_app.ui.pictures import pictured
 from sessions_app.ui.settling import steady_look
 from sessions_app.ui.targeting import resolve_on
 
@@ -167,18 +171,23 @@ class Match(Model):
     """One that matches this element alone."""
     description: str
     bounds: list[int]
+    obstacle: str | None = when_present("What is in front of it, if a person may not see it.")
 
     @classmethod
-    def of(cls, listing: Listing, node: Node) -> "Match":
+    def of(cls, listing: Listing, node: Node, shown: Visibility) -> "Match":
         return cls(
             ref=listing.ref_of(node),
             selector=next(iter(suggest_selectors(listing.screen, node)), None),
             description=node.describe(),
             bounds=list(node.bounds),
+            obstacle=None if shown.seen else shown.explain(),
         )
 
     def line(self) -> str:
-        return " ".join(filter(None, [self.ref, self.description, self.selector and f"<- {self.selector}"]))
+        obstacle = self.obstacle and f"({self.obstacle})"
+        return " ".join(
+            filter(None, [self.ref, self.description, obstacle, self.selector and f"<- {self.selector}"])
+        )
 
 
 class QueryInput(SessionInput):
@@ -203,19 +212,22 @@ def find(call: SessionCall, args: QueryInput) -> Found:
     target = parse_target(args.ref)
     seen = look(call)
     reply = Found()
-    nodes: list[Node] = []
+    screen = pictured(call, seen.screen)
+    found: dict[Node, Visibility] = {}
     for alternative in target.alternatives:
-        if not nodes and isinstance(alternative, Selector):
-            nodes = find_all(seen.screen, alternative)
-        elif not nodes:
+        if isinstance(alternative, Selector):
+            nodes = find_all(screen, alternative)
+        else:
             nodes = [_element(call, seen, parse_target(alternative.source), reply)]
-    if not nodes and (absence := look_for(call, seen.screen, target)).found is None:
+        if found := {n: shown for n in nodes if (shown := visibility(screen, n)).seen is not False}:
+            break
+    if not found and (absence := look_for(call, seen.screen, target)).found is None:
         raise cannot_tell(seen.screen, absence.reason or "", absence.obstacle)
-    if not nodes and (note := note_on_miss(seen.screen)):
+    if not found and (note := note_on_miss(seen.screen)):
         reply.warn(f"Nothing matches{note}.")
     listing = call.generations.refs_for(seen)
-    reply.generation, reply.count = listing.generation, len(nodes)
-    reply.matches = [Match.of(listing, node) for node in nodes[:_MAX_MATCHES]]
+    reply.generation, reply.count = listing.generation, len(found)
+    reply.matches = [Match.of(listing, *match) for match in islice(found.items(), _MAX_MATCHES)]
     return reply
 
 
@@ -252,6 +264,7 @@ def get(call: SessionCall, args: GetInput) -> Got:
     reply = Got()
     node = _element(call, seen, target, reply)
     reply.description, reply.attributes = node.describe(), dict(node.attributes())
+    reply.attributes["visibility"] = visibility(pictured(call, seen.screen), node).state.value
     reply.selectors = suggest_selectors(seen.screen, node)
     if args.attribute is not None:
         if args.attribute not in reply.attributes:
