@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from .geometry import Grid, Rect, hull
 from .node import Layer, Node
-from .painting import is_web_dialog
+from .painting import WEB_DIALOG, is_web_dialog
 
 # Shares of the window's area.
 _PAGE_SHARE = 0.6
@@ -71,7 +71,7 @@ class Covers:
                     self._viewports[child.index] = viewport
                 if len(node.children) > 1:
                     layouts.append(node)
-                if is_web_dialog(node):
+                if node.class_name == WEB_DIALOG and node.visible:
                     covers.append(Cover(self.area(node), node, Effect.HIDES))
             elif node.text and node.resource_id.endswith("snackbar_text") and node.visible:
                 covers.append(Cover((bar := _snackbar(node)).bounds, bar, Effect.HIDES))
@@ -140,13 +140,17 @@ class Covers:
             yield Cover(layout.bounds, children[-1], Effect.SCRIM)
         beneath: list[Rect] = []
         page: Node | None = None
+        lowest = self._window.top
         for child in children:
             if child.children or _draws(child):
                 box = child.bounds
                 near = beneath if len(beneath) < _SIBLINGS_TRIED else beneath[:2] + beneath[-_SIBLINGS_TRIED:]
-                if any(box.overlaps(other) and box.clip(other).thickness > 2 for other in near):
+                if box.top < lowest and any(
+                    box.overlaps(other) and box.clip(other).thickness > 2 for other in near
+                ):
                     yield from self._of_overlay(child, page)
                 beneath.append(box)
+                lowest = max(lowest, box.bottom)
                 page = child if self._is_page(child) else page
 
     def _is_page(self, node: Node) -> bool:

@@ -103,11 +103,15 @@ class Listing:
                 texts = [] if everything else labels.texts_of.get(node, [])
                 parent = Element(self.screen, node, parent, texts, is_implied_control=_is_cell(node))
                 elements.append(parent)
-            elif node.visible and (_is_cell(node) or _is_trailing_icon(node)):
+            elif node.visible and (
+                (node.desc and _is_trailing_icon(node)) or (node.children and _is_cell(node))
+            ):
                 parent = Element(self.screen, node, parent, is_implied_control=True)
                 elements.append(parent)
                 self._numbered_last.add(parent)
-            if node.children:
+            if len(node.children) == 1:
+                waiting.append((node.children[0], parent))
+            elif node.children:
                 waiting += [(child, parent) for child in reversed(_in_reading_order(node.children))]
         return elements
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from .geometry import NOWHERE
 from .views import View
 
-_WEB_DIALOG = "android.app.Dialog"
+WEB_DIALOG = "android.app.Dialog"
 _BARS_PER_WINDOW = 5
 _MAX_SIBLINGS_OF_BAR = 8
 
@@ -18,13 +18,17 @@ def paint_order(views: Sequence[View]) -> list[int]:
     around_dialogs = _around_web_dialogs(views)
     for view in views:
         children = view.children
+        if not children:
+            continue
         if len(children) > 1:
             # Android lists views by position, so only their drawing order tells which is in front.
-            if children[0].drawing_order and all(child.drawing_order for child in children):
-                children = sorted(children, key=lambda child: child.drawing_order)
+            places = [child.drawing_order for child in children]
+            if all(places) and places != sorted(places):
+                children = [children[at] for at in sorted(range(len(places)), key=places.__getitem__)]
             if around_dialogs:
                 children = sorted(children, key=around_dialogs.__contains__)
-            if view.bounds.top < bar_limit and (bar := _app_bar_under_content(children, views, bar_limit)):
+            spans_bar = view.bounds.top < bar_limit < view.bounds.bottom
+            if spans_bar and (bar := _app_bar_under_content(children, views, bar_limit)):
                 children = sorted(children, key=lambda child: child is bar)
         turn = order[view.index] + 1
         for child in children:
@@ -34,13 +38,13 @@ def paint_order(views: Sequence[View]) -> list[int]:
 
 
 def is_web_dialog(view: View) -> bool:
-    return view.class_name == _WEB_DIALOG and view.visible and bool(view.children)
+    return view.class_name == WEB_DIALOG and view.visible and bool(view.children)
 
 
 def _around_web_dialogs(views: Sequence[View]) -> set[View]:
     """A web page is listed in the order of its source, where a dialog may precede what it covers."""
     raised: set[View] = set()
-    for dialog in (view for view in views if view.class_name == _WEB_DIALOG and is_web_dialog(view)):
+    for dialog in (view for view in views if view.class_name == WEB_DIALOG and is_web_dialog(view)):
         for view in (dialog, *dialog.ancestors()):
             if view.role == "webview" or view in raised:
                 break

@@ -49,6 +49,11 @@ def _bounds_of(stated: str) -> Rect | None:
     return Rect._make(map(int, match.groups())) if match else None
 
 
+@lru_cache(maxsize=256)
+def _number_of(digits: str) -> int | None:
+    return int(digits) if digits.isdecimal() and len(digits) < 10 else None
+
+
 class View:
     """`index` and `end` bracket its subtree among its window's views, which are in document order.
 
@@ -171,7 +176,7 @@ class View:
     @property
     def drawing_order(self) -> int:
         """Its place among its siblings from the back, counted from 1; 0 when the toolkit does not say."""
-        return self._number("drawing-order") or 0
+        return _number_of(self._attributes.get("drawing-order", "")[:10]) or 0
 
     @property
     def place(self) -> int | None:
@@ -183,8 +188,7 @@ class View:
         return self._number("display-id")
 
     def _number(self, attribute: str) -> int | None:
-        digits = self._attributes.get(attribute, "")
-        return int(digits) if digits.isdecimal() and len(digits) < 10 else None
+        return _number_of(self._attributes.get(attribute, "")[:10])
 
     @property
     def short_id(self) -> str:
