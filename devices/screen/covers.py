@@ -145,7 +145,9 @@ class Covers:
             if child.children or _draws(child):
                 box = child.bounds
                 near = beneath if len(beneath) < _SIBLINGS_TRIED else beneath[:2] + beneath[-_SIBLINGS_TRIED:]
-                if box.top < lowest and any(
+                # A control with nothing inside is a cover already.
+                is_candidate = box.top < lowest and (child.children or not child.tappable)
+                if is_candidate and any(
                     box.overlaps(other) and box.clip(other).thickness > 2 for other in near
                 ):
                     yield from self._of_overlay(child, page)

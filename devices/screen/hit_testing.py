@@ -8,7 +8,7 @@ from agentweb.core.errors import Code, CommandError
 from .geometry import Rect
 from .node import Kind, Layer, Node
 from .screen import Screen
-from .visibility import State, Visibility, tree_visibility, visibility, without
+from .visibility import State, Visibility, safest_pieces, tree_visibility, visibility, without
 
 # About 15 dp on a phone: what is thinner at a list's edge is too little of a row to trust.
 _SLIVERS_PER_DISPLAY = 27
@@ -46,6 +46,7 @@ def aim(screen: Screen, node: Node, at: tuple[float, float] | None = None) -> Ai
             return aim(screen, stand_in)
         raise _filled_by_controls(node, inner)
 
+    free = safest_pieces(screen, node, free)
     # A view gets no touch outside its parent, although it may be drawn and reported there.
     area = found.area
     held = reduce(Rect.clip, (around.bounds for around in node.ancestors() if around.visible), area)

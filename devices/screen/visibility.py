@@ -55,115 +55,141 @@ class Visibility(NamedTuple):
 
 def visibility(screen: Screen, node: Node) -> Visibility:
     """By the tree and then, if that leaves doubt and the screen has a picture, by the pixels."""
-    found, suspects = _by_tree(screen, node)
-    if not suspects or (shows := _shows_in_picture(screen, node, found.area, suspects)) is None:
+    place = _Place(screen, node)
+    found = place.judge()
+    suspects = place.suspects(found)
+    if not suspects or (shows := _shows_in_picture(screen, node, place.area, suspects)) is None:
         return found
     if not shows:
-        return Visibility(State.HIDDEN, found.area, [], suspects[0].by)
+        return Visibility(State.HIDDEN, place.area, [], suspects[0].by)
     if found.state is State.BEHIND:
         # A scrim that does not dim it is a clear layer, such as the one that closes a tooltip.
-        is_clear = screen.pixels and screen.pixels.is_bright(found.area)
+        is_clear = screen.pixels and screen.pixels.is_bright(place.area)
         return found._replace(state=State.VISIBLE) if is_clear else found
-    return _by_tree(screen, node, trusting=True)[0] if found.state is State.DOUBTFUL else found
+    return place.judge(is_drawn=True) if found.state is State.DOUBTFUL else found
 
 
 def tree_visibility(screen: Screen, node: Node) -> Visibility:
     """By the tree alone, for lists of nodes: refs and `nth` must come out the same from a stored dump."""
-    return _by_tree(screen, node)[0]
+    return _Place(screen, node).judge()
 
 
-def _by_tree(screen: Screen, node: Node, trusting: bool = False) -> tuple[Visibility, list[Cover]]:
-    """Also the covers about which a picture could say more. With `trusting`, those are known to be clear."""
-    covers = screen.covers(node.layer)
-    area = covers.area(node)
-    if not node.visible or area.thickness < (1 if node.editable else MIN_THICKNESS_PX):
-        return Visibility(State.OFF_SCREEN, area, []), []
-    over, windows = covers.over(node, area), screen.windows_over(node.layer, area)
-    contested = [Cover(area, rival, Effect.MAY_HIDE) for rival in covers.contested if rival.contains(node)]
-    if not over and not windows:
-        return Visibility(State.VISIBLE, area, [area]), contested
-    for cover in over:
-        if cover.effect is Effect.HIDES and cover.bounds.encloses(area):
-            return Visibility(State.HIDDEN, area, [], cover.by), []
+def safest_pieces(screen: Screen, node: Node, pieces: list[Rect]) -> list[Rect]:
+    """Those parts of `pieces` over which the least is drawn, for a touch."""
+    place = _Place(screen, node)
+    for effects in ((Effect.PROBABLY_HIDES,), (Effect.PANEL, Effect.MAY_HIDE)):
+        pieces = _clear_of(pieces, place.having(*effects)) or pieces
+    return pieces
 
-    def having(*effects: Effect) -> list[Cover]:
-        return [cover for cover in over if cover.effect in effects]
 
-    def largest(among: list[Cover]) -> Node:
-        return max(among, key=lambda cover: cover.bounds.clip(area).area).by
+class _Place:
+    """A node's area, with the windows and the views that lie over it."""
 
-    hiding = having(Effect.HIDES)
-    showing = without([area], (cover.bounds for cover in hiding))
-    if hiding and not _has_room(screen, node, area, showing):
-        return Visibility(State.HIDDEN, area, [], largest(hiding)), []
-    showing = without(showing, (box for box, _ in windows))
-    if windows and not showing:
-        # Windows come from the top down, so of several that hide it all the top one is named.
-        return Visibility(State.BEHIND, area, [], max(windows, key=lambda w: w[0].clip(area).area)[1]), []
-    scrims = having(Effect.SCRIM)
-    showing = without(showing, (cover.bounds for cover in scrims))
-    if scrims and not showing:
-        order = node.layer.paint_order
+    def __init__(self, screen: Screen, node: Node) -> None:
+        self.screen, self.node = screen, node
+        self.covers = screen.covers(node.layer)
+        self.area = self.covers.area(node)
+        self.is_on_screen = node.visible and self.area.thickness >= (1 if node.editable else MIN_THICKNESS_PX)
+        self.over = self.covers.over(node, self.area) if self.is_on_screen else []
+
+    def having(self, *effects: Effect) -> list[Cover]:
+        return [cover for cover in self.over if cover.effect in effects]
+
+    def judge(self, *, is_drawn: bool = False) -> Visibility:
+        """`is_drawn` says that a picture has shown the node, so that what may hide it does not."""
+        area = self.area
+        if not self.is_on_screen:
+            return Visibility(State.OFF_SCREEN, area, [])
+        windows = self.screen.windows_over(self.node.layer, area)
+        if not self.over and not windows:
+            return Visibility(State.VISIBLE, area, [area])
+
+        hiding = self.having(Effect.HIDES)
+        showing = _clear_of([area], hiding)
+        if hiding and not self._has_room(showing):
+            return Visibility(State.HIDDEN, area, [], self._largest(hiding))
+        showing = without(showing, (box for box, _ in windows))
+        if not showing:
+            # Windows come from the top down, so of several that hide it all the top one is named.
+            return Visibility(State.BEHIND, area, [], max(windows, key=lambda w: w[0].clip(area).area)[1])
+        scrims = self.having(Effect.SCRIM)
+        showing = _clear_of(showing, scrims)
+        if not showing:
+            return self._under_scrim(scrims, hiding)
+
+        controls = self._controls()
+        reachable = _clear_of(showing, controls)
+        taker = None if reachable else self._largest(controls)
+        likely = [] if is_drawn else self._likely_to_hide(controls)
+        if likely and not self._has_room(_clear_of(showing, likely)):
+            return Visibility(State.DOUBTFUL, area, [], taker or self._largest(likely))
+        return Visibility(State.VISIBLE, area, reachable, taker)
+
+    def suspects(self, found: Visibility) -> list[Cover]:
+        """The covers about which a picture could say more than the tree has `found`."""
+        if found.state is State.DOUBTFUL:
+            return self._likely_to_hide(self._controls())
+        if found.state is State.BEHIND and isinstance(found.cover, Node):
+            # A drawer's scrim has no view of its own, and always dims.
+            scrims = self.having(Effect.SCRIM)
+            return scrims if all(s.by.tappable and s.by.bounds.encloses(s.bounds) for s in scrims) else []
+        if found.state is not State.VISIBLE:
+            return []
+        others = [cover for cover in self.over if cover.effect is not Effect.TAKES_TOUCHES]
+        possible = others + self._controls()
+        sure = _clear_of([self.area], possible)
+        if not (_is_enough(self.area, sure) if is_printed(self.node) else sure):
+            return possible
+        rivals = (rival for rival in self.covers.contested if rival.contains(self.node))
+        return [Cover(self.area, rival, Effect.MAY_HIDE) for rival in rivals]
+
+    def _under_scrim(self, scrims: list[Cover], hiding: list[Cover]) -> Visibility:
+        order = self.node.layer.paint_order
         back = min(order[scrim.by.index] for scrim in scrims)
-        panels = having(Effect.PANEL, Effect.PROBABLY_HIDES)
-        hiding += [panel for panel in panels if order[panel.by.index] + panel.by.end - panel.by.index > back]
-        if hiding and not _is_enough(area, without([area], (cover.bounds for cover in hiding))):
-            return Visibility(State.HIDDEN, area, [], largest(hiding)), []
-        # A drawer's scrim has no view of its own, and always dims.
-        views = (
-            scrims
-            if all(scrim.by.bounds.encloses(scrim.bounds) and scrim.by.tappable for scrim in scrims)
-            else []
-        )
-        return Visibility(State.BEHIND, area, [], largest(scrims)), views
+        panels = self.having(Effect.PANEL, Effect.PROBABLY_HIDES)
+        sheets = hiding + [p for p in panels if order[p.by.index] + p.by.end - p.by.index > back]
+        if sheets and not _is_enough(self.area, _clear_of([self.area], sheets)):
+            return Visibility(State.HIDDEN, self.area, [], self._largest(sheets))
+        return Visibility(State.BEHIND, self.area, [], self._largest(scrims))
 
-    controls = [cover for cover in having(Effect.TAKES_TOUCHES) if not _is_surface_of(cover.by, node)]
-    reachable = without(showing, (cover.bounds for cover in controls))
-    taker = (
-        largest([*controls, *scrims, *hiding]) if not reachable and (controls or scrims or hiding) else None
-    )
-    if trusting:
-        return Visibility(State.VISIBLE, area, reachable, taker), []
-    likely = having(Effect.PROBABLY_HIDES) + [
-        cover
-        for cover in controls
-        if not cover.by.editable
-        and node.layer.labels.within(cover.by)
-        and not covers.are_one_design(cover.by, node)
-    ]
-    clear = without(showing, (cover.bounds for cover in likely))
-    if likely and not _has_room(screen, node, area, clear):
-        return Visibility(State.DOUBTFUL, area, [], taker or largest(likely)), likely
-    possible = [*likely, *having(Effect.PANEL, Effect.MAY_HIDE), *controls, *hiding, *scrims]
-    sure = without(clear, (cover.bounds for cover in possible))
-    # A touch goes where there is the least doubt.
-    for doubts in (likely, possible):
-        reachable = without(reachable, (cover.bounds for cover in doubts)) or reachable
-    is_sure = _is_enough(area, sure) if is_printed(node) else bool(sure)
-    return Visibility(State.VISIBLE, area, reachable, taker), contested if is_sure else possible
+    def _controls(self) -> list[Cover]:
+        return [c for c in self.having(Effect.TAKES_TOUCHES) if not _is_surface_of(c.by, self.node)]
+
+    def _likely_to_hide(self, controls: list[Cover]) -> list[Cover]:
+        """A control with words has a background as a rule. A blank one, or a field, is often clear."""
+        labels = self.node.layer.labels
+        worded = (cover for cover in controls if not cover.by.editable and labels.within(cover.by))
+        apart = [cover for cover in worded if not self.covers.are_one_design(cover.by, self.node)]
+        return self.having(Effect.PROBABLY_HIDES) + apart
+
+    def _largest(self, among: list[Cover]) -> Node:
+        return max(among, key=lambda cover: cover.bounds.clip(self.area).area).by
+
+    def _has_room(self, pieces: list[Rect]) -> bool:
+        """Whether these pieces of the node could show anything of it. A text needs room for a word."""
+        if not pieces or not is_printed(self.node) or _is_enough(self.area, pieces):
+            return bool(pieces)
+        line = min(self.area.height, self.screen.bounds.thickness // _LINES_PER_DISPLAY)
+        return any(2 * piece.height > line and piece.width > 2 * line for piece in pieces)
 
 
 def without(pieces: list[Rect], holes: Iterable[Rect]) -> list[Rect]:
     """What is left of `pieces` around the holes, less the parts too thin to see or to touch."""
+    least = min([MIN_THICKNESS_PX, *(piece.thickness for piece in pieces)])
     for hole in holes:
         if not pieces:
             break
         if any(map(hole.overlaps, pieces)):
-            least = min(MIN_THICKNESS_PX, max(piece.thickness for piece in pieces))
             pieces = [piece for piece in subtract(pieces, hole) if piece.thickness >= least]
     return pieces
 
 
+def _clear_of(pieces: list[Rect], covers: list[Cover]) -> list[Rect]:
+    return without(pieces, (cover.bounds for cover in covers)) if covers else pieces
+
+
 def _is_enough(area: Rect, pieces: list[Rect]) -> bool:
     return sum(piece.area for piece in pieces) >= _READABLE_SHARE * area.area
-
-
-def _has_room(screen: Screen, node: Node, area: Rect, pieces: list[Rect]) -> bool:
-    """Whether these pieces of a node could show anything of it. A text needs room for a word."""
-    if not is_printed(node) or _is_enough(area, pieces):
-        return bool(pieces)
-    line = min(area.height, screen.bounds.thickness // _LINES_PER_DISPLAY)
-    return any(2 * piece.height > line and piece.width > 2 * line for piece in pieces)
 
 
 def _is_surface_of(control: Node, node: Node) -> bool:
