@@ -84,21 +84,23 @@ def _ref_presence(screen: Screen, ref: Ref, origins: Mapping[int, Listing]) -> P
 
 
 def _selector_presence(screen: Screen, selector: Selector, earlier: Iterable[Screen]) -> Presence:
-    matched = _presence_of(screen, find_all(screen, selector))
+    in_tree = find_all(screen, selector)
+    matched = _presence_of(screen, in_tree)
     if matched.found is None:
         return matched
     if not (nodes := matched.nodes):
+        hidden = in_tree or find_all(screen, selector, hidden=True)
 
         def find_nearest() -> list[str]:
             return [candidate_line(c) for c in describe_candidates(screen, nearest(screen, selector), {})]
 
         def last_seen() -> list[Node]:
-            return next(filter(None, (find_all(each, selector) for each in earlier)), [])
+            return hidden + next(filter(None, (find_all(each, selector) for each in earlier)), [])
 
         doubt = screen.doubt or _unreadable_text(screen, selector)
         if not doubt and (obstacle := hiding(screen, last_seen)):
             return Presence(None, obstacle.why, obstacle=obstacle)
-        covered = matched.reason or _presence_of(screen, find_all(screen, selector, hidden=True)[:1]).reason
+        covered = _presence_of(screen, hidden[:1]).reason
         return Presence(None if doubt else False, doubt or covered, [], find_nearest)
     caveats = [emoji_caveat(selector, node) for node in nodes]
     if not all(caveats):

@@ -82,13 +82,14 @@ def subtract(pieces: Iterable[Rect], hole: Rect) -> list[Rect]:
             rest.append(piece)
             continue
         left, top, right, bottom = piece.clip(hole)
-        around = (
-            Rect(piece.left, piece.top, piece.right, top),
-            Rect(piece.left, bottom, piece.right, piece.bottom),
-            Rect(piece.left, top, left, bottom),
-            Rect(right, top, piece.right, bottom),
-        )
-        rest.extend(part for part in around if part.area)
+        if top > piece.top:
+            rest.append(Rect(piece.left, piece.top, piece.right, top))
+        if bottom < piece.bottom:
+            rest.append(Rect(piece.left, bottom, piece.right, piece.bottom))
+        if left > piece.left:
+            rest.append(Rect(piece.left, top, left, bottom))
+        if right < piece.right:
+            rest.append(Rect(right, top, piece.right, bottom))
     return rest
 
 
