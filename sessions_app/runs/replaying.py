@@ -11,7 +11,7 @@ from agentweb.core.redaction import MASK
 from agentweb.core.table import COMMANDS
 from devices.fleet.inventory import fleet
 from devices.fleet.phone import Observation
-from devices.screen import Mode, Node, Screen, find_all, parse_target, quote, relocate
+from devices.screen import Listing, Mode, Node, Screen, find_all, parse_target, quote, relocate
 from devices.screen import Selector as ParsedSelector
 from sessions_app.models import Shown
 from sessions_app.runs.codes import ReplayCode
@@ -133,7 +133,8 @@ class Player:
             listing = self.session.generations.add(recorded, mode, shown=Shown.PART, is_live=False)
         finally:
             turn.leave()
-        return f"^g{listing.generation}a{ref[2]}"
+        number = _number_today(listing, int(ref[2]), step, is_unchanged=origin[0] == step.before_dump_file)
+        return f"^g{listing.generation}a{number}"
 
     def _await_recorded_activity(self, step: Step) -> None:
         """A key, a swipe or a point has no element that would show that this is the wrong screen."""
@@ -149,6 +150,18 @@ class Player:
                     "Start the replay from the screen on which the trace began.",
                 )
             self._job.deadline.sleep(0.05)
+
+
+def _number_today(listing: Listing, number: int, step: Step, *, is_unchanged: bool) -> int:
+    """The first ref goes to a reachable control, so a release that judges reach otherwise shifts the refs.
+
+    The step says what it touched, and where, if the screen had not changed since its snapshot.
+    """
+    others = range(1, len(listing.elements) + 1) if number == 1 else (number - 1, number + 1, 1)
+    nodes = {each: node for each in (number, *others) if (node := listing.node_at(each))}
+    named = [each for each, node in nodes.items() if node.describe() in step.headline]
+    touched = [n for n in named if is_unchanged and step.touches and nodes[n].bounds.holds(*step.touches[0])]
+    return (touched or named or [number])[0]
 
 
 def _unmasked(value: Any, text: str | None) -> Any:

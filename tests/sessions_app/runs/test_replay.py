@@ -1,4 +1,8 @@
 import json
+import zipfile
+from pathlib import Path
+
+import pytest
 
 from tests.support.scenes import SHOP, button, label, screen, tapped
 from tests.traces.support import crash, get, picture, shop_as_guest, unique
@@ -133,3 +137,22 @@ def test_a_failing_trace_is_compared_with_the_last_passing_one_of_its_label(sess
     is_marked = [max(pixel) - min(pixel) > 80 for pixel in marked.resize((54, 120)).get_flattened_data()]
     assert 0 < sum(is_marked) < len(is_marked) / 5
     assert get(server, "trace compare", id=passing, against=passing)["differs"] is False
+
+
+@pytest.mark.alone
+def test_a_ref_that_another_release_numbered_otherwise_still_means_its_element(session, phone):
+    phone.show(rows("Keep", "Archive", "Delete"))
+    ref, neighbour = (session.ref_of(label=name) for name in ("Archive", "Keep"))
+    session.do("trace start")
+    session.do("action tap", ref=ref)
+    stopped = session.do("trace stop")
+    # As the older release wrote it: one number lower.
+    older = f"{ref.rpartition('a')[0]}a{neighbour.rpartition('a')[2]}"
+    copy = Path(stopped["path"]).with_name("older.zip")
+    with zipfile.ZipFile(stopped["path"]) as source, zipfile.ZipFile(copy, "w") as target:
+        for name in source.namelist():
+            target.writestr(name, source.read(name).replace(ref.encode(), older.encode()))
+
+    phone.clear_records()
+    session.do("trace replay", path=str(copy))
+    assert tapped(phone) == ["Archive"]
