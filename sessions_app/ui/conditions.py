@@ -19,6 +19,7 @@ from devices.screen.obstacles import Obstacle
 from sessions_app.session.calls import SessionCall
 from sessions_app.ui import toasts
 from sessions_app.ui.absence import because_of, cannot_tell, look_for, note_on_miss
+from sessions_app.ui.pictures import pictured
 from sessions_app.ui.settling import steady_look, wait_until_still
 
 # Longer than an action's settling, since a caller who asks for idle expects the app to be done.
@@ -107,7 +108,7 @@ def _containing(wanted: str) -> Target:
 def _element(call: SessionCall, target: Target, what: str, present: bool) -> Finding:
     look = call.observe() if present else steady_look(call, 0)
     screen, heard = look.screen, call.phone.automation.toasts
-    seen = look_for(call, screen, target)
+    seen = look_for(call, pictured(call, screen), target)
     if seen.found:
         return Finding(present, f"{what} is on the screen{f' {seen.count} times' if seen.count > 1 else ''}")
     # A toast has appeared even if it has left again, and is gone only once it has.

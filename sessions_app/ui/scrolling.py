@@ -12,6 +12,7 @@ from devices.screen import Node, Point, Rect, Screen, Target, aim, free_area, pa
 from devices.screen.motion import LOADING_S
 from sessions_app.session.calls import SessionCall
 from sessions_app.ui.absence import cannot_tell
+from sessions_app.ui.pictures import pictured
 from sessions_app.ui.settling import wait_until_still
 from sessions_app.ui.targeting import may_pass, nudge_into_view, resolve_on, retrying
 
@@ -65,7 +66,7 @@ def reach_surface(call: SessionCall, container: str | None, timeout_ms: int, *, 
         resolved = resolve_on(call, seen.screen, target, "scroll") if target else None
         node = resolved.node if resolved else None
         try:
-            area = free_area(seen.screen, node)
+            area = free_area(pictured(call, seen.screen), node)
         except CommandError:
             if not force:
                 raise
@@ -154,13 +155,14 @@ class Search:
 
     def _look(self, seen: Observation) -> tuple[Observation, Node | None]:
         while True:
+            screen = pictured(self.call, seen.screen)
             try:
-                node = resolve_on(self.call, seen.screen, self.target, "read").node
+                node = resolve_on(self.call, screen, self.target, "read").node
                 if node is None:
                     raise CommandError(
                         Code.INVALID_SELECTOR, "A point cannot be scrolled to.", "Name an element."
                     )
-                cut_by = aim(seen.screen, node).clipped_by
+                cut_by = aim(screen, node).clipped_by
             except CommandError as miss:
                 if miss.context.get("reason") == "disabled":
                     return seen, node

@@ -14,6 +14,7 @@ from devices.screen.motion import Unrest
 from devices.screen.obstacles import require_clear
 from sessions_app.session.calls import SessionCall
 from sessions_app.ui.absence import cannot_tell
+from sessions_app.ui.pictures import pictured
 from sessions_app.ui.settling import pause_between_looks, steady_look, wait_until_still
 
 Result = TypeVar("Result")
@@ -99,14 +100,15 @@ def reach(call: SessionCall, target: Target, timeout_ms: int, purpose: Purpose, 
 def _try_reaching(
     call: SessionCall, seen: Observation, target: Target, purpose: Purpose, *, force: bool
 ) -> tuple[Reached, Node | None]:
-    resolved = resolve_on(call, seen.screen, target, purpose)
+    screen = pictured(call, seen.screen)
+    resolved = resolve_on(call, screen, target, purpose)
     if resolved.node is None:
         assert resolved.point is not None
         if not force:
             require_clear(seen.screen, *resolved.point)
         return Reached(seen, resolved, resolved.point), None
     try:
-        aimed = aim(seen.screen, resolved.node)
+        aimed = aim(screen, resolved.node)
     except CommandError:
         if not force:
             raise

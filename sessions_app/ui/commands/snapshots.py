@@ -221,7 +221,7 @@ def find(call: SessionCall, args: QueryInput) -> Found:
             nodes = [_element(call, seen, parse_target(alternative.source), reply)]
         if found := {n: shown for n in nodes if (shown := visibility(screen, n)).seen is not False}:
             break
-    if not found and (absence := look_for(call, seen.screen, target)).found is None:
+    if not found and (absence := look_for(call, screen, target)).found is None:
         raise cannot_tell(seen.screen, absence.reason or "", absence.obstacle)
     if not found and (note := note_on_miss(seen.screen)):
         reply.warn(f"Nothing matches{note}.")

@@ -155,7 +155,7 @@ function refTabs(view) {
   return view.tree.listed.flatMap(({ node: id }) => {
     const node = view.tree.nodes[id];
     const name = names.get(id);
-    if (!name || !node.tappable) return [];
+    if (!name || !node.tappable || !node.visible) return [];
     const width = (name.length + 0.8) * size * CHARACTER_WIDTH;
     // Mostly above the box, where it hides little of a small control.
     const [x, y] = [
