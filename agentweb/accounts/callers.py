@@ -59,7 +59,7 @@ class _Reading:
 
 
 @dataclass(eq=False)
-class Stay:
+class OpenRequest:
     """A request or websocket that is open, and is to be ended if its caller loses access."""
 
     credential: Credential
@@ -71,8 +71,8 @@ class Stay:
 
 
 _readings: dict[Credential, _Reading] = {}
-_stays: set[Stay] = set()
-_own_stay: ContextVar[Stay | None] = ContextVar("stay", default=None)
+_open_requests: set[OpenRequest] = set()
+_own_request: ContextVar[OpenRequest | None] = ContextVar("request", default=None)
 _watcher: asyncio.Task[None] | None = None
 
 
@@ -115,8 +115,8 @@ def in_browser(user: User) -> Caller | None:
 async def change_access(change: Callable[[*Args], Result], *args: *Args) -> Result:
     """Runs `change` on a thread, and returns when no process acts on what held before."""
     # One who gives up their own access still gets the answer.
-    if own := _own_stay.get():
-        _stays.discard(own)
+    if own := _own_request.get():
+        _open_requests.discard(own)
     # Shielded, since the change is made even if its caller leaves.
     return await asyncio.shield(_change(change, *args))
 
@@ -124,33 +124,36 @@ async def change_access(change: Callable[[*Args], Result], *args: *Args) -> Resu
 async def _change(change: Callable[[*Args], Result], *args: *Args) -> Result:
     result = await in_thread(change, *args)
     _readings.clear()
-    await asyncio.gather(_end_changed_stays(), asyncio.sleep(_TRUST_S if settings.TEAM else 0))
+    await asyncio.gather(_end_revoked_requests(), asyncio.sleep(_TRUST_S if settings.TEAM else 0))
     return result
 
 
-def watch(stay: Stay) -> None:
+def watch(request: OpenRequest) -> None:
     global _watcher
-    _stays.add(stay)
-    _own_stay.set(stay)
+    _open_requests.add(request)
+    _own_request.set(request)
     if _watcher is None or _watcher.done():
         _watcher = asyncio.create_task(_keep_watch())
 
 
-def unwatch(stay: Stay) -> None:
-    _stays.discard(stay)
+def unwatch(request: OpenRequest) -> None:
+    _open_requests.discard(request)
 
 
 async def _keep_watch() -> None:
-    while _stays:
+    while _open_requests:
         await asyncio.sleep(min(_TRUST_S, 1.0) / 2)
-        await _end_changed_stays()
+        await _end_revoked_requests()
 
 
-async def _end_changed_stays() -> None:
+async def _end_revoked_requests() -> None:
     """While the database is away nothing is known, so a flow that is running goes on."""
-    stays = list(_stays)
-    callers = await asyncio.gather(*(caller_for(stay.credential) for stay in stays), return_exceptions=True)
-    for stay, caller in zip(stays, callers, strict=True):
-        if stay in _stays and not isinstance(caller, BaseException) and not stay.holds_for(caller):
-            _stays.discard(stay)
-            stay.end()
+    requests = list(_open_requests)
+    callers = await asyncio.gather(
+        *(caller_for(request.credential) for request in requests), return_exceptions=True
+    )
+    for request, caller in zip(requests, callers, strict=True):
+        is_revoked = not isinstance(caller, BaseException) and not request.holds_for(caller)
+        if is_revoked and request in _open_requests:
+            _open_requests.discard(request)
+            request.end()

@@ -51,7 +51,7 @@ class Deadline:
         return cls(clock.now() + seconds)
 
     def sooner(self, seconds: float) -> "Deadline":
-        """For one part of the work. Cancelling either cancels both."""
+        """Returns a deadline for one part of the work. Cancelling either cancels both."""
         part = Deadline(min(self.at, clock.now() + seconds), self._term)
         part._cancelled = self._cancelled
         return part
@@ -144,25 +144,25 @@ class Listener(Generic[AnyCall]):
     """Takes part in commands without their handlers knowing. The methods are in the order of their calls."""
 
     def admit(self, call: AnyCall) -> None:
-        """Each time the command gets its turn. Raising refuses it."""
+        """Runs each time the command gets its turn at the device. Raising refuses the command."""
 
     def before_handler(self, call: AnyCall) -> None:
-        """In the turn."""
+        """Runs in the command's turn, just before its handler."""
 
     def before_input(self, call: AnyCall) -> None:
-        """Before each input to the device. It delays the input, and raising stops it."""
+        """Runs before each input to the device. It delays the input, and raising stops it."""
 
     def after_handler(self, call: AnyCall, output: Output) -> None:
-        """Still in the turn, so no other input has followed. `output` may be an error."""
+        """Runs in the same turn, so no other input has followed. `output` may be an error."""
 
     def conclude(self, call: AnyCall, output: Output) -> None:
-        """After the turn, also for a command that was refused. This is the time to add to the reply."""
+        """May add to the reply. It runs after the turn, also for a command that was refused."""
 
     def record(self, call: AnyCall, output: Output) -> None:
-        """The reply is complete, and not yet sent."""
+        """Runs when the reply is complete, and not yet sent."""
 
     def answered(self, call: AnyCall, body: bytes) -> None:
-        """The reply is on its way, so this work delays nobody."""
+        """Runs once the reply is on its way, so its work delays nobody."""
 
     def close(self) -> None:
-        """For a listener that a session holds, when the session ends."""
+        """Runs when the session that holds this listener ends."""

@@ -46,5 +46,5 @@ def shared_now() -> float:
 
 
 def latest_shared_now() -> float:
-    """No host's `shared_now` has yet returned more than this."""
+    """An upper bound for what `shared_now` has returned so far, on any host."""
     return now() + _most

@@ -22,12 +22,12 @@ async def in_thread(work: Callable[[*Args], Result], *args: *Args) -> Result:
 
 
 async def in_slow_thread(work: Callable[[*Args], Result], *args: *Args) -> Result:
-    """For what may take seconds, as any command's handler or a stored file may."""
+    """Runs work that may take seconds, such as a handler, on a pool of its own."""
     return await asyncio.get_running_loop().run_in_executor(_slow_threads, work, *args)
 
 
 def insert(row: models.Model) -> None:
-    """As `save` for a new row, which spends longer on building its SQL than on running it."""
+    """Saves a new row with cached SQL. With `save`, a snapshot would miss the benchmark's goal."""
     connection = connections[DEFAULT_DB_ALIAS]
     if not connection.features.can_return_columns_from_insert:
         row.save(force_insert=True)

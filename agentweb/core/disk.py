@@ -3,7 +3,7 @@ from pathlib import Path
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """A reader sees all of the file or none of it."""
+    """Writes a file atomically."""
     partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
         partial.write_bytes(content)

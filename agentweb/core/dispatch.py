@@ -153,7 +153,7 @@ async def _send(job: Job, sent_at: float) -> None:
 
 
 def _was_not_taken(fault: BaseException | None) -> bool:
-    """There was no connection, or Redis answered with an error."""
+    """Whether Redis surely did not queue it: there was no connection, or it answered with an error."""
     from redis import ResponseError
 
     while fault:
@@ -169,7 +169,7 @@ def _ignore(finished: asyncio.Future[Any]) -> None:
 
 
 async def cancel_outstanding() -> None:
-    """When this web process stops, so that no input follows a connection that it has closed."""
+    """Cancels this web process's commands as it stops, so that no input follows a closed connection."""
     sending = [publish(worker, tasks.cancel, key) for worker, key in reply_routing.outstanding()]
     await asyncio.gather(*sending, return_exceptions=True)
 

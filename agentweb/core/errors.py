@@ -30,7 +30,7 @@ class ErrorCode(Enum):
 
 
 def every_code() -> list[ErrorCode]:
-    """Those of every area that has been imported."""
+    """The error codes of every feature that has been imported."""
     return [code for family in ErrorCode.__subclasses__() for code in family]
 
 

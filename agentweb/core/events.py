@@ -32,7 +32,7 @@ def broadcast(group: str, message: dict[str, Any]) -> None:
 
 
 def hint(group: str, kind: str) -> None:
-    """Tells a group that there is news. It goes after the reply that follows, and a burst goes as one."""
+    """Tells a group that there is news. A short delay lets a reply go first, and merges repeats."""
     if _loop and not _loop.is_closed() and (group, kind) not in _hints:
         _hints.add((group, kind))
         _loop.call_soon_threadsafe(_loop.call_later, _HINT_AFTER_S, _send_hint, group, kind)

@@ -60,14 +60,14 @@ def destination(given: str, name: str) -> Path:
 
 
 def pack_folder(folder: Path, archive: IO[bytes]) -> None:
-    """As a tar archive. Links are stored as links, not followed."""
+    """Packs a folder as a tar archive. Links are stored as links, not followed."""
     with tarfile.open(fileobj=archive, mode="w|") as tar:
         for child in sorted(folder.iterdir()):
             tar.add(child, child.name)
 
 
 def safe_members(tar: tarfile.TarFile) -> list[tarfile.TarInfo]:
-    """Every member, once none is found to point outside."""
+    """Returns an archive's members, or raises if one points outside it."""
     members = []
     for member in tar:
         path = PurePosixPath(member.name)

@@ -23,7 +23,7 @@ _address = ""
 
 
 def open_address() -> None:
-    """Called once by a team's web process. Working alone, a reply is handed over in memory."""
+    """Starts reading this web process's replies from Redis. Working alone, they are passed in memory."""
     from agentweb.core import shared_redis
 
     global _address
@@ -46,7 +46,7 @@ def awaiting(diagnostic_id: str, worker: str, sent_at: float) -> Iterator[asynci
 
 
 def send(to: str, reply: Reply, patience_s: float) -> None:
-    """On the worker, from any thread. Without an address, the caller is in this process."""
+    """Sends a reply from any of the worker's threads. Without an address, the caller is in this process."""
     if to:
         from agentweb.core import shared_redis
 

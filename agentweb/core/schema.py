@@ -12,7 +12,7 @@ from agentweb.core.wording import printable
 
 
 class _OnDemand(BaseModel):
-    """Its validator is built when first needed. A server has hundreds, and uses a few."""
+    """A model whose validator is built on first use. A server has hundreds, and uses a few."""
 
     model_config = ConfigDict(defer_build=True, use_attribute_docstrings=True)
 

@@ -21,7 +21,7 @@ def _cipher(salt: bytes) -> AESGCM:
 
 
 def key_id() -> str:
-    """The same in every process that has the same secret key."""
+    """A fingerprint of the secret key, by which processes tell that they have the same one."""
     return salted_hmac("agentweb.key_id", "", algorithm="sha256").hexdigest()[:16]
 
 

@@ -24,7 +24,7 @@ _REPLY_LASTS_S = 60
 
 @cache
 def client() -> Redis:
-    """It never repeats a command by itself."""
+    """The Redis client. It never retries a command by itself."""
     return Redis.from_url(
         settings.REDIS_URL,
         socket_timeout=_TIMEOUT_S,
@@ -43,7 +43,7 @@ def synchronise_clock() -> None:
 
 
 def push_reply(address: str, sealed: bytes, patience_s: float) -> None:
-    """A list, because a published message is lost if its reader is reconnecting. A repeat is ignored."""
+    """Pushes a reply on a list, since a published message is lost while its reader reconnects."""
     give_up_at = time.monotonic() + patience_s
     while True:
         try:
@@ -86,7 +86,7 @@ def read_replies(on_reply: Callable[[bytes], None]) -> str:
 
 
 def unread_addresses(addresses: Iterable[str]) -> set[str]:
-    """Those whose web process is not connected."""
+    """The addresses whose web process is not connected."""
     asked = list(addresses)
     counts = client().pubsub_numsub(*asked) if asked else []
     return {address for address, (_, count) in zip(asked, counts, strict=True) if not count}

@@ -19,7 +19,7 @@ _ROOMY_TYPES = {"CharField": "varchar"} | dict.fromkeys(
 
 
 def make_tolerant(connection: BaseDatabaseWrapper, **_: object) -> None:
-    """For Django's `connection_created`, which comes again with each reconnection."""
+    """Receives Django's `connection_created`, which is sent again at each reconnection."""
     if _with_storable_values in connection.execute_wrappers:
         return
     # First, because `execute_wrapper` removes its own from the end.
@@ -39,7 +39,7 @@ def _with_storable_values(
 
 
 def _storable(value: Any, *, keeps_nul: bool = False) -> Any:
-    """A lookup passes through here as the stored value did, so it still finds that."""
+    """Replaces what the database would refuse. Lookups are changed alike, so they still match."""
     if isinstance(value, str):
         text = value if value.isascii() else _SURROGATE.sub("\ufffd", value)
         return text if keeps_nul or "\0" not in text else text.replace("\0", "\ufffd")

@@ -35,7 +35,7 @@ class DemoPhone:
         )
 
     def serial(self) -> str:
-        """Waits until it listens."""
+        """Waits until the phone listens, and returns its serial."""
         assert self._process.stdout
         line = self._process.stdout.readline()
         if b'"serial"' not in line:

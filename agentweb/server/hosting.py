@@ -16,7 +16,7 @@ _DEMO_ATTACH_S = 15.0
 
 
 class Host:
-    """It is made before Django is set up, so that a virtual phone starts meanwhile."""
+    """Starts and stops the devices. It is made before Django is set up, to start a virtual phone early."""
 
     def __init__(self, home: Path, demo: Demo, cleanup: ExitStack) -> None:
         self._home, self._demo, self._cleanup = home, demo, cleanup

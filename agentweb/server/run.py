@@ -115,7 +115,7 @@ def _join_team(cleanup: ExitStack) -> None:
     from devices.models import Worker
 
     def tidy_after_lost_workers() -> None:
-        """They may never return to do it themselves."""
+        """Closes the runs and long work of lost workers, which may never return to do it."""
         for lost in Worker.objects.filter(is_alive=False):
             hosting.close_abandoned_work(lost.name)
 

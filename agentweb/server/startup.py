@@ -20,7 +20,7 @@ _OPEN_FILES = 10_000
 
 
 def begin() -> Path:
-    """Returns the home, which is then this process's alone."""
+    """Prepares the process, locks the home folder and returns it."""
     for number in STOP_SIGNALS:
         signal.signal(number, signal.default_int_handler)
     # What start-up makes lives for ever. Collecting it slows the start, and later caused pauses of 120 ms.

@@ -97,13 +97,13 @@ def _read(path: Path) -> str:
 
 
 def _name_of_host() -> str:
-    """It is remembered, because a laptop's changes with the network and would orphan its sessions."""
+    """The default worker name. It is stored after the first start, since a laptop's host name changes."""
     found = _NAME.search(socket.gethostname().partition(".")[0].lower())
     return found[0] if found else "worker"
 
 
 def _home_id(folder: Path) -> str:
-    """Of the lock that this process holds. A copy of the home, as in a cloned disk, has another."""
+    """Identifies this home by its lock file and the boot. A copy, as on a cloned disk, has another id."""
     import psutil
 
     boot_id = Path("/proc/sys/kernel/random/boot_id")

@@ -13,7 +13,7 @@ from agentweb.web import identity, socket_limit
 from agentweb.web.identity import Headers
 from agentweb.web.protocol import Application, Message, Receive, Scope, Send
 from agentweb.web.refusals import API_PREFIX, refusal_reply, unauthenticated
-from agentweb.web.revocation import Visit
+from agentweb.web.revocation import RevocableRequest
 
 # The server sets this in the scope of a request that came over the owner-only Unix socket.
 UNIX_SOCKET = "agentweb.unix_socket"
@@ -56,8 +56,10 @@ def guarded(inner: Application) -> Application:
             if credential is None:
                 await inner(admitted, receive, send_safely)
                 return
-            visit = Visit(credential, admitted["caller"] or admitted[SIGNED_IN], receive, send_safely)
-            if not await visit.run(inner, admitted):
+            revocable = RevocableRequest(
+                credential, admitted["caller"] or admitted[SIGNED_IN], receive, send_safely
+            )
+            if not await revocable.run(inner, admitted):
                 await _refuse(scope, send_safely, _cut_off())
 
     return application
@@ -76,7 +78,7 @@ def _from_unix_socket(scope: Scope) -> Scope:
 
 
 async def _from_network(scope: Scope) -> tuple[Scope, Credential | None]:
-    """With the credential that has to stay good while it runs."""
+    """Returns the scope with its caller, and the credential that must stay valid while it runs."""
     headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
     host = headers.get(b"host", "").lower()
     _require_own_host(host)
@@ -96,7 +98,7 @@ async def _from_network(scope: Scope) -> tuple[Scope, Credential | None]:
 
 
 def _require_own_host(host: str) -> None:
-    """A page whose name was pointed at this machine still sends that name."""
+    """Stops DNS rebinding: a page whose name was pointed at this machine still sends that name."""
     if not validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS):
         raise CommandError(
             Code.FORBIDDEN,

@@ -22,7 +22,7 @@ def command_at(path: str) -> ResolverMatch | None:
 
 
 class Handler(ASGIHandler):
-    """Those threads run synchronous code, and close its connections. A command with a token has neither."""
+    """Skips those threads for a command with a token, which runs no synchronous code in them."""
 
     async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
         if not (scope["caller"] and command_at(scope["path"])):

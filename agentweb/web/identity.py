@@ -53,7 +53,7 @@ async def identify(scope: Scope, headers: Headers) -> tuple[Caller | None, Crede
 
 
 def _action_at(scope: Scope) -> str:
-    """Never the path itself, which may hold a secret, and would let no repeats fold."""
+    """Names a request for the audit log. The path may hold a secret, and would keep repeats from merging."""
     if scope["type"] == "websocket":
         return "open a websocket"
     route = scope["path"].removeprefix(API_PREFIX)

@@ -3,7 +3,7 @@
 import asyncio
 
 from agentweb.accounts import callers
-from agentweb.accounts.callers import Credential, Stay
+from agentweb.accounts.callers import Credential, OpenRequest
 from agentweb.core.permissions import Caller
 from agentweb.web.protocol import Application, Message, Receive, Scope, Send
 
@@ -12,11 +12,11 @@ _ACCESS_ENDED = 4401
 _TRY_AGAIN_LATER = 1013
 
 
-class Visit:
-    """To the application it looks as if the client had left, so it tidies up as it would then."""
+class RevocableRequest:
+    """When access ends, the application is told that the client has left, and cleans up as usual."""
 
     def __init__(self, credential: Credential, caller: Caller, receive: Receive, send: Send) -> None:
-        self._stay = Stay(credential, caller, self._end)
+        self._request = OpenRequest(credential, caller, self._end)
         self._receive = receive
         self._send = send
         self._is_socket = False
@@ -27,11 +27,11 @@ class Visit:
     async def run(self, application: Application, scope: Scope) -> bool:
         """False for a request that was cut off, and so has no answer yet."""
         self._is_socket = scope["type"] == "websocket"
-        callers.watch(self._stay)
+        callers.watch(self._request)
         try:
             await application(scope, self._listen, self._answer)
         finally:
-            callers.unwatch(self._stay)
+            callers.unwatch(self._request)
         if self._has_ended and self._is_socket:
             await self._send({"type": "websocket.close", "code": self._close_code})
         return self._is_socket or not self._has_ended
@@ -59,11 +59,11 @@ class Visit:
             self._listener = None
 
     async def _may_pass(self, message: Message) -> bool:
-        """So no input gets through between a revocation and the next look at the open sockets."""
+        """Checks access for each websocket message, so that no input follows a revocation."""
         if message["type"] != "websocket.receive":
             return True
         try:
-            return self._stay.holds_for(await callers.caller_for(self._stay.credential))
+            return self._request.holds_for(await callers.caller_for(self._request.credential))
         except Exception:
             self._close_code = _TRY_AGAIN_LATER
             return False
@@ -72,5 +72,5 @@ class Visit:
         if self._has_ended:
             return
         if message["type"] == "http.response.start":
-            callers.unwatch(self._stay)
+            callers.unwatch(self._request)
         await self._send(message)

@@ -41,7 +41,7 @@ def kind_of(device: Device) -> Kind:
 
 
 def matching(wanted: Wanted) -> list[Device]:
-    """A verdict must not come from the virtual phone because the real ones were busy."""
+    """The devices that fit. A virtual phone never stands in for a real one that is busy."""
     found = [device for device in attached_devices() if wanted.fits(device)]
     if wanted.address and len(found) > 1:
         choose_device(wanted.address)  # It refuses a serial that several workers have.
@@ -49,7 +49,7 @@ def matching(wanted: Wanted) -> list[Device]:
 
 
 def free_among(devices: list[Device]) -> list[Device]:
-    """Best first: one whose automation works, and where no idle session would be ended."""
+    """The free devices. First come those whose automation works, and where no idle session would be ended."""
     ids = [device.pk for device in devices]
     taken = leases.holds_on(ids).keys() | leases.controllers_of(ids).keys()
     free = [d for d in devices if d.state == Device.READY and d.probed and d.pk not in taken]

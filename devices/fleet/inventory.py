@@ -166,7 +166,7 @@ class Fleet:
 
 
 def _probe(phone: Phone) -> None:
-    """A device that does not answer is usable meanwhile, and is asked again."""
+    """Reads a new device's properties. One that does not answer is usable meanwhile, and is asked again."""
     transport_id, facts = phone.link.transport_id, _facts_of(phone)
     phone.update(probed=True, **facts)
     phone.rest_if_unused()

@@ -62,7 +62,7 @@ def duration_text(duration: timedelta) -> str:
 
 
 def holds_on(device_ids: Iterable[int]) -> dict[int, Hold]:
-    """Lapsed leases hold nothing. The others of a device all have one holder."""
+    """Who holds each of these devices. Lapsed leases do not count."""
     rows = Lease.objects.filter(device_id__in=list(device_ids), expires_at__gt=Now()).annotate(now=Now())
     columns = "device_id", "holder_id", "holder__username", "acquired_at", "expires_at", "now"
     holds: dict[int, Hold] = {}
@@ -88,7 +88,7 @@ def has_taken_over(device_id: int, caller: Caller) -> bool:
 
 
 def require_access(device_id: int, caller: Caller) -> None:
-    """Before input. It costs one query, unless it refuses."""
+    """Raises unless the caller may send input to the device. It costs one query, unless it refuses."""
     with connection.cursor() as cursor:
         cursor.execute(*_access_query(device_id))
         rows = cursor.fetchall()
@@ -105,7 +105,7 @@ def require_access(device_id: int, caller: Caller) -> None:
 
 @lru_cache(maxsize=4096)
 def _access_query(device_id: int) -> tuple[str, Any]:
-    """Kept, since building it takes far longer than running it."""
+    """The SQL is cached, since building it takes far longer than running it."""
     rows = Device.objects.filter(pk=device_id).annotate(
         is_controlled=Q(control__expires_at__gt=Now()), is_held=Q(leases__expires_at__gt=Now())
     )
@@ -114,7 +114,7 @@ def _access_query(device_id: int) -> tuple[str, Any]:
 
 
 def require_no_other_holder(device_id: int, caller: Caller) -> None:
-    """For what disturbs an app without being input, which a user's own takeover does not stop."""
+    """Raises if another user has the device. Unlike `require_access`, it allows the caller's own takeover."""
     _require_no_controller(device_id, but=caller)
     _require_no_holder(device_id, but=caller)
 
@@ -124,7 +124,7 @@ def renewal_interval_s() -> float:
 
 
 def renew(device_id: int, user_id: int) -> None:
-    """Also a lease that has lapsed: it is still there only if nobody has taken the device since."""
+    """Extends a user's leases, lapsed ones too: those exist only while nobody else has taken the device."""
     if time.monotonic() - _renewed_at.get((device_id, user_id), float("-inf")) >= renewal_interval_s():
         own = Lease.objects.filter(device_id=device_id, holder_id=user_id, claim="")
         own.update(expires_at=_next_lapse())
@@ -139,7 +139,7 @@ def lock(device_id: int) -> None:
 
 
 def make_way(device_id: int, caller: Caller, *, unshared: bool) -> QuerySet[Lease]:
-    """Under `lock`. Refuses a busy device, or returns the lapsed leases that must end before `grant`."""
+    """Refuses a busy device, or returns the lapsed leases that must end before `grant`. Call `lock` first."""
     sharer = None if unshared else caller
     _require_no_controller(device_id, but=sharer)
     _require_no_holder(device_id, but=sharer)
@@ -148,7 +148,7 @@ def make_way(device_id: int, caller: Caller, *, unshared: bool) -> QuerySet[Leas
 
 
 def grant(device_id: int, caller: Caller, claim: str = "") -> Lease:
-    """With `claim`, it only sets the device aside for that request."""
+    """Creates a lease. With `claim`, it only sets the device aside for that request."""
     lapses_at = Now() + _CLAIM_LAPSES_AFTER if claim else _next_lapse()
     return Lease.objects.create(
         device_id=device_id, holder_id=caller.user_id, claim=claim, expires_at=lapses_at
@@ -176,12 +176,12 @@ def take_control(device_id: int, caller: Caller, page: str) -> None:
 
 
 def renew_control(page: str) -> None:
-    """One that has lapsed stays so, since the agent may have gone on."""
+    """Extends a takeover. One that has lapsed is not revived, since the agent may have gone on."""
     Control.objects.filter(page=page, expires_at__gt=Now()).update(expires_at=Now() + CONTROL_LAPSES_AFTER)
 
 
 def hand_back(device_id: int, caller: Caller, page: str | None = None) -> None:
-    """With `page`, only if it was taken there."""
+    """Ends a takeover. With `page`, only one that was begun on that page."""
     held = Control.objects.filter(device_id=device_id, holder_id=caller.user_id)
     if caller.in_browser and (held.filter(page=page) if page else held).delete()[0]:
         announce_change()

@@ -15,7 +15,7 @@ _PROBE_WAIT_S = 2.0
 
 
 def attached_devices(*, described: bool = True, only: str | None = None) -> list[Device]:
-    """Ready ones first. One that has just arrived, or `only` that one, gets a moment to be described."""
+    """Lists devices, ready ones first. It waits briefly for new ones, or `only` one, to be probed."""
     give_up_at = time.monotonic() + (_PROBE_WAIT_S if described else 0)
     while True:
         devices = list(Device.objects.exclude(state=Device.ABSENT).select_related("worker"))

@@ -34,7 +34,7 @@ def look(**_: object) -> None:
 
 
 def sweep() -> None:
-    """Called every second."""
+    """Marks the workers whose heartbeat has lapsed as lost, with their devices. It runs every second."""
     global _last_sweep_at, _sweeping_since
     lapsed = Worker.objects.filter(is_alive=True).exclude(alive_until__gte=Now(), alive_until__isnull=False)
     found = list(lapsed)

@@ -45,7 +45,7 @@ class Running:
         return lambda done: self.report("copying", done / total_bytes if total_bytes else None)
 
     def clean_up_with(self, line: str) -> None:
-        """It runs when the work ends or, if the device or the server is gone by then, on their return."""
+        """Sets a shell line to run when the work ends, or as soon afterwards as the device allows."""
         self._update(clean_up=line)
 
     def cancel(self) -> bool:
@@ -73,7 +73,7 @@ _starting = threading.Lock()
 
 @contextmanager
 def tracked(job: Job, subject: str, deadline: Deadline, phone: Phone | None = None) -> Iterator[Running]:
-    """A device does one of each command's work at a time."""
+    """Tracks long work in the database. A device runs each such command only once at a time."""
     work = _begin(job, subject, deadline, phone)
     hooks = phone.before_shut_down if phone else []
     hooks.append(work.stop_for_shut_down)
@@ -142,7 +142,7 @@ def require_own(key: str, caller: Caller) -> Running:
 
 
 def close_interrupted(worker_name: str) -> None:
-    """Its work that no command of this process is doing, as after a restart or an outage of the database."""
+    """Marks as failed a worker's work that nothing here runs any more, as after a restart."""
     with _starting:
         abandoned = Work.objects.filter(worker__name=worker_name, state=Work.State.RUNNING)
         abandoned.exclude(key__in=list(_running)).update(
@@ -151,7 +151,7 @@ def close_interrupted(worker_name: str) -> None:
 
 
 def clean_up_after_interrupted(phone: Phone) -> None:
-    """When a device is ready again."""
+    """Removes what interrupted work has left on a device, once that is ready again."""
     for row in phone.device.work.exclude(state=Work.State.RUNNING).exclude(clean_up=""):
         _clean_up(row, phone)
 

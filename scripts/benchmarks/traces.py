@@ -20,8 +20,8 @@ os.environ["DJANGO_SETTINGS_MODULE"] = "agentweb.settings"
 setup = django.setup
 def setup_and_stop_recording():
     setup()
-    from sessions_app.session.calls import SessionOrDeviceCall
-    SessionOrDeviceCall._record = lambda *_: None
+    from sessions_app.session.calls import SessionCall
+    SessionCall._record = lambda *_: None
 django.setup = setup_and_stop_recording
 from agentweb.cli.main import main
 sys.exit(main())

@@ -11,7 +11,7 @@ from agentweb.core.file_fields import SaveAs
 from agentweb.core.schema import Flags, Input, RestOnly, when_present
 from agentweb.core.wording import size_text
 from devices.fleet.codes import WorkCode
-from sessions_app.session.calls import SessionOrDeviceCall
+from sessions_app.session.calls import SessionCall
 from sessions_app.session.device_calls import TRANSFER_S, OnDevice, TargetInput
 from traces.store import files, named_copies
 from traces.store.downloads import save_copy
@@ -72,7 +72,7 @@ def dated_name(stem: str) -> str:
     return f"{re.sub(r'[^A-Za-z0-9.]+', '-', stem)}-{datetime.now():%Y%m%d-%H%M%S}"
 
 
-def keep(call: SessionOrDeviceCall, content: IO[bytes], stem: str, extension: str) -> dict[str, Any]:
+def keep(call: SessionCall, content: IO[bytes], stem: str, extension: str) -> dict[str, Any]:
     """Stores it as an artifact, and gives the fields of a `Kept`. A tar archive stands for a folder."""
     file, is_folder = files.put_stream(content, extension), extension == "tar"
     given = getattr(call.job.args, "filename", None)
@@ -90,7 +90,7 @@ def keep(call: SessionOrDeviceCall, content: IO[bytes], stem: str, extension: st
     }
 
 
-def local_copy(call: SessionOrDeviceCall, file: str, name: str | None, stem: str) -> str | None:
+def local_copy(call: SessionCall, file: str, name: str | None, stem: str) -> str | None:
     """The stored file itself, unless it was given a name or has to be unpacked."""
     is_folder = file.endswith(".tar")
     if not call.caller.is_local_owner or not (name or is_folder):

@@ -82,13 +82,13 @@ class Bundler(Listener[DeviceCall]):
                 bundles.assemble(bundle, self._session.phone)
 
     def record_crashes(self) -> None:
-        """As a step of their own, before the command's."""
+        """Records new crashes as a step of their own, before the command's step."""
         self.look()
         if self.waiting:
             self._file_now("crash", self.waiting[0].bundle.title, crashed=True)
 
     def begin_requested(self) -> Bundle:
-        """All that needs the device's turn."""
+        """Captures the parts of a requested bundle that need the device's turn."""
         self.record_crashes()
         self._capture_scene()
         return Bundle(kind=Bundle.Kind.REQUESTED, title="Bundle on request", app=self._app())

@@ -110,7 +110,7 @@ class SessionCall(DeviceCall):
         return keep_artifact(self, self._session, file, name)
 
     def record_crashes_so_far(self) -> None:
-        """Before a trace ends, or one whose last tap crashed the app would count as passed."""
+        """Call it before a trace ends, or a trace whose last tap crashed the app would count as passed."""
         self._bundler.record_crashes()
 
     def make_bundle(self) -> Bundle:
@@ -124,6 +124,3 @@ class SessionCall(DeviceCall):
     def close(self) -> None:
         self.session.close()
         self.phone.rest_if_unused()
-
-
-SessionOrDeviceCall = SessionCall

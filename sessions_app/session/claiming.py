@@ -32,7 +32,7 @@ class FreeOnFailure(Listener[Call]):
 
 
 async def free_device_route(job: Job, wanted: Wanted, wait_s: float) -> Route:
-    """Callers who ask at once get different devices."""
+    """Sets a free device aside, and routes to it. Callers who ask at once get different devices."""
     devices = await in_thread(_matching, wanted)
     has_line = wait_s > 0 and wanted in _lines
     device = None if has_line else await in_thread(_set_aside, job, devices)

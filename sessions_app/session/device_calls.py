@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from agentweb.core.schema import Done, Flags
-from sessions_app.session.calls import SessionCall, SessionOrDeviceInput
+from sessions_app.session.calls import SessionOrDeviceInput
 
 # Time for a file of the largest size to cross a slow cable.
 TRANSFER_S = 1800.0
@@ -16,6 +16,3 @@ class TargetInput(SessionOrDeviceInput):
 
 class OnDevice(Done):
     serial: str
-
-
-ChangingCall = SessionCall

@@ -49,7 +49,7 @@ class HeldLease(Listener[DeviceCall]):
                 call.deadline.cancel()
 
     def give_up(self) -> None:
-        """As `session stop` does: the debugger lets go of the app, and a trace is archived."""
+        """Ends the session as `session stop` does: the debugger detaches, and a trace is archived."""
         session = self._session
         self.stop_work()
         give_up_at = time.monotonic() + _LAST_COMMANDS_S
@@ -85,7 +85,7 @@ def give_up_lost() -> None:
 
 @app.task(name="agentweb.released")
 def released(session_ids: list[str]) -> None:
-    """Comes before any later command of those sessions. If it is lost, the keeper catches up."""
+    """Stops the work of released sessions at once. If this task is lost, `keep_leases` finds them later."""
     for lease in filter(None, map(_held.get, session_ids)):
         lease.stop_work()
     _keeper.wake()

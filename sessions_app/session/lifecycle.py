@@ -65,7 +65,7 @@ def only_session_of(caller: Caller) -> Session:
 
 @transaction.atomic
 def acquire(device: Device, caller: Caller, *, unshared: bool, claim: str = "") -> Lease:
-    """Sessions whose leases have lapsed are closed to make way. `unshared` counts the caller's own too."""
+    """Leases a device, and closes its lapsed sessions. With `unshared`, the caller's own count too."""
     leases.lock(device.pk)
     lapsed = leases.make_way(device.pk, caller, unshared=unshared)
     idle = leases.duration_text(timedelta(seconds=settings.LEASE_IDLE_S))
@@ -81,7 +81,7 @@ def acquire(device: Device, caller: Caller, *, unshared: bool, claim: str = "") 
 
 
 def open_session(device: Device, caller: Caller, *, claim: str = "") -> Session:
-    """With `claim`, on a device that it has to itself, and which may have been set aside for it."""
+    """With `claim`, the session gets the device to itself, and replaces the lease that set it aside."""
     with transaction.atomic():
         if claim:
             leases.lock(device.pk)
@@ -112,7 +112,7 @@ def _require_room(device: Device) -> None:
 
 
 def release(device: Device, caller: Caller) -> list[str]:
-    """Needs no worker. Returns the sessions that it closed."""
+    """Ends a device's leases and takeover without its worker. Returns the sessions that it closed."""
     with transaction.atomic():
         leases.lock(device.pk)
         held, control = Lease.objects.filter(device=device), Control.objects.filter(device=device)
@@ -136,7 +136,7 @@ def _end(held: QuerySet[Lease], because: str) -> list[str]:
 
 
 def close_session(session_id: str, lost_because: str = "") -> None:
-    """In the database. A worker that still has the session learns of it in `lease_keeper`."""
+    """Closes a session in the database. A worker that still has it finds out in `lease_keeper`."""
     with transaction.atomic():
         Lease.objects.filter(session=session_id).delete()
         now = timezone.now()

@@ -66,12 +66,12 @@ class LiveSession:
         return new
 
     def recent_crashes(self) -> list[dict[str, Any]]:
-        """Those that may explain what goes wrong now."""
+        """The crashes of the last two minutes, which may explain a failure."""
         since = time.monotonic() - _CRASH_MATTERS_S
         return [report.model_dump(mode="json") for at, report in list(self._reported) if at > since]
 
     def screen_lines_now(self) -> list[str]:
-        """Masked, and empty if the screen cannot be read."""
+        """The screen as masked lines of text, or none if it cannot be read."""
         try:
             screen = self.phone.observe(Deadline.after(_LOOK_S)).screen
         except CommandError:
@@ -95,7 +95,7 @@ _opening = threading.Lock()
 
 
 def secret_was_typed_on(phone: Phone) -> bool:
-    """In a session that is still open."""
+    """Whether a session that is still open has typed a secret on this phone."""
     return any(session.has_typed_secret and session.phone is phone for session in list(_live.values()))
 
 

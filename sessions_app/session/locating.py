@@ -59,7 +59,7 @@ def _remember(session: Session) -> _Known:
 
 
 async def session_or_device_route(job: Job, session_id: str | None, serial: str | None) -> Route:
-    """With neither, the caller's only session, or else the only device."""
+    """If neither is named, it takes the caller's only session, or else the only device."""
     if serial and session_id:
         raise CommandError(Code.TARGET_REQUIRED, "Both a session and a device are named.", "Name only one.")
     if session_id:

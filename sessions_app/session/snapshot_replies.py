@@ -22,7 +22,7 @@ def generations_group(session_id: str) -> str:
 
 
 def keep_reply(session: LiveSession, generation: int, command: str, body: bytes) -> None:
-    """The first reply to name a generation is the one that gave it out."""
+    """Stores the first reply that names a generation. Later ones are ignored."""
     session_id, secrets = session.id, session.recorder.secrets
     if (row_id := session.generations.awaiting_reply.pop(generation, None)) is None:
         return

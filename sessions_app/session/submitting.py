@@ -36,7 +36,7 @@ class Outcome:
 
 
 def call_within(job: Job, command: Command, args: Input, deadline: Deadline) -> Call:
-    """It takes its place in the lane at once, so it must then be performed."""
+    """Prepares a step of `job`. It joins the lane at once, so it must then be passed to `perform`."""
     job.caller.require(command.role, to=command.name)
     own_deadline = deadline.sooner(WORK_BUDGET_S + args.patience_s())
     call: Call = command.call_type(

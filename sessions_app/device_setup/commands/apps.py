@@ -22,7 +22,6 @@ from sessions_app.device_setup.activities import (
     start_activity,
 )
 from sessions_app.session.calls import SessionCall, SessionInput, SessionOrDeviceInput
-from sessions_app.session.device_calls import ChangingCall
 from sessions_app.ui.actions import Acted, ActionInput, finish, look_if_settling
 from sessions_app.ui.settling import START_S, look_before_leaving
 
@@ -37,7 +36,7 @@ class PackageInput(ActionInput, SessionOrDeviceInput):
     """The app, such as com.android.settings."""
 
 
-def _begin(call: ChangingCall, args: PackageInput) -> Observation | None:
+def _begin(call: SessionCall, args: PackageInput) -> Observation | None:
     """Returns the screen before the action, if it is to be compared."""
     if args.settle and not call.has_session:
         raise CommandError(Code.TARGET_REQUIRED, "--settle needs a session.", "Name one with --session.")
@@ -60,7 +59,7 @@ class Launched(Acted):
 
 
 @command("app launch", "/app/launch", where=Where.LANE, changes_device=True)
-def launch(call: ChangingCall, args: LaunchInput) -> Launched:
+def launch(call: SessionCall, args: LaunchInput) -> Launched:
     """Start an app, or resume it as its icon does, and confirm that it came up."""
     before = _begin(call, args)
     named = _class_name(args.activity) if args.activity else None
@@ -119,7 +118,7 @@ class StoppedApp(Acted):
 
 
 @command("app force-stop", "/app/force_stop", where=Where.LANE, changes_device=True)
-def force_stop(call: ChangingCall, args: PackageInput) -> StoppedApp:
+def force_stop(call: SessionCall, args: PackageInput) -> StoppedApp:
     """Stop an app, and confirm that its processes are gone."""
     before = _begin(call, args)
     running = running_pids(call, args.package)
@@ -130,7 +129,7 @@ def force_stop(call: ChangingCall, args: PackageInput) -> StoppedApp:
 
 
 @command("app reset", "/app/reset", where=Where.LANE, changes_device=True)
-def reset(call: ChangingCall, args: PackageInput) -> StoppedApp:
+def reset(call: SessionCall, args: PackageInput) -> StoppedApp:
     """Stop an app, and delete its data and its runtime permissions."""
     before = _begin(call, args)
     running = running_pids(call, args.package)
@@ -146,7 +145,7 @@ def reset(call: ChangingCall, args: PackageInput) -> StoppedApp:
     return finish(call, args, StoppedApp(did=f"cleared {args.package}", package=args.package), before)
 
 
-def _await_end(call: ChangingCall, package: str, running: set[int], after: str) -> None:
+def _await_end(call: SessionCall, package: str, running: set[int], after: str) -> None:
     for _ in call.polls(_VANISH_S):
         # Android restarts some apps at once. Only the old processes count.
         if not (survivors := running & running_pids(call, package)):

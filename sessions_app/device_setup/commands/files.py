@@ -16,8 +16,8 @@ from devices.control import packages
 from devices.control.device_files import DeviceFiles, Pulled, device_path
 from devices.fleet.calls import DeviceCall
 from sessions_app.device_setup.commands.installing import AppInput
-from sessions_app.session.calls import SessionOrDeviceCall
-from sessions_app.session.device_calls import TRANSFER_S, ChangingCall, OnDevice, TargetInput
+from sessions_app.session.calls import SessionCall
+from sessions_app.session.device_calls import TRANSFER_S, OnDevice, TargetInput
 from traces.store import files
 from traces.store.downloads import save_copy
 from traces.store.uploads import Uploaded, local_path, open_upload
@@ -88,7 +88,7 @@ class Pushed(Copied):
 
 
 def _push(
-    call: ChangingCall, device: DeviceFiles, upload: Uploaded, given: str, base: str, owner: int | None
+    call: SessionCall, device: DeviceFiles, upload: Uploaded, given: str, base: str, owner: int | None
 ) -> Pushed:
     path = device_path(given, base)
     there = device.stat_if_there(path)
@@ -126,14 +126,14 @@ def _push(
 
 
 @command("file push", "/files/push", where=Where.WORKER, changes_device=True)
-def push(call: ChangingCall, args: PushInput) -> Pushed:
+def push(call: SessionCall, args: PushInput) -> Pushed:
     """Copy a file or folder to the device."""
     with open_upload(call.caller, args.local_path, folders=True) as upload:
         return _push(call, DeviceFiles(call), upload, args.remote_path or "/sdcard/Download/", "", None)
 
 
 @command("file app push", "/files/app_push", where=Where.WORKER, changes_device=True)
-def app_push(call: ChangingCall, args: AppPushInput) -> Pushed:
+def app_push(call: SessionCall, args: AppPushInput) -> Pushed:
     """Copy a file or folder into an app's private data. It needs a debuggable app, or root."""
     with open_upload(call.caller, args.local_path, folders=True) as upload:
         uid = packages.require_described(call, args.package).uid
@@ -207,12 +207,12 @@ def _pull(call: DeviceCall, args: PullInput | AppPullInput, package: str | None)
 
 
 @command("file pull", "/files/pull", where=Where.WORKER)
-def pull(call: SessionOrDeviceCall, args: PullInput) -> PulledFile:
+def pull(call: SessionCall, args: PullInput) -> PulledFile:
     """Copy a file or folder from the device."""
     return _pull(call, args, None)
 
 
 @command("file app pull", "/files/app_pull", where=Where.WORKER)
-def app_pull(call: SessionOrDeviceCall, args: AppPullInput) -> PulledFile:
+def app_pull(call: SessionCall, args: AppPullInput) -> PulledFile:
     """Copy a file or folder out of an app's private data. It needs a debuggable app, or root."""
     return _pull(call, args, args.package)

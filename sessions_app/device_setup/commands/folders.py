@@ -12,7 +12,7 @@ from devices.adb.codes import DeviceCode
 from devices.control.device_files import DeviceFiles, device_path
 from devices.parsers.file_facts import FileFacts
 from sessions_app.device_setup.commands.files import app_home, reading
-from sessions_app.session.calls import SessionOrDeviceCall
+from sessions_app.session.calls import SessionCall
 from sessions_app.session.device_calls import OnDevice, TargetInput
 
 MAX_RESULTS = 5000
@@ -68,7 +68,7 @@ class Found(OnDevice):
         return f"{self.count} found in {quoted(self.path)}"
 
 
-def _search(call: SessionOrDeviceCall, args: FolderInput, *tests: str | int) -> Found:
+def _search(call: SessionCall, args: FolderInput, *tests: str | int) -> Found:
     path = device_path(args.path, app_home(args.package) if args.package else "")
 
     def look(device: DeviceFiles) -> tuple[list[FileFacts], list[str]]:
@@ -98,13 +98,13 @@ def _search(call: SessionOrDeviceCall, args: FolderInput, *tests: str | int) -> 
 
 
 @command("file list", "/files/list", where=Where.WORKER)
-def list_folder(call: SessionOrDeviceCall, args: FolderInput) -> Found:
+def list_folder(call: SessionCall, args: FolderInput) -> Found:
     """List a folder on the device."""
     return _search(call, args, "-mindepth", 1, "-maxdepth", 1)
 
 
 @command("file find", "/files/find", where=Where.WORKER)
-def find(call: SessionOrDeviceCall, args: FindInput) -> Found:
+def find(call: SessionCall, args: FindInput) -> Found:
     """Find files on the device by name."""
     reply = _search(call, args, "-maxdepth", args.max_depth, "-name", args.name)
     reply.name, reply.max_depth = args.name, args.max_depth

@@ -17,8 +17,8 @@ from devices.installing.apks import MAX_APKS, read_app
 from devices.installing.refusals import refusal
 from devices.parsers.packages import InstalledPackage, parse_package_names, succeeded
 from sessions_app.device_setup.codes import SetupCode
-from sessions_app.session.calls import SessionOrDeviceCall
-from sessions_app.session.device_calls import TRANSFER_S, ChangingCall, OnDevice, TargetInput
+from sessions_app.session.calls import SessionCall
+from sessions_app.session.device_calls import TRANSFER_S, OnDevice, TargetInput
 from traces.store.uploads import open_upload
 
 _SCOPE_OPTIONS = {"all": "", "system": " -s", "third-party": " -3"}
@@ -69,7 +69,7 @@ class Installed(OnDevice):
 
 
 @command("app install", "/app/install", where=Where.WORKER, changes_device=True)
-def install(call: ChangingCall, args: InstallInput) -> Installed:
+def install(call: SessionCall, args: InstallInput) -> Installed:
     """Install an app in one transaction, and confirm the version that the device then has."""
     with ExitStack() as cleanup:
         paths = [args.apk_path] if isinstance(args.apk_path, str) else args.apk_path
@@ -128,7 +128,7 @@ class Uninstalled(OnDevice):
 
 
 @command("app uninstall", "/app/uninstall", where=Where.LANE, changes_device=True)
-def uninstall(call: ChangingCall, args: UninstallInput) -> Uninstalled:
+def uninstall(call: SessionCall, args: UninstallInput) -> Uninstalled:
     """Remove an app, and confirm that it is gone."""
     before = packages.require_described(call, args.package, place_will_do=True)
     printed = call.send_shell(shell_line("pm", "uninstall", *["-k"] * args.keep_data, args.package)).output
@@ -169,7 +169,7 @@ class AppList(OnDevice):
 
 
 @command("app list", "/app/list", where=Where.WORKER)
-def list_apps(call: SessionOrDeviceCall, args: ListInput) -> AppList:
+def list_apps(call: SessionCall, args: ListInput) -> AppList:
     """List the installed apps."""
     scope = args.scope.strip().lower()
     scope = "third-party" if scope in ("third_party", "thirdparty", "user") else scope
@@ -200,7 +200,7 @@ class AppInfo(OnDevice):
 
 
 @command("app info", "/app/info", where=Where.WORKER)
-def info(call: SessionOrDeviceCall, args: AppInput) -> AppInfo:
+def info(call: SessionCall, args: AppInput) -> AppInfo:
     """Show an app's version, whether it is debuggable, and whether it is running."""
     app = packages.require_described(call, args.package)
     pids = sorted(packages.running_pids(call, args.package))

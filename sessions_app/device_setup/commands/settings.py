@@ -10,8 +10,8 @@ from devices.adb.codes import DeviceCode
 from devices.control.switches import ORIENTATIONS, REAL_POSITION, SWITCHES, Raw, position_word, read_all
 from sessions_app.device_setup.codes import SetupCode
 from sessions_app.device_setup.setting_changes import change, changes_of, originals, remember
-from sessions_app.session.calls import SessionOrDeviceCall
-from sessions_app.session.device_calls import ChangingCall, OnDevice, TargetInput
+from sessions_app.session.calls import SessionCall
+from sessions_app.session.device_calls import OnDevice, TargetInput
 
 _STATES = dict.fromkeys(("on", "true", "1", "yes"), True) | dict.fromkeys(("off", "false", "0", "no"), False)
 OVER_THE_NETWORK = re.compile(r"(?!127\.|localhost:|\[::1\]).+:\d+|.+\._adb(-tls-connect)?\._tcp\.?")
@@ -62,7 +62,7 @@ class SettingSet(OnDevice):
 
 
 def set_to(
-    call: ChangingCall, name: str, value: Raw, *, field: str = "", before: Raw | None = None
+    call: SessionCall, name: str, value: Raw, *, field: str = "", before: Raw | None = None
 ) -> SettingSet:
     word = SWITCHES[name].word
     previous = word(change(call, name, value, before))
@@ -71,11 +71,11 @@ def set_to(
     return SettingSet.model_validate({**facts, field or name: word(value)})
 
 
-def _turn(call: ChangingCall, name: str, on: bool) -> SettingSet:
+def _turn(call: SessionCall, name: str, on: bool) -> SettingSet:
     return set_to(call, name, ["on" if on else "off"])
 
 
-def _keep_connection(call: ChangingCall, args: RadioInput, cuts_wifi: bool) -> None:
+def _keep_connection(call: SessionCall, args: RadioInput, cuts_wifi: bool) -> None:
     if cuts_wifi and not args.force and OVER_THE_NETWORK.fullmatch(call.phone.serial):
         raise CommandError(
             SetupCode.INVALID_STATE,
@@ -85,13 +85,13 @@ def _keep_connection(call: ChangingCall, args: RadioInput, cuts_wifi: bool) -> N
 
 
 @command("device set animations", "/devices/animations", where=Where.LANE, changes_device=True)
-def animations(call: ChangingCall, args: StateInput) -> SettingSet:
+def animations(call: SessionCall, args: StateInput) -> SettingSet:
     """Turn the system's animations on or off."""
     return set_to(call, "animations", [str(int(is_on(args)))] * 3)
 
 
 @command("device set stay_awake", "/devices/stay_awake", where=Where.LANE, changes_device=True)
-def stay_awake(call: ChangingCall, args: StateInput) -> SettingSet:
+def stay_awake(call: SessionCall, args: StateInput) -> SettingSet:
     """Keep the screen on while the device is plugged in."""
     return set_to(call, "stay_awake", ["3" if is_on(args) else "0"])
 
@@ -102,7 +102,7 @@ class RotationInput(TargetInput):
 
 
 @command("device set rotation", "/devices/rotation", where=Where.LANE, changes_device=True)
-def rotation(call: ChangingCall, args: RotationInput) -> SettingSet:
+def rotation(call: SessionCall, args: RotationInput) -> SettingSet:
     """Lock the display's orientation, or let the sensor turn it."""
     wanted = args.orientation.strip().lower().replace("_", "-")
     if wanted not in (*ORIENTATIONS, "auto"):
@@ -119,20 +119,20 @@ def rotation(call: ChangingCall, args: RotationInput) -> SettingSet:
 
 
 @command("device set wifi", "/devices/wifi", where=Where.LANE, changes_device=True)
-def wifi(call: ChangingCall, args: RadioInput) -> SettingSet:
+def wifi(call: SessionCall, args: RadioInput) -> SettingSet:
     """Turn Wi-Fi on or off."""
     _keep_connection(call, args, not is_on(args))
     return _turn(call, "wifi", is_on(args))
 
 
 @command("device set mobile", "/devices/mobile", where=Where.LANE, changes_device=True)
-def mobile(call: ChangingCall, args: EnabledInput) -> SettingSet:
+def mobile(call: SessionCall, args: EnabledInput) -> SettingSet:
     """Turn mobile data on or off."""
     return _turn(call, "mobile", is_on(args))
 
 
 @command("device set airplane_mode", "/devices/airplane_mode", where=Where.LANE, changes_device=True)
-def airplane_mode(call: ChangingCall, args: RadioInput) -> SettingSet:
+def airplane_mode(call: SessionCall, args: RadioInput) -> SettingSet:
     """Turn airplane mode on or off."""
     _keep_connection(call, args, is_on(args))
     if is_on(args):
@@ -142,13 +142,13 @@ def airplane_mode(call: ChangingCall, args: RadioInput) -> SettingSet:
 
 
 @command("device set doze", "/devices/doze", where=Where.LANE, changes_device=True)
-def doze(call: ChangingCall, args: EnabledInput) -> SettingSet:
+def doze(call: SessionCall, args: EnabledInput) -> SettingSet:
     """Force the device into Doze, or release it."""
     return _turn(call, "doze", is_on(args))
 
 
 @command("device set dark_mode", "/devices/dark_mode", where=Where.LANE, changes_device=True)
-def dark_mode(call: ChangingCall, args: EnabledInput) -> SettingSet:
+def dark_mode(call: SessionCall, args: EnabledInput) -> SettingSet:
     """Turn the dark theme on or off."""
     return _turn(call, "dark_mode", is_on(args))
 
@@ -159,7 +159,7 @@ class FontScaleInput(TargetInput):
 
 
 @command("device set font_scale", "/devices/font_scale", where=Where.LANE, changes_device=True)
-def font_scale(call: ChangingCall, args: FontScaleInput) -> SettingSet:
+def font_scale(call: SessionCall, args: FontScaleInput) -> SettingSet:
     """Make text larger or smaller."""
     if not 0.5 <= args.scale <= 3:
         raise CommandError(SetupCode.INVALID_STATE, f"{args.scale:g} is out of range.", "Give 0.5 to 3.")
@@ -167,7 +167,7 @@ def font_scale(call: ChangingCall, args: FontScaleInput) -> SettingSet:
 
 
 @command("device set location", "/devices/location", where=Where.LANE, changes_device=True)
-def location(call: ChangingCall, args: EnabledInput) -> SettingSet:
+def location(call: SessionCall, args: EnabledInput) -> SettingSet:
     """Turn location services on or off."""
     return _turn(call, "location", is_on(args))
 
@@ -178,7 +178,7 @@ class PositionInput(TargetInput):
 
 
 @command("device set position", "/devices/position", where=Where.LANE, changes_device=True)
-def position(call: ChangingCall, args: PositionInput) -> SettingSet:
+def position(call: SessionCall, args: PositionInput) -> SettingSet:
     """Give apps a mock location."""
     if args.position.strip().lower() == REAL_POSITION:
         return set_to(call, "position", [REAL_POSITION])
@@ -219,7 +219,7 @@ class Settings(OnDevice):
 
 
 @command("device settings", "/devices/settings", where=Where.WORKER)
-def settings(call: SessionOrDeviceCall, args: TargetInput) -> Settings:
+def settings(call: SessionCall, args: TargetInput) -> Settings:
     """Show the settings, and what those that were changed used to be. With --session, changed by that one."""
     was = originals(changes_of(call, args.session_id))
     states = [
@@ -243,7 +243,7 @@ class Restored(OnDevice):
 
 
 @command("device restore", "/devices/restore", where=Where.LANE, changes_device=True)
-def restore(call: ChangingCall, args: TargetInput) -> Restored:
+def restore(call: SessionCall, args: TargetInput) -> Restored:
     """Put back the settings that agentweb changed. With --session, only those that it changed."""
     changes = changes_of(call, args.session_id)
     was = originals(changes)

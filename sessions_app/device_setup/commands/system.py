@@ -13,8 +13,8 @@ from devices.control import packages
 from devices.parsers.packages import Permission
 from sessions_app.device_setup.codes import SetupCode
 from sessions_app.device_setup.commands.installing import AppInput
-from sessions_app.session.calls import SessionOrDeviceCall
-from sessions_app.session.device_calls import ChangingCall, OnDevice, TargetInput
+from sessions_app.session.calls import SessionCall
+from sessions_app.session.device_calls import OnDevice, TargetInput
 
 # Before Android 11 the status bar's own window grows into the shade.
 _SHADE_WINDOWS = ("NotificationShade", "StatusBar")
@@ -31,7 +31,7 @@ class Surface(OnDevice):
         return [f"✓ Done: {self.surface.replace('_', ' ')} {self.state}"]
 
 
-def _move_shade(call: ChangingCall, verb: str, surface: str, state: str) -> Surface:
+def _move_shade(call: SessionCall, verb: str, surface: str, state: str) -> Surface:
     result = call.send_shell(f"cmd statusbar {verb}")
     call.phone.expect_motion()
     problem = f"the device said {what_it_said(result.output)}"
@@ -53,19 +53,19 @@ def _move_shade(call: ChangingCall, verb: str, surface: str, state: str) -> Surf
 
 
 @command("system notifications open", "/system/notifications/open", where=Where.LANE, changes_device=True)
-def open_notifications(call: ChangingCall, args: TargetInput) -> Surface:
+def open_notifications(call: SessionCall, args: TargetInput) -> Surface:
     """Pull down the notification shade."""
     return _move_shade(call, "expand-notifications", "notifications", "open")
 
 
 @command("system notifications close", "/system/notifications/close", where=Where.LANE, changes_device=True)
-def close_notifications(call: ChangingCall, args: TargetInput) -> Surface:
+def close_notifications(call: SessionCall, args: TargetInput) -> Surface:
     """Close the notification shade, or the quick settings."""
     return _move_shade(call, "collapse", "notifications", "closed")
 
 
 @command("system quick-settings open", "/system/quick_settings/open", where=Where.LANE, changes_device=True)
-def open_quick_settings(call: ChangingCall, args: TargetInput) -> Surface:
+def open_quick_settings(call: SessionCall, args: TargetInput) -> Surface:
     """Pull down the quick settings."""
     return _move_shade(call, "expand-settings", "quick_settings", "open")
 
@@ -92,7 +92,7 @@ class Permissions(OnDevice):
 
 
 @command("system permissions list", "/system/permissions/list", where=Where.WORKER)
-def list_permissions(call: SessionOrDeviceCall, args: AppInput) -> Permissions:
+def list_permissions(call: SessionCall, args: AppInput) -> Permissions:
     """List an app's permissions, and whether each is granted."""
     found = packages.require_described(call, args.package).permissions
     words = {True: "granted", False: "denied", None: "requested"}
@@ -120,7 +120,7 @@ class PermissionSet(OnDevice):
         return [f"✓ Done: {self.package} {'has' if self.granted else 'does not have'} {self.permission}"]
 
 
-def _requested(call: ChangingCall, package: str, name: str) -> Permission:
+def _requested(call: SessionCall, package: str, name: str) -> Permission:
     listed = packages.require_described(call, package).permissions
     if found := next((each for each in listed if each.permission == name), None):
         return found
@@ -132,7 +132,7 @@ def _requested(call: ChangingCall, package: str, name: str) -> Permission:
     )
 
 
-def _set_permission(call: ChangingCall, args: PermissionInput, verb: str) -> PermissionSet:
+def _set_permission(call: SessionCall, args: PermissionInput, verb: str) -> PermissionSet:
     if not _PERMISSION.fullmatch(args.permission):
         message = f"{args.permission[:80]!r} is not a permission's name."
         raise CommandError(
@@ -163,12 +163,12 @@ def _set_permission(call: ChangingCall, args: PermissionInput, verb: str) -> Per
 
 
 @command("system permissions grant", "/system/permissions/grant", where=Where.LANE, changes_device=True)
-def grant(call: ChangingCall, args: PermissionInput) -> PermissionSet:
+def grant(call: SessionCall, args: PermissionInput) -> PermissionSet:
     """Grant a runtime permission, and confirm that the app has it."""
     return _set_permission(call, args, "grant")
 
 
 @command("system permissions revoke", "/system/permissions/revoke", where=Where.LANE, changes_device=True)
-def revoke(call: ChangingCall, args: PermissionInput) -> PermissionSet:
+def revoke(call: SessionCall, args: PermissionInput) -> PermissionSet:
     """Take a runtime permission away. Android then stops the app."""
     return _set_permission(call, args, "revoke")

@@ -16,7 +16,7 @@ from devices.reliability import readings, recorders
 from sessions_app.reliability.commands.vitals import ProcessInput
 from sessions_app.reliability.wording import indented
 from sessions_app.session.artifacts import CaptureInput, Kept, check_duration, check_name, keep
-from sessions_app.session.calls import SessionOrDeviceCall
+from sessions_app.session.calls import SessionCall
 from traces.masking import secrets_of
 from traces.store import files
 
@@ -28,7 +28,7 @@ Duration = Annotated[int, Flags("--duration")]
 
 
 @contextmanager
-def capturing(call: SessionOrDeviceCall, args: CaptureInput) -> Iterator[tuple[work.Running, IO[bytes]]]:
+def capturing(call: SessionCall, args: CaptureInput) -> Iterator[tuple[work.Running, IO[bytes]]]:
     check_name(args)
     with (
         work.tracked(call.job, call.phone.serial, call.deadline, call.phone) as running,
@@ -38,7 +38,7 @@ def capturing(call: SessionOrDeviceCall, args: CaptureInput) -> Iterator[tuple[w
 
 
 @command("reliability bugreport", "/reliability/bugreport", where=Where.WORKER)
-def bugreport(call: SessionOrDeviceCall, args: CaptureInput) -> Kept:
+def bugreport(call: SessionCall, args: CaptureInput) -> Kept:
     """Save Android's bug report. It takes minutes, and holds unmasked logs."""
     with capturing(call, args) as (running, content):
         recorders.bugreport(call, running, content)
@@ -60,7 +60,7 @@ class Traced(Kept):
 
 
 @command("reliability perfetto", "/reliability/perfetto", where=Where.WORKER)
-def perfetto(call: SessionOrDeviceCall, args: PerfettoInput) -> Traced:
+def perfetto(call: SessionCall, args: PerfettoInput) -> Traced:
     """Record a system trace, to open in Perfetto's viewer."""
     check_duration(args.duration_seconds, _LONGEST_PROFILE_S)
     categories = (args.categories or "").replace(",", " ").split() or DEFAULT_CATEGORIES.split()
@@ -100,7 +100,7 @@ class Sampled(Kept):
 
 
 @command("reliability simpleperf", "/reliability/simpleperf", where=Where.WORKER)
-def simpleperf(call: SessionOrDeviceCall, args: SimpleperfInput) -> Sampled:
+def simpleperf(call: SessionCall, args: SimpleperfInput) -> Sampled:
     """Sample where an app spends its CPU time. It needs a debuggable or profileable app, or root."""
     check_duration(args.duration_seconds, _LONGEST_PROFILE_S)
     pid, package = readings.require_pid(call, args.package), readings.package_of(args.package)
@@ -144,7 +144,7 @@ class HeapDumped(Kept):
 
 
 @command("reliability dumpheap", "/reliability/dumpheap", where=Where.WORKER)
-def dumpheap(call: SessionOrDeviceCall, args: HeapInput) -> HeapDumped:
+def dumpheap(call: SessionCall, args: HeapInput) -> HeapDumped:
     """Save a debuggable app's Java heap. The app stands still meanwhile, and the file is not masked."""
     leases.require_no_other_holder(call.phone.device.pk, call.caller)
     pid = readings.require_pid(call, args.package)

@@ -21,7 +21,7 @@ from devices.reliability.failures import recent_failures, report_in
 from sessions_app.device_setup.commands.installing import AppInput
 from sessions_app.reliability.commands.vitals import AboutApp
 from sessions_app.reliability.wording import indented, masked, newest, report_lines
-from sessions_app.session.calls import SessionOrDeviceCall
+from sessions_app.session.calls import SessionCall
 from sessions_app.session.device_calls import OnDevice, TargetInput
 from traces.masking import Secrets, secrets_of
 
@@ -58,7 +58,7 @@ class Exits(AboutApp):
 
 
 @command("reliability exit-info", "/reliability/exit_info", where=Where.WORKER)
-def exit_info(call: SessionOrDeviceCall, args: AppInput) -> Exits:
+def exit_info(call: SessionCall, args: AppInput) -> Exits:
     """Show why an app's processes ended."""
     check_package_name(args.package)
     printed, mask = (
@@ -99,7 +99,7 @@ class Events(OnDevice):
 
 
 @command("reliability events", "/reliability/events", where=Where.WORKER)
-def events(call: SessionOrDeviceCall, args: EventsInput) -> Events:
+def events(call: SessionCall, args: EventsInput) -> Events:
     """Show the system's events about processes and activities."""
     pattern = args.pattern or readings.DEFAULT_EVENTS
     found = readings.events(call, pattern, args.package, args.since)
@@ -152,7 +152,7 @@ class DropboxList(OnDevice):
 
 
 @command("reliability dropbox list", "/reliability/dropbox_list", where=Where.WORKER)
-def dropbox_list(call: SessionOrDeviceCall, args: DropboxListInput) -> DropboxList:
+def dropbox_list(call: SessionCall, args: DropboxListInput) -> DropboxList:
     """List the reports that Android has kept."""
     if args.package:
         check_package_name(args.package)
@@ -187,7 +187,7 @@ class DropboxPrint(OnDevice):
 
 
 @command("reliability dropbox print", "/reliability/dropbox_print", where=Where.WORKER)
-def dropbox_print(call: SessionOrDeviceCall, args: DropboxPrintInput) -> DropboxPrint:
+def dropbox_print(call: SessionCall, args: DropboxPrintInput) -> DropboxPrint:
     """Show the reports that have one tag."""
     if not re.fullmatch(r"[A-Za-z_][\w.:-]{0,199}", args.tag, re.ASCII):
         message = f"{args.tag[:80]!r} is not a tag."
@@ -229,7 +229,7 @@ class Crashes(OnDevice):
 
 
 @command("reliability crashes", "/reliability/crashes", where=Where.WORKER)
-def crashes(call: SessionOrDeviceCall, args: CrashesInput) -> Crashes:
+def crashes(call: SessionCall, args: CrashesInput) -> Crashes:
     """Show the latest Java crashes, native crashes and ANRs, with their stacks. It needs no root."""
     if args.package:
         check_package_name(args.package)
@@ -271,7 +271,7 @@ class LastAnr(OnDevice):
 
 
 @command("reliability last-anr", "/reliability/last_anr", where=Where.WORKER)
-def last_anr(call: SessionOrDeviceCall, args: TargetInput) -> LastAnr:
+def last_anr(call: SessionCall, args: TargetInput) -> LastAnr:
     """Show the last time that an app did not respond, and what its main thread waited for."""
     secrets = secrets_of(call.phone.device.pk)
     for words in (("activity", "lastanr"), ("window", "lastanr")):

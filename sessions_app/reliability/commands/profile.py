@@ -15,7 +15,7 @@ from devices.reliability.codes import ReliabilityCode
 from sessions_app.device_setup.commands.installing import AppInput
 from sessions_app.reliability.commands import postmortem, vitals
 from sessions_app.reliability.wording import UNAVAILABLE, frames_line, memory_line
-from sessions_app.session.calls import SessionOrDeviceCall
+from sessions_app.session.calls import SessionCall
 from sessions_app.session.device_calls import OnDevice
 
 Reading = TypeVar("Reading", bound=Output)
@@ -71,7 +71,7 @@ def _after_name(reading: Output) -> str:
 
 
 @command("reliability profile", "/reliability/profile", where=Where.WORKER)
-def profile(call: SessionOrDeviceCall, args: ProfileInput) -> Profile:
+def profile(call: SessionCall, args: ProfileInput) -> Profile:
     """Show an app's process, memory, frames, background limits, exits and events at once."""
     require_installed(call, args.package)
     reply = Profile(

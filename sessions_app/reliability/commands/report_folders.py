@@ -16,7 +16,7 @@ from devices.parsers.reports import Report, parse_report
 from sessions_app.reliability.commands.captures import capturing
 from sessions_app.reliability.wording import masked, report_lines
 from sessions_app.session.artifacts import CaptureInput, Kept, keep
-from sessions_app.session.calls import SessionOrDeviceCall
+from sessions_app.session.calls import SessionCall
 from traces.masking import Secrets, secrets_of
 from traces.store import files
 
@@ -44,7 +44,7 @@ class PulledReports(Kept):
         return lines
 
 
-def _pull(call: SessionOrDeviceCall, args: CaptureInput, folder: str) -> PulledReports:
+def _pull(call: SessionCall, args: CaptureInput, folder: str) -> PulledReports:
     root = require_root(call.phone.link, call.deadline, to=f"read {folder}")
     secrets = secrets_of(call.phone.device.pk)
     with capturing(call, args) as (running, content), files.scratch() as unmasked:
@@ -90,18 +90,18 @@ def _text_of(member: tarfile.TarInfo, content: IO[bytes]) -> str | None:
 
 
 @command("reliability pull anr", "/reliability/pull_anr", where=Where.WORKER)
-def pull_anr(call: SessionOrDeviceCall, args: CaptureInput) -> PulledReports:
+def pull_anr(call: SessionCall, args: CaptureInput) -> PulledReports:
     """Save the ANR traces. It needs root; `reliability crashes` does not."""
     return _pull(call, args, "/data/anr")
 
 
 @command("reliability pull tombstones", "/reliability/pull_tombstones", where=Where.WORKER)
-def pull_tombstones(call: SessionOrDeviceCall, args: CaptureInput) -> PulledReports:
+def pull_tombstones(call: SessionCall, args: CaptureInput) -> PulledReports:
     """Save the reports of native crashes. It needs root; `reliability crashes` does not."""
     return _pull(call, args, "/data/tombstones")
 
 
 @command("reliability pull dropbox", "/reliability/pull_dropbox", where=Where.WORKER)
-def pull_dropbox(call: SessionOrDeviceCall, args: CaptureInput) -> PulledReports:
+def pull_dropbox(call: SessionCall, args: CaptureInput) -> PulledReports:
     """Save the whole drop box. It needs root; `reliability dropbox print` does not."""
     return _pull(call, args, "/data/system/dropbox")

@@ -21,7 +21,8 @@ from sessions_app.device_setup.commands.settings import SettingSet, StateInput, 
 from sessions_app.reliability.commands.vitals import AboutApp, ProcessInput, read_score
 from sessions_app.reliability.wording import indented, masked
 from sessions_app.session.artifacts import dated_name
-from sessions_app.session.device_calls import ChangingCall, OnDevice
+from sessions_app.session.calls import SessionCall
+from sessions_app.session.device_calls import OnDevice
 from traces.masking import secrets_of
 from traces.store import files
 
@@ -59,7 +60,7 @@ class Compiled(AboutApp):
 
 
 @command("reliability compile", "/reliability/compile", where=Where.WORKER, changes_device=True)
-def compile_app(call: ChangingCall, args: CompileInput) -> Compiled:
+def compile_app(call: SessionCall, args: CompileInput) -> Compiled:
     """Compile an app ahead of time, or drop its compiled code."""
     require_installed(call, args.package)
     how = ("--reset",) if args.mode == "reset" else ("-m", "speed", "-f")
@@ -91,7 +92,7 @@ class AlwaysFinish(SettingSet):
 
 
 @command("reliability always-finish", "/reliability/always_finish", where=Where.LANE, changes_device=True)
-def always_finish(call: ChangingCall, args: StateInput) -> AlwaysFinish:
+def always_finish(call: SessionCall, args: StateInput) -> AlwaysFinish:
     """Set "Don't keep activities". `device restore` undoes it."""
     changed = set_to(call, "always_finish", [str(int(is_on(args)))])
     reply = AlwaysFinish.model_validate(changed.model_dump() | {"enabled": is_on(args)})
@@ -115,7 +116,7 @@ class Trimmed(AboutApp):
 
 
 @command("reliability trim-memory", "/reliability/trim_memory", where=Where.LANE, changes_device=True)
-def trim_memory(call: ChangingCall, args: TrimInput) -> Trimmed:
+def trim_memory(call: SessionCall, args: TrimInput) -> Trimmed:
     """Tell an app that memory is short."""
     level = args.level.strip().upper().replace("-", "_").removeprefix("TRIM_MEMORY_")
     if (level := "UI_HIDDEN" if level == "HIDDEN" else level) not in _TRIM_LEVELS:
@@ -150,7 +151,7 @@ class Scored(OnDevice):
 
 
 @command("reliability oom-adj", "/reliability/oom_adj", where=Where.LANE, changes_device=True)
-def oom_adj(call: ChangingCall, args: ScoreInput) -> Scored:
+def oom_adj(call: SessionCall, args: ScoreInput) -> Scored:
     """Make an app the first, or the last, to be killed for memory. It needs root."""
     readings.package_of(args.package)
     root = require_root(call.phone.link, call.deadline, to="change a process's oom_score_adj")
@@ -186,7 +187,7 @@ class ThreadsDumped(OnDevice):
 
 
 @command("reliability sigquit", "/reliability/sigquit", where=Where.WORKER, changes_device=True)
-def sigquit(call: ChangingCall, args: ProcessInput) -> ThreadsDumped:
+def sigquit(call: SessionCall, args: ProcessInput) -> ThreadsDumped:
     """Have an app write its threads' stacks. It needs a debuggable app or root, and root to read them."""
     pid, package = readings.require_pid(call, args.package), readings.package_of(args.package)
     # The shell's own user may not signal an app.
@@ -217,7 +218,7 @@ def sigquit(call: ChangingCall, args: ProcessInput) -> ThreadsDumped:
     return reply
 
 
-def _fetch_stacks(call: ChangingCall, root: Access, reply: ThreadsDumped) -> bool:
+def _fetch_stacks(call: SessionCall, root: Access, reply: ThreadsDumped) -> bool:
     secrets = secrets_of(call.phone.device.pk)
     found, _ = DeviceFiles(call, root).find("/data/anr", "-type", "f", "-name", "trace*")
     for facts in sorted(found, key=lambda each: (each.mtime_epoch, each.path), reverse=True)[:3]:

@@ -27,7 +27,7 @@ from sessions_app.session.artifacts import (
     keep,
     local_copy,
 )
-from sessions_app.session.calls import SessionOrDeviceCall
+from sessions_app.session.calls import SessionCall
 from sessions_app.session.device_calls import TRANSFER_S, OnDevice, TargetInput
 from traces.store import files
 
@@ -49,7 +49,7 @@ class Filmed(Kept):
 
 
 def _keep_video(
-    call: SessionOrDeviceCall, content: IO[bytes], video: Video, seconds: int, rate: int | None
+    call: SessionCall, content: IO[bytes], video: Video, seconds: int, rate: int | None
 ) -> Filmed:
     notes = [f"It ended early: {video.cut_short}."] if video.cut_short else []
     if video.is_folder:
@@ -80,7 +80,7 @@ class ScreenrecordInput(CaptureInput):
 
 
 @command("reliability screenrecord", "/reliability/screenrecord", where=Where.WORKER)
-def screenrecord(call: SessionOrDeviceCall, args: ScreenrecordInput) -> Filmed:
+def screenrecord(call: SessionCall, args: ScreenrecordInput) -> Filmed:
     """Record the screen for some seconds. The video is not masked."""
     check_duration(
         args.duration_seconds, LONGEST_PART_S, " For longer, use `agentweb reliability record start`."
@@ -121,7 +121,7 @@ class RecordingStarted(OnDevice):
 
 
 @command("reliability record start", "/reliability/record_start", where=Where.WORKER)
-def record_start(call: SessionOrDeviceCall, args: RecordInput) -> RecordingStarted:
+def record_start(call: SessionCall, args: RecordInput) -> RecordingStarted:
     """Start recording the screen in the background. The video is not masked."""
     check_duration(args.duration_seconds, _LONGEST_S)
     _check_size(args.duration_seconds, args.bit_rate)
@@ -142,7 +142,7 @@ def record_start(call: SessionOrDeviceCall, args: RecordInput) -> RecordingStart
     )
 
 
-def _record(call: SessionOrDeviceCall, args: RecordInput, recording: _Recording) -> None:
+def _record(call: SessionCall, args: RecordInput, recording: _Recording) -> None:
     try:
         with (
             work.tracked(call.job, call.phone.serial, call.deadline, call.phone) as running,
@@ -169,7 +169,7 @@ def _record(call: SessionOrDeviceCall, args: RecordInput, recording: _Recording)
 
 
 @command("reliability record stop", "/reliability/record_stop", where=Where.WORKER)
-def record_stop(call: SessionOrDeviceCall, args: SavingInput) -> Filmed:
+def record_stop(call: SessionCall, args: SavingInput) -> Filmed:
     """End the recording of the screen, and save it."""
     check_name(args)
     if not (recording := _recordings.get(call.phone.device.pk)):

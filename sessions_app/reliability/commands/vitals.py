@@ -24,7 +24,7 @@ from devices.reliability.codes import unavailable
 from sessions_app.device_setup.commands.installing import AppInput
 from sessions_app.reliability import wording
 from sessions_app.reliability.wording import UNAVAILABLE
-from sessions_app.session.calls import SessionOrDeviceCall
+from sessions_app.session.calls import SessionCall
 from sessions_app.session.device_calls import OnDevice, TargetInput
 
 _MOST_JOB_LINES = 240
@@ -68,7 +68,7 @@ class Meminfo(AboutApp):
 
 
 @command("reliability meminfo", "/reliability/meminfo", where=Where.WORKER)
-def meminfo(call: SessionOrDeviceCall, args: MeminfoInput) -> Meminfo:
+def meminfo(call: SessionCall, args: MeminfoInput) -> Meminfo:
     """Show how much memory an app uses."""
     printed = readings.dump_of_process(call, args.package, "meminfo", *["--local"] * args.local, args.package)
     memory = next(iter(parse_meminfo(printed)), None)
@@ -114,7 +114,7 @@ class Gfxinfo(AboutApp):
 
 
 @command("reliability gfxinfo", "/reliability/gfxinfo", where=Where.WORKER)
-def gfxinfo(call: SessionOrDeviceCall, args: GfxinfoInput) -> Gfxinfo:
+def gfxinfo(call: SessionCall, args: GfxinfoInput) -> Gfxinfo:
     """Show how smoothly an app draws."""
     if args.reset:
         leases.require_no_other_holder(call.phone.device.pk, call.caller)
@@ -164,7 +164,7 @@ def read_score(call: DeviceCall, pid: int, access: Access | None = None) -> str 
 
 
 @command("reliability process", "/reliability/process", where=Where.WORKER)
-def process(call: SessionOrDeviceCall, args: ProcessInput) -> ProcessState:
+def process(call: SessionCall, args: ProcessInput) -> ProcessState:
     """Show an app's process, and how soon Android would kill it."""
     pid = readings.require_pid(call, args.package)
     listed, status = call.shell(f"ps -p {pid}").output.rstrip(), call.shell(f"cat /proc/{pid}/status")
@@ -207,7 +207,7 @@ class Background(AboutApp):
 
 
 @command("reliability background", "/reliability/background", where=Where.WORKER)
-def background(call: SessionOrDeviceCall, args: AppInput) -> Background:
+def background(call: SessionCall, args: AppInput) -> Background:
     """Show what Android lets an app do in the background."""
     # Android puts any name at all in a bucket.
     require_installed(call, args.package)
@@ -238,7 +238,7 @@ class Jobs(AboutApp):
 
 
 @command("reliability jobscheduler", "/reliability/jobscheduler", where=Where.WORKER)
-def jobscheduler(call: SessionOrDeviceCall, args: AppInput) -> Jobs:
+def jobscheduler(call: SessionCall, args: AppInput) -> Jobs:
     """List an app's scheduled jobs, and what each waits for."""
     require_installed(call, args.package)
     printed = readings.output_of(call, "dumpsys", "jobscheduler", args.package)
@@ -269,7 +269,7 @@ class Listing(AboutApp):
 
 
 @command("reliability run-as-ls", "/reliability/run_as_ls", where=Where.WORKER)
-def run_as_ls(call: SessionOrDeviceCall, args: ListingInput) -> Listing:
+def run_as_ls(call: SessionCall, args: ListingInput) -> Listing:
     """List a debuggable app's files, with those in the folders below."""
     device_path(args.path, "/")
     require_installed(call, args.package)

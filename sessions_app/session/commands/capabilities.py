@@ -8,7 +8,7 @@ from agentweb.core.table import Where, command
 from devices.adb.privileges import offered_root
 from devices.screen import FILTER_KEYS
 from devices.screen.selectors import FLAG_KEYS, KEYS, RELATION_KEYS
-from sessions_app.session.calls import SessionOrDeviceCall
+from sessions_app.session.calls import SessionCall
 from sessions_app.session.device_calls import TargetInput
 
 _PLACEHOLDERS = {"id": "<resource_id>", "class": "<class_name>", "nth": "<number>"}
@@ -59,7 +59,7 @@ def _template(key: str) -> str:
     return f"{key}:{'<regex>' if key.endswith('-matches') else _PLACEHOLDERS.get(key, '<value>')}"
 
 
-def _automation_fault(call: SessionOrDeviceCall) -> str | None:
+def _automation_fault(call: SessionCall) -> str | None:
     try:
         with call.phone.held():
             call.phone.automation.read("deviceInfo", [], call.deadline)
@@ -71,7 +71,7 @@ def _automation_fault(call: SessionOrDeviceCall) -> str | None:
 
 
 @command("device capabilities", "/devices/capabilities", where=Where.WORKER)
-def capabilities(call: SessionOrDeviceCall, args: TargetInput) -> Capabilities:
+def capabilities(call: SessionCall, args: TargetInput) -> Capabilities:
     """Find out what can be done with a device, and why the rest cannot."""
     device = call.phone.device
     root = offered_root(call.phone.link, call.deadline)

@@ -39,7 +39,7 @@ class WorkEntry(Model):
 
     @classmethod
     def of(cls, row: Any) -> "WorkEntry":
-        """Of a row from `_timed_work`."""
+        """The row must come from `_timed_work`."""
         return cls(
             work_id=row.key,
             command=row.command,

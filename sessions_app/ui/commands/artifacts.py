@@ -5,7 +5,7 @@ from typing import Any
 
 from agentweb.core.errors import CommandError
 from agentweb.core.table import Where, command
-from sessions_app.session.calls import SessionCall, SessionInput, SessionOrDeviceCall, SessionOrDeviceInput
+from sessions_app.session.calls import SessionCall, SessionInput, SessionOrDeviceInput
 from sessions_app.ui.codes import ArtifactCode
 from sessions_app.ui.commands.screenshots import Screenshot, Stored, screenshot
 from traces.history.archive import bundle_zip
@@ -14,7 +14,7 @@ from traces.store import files
 
 
 @command("artifact screenshot", "/artifacts/screenshot", where=Where.LANE)
-def save_screenshot(call: SessionOrDeviceCall, args: SessionOrDeviceInput) -> Screenshot:
+def save_screenshot(call: SessionCall, args: SessionOrDeviceInput) -> Screenshot:
     """The same as `ui screenshot`."""
     return screenshot(call, args)
 

@@ -15,7 +15,7 @@ from agentweb.core.table import Where, command
 from devices.logcat.log_filters import LogFilter, level_named, logcat_start
 from devices.logcat.log_tail import LogTail
 from devices.parsers.processes import pids_of
-from sessions_app.session.calls import SessionOrDeviceCall, SessionOrDeviceInput
+from sessions_app.session.calls import SessionCall, SessionOrDeviceInput
 from sessions_app.ui.codes import ArtifactCode
 from sessions_app.ui.commands.screenshots import Stored
 from traces.masking import secrets_of
@@ -67,7 +67,7 @@ _followers: dict[str, _Follower] = {}
 
 
 @command("artifact logs", "/artifacts/logs", where=Where.WORKER, in_history=False)
-def logs(call: SessionOrDeviceCall, args: LogsInput) -> Logs:
+def logs(call: SessionCall, args: LogsInput) -> Logs:
     """Save the device's log, or follow it. Secrets are masked."""
     if args.follow and args.cursor:
         return _poll(call, args.cursor)
@@ -103,17 +103,17 @@ def _level(args: LogsInput) -> str:
     return level or of_type or "V"
 
 
-def _device_time(call: SessionOrDeviceCall) -> float:
+def _device_time(call: SessionCall) -> float:
     printed = call.shell("date +%s").output.strip()
     return float(printed) if printed.isdecimal() else time.time()
 
 
-def _learn_processes(call: SessionOrDeviceCall, wanted: LogFilter) -> None:
+def _learn_processes(call: SessionCall, wanted: LogFilter) -> None:
     if wanted.package:
         wanted.pids |= pids_of(wanted.package, call.shell(call.phone.process_query).output)
 
 
-def _poll(call: SessionOrDeviceCall, cursor: str) -> Logs:
+def _poll(call: SessionCall, cursor: str) -> Logs:
     parts = re.fullmatch(r"(\w+):(\d{1,15})", cursor)
     follower = _followers.get(parts[1]) if parts else None
     if not parts or follower is None or follower.serial != call.phone.serial:

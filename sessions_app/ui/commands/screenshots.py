@@ -11,7 +11,7 @@ from agentweb.core.schema import Done, Flags, when_present
 from agentweb.core.table import Where, command
 from devices.control.screenshots import Picture, take_screenshot
 from devices.fleet.phone import unreadable
-from sessions_app.session.calls import SessionCall, SessionInput, SessionOrDeviceCall, SessionOrDeviceInput
+from sessions_app.session.calls import SessionCall, SessionInput, SessionOrDeviceInput
 from sessions_app.session.live import secret_was_typed_on
 from sessions_app.ui.annotation import draw_refs
 from traces.failures.bundles import capture_scene
@@ -25,7 +25,7 @@ class Stored(Done):
     """Its name, for `artifact get`."""
     path: str | None = when_present("Where it is on the server's disk. Only the local owner is told.")
 
-    def store(self, call: SessionOrDeviceCall, content: bytes, extension: str) -> None:
+    def store(self, call: SessionCall, content: bytes, extension: str) -> None:
         self.file = files.put(content, extension)
         self.path = files.path_for(call.caller, self.file)
 
@@ -44,7 +44,7 @@ class Screenshot(Stored):
         return f"{self.width}x{self.height} picture"
 
 
-def _picture_to_store(call: SessionOrDeviceCall) -> Picture:
+def _picture_to_store(call: SessionCall) -> Picture:
     """Only once a secret has been typed does this cost a look at the tree."""
     if not secret_was_typed_on(call.phone):
         return take_screenshot(call.phone, call.deadline)
@@ -56,7 +56,7 @@ def _picture_to_store(call: SessionOrDeviceCall) -> Picture:
 
 
 @command("ui screenshot", "/ui/screenshot", where=Where.LANE)
-def screenshot(call: SessionOrDeviceCall, args: SessionOrDeviceInput) -> Screenshot:
+def screenshot(call: SessionCall, args: SessionOrDeviceInput) -> Screenshot:
     """Take a picture of the screen. The CLI saves it as a PNG."""
     picture = _picture_to_store(call)
     width, height = picture.image.size

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 
 from tests.sessions_app.flows.support import EXAMPLES, keys_pressed, passes, run, written
 from tests.support import needs
@@ -25,6 +26,18 @@ def test_an_example_opens_its_own_session_and_reports_each_step_as_it_ends(serve
     assert "Order as a guest, 11 steps and 4 checks" in ran.stdout
     assert [line[0] for line in ran.stderr.splitlines()] == ["R", *"✓" * 15]
     assert server.call("session list")["sessions"] == []
+
+
+def test_a_flows_steps_are_counted_in_the_metrics(server, session, phone):
+    def presses():
+        counted = r'agentweb_commands_total{command="action recents",outcome="ok"} (\d+)'
+        return sum(map(int, re.findall(counted, server.call("metrics").text)))
+
+    before = presses()
+
+    assert server.call("task script run", script="recents\nrecents\nhome\n")["passed"]
+
+    eventually(lambda: presses() == before + 2)
 
 
 def test_a_secret_is_typed_and_is_nowhere_afterwards(server, session, phone):
