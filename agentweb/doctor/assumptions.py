@@ -14,7 +14,7 @@ from agentweb.doctor.examination import Check, Examination, NotApplicableError, 
 from devices.adb import sync
 from devices.adb.automation import Automation, Status
 from devices.adb.link import shell_line
-from devices.adb.privileges import find_root
+from devices.adb.privileges import offered_root
 from devices.control.switches import SWITCHES
 from devices.parsers.app_tasks import parse_tasks
 from devices.parsers.background import app_op_mode, bucket_name, parse_jobs
@@ -269,8 +269,8 @@ def _recorders(device: Examination) -> str:
 
 
 def _root(device: Examination) -> str:
-    root = find_root(device.link, device.deadline)
-    return f"It is given through `{root.how}`." if root else "There is none, and only a few commands need it."
+    root = offered_root(device.link, device.deadline)
+    return f"It is offered through `{root.how}`." if root else "There is none, and only a few commands need it."
 
 
 CHECKS = [
