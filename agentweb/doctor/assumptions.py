@@ -270,7 +270,9 @@ def _recorders(device: Examination) -> str:
 
 def _root(device: Examination) -> str:
     root = offered_root(device.link, device.deadline)
-    return f"It is offered through `{root.how}`." if root else "There is none, and only a few commands need it."
+    return (
+        f"It is offered through `{root.how}`." if root else "There is none, and only a few commands need it."
+    )
 
 
 CHECKS = [

@@ -6,6 +6,7 @@ from devices.adb.link import shell_line
 from devices.control.packages import running_pids
 from devices.fleet.calls import DeviceCall
 from devices.parsers.activities import Start, parse_start
+from devices.screen.doubts import asleep_or_locked
 
 _APPEAR_S = 2.0
 # Without it, an intent like the one that began a task only brings that task back, whatever is on its top.
@@ -32,7 +33,10 @@ def start_activity(
 def confirm_in_front(call: DeviceCall, package: str, what: str, *, wait_debugger: bool) -> str | None:
     """Returns a warning if the app runs, but behind something else."""
     for _ in call.polls(_APPEAR_S):
-        in_front = call.phone.windows(call.deadline).package
+        windows = call.phone.windows(call.deadline)
+        in_front, cause = windows.package, asleep_or_locked(windows)
+        if cause and running_pids(call, package):
+            return f"{package} is running, but {cause.why}. {cause.remediation}"
         if in_front == package or (wait_debugger and running_pids(call, package)):
             return None
     if not running_pids(call, package):

@@ -13,6 +13,7 @@ from devices.control.gestures import Position
 from devices.fleet.phone import Observation
 from devices.screen import Node, Screen, aim, compare_typed, field_of, opened_field, relocate
 from sessions_app.session.calls import SessionCall
+from sessions_app.ui.absence import because_of, note_on_miss
 from sessions_app.ui.actions import AimedInput, reach_target
 from sessions_app.ui.targeting import Reached
 
@@ -94,13 +95,15 @@ def focus(call: SessionCall, args: AimedInput, target: str | None) -> Focused:
 def _already_focused(call: SessionCall, args: AimedInput) -> Focused:
     for _ in call.polls(args.timeout_ms / 1000):
         seen = call.observe()
-        refusal = _no_field("No text field has the focus.")
+        refusal = _no_field(f"No text field has the focus{note_on_miss(seen.screen)}.")
+        if cause := seen.screen.unreliable:
+            refusal = because_of(cause, cause.why)
         if field := seen.screen.focused_field:
             try:
                 aim(seen.screen, field)
             except CommandError as blocked:
                 # Keys go to the focused window, so only another window keeps them from the field.
-                if blocked.context.get("reason") in ("dialog", "starting") and not args.force:
+                if blocked.context.get("reason") in ("dialog", "starting", "asleep") and not args.force:
                     refusal = blocked
                     continue
             return Focused(field, seen.screen, seen, None, [])

@@ -10,12 +10,18 @@ from devices.adb.keycodes import KEY_CODES, parse_key
 from devices.control import gestures
 from devices.fleet.phone import unreadable
 from devices.screen import Screen
+from devices.screen.doubts import ASLEEP
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui.actions import Acted, ActionInput, finish, look_if_settling
 from sessions_app.ui.settling import START_S, look_before_leaving, steady_look
 from traces.recording.recorder import KeptIf
 
 _KEYBOARD_CLOSE_S = 2.0
+_WORK_IN_SLEEP = frozenset(
+    code
+    for name, code in KEY_CODES.items()
+    if name.startswith(("power", "sleep", "wakeup", "volume", "media"))
+)
 # A key that is no character is no part of a password.
 NAMED_KEY = KeptIf(r"(?i)(\w+\+)*[a-z_]*[a-z]{2}")
 
@@ -25,9 +31,18 @@ def _press(call: SessionCall, args: ActionInput, name: str) -> Acted:
     before = look_if_settling(call, args)
     if key_code == KEY_CODES["back"]:
         look_before_leaving(call, START_S)
+    if key_code not in _WORK_IN_SLEEP:
+        _require_awake(call)
     gestures.press(call, key_code, meta_state)
     shown = name if re.fullmatch(NAMED_KEY.pattern, name) else "a key"
     return finish(call, args, Acted(did=f"pressed {shown}"), before)
+
+
+def _require_awake(call: SessionCall) -> None:
+    """Android drops other keys while the screen is off, and still reports that it took them."""
+    if not call.phone.automation.read("isScreenOn", [], call.deadline):
+        message = f"The key was not pressed: {ASLEEP.why}."
+        raise CommandError(Code.BLOCKED_INPUT, message, ASLEEP.remediation, reason=ASLEEP.reason)
 
 
 @command("action back", "/actions/back", where=Where.LANE, changes_device=True)

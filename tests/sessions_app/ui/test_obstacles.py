@@ -106,6 +106,18 @@ def test_a_sleeping_or_locked_phone_proves_nothing_and_its_hints_open_it(session
     session.do("expect exists", ref="id:sign_in")
 
 
+def test_keys_and_text_are_not_sent_to_a_sleeping_phone_and_a_launch_names_it(session, phone):
+    phone.launch(SHOP)
+    session.do("action tap", ref="id:email")
+    phone.sleep(lock=False)
+    phone.clear_records()
+
+    for answer in (session("action key", key="enter"), session("action type", text="ada", timeout_ms=0)):
+        assert answer.error["context"]["reason"] == "asleep"
+    assert phone.inputs == []
+    assert "asleep" in session.do("app launch", package=SHOP)["warning"]
+
+
 @pytest.mark.parametrize("lock", [True, False])
 def test_a_session_wakes_a_phone_that_has_no_pin(rig, phone, lock):
     phone.sleep(lock)
