@@ -80,7 +80,8 @@ def test_a_device_that_is_unauthorised_or_absent(rig, server, phone):
     assert "accept the USB debugging prompt" in doctor(server)[rig.serial]["fix"]
 
 
-def test_a_remote_server_is_asked(rig, server, far_away):
+def test_a_remote_server_is_asked(rig, server):
+    far_away = {"AGENTWEB_URL": server.url, "AGENTWEB_TOKEN": server.token}
     assert having("ok", doctor(server, **far_away)) == {"server", rig.serial}
     assert having("problem", doctor(server, **far_away | {"AGENTWEB_TOKEN": "wrong"})) == {"server"}
 
