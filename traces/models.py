@@ -65,6 +65,11 @@ class Trace(models.Model):
     def __str__(self) -> str:
         return self.key
 
+    @classmethod
+    def unlisted(cls) -> dict[str, Any]:
+        """The columns of one whose steps are being imported or removed. After a kill, `gc` removes it."""
+        return {"kind": cls.Kind.SESSION, "session_key": "", "label": "", "key": new_trace_id()}
+
     @property
     def root_id(self) -> int:
         return self.parent_id or self.pk

@@ -27,6 +27,7 @@ class Host:
         """Returns the virtual phone's serial, if there is one."""
         from agentweb.server.celery_thread import start_worker
         from devices.fleet.inventory import fleet
+        from traces.failures import bundles
         from traces.history import tracing
         from traces.recording import backlog
 
@@ -39,6 +40,7 @@ class Host:
         # First, since the fleet clears up after failed work on each device that it finds.
         close_abandoned_work(name)
         fleet.start(name)
+        bundles.finish_interrupted(name)
         start_worker(name)
         if self._demo == "without-device" and not _comes(None, _USB_SCAN_S if fleet.adb.is_ours else 0):
             self._phone = DemoPhone(self._home)
@@ -52,11 +54,9 @@ class Host:
 def close_abandoned_work(worker_name: str) -> None:
     from devices.fleet import work
     from sessions_app.runs import journal
-    from traces.failures import bundles
 
     work.close_interrupted(worker_name)
     journal.finish_interrupted(worker_name)
-    bundles.finish_interrupted(worker_name)
 
 
 def device_lines() -> list[str]:

@@ -113,11 +113,13 @@ def _join_team(cleanup: ExitStack) -> None:
     from agentweb.server import team
     from devices.fleet import lost_workers
     from devices.models import Worker
+    from traces.failures import bundles
 
     def tidy_after_lost_workers() -> None:
         """Closes the runs and long work of lost workers, which may never return to do it."""
         for lost in Worker.objects.filter(is_alive=False):
             hosting.close_abandoned_work(lost.name)
+            bundles.finish_interrupted(lost.name)
 
     team.join()
     team.publish_site_url()

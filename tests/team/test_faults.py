@@ -162,17 +162,6 @@ def test_a_worker_is_killed_during_a_flow(team, worker, session, phone, backgrou
     assert keys_pressed(phone) == [29]
 
 
-def test_a_lost_workers_bundle_stops_saying_that_it_is_being_read(team, worker, session, phone):
-    phone.faults.slow("dumpsys package", after=60)
-    url = fail(session)["url"]
-
-    worker.stop(signal.SIGKILL)
-    try:
-        assert "stopped before" in finished_bundle(team.web, url)["bundle"]["missing"]["app version"]
-    finally:
-        worker.start()
-
-
 def test_a_worker_is_killed_at_a_breakpoint(team, worker, session, phone, background):
     with Jvms(phone.android, {SHOP: programs.java()}) as jvms:
         app = App(session, jvms)
@@ -199,10 +188,13 @@ def test_a_frozen_worker_is_given_up_and_sends_nothing_when_it_thaws(team, backg
     team.workers.remove(worker)
     team.wait_for(worker)
     session, phone = pay_screen(team, worker), worker.phone
+    bundle = finished_bundle(team.web, fail(session)["url"])["bundle"]["bundle_id"]
+    team.query("UPDATE traces_bundle SET is_complete = false WHERE key = %s RETURNING id", bundle)
     waiting = begin_tap_on_later(session, phone)
     flow = background(run, session, "wait text Later timeout_ms=100000\nback")
     unfinished = "SELECT 1 FROM sessions_app_run WHERE verdict = ''"
     eventually(lambda: team.query(unfinished))
+    assert "still being read" in get(team.web, "failure show", id=bundle)["summary"]
 
     worker.process.send_signal(signal.SIGSTOP)
 
@@ -214,6 +206,7 @@ def test_a_frozen_worker_is_given_up_and_sends_nothing_when_it_thaws(team, backg
     assert (health["status"], "frozen" in health["warning"]) == ("degraded", True)
     assert flow.result().exit_code == 3
     eventually(lambda: not team.query(unfinished))
+    assert "stopped before" in finished_bundle(team.web, bundle)["bundle"]["missing"]["log"]
     phone.show(screen(button("Later"), button("Pay", (40, 900, 1040, 1040))))
     worker.process.send_signal(signal.SIGCONT)
     team.wait_for(worker)

@@ -19,7 +19,7 @@ from traces.failures.bundles import announce
 from traces.history.spared import removable
 from traces.models import Artifact, Bundle, EvidenceCapture, Failure, Step, Trace
 from traces.store import files, named_copies, removals
-from traces.store.batches import rows_of
+from traces.store.batches import in_turns, rows_of
 from traces.store.gc_lock import UpkeepCode, collecting_lock
 from traces.store.storage import Stored
 
@@ -151,13 +151,17 @@ def _remove(unit: Unit, why: str) -> bool:
             capture = EvidenceCapture.objects.filter(pk=pk, pinned=False)
             removals.note(capture.values_list("key", flat=True), why)
             return bool(capture.delete()[0])
-        if trace := removable().filter(pk=pk).first():
-            removals.note(_remove_trace(trace), why)
-        return trace is not None
+        if not (trace := removable().filter(pk=pk).first()):
+            return False
+        removals.note(_unlist(trace), why)
+    for steps in in_turns(list(Step.objects.filter(trace=trace).values_list("pk", flat=True))):
+        Step.objects.filter(pk__in=steps).only("pk").delete()
+    trace.delete()
+    return True
 
 
-def _remove_trace(trace: Trace) -> list[str]:
-    """Returns the ids that led to it."""
+def _unlist(trace: Trace) -> list[str]:
+    """Removes all that leads to its steps, and returns the ids of that."""
     sessions = apps.get_model("sessions_app", "Session")._default_manager.filter(trace=trace)
     traces = Trace.objects.filter(Q(pk=trace.pk) | Q(parent=trace))
     runs = apps.get_model("sessions_app", "Run")._default_manager.filter(trace__in=traces)
@@ -166,7 +170,9 @@ def _remove_trace(trace: Trace) -> list[str]:
     keys += sessions.values_list("pk", flat=True)
     failures = set(bundles.values_list("failure_id", flat=True)) - {None}
     sessions.delete()
-    trace.delete()
+    bundles.delete()
+    trace.parts.all().delete()
+    traces.update(**Trace.unlisted())
     emptied = Failure.objects.filter(pk__in=failures, bundles=None, comments=None)
     keys += emptied.values_list("key", flat=True)
     emptied.delete()

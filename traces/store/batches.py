@@ -1,7 +1,12 @@
-from collections.abc import Iterator
-from typing import Any
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
 
+from django.conf import settings
 from django.db.models import QuerySet
+
+Row = TypeVar("Row")
+_WRITTEN_AT_ONCE = 200
 
 
 def rows_of(table: "QuerySet[Any]", *columns: str, at_once: int = 2000) -> Iterator[tuple[Any, ...]]:
@@ -11,3 +16,14 @@ def rows_of(table: "QuerySet[Any]", *columns: str, at_once: int = 2000) -> Itera
     while batch:
         yield from (row[1:] for row in batch)
         batch = list(ordered.filter(pk__gt=batch[-1][0])[:at_once]) if len(batch) == at_once else []
+
+
+def in_turns(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
+    """For a long write. SQLite has one writer, and a device's command needs that turn to record its step."""
+    took_s = 0.0
+    for start in range(0, len(rows), _WRITTEN_AT_ONCE):
+        # A waiting writer only polls, so without a pause it would never find the lock free.
+        time.sleep(0 if settings.TEAM else took_s)
+        began = time.monotonic()
+        yield rows[start : start + _WRITTEN_AT_ONCE]
+        took_s = time.monotonic() - began

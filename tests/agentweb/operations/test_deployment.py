@@ -184,15 +184,15 @@ def test_one_persons_history_moves_to_a_team_with_s3(stack, tmp_path):
 
         assert_shows_the_released_home(moved, answered)
         assert {key.rpartition(".")[2] for key in s3.objects()} == {"png", "jpg", "zip", "somebody-elses"}
-        again = members_of(moved.cli("backup", "-", text=False).stdout)
-        before = members_of(backup)
-        assert all(again[name] == before[name] for name in before if name.startswith("files/"))
-
         lost = next(key for key in s3.objects() if key.endswith(".jpg"))
         s3.client.delete_object(Bucket=BUCKET, Key=lost)
-        without = moved.cli("backup", str(tmp_path / "without.zip"), "--json")
-        export = moved.call("trace export", id=answered["pages"][0], format="archive")
-        assert json.loads(without.stdout)["left_out"] == export["missing_files"] == [lost.rpartition("/")[2]]
+        made, before, lost = moved.cli("backup", "-", text=False), members_of(backup), lost.rpartition("/")[2]
+        again = members_of(made.stdout)
+        differing = [name for name in before if name.startswith("files/") and again.get(name) != before[name]]
+        assert (differing, lost in made.stderr.decode()) == ([f"files/{lost}"], True)
+        assert moved.call("trace export", id=answered["pages"][0], format="archive")["missing_files"] == [
+            lost
+        ]
 
         kept = s3.objects()
         assert moved.request("POST", "/api/v1/uploads?name=a", bytes(1000)).code is None

@@ -18,6 +18,7 @@ from traces.history.tracing import verdict_of
 from traces.models import Bundle, Comment, Failure, Step, Trace
 from traces.recording.recorder import LARGEST_REPLY_IN_A_ROW
 from traces.store import files
+from traces.store.batches import in_turns
 
 
 @dataclass
@@ -37,13 +38,14 @@ def save(archive: Archive) -> Saved:
     else:
         saved = Saved(archive.trace, bundle)
         _store_files(archive)
+        _store_steps(archive)
     with transaction.atomic():
         if not same:
             if bundle and Bundle.objects.filter(key=bundle.key).exists():
                 bundle.key = Bundle().key
             if bundle and archive.review and archive.review.failure:
                 bundle.failure = _file_failure(bundle, archive.review.failure, saved.notes)
-            _save_rows(archive)
+            _publish(archive)
         if saved.bundle and archive.review:
             _add_comments(saved.bundle, archive.review.comments, len(archive.steps))
     announce()
@@ -59,21 +61,26 @@ def _store_files(archive: Archive) -> None:
             step.reply, step.reply_file = None, files.put(reply.encode(), "txt")
 
 
-def _save_rows(archive: Archive) -> None:
-    trace, steps = archive.trace, archive.steps
-    trace.key, trace.kept_since = Trace().key, timezone.now()
-    trace.stopped_at = trace.stopped_at or (steps[-1].finished_at if steps else trace.started_at)
-    trace.save()
-    rows: list[Step | Bundle] = [*steps, *archive.bundles]
+def _store_steps(archive: Archive) -> None:
+    unlisted = Trace.objects.create(**Trace.unlisted(), kept_since=timezone.now())
+    trace = archive.trace
+    trace.pk, trace.key, trace.kept_since = unlisted.pk, unlisted.key, unlisted.kept_since
+    rows: list[Step | Bundle] = [*archive.steps, *archive.bundles]
     for row in rows:
         row.trace = trace
-    Step.objects.bulk_create(steps, batch_size=500)
+    for steps in in_turns(archive.steps):
+        Step.objects.bulk_create(steps)
+
+
+def _publish(archive: Archive) -> None:
+    trace, steps = archive.trace, archive.steps
+    trace.stopped_at = trace.stopped_at or (steps[-1].finished_at if steps else trace.started_at)
     Bundle.objects.bulk_create(archive.bundles, batch_size=500)
     found = verdict_of(trace)
     # The steps that are not in the archive may have failed, or may never have been recorded.
     is_part = archive.steps_left_out or trace.verdict not in ("", Verdict.PASSED)
     trace.verdict = Verdict.UNDETERMINED if is_part and found is Verdict.PASSED else found
-    trace.save(update_fields=["verdict"])
+    trace.save(force_update=True)
 
 
 def _file_failure(bundle: Bundle, record: FailureRecord, notes: list[str]) -> Failure:

@@ -95,7 +95,7 @@ class ListInput(StatusInput):
 def list_traces(call: Call, args: ListInput) -> Traces:
     """List traces, the newest first."""
     traces = Trace.objects.filter(**_of_session(args.session_id)).order_by("-pk")
-    traces = traces if args.all else traces.exclude(kind=Trace.Kind.SESSION)
+    traces = traces.exclude(kind=Trace.Kind.SESSION, **({"session_key": ""} if args.all else {}))
     traces = traces if args.label is None else traces.filter(label=args.label)
     return Traces(traces=[TraceEntry(**entry_of(trace)) for trace in traces[: args.limit]])
 
