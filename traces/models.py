@@ -50,6 +50,8 @@ class Trace(models.Model):
     device = models.ForeignKey(Device, null=True, on_delete=models.PROTECT, related_name="traces")
     # The device as it was then: serial, model, sdk, is_emulator, is_virtual.
     device_facts = models.JSONField(default=dict)
+    # Where the device's log ended when the session began, as logcat's `-t` takes it.
+    log_since = models.CharField(max_length=40, blank=True, db_default="")
     # A started trace has no steps of its own. It is these of its session's history.
     parent = models.ForeignKey("self", null=True, on_delete=models.CASCADE, related_name="parts")
     first_number = models.PositiveIntegerField(default=1)

@@ -573,7 +573,7 @@ class Commands:
         """A person's typing in the mirror. An agent uses `action type`, which reads the text back."""
     def mirror_rotate(self, *, device_id: int, made_at: float | None = ..., gesture_id: str | None = ..., session_id: str | None = ..., **options: Unpack[_Options]) -> _Sent:
         """Turn the display between portrait and landscape."""
-    def mirror_thumbnail(self, *, device_id: int, **options: Unpack[_Options]) -> _Thumbnail:
+    def mirror_thumbnail(self, *, device_id: int, large: bool = ..., **options: Unpack[_Options]) -> _Thumbnail:
         """A small picture of the screen, at most 2 seconds old, as JPEG in base64."""
     def measure_span(self, span: str, *, work_id: str | None = ..., session_id: str | None = ..., serial: str | None = ..., flows: str | None = ..., flow_name: str = ..., flow_text: str = ..., reset_name: str = ..., reset_text: str | None = ..., includes: Mapping[str, str] = ..., runs: int = ..., app_id: str | None = ..., env: Sequence[str] | None = ..., secrets: Sequence[str] | None = ..., label: str | None = ..., pattern: str = ..., replay_timeout_ms: int = ..., line_timeout_ms: int = ..., platform: str = ..., boot: bool = ..., avd: str | None = ..., boot_timeout_ms: int = ..., **options: Unpack[_Options]) -> _Measured:
         """Replay the flow that owns a span, and store the durations that the app logs with its build's hash."""

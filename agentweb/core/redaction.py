@@ -8,6 +8,8 @@ MASK = "***REDACTED***"
 
 _NAMES = r"token|secret|password|authorization|api[_-]?key|credential|private[_-]?key"
 _SECRET_NAME = re.compile(_NAMES, re.IGNORECASE)
+# A switch, or a flow's variable.
+_NO_VALUE = r"(?:true|false|null|\$\{\w+\})"
 _RULES = [
     re.compile(r"(\bBearer +)[^\s\"']+", re.IGNORECASE),
     re.compile(r"(Authorization\W{1,6}Basic +)[^\s\"']+", re.IGNORECASE),
@@ -15,10 +17,21 @@ _RULES = [
     re.compile(r"(\b(?i:Basic) +)(?![A-Z]?[a-z]+\b(?![=+/]))[A-Za-z0-9+/=_-]{4,}"),
     re.compile(r"(://[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)"),
     re.compile(r"([?&#](?:code|sig|signature)=)[^\s&#\"']+", re.IGNORECASE),
-    re.compile(rf"((?:{_NAMES})[\w.-]{{0,40}}=)[^\s&#\"']+", re.IGNORECASE),
+    re.compile(rf"((?:{_NAMES})[\w.-]{{0,40}}=)(?!{_NO_VALUE}(?![^\s&#\"',;)}}]))[^\s&#\"']+", re.IGNORECASE),
 ]
-# Our own words and ids, which a password such as "error" must not change.
-_FIXED_FIELDS = frozenset(["status", "verdict", "session_id", "diagnostic_id", "file", "command"])
+# Our own words and ids, and the names of apps, which a password such as "error" must not change.
+_OUR_WORDS = re.compile(r"[a-z -]{1,30}")
+_OUR_ID = re.compile(r"(?:[a-z]{1,2}-)?[0-9a-f]{8,64}[.a-z-]*")
+_CODE_NAME = re.compile(r"[\w$]*(?:\.[\w$]+)+")
+_FIXED_FIELDS = {
+    **dict.fromkeys(["status", "verdict", "command", "kind", "role", "text_result"], _OUR_WORDS),
+    **dict.fromkeys(["session_id", "diagnostic_id", "trace_id", "bundle_id", "run_id", "file"], _OUR_ID),
+    **dict.fromkeys(["package", "process", "activity", "class"], _CODE_NAME),
+    "code": re.compile(r"ERR_[A-Z_]+"),
+    "time": re.compile(r"\d\d-\d\d [\d:.]+"),
+    "resource_id": re.compile(r"[\w.]+:id/\w+"),
+    "ref": re.compile(r"id:\w+"),
+}
 _NOT_A_TOKEN = "token_usage_estimate"
 
 # One for each device whose secrets this process knows.
@@ -51,9 +64,9 @@ def redact_json(value: Any, mask: Callable[[str], str] = redact_text) -> Any:
     masked = {}
     for key, item in value.items():
         name = _name_of(value) if key in ("value", "result") else str(key)
-        if _SECRET_NAME.search(name) and name != _NOT_A_TOKEN and not isinstance(item, bool | None):
+        if _SECRET_NAME.search(name) and name != _NOT_A_TOKEN and not _is_switch(item):
             item = MASK
-        elif not (key in _FIXED_FIELDS and isinstance(item, str) and _is_ours(item)):
+        elif not (isinstance(item, str) and key in _FIXED_FIELDS and _FIXED_FIELDS[key].fullmatch(item)):
             item = redact_json(item, mask)
         masked[key if str(key).isidentifier() else mask(str(key))] = item
     return masked
@@ -65,5 +78,5 @@ def _name_of(entry: dict[Any, Any]) -> str:
     return next((name for name in names if isinstance(name, str)), "")
 
 
-def _is_ours(text: str) -> bool:
-    return bool(re.fullmatch(r"[a-z -]{1,30}|(?:s-)?[0-9a-f]{8,64}[.a-z-]*", text))
+def _is_switch(value: object) -> bool:
+    return isinstance(value, bool | None) or value in ("true", "false")

@@ -16,8 +16,8 @@ _own_salt = os.urandom(_SALT_BYTES)
 
 
 @lru_cache(maxsize=1024)
-def _cipher(salt: bytes) -> AESGCM:
-    return AESGCM(salted_hmac("agentweb.broker", salt, algorithm="sha256").digest())
+def _cipher(salt: bytes, password: str) -> AESGCM:
+    return AESGCM(salted_hmac("agentweb.broker", salt + password.encode(), algorithm="sha256").digest())
 
 
 def key_id() -> str:
@@ -25,20 +25,21 @@ def key_id() -> str:
     return salted_hmac("agentweb.key_id", "", algorithm="sha256").hexdigest()[:16]
 
 
-def seal_bytes(plain: bytes) -> bytes:
+def seal_bytes(plain: bytes, password: str = "") -> bytes:
+    """With a `password`, the secret key alone cannot open it."""
     nonce = os.urandom(_NONCE_BYTES)
-    return _own_salt + nonce + _cipher(_own_salt).encrypt(nonce, plain, None)
+    return _own_salt + nonce + _cipher(_own_salt, password).encrypt(nonce, plain, None)
 
 
-def unseal_bytes(sealed: bytes) -> bytes:
+def unseal_bytes(sealed: bytes, password: str = "") -> bytes:
     start = _SALT_BYTES + _NONCE_BYTES
-    return _cipher(sealed[:_SALT_BYTES]).decrypt(sealed[_SALT_BYTES:start], sealed[start:], None)
+    return _cipher(sealed[:_SALT_BYTES], password).decrypt(sealed[_SALT_BYTES:start], sealed[start:], None)
 
 
-def seal(message: dict[str, Any]) -> str:
-    return base64.b64encode(seal_bytes(json.dumps(message).encode())).decode()
+def seal(message: dict[str, Any], password: str = "") -> str:
+    return base64.b64encode(seal_bytes(json.dumps(message).encode(), password)).decode()
 
 
-def unseal(sealed: str) -> dict[str, Any]:
-    message: dict[str, Any] = json.loads(unseal_bytes(base64.b64decode(sealed)))
+def unseal(sealed: str, password: str = "") -> dict[str, Any]:
+    message: dict[str, Any] = json.loads(unseal_bytes(base64.b64decode(sealed), password))
     return message

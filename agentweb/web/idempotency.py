@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from datetime import timedelta
 
+from cryptography.exceptions import InvalidTag
 from django.db import DatabaseError, IntegrityError, transaction
 from django.db.models import Q
 from django.db.models.functions import Now
@@ -49,7 +50,7 @@ async def at_most_once(
     try:
         attempt_id, is_first = await in_thread(_begin, caller.user_id, _digest(key), digest)
         if not is_first:
-            return await _earlier_reply(attempt_id, wait_s), True
+            return await _earlier_reply(attempt_id, key, wait_s), True
     except DatabaseError:
         logger.exception("An Idempotency-Key could not be looked up")
         raise CommandError(
@@ -60,7 +61,7 @@ async def at_most_once(
 
     def keep(reply: Reply) -> asyncio.Task[None]:
         """On a task of its own, which goes on if the client leaves."""
-        _storing.add(task := asyncio.create_task(_store(attempt_id, reply)))
+        _storing.add(task := asyncio.create_task(_store(attempt_id, key, reply)))
         task.add_done_callback(_storing.discard)
         return task
 
@@ -100,9 +101,10 @@ async def _stay_alive(attempt_id: int) -> None:
         await _update(attempt_id)
 
 
-async def _store(attempt_id: int, reply: Reply) -> None:
+async def _store(attempt_id: int, key: str, reply: Reply) -> None:
+    """A reply has the real screen. Only the caller has the key, so the database cannot show it."""
     body = base64.b64encode(reply.body).decode() if len(reply.body) <= _LARGEST_REPLY else None
-    sealed, give_up_at = seal(asdict(reply) | {"body": body}), time.monotonic() + _KEEPS_TRYING_S
+    sealed, give_up_at = seal(asdict(reply) | {"body": body}, key), time.monotonic() + _KEEPS_TRYING_S
     while time.monotonic() < give_up_at:
         if await _update(attempt_id, reply=sealed):
             return
@@ -119,13 +121,13 @@ async def _update(attempt_id: int, **fields: str) -> bool:
     return True
 
 
-async def _earlier_reply(attempt_id: int, wait_s: float) -> Reply:
+async def _earlier_reply(attempt_id: int, key: str, wait_s: float) -> Reply:
     row = Attempt.objects.filter(pk=attempt_id).annotate(is_alive=Q(alive_at__gt=Now() - _DEAD_AFTER))
     give_up_at = time.monotonic() + wait_s
     while True:
         sealed, is_alive = await in_thread(row.values_list("reply", "is_alive").get)
         if sealed:
-            return _opened(sealed)
+            return _opened(sealed, key)
         if not is_alive:
             raise CommandError(
                 Code.OUTCOME_UNKNOWN,
@@ -143,8 +145,12 @@ async def _earlier_reply(attempt_id: int, wait_s: float) -> Reply:
         await asyncio.sleep(_POLL_S)
 
 
-def _opened(sealed: str) -> Reply:
-    kept = unseal(sealed)
+def _opened(sealed: str, key: str) -> Reply:
+    try:
+        kept = unseal(sealed, key)
+    except InvalidTag:
+        # Version 0.1.0 stored it with the secret key alone.
+        kept = unseal(sealed)
     if kept["body"] is None:
         raise CommandError(
             RetryCode.REPLY_NOT_KEPT,

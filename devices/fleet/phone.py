@@ -19,6 +19,7 @@ from devices.adb.automation import Automation, Status
 from devices.adb.link import AdbLink
 from devices.adb.stalls import Stalls
 from devices.fleet.lane import Lane
+from devices.fleet.signals import screen_seen
 from devices.logcat.crashes import CrashFollower
 from devices.models import Device, Lease
 from devices.parsers.windows import POLICY_QUERY, WINDOW_QUERY, WindowState, parse_windows, resumed_activity
@@ -92,6 +93,7 @@ class Phone:
             seen = self._last_seen = Observation.of(dump, window_text, seen)
         except CommandError as fault:
             raise unreadable(fault.message) from None
+        screen_seen.send(Phone, phone=self, screen=seen.screen)
         if not self.recent_screens or self.recent_screens[-1] is not seen.screen:
             self.recent_screens.append(seen.screen)
         unrest = self.motion.note(seen.screen, began, time.monotonic())

@@ -1,5 +1,6 @@
 """A device's whole log: what it holds now, or its lines from now on."""
 
+import re
 import socket
 import threading
 from collections import deque
@@ -13,12 +14,54 @@ from devices.parsers.logcat import parse_line
 
 _MOST_LINES = 20_000
 _MAX_LINE_BYTES = 16 * 1024
+# The automation server logs each request's body, so all that is typed or copied, and the nodes that it reads.
+AUTOMATION_TAGS = (
+    "UIAutomatorStub",
+    "uidumper",
+    "UiObject",
+    "QueryController",
+    "AccessibilityNodeInfoDumper",
+)
+_NEW_WITH_EPOCH = 24
+
+
+def logcat_line(*options: str | int) -> str:
+    """The automation server's lines never leave the device."""
+    return shell_line("logcat", "-v", "threadtime", *options, *(f"{tag}:S" for tag in AUTOMATION_TAGS))
+
+
+def is_from_automation(line: str) -> bool:
+    return (entry := parse_line(line)) is not None and entry.tag in AUTOMATION_TAGS
 
 
 def read_log(link: AdbLink, deadline: Deadline, since: str | int | None = None) -> list[str]:
     """`since` is a number of entries or a time, as logcat's `-t` takes it."""
-    start = ["-d"] if since is None else ["-t", since]
-    result = link.shell(shell_line("logcat", "-v", "threadtime", *start), deadline)
+    lines = _lines(link, deadline, logcat_line("-d") if since is None else logcat_line("-t", since))
+    if not str(since).isdecimal() or sum(map(_is_entry, lines)) >= (wanted := int(since or 0)):
+        return lines
+    # logcat counts entries before it filters them.
+    return list(filter(_is_entry, read_log(link, deadline)))[-wanted:]
+
+
+def end_of_log(link: AdbLink, deadline: Deadline, sdk: int | None) -> str:
+    """What `read_log` takes for all that is logged from now on. It is by the device's clock."""
+    if sdk and sdk < _NEW_WITH_EPOCH:
+        times = [it.time for it in map(parse_line, _lines(link, deadline, "logcat -v threadtime -t 1")) if it]
+    else:
+        # Unlike a date, this outlasts New Year and a change of time zone.
+        times = re.findall(
+            r"^ *(\d+\.\d{3}) ", "\n".join(_lines(link, deadline, "logcat -v epoch -t 1")), re.M
+        )
+    # The end of that entry's millisecond.
+    return f"{times[-1]}999" if times else "1.000"
+
+
+def _is_entry(line: str) -> bool:
+    return not line.startswith("---------")
+
+
+def _lines(link: AdbLink, deadline: Deadline, line: str) -> list[str]:
+    result = link.shell(line, deadline)
     if result.status:
         raise CommandError(
             Code.ADB_COMMAND,
@@ -30,7 +73,8 @@ def read_log(link: AdbLink, deadline: Deadline, since: str | int | None = None) 
 
 def last_lines(link: AdbLink, deadline: Deadline) -> list[str]:
     """Those of the last millisecond in which anything was logged."""
-    timed = [(entry.time, line) for line in read_log(link, deadline, 50) if (entry := parse_line(line))]
+    lines = _lines(link, deadline, logcat_line("-t", 50))
+    timed = [(entry.time, line) for line in lines if (entry := parse_line(line))]
     return [line for time, line in timed if time == timed[-1][0]]
 
 
@@ -55,7 +99,7 @@ class LogTail:
             self._count, self.fault, self.has_ended = 1, failure.message, True
             return
         since = entry.time if known and (entry := parse_line(known[-1])) else 1
-        self._stream = link.follow(shell_line("logcat", "-v", "threadtime", "-T", since), deadline)
+        self._stream = link.follow(logcat_line("-T", since), deadline)
         threading.Thread(target=self._read, args=[self._stream, known], name="log", daemon=True).start()
 
     def after(self, number: int, wait_s: float = 0) -> tuple[list[str], int]:

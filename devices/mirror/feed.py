@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Any
@@ -35,8 +36,14 @@ _STILL_DISPLAY_AGE_S = 3.0
 # An agent's commands come in bursts, and so does a person's input.
 _AGENT_BUSY_FOR_S = 0.5
 _PERSON_BUSY_FOR_S = 2.0
+# A frame may be published this long after its capture.
+_FRAME_LAG_S = 1.0
+
+# The users who may see the picture now, or None for everybody.
+Audience = Callable[[], list[int] | None]
 
 _SECURE = "The app blocks screen capture with a secure window. Input still works."
+CONNECTING = {"state": "connecting", "path": None, "reason": "", "geometry": None, "only_for": None}
 _NO_DECODER = (
     "A browser that is watching cannot decode H.264. That needs WebCodecs, on localhost or over HTTPS."
 )
@@ -74,7 +81,10 @@ class Feed:
         self._sequence = 0
         self._agent_busy_until = self._person_busy_until = 0.0
         self._last_frame_at: float | None = None
-        self._status: dict[str, Any] = {"state": "connecting", "path": None, "reason": "", "geometry": None}
+        self._audience: Audience = list
+        self._only_for: list[int] | None = None
+        self._private_until = 0.0
+        self._status: dict[str, Any] = CONNECTING
         phone.before_shut_down.append(self._retire)
 
     @property
@@ -83,8 +93,9 @@ class Feed:
         source = self._source
         return source.control if isinstance(source, VideoSource) else None
 
-    def watch(self, channel: str, *, decodes_h264: bool, needs_key_frame: bool) -> None:
+    def watch(self, channel: str, audience: Audience, *, decodes_h264: bool, needs_key_frame: bool) -> None:
         with self._lock:
+            self._audience = audience
             # Those who have left have no say in the path.
             self._interests = {name: each for name, each in self._interests.items() if not each.is_lingering}
             self._interests[channel] = Interest(
@@ -241,12 +252,23 @@ class Feed:
                         "is_key": frame.is_key,
                         "geometry": list(frame.geometry),
                         "gives_way": self._gives_way(),
+                        "only_for": self._only_for,
                         "data": frame.data,
                     }
                 )
 
+    def _choose_audience(self) -> None:
+        users, now = self._audience(), time.monotonic()
+        if users is not None:
+            self._private_until = now + _FRAME_LAG_S
+        if users != self._only_for and (users is not None or now > self._private_until):
+            # Whoever may see the picture from now on has none to start from.
+            self._wants_key_frame |= self._only_for is not None
+            self._only_for = users
+
     def _report_picture(self) -> None:
         with self._lock:
+            self._choose_audience()
             if self.display.latest.windows.secure:
                 self._report("secure", _SECURE)
             elif self._last_frame_at is not None:
@@ -257,7 +279,13 @@ class Feed:
         path = ("h264" if self._choice.server else "jpeg") if state in ("live", "secure") else None
         # With no picture to carry it, the page still needs the size for its wireframe and for touches.
         geometry = list(self.display.latest.geometry) if state == "secure" else None
-        status = {"state": state, "path": path, "reason": reason, "geometry": geometry}
+        status = {
+            "state": state,
+            "path": path,
+            "reason": reason,
+            "geometry": geometry,
+            "only_for": self._only_for,
+        }
         with self._lock:
             if status != self._status:
                 self._status = status

@@ -7,11 +7,6 @@ from devices.mirror import live
 from devices.mirror.feed import feed_of
 
 
-@app.task(name="agentweb.mirror.watch")
-def watch(serial: str, channel: str, decodes_h264: bool, needs_key_frame: bool) -> None:
-    feed_of(fleet.phone(serial)).watch(channel, decodes_h264=decodes_h264, needs_key_frame=needs_key_frame)
-
-
 @app.task(name="agentweb.mirror.unwatch")
 def unwatch(serial: str, channel: str) -> None:
     feed_of(fleet.phone(serial)).unwatch(channel)

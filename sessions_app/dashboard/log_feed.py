@@ -9,7 +9,7 @@ from typing import Any
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
-from devices.adb.link import shell_line
+from devices.logcat.log_tail import logcat_line
 from devices.parsers.logcat import LogLine, parse_line
 from devices.parsers.processes import parse_processes
 from sessions_app.dashboard.feeds import Feed
@@ -38,7 +38,8 @@ class LogFeed(Feed):
         return None if self._recent is None else {"lines": list(self._recent), "afresh": True, "skipped": 0}
 
     def follow(self) -> None:
-        line = shell_line("logcat", "-v", "threadtime", "-T", MAX_LINES)
+        # logcat counts entries before it filters them, and most may be the automation server's.
+        line = logcat_line("-T", 10 * MAX_LINES)
         with closing(self.phone.link.follow(line, Deadline.after(_CALL_TIMEOUT_S))) as stream:
             unfinished = b""
             while self.wanted:
@@ -61,7 +62,7 @@ class LogFeed(Feed):
 
     def _pass_on(self, entries: list[LogLine], skipped: int) -> None:
         self._name_processes(entries)
-        mask = secrets_of(self.phone.device.pk).mask
+        mask = secrets_of(self.phone.device.pk).past.mask
         lines = [
             {
                 "time": entry.time,

@@ -1,9 +1,12 @@
 """The screen's tree for the inspector. It is read off the lane, and gives out no refs."""
 
 import time
+from contextlib import suppress
 from typing import Any
 
 from agentweb.core.calls import Deadline
+from agentweb.core.errors import CommandError
+from devices.fleet.phone import Observation
 from devices.parsers.windows import parse_windows
 from sessions_app.dashboard.feeds import Feed
 from traces.masking import secrets_of
@@ -22,12 +25,13 @@ class TreeFeed(Feed):
     topic = "tree"
     _latest: dict[str, Any] | None = None
     _state: object = None
+    _seen: Observation | None = None
 
     def story_so_far(self) -> dict[str, Any] | None:
         return self._latest
 
     def forget(self) -> None:
-        self._latest = None
+        self._latest = self._seen = None
 
     def follow(self) -> None:
         pause_s = _SHORTEST_PAUSE_S
@@ -45,6 +49,10 @@ class TreeFeed(Feed):
         """Whether anything has changed."""
         dump, window_text = self.phone.read_outputs(Deadline.after(_READ_TIMEOUT_S))
         secrets = secrets_of(self.phone.device.pk)
+        # A person may be editing a secret, and this may be the only look that sees it.
+        with suppress(CommandError):
+            self._seen = Observation.of(dump, window_text, self._seen)
+            secrets.see(self._seen.screen)
         dump, window_text = secrets.mask_dump(dump), secrets.mask_window_text(window_text)
         # `dumpsys` also prints counters and times, which are no change to the screen.
         state = (dump, parse_windows(window_text))

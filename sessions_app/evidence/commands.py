@@ -32,6 +32,7 @@ from traces.evidence.route import parse_route
 from traces.failures.bundles import announce
 from traces.masking import secrets_of
 from traces.models import EvidenceCapture, facts_of
+from traces.recording.frames import hidden_areas
 from traces.store import files
 from traces.store.downloads import save_copy
 from traces.store.uploads import Uploaded, local_path, open_upload
@@ -198,9 +199,7 @@ def _store(
         row.picture_file = files.put(stamped(shot.png) if fault else shot.png, "png")
         row.dump_file = files.put(tree.dump.encode(errors="replace"), "xml")
         row.windows_file = files.put(tree.window_text.encode(errors="replace"), "txt")
-        chain.blacked_out = any(
-            node.password or secrets.is_in(f"{node.text}\n{node.desc}") for node in shot.tree.screen.nodes
-        )
+        chain.blacked_out = bool(hidden_areas(shot.tree.screen, secrets))
         chain.screen_size = [tree.screen.width, tree.screen.height]
     if fault:
         row.verdict = Verdict.UNDETERMINED if fault.code.undetermined else Verdict.FAILED

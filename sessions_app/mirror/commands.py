@@ -9,7 +9,7 @@ from pydantic import Field
 from agentweb.core.calls import Deadline, Job, Listener
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Role
-from agentweb.core.schema import Done, Flags, Output, Positional, Typed, when_present
+from agentweb.core.schema import Done, Flags, Output, Positional, RestOnly, Typed, when_present
 from agentweb.core.table import Where, command
 from devices.adb.keycodes import parse_key
 from devices.fleet.calls import DeviceCall
@@ -18,9 +18,10 @@ from devices.mirror import thumbnails, touching, wheel
 from devices.mirror.calls import DeviceIdInput, PersonCall, PersonInput
 from devices.mirror.display import Geometry, Position
 from devices.mirror.hands import hand_of
-from sessions_app.mirror.typed_passwords import Typing, note_backspace
+from sessions_app.mirror import privacy
 from sessions_app.models import Session
 from sessions_app.ui.commands.keys import NAMED_KEY
+from sessions_app.ui.typed_passwords import Typing, before_key
 from traces.recording.recorder import Observations, open_recorders, record
 
 Side = Annotated[int, Field(ge=1, le=30_000)]
@@ -31,7 +32,6 @@ _LONG_PRESS_MS = 400
 _TURN_S = 3.0
 # Well within the time after which a person's input is dropped.
 _TREE_S = 1.0
-_BACKSPACE = 67
 
 
 class WatchedInput(PersonInput):
@@ -56,6 +56,9 @@ class RecordedCall(PersonCall):
 
 class _Recording(Listener[RecordedCall]):
     """Records a person's input in the sessions that are open on the device."""
+
+    def before_input(self, call: RecordedCall) -> None:
+        privacy.note_person(call.phone, call.caller.user_id)
 
     def before_handler(self, call: RecordedCall) -> None:
         if call.job.command.name in ("mirror touch", "mirror key", "mirror type"):
@@ -150,9 +153,8 @@ def press_key(call: RecordedCall, args: KeyInput) -> Sent:
     """A person's key in the mirror. An agent uses `action key`."""
     key_code, meta_state = parse_key(args.key)
     with hand_of(call) as hand:
+        call.seen.typed_secret = before_key(call, key_code, meta_state)
         hand.press(key_code, meta_state)
-    if key_code == _BACKSPACE:
-        note_backspace(call.phone.device.pk)
     call.seen.after = call.tree_if_traced()
     # A letter, a digit or a key's code may be part of a password.
     name = args.key.strip().lower()
@@ -196,6 +198,11 @@ def rotate(call: RecordedCall, args: WatchedInput) -> Sent:
     return Sent(did="turned the display")
 
 
+class ThumbnailInput(DeviceIdInput):
+    large: Annotated[bool, RestOnly()] = False
+    """Up to 1,280 pixels long, in place of 480."""
+
+
 class Thumbnail(Done):
     jpeg_base64: str
 
@@ -204,6 +211,8 @@ class Thumbnail(Done):
 
 
 @command("mirror thumbnail", "/mirror/thumbnail", where=Where.WORKER, role=Role.VIEWER, in_history=False)
-def thumbnail(call: DeviceCall, args: DeviceIdInput) -> Thumbnail:
+def thumbnail(call: DeviceCall, args: ThumbnailInput) -> Thumbnail:
     """A small picture of the screen, at most 2 seconds old, as JPEG in base64."""
-    return Thumbnail(jpeg_base64=base64.b64encode(thumbnails.thumbnail(call.phone)).decode())
+    side = thumbnails.LARGE_SIDE if args.large else thumbnails.SMALL_SIDE
+    jpeg = privacy.picture_for(call.phone, call.caller.user_id, side)
+    return Thumbnail(jpeg_base64=base64.b64encode(jpeg).decode())

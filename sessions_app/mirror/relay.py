@@ -13,7 +13,8 @@ from agentweb.core.calls import Route
 from agentweb.core.dispatch import publish
 from agentweb.core.errors import Code, CommandError
 from devices.mirror import tasks
-from devices.mirror.feed import RENEW_EVERY_S
+from devices.mirror.feed import CONNECTING, RENEW_EVERY_S
+from sessions_app.mirror.tasks import watch
 
 logger = logging.getLogger(__name__)
 
@@ -26,9 +27,8 @@ _LONG_RUN_FRAMES, _LONG_RUN_BYTES = 180, 3 << 19
 _WORKER_SILENCE_S = 4 * RENEW_EVERY_S
 # Lets the frames that were already on their way be taken off the channel.
 _DRAIN_S = 2.0
-_CONNECTING = {"state": "connecting", "path": None, "reason": "", "geometry": None}
 _NO_WORKER = {
-    **_CONNECTING,
+    **CONNECTING,
     "state": "error",
     "reason": "The device's worker does not answer. Check that it runs, with `agentweb device list`.",
 }
@@ -42,7 +42,7 @@ class Seat:
 
 class Relay:
     def __init__(self, route: Route) -> None:
-        self.status: Message = _CONNECTING
+        self.status: Message = CONNECTING
         # The last key frame and all since. It is all that a viewer needs, however far behind it is.
         self.run: list[Message] = []
         self._run_bytes = 0
@@ -92,7 +92,7 @@ class Relay:
             while self._seats:
                 self._renew_now.clear()
                 decodes_h264 = all(seat.decodes_h264 for seat in self._seats)
-                await self._tell(tasks.watch, channel, decodes_h264, self._needs_key_frame())
+                await self._tell(watch, channel, decodes_h264, self._needs_key_frame())
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._renew_now.wait(), RENEW_EVERY_S)
                 if reader.done():
@@ -117,7 +117,7 @@ class Relay:
             if message["type"] == "mirror.frame":
                 self._add(message)
             else:
-                self._set_status({name: message[name] for name in _CONNECTING})
+                self._set_status({name: message[name] for name in CONNECTING})
 
     def _set_status(self, status: Message) -> None:
         if (status["state"], status["path"]) != ("live", self.status["path"]):

@@ -8,7 +8,7 @@ from agentweb.core.wording import counted, shortened
 from devices.parsers.frames import FrameSummary
 from devices.parsers.memory import MemorySummary
 from devices.parsers.reports import Cause, Report
-from traces.masking import Secrets
+from traces.masking import Masker
 
 UNAVAILABLE = "unavailable"
 
@@ -72,7 +72,7 @@ def report_lines(report: Report, frames: int = 5) -> list[str]:
     return lines + ["  These threads are deadlocked."] * bool(report.is_deadlock)
 
 
-def masked(report: Report, secrets: Secrets) -> Report:
+def masked(report: Report, secrets: Masker) -> Report:
     """Messages may echo what was typed. Masking before parsing could spoil a pid that looks like a PIN."""
 
     def each(lines: list[str]) -> list[str]:

@@ -37,7 +37,6 @@ def play(
     """A step's failure is in the result. This raises only if the run could not begin."""
     for secret in flow.secrets:
         driver.session.recorder.secrets.add(secret)
-        driver.session.has_typed_secret = True
     entries = [
         entry for entry in entries_of(flow) if (entry.part if entry.part in WHOLE else "body") in parts
     ]

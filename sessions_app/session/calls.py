@@ -9,6 +9,7 @@ from agentweb.core.errors import CommandError
 from agentweb.core.schema import Flags, Positional
 from devices.fleet.calls import DeviceCall
 from devices.fleet.phone import Observation
+from devices.screen import Node
 from sessions_app.session import lease_keeper, lifecycle, locating
 from sessions_app.session.bundling import Bundler
 from sessions_app.session.generations import Generations
@@ -20,7 +21,7 @@ from sessions_app.session.toasts import ToastReporter
 from traces.history import tracing
 from traces.masking import secrets_of
 from traces.models import Artifact, Bundle, Step
-from traces.recording.logs import note_what_cannot_be_masked
+from traces.recording.logs import note_start_of_log, note_what_cannot_be_masked
 
 
 class SessionInput(RoutedInput):
@@ -67,6 +68,7 @@ class SessionCall(DeviceCall):
             self.phone.crashes.ensure_following(self.deadline)
             note_what_cannot_be_masked(self.phone, self.deadline)
             tracing.ensure_following(session.recorder, self.phone, self.deadline)
+            note_start_of_log(session.recorder.trace, self.phone, self.deadline)
 
     def listeners(self) -> list[Listener[Any]]:
         held = self._session.listeners.values() if self._session else ()
@@ -100,11 +102,15 @@ class SessionCall(DeviceCall):
     def observe(self) -> Observation:
         return self._observer.observe(self) if self._session else super().observe()
 
-    def keep_secret(self, text: str) -> None:
+    def keep_secret(self, text: str, into: Node | None = None) -> None:
         """From now on, this is masked in all that is stored or broadcast about the device."""
-        secrets_of(self.phone.device.pk).add(text)
+        secrets_of(self.phone.device.pk).add(text, into=into)
+        self.note_secret()
+
+    def note_secret(self) -> None:
+        """Its step typed a secret, or a part of one."""
         if self._session:
-            self._observer.seen.typed_secret = self._session.has_typed_secret = True
+            self._observer.seen.typed_secret = True
 
     def keep_artifact(self, file: str, name: str = "") -> Artifact:
         return keep_artifact(self, self._session, file, name)

@@ -99,7 +99,9 @@ class Generations(Mapping[int, Listing]):
         listing.twin_guard = TwinGuard(listing.screen, picture, partial(self._take_picture, listing.screen))
         if picture is None:
             return ""
-        if not (was_masked or self._recorder.secrets or any(node.password for node in listing.screen.nodes)):
+        if not (
+            was_masked or self._recorder.secrets.may_show or any(n.password for n in listing.screen.nodes)
+        ):
             return files.put(picture, "jpg")
         self._unstored_pictures[listing.generation] = picture
         if len(self._unstored_pictures) > _UNMASKED_IN_MEMORY:

@@ -33,7 +33,7 @@ def of_crash(report: CrashReport, secrets: Secrets) -> Incident:
         app=report.package or "",
         crashes=[crash],
     )
-    return Incident(bundle, signatures.of_crash(secrets.mask_json(crash)))
+    return Incident(bundle, signatures.of_crash(secrets.for_signature(crash)))
 
 
 @dataclass(frozen=True)

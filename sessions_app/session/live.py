@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,7 +20,7 @@ from traces.recording.recorder import Recorder, recorder_of
 from traces.recording.story import screen_lines
 
 _CRASH_MATTERS_S = 120.0
-_LOOK_S = 5.0
+_LOOK_S, _LAST_LOOK_S = 5.0, 2.0
 
 
 @dataclass
@@ -35,7 +36,6 @@ class LiveSession:
     # The app that a failed check is about, even when a dialog or the launcher has come to the front.
     launched: str = ""
     is_open: bool = True
-    has_typed_secret: bool = False
     # These take part in each of its commands: the lease, and a debugger.
     listeners: dict[str, Listener[DeviceCall]] = field(default_factory=dict)
     # It gives an obfuscated app's crashes their original names, with or without a debugger.
@@ -86,17 +86,19 @@ class LiveSession:
         lifecycle.close_session(self.id)
         self.is_open = False
         _live.pop(self.id, None)
-        if not secret_was_typed_on(self.phone):
-            self.recorder.secrets.forget_short_ones()
+        if not any(other.phone is self.phone for other in list(_live.values())):
+            self._end_use_of_secrets()
+
+    def _end_use_of_secrets(self) -> None:
+        """A last look says whether one is left on the screen, for whoever sees the device next."""
+        if self.recorder.secrets.may_show and self.phone.automation.status.answers:
+            with suppress(CommandError):
+                self.phone.observe(Deadline.after(_LAST_LOOK_S))
+        self.recorder.secrets.end_session()
 
 
 _live: dict[str, LiveSession] = {}
 _opening = threading.Lock()
-
-
-def secret_was_typed_on(phone: Phone) -> bool:
-    """Whether a session that is still open has typed a secret on this phone."""
-    return any(session.has_typed_secret and session.phone is phone for session in list(_live.values()))
 
 
 def live_session(session_id: str, phone: Phone) -> LiveSession:

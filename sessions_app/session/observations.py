@@ -86,7 +86,7 @@ class Observer(Listener[DeviceCall]):
             first = self.seen.after
             picture = frames.grab_frame(self._phone, first.screen, deadline)
             # What must be hidden may have moved meanwhile.
-            later = self._phone.observe(deadline) if secrets_of(self._phone.device.pk) else None
+            later = self._phone.observe(deadline) if secrets_of(self._phone.device.pk).may_show else None
             self.seen.after_frame = self._masked(picture, [first, later])
 
     def _masked(self, picture: bytes | None, looks: list[Observation | None]) -> bytes | None:

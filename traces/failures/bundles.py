@@ -15,10 +15,11 @@ from devices.adb.link import shell_line
 from devices.control.screenshots import take_screenshot
 from devices.fleet.phone import Observation, Phone
 from devices.installing.hashes import apk_paths, hashed_on_device
+from devices.logcat.log_tail import end_of_log
 from devices.parsers.packages import parse_packages
 from traces.failures.signals import failure_opened
 from traces.masking import secrets_of
-from traces.models import Bundle, Failure, Step
+from traces.models import Bundle, Failure, Step, Trace
 from traces.recording import frames
 from traces.recording.logs import masked_log
 from traces.recording.recorder import Recorder
@@ -140,7 +141,9 @@ def finish_interrupted(worker_name: str) -> None:
 
 
 def _add_log(bundle: Bundle, phone: Phone, deadline: Deadline) -> None:
-    lines = masked_log(phone, deadline, LOG_ENTRIES)
+    since = Trace.objects.values_list("log_since", flat=True).get(pk=bundle.trace.root_id)
+    since = since or end_of_log(phone.link, deadline, phone.device.sdk)
+    lines = masked_log(phone, deadline, since, LOG_ENTRIES)
     bundle.log_file = files.put("\n".join([*lines, ""]).encode(errors="replace"), "txt")
 
 

@@ -3,11 +3,9 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from django.conf import settings
 from pydantic import Field
 
-from agentweb.core.calls import Call, Job, Route, RoutedInput
-from agentweb.core.database import in_thread
+from agentweb.core.calls import Call
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Role
 from agentweb.core.schema import Done, Input, Model, Positional, Typed, quoted
@@ -127,20 +125,13 @@ def update(call: Call, args: SetInput) -> Updated:
     return Updated(failure=FailureEntry.of(failure))
 
 
-class CommentInput(RoutedInput):
+class CommentInput(Input):
     id: Id
     """A failure, bundle, trace or session: its id, or a link to it or to one of its steps."""
     text: Annotated[str, Field(max_length=10_000), Positional(), Typed()]
     """Plain text."""
     step: Place | None = None
     """The step that it is about. Without it, the one that failed."""
-
-    async def locate(self, job: Job) -> Route:
-        """Only the worker knows the secrets typed on its devices, so it stores the comment if it can."""
-        # By what comes back masked, a viewer could test guesses at a secret.
-        if not settings.TEAM or job.caller.role < Role.OPERATOR:
-            return Route()
-        return await in_thread(_route_to_keeper, self.id)
 
 
 class Commented(Done):
@@ -150,12 +141,7 @@ class Commented(Done):
         return [f"✓ Commented on step {self.comment['step']}: {quoted(self.comment['text'][:80])}"]
 
 
-def _route_to_keeper(given: str) -> Route:
-    device = lookup.find(given).trace.device
-    return Route(device.worker.name, serial=device.serial) if device and device.worker.is_alive else Route()
-
-
-@command("failure comment", "/failures/comment", where=Where.WORKER, role=Role.VIEWER)
+@command("failure comment", "/failures/comment", where=Where.WEB, role=Role.VIEWER)
 def comment(call: Call, args: CommentInput) -> Commented:
     """Comment on a step of a failure, or of any trace. That keeps the trace from being collected."""
     named = lookup.find(args.id)

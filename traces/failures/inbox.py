@@ -9,8 +9,8 @@ from django.db.models.functions import Coalesce
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller
-from agentweb.core.redaction import mask_everything_known
 from traces.failures.bundles import announce
+from traces.failures.comment_masking import masked_comment
 from traces.models import Bundle, Comment, Failure, Trace
 from traces.recording.codes import TraceCode
 from traces.recording.lookup import Named
@@ -130,7 +130,7 @@ def add_comment(named: Named, place: int | None, caller: Caller, text: str) -> C
         trace=named.trace,
         failure=named.failure or (on_step.failure if on_step else None),
         author_id=caller.user_id,
-        text=mask_everything_known(text.strip()).replace("\0", ""),
+        text=masked_comment(text.strip(), named.trace, caller).replace("\0", ""),
     )
     announce()
     return comment

@@ -10,7 +10,9 @@ from PIL import Image, ImageDraw
 from agentweb.core.calls import Deadline
 from devices.fleet.phone import Phone
 from devices.screen import Screen
-from traces.masking import Secrets
+from devices.screen.geometry import Rect
+from traces.masking import Masker
+from traces.masking.secrets import words_of
 
 _FRAME_SIDE = 1280
 _FRAME_QUALITY = 75
@@ -27,20 +29,18 @@ def grab_frame(phone: Phone, screen: Screen | None, deadline: Deadline) -> bytes
     return None
 
 
-def blacked_out(picture: bytes, screens: Iterable[Screen], secrets: Secrets) -> bytes | None:
+def blacked_out(picture: bytes, screens: Iterable[Screen], secrets: Masker) -> bytes | None:
     """`screens` were read around the picture. Without any that fits it, nothing says where a secret is."""
     try:
         image = Image.open(io.BytesIO(picture), formats=["JPEG", "PNG"])
         fitting = [screen for screen in screens if not screen.is_empty and _has_shape_of(screen, image)]
         boxes = [
-            [round(edge * image.width / screen.width) for edge in node.bounds]
+            [round(edge * image.width / screen.width) for edge in area]
             for screen in fitting
-            for node in screen.nodes
-            if node.bounds.width > 0 < node.bounds.height
-            and (node.password or (secrets and secrets.is_in(f"{node.text}\n{node.desc}")))
+            for area in hidden_areas(screen, secrets)
         ]
         if not boxes:
-            return picture if fitting or not secrets else None
+            return picture if fitting or not secrets.may_show else None
         painted = image.convert("RGB")
     except (OSError, ValueError, Image.DecompressionBombError):
         return None
@@ -49,6 +49,18 @@ def blacked_out(picture: bytes, screens: Iterable[Screen], secrets: Secrets) -> 
     encoded = io.BytesIO()
     painted.save(encoded, image.format, quality=_FRAME_QUALITY, compress_level=3)
     return encoded.getvalue()
+
+
+def hidden_areas(screen: Screen, secrets: Masker) -> list[Rect]:
+    hidden = [node for node in screen.nodes if node.password or (secrets and secrets.is_in(words_of(node)))]
+    areas = [node.bounds for node in hidden]
+    # A keyboard shows the last key and suggests the rest, and no tree has a toast's text.
+    field = screen.focused_field
+    kinds = ["INPUT_METHOD"] * bool(field and field.value and field in hidden) + ["TOAST"] * secrets.may_show
+    for window in screen.windows.windows if screen.windows else ():
+        if window.visible and window.type in kinds:
+            areas += [Rect(*box) for box in window.touchable_region or filter(None, [window.frame])]
+    return [area for area in areas if area.width > 0 < area.height]
 
 
 def _has_shape_of(screen: Screen, image: Image.Image) -> bool:

@@ -52,11 +52,12 @@ def group_of(trace_id: int) -> str:
     return f"trace.{trace_id}"
 
 
-def _request_of(job: Job) -> dict[str, Any]:
-    """What a check looks for is not typed text, and a replay needs it."""
+def _request_of(job: Job, output: Output) -> dict[str, Any]:
+    """What a check looks for is not typed text, nor is a touch that missed the keyboard."""
     fields = job.args.model_dump(mode="json", exclude_defaults=True)
     fields.pop("session_id", None)
-    for name in () if job.command.is_check else job.command.typed_fields & fields.keys():
+    typed = job.command.typed_fields - ({"x", "y"} if output.touches() else set())
+    for name in () if job.command.is_check else typed & fields.keys():
         markers = job.command.input_type.model_fields[name].metadata
         if not any(isinstance(it, KeptIf) and re.fullmatch(it.pattern, fields[name]) for it in markers):
             fields[name] = MASK
@@ -106,7 +107,7 @@ class Recorder:
             command=job.command.name,
             method=job.command.method,
             route=job.command.route,
-            request=self.secrets.mask_json(_request_of(job)),
+            request=self.secrets.mask_json(_request_of(job, output)),
             headline=self.secrets.mask(output.headline())[:500],
             error_code=output.error.code if output.error else "",
             http_status=output.http_status(),

@@ -18,6 +18,7 @@ from .methods import INJECTION_TIMEOUT_SECONDS, app_answers
 from .registry import METHODS, NOT_FOUND, JavaError
 
 IDLE_SECONDS = 5.0
+LONGEST_LOG_ENTRY = 4000
 # These are accessibility actions, which need no right to inject events.
 _NOT_INJECTED = ("setText", "clearTextField")
 DEFAULT_CONFIGURATOR = {
@@ -64,12 +65,18 @@ class AutomationServer:
         request_line, *lines = (
             stream.incoming.read_until(b"\r\n\r\n", IDLE_SECONDS).decode("latin-1").split("\r\n")
         )
-        _verb, target, version = request_line.split()
+        verb, target, version = request_line.split()
         headers = {name.lower(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
         body = stream.incoming.read_exactly(int(headers.get("content-length", 0)), IDLE_SECONDS)
 
         status, content_type = "200 OK", "text/html"
         path = target.partition("?")[0]
+        # NanoHTTPD reads a body as ASCII unless told otherwise.
+        text = body.decode(
+            "utf-8" if "utf-8" in headers.get("content-type", "").lower() else "ascii", "replace"
+        )
+        files = f"postData={text}" if body else ""
+        self._log("D", "UIAutomatorStub", f"URI: {path}, Method: {verb}, params, {{}}, files: {{{files}}}")
         if path == "/ping":
             content = b"pong"
         elif path == "/stop":
@@ -85,9 +92,7 @@ class AutomationServer:
                 b"Invalid http post data!",
             )
         else:
-            # NanoHTTPD reads a body as ASCII unless told otherwise.
-            encoding = "utf-8" if "utf-8" in headers.get("content-type", "").lower() else "ascii"
-            content_type, content = "application/json", self._answer(body.decode(encoding, "replace"))
+            content_type, content = "application/json", self._answer(text)
 
         keep_alive = version == "HTTP/1.1" and headers.get("connection", "").lower() != "close"
         head = (
@@ -96,6 +101,9 @@ class AutomationServer:
         )
         stream.send(head.encode() + content)
         return keep_alive
+
+    def _log(self, level: str, tag: str, message: str) -> None:
+        self._android.log.write(level, tag, message[:LONGEST_LOG_ENTRY], self._process.pid)
 
     def _answer(self, body: str) -> bytes:
         try:

@@ -109,7 +109,7 @@ def simpleperf(call: SessionCall, args: SimpleperfInput) -> Sampled:
         kept, text = keep(call, content, f"simpleperf-{args.package}", "data"), profile.report or ""
         report = None
         if text:
-            masked = secrets_of(call.phone.device.pk).mask(text).encode(errors="replace")
+            masked = secrets_of(call.phone.device.pk).past.mask(text).encode(errors="replace")
             report = files.put_stream(io.BytesIO(masked), "log")
             call.keep_artifact(report, f"{kept['file_name'].removesuffix('.data')}-report.log")
     samples = re.search(r"^Samples: (\d{1,12})", text, re.MULTILINE)

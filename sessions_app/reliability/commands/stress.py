@@ -219,7 +219,7 @@ def sigquit(call: SessionCall, args: ProcessInput) -> ThreadsDumped:
 
 
 def _fetch_stacks(call: SessionCall, root: Access, reply: ThreadsDumped) -> bool:
-    secrets = secrets_of(call.phone.device.pk)
+    secrets = secrets_of(call.phone.device.pk).past
     found, _ = DeviceFiles(call, root).find("/data/anr", "-type", "f", "-name", "trace*")
     for facts in sorted(found, key=lambda each: (each.mtime_epoch, each.path), reverse=True)[:3]:
         text = call.shell(root.line(shell_line("cat", facts.path))).output

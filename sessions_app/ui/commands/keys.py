@@ -14,6 +14,7 @@ from devices.screen.doubts import ASLEEP
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui.actions import Acted, ActionInput, finish, look_if_settling
 from sessions_app.ui.settling import START_S, look_before_leaving, steady_look
+from sessions_app.ui.typed_passwords import before_key
 from traces.recording.recorder import KeptIf
 
 _KEYBOARD_CLOSE_S = 2.0
@@ -33,6 +34,8 @@ def _press(call: SessionCall, args: ActionInput, name: str) -> Acted:
         look_before_leaving(call, START_S)
     if key_code not in _WORK_IN_SLEEP:
         _require_awake(call)
+    if before_key(call, key_code, meta_state):
+        call.note_secret()
     gestures.press(call, key_code, meta_state)
     shown = name if re.fullmatch(NAMED_KEY.pattern, name) else "a key"
     return finish(call, args, Acted(did=f"pressed {shown}"), before)

@@ -2,6 +2,7 @@
 
 import io
 import json
+from contextlib import suppress
 from typing import Annotated, Any
 
 from PIL import Image
@@ -12,9 +13,9 @@ from agentweb.core.table import Where, command
 from devices.control.screenshots import Picture, take_screenshot
 from devices.fleet.phone import unreadable
 from sessions_app.session.calls import SessionCall, SessionInput, SessionOrDeviceInput
-from sessions_app.session.live import secret_was_typed_on
 from sessions_app.ui.annotation import draw_refs
 from traces.failures.bundles import capture_scene
+from traces.masking import secrets_of
 from traces.store import files
 
 
@@ -45,9 +46,15 @@ class Screenshot(Stored):
 
 
 def _picture_to_store(call: SessionCall) -> Picture:
-    """Only once a secret has been typed does this cost a look at the tree."""
-    if not secret_was_typed_on(call.phone):
-        return take_screenshot(call.phone, call.deadline)
+    """Only on a device that has had a secret does this cost a look at the tree."""
+    secrets = secrets_of(call.phone.device.pk)
+    if not secrets.may_show:
+        picture = take_screenshot(call.phone, call.deadline)
+        if secrets and call.phone.automation.status.answers:
+            with suppress(CommandError):
+                call.phone.observe(call.deadline)
+        if not secrets.may_show:
+            return picture
     with call.phone.held():
         scene = capture_scene(call.phone, call.deadline)
     if scene.picture is None:

@@ -10,6 +10,7 @@ from devices.control import clipboard
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui import fields
 from sessions_app.ui.actions import Acted, AimedInput, TargetedInput, finish, name_target
+from traces.masking import secrets_of
 
 # Android passes text between processes in a buffer of 1 MB that all its calls share.
 Text = Annotated[str, Field(max_length=100_000), Positional(), Typed()]
@@ -51,8 +52,8 @@ def _focus_for(
     if secret:
         call.keep_secret(text)
     field = fields.focus(call, args, target)
-    if field.node.password and text:
-        call.keep_secret(text)
+    if (secret or field.node.password) and text:
+        call.keep_secret(text, into=field.node)
     return field
 
 
@@ -68,6 +69,8 @@ def _replace(
     call: SessionCall, args: TargetedInput, text: str, verb: str, *, secret: bool = False
 ) -> Entered:
     field = _focus_for(call, args, args.ref, text, secret)
+    if not (secret or field.node.password):
+        secrets_of(call.phone.device.pk).release(field.node)
     fields.set_content(call, field.node, text)
     reply = _report(verb, field, text, _read_back(call, field, text, secret))
     if field.reached:
@@ -149,5 +152,7 @@ def set_clipboard(call: SessionCall, args: ClipboardInput) -> Acted:
     """Put text on the clipboard, and read it back."""
     if args.secret:
         call.keep_secret(args.text)
+    else:
+        secrets_of(call.phone.device.pk).add_copied(args.text)
     clipboard.write(call, args.text)
     return Acted(did="set the clipboard", elapsed_ms=call.elapsed_ms())

@@ -8,7 +8,7 @@ import { listenToPointer, listenToWheel } from "./pointer.js";
 
 /** @typedef {import("./connection.js").Geometry} Geometry */
 /** @typedef {"connecting" | "live" | "offline" | "secure" | "reconnecting" | "error"} State */
-/** @typedef {{state: State, path: "h264" | "jpeg" | null, reason: string}} Status */
+/** @typedef {{state: State, path: "h264" | "jpeg" | "stills" | null, reason: string}} Status */
 
 const NOT_LIVE = {
   code: "ERR_STALE_FRAME",

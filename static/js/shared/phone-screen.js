@@ -5,6 +5,8 @@ import { toastProblem } from "./toasts.js";
 
 /** @typedef {{ state: string, path: string | null, reason: string }} MirrorStatus */
 
+/** @type {Record<string, string>} */
+const PATHS = { h264: "H.264", jpeg: "JPEG", stills: "masked stills" };
 /** @type {Record<string, [string, import("./types.js").Tone]>} */
 const STATES = {
   connecting: ["Connecting", ""],
@@ -38,6 +40,6 @@ export function listen(mirror, type, listener) {
 /** Its state, which path is in use, and why. @param {MirrorStatus} status */
 export function describeMirror({ state, path, reason }) {
   const [name, tone] = STATES[state];
-  const by = state === "live" && path ? ` · ${path === "h264" ? "H.264" : "JPEG"}` : "";
+  const by = state === "live" && path ? ` · ${PATHS[path]}` : "";
   return { badge: html("span", { class: "badge dotted", "data-tone": tone }, name + by), reason };
 }

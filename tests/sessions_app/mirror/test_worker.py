@@ -13,7 +13,8 @@ from agentweb import home
 home.create(), home.ensure_secrets(), django.setup()
 from agentweb.server.database import migrate
 from devices.fleet.inventory import fleet
-from devices.mirror import feed, tasks
+from devices.mirror import feed
+from sessions_app.mirror import tasks
 feed.RENEW_EVERY_S = 0.5
 migrate(), fleet.start("local")
 for _ in sys.stdin:

@@ -12,7 +12,8 @@ from django.utils import timezone
 from agentweb.core.verdicts import Verdict
 from traces.failures import inbox
 from traces.failures.bundles import announce
-from traces.history.archive.reading import Archive, masked_text
+from traces.history.archive.masking import mask_archive
+from traces.history.archive.reading import Archive
 from traces.history.archive.records import CommentRecord, FailureRecord
 from traces.history.tracing import verdict_of
 from traces.models import Bundle, Comment, Failure, Step, Trace
@@ -31,6 +32,7 @@ class Saved:
 
 def save(archive: Archive) -> Saved:
     """All of it or nothing. The trace gets an id of its own, since the one that it had may be in use here."""
+    silent = mask_archive(archive)
     bundle = archive.bundles[0] if archive.review else None
     same = Bundle.objects.filter(key=bundle.key, created_at=bundle.created_at).first() if bundle else None
     if same:
@@ -48,6 +50,10 @@ def save(archive: Archive) -> Saved:
             _publish(archive)
         if saved.bundle and archive.review:
             _add_comments(saved.bundle, archive.review.comments, len(archive.steps))
+    if silent:
+        saved.notes.append(
+            f"It is not masked with the secrets of {', '.join(sorted(silent))}, which did not answer."
+        )
     announce()
     return saved
 
@@ -90,7 +96,7 @@ def _file_failure(bundle: Bundle, record: FailureRecord, notes: list[str]) -> Fa
         defaults={
             "kind": bundle.kind,
             "app": bundle.app,
-            "title": masked_text(record.title),
+            "title": record.title,
             "first_seen": record.first_seen,
             "last_seen": bundle.created_at,
         },
@@ -117,7 +123,7 @@ def _add_comments(bundle: Bundle, comments: list[CommentRecord], own_place: int)
 
     def identity(writer: str, comment: Comment | CommentRecord) -> tuple[str, ...]:
         # The oldest zips give only the minute.
-        return writer, f"{comment.created_at:%F %R}", masked_text(comment.text)
+        return writer, f"{comment.created_at:%F %R}", comment.text
 
     known = {identity(each.writer, each) for each in inbox.comments_on(bundle.trace, bundle.failure)}
     for comment in comments:
@@ -128,6 +134,6 @@ def _add_comments(bundle: Bundle, comments: list[CommentRecord], own_place: int)
                 trace=bundle.trace,
                 failure=bundle.failure,
                 author_name=comment.author,
-                text=masked_text(comment.text),
+                text=comment.text,
                 created_at=comment.created_at,
             )

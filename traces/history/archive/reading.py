@@ -49,10 +49,6 @@ def opened_story(caller: Caller, given: str) -> Iterator[Archive]:
         yield _read_bundle(members) if archive.BUNDLE in members else _read_trace(members)
 
 
-def masked_text(text: str) -> str:
-    return mask_everything_known(text)
-
-
 def _json(text: str, place: str) -> Any:
     try:
         return from_json(text, allow_inf_nan=False)
@@ -146,7 +142,7 @@ def _story(members: Members, manifest: Manifest, events: Iterable[Event], bundle
     trace = Trace(
         key=manifest.trace_id,
         kind=Trace.Kind.IMPORTED,
-        label=masked_text(manifest.label or "")[:200],
+        label=mask_everything_known(manifest.label or "")[:200],
         session_key=manifest.session_id or "",
         started_at=manifest.started_at,
         stopped_at=manifest.stopped_at,

@@ -1,0 +1,157 @@
+"""What is stored of a secret, one way of leaking at a time."""
+
+import json
+
+from agentweb.core.redaction import MASK
+from tests.sessions_app.mirror.support import PORTRAIT, device_id, mirror_steps
+from tests.support.people import member
+from tests.support.scenes import SHOP, button, label, screen, view
+from tests.support.server import eventually
+from tests.traces.masking.searching import leaks
+from tests.traces.support import detail, fail, finished_bundle, members, picture, stored, unique, zipped
+
+ECHO = (40, 200, 1040, 300)
+
+
+def exported(session):
+    return stored(
+        session.server, session.server.call("trace export", id=session.id, format="archive")["file"]
+    )
+
+
+def logged(session, words):
+    def read():
+        return stored(session.server, session.do("artifact logs")["file"]).decode()
+
+    return eventually(lambda: words in (log := read()) and log)
+
+
+def test_the_caller_sees_a_secret_and_taps_it_while_its_frames_are_black(session, server, phone):
+    trace_id = session.do("trace start")["trace_id"]
+    session.do("app launch", package=SHOP)
+    field = phone.elements("password")[0].bounds.center
+    session.do("action set-text", ref="id:password", text="Zq7<&'marker-pw", settle=True)
+    phone.show(screen(button("ZQ7<&'MARKER-PW")))
+    ref = session.ref_of(label="ZQ7<&'MARKER-PW")
+    for _ in range(5):
+        session.do("ui snapshot", diff=True)
+    session.do("action tap", ref=ref)
+
+    frame = picture(server, detail(server, trace_id, 2)["after_frame_file"])
+    for point in (field, (540, 2000)):  # the second is on the keyboard
+        assert max(frame.getpixel([round(at * frame.width / 1080) for at in point])) < 16
+    assert leaks({"archive": exported(session)}, "Zq7<&'marker-pw") == {}
+
+
+def test_a_short_secret_is_masked_in_the_next_session_until_it_is_gone(rig, session, server, phone):
+    session.do("app launch", package=SHOP)
+    session.do("action set-text", ref="id:email", text="739", secret=True)
+    field = phone.elements("email")[0].bounds
+    session.do("session stop")
+
+    later = server.open_session(rig.serial)
+    shot = later.do("ui screenshot")["file"]
+    later.do("ui snapshot")
+    phone.show(screen(label("Paid")))
+    later.do("session stop")
+    last = server.open_session(rig.serial)
+    last.do("ui snapshot")
+    phone.show(screen(label("739 reviews")))
+    last.do("ui snapshot")
+
+    assert picture(server, shot).crop(tuple(field)).getbbox() is None
+    assert not any(b'"739"' in content for content in members(exported(later)).values())
+    assert any(b'text="739 reviews"' in content for content in members(exported(last)).values())
+
+
+def test_plain_text_in_a_password_field_is_masked_though_nobody_typed_it(session, phone):
+    phone.show(screen(view(ECHO, kind="android.widget.EditText", text="web-view-pw-31", password=True)))
+    session.do("ui snapshot")
+    session.do("ui get", ref="role:textfield")
+
+    assert leaks({"archive": exported(session)}, "web-view-pw-31") == {}
+
+
+def test_what_a_person_copied_is_a_secret_once_it_is_pasted_into_a_password_field(session, phone):
+    session.do("app launch", package=SHOP)
+    session.do("action tap", ref="id:password", settle=True)
+    phone.clipboard = "from-a-manager-5"
+    session.do("action key", key="ctrl+v")
+    phone.log(f"pasted {phone.field_value('password')}.")
+
+    assert f"pasted {MASK}." in logged(session, "pasted ")
+
+
+def test_a_password_that_a_person_corrects_in_the_mirror_is_masked(rig, session, server, phone):
+    session.do("app launch", package=SHOP)
+    session.do("action tap", ref="id:password", settle=True)
+    device = device_id(rig)
+    for command, fields in [
+        ("type", {"text": "personal-9"}),
+        ("key", {"key": "del"}),
+        ("type", {"text": "41"}),
+    ]:
+        assert server.call(f"mirror {command}", device_id=device, **fields).code is None
+    phone.log(f"corrected {phone.field_value('password')}.")
+
+    assert phone.field_value("password") == "personal-41"
+    assert f"corrected {MASK}." in logged(session, "corrected ")
+
+
+def test_a_bundles_log_has_only_its_session_and_none_of_the_automation_servers_lines(rig, server, phone):
+    phone.log("what somebody else did")
+    phone.clipboard = "the host's clipboard"
+    session = server.open_session(rig.serial)
+    session.do("app launch", package=SHOP)
+    phone.log("what this session did")
+    session.do("action clipboard set", text="an-ordinary-note")
+    session.do("action set-text", ref="id:email", text="an-ordinary-note")
+
+    log = stored(server, finished_bundle(server, fail(session)["url"])["bundle"]["log_file"]).decode()
+    last = stored(server, session.do("artifact logs", since="3")["file"]).decode()
+
+    assert any("an-ordinary-note" in entry.message for entry in phone.android.log.after(0)[0])
+    assert "what this session did" in log
+    assert [word for word in ("somebody else", "UIAutomatorStub", "an-ordinary-note") if word in log] == []
+    assert "what somebody else did" in logged(session, "what this session did")
+    assert len(last.splitlines()) == 3
+
+
+def test_a_touch_keeps_its_place_and_a_flow_its_option(rig, session, server, phone):
+    session.do("app launch", package=SHOP)
+    server.call("mirror touch", device_id=device_id(rig), x=500, y=300, **PORTRAIT)
+    ran = session("task script run", script="set-text id:nowhere x secret=true timeout_ms=0")
+
+    assert json.loads(mirror_steps(session)[0]["request"]).items() >= {"x": 500, "y": 300}.items()
+    assert "secret=true" in ran.error["message"]
+
+
+def test_a_viewers_comment_is_masked_alike_for_a_right_and_a_wrong_guess(session, server):
+    viewer = member(server, "viewer")
+    session("action type", text="Tangerine-4410", secret=True, timeout_ms=0)
+
+    def said(who, text):
+        return who.call("failure comment", id=session.id, step=1, text=text)["comment"]["text"]
+
+    assert said(viewer, "Is it Tangerine-4410?") == said(viewer, "Is it Clementine-777?") == f"Is it {MASK}?"
+    assert said(server, "Tangerine-4410, not Clementine-777") == f"{MASK}, not Clementine-777"
+
+
+def test_an_import_is_masked_with_what_was_typed_here(session, server, phone, tmp_path):
+    secret = unique("Imported")
+    trace_id = session.do("trace start", label=f"as {secret}")["trace_id"]
+    phone.show(screen(label(f"Hello {secret}", ECHO)))
+    phone.log(f"hello {secret}")
+    session.do("expect text", text=secret)
+    finished_bundle(server, fail(session, f"Bye {secret}")["url"])
+    session.do("trace stop")
+    archive = stored(server, server.call("trace export", id=trace_id, format="archive")["file"])
+    assert leaks({"before": archive}, secret)
+    session("action type", text=secret, secret=True, timeout_ms=0)
+
+    imported = server.call("trace import", path=zipped(tmp_path / "a.zip", members(archive)))["trace_id"]
+
+    again = stored(server, server.call("trace export", id=imported, format="archive")["file"])
+    assert leaks({"after": again}, secret[2:]) == {}
+    frame = picture(server, detail(server, imported, 1)["after_frame_file"])
+    assert max(frame.getpixel([round(at * frame.width / 1080) for at in (540, 250)])) < 16
