@@ -100,6 +100,8 @@ class Job:
     deadline: Deadline
     as_text: bool = False
     route: Route = field(default_factory=Route)
+    # Whether another command runs it, as a flow does.
+    is_step: bool = False
 
 
 class RoutedInput(Input):

@@ -33,7 +33,8 @@ def write(method: str, path: str, reply: Reply, elapsed_ms: float, job: Job | No
         "elapsed_ms": round(elapsed_ms, 1),
         "session_id": (job and job.route.session_id) or None,
         "serial": (job and job.route.serial) or None,
-        "request": _loggable_fields(job) if job else None,
+        # A step's fields hold its flow's text and variables.
+        "request": _loggable_fields(job) if job and not job.is_step else None,
         # Only the code: a message may quote the screen, and the screen may echo what was typed.
         "error": {"code": reply.error_code} if reply.error_code else None,
     }

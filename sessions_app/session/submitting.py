@@ -47,6 +47,7 @@ def call_within(job: Job, command: Command, args: Input, deadline: Deadline) -> 
             diagnostic_id=new_diagnostic_id(),
             deadline=own_deadline,
             as_text=False,
+            is_step=True,
         )
     )
     return call

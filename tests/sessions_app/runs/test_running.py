@@ -5,6 +5,8 @@ import math
 import os
 import re
 
+import pytest
+
 from tests.sessions_app.flows.support import EXAMPLES, keys_pressed, passes, run, written
 from tests.support import needs
 from tests.support.peer import Peer
@@ -28,16 +30,20 @@ def test_an_example_opens_its_own_session_and_reports_each_step_as_it_ends(serve
     assert server.call("session list")["sessions"] == []
 
 
-def test_a_flows_steps_are_counted_in_the_metrics(server, session, phone):
+@pytest.mark.alone
+def test_a_flows_steps_are_in_the_metrics_and_without_their_fields_in_the_request_log(server, session, phone):
     def presses():
         counted = r'agentweb_commands_total{command="action recents",outcome="ok"} (\d+)'
         return sum(map(int, re.findall(counted, server.call("metrics").text)))
 
     before = presses()
 
-    assert server.call("task script run", script="recents\nrecents\nhome\n")["passed"]
+    passes(session, "recents\nrecents\nhome\n")
 
     eventually(lambda: presses() == before + 2)
+    lines = "".join(path.read_text() for path in server.home.rglob("requests.ndjson")).splitlines()
+    steps = [entry for entry in map(json.loads, lines) if entry["path"] == "/actions/recents"]
+    assert [entry["request"] for entry in steps[-2:]] == [None, None]
 
 
 def test_a_secret_is_typed_and_is_nowhere_afterwards(server, session, phone):
