@@ -21,19 +21,22 @@ def recent_failures(
 
     The drop box has whole reports, but only the log has all of a crash loop's.
     """
+
+    def is_wanted(report: Report) -> bool:
+        return package in (None, report.package) and kind in (None, report.kind)
+
     logged, warning = _from_log(call), None
     try:
         reports = _from_dropbox(call, package, limit, kind)
     except CommandError as fault:
-        if logged is None or fault.code in (Code.DEADLINE, Code.DEVICE_OFFLINE):
+        # The log alone cannot show that there was none.
+        if not any(map(is_wanted, logged or ())) or fault.code in (Code.DEADLINE, Code.DEVICE_OFFLINE):
             raise
         reports, warning = [], f"These are from the log alone, which is soon overwritten. {fault.message}"
     if logged is None:
         warning = "These are from the drop box alone, since logcat failed."
     reports += [each for each in logged or () if not any(_are_one(each, kept) for kept in reports)]
-    wanted = (
-        report for report in reports if package in (None, report.package) and kind in (None, report.kind)
-    )
+    wanted = filter(is_wanted, reports)
     return sorted(wanted, key=lambda report: report.time or "", reverse=True)[:limit], warning
 
 

@@ -274,10 +274,9 @@ class LastAnr(OnDevice):
 def last_anr(call: SessionCall, args: TargetInput) -> LastAnr:
     """Show the last time that an app did not respond, and what its main thread waited for."""
     secrets = secrets_of(call.phone.device.pk).past
-    for words in (("activity", "lastanr"), ("window", "lastanr")):
-        if "LAST ANR" in (printed := call.shell(" ".join(("dumpsys", *words))).output):
-            break
-    else:
+    if "LAST ANR" not in (printed := call.shell("dumpsys activity lastanr").output):
+        printed = readings.output_of(call, "dumpsys", "window", "lastanr")
+    if "LAST ANR" not in printed:
         raise unavailable("The last ANR", what_it_said(printed), "Use `agentweb reliability crashes`.")
     facts = dict(re.findall(r"^ *(ANR time|Reason): (.*)", printed, re.MULTILINE)[::-1])
     reports, warning = recent_failures(call, None, 1, kind="anr")

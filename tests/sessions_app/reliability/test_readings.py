@@ -163,8 +163,9 @@ def test_the_drop_box(device, phone, crash):
     assert entry["report"]["stack"] == ["at shop.Cart.pay(Cart.kt:7)"]
     device("reliability dropbox print", tag="--proto", fails="INVALID_REQUEST")
     phone.faults.answer("dumpsys", "Can't find service: dropbox\n")
-    for command in ("dropbox list", "crashes", "last-anr"):
+    for command in ("dropbox list", "last-anr"):
         device(f"reliability {command}", fails="ADB_COMMAND")
+    device("reliability crashes", fails="ADB_COMMAND", package="com.android.launcher3")
 
 
 def test_a_hostile_message_stays_text_and_a_secret_is_masked(rig, device, phone, session, shop, crash):
