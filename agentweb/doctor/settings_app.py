@@ -120,7 +120,8 @@ class SettingsApp:
             for _ in range(_MOST_PAGES):
                 if not is_settings(self.wait_for(bool) or self.look()):
                     break
-                self._automation.send("pressKeyCode", [KEY_CODES["back"], 0], self._device.deadline, bool)
+                back = [KEY_CODES["back"], 0]
+                self._automation.send("pressKeyCode", back, self._device.deadline, lambda: None)
         # A device that refuses input refuses Back too.
         for _ in range(2):
             if is_settings(screen := self.wait_for(bool) or self.look()):

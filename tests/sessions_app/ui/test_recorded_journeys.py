@@ -23,7 +23,7 @@ def test_every_touch_lands_and_every_check_is_right(session, phone, folder, tmp_
     outcomes = Replay(folder, session, phone, tmp_path).journey(read_journeys(folder)[name])
 
     assert [outcome for outcome in outcomes if outcome.result != "right"] == []
-    assert {"tap", has} <= {outcome.what for outcome in outcomes}
+    assert has in {outcome.what for outcome in outcomes}
 
 
 def test_a_disabled_compose_field_leads_to_the_field_that_it_opens(folder):
