@@ -4,6 +4,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from django.apps import apps
+from django.conf import settings
+from django.utils.module_loading import import_string
+
 MASK = "***REDACTED***"
 
 _NAMES = r"token|secret|password|authorization|api[_-]?key|credential|private[_-]?key"
@@ -34,9 +38,6 @@ _FIXED_FIELDS = {
 }
 _NOT_A_TOKEN = "token_usage_estimate"
 
-# One for each device whose secrets this process knows.
-secret_maskers: list[Callable[[str], str]] = []
-
 
 def redact_text(text: str) -> str:
     lowered = text.lower()
@@ -48,8 +49,9 @@ def redact_text(text: str) -> str:
 
 def mask_everything_known(text: str) -> str:
     """For text that is about no one device, such as a comment or a line of the request log."""
-    for mask in list(secret_maskers):
-        text = mask(text)
+    # Until Django has loaded its apps, no secret is known.
+    if apps.ready:
+        text = import_string(settings.SECRET_MASKER)(text)
     return redact_text(text)
 
 

@@ -22,6 +22,8 @@ TEAM = environment.TEAM
 SECRET_KEY: object = environment.SECRET_KEY
 if TEAM and not SECRET_KEY:
     SECRET_KEY = SimpleLazyObject(lambda: import_string("agentweb.server.team.shared_secret_key")())
+# Masks typed secrets in the logs.
+SECRET_MASKER = "traces.masking.without_any_secret"
 OWNER_TOKEN = environment.OWNER_TOKEN
 PUBLIC_URL = environment.PUBLIC_URL
 # True in agentweb.settings.worker.

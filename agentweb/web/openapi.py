@@ -38,11 +38,13 @@ _UPLOAD = {
 
 @cache
 def document() -> dict[str, Any]:
-    models = dict.fromkeys([ErrorReply, transfers.ChunkStored, *(it.output_type for it in COMMANDS.values())])
+    models: list[type[Output]] = [ErrorReply, transfers.ChunkStored]
+    models += [command.output_type for command in COMMANDS.values()]
     references, definitions = models_json_schema(
         [(model, "serialization") for model in models], ref_template="#/components/schemas/{model}"
     )
-    failures = dict.fromkeys(sorted({code.http_status for code in every_code()} - {200}), ErrorReply)
+    statuses = sorted({code.http_status for code in every_code()} - {200})
+    failures: dict[int, type[Output]] = dict.fromkeys(statuses, ErrorReply)
 
     def answering(output_type: type[Output]) -> dict[str, Any]:
         responses = {

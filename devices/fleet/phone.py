@@ -45,7 +45,7 @@ class Observation:
 
     @classmethod
     def of(cls, dump: str, window_text: str, earlier: "Observation | None" = None) -> "Observation":
-        """What the device printed for an `earlier` one too is not parsed again."""
+        """Parses the two outputs. What has not changed since `earlier` is reused."""
         if earlier is None or earlier.window_text != window_text:
             windows: WindowState | None = parse_windows(window_text)
         elif earlier.dump == dump:

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
@@ -13,6 +13,7 @@ from django.db import connection
 
 from agentweb.core import events
 from agentweb.core.errors import Code, CommandError
+from devices.fleet.feed import Feed
 from devices.fleet.phone import Phone
 from devices.mirror.display import DisplayReader
 from devices.mirror.jpeg import JpegSource
@@ -44,16 +45,10 @@ Audience = Callable[[], list[int] | None]
 
 _SECURE = "The app blocks screen capture with a secure window. Input still works."
 CONNECTING = {"state": "connecting", "path": None, "reason": "", "geometry": None, "only_for": None}
+_INTERNAL = "The mirror failed. Report this with daemon.log."
 _NO_DECODER = (
     "A browser that is watching cannot decode H.264. That needs WebCodecs, on localhost or over HTTPS."
 )
-
-
-@dataclass(frozen=True)
-class Interest:
-    until: float
-    decodes_h264: bool
-    is_lingering: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,14 +59,15 @@ class Choice:
     reason: str
 
 
-class Feed:
+class MirrorFeed(Feed):
+    topic = "mirror"
+
     def __init__(self, phone: Phone) -> None:
+        super().__init__(phone)
         self.display = DisplayReader(phone)
-        self._phone = phone
-        self._interests: dict[str, Interest] = {}
-        self._lock = threading.RLock()
-        self._wake = threading.Event()
-        self._thread: threading.Thread | None = None
+        self._without_decoder: set[str] = set()
+        # Viewers who have left. They keep the capture running for a moment.
+        self._lingering: set[str] = set()
         self._retired = False
         self._source: Source | None = None
         self._choice = Choice(None, "")
@@ -94,27 +90,25 @@ class Feed:
         return source.control if isinstance(source, VideoSource) else None
 
     def watch(self, channel: str, audience: Audience, *, decodes_h264: bool, needs_key_frame: bool) -> None:
-        with self._lock:
+        with self.lock:
             self._audience = audience
             # Those who have left have no say in the path.
-            self._interests = {name: each for name, each in self._interests.items() if not each.is_lingering}
-            self._interests[channel] = Interest(
-                time.monotonic() + _MISSED_RENEWALS * RENEW_EVERY_S, decodes_h264
-            )
-            if self._thread is None and not self._retired:
-                self._thread = threading.Thread(target=self._run, name="mirror", daemon=True)
-                self._thread.start()
+            while self._lingering:
+                self.viewers.pop(self._lingering.pop(), None)
+            self._without_decoder = (self._without_decoder & self.viewers.keys()) - {channel}
+            if not decodes_h264:
+                self._without_decoder.add(channel)
+            self.renew(channel, _MISSED_RENEWALS * RENEW_EVERY_S)
             # A capture that has yet to begin starts with a key frame anyway.
             self._wants_key_frame |= needs_key_frame and self._last_frame_at is not None
             events.send(channel, {"type": "mirror.status", **self._status})
-        self._wake.set()
+        self.wake()
 
     def unwatch(self, channel: str) -> None:
-        with self._lock:
-            if interest := self._interests.get(channel):
-                self._interests[channel] = replace(
-                    interest, until=time.monotonic() + _LINGER_S, is_lingering=True
-                )
+        with self.lock:
+            if channel in self.viewers:
+                self._lingering.add(channel)
+                self.renew(channel, _LINGER_S)
 
     def note_person(self) -> None:
         self._person_busy_until = time.monotonic() + _PERSON_BUSY_FOR_S
@@ -122,46 +116,34 @@ class Feed:
     def _gives_way(self) -> bool:
         """Painting competes with an agent on the same machine. A person's own input comes first."""
         now = time.monotonic()
-        if self._phone.lane.is_busy:
+        if self.phone.lane.is_busy:
             self._agent_busy_until = now + _AGENT_BUSY_FOR_S
         return self._person_busy_until < now < self._agent_busy_until
 
     def _retire(self) -> None:
         self._retired = True
-        self._wake.set()
-        if thread := self._thread:
+        self.wake()
+        if thread := self.thread:
             thread.join(timeout=3)
 
-    def _is_watched(self) -> bool:
-        with self._lock:
-            now = time.monotonic()
-            self._interests = {name: each for name, each in self._interests.items() if each.until > now}
-            return bool(self._interests) and not self._retired
+    @property
+    def wanted(self) -> bool:
+        return super().wanted and not self._retired
 
-    def _run(self) -> None:
-        while True:
-            with self._lock:
-                if not self._is_watched():
-                    self._thread, self._scrcpy_fault = None, ""
-                    self._report("connecting", "")
-                    break
-            try:
-                self._capture()
-            except CommandError as fault:
-                is_offline = fault.code is Code.DEVICE_OFFLINE
-                if is_offline:
-                    self._scrcpy_fault = ""
-                self._report("offline" if is_offline else "error", f"{fault.message} {fault.remediation}")
-                time.sleep(_TICK_S if is_offline else _RETRY_S)
-            except Exception:
-                logger.exception("The mirror of %s failed", self._phone.serial)
-                self._report("error", "The mirror failed. Report this with daemon.log.")
-                time.sleep(_RETRY_S)
-        connection.close()
+    def failed(self, error: CommandError) -> float:
+        if is_offline := error.code is Code.DEVICE_OFFLINE:
+            self._scrcpy_fault = ""
+        reason = _INTERNAL if error.code is Code.INTERNAL else f"{error.message} {error.remediation}"
+        self._report("offline" if is_offline else "error", reason)
+        return _TICK_S if is_offline else _RETRY_S
+
+    def ended(self) -> None:
+        self._scrcpy_fault = ""
+        self._report("connecting", "")
 
     def _all_decode_h264(self) -> bool:
-        with self._lock:
-            return all(interest.decodes_h264 for interest in self._interests.values())
+        with self.lock:
+            return self._without_decoder.isdisjoint(self.viewers)
 
     def _choose(self) -> Choice:
         self._chosen_for_decoders = self._all_decode_h264()
@@ -174,15 +156,15 @@ class Feed:
             return Choice(None, self._scrcpy_fault)
         return Choice(found, f"Streaming from scrcpy {found.version}.")
 
-    def _capture(self) -> None:
+    def follow(self) -> None:
         """Runs one source until nobody watches, another path is due, or it fails."""
         self.display.read()
         self._choice = self._choose()
         source: Source
         if server := self._choice.server:
-            source = VideoSource(self._phone, server, self.display, self._publish)
+            source = VideoSource(self.phone, server, self.display, self._publish)
         else:
-            source = JpegSource(self._phone, self.display, self._publish)
+            source = JpegSource(self.phone, self.display, self._publish)
         self._source = source
         ended: Future[None] = Future()
         thread = threading.Thread(target=self._run_source, args=[source, ended], name="capture", daemon=True)
@@ -207,19 +189,18 @@ class Feed:
             ended.set_result(None)
         except Exception as fault:
             if not isinstance(fault, CommandError):
-                logger.exception("Capturing %s failed", self._phone.serial)
+                logger.exception("Capturing %s failed", self.phone.serial)
             ended.set_exception(fault)
         finally:
-            self._wake.set()
+            self.wake()
             connection.close()
 
     def _supervise(self, source: Source, ended: Future[None]) -> None:
         while True:
-            self._wake.wait(_TICK_S)
-            self._wake.clear()
-            if ended.done() or not self._is_watched():
+            self.doze(_TICK_S)
+            if ended.done() or not self.wanted:
                 return
-            self._phone.link.require_online()
+            self.phone.link.require_online()
             if self._wants_key_frame:
                 self._wants_key_frame = False
                 source.request_key_frame()
@@ -238,13 +219,13 @@ class Feed:
         return time.monotonic() - display.read_at > (_DISPLAY_AGE_S if may_differ else _STILL_DISPLAY_AGE_S)
 
     def _publish(self, frame: Frame) -> None:
-        with self._lock:
+        with self.lock:
             # Counted even when it is withheld: the gap tells a relay that later frames cannot be decoded.
             self._sequence += 1
             self._last_frame_at = time.monotonic()
             self._report_picture()
             if self._status["state"] == "live":
-                self._send(
+                self._broadcast(
                     {
                         "type": "mirror.frame",
                         "sequence": self._sequence,
@@ -267,7 +248,7 @@ class Feed:
             self._only_for = users
 
     def _report_picture(self) -> None:
-        with self._lock:
+        with self.lock:
             self._choose_audience()
             if self.display.latest.windows.secure:
                 self._report("secure", _SECURE)
@@ -286,22 +267,22 @@ class Feed:
             "geometry": geometry,
             "only_for": self._only_for,
         }
-        with self._lock:
+        with self.lock:
             if status != self._status:
                 self._status = status
-                self._send({"type": "mirror.status", **status})
+                self._broadcast({"type": "mirror.status", **status})
 
-    def _send(self, message: dict[str, Any]) -> None:
-        for channel in self._interests:
+    def _broadcast(self, message: dict[str, Any]) -> None:
+        for channel in self.viewers:
             events.send(channel, message)
 
 
-_feeds: dict[Phone, Feed] = {}
+_feeds: dict[Phone, MirrorFeed] = {}
 _feeds_lock = threading.Lock()
 
 
-def feed_of(phone: Phone) -> Feed:
+def feed_of(phone: Phone) -> MirrorFeed:
     with _feeds_lock:
         if phone not in _feeds:
-            _feeds[phone] = Feed(phone)
+            _feeds[phone] = MirrorFeed(phone)
         return _feeds[phone]

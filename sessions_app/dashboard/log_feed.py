@@ -9,10 +9,10 @@ from typing import Any
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
+from devices.fleet.feed import Feed
 from devices.logcat.log_tail import logcat_line
 from devices.parsers.logcat import LogLine, parse_line
 from devices.parsers.processes import parse_processes
-from sessions_app.dashboard.feeds import Feed
 from traces.masking import secrets_of
 
 MAX_LINES = 500

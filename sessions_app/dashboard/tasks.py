@@ -3,8 +3,8 @@
 from functools import cache
 
 from agentweb.core.broker import app
+from devices.fleet.feed import Feed
 from devices.fleet.inventory import fleet
-from sessions_app.dashboard.feeds import Feed
 from sessions_app.dashboard.log_feed import LogFeed
 from sessions_app.dashboard.tree_feed import TreeFeed
 

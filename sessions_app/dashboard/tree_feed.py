@@ -6,9 +6,9 @@ from typing import Any
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
+from devices.fleet.feed import Feed
 from devices.fleet.phone import Observation
 from devices.parsers.windows import parse_windows
-from sessions_app.dashboard.feeds import Feed
 from traces.masking import secrets_of
 
 _READ_TIMEOUT_S = 40.0

@@ -24,7 +24,7 @@ _PICTURE_S = 5.0
 
 
 class Generations(Mapping[int, Listing]):
-    """Used only by the thread that has the device's turn."""
+    """A session's numbered snapshots. Only the thread that has the device's turn may use them."""
 
     def __init__(self, session_id: str, recorder: Recorder, phone: Phone) -> None:
         self._phone = phone

@@ -8,7 +8,6 @@ from typing import Any
 from django.conf import settings
 from django.dispatch import receiver
 
-from agentweb.core.redaction import secret_maskers
 from devices.fleet.phone import Phone
 from devices.fleet.signals import screen_seen
 from devices.models import Device
@@ -71,6 +70,3 @@ def without_any_secret(text: str) -> str:
 @receiver(screen_seen)
 def _learn_from(sender: type[Phone], phone: Phone, screen: Screen, **_: Any) -> None:
     _keeper.of(phone.device.pk, phone.serial).see(screen)
-
-
-secret_maskers.append(without_any_secret)

@@ -75,5 +75,8 @@ def test_openapi_describes_every_command(server):
     assert answer["paths"][TAP]["post"]["requestBody"]["content"]["application/json"]["schema"][
         "required"
     ] == ["ref"]
+    for route, field in (("/sessions/start", "session_id"), ("/emulator/start", "serial")):
+        reply = answer["paths"][f"/api/v1{route}"]["post"]["responses"]["200"]["content"]["application/json"]
+        assert field in answer["components"]["schemas"][reply["schema"]["$ref"].split("/")[-1]]["properties"]
     for reference in set(re.findall(r'"\$ref": "(.*?)"', answer.text)):
         assert reference.removeprefix("#/components/schemas/") in answer["components"]["schemas"]

@@ -9,7 +9,7 @@ from django.db import connection
 
 from agentweb.core import events
 from agentweb.core.dispatch import new_diagnostic_id
-from agentweb.core.errors import Code
+from agentweb.core.errors import Code, CommandError
 from agentweb.core.replies import explain
 from devices.fleet.phone import Phone
 
@@ -29,8 +29,9 @@ class Feed:
         self.phone = phone
         self.lock = threading.RLock()
         self._woken = threading.Event()
-        self._viewers: dict[str, float] = {}
-        self._running = False
+        # When each viewer is dropped, unless it renews.
+        self.viewers: dict[str, float] = {}
+        self.thread: threading.Thread | None = None
         self._fault: dict[str, Any] | None = None
 
     def follow(self) -> None:
@@ -38,23 +39,33 @@ class Feed:
 
     def story_so_far(self) -> dict[str, Any] | None:
         """What a viewer that joins now has missed."""
-        raise NotImplementedError
+        return None
 
     def forget(self) -> None:
-        raise NotImplementedError
+        """Drops what has been read. It is called before each `follow`, and after the last."""
 
-    def renew(self, viewer: str) -> None:
+    def failed(self, error: CommandError) -> float:
+        """Tells the viewers that `follow` has failed, and returns the seconds until the next attempt."""
+        if (news := {"fault": error.as_json()}) != self._fault:
+            self.tell(news)
+        return _RETRY_OFFLINE_S if error.code is Code.DEVICE_OFFLINE else _RETRY_S
+
+    def ended(self) -> None:
+        """Called when the last viewer has gone."""
+        self._fault = None
+
+    def renew(self, viewer: str, for_s: float = INTEREST_LASTS_S) -> None:
         with self.lock:
-            if viewer not in self._viewers and (missed := self._fault or self.story_so_far()):
+            if viewer not in self.viewers and (missed := self._fault or self.story_so_far()):
                 self._send([viewer], missed)
-            self._viewers[viewer] = time.monotonic() + INTEREST_LASTS_S
-            if not self._running:
-                self._running = True
-                threading.Thread(target=self._run, name=f"{self.topic}-feed", daemon=True).start()
+            self.viewers[viewer] = time.monotonic() + for_s
+            if not self.thread:
+                self.thread = threading.Thread(target=self._run, name=f"{self.topic}-feed", daemon=True)
+                self.thread.start()
 
     def drop(self, viewer: str) -> None:
         with self.lock:
-            if self._viewers.pop(viewer, None) and not self._viewers:
+            if self.viewers.pop(viewer, None) and not self.viewers:
                 self.wake()
 
     def wake(self) -> None:
@@ -68,13 +79,13 @@ class Feed:
     def wanted(self) -> bool:
         with self.lock:
             now = time.monotonic()
-            self._viewers = {viewer: until for viewer, until in self._viewers.items() if until > now}
-            return bool(self._viewers)
+            self.viewers = {viewer: until for viewer, until in self.viewers.items() if until > now}
+            return bool(self.viewers)
 
     def tell(self, news: dict[str, Any]) -> None:
         with self.lock:
             self._fault = news if "fault" in news else None
-            self._send(self._viewers, news)
+            self._send(self.viewers, news)
 
     def _send(self, viewers: Collection[str], news: dict[str, Any]) -> None:
         for viewer in viewers:
@@ -85,16 +96,13 @@ class Feed:
             try:
                 self.follow()
             except Exception as fault:
-                error = explain(fault, new_diagnostic_id())
-                if (news := {"fault": error.as_json()}) != self._fault:
-                    self.tell(news)
-                time.sleep(_RETRY_OFFLINE_S if error.code is Code.DEVICE_OFFLINE else _RETRY_S)
+                time.sleep(self.failed(explain(fault, new_diagnostic_id())))
         connection.close()
 
     def _goes_on(self) -> bool:
         with self.lock:
             self.forget()
-            self._running = self.wanted
-            if not self._running:
-                self._fault = None
-            return self._running
+            if not self.wanted:
+                self.thread = None
+                self.ended()
+            return self.thread is not None
