@@ -348,7 +348,7 @@ class Commands:
     def app_resolve_intent(self, *, session_id: str | None = ..., action: str | None = ..., data_uri: str | None = ..., component: str | None = ..., package: str | None = ..., **options: Unpack[_Options]) -> _Resolved:
         """Show which activity an intent would start."""
     def batch(self, commands: Sequence[Mapping[str, Any]], *, session_id: str | None = ..., settle: bool = ..., **options: Unpack[_Options]) -> _Batched:
-        """Run several commands in order, and stop at the first that fails."""
+        """Run several commands in order, and stop at the first that fails or at a crash."""
     def trace_status(self, *, session_id: str | None = ..., **options: Unpack[_Options]) -> _Traces:
         """List the traces that are being recorded."""
     def trace_list(self, *, session_id: str | None = ..., label: str | None = ..., all: bool = ..., limit: int = ..., **options: Unpack[_Options]) -> _Traces:
@@ -533,7 +533,7 @@ class Commands:
         """Run a script that is given as text. `task run` takes a file."""
     def task_record(self, path: _Path | None = ..., *, id: str | None = ..., name: str | None = ..., before_crash: bool = ..., reset: str | None = ..., output_path: _Path | None = ..., **options: Unpack[_Options]) -> _Recorded:
         """Write a trace or a session as an .aea script, with selectors for refs and clicks."""
-    def trace_replay(self, path: _Path | None = ..., *, id: str | None = ..., until_failure: bool = ..., session_id: str | None = ..., secrets: Sequence[str] = ..., timeout_ms: int = ..., **options: Unpack[_Options]) -> _Replayed:
+    def trace_replay(self, path: _Path | None = ..., *, id: str | None = ..., until_failure: bool = ..., expect_failure: bool = ..., session_id: str | None = ..., secrets: Sequence[str] = ..., timeout_ms: int = ..., **options: Unpack[_Options]) -> _Replayed:
         """List a trace's steps or, with --session, run them again and stop at the first that ends otherwise."""
     def task_list(self, *, label: str | None = ..., limit: int = ..., **options: Unpack[_Options]) -> _Runs:
         """List the runs of flows, newest first."""

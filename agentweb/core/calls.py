@@ -102,6 +102,8 @@ class Job:
     route: Route = field(default_factory=Route)
     # Whether another command runs it, as a flow does.
     is_step: bool = False
+    # Its caller planned it before seeing the replies to the commands ahead of it.
+    in_batch: bool = False
 
 
 class RoutedInput(Input):

@@ -21,6 +21,7 @@ class Reply:
     exit_code: int
     diagnostic_id: str
     error_code: str | None
+    reports_crash: bool = False
 
     @classmethod
     def of(cls, output: Output, diagnostic_id: str, *, as_text: bool = False) -> "Reply":
@@ -32,7 +33,8 @@ class Reply:
         else:
             media_type, body = "application/json", output.model_dump_json().encode()
         error_code = output.error.code if output.error else None
-        return cls(output.http_status(), media_type, body, int(output.exit_code()), diagnostic_id, error_code)
+        status, exit_code = output.http_status(), int(output.exit_code())
+        return cls(status, media_type, body, exit_code, diagnostic_id, error_code, bool(output.crashes))
 
     def headers(self) -> dict[str, str]:
         return {

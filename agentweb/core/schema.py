@@ -110,10 +110,18 @@ class CrashReport(Model):
     package: str | None
     summary: str
     stack: list[str]
+    """In a reply, the app's own frames, with each cut marked. The bundle has all."""
+    after: dict[str, str] | None = when_present(
+        "If it followed an earlier command's input: that command's `diagnostic_id`, and what it `did`."
+    )
 
     def lines(self) -> list[str]:
         what = "is not responding" if self.kind == "anr" else "crashed"
-        return [f"! {self.package} {what}: {quoted(self.summary)}", *(f"!   {line}" for line in self.stack)]
+        details = [*self.stack, *([f"It came after: {self.after['did']}"] if self.after else [])]
+        return [
+            f"! {self.package} {what}: {quoted(self.summary)}",
+            *(f"!   {plain(line)}" for line in details),
+        ]
 
 
 class Hit(Model):

@@ -138,6 +138,7 @@ def pack(job: Job, sent_at: float) -> str:
             "sent_at": sent_at,
             "deadline": clock.to_shared(job.deadline.at),
             "as_text": job.as_text,
+            "in_batch": job.in_batch,
             "route": vars(job.route),
             "reply_to": reply_routing.address(),
         }
@@ -171,6 +172,7 @@ def _job_of(message: dict[str, Any], deadline: Deadline) -> Job:
         deadline=deadline,
         as_text=message["as_text"],
         route=route,
+        in_batch=message.get("in_batch", False),
     )
 
 

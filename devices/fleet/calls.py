@@ -16,6 +16,7 @@ from devices.adb.stalls import CutShortError
 from devices.fleet import leases
 from devices.fleet.inventory import fleet
 from devices.fleet.phone import Observation, Phone
+from devices.logcat.crashes import Sender
 
 POLL_S = 0.05
 
@@ -34,6 +35,7 @@ class DeviceCall(Call):
         self.last_input_at = 0.0
         # Whether a debugger stopped the app before it had finished with the last input.
         self.input_is_unfinished = False
+        self.as_sender: Sender | None = None
         self._listeners.append(_InputGuard())
         self._turn = self.phone.lane.join(job.deadline) if job.command.where is Where.LANE else None
 
@@ -117,6 +119,7 @@ class DeviceCall(Call):
     def _announce_input(self) -> None:
         for listener in self.listeners():
             listener.before_input(self)
+        self.as_sender = self.as_sender or self.phone.crashes.note_input(self.job.diagnostic_id)
 
     def _count_input(self) -> None:
         self.inputs_sent += 1
@@ -136,3 +139,7 @@ class _InputGuard(Listener[DeviceCall]):
             output.error.context["input_sent"] = call.inputs_sent > 0
             if call.inputs_sent and output.error.kind not in (Code.OUTCOME_UNKNOWN, Code.ACTION_FAILED):
                 output.error.remediation += call.after_input_note
+
+    def answered(self, call: DeviceCall, body: bytes) -> None:
+        if call.as_sender:
+            call.phone.crashes.note_end(call.as_sender)

@@ -1,33 +1,91 @@
-"""Follows a device's log in the background for crashes and ANRs."""
+"""Follows a device's log in the background for crashes and ANRs, and says which input each one followed."""
 
 import itertools
+import math
+import re
 import socket
 import threading
+import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
 from agentweb.core.calls import Deadline
+from agentweb.core.errors import CommandError
 from devices.adb.link import AdbLink, hang_up, shell_line
-from devices.parsers.logcat import CRASH_FILTER, Crash, CrashWatcher, parse_line
+from devices.parsers.logcat import (
+    CRASH_FILTER,
+    Crash,
+    CrashWatcher,
+    force_finished,
+    parse_line,
+    seconds_after,
+)
 
 # A report has no last line. It is over when the log has been quiet for this long.
 _QUIET_S = 0.05
+# How long a native crash's backtrace is waited for, and how long a command waits for any report.
+_BACKTRACE_S, _PATIENCE_S = 10.0, 1.0
+# An ANR takes 5 s to be declared. A crash later than this after a command is not put down to it.
+_AFTERMATH_S = 10.0
 _MAX_LINE_BYTES = 64 * 1024
+_CLOCK_QUERY = "date +%H:%M:%S.%N"
+# An old `date` does not know %N.
+_CLOCK = re.compile(r"\d\d:\d\d:\d\d\.\d{9}")
+
+
+@dataclass
+class Sender:
+    """A command that has sent input. Times are those of `time.monotonic`."""
+
+    diagnostic_id: str
+    began_at: float
+    ended_at: float = math.inf
+
+
+@dataclass
+class Found:
+    number: int
+    crash: Crash
+    happened_at: float
+    # The command whose input came last before it, if that was recent.
+    sender: Sender | None
+    had_activity: bool = False
 
 
 class CrashFollower:
     def __init__(self, link: AdbLink) -> None:
+        # Called when there is news, from the reading thread. They must return at once.
+        self.subscribers: list[Callable[[], None]] = []
         self._link = link
         self._stream: socket.socket | None = None
         self._lifecycle = threading.Lock()
         self._complete = threading.Event()
         self._complete.set()
+        self._pending_since = 0.0
         self._numbers = itertools.count(1)
-        self._found: deque[tuple[int, Crash]] = deque(maxlen=100)
+        self._found: deque[Found] = deque(maxlen=100)
+        self._senders: deque[Sender] = deque(maxlen=200)
+        self._finished: dict[str, float] = {}
+        # When each time of the log first arrived, for the reports that are still being read.
+        self._arrivals: dict[str, float] = {}
 
     @property
     def latest(self) -> int:
-        return self._found[-1][0] if self._found else 0
+        return self._found[-1].number if self._found else 0
+
+    def note_input(self, diagnostic_id: str) -> Sender:
+        self._senders.append(sender := Sender(diagnostic_id, time.monotonic()))
+        return sender
+
+    def note_end(self, sender: Sender) -> None:
+        sender.ended_at = time.monotonic()
+        if any(found.sender is sender for found in list(self._found)):
+            self._tell()
+
+    def has_input_followed(self, found: Found) -> bool:
+        return bool(self._senders) and self._senders[-1].began_at > found.happened_at
 
     def ensure_following(self, deadline: Deadline) -> None:
         with self._lifecycle:
@@ -48,10 +106,10 @@ class CrashFollower:
                 hang_up(self._stream)
                 self._stream = None
 
-    def since(self, number: int) -> list[tuple[int, Crash]]:
+    def since(self, number: int) -> list[Found]:
         """Waits briefly for a report that is still arriving."""
-        self._complete.wait(4 * _QUIET_S)
-        return [entry for entry in list(self._found) if entry[0] > number]
+        self._complete.wait(max(0.0, self._pending_since + _PATIENCE_S - time.monotonic()))
+        return [found for found in list(self._found) if found.number > number]
 
     def _read(self, stream: socket.socket, since: str | None) -> None:
         watcher = CrashWatcher()
@@ -62,24 +120,62 @@ class CrashFollower:
                 try:
                     chunk = stream.recv(65536)
                 except TimeoutError:
-                    self._collect(watcher, flush=True)
+                    is_overdue = time.monotonic() - self._pending_since > _BACKTRACE_S
+                    self._collect(
+                        watcher.take(flush=True) if is_overdue else watcher.take_finished(), watcher
+                    )
                     continue
                 if not chunk:
                     break
                 *lines, unfinished = (unfinished[-_MAX_LINE_BYTES:] + chunk).split(b"\n")
-                for line in lines:
-                    if not (since and line.startswith(since.encode())):
-                        watcher.feed(line.decode(errors="replace").rstrip("\r"))
-                self._collect(watcher, flush=False)
-        self._collect(watcher, flush=True)
+                for entry in filter(None, (parse_line(line.decode(errors="replace")) for line in lines)):
+                    if entry.time != since:
+                        self._arrivals.setdefault(entry.time, time.monotonic())
+                        watcher.feed(entry)
+                        self._note_finished(force_finished(entry))
+                self._collect(watcher.take(), watcher)
+        self._collect(watcher.take(flush=True), watcher)
         stream.close()
         with self._lifecycle:
             if self._stream is stream:
                 self._stream = None
 
-    def _collect(self, watcher: CrashWatcher, *, flush: bool) -> None:
-        self._found.extend((next(self._numbers), crash) for crash in watcher.take(flush=flush))
-        if watcher.pending:
+    def _collect(self, crashes: list[Crash], watcher: CrashWatcher) -> None:
+        if (crashes or watcher.pending) and self._complete.is_set():
+            self._pending_since = time.monotonic()
             self._complete.clear()
-        else:
+        for crash, at in zip(crashes, self._times_of(crashes), strict=True):
+            last = next((each for each in reversed(list(self._senders)) if each.began_at <= at), None)
+            sender = last if last and at - last.ended_at < _AFTERMATH_S else None
+            had_activity = self._finished.get(crash.package or "", -math.inf) > at - _PATIENCE_S
+            self._found.append(Found(next(self._numbers), crash, at, sender, had_activity))
+        if not watcher.pending:
+            self._arrivals.clear()
             self._complete.set()
+        if crashes:
+            self._tell()
+
+    def _note_finished(self, package: str | None) -> None:
+        """Android says so a moment after the report, which may or may not be complete by then."""
+        if package:
+            now = self._finished[package] = time.monotonic()
+            for found in list(self._found):
+                if found.crash.package == package and now - found.happened_at < _BACKTRACE_S:
+                    found.had_activity = True
+                    self._tell()
+
+    def _times_of(self, crashes: list[Crash]) -> list[float]:
+        """By the log's own time if that is earlier, since input may be sent before a report has arrived."""
+        times = [self._arrivals.get(crash.time, self._pending_since) for crash in crashes]
+        with suppress(CommandError):
+            printed = self._link.shell(_CLOCK_QUERY, Deadline.after(_PATIENCE_S)).output if crashes else ""
+            # The log cuts its times to milliseconds.
+            now = time.monotonic() + 0.001
+            if clock := _CLOCK.match(printed):
+                logged = (now + seconds_after(clock[0], crash.time) for crash in crashes)
+                return list(map(min, times, logged))
+        return times
+
+    def _tell(self) -> None:
+        for subscriber in list(self.subscribers):
+            subscriber()

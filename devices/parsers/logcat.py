@@ -7,10 +7,12 @@ from typing import Any, Literal, NamedTuple
 
 CRASH_FILTER = (
     *("-b", "main", "-b", "system", "-b", "crash"),
-    *("AndroidRuntime:E", "libc:F", "DEBUG:I", "ActivityManager:E", "WindowManager:I", "*:S"),
+    *("AndroidRuntime:E", "libc:F", "DEBUG:I", "WindowManager:I"),
+    *("ActivityManager:W", "ActivityTaskManager:W", "*:S"),
 )
 
-TOP_FRAMES = 5
+# Android prints at most 1,024 frames of an exception, as of a stack overflow.
+MAX_STACK_LINES = 4096
 MAX_LINE_CHARS = 300
 MAX_OPEN_REPORTS = 16
 MAX_KEPT_CRASHES = 64
@@ -28,6 +30,8 @@ _FATAL_SIGNAL = re.compile(r"Fatal (signal \d+ .*?)(?:,? in tid .*|, thread .*)?
 _SIGNALLED_PROCESS = re.compile(r", pid (\d{1,9}) \((.*)\)$")
 _TOMBSTONE_PROCESS = re.compile(r"pid: (\d{1,9}), .*>>> (\S+).* <<<")
 _NATIVE_FRAME = re.compile(r"#\d+ pc ")
+_FORCE_FINISHED = re.compile(r"\s*Force finishing activity ([\w.]+)/")
+_REGISTERS = re.compile(r"\w{2,3} +[0-9a-f]{8,16}\b")
 _ANR = re.compile(r"ANR in ([\w.:]+)")
 _WINDOW_ANR = re.compile(r"ANR in (?:Window|ActivityRecord)\{\w+ u\d+ ([\w.]+)/.*?Reason: ?(.*)")
 
@@ -51,6 +55,12 @@ def parse_line(line: str) -> LogLine | None:
     if match := _TIME_FORMAT.match(line):
         return LogLine(match[1], int(match[4]), None, match[2], match[3].strip(), match[5])
     return None
+
+
+def force_finished(entry: LogLine) -> str | None:
+    """The app whose activity Android closes, as it does after a crash. Before Android 10 the tag differs."""
+    is_system = entry.tag in ("ActivityTaskManager", "ActivityManager")
+    return found[1] if is_system and (found := _FORCE_FINISHED.match(entry.message)) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,21 +92,24 @@ class _Report:
     pid: int | None
     process: str | None = None
     summary: str = ""
-    top: list[str] = field(default_factory=list)
-    root_cause: list[str] = field(default_factory=list)
-    frames: int = 0
+    stack: list[str] = field(default_factory=list)
+    left_out: int = 0
+    has_frames: bool = False
+    # The part that is being read, where that decides what becomes of a line.
+    within: Literal["suppressed", "abort message"] | None = None
     name_may_be_cut: bool = False
 
-    def add_frame(self, frame: str) -> None:
-        self.frames += 1
-        if self.frames <= TOP_FRAMES:
-            (self.root_cause or self.top).append(frame)
+    def add(self, line: str) -> None:
+        if len(self.stack) < MAX_STACK_LINES:
+            self.stack.append(line)
+        else:
+            self.left_out += 1
 
     def finish(self) -> Crash:
         is_app = self.process is not None and "/" not in self.process and not self.name_may_be_cut
         package = self.process.partition(":")[0] if self.process and is_app else None
         summary = self.summary or ("Application Not Responding" if self.kind == "anr" else "Crashed")
-        stack = (*self.top, *self.root_cause)
+        stack = (*self.stack, *([f"… {self.left_out} more lines"] if self.left_out else []))
         return Crash(self.kind, package, self.process, self.pid, self.time, summary, stack)
 
 
@@ -115,6 +128,13 @@ class CrashWatcher:
     @property
     def pending(self) -> bool:
         return bool(self._open)
+
+    def take_finished(self) -> list[Crash]:
+        """For a stream that has gone quiet. A native crash stays pending until its backtrace has come."""
+        for key, report in list(self._open.items()):
+            if report.kind != "native" or report.has_frames:
+                self._close(key)
+        return self.take()
 
     def take(self, flush: bool = False) -> list[Crash]:
         if flush:
@@ -170,11 +190,12 @@ class CrashWatcher:
                 report.summary = message
         # An indented cause belongs to a suppressed exception, not to the crash.
         elif entry.message.startswith("Caused by: "):
-            report.root_cause, report.frames = [message], 0
+            report.within = None
+            report.add(message)
         elif message.startswith("Suppressed: "):
-            report.frames = TOP_FRAMES
-        elif message.startswith("at "):
-            report.add_frame(message)
+            report.within = "suppressed"
+        elif message and not report.within:
+            report.add(message)
 
     def _read_signal(self, entry: LogLine, message: str) -> None:
         if match := _FATAL_SIGNAL.match(message):
@@ -189,23 +210,28 @@ class CrashWatcher:
         if match := _TOMBSTONE_PROCESS.match(message):
             pid = int(match[1])
             announced = self._open.pop(("native", pid), None)
-            summary = announced.summary if announced else ""
-            self._start(entry.pid, _Report("native", entry.time, pid, match[2], summary))
+            time, summary = (announced.time, announced.summary) if announced else (entry.time, "")
+            self._start(entry.pid, _Report("native", time, pid, match[2], summary))
             return
         report = self._open.get(("native", entry.pid))
         if report is None:
             return
         message = message.partition(" (BuildId: ")[0][:MAX_LINE_CHARS]
         if _NATIVE_FRAME.match(message):
-            report.add_frame(message)
-            if report.frames >= TOP_FRAMES:
-                self._close(("native", entry.pid))
-        elif report.frames:
+            report.has_frames = True
+            report.add(message)
+        elif report.has_frames:
             self._close(("native", entry.pid))
         elif message.startswith("signal "):
             report.summary = message
-        elif message.startswith(("Abort message: ", "Cause: ")) and len(report.top) < 2:
-            report.top.append(message)
+        elif message.startswith(("Abort message: ", "Cause: ")):
+            is_unclosed = message.startswith("Abort") and not entry.message.rstrip().endswith("'")
+            report.within = "abort message" if is_unclosed else None
+            report.add(message)
+        elif message.endswith("backtrace:") or _REGISTERS.match(message):
+            report.within = None
+        elif message and report.within:
+            report.add(message)
 
     def _read_anr(self, entry: LogLine, message: str) -> None:
         if match := _ANR.match(message):
@@ -227,9 +253,13 @@ class CrashWatcher:
         return False
 
 
+def seconds_after(first: str, second: str) -> float:
+    """Between two times of the log that are less than half a day apart."""
+    return (_second_of_day(second) - _second_of_day(first) + 43_200) % 86_400 - 43_200
+
+
 def _seconds_apart(first: str, second: str) -> float:
-    gap = abs(_second_of_day(first) - _second_of_day(second))
-    return min(gap, 86_400 - gap)
+    return abs(seconds_after(first, second))
 
 
 def _second_of_day(time: str) -> float:

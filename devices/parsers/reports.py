@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+# Of each thread in a dump. A crash keeps as many as Android prints.
 MAX_FRAMES = 64
+_CRASH_FRAMES = 1024
 _MAX_LINE_CHARS = 500
 _HEADER = re.compile(r"^([A-Z][\w-]*): (.*)$", re.MULTILINE)
 _TOMBSTONE_PROCESS = re.compile(
@@ -100,7 +102,7 @@ def parse_java_trace(text: str) -> Report | None:
             chain[-1][1].extend([] if is_suppressed else [said])
         elif not chain[-1][1] and len(chain[-1][0]) < 10:
             chain[-1][0].append(said)
-    causes = [Cause("\n".join(message), frames[:MAX_FRAMES]) for message, frames in chain]
+    causes = [Cause("\n".join(message), frames[:_CRASH_FRAMES]) for message, frames in chain]
     if not causes:
         return None
     return Report("java", causes[0].exception, causes[0].stack, causes=causes[1:][-10:])
@@ -122,7 +124,7 @@ def parse_tombstone(text: str) -> Report | None:
     return Report(
         kind="native",
         summary=signal[0][:_MAX_LINE_CHARS] if signal else "Crashed in native code",
-        stack=[_frame(each) for each in re.findall(r"^ +(#\d+ pc .*)", backtrace, re.MULTILINE)[:MAX_FRAMES]],
+        stack=list(map(_frame, re.findall(r"^ +(#\d+ pc .*)", backtrace, re.MULTILINE)[:_CRASH_FRAMES])),
         process=process[4].partition(" ")[0],
         pid=int(process[1]),
         time=line("Timestamp"),

@@ -1,13 +1,14 @@
 """A device's recent crashes and ANRs, without root."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from agentweb.core.errors import Code, CommandError
 from devices.adb.link import shell_line
 from devices.fleet.calls import DeviceCall
 from devices.parsers.dropbox import Entry, parse_dropbox
-from devices.parsers.logcat import CRASH_FILTER, CrashWatcher
-from devices.parsers.reports import Report, parse_report
+from devices.parsers.logcat import CRASH_FILTER, Crash, CrashWatcher
+from devices.parsers.reports import Report, parse_java_trace, parse_report
 from devices.reliability import readings
 
 # An ANR's entry is written once all of its stacks have been collected.
@@ -69,10 +70,16 @@ def _from_log(call: DeviceCall) -> list[Report] | None:
         return None
     for line in result.output.split("\n"):
         watcher.feed(line)
-    return [
-        Report(crash.kind, crash.summary, list(crash.stack), crash.process, crash.pid, crash.time[:19])
-        for crash in watcher.take(flush=True)[::-1]
-    ]
+    return [_report_of(crash) for crash in watcher.take(flush=True)[::-1]]
+
+
+def _report_of(crash: Crash) -> Report:
+    """In the form of the drop box's reports, which have their causes apart."""
+    report = Report(crash.kind, crash.summary, list(crash.stack))
+    if crash.kind == "java":
+        lines = (line if line.startswith("Caused by: ") else f"\t{line}" for line in crash.stack)
+        report = parse_java_trace("\n".join([crash.summary, *lines])) or report
+    return replace(report, process=crash.process, pid=crash.pid, time=crash.time[:19])
 
 
 def _are_one(logged: Report, kept: Report) -> bool:

@@ -25,6 +25,11 @@ def latest_steps(session: Session, *, after: int = 0, before: int | None = None)
     }
 
 
+def crashed_steps(session: Session) -> list[int]:
+    """Their ids. A step may be marked after it was listed."""
+    return list(Step.objects.filter(trace_id=session.trace_id, crashed=True).values_list("pk", flat=True))
+
+
 def latest_generations(session: Session) -> list[dict[str, Any]]:
     return [
         {"generation": row.generation, "command": row.command, "taken_at": row.taken_at.isoformat()}

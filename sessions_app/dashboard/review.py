@@ -42,7 +42,7 @@ class ReviewConsumer(PacedConsumer):
     async def review_changed(self, event: dict[str, Any]) -> None:
         self.mark("changed")
 
-    step_recorded = review_changed
+    step_recorded = step_crashed = review_changed
 
     async def gather(self, stale: set[str]) -> dict[str, Any]:
         return {"changed": True}

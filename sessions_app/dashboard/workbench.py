@@ -169,6 +169,9 @@ class WorkbenchConsumer(PacedConsumer):
     async def step_recorded(self, event: dict[str, Any]) -> None:
         self.mark("steps")
 
+    async def step_crashed(self, event: dict[str, Any]) -> None:
+        self.mark("crashed")
+
     async def generation_kept(self, event: dict[str, Any]) -> None:
         self.mark("generations")
 
@@ -219,6 +222,8 @@ class WorkbenchConsumer(PacedConsumer):
 
     def _read(self, stale: set[str]) -> dict[str, Any]:
         update: dict[str, Any] = {}
+        if self._session and ("crashed" in stale or ("steps" in stale and not self._last_step)):
+            update["crashed"] = history.crashed_steps(self._session)
         if self._session and "steps" in stale:
             update["timeline"] = history.latest_steps(self._session, after=self._last_step)
             self._last_step = max(

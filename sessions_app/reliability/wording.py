@@ -8,6 +8,7 @@ from agentweb.core.wording import counted, shortened
 from devices.parsers.frames import FrameSummary
 from devices.parsers.memory import MemorySummary
 from devices.parsers.reports import Cause, Report
+from devices.parsers.stacks import short_stack
 from traces.masking import Masker
 
 UNAVAILABLE = "unavailable"
@@ -62,9 +63,12 @@ def report_lines(report: Report, frames: int = 5) -> list[str]:
     if not frames:
         return lines
     notes = {"Abort message": report.abort_message, "Cause": report.probable_cause}
-    lines += indented([*(f"{name}: {note}" for name, note in notes.items() if note), *report.stack[:frames]])
+    stack = short_stack(report.stack, report.package, frames)
+    lines += indented([*(f"{name}: {note}" for name, note in notes.items() if note), *stack])
     for cause in report.causes[-1:]:
-        lines += indented([f"Root cause: {cause.exception}", *cause.stack[:frames]])
+        lines += indented(
+            [f"Root cause: {cause.exception}", *short_stack(cause.stack, report.package, frames)]
+        )
     for thread in report.blocking_chain[1:4]:
         lines += indented(
             [f"Lock held by {quoted(thread.name)} ({thread.state}):", *thread.stack[: frames + 2]]

@@ -48,6 +48,11 @@ class Journal:
         )
         _announce()
 
+    def correct(self, ended: Ended) -> None:
+        """For a step that had been noted as passed when its crash came."""
+        self._run.steps.filter(position=ended.entry.position).delete()
+        self.note(ended)
+
 
 @contextmanager
 def journal_of(

@@ -10,6 +10,7 @@ from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError, code_named
 from agentweb.core.table import COMMANDS
 from agentweb.core.verdicts import Verdict
+from devices.fleet.calls import DeviceCall
 from sessions_app.flows.errors import FlowCode
 from sessions_app.flows.model import Flow, Request
 from sessions_app.runs.driver import Driver
@@ -70,6 +71,11 @@ class _Playing:
                 break
             # Nothing looks after the last action, so it waits for its own effect, which may be a crash.
             ended = self._run(entry, settles=entry is final and journal is not None)
+            if self._stop_on_failure and (culprit := self._put_crash_on_its_step(ended)):
+                self._conclude(culprit.entry, culprit)
+                if journal:
+                    journal.correct(culprit)
+                break
             self.result.ended.append(ended)
             if journal:
                 journal.note(ended)
@@ -81,6 +87,19 @@ class _Playing:
         if self.result.error is None:
             self.result.verdict = Verdict.PASSED
         self.result.elapsed_ms = round((time.monotonic() - began) * 1000, 1)
+
+    def _put_crash_on_its_step(self, ended: Ended) -> Ended | None:
+        """A crash is often reported by the step after the one that caused it, which then does not count."""
+        cause = ended.crashes[0].get("after", {}).get("diagnostic_id") if ended.crashes else None
+        call = ended.outcome.call
+        if not cause or (isinstance(call, DeviceCall) and call.inputs_sent):
+            return None
+        for earlier in self.result.ended:
+            if earlier.outcome.reply.get("diagnostic_id") == cause:
+                told = {"crashes": ended.crashes, "url": ended.url}
+                earlier.outcome = replace(earlier.outcome, reply=earlier.outcome.reply | told)
+                return earlier
+        return None
 
     def _run(self, entry: Entry, *, settles: bool) -> Ended:
         about = FlowStep(self._flow.label, entry.step.statement, entry.repeat)

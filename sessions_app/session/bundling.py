@@ -1,17 +1,18 @@
-"""The bundles that one command gives rise to, from noticing a failure to gathering its last part."""
+"""A command's part in bundles: it reports crashes, and makes the bundle of its own failure."""
 
-from agentweb.core.calls import Deadline, Job, Listener
-from agentweb.core.schema import CrashReport, Output
+from agentweb.core.calls import Job, Listener
+from agentweb.core.errors import CommandError
+from agentweb.core.schema import Output
 from agentweb.core.verdicts import ExitCode
 from devices.fleet.calls import DeviceCall
 from sessions_app.session import incidents
+from sessions_app.session.codes import SessionCode
+from sessions_app.session.crashes import SeenCrash, add_step, capture_scene
 from sessions_app.session.incidents import FlowStep, Incident
 from sessions_app.session.live import LiveSession
 from sessions_app.session.recording import Recording
 from traces.failures import bundles
 from traces.models import Bundle, Step
-
-_SCENE_S = 15.0
 
 
 class Bundler(Listener[DeviceCall]):
@@ -19,99 +20,97 @@ class Bundler(Listener[DeviceCall]):
         self, session: LiveSession, job: Job, recording: Recording, flow_step: FlowStep | None
     ) -> None:
         self._session = session
+        self._crashes = session.crashes
         self._job = job
         self._recording = recording
         self._flow_step = flow_step
-        # None until it has looked.
-        self.crashes: list[CrashReport] | None = None
-        # What was found and has no step yet, with the screen at that moment.
-        self.waiting: list[Incident] = []
+        self._is_planned = job.in_batch or flow_step is not None
+        self._told: list[SeenCrash] = []
+        # The command's own failure, with the screen at that moment.
+        self._incident: Incident | None = None
         self._scene = bundles.Scene()
-        self.opened: list[Bundle] = []
+        self._opened: Bundle | None = None
+
+    def before_handler(self, call: DeviceCall) -> None:
+        self._look()
+
+    def before_input(self, call: DeviceCall) -> None:
+        """Input that was planned for an app would reach whatever its crash has left on the screen."""
+        new = self._look()
+        seen = self._recording.seen.before if getattr(self._job.args, "ref", None) else None
+        has_lost_target = seen and any(crash.report.package == seen.screen.package for crash in new)
+        if has_lost_target or (self._is_planned and self._crashes.untold and not call.inputs_sent):
+            raise CommandError(
+                SessionCode.APP_CRASHED,
+                "The app has crashed or stopped responding, so this input was not sent.",
+                "Read the crash's bundle with `agentweb failure show`, then launch the app again.",
+            )
 
     def after_handler(self, call: DeviceCall, output: Output) -> None:
-        self.look(output)
+        self._look()
+        self._tell(output)
+        fails_flow = self._flow_step and output.exit_code() in (ExitCode.FAILED, ExitCode.USAGE)
+        # A check that fails because the app has crashed is no failure of its own.
+        if self._told or not (fails_flow or incidents.is_failed_expectation(output)):
+            return
+        session = self._session
+        self._scene = capture_scene(session.phone, self._job.deadline)
+        if self._flow_step:
+            self._incident = incidents.of_flow_step(self._flow_step, self._app())
+        else:
+            secrets = session.recorder.secrets
+            self._incident = incidents.of_check(self._job, self._app(), session.generations, secrets)
 
     def conclude(self, call: DeviceCall, output: Output) -> None:
-        self.look()
-        output.crashes = self.crashes
+        self._tell(output)
+        output.crashes = [crash.for_reply(self._job.diagnostic_id) for crash in self._told]
 
     def record(self, call: DeviceCall, output: Output) -> None:
-        if self.waiting:
+        if self._incident:
             # A bundle needs a step, even for a command that is kept out of the history.
             step = self._recording.step or self._recording.write(call, output)
             if step.pk:
-                self.open(step)
-        if self.opened:
-            output.link_to(self.opened[0].url)
+                self._opened = self._open(self._incident, step)
+        self._crashes.try_filing()
+        if bundle := next(filter(None, [*(crash.bundle for crash in self._told), self._opened]), None):
+            output.link_to(bundle.url)
 
     def answered(self, call: DeviceCall, body: bytes) -> None:
-        self.assemble()
+        if self._opened:
+            bundles.assemble(self._opened, self._session.phone)
+        self._crashes.assemble()
 
-    def look(self, outcome: Output | None = None) -> None:
-        """Only the first call looks, since by a later one the device's turn may have passed on."""
-        if self.crashes is not None:
-            return
-        session, secrets, flow_step = self._session, self._session.recorder.secrets, self._flow_step
-        # Each crash is reported once, so not to a person in the agent's place, nor with raw XML.
-        is_told = not self._job.caller.in_browser and not (outcome and outcome.document())
-        self.crashes = session.take_new_crashes() if is_told else []
-        fails_flow = flow_step and outcome and outcome.exit_code() in (ExitCode.FAILED, ExitCode.USAGE)
-        if not (self.crashes or fails_flow or incidents.is_failed_expectation(outcome)):
-            return
-        self._capture_scene()
-        # A check that fails because the app has crashed is no failure of its own.
-        if self.crashes:
-            self.waiting = [incidents.of_crash(crash, secrets) for crash in self.crashes]
-        elif flow_step:
-            self.waiting = [incidents.of_flow_step(flow_step, self._app())]
-        else:
-            self.waiting = [incidents.of_check(self._job, self._app(), session.generations, secrets)]
+    def _look(self) -> list[SeenCrash]:
+        new = self._crashes.look(self._job.deadline)
+        self._crashes.try_filing()
+        return new
 
-    def open(self, step: Step) -> None:
-        session = self._session
-        waiting, self.waiting = self.waiting, []
-        for incident in waiting:
-            incident.bundle.crashes = incident.bundle.crashes or session.recent_crashes()
-            bundles.open_bundle(session.recorder, incident.bundle, step, self._scene, incident.signature)
-            self.opened.append(incident.bundle)
+    def _tell(self, output: Output) -> None:
+        """Each crash is reported once, so not to a person in the agent's place, nor with raw XML."""
+        if (self._is_planned or not self._job.caller.in_browser) and not output.document():
+            self._told += self._crashes.tell()
 
-    def assemble(self) -> None:
-        for bundle in self.opened:
-            if not bundle.is_complete:
-                bundles.assemble(bundle, self._session.phone)
-
-    def record_crashes(self) -> None:
-        """Records new crashes as a step of their own, before the command's step."""
-        self.look()
-        if self.waiting:
-            self._file_now("crash", self.waiting[0].bundle.title, crashed=True)
+    def file_crashes(self) -> None:
+        """Completes the bundle of every crash so far."""
+        self._crashes.look(self._job.deadline)
+        self._crashes.file(at_once=True)
+        self._crashes.assemble()
 
     def begin_requested(self) -> Bundle:
         """Captures the parts of a requested bundle that need the device's turn."""
-        self.record_crashes()
-        self._capture_scene()
+        self.file_crashes()
+        self._scene = capture_scene(self._session.phone, self._job.deadline)
         return Bundle(kind=Bundle.Kind.REQUESTED, title="Bundle on request", app=self._app())
 
     def finish_requested(self, bundle: Bundle) -> None:
-        self.waiting = [Incident(bundle, None)]
-        self._file_now("bundle", bundle.title, crashed=False)
-        self.opened.remove(bundle)
+        step = Step(command="bundle", headline=bundle.title)
+        add_step(self._session.recorder, step, self._scene)
+        bundles.assemble(self._open(Incident(bundle, None), step), self._session.phone)
 
-    def _file_now(self, event: str, headline: str, *, crashed: bool) -> None:
-        recorder = self._session.recorder
-        step = Step(command=event, headline=recorder.secrets.mask(headline)[:500], crashed=crashed)
-        if self._scene.tree:
-            step.after_dump_file, step.after_windows_file, _ = recorder.keep_tree(self._scene.tree)
-        recorder.add(step, {})
-        self.open(step)
-        self.assemble()
-
-    def _capture_scene(self) -> None:
-        phone = self._session.phone
-        with phone.held():
-            deadline = Deadline.after(min(_SCENE_S, self._job.deadline.remaining_s()))
-            self._scene = bundles.capture_scene(phone, deadline)
+    def _open(self, incident: Incident, step: Step) -> Bundle:
+        incident.bundle.crashes = self._crashes.recent()
+        bundles.open_bundle(self._session.recorder, incident.bundle, step, self._scene, incident.signature)
+        return incident.bundle
 
     def _app(self) -> str:
         seen = self._scene.tree or self._recording.seen.after

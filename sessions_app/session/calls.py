@@ -117,7 +117,7 @@ class SessionCall(DeviceCall):
 
     def record_crashes_so_far(self) -> None:
         """Call it before a trace ends, or a trace whose last tap crashed the app would count as passed."""
-        self._bundler.record_crashes()
+        self._bundler.file_crashes()
 
     def make_bundle(self) -> Bundle:
         bundle = self._bundler.begin_requested()

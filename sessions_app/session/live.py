@@ -1,11 +1,8 @@
 """What the worker remembers of an open session between its commands."""
 
 import threading
-import time
-from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 from agentweb.core.calls import Deadline, Listener
 from agentweb.core.errors import CommandError
@@ -15,11 +12,11 @@ from devices.debugger.source.retrace import LoadedMapping
 from devices.fleet.calls import DeviceCall
 from devices.fleet.phone import Phone
 from sessions_app.session import lifecycle
+from sessions_app.session.crashes import SessionCrashes
 from sessions_app.session.generations import Generations
 from traces.recording.recorder import Recorder, recorder_of
 from traces.recording.story import screen_lines
 
-_CRASH_MATTERS_S = 120.0
 _LOOK_S, _LAST_LOOK_S = 5.0, 2.0
 
 
@@ -29,9 +26,8 @@ class LiveSession:
     phone: Phone
     recorder: Recorder
     generations: Generations
-    # Crashes are reported once each, and only for apps that this session has seen or launched.
-    last_crash: int
     last_toast: int
+    # The apps that this session has seen or launched.
     packages: set[str] = field(default_factory=set)
     # The app that a failed check is about, even when a dialog or the launcher has come to the front.
     launched: str = ""
@@ -40,35 +36,23 @@ class LiveSession:
     listeners: dict[str, Listener[DeviceCall]] = field(default_factory=dict)
     # It gives an obfuscated app's crashes their original names, with or without a debugger.
     mapping: LoadedMapping | None = None
-    _reported: deque[tuple[float, CrashReport]] = field(default_factory=lambda: deque(maxlen=3))
     _reporting: threading.Lock = field(default_factory=threading.Lock)
+
+    def __post_init__(self) -> None:
+        self.crashes = SessionCrashes(self.phone, self.recorder, self.packages, self._retrace)
 
     @property
     def trace_id(self) -> int:
         return self.recorder.trace.pk
 
-    def take_new_crashes(self) -> list[CrashReport]:
-        # A native crash is logged twice, and only the later entry has the stack.
-        reports = {}
-        with self._reporting:
-            for number, crash in self.phone.crashes.since(self.last_crash):
-                self.last_crash = number
-                if crash.package in self.packages:
-                    reports[crash.kind, crash.package, crash.pid] = CrashReport(**crash.as_json())
-        found = [self.mapping.retrace(report) if self.mapping else report for report in reports.values()]
-        self._reported.extend((time.monotonic(), report) for report in found)
-        return found
+    def _retrace(self, report: CrashReport) -> CrashReport:
+        return self.mapping.retrace(report) if self.mapping else report
 
     def take_new_toasts(self) -> list[Toast]:
         with self._reporting:
             new = self.phone.automation.toasts.after(self.last_toast)
             self.last_toast = new[-1].number if new else self.last_toast
         return new
-
-    def recent_crashes(self) -> list[dict[str, Any]]:
-        """The crashes of the last two minutes, which may explain a failure."""
-        since = time.monotonic() - _CRASH_MATTERS_S
-        return [report.model_dump(mode="json") for at, report in list(self._reported) if at > since]
 
     def screen_lines_now(self) -> list[str]:
         """The screen as masked lines of text, or none if it cannot be read."""
@@ -82,6 +66,7 @@ class LiveSession:
         for listener in list(self.listeners.values()):
             listener.close()
         self.listeners.clear()
+        self.crashes.close()
         self.mapping = None
         lifecycle.close_session(self.id)
         self.is_open = False
@@ -106,6 +91,6 @@ def live_session(session_id: str, phone: Phone) -> LiveSession:
         if session_id not in _live:
             recorder = recorder_of(lifecycle.find_open(session_id).trace_id)
             generations = Generations(session_id, recorder, phone)
-            reported = phone.crashes.latest, phone.automation.toasts.latest
-            _live[session_id] = LiveSession(session_id, phone, recorder, generations, *reported)
+            last_toast = phone.automation.toasts.latest
+            _live[session_id] = LiveSession(session_id, phone, recorder, generations, last_toast)
         return _live[session_id]

@@ -63,6 +63,7 @@ function apply(update) {
     debuggerPanel?.follow(session?.open ? session.id : null);
     if (!session) agentView.show("", []);
   }
+  if (update.crashed) timeline.markCrashed(update.crashed);
   if (update.timeline) timeline.add(update.timeline, isFirstUpdate);
   if (update.generations && session) {
     agentView.show(session.id, update.generations);

@@ -6,6 +6,7 @@ from typing import Any
 
 from agentweb.core.wording import one_line
 from devices.parsers.logcat import parse_line
+from devices.parsers.stacks import short_stack
 from traces.failures.inbox import place_in
 from traces.models import Bundle, Comment, Step, Trace
 from traces.recording.story import (
@@ -105,7 +106,7 @@ def summary(bundle: Bundle, comments: Iterable[Comment] = (), read: Read = files
         lines += [
             "## ANR" if crash["kind"] == "anr" else "## Crash",
             "",
-            *block([crash["summary"], *crash["stack"]]),
+            *block([crash["summary"], *short_stack(crash["stack"], crash.get("package"))]),
         ]
     recent = trace.all_steps().filter(number__lte=step.number).reverse()[:_STEPS_BEFORE]
     lines += ["## Last steps", "", *block(step_line(trace, each) for each in list(recent)[::-1])]

@@ -111,7 +111,8 @@ def listed_steps(trace: Trace, first: int) -> JsonResponse:
         }
         for row in rows[:MOST_STEPS]
     ]
-    return JsonResponse({"steps": steps, "more": len(rows) > MOST_STEPS})
+    crashed = map(trace.place_of, trace.all_steps().filter(crashed=True).values_list("number", flat=True))
+    return JsonResponse({"steps": steps, "more": len(rows) > MOST_STEPS, "crashed": list(crashed)})
 
 
 @require_safe

@@ -112,7 +112,6 @@ class Recorder:
             error_code=output.error.code if output.error else "",
             http_status=output.http_status(),
             exit_code=output.exit_code(),
-            crashed=bool(output.crashes),
             typed_secret=seen.typed_secret,
             touches=output.touches(),
             origins=seen.origins,

@@ -1,4 +1,8 @@
+from typing import Any
+
 from django import template
+
+from devices.parsers.stacks import short_stack
 
 register = template.Library()
 
@@ -14,6 +18,11 @@ _TONES = {
 def tone(word: str) -> str:
     """The colour of an outcome, a verdict or a failure's status."""
     return _TONES.get(word, "")
+
+
+@register.filter
+def short_form(crash: dict[str, Any]) -> list[str]:
+    return short_stack(crash["stack"], crash.get("package"))
 
 
 @register.filter

@@ -12,6 +12,7 @@ from agentweb.core.verdicts import ExitCode
 from agentweb.core.wording import one_line
 from sessions_app.runs.codes import ReplayCode
 from sessions_app.runs.replaying import Player, reason_to_skip, texts_for
+from sessions_app.session.codes import SessionCode
 from sessions_app.session.locating import session_route
 from sessions_app.session.submitting import Outcome
 from sessions_app.ui.actions import Milliseconds
@@ -34,6 +35,8 @@ from traces.recording.story import (
 class ReplayInput(SourceInput, RoutedInput):
     until_failure: bool = False
     """Stop after the first step that failed when it was recorded."""
+    expect_failure: bool = False
+    """Succeed if the recorded failure comes again, and fail if there is none."""
     session_id: Annotated[str | None, Flags("--session", "-s")] = None
     """Really run the steps, in this session. Without it, they are only listed."""
     secrets: Annotated[list[str], Field(max_length=1000), Flags("--secret"), Typed()] = []
@@ -160,6 +163,7 @@ def _run(call: Call, args: ReplayInput, story: Story, steps: list[Step], reply: 
     # A crash shows in whichever reply comes next, so it is compared over the whole run.
     crashes_recorded = sum(step.crashed for step in story.steps)
     crashes_now = 0
+    failed_again: list[tuple[Step, Outcome]] = []
     for step, entry in zip(steps, reply.steps, strict=True):
         if reply.error or skipped[step.number]:
             entry |= (
@@ -171,6 +175,7 @@ def _run(call: Call, args: ReplayInput, story: Story, steps: list[Step], reply: 
         is_same = (now.exit_code == 0) == (step.exit_code == 0) and now.error_code in ("", step.error_code)
         if is_same and crashes_now <= crashes_recorded:
             entry["result"] = "same"
+            failed_again += [(step, now)] * bool(now.exit_code or now.reply.get("crashes"))
             reply._lines.append(f"same: {step_line(story.trace, step)}")
         else:
             entry["result"] = "diverged"
@@ -190,9 +195,28 @@ def _run(call: Call, args: ReplayInput, story: Story, steps: list[Step], reply: 
             CommandError(ReplayCode.REPLAY_DIVERGED, message, "It may be fixed, or flaky.")
         )
     elif not reply.error:
-        failures = sum(bool(step.exit_code) for step in wanted) + crashes_now
-        note = f", {failures} of them by failing again" if failures else ""
-        reply._lines.append(f"✓ {len(wanted)} steps ended as they were recorded{note}")
+        _conclude(reply, story, len(wanted), failed_again, expects_failure=args.expect_failure)
+
+
+def _conclude(
+    reply: Replayed, story: Story, count: int, failed: list[tuple[Step, Outcome]], *, expects_failure: bool
+) -> None:
+    """For a run in which every step ended as it was recorded."""
+    said = f"{count} steps ended as they were recorded"
+    if failed:
+        places = [story.place_of(step) for step, _ in failed]
+        said += f", {len(failed)} of them by failing again (step {', '.join(map(str, places[:30]))})"
+        reply.url = failed[0][1].reply.get("url")
+    if bool(failed) == expects_failure:
+        reply._lines.append(f"✓ {said}")
+        return
+    if failed:
+        hint = "Pass --expect-failure if reproducing it is the aim."
+        fault = CommandError(ReplayCode.FAILED_AGAIN, f"{said}.", hint, steps=places)
+    else:
+        hint = "Leave out --expect-failure, or replay a trace that failed."
+        fault = CommandError(ReplayCode.NOTHING_FAILED, f"{said}, and none of them failed.", hint)
+    reply.status, reply.error = "error", Problem.of(fault)
 
 
 def _never_happened(story: Story, step: Step) -> str | None:
@@ -202,7 +226,8 @@ def _never_happened(story: Story, step: Step) -> str | None:
         step.exit_code == ExitCode.UNDETERMINED
         and (sent_nothing or not step.command.startswith(("action", "app")))
     )
-    return "it changes nothing" if is_void else None
+    was_held_back = sent_nothing and step.error_code == SessionCode.APP_CRASHED.wire_name
+    return "it changes nothing" if is_void or was_held_back else None
 
 
 def _diverge(reply: Replayed, story: Story, step: Step, now: Outcome, player: Player) -> None:

@@ -8,11 +8,11 @@ from pydantic import Field, PrivateAttr
 from agentweb.core import dispatch
 from agentweb.core.calls import Call
 from agentweb.core.errors import Code, CommandError, code_named
-from agentweb.core.replies import Reply
 from agentweb.core.schema import Output, Positional, Problem, Typed
 from agentweb.core.table import Command, Where, command, find_command
 from agentweb.core.verdicts import ExitCode
 from sessions_app.session.calls import SessionInput
+from sessions_app.session.codes import SessionCode
 
 MAX_COMMANDS = 200
 
@@ -55,12 +55,12 @@ class BatchInput(SessionInput):
 class Batched(Output):
     status: Literal["done", "error"] = "done"
     completed: int = 0
-    """How many succeeded. The one after them failed, and the rest were not run."""
+    """How many succeeded. The one after them failed or reported a crash, and the rest were not run."""
     results: list[Any] = []
     """Each reply so far, the failed one included."""
 
     _texts: list[str] = PrivateAttr(default_factory=list)
-    _failed: Reply | None = PrivateAttr(default=None)
+    _exit_code: ExitCode = PrivateAttr(default=ExitCode.DONE)
 
     def text(self) -> str:
         return "".join(self._texts) + (f"{self.error.message}\n" if self.error else "")
@@ -69,12 +69,12 @@ class Batched(Output):
         return 200
 
     def exit_code(self) -> ExitCode:
-        return ExitCode(self._failed.exit_code) if self._failed else ExitCode.DONE
+        return self._exit_code
 
 
 @command("batch", "/batch", where=Where.WEB, client={"steps_in": "commands"})
 async def batch(call: Call, args: BatchInput) -> Batched:
-    """Run several commands in order, and stop at the first that fails."""
+    """Run several commands in order, and stop at the first that fails or at a crash."""
     steps = args.steps()
     output = Batched()
     for number, (step, fields) in enumerate(steps, start=1):
@@ -84,21 +84,23 @@ async def batch(call: Call, args: BatchInput) -> Batched:
             call.deadline.remaining_s(), dispatch.WORK_BUDGET_S + step.validate(fields).patience_s()
         )
         reply = await dispatch.execute(
-            step.name, fields, call.caller, as_text=call.job.as_text, budget_s=budget_s
+            step.name, fields, call.caller, as_text=call.job.as_text, in_batch=True, budget_s=budget_s
         )
         body = reply.body.decode(errors="replace")
         output.results.append(json.loads(body) if reply.media_type == "application/json" else body)
         output._texts.append(f"[{number}] {body.rstrip()}\n")
-        if reply.error_code:
-            output.status, output._failed = "error", reply
-            output.error = Problem.of(
-                CommandError(
-                    code_named(reply.error_code),
-                    f"Stopped at command {number} of {len(steps)}, `{step.name}`. The rest were not run.",
-                    "Its own error is the last of the results. Do not send the earlier commands again.",
-                    index=number,
-                )
+        if reply.error_code or reply.reports_crash:
+            where = f"Stopped at command {number} of {len(steps)}, `{step.name}`"
+            if reply.reports_crash:
+                code, output._exit_code = SessionCode.APP_CRASHED.wire_name, ExitCode.FAILED
+                where += ": the app crashed or stopped responding"
+            else:
+                code, output._exit_code = reply.error_code or "", ExitCode(reply.exit_code)
+            remediation = "The last of the results says why. Do not send the earlier commands again."
+            fault = CommandError(
+                code_named(code), f"{where}. The rest were not run.", remediation, index=number
             )
+            output.status, output.error = "error", Problem.of(fault)
             break
         output.completed = number
     return output

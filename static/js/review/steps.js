@@ -58,8 +58,16 @@ export class Steps {
   /** Adds those that have been recorded since. @param {string} base */
   async load(base) {
     if (this.#isCut) return;
-    /** @type {{ steps: ListedStep[], more: boolean }} */
-    const { steps, more } = await fetchJson(`${byId("main").dataset.steps}/steps/from/${this.last + 1}`);
+    /** @type {{ steps: ListedStep[], more: boolean, crashed: number[] }} */
+    const { steps, more, crashed } = await fetchJson(
+      `${byId("main").dataset.steps}/steps/from/${this.last + 1}`,
+    );
+    // A crash may come after its step was listed.
+    for (const step of this.#list.items) {
+      if (step.outcome === "crashed" || !crashed.includes(step.place)) continue;
+      step.outcome = "crashed";
+      for (const part of [this.#list, this.#film]) part.redraw(step);
+    }
     const fresh = steps.filter((step) => step.place > this.last);
     this.#list.add(fresh);
     this.#film.add(fresh.filter((step) => step.frame));

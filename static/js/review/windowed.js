@@ -29,6 +29,14 @@ export class Windowed {
     this.#drawFrom(this.#view().start);
   }
 
+  /** Draws an item again after it has changed. @param {Item} item */
+  redraw(item) {
+    const index = this.items.indexOf(item);
+    this.#drawn.get(index)?.remove();
+    this.#drawn.delete(index);
+    this.#drawFrom(this.#view().start);
+  }
+
   /** Centres an item that is not wholly in view. @param {number} index */
   reveal(index) {
     const { pitch, across } = this.options;

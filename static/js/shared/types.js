@@ -84,6 +84,7 @@
  * @typedef {object} Update Only what has changed.
  * @property {Status} [status]
  * @property {{ steps: Step[], more: boolean }} [timeline]
+ * @property {number[]} [crashed] The ids of the steps after which the app crashed.
  * @property {Generation[]} [generations]
  * @property {Tree} [tree]
  * @property {Problem} [tree_fault]

@@ -14,16 +14,19 @@ const DONE = { name: "done", tone: "good", icon: "done" };
 const FAILED = { name: "failed", tone: "bad", icon: "close" };
 // The tool could not look or act. That is neither a pass nor the app's failure.
 const UNDETERMINED = { name: "undetermined", tone: "warn", icon: "undetermined" };
+const CRASHED = { name: "crashed", tone: "bad", icon: "warning" };
 
-/** @param {Step} step */
-function outcomeOf({ exit_code }) {
-  return { 0: DONE, 3: UNDETERMINED }[exit_code] ?? FAILED;
+/** @param {typeof DONE} outcome */
+function mark({ name, icon: symbol }) {
+  return html("span", { class: "outcome", role: "img", "aria-label": name, title: name }, icon(symbol));
 }
 
 /** A session's commands, oldest first. New touches are marked on the screen as they come. */
 export class Timeline {
   /** @type {Step[]} */
   #steps = [];
+  /** @type {Set<number>} */
+  #crashed = new Set();
   /** @type {string | undefined} */
   #sessionId;
   #earlier = byId("earlier-steps");
@@ -73,6 +76,23 @@ export class Timeline {
     for (const { touches } of isHistory ? [] : fresh) if (touches.length) this.drawing.flashTouch(touches);
   }
 
+  /** A crash may come after its step was listed. @param {number[]} ids */
+  markCrashed(ids) {
+    const known = this.#crashed;
+    this.#crashed = new Set(ids);
+    for (const step of this.#steps.filter(({ id }) => this.#crashed.has(id) && !known.has(id))) {
+      const row = this.#rows.row(step.id);
+      row?.setAttribute("data-tone", CRASHED.tone);
+      row?.querySelector(".outcome")?.replaceWith(mark(CRASHED));
+    }
+    this.#count();
+  }
+
+  /** @param {Step} step */
+  #outcomeOf({ id, exit_code }) {
+    return this.#crashed.has(id) ? CRASHED : ({ 0: DONE, 3: UNDETERMINED }[exit_code] ?? FAILED);
+  }
+
   get #isBeingRead() {
     const { list } = this.#rows;
     return list.scrollHeight - list.scrollTop > 1.5 * list.clientHeight || list.contains(document.activeElement);
@@ -100,8 +120,8 @@ export class Timeline {
     const total = this.#steps.length;
     this.#rows.list.hidden = !total;
     byId("steps-notice").hidden = total > 0;
-    const badges = [FAILED, UNDETERMINED].map((outcome) => {
-      const count = this.#steps.filter((step) => outcomeOf(step) === outcome).length;
+    const badges = [CRASHED, FAILED, UNDETERMINED].map((outcome) => {
+      const count = this.#steps.filter((step) => this.#outcomeOf(step) === outcome).length;
       return (
         count > 0 && html("span", { class: "badge", "data-tone": outcome.tone }, `${count} ${outcome.name}`)
       );
@@ -132,7 +152,7 @@ export class Timeline {
 
   /** @param {Step} step */
   #row(step) {
-    const outcome = outcomeOf(step);
+    const outcome = this.#outcomeOf(step);
     const { ref, activity, package: app } = step.request;
     const target = ref ?? activity ?? app;
     const took =
@@ -142,11 +162,7 @@ export class Timeline {
     return this.#rows.make(
       step.id,
       { class: "row step", "data-tone": outcome.tone },
-      html(
-        "span",
-        { class: "outcome", role: "img", "aria-label": outcome.name, title: outcome.name },
-        icon(outcome.icon),
-      ),
+      mark(outcome),
       timeOfDay(step.finished_at),
       html("span", { class: "name clip", title: step.command }, step.command),
       html(

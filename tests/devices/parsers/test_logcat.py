@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from devices.parsers.logcat import MAX_KEPT_CRASHES, TOP_FRAMES, Crash, CrashWatcher, LogLine, parse_line
+from devices.parsers.logcat import MAX_KEPT_CRASHES, Crash, CrashWatcher, LogLine, parse_line
 from tests.devices.screen.dumps import CAPTURES, needs_captures
 
 NOON = "03-01 12:00:00.000"
@@ -43,7 +43,7 @@ def test_parses_a_line(line, expected):
     assert parse_line(line) == expected
 
 
-def test_a_java_crash_keeps_the_top_of_its_stack_and_its_root_cause():
+def test_a_java_crash_keeps_every_frame_and_cause():
     frames = [f"\tat org.shop.Cart.step{n}(Cart.kt:{n})" for n in range(40)]
     causes = ["Caused by: Middle", "\tat b", "Caused by: Root", "\tat c", "\tSuppressed: Noise", "\t\tat d"]
     (crash,) = watching(java_crash("java.lang.Error: no", *frames, *causes)).take(flush=True)
@@ -53,7 +53,7 @@ def test_a_java_crash_keeps_the_top_of_its_stack_and_its_root_cause():
         41,
         "java.lang.Error: no",
     )
-    assert crash.as_json()["stack"] == [*map(str.strip, frames[:TOP_FRAMES]), "Caused by: Root", "at c"]
+    assert crash.as_json()["stack"] == [*map(str.strip, frames + causes[:4])]
 
 
 def test_a_report_is_pending_until_a_later_line_or_a_flush():
@@ -131,7 +131,7 @@ def test_any_message_survives_parsing_and_loses_no_crash(message, tag):
 @needs_captures
 def test_real_java_crashes():
     first = real("threadtime-fatal-exception-compose-app")[0]
-    assert (first.package, first.pid, len(first.stack)) == ("com.deepeye.musicpro.debug", 9329, TOP_FRAMES)
+    assert (first.package, first.pid, len(first.stack)) == ("com.deepeye.musicpro.debug", 9329, 676)
     of_a_command = real("time-format-emulator")[0]
     assert (of_a_command.package, of_a_command.pid) == (None, 13770)
     assert "already registered" in of_a_command.summary

@@ -118,7 +118,13 @@ def test_a_key_is_not_sent_to_another_screen_and_a_crash_is_reproduced(session, 
     assert "AccountActivity" in session("trace replay", path=back)["divergence"]["now"]["message"]
     assert phone.inputs == []
     phone.launch(SHOP, ".AccountActivity")
-    assert "by failing again" in session.text("trace replay", path=crashing)
+    again = session("trace replay", path=crashing)
+    assert (again.code, again.exit_code) == ("ERR_FAILED_AGAIN", 1)
+    assert "/bundles/" in again["url"]
+    phone.launch(SHOP, ".AccountActivity")
+    assert session("trace replay", path=crashing, expect_failure=True).exit_code == 0
+    phone.launch(SHOP, ".AccountActivity")
+    assert session("trace replay", path=back, expect_failure=True).code == "ERR_NOTHING_FAILED"
 
 
 def test_a_failing_trace_is_compared_with_the_last_passing_one_of_its_label(session, server):

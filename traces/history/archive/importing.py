@@ -12,6 +12,7 @@ from django.utils import timezone
 from agentweb.core.verdicts import Verdict
 from traces.failures import inbox
 from traces.failures.bundles import announce
+from traces.failures.regrouping import signature_here
 from traces.history.archive.masking import mask_archive
 from traces.history.archive.reading import Archive
 from traces.history.archive.records import CommentRecord, FailureRecord
@@ -92,7 +93,7 @@ def _publish(archive: Archive) -> None:
 def _file_failure(bundle: Bundle, record: FailureRecord, notes: list[str]) -> Failure:
     """What this team has decided about a failure stands."""
     failure, is_new = Failure.objects.get_or_create(
-        signature=record.signature,
+        signature=signature_here(bundle, record.signature),
         defaults={
             "kind": bundle.kind,
             "app": bundle.app,

@@ -42,7 +42,7 @@ def review(bundle: BundleFile, steps: list[PlainStep], summary: str) -> dict[str
 
 def _signature(bundle: BundleFile) -> str:
     if bundle.kind != "check" and bundle.crashes:
-        return signatures.of_crash(bundle.crashes[0].model_dump())
+        return signatures.by_top_frames(bundle.crashes[0].model_dump())
     if bundle.title.startswith("expect "):
         return signatures.of_check(bundle.app.package or "", bundle.title, Code.EXPECTATION_FAILED.wire_name)
     flow, _, statement = bundle.title.partition(": ")
