@@ -39,12 +39,15 @@ class Typing:
         self.is_password = bool(field and field.password)
         if not (field and field.password and field.value):
             _so_far.pop(self._device_id, None)
+        # Otherwise this may be another field, and what was typed before is a password of its own.
+        self._goes_on = bool(field and len(field.value) == len(_so_far.get(self._device_id, "")))
 
     def will_send(self, text: str) -> None:
         if self.is_password:
             earlier = _so_far.get(self._device_id, "")
             typed = _so_far[self._device_id] = earlier + text
-            secrets_of(self._device_id).add(typed, replacing=earlier)
+            secrets_of(self._device_id).add(typed, replacing=earlier if self._goes_on else "")
+            self._goes_on = True
 
 
 def before_key(call: DeviceCall, key_code: int, meta_state: int) -> bool:

@@ -13,9 +13,9 @@ from devices.parsers.windows import parse_windows
 from devices.screen import read_screen, wording
 from tests.support.scenes import button, label, screen, view
 from traces.failures import signatures
-from traces.masking import Secrets
+from traces.masking import Masker, Secrets
 from traces.masking.finder import fold
-from traces.masking.lookalikes import lookalikes
+from traces.masking.lookalikes import lookalikes, possible_secrets
 
 
 def knowing(*values):
@@ -219,3 +219,9 @@ def test_lookalikes_do_not_depend_on_the_guess():
 
     assert found("Tangerine-4410") == found("Mandarine-7777") == [(8, 22)]
     assert found("739") == found("000") == [(8, 11)]
+
+
+def test_without_the_secrets_all_that_could_be_one_is_masked():
+    masked = Masker(possible_secrets).mask("Step 12 fails with hunter2, or the PIN 4410 again.")
+
+    assert masked == f"Step 12 fails with {MASK} or the PIN {MASK} again."

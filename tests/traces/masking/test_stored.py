@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from agentweb.core.redaction import MASK
 from tests.sessions_app.mirror.support import PORTRAIT, device_id, mirror_steps
 from tests.support.people import member
@@ -155,3 +157,17 @@ def test_an_import_is_masked_with_what_was_typed_here(session, server, phone, tm
     assert leaks({"after": again}, secret[2:]) == {}
     frame = picture(server, detail(server, imported, 1)["after_frame_file"])
     assert max(frame.getpixel([round(at * frame.width / 1080) for at in (540, 250)])) < 16
+
+
+def test_a_comment_is_masked_while_the_worker_that_knows_the_secret_is_away(start_rig, request):
+    if not request.config.option.team:
+        pytest.skip("Working alone, the worker is never away.")
+    rig = start_rig()
+    session = rig.server.open_session(rig.serial)
+    session("action type", text="Tangerine-4410", secret=True, timeout_ms=0)
+    rig.team.workers[0].stop()
+
+    added = rig.server.call("failure comment", id=session.id, step=1, text="It was Tangerine-4410 again")
+
+    assert added["comment"]["text"] == f"It was {MASK} again"
+    rig.team.close()
