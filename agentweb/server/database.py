@@ -30,7 +30,7 @@ def await_migrations() -> None:
     """A worker never migrates, or upgrading one host would change the tables under the web processes."""
     give_up_at = time.monotonic() + _WAIT_FOR_WEB_S
     with _explained():
-        while _is_behind():
+        while _is_behind_between_migrations():
             if time.monotonic() > give_up_at:
                 raise CommandError(
                     Code.CANNOT_START,
@@ -38,6 +38,12 @@ def await_migrations() -> None:
                     "Start `agentweb serve` of this release first.",
                 )
             time.sleep(0.25)
+
+
+def _is_behind_between_migrations() -> bool:
+    """Halfway through a web process's migrations, our own tables could pass for another program's."""
+    with _one_at_a_time():
+        return _is_behind()
 
 
 def _is_behind() -> bool:

@@ -23,7 +23,10 @@ TEAMMATE = Caller(2, "teammate", Role.ADMIN)
 
 @pytest.fixture
 def store(settings, tmp_path):
-    backend = {"BACKEND": "traces.storage.AtomicFileStorage", "OPTIONS": {"location": tmp_path / "store"}}
+    backend = {
+        "BACKEND": "traces.store.storage.AtomicFileStorage",
+        "OPTIONS": {"location": tmp_path / "store"},
+    }
     settings.STORAGES = settings.STORAGES | {"default": backend}
 
 
