@@ -73,5 +73,5 @@ class Migration(migrations.Migration):
             name='secret',
             field=models.CharField(blank=True, max_length=64),
         ),
-        migrations.RunPython(find_parents, elidable=True),
+        migrations.RunPython(find_parents),
     ]
