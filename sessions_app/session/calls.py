@@ -119,11 +119,15 @@ class SessionCall(DeviceCall):
         """Call it before a trace ends, or a trace whose last tap crashed the app would count as passed."""
         self._bundler.file_crashes()
 
+    def leave_turn(self) -> None:
+        """For good, before slow work that sends the device no input."""
+        if self._turn:
+            self._turn.leave()
+
     def make_bundle(self) -> Bundle:
         bundle = self._bundler.begin_requested()
         # The rest is read from the device's log and disk, for which no other command need wait.
-        if self._turn:
-            self._turn.leave()
+        self.leave_turn()
         self._bundler.finish_requested(bundle)
         return bundle
 

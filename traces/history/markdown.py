@@ -133,7 +133,8 @@ def _comments(trace: Trace, comments: Iterable[Comment]) -> list[str]:
     for comment in comments:
         place = place_in(trace, comment)
         where = f"step {place}" if place else "an earlier occurrence"
-        lines += [f"{code(comment.writer)} on {where}, {comment.created_at:%Y-%m-%d %H:%M} UTC:", ""]
+        who = code(comment.writer) + ("" if comment.author_id else " (imported)")
+        lines += [f"{who} on {where}, {comment.created_at:%Y-%m-%d %H:%M} UTC:", ""]
         text = "\n".join(one_line(line, len(line)) for line in comment.text.split("\n"))
         lines += [fence := _fence_for(text, 3), text, fence, ""]
     return ["## Comments", "", *lines] if lines else []

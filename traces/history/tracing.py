@@ -62,8 +62,12 @@ def ensure_following(recorder: Recorder, phone: Phone, deadline: Deadline) -> No
             recorder.log = LogTail(phone.link, deadline, required=False)
 
 
-def stop(recorder: Recorder) -> tuple[Trace, Written]:
+def stop(recorder: Recorder) -> None:
     """The trace is stopped even if its archive then cannot be written."""
+    write_archive(end(recorder))
+
+
+def end(recorder: Recorder) -> Trace:
     with recorder.lock:
         trace = recorder.started
         if trace is None:
@@ -82,13 +86,17 @@ def stop(recorder: Recorder) -> tuple[Trace, Written]:
             recorder.log.close()
         recorder.started = recorder.log = None
     bundles.announce()
+    return trace
+
+
+def write_archive(trace: Trace) -> Written:
     give_up_at = time.monotonic() + _BUNDLES_FINISH_S
     while trace.bundles.filter(is_complete=False).exists() and time.monotonic() < give_up_at:
         time.sleep(0.02)
     written = store_archive(trace)
     trace.archive_file = written.file
     trace.save(update_fields=["archive_file"])
-    return trace, written
+    return written
 
 
 @contextmanager

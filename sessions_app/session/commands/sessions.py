@@ -19,7 +19,8 @@ from devices.fleet.lookup import choose_device, route_to
 from sessions_app.models import Session, page_of
 from sessions_app.session import claiming, lease_keeper, lifecycle
 from sessions_app.session.calls import SessionCall, SessionInput
-from sessions_app.session.commands.tracing import ArchivedTrace, stop_and_archive
+from sessions_app.session.commands.tracing import ArchivedTrace, archived
+from traces.history import tracing
 
 _USUAL_WAIT_MS = 600_000
 
@@ -134,8 +135,9 @@ def stop(call: SessionCall, args: SessionInput) -> Stopped:
     """Close a session and free its device. Its history stays."""
     debugging = "debugger" in call.session.listeners
     call.record_crashes_so_far()
-    trace = stop_and_archive(call) if call.session.recorder.started else None
+    ended = tracing.end(call.session.recorder) if call.session.recorder.started else None
     call.close()
+    trace = archived(call, ended) if ended else None
     return Stopped(
         session_id=call.session.id, debugger_cleaned=debugging, trace=trace, url=page_of(call.session.id)
     )

@@ -11,6 +11,7 @@ from sessions_app.session.calls import SessionCall, SessionInput
 from traces.history import archive, tracing
 from traces.history.commands.archives import MissingFiles, OutputPath, missing_files
 from traces.history.commands.reading import TraceEntry, entry_of
+from traces.models import Trace
 from traces.store import files
 from traces.store.downloads import save_copy
 from traces.store.uploads import local_path
@@ -62,9 +63,10 @@ class TraceStopped(ArchivedTrace, Done):
         return [f"✓ Stopped {self.line()}"]
 
 
-def stop_and_archive(call: SessionCall) -> ArchivedTrace:
-    call.record_crashes_so_far()
-    trace, written = tracing.stop(call.session.recorder)
+def archived(call: SessionCall, trace: Trace) -> ArchivedTrace:
+    """That of a long trace takes a while, so the device goes to the next command first."""
+    call.leave_turn()
+    written = tracing.write_archive(trace)
     path = files.path_for(call.caller, trace.archive_file)
     return ArchivedTrace(
         **entry_of(trace),
@@ -81,7 +83,8 @@ def stop(call: SessionCall, args: StopInput) -> TraceStopped:
     """End the trace, and write its .aea-trace.zip."""
     if args.output_path:
         local_path(call.caller, args.output_path)
-    reply = TraceStopped(**vars(stop_and_archive(call)))
+    call.record_crashes_so_far()
+    reply = TraceStopped(**vars(archived(call, tracing.end(call.session.recorder))))
     if args.output_path:
         try:
             reply.path = save_copy(call.caller, reply.file, args.output_path, reply.file_name)

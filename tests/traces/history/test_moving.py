@@ -2,7 +2,9 @@
 
 import json
 import re
+import sqlite3
 import zipfile
+from contextlib import closing
 
 import pytest
 
@@ -10,7 +12,18 @@ from agentweb.core.permissions import Caller, Role
 from tests.agentweb.operations.support import assert_holds, unpack_released_files
 from tests.support.people import member
 from tests.support.scenes import label, screen
-from tests.traces.support import detail, fail, finished_bundle, get, members, stored, unique, zipped
+from tests.support.server import eventually
+from tests.traces.support import (
+    detail,
+    events_of,
+    fail,
+    finished_bundle,
+    get,
+    members,
+    stored,
+    unique,
+    zipped,
+)
 from traces.history.archive import members as limits
 from traces.history.archive import writing
 from traces.history.archive.reading import opened_story
@@ -86,6 +99,8 @@ def test_a_bundle_of_the_first_release_opens_whole(kind, released, elsewhere):
     assert (imported["outcome"], shown["bundle"]["step"]) == ("failed", before["bundle"]["step"])
     assert shown["failure"]["assignee"] == before["failure"]["assignee"]
     assert [each["step"] for each in shown["comments"]] == [each["step"] for each in before["comments"]]
+    searched = get(elsewhere, "failure list", search="Friday", kind=kind)
+    assert searched["total"] == (kind == "check")
     last_steps = [
         re.search("## Last steps\n\n(.*?)\n\n", each["summary"], re.S)[1] for each in (shown, before)
     ]
@@ -191,3 +206,28 @@ def test_a_trace_past_a_limit_gives_its_last_steps_and_never_passes(
         assert (story.steps[-1].headline, len(story.steps) + written.steps_left_out) == ("step 100", 100)
     imported = server.call("trace import", path=str(path))
     assert (imported["outcome"], "did not fit" in imported["warning"]) == ("undetermined", True)
+
+
+@pytest.mark.alone
+def test_the_device_goes_on_while_an_archive_is_written(server, session, background):
+    trace_id = session.do("trace start")["trace_id"]
+    bundle = finished_bundle(server, fail(session)["url"])["bundle"]["bundle_id"]
+
+    def set_complete(is_complete):
+        with closing(sqlite3.connect(server.home / "agentweb.sqlite3", timeout=20)) as database, database:
+            database.execute("UPDATE traces_bundle SET is_complete = ? WHERE key = ?", [is_complete, bundle])
+
+    # The archive waits for that.
+    set_complete(False)
+    stopping = background(session.do, "trace stop")
+    eventually(lambda: get(server, "trace show", id=trace_id)["trace_status"] == "stopped")
+
+    session.do("action home")
+
+    assert not stopping.done()
+    set_complete(True)
+    assert [event.get("path") for event in events_of(members(stored(server, stopping.result()["file"])))] == [
+        None,
+        "/expect/text",
+        None,
+    ]

@@ -98,6 +98,7 @@ def _review(bundle: Bundle, last_steps: Trace, comments: list[Comment]) -> Revie
                 text=each.text,
                 created_at=each.created_at,
                 place=place_in(last_steps, each),
+                on_failure=each.failure_id == bundle.failure_id,
             )
             for each in comments
         ],

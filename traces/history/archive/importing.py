@@ -133,7 +133,7 @@ def _add_comments(bundle: Bundle, comments: list[CommentRecord], own_place: int)
             Comment.objects.create(
                 step=bundle.trace.all_steps().filter(number=number).first() or bundle.step,
                 trace=bundle.trace,
-                failure=bundle.failure,
+                failure=bundle.failure if comment.on_failure else None,
                 author_name=comment.author,
                 text=comment.text,
                 created_at=comment.created_at,

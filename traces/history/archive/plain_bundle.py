@@ -31,6 +31,7 @@ def review(bundle: BundleFile, steps: list[PlainStep], summary: str) -> dict[str
             "text": block["text"].removesuffix("\n"),
             "created_at": comment["at"],
             "place": places.get(comment["step"]),
+            "on_failure": comment["step"] in (None, str(bundle.step)),
         }
         for block in _BLOCK.finditer(summary)
         if (comment := _COMMENT.fullmatch(block["heading"]))

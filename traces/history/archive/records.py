@@ -157,6 +157,8 @@ class CommentRecord(Record):
     created_at: Moment
     # Its step's among those in the zip, from 1. None if that step is not there.
     place: Annotated[int, Field(ge=1, le=1000)] | None = None
+    # Whether it shows with the failure's other occurrences.
+    on_failure: bool = True
 
 
 class Review(Record):
