@@ -114,3 +114,11 @@ def test_real_crashes_are_told_apart_and_shortened():
     assert [len(crash.stack) for crash in crashes[:3]] == [676, 19, 7]
     assert all(len(short_stack(crash.stack, crash.package)) <= 10 for crash in crashes)
     assert "timed out in posting event" in short_stack(crashes[2].stack, None)[0]
+
+
+@needs_captures
+def test_a_real_crash_that_came_twice_is_one_failure():
+    first, second = real("threadtime-fatal-exception-compose-app")
+
+    assert first.pid != second.pid
+    assert signatures.of_crash(first.as_json()) == signatures.of_crash(second.as_json())
