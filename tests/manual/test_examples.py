@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -23,6 +24,14 @@ def run(words, server, folder):
 def test_the_readmes_python_opens_the_shop(server, phone, tmp_path):
     assert run([sys.executable, "-c", block("README.md", "Client()")], server, tmp_path) == "passed\n"
     assert tapped(phone) == ["Shop"]
+
+
+def test_the_readmes_transcript_is_what_the_cli_prints(server, session, tmp_path):
+    shown = block("README.md", "$ agentweb ui snapshot")
+    commands = re.findall(r"^\$ (.+)$", shown, re.MULTILINE)
+    printed = "".join(f"$ {line}\n{run(['sh', '-c', line], server, tmp_path)}" for line in commands)
+
+    assert re.sub(r"\d+ ms", "", printed) == re.sub(r"\d+ ms", "", shown), printed
 
 
 def test_the_clients_example_prints_a_snapshot_and_a_failure(server, tmp_path):
