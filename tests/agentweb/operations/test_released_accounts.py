@@ -46,7 +46,9 @@ def what_opens(server, answered):
 def assert_has_the_history(server, answered):
     for name in ("check", "crash"):
         shown = call(server, "failure show", id=answered[name]["bundle"]["bundle_id"])
-        assert_holds(json.loads(shown.text.replace(server.url, "")), answered[name])
+        # The summary is only a rendering of these.
+        wanted = {part: answered[name][part] for part in ("failure", "bundle", "comments")}
+        assert_holds(json.loads(shown.text.replace(server.url, "")), wanted)
         assert stored(server, shown["bundle"]["screenshot_file"]).startswith(b"\x89PNG")
 
 
