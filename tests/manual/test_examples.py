@@ -42,6 +42,13 @@ def test_the_clients_example_prints_a_snapshot_and_a_failure(server, tmp_path):
     assert (tmp_path / "products.png").exists()
 
 
+def test_the_first_flow_adds_a_product(server, phone, tmp_path):
+    (tmp_path / "guest.aea").write_text(block("docs/flows.md", "verify exists"))
+    run([AGENTWEB, "task", "run", "guest.aea"], server, tmp_path)
+
+    assert tapped(phone) == ["Continue as guest", "Add"]
+
+
 def test_the_first_devices_loop_leaves_it_as_it_was(rig, tmp_path):
     script = block("docs/first-device.md", "session start").replace("SERIAL", rig.serial)
 
