@@ -9,7 +9,7 @@ from .identity import sight_ref
 from .listing import Listing
 from .matching import find_all
 from .node import Node
-from .obstacles import Obstacle, hiding, hiding_element
+from .obstacles import Obstacle, hiding, hiding_element, obstacles_on
 from .resolving import candidate_line, describe_candidates, emoji_caveat, origin_of
 from .screen import Screen
 from .selectors import Point, Ref, Selector, Target, selector_from_filters
@@ -118,7 +118,8 @@ def _presence_of(screen: Screen, nodes: list[Node]) -> Presence:
     if not states:
         return Presence(False)
     node, found = max(states, key=lambda entry: entry[1].seen is None)
-    return Presence(found.seen, f"{node.describe()} is in the tree, but {found.explain()}")
+    obstacle = next((each for each in obstacles_on(screen) if each.layer is found.cover), None)
+    return Presence(found.seen, f"{node.describe()} is in the tree, but {found.explain()}", obstacle=obstacle)
 
 
 def _unreadable_text(screen: Screen, selector: Selector) -> str | None:
@@ -144,6 +145,9 @@ def _unreadable_text(screen: Screen, selector: Selector) -> str | None:
 
 def content_of(screen: Screen, field: Node) -> str | None:
     """What a field holds, or None if its text may be a placeholder and no picture tells."""
+    if field.may_hold_hint and screen.pixels and screen.pixels.is_grey(field.bounds) is False:
+        # Either it holds the words of its hint, or the app draws its hints as dark as text.
+        return None
     if not field.may_show_hint:
         return field.value
     is_grey = screen.pixels.is_grey(field.bounds) if screen.pixels else None

@@ -4,14 +4,14 @@ A dump does not say which views are opaque. It does show where two texts would b
 which no app does: the view that holds the upper one must then have a background.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
 from .geometry import Grid, Rect, hull
 from .node import Layer, Node
-from .painting import WEB_DIALOG, is_web_dialog
+from .painting import WEB_DIALOG, is_web_dialog, web_overlay_in
 
 # Shares of the window's area.
 _PAGE_SHARE = 0.6
@@ -23,6 +23,7 @@ _CLIPPING_ROLES = ("list", "scrollable", "webview")
 # These keep the work linear in very wide and very deep trees.
 _SIBLINGS_TRIED = 16
 _SCANS_PER_NODE = 12
+_DEEPEST_PILE = 10
 
 
 class Effect(Enum):
@@ -97,7 +98,20 @@ class Covers:
         for cover in self._opaque:
             if self._order[cover.by.index] >= later and cover.bounds.encloses(area):
                 return [cover]
-        return self._grid.at(area, later)
+        found, room = [], _DEEPEST_PILE * area.area
+        left, top, right, bottom = area
+        for cover in self._grid.at(area, later):
+            found.append(cover)
+            if cover.effect is Effect.TAKES_TOUCHES or cover.effect is Effect.SCRIM:
+                box = cover.bounds
+                room -= (min(right, box[2]) - max(left, box[0])) * (min(bottom, box[3]) - max(top, box[1]))
+                if room < 0:
+                    # Under so many controls, no gap is worth looking for.
+                    pile = [
+                        Cover(area, found[0].by, e) for e in (Effect.TAKES_TOUCHES, Effect.PROBABLY_HIDES)
+                    ]
+                    return pile + [other for other in found if other.effect is Effect.HIDES]
+        return found
 
     def are_one_design(self, first: Node, second: Node) -> bool:
         """Whether both are parts of one row or field, where views overlap on purpose."""
@@ -109,7 +123,7 @@ class Covers:
         drawn = (self.area(inner) for inner in node.subtree() if _draws(inner))
         return [area for area in drawn if 0 < area.area < self._page_area]
 
-    def texts_beneath(self, upper: Node, area: Rect) -> list[Node]:
+    def texts_beneath(self, upper: Node, area: Rect) -> Iterator[Node]:
         """The printed texts in `area` that are drawn before `upper`."""
         return self._texts.at(area, 1 - self._order[upper.index])
 
@@ -138,6 +152,8 @@ class Covers:
             # The layout dims the rest of the page and takes its touches, with no view for either.
             yield Cover(panel.bounds, children[-1], Effect.HIDES)
             yield Cover(layout.bounds, children[-1], Effect.SCRIM)
+        if overlay := web_overlay_in(layout, self._window):
+            yield Cover(self.area(overlay), overlay, Effect.PROBABLY_HIDES)
         beneath: list[Rect] = []
         page: Node | None = None
         lowest = self._window.top
@@ -179,7 +195,7 @@ class Covers:
             panel = hull((scroller, *content))
             yield Cover(area if 4 * panel.area > 3 * area.area else panel, overlay, Effect.HIDES)
 
-        collisions = self._collisions(overlay) if overlay.children else []
+        collisions = self._collisions(overlay) if overlay.children or not in_web else []
         if in_web and collisions and not any(map(is_web_dialog, overlay.subtree())):
             self.contested.append(overlay)
         # A page's inline texts have bounds that overlap, and its boxes are often larger than they look.
@@ -193,7 +209,10 @@ class Covers:
             effect = Effect.HIDES if count > 1 and overlay.drawing_order else effect
             yield Cover(area if 4 * panel.area > 3 * area.area else panel, overlay, effect)
             proven += panel.area if count > 1 else 0
-        if 3 * proven > area.area:
+        # At either end, it may be a bar under which the page scrolls.
+        margin = _PANEL_GAP_SHARE * self._window.height
+        in_middle = any(area.top + margin < box.center[1] < area.bottom - margin for box in collisions)
+        if 3 * proven > area.area or (in_middle and page_beneath and self._is_page(overlay)):
             yield Cover(area, overlay, Effect.PROBABLY_HIDES)
         elif has_scroller or any(map(_suggests_a_ground, overlay.subtree())):
             yield Cover(area, overlay, Effect.MAY_HIDE)
@@ -206,6 +225,9 @@ class Covers:
             beneath = (
                 self.area(text) for text in self.texts_beneath(overlay, box) if text.text != upper.text
             )
+            if not overlay.children:
+                # A lone text is often far wider than its words, as a title between two buttons is.
+                beneath = (b for b in beneath if box.encloses(b) and 2 * b.width > box.width)
             if any(box.clip(other).area > _COLLISION_SHARE * min(box.area, other.area) for other in beneath):
                 places.append(box)
         return places

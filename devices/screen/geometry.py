@@ -1,6 +1,6 @@
 """Rectangles in display pixels. The right and bottom edges lie outside, as on Android."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from operator import itemgetter
 from typing import Generic, NamedTuple, TypeVar
 
@@ -115,9 +115,9 @@ class Grid(Generic[Item]):
         last = (box[3] - 1 - self._top) // self._band_height
         return self._bands[0 if first < 0 else min(first, _BANDS - 1) : 1 if last < 0 else last + 1]
 
-    def at(self, area: Rect, least_rank: int) -> list[Item]:
+    def at(self, area: Rect, least_rank: int) -> Iterator[Item]:
         """The items of at least this rank that overlap `area`."""
-        found: dict[int, Item] = {}
+        found: set[int] = set()
         left, top, right, bottom = area
         for band in self._bands_at(area):
             room = _MAX_PER_BAND
@@ -125,6 +125,7 @@ class Grid(Generic[Item]):
                 if rank < least_rank or not room:
                     break
                 if box[1] < bottom and top < box[3] and box[0] < right and left < box[2]:
-                    found[id(item)] = item
                     room -= 1
-        return list(found.values())
+                    if id(item) not in found:
+                        found.add(id(item))
+                        yield item

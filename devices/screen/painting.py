@@ -1,12 +1,17 @@
 """The order in which a window's views are drawn."""
 
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import TypeVar
 
-from .geometry import NOWHERE
+from .geometry import NOWHERE, Rect
 from .views import View
+
+ViewT = TypeVar("ViewT", bound=View)
 
 WEB_DIALOG = "android.app.Dialog"
 _BARS_PER_WINDOW = 5
+_CONTROLS_IN_OVERLAY = 3
 _MAX_SIBLINGS_OF_BAR = 8
 
 
@@ -25,6 +30,8 @@ def paint_order(views: Sequence[View]) -> list[int]:
             places = [child.drawing_order for child in children]
             if all(places) and places != sorted(places):
                 children = [children[at] for at in sorted(range(len(places)), key=places.__getitem__)]
+            if overlay := web_overlay_in(view, window):
+                children = sorted(children, key=lambda child: child is overlay)
             if around_dialogs:
                 children = sorted(children, key=around_dialogs.__contains__)
             spans_bar = view.bounds.top < bar_limit < view.bounds.bottom
@@ -39,6 +46,36 @@ def paint_order(views: Sequence[View]) -> list[int]:
 
 def is_web_dialog(view: View) -> bool:
     return view.class_name == WEB_DIALOG and view.visible and bool(view.children)
+
+
+def web_overlay_in(parent: ViewT, window: Rect) -> ViewT | None:
+    """A web element that fills a place which its siblings already fill, one below the other.
+
+    Those are the page's flow, so it has been lifted out of that, as a lightbox or a full-screen menu is.
+    """
+    if len(parent.children) < 3 or parent.children[0].drawing_order or 2 * parent.bounds.area < window.area:
+        return None
+    if not any(around.role == "webview" for around in (parent, *parent.ancestors())):
+        return None
+    whole = parent.bounds.clip(window)
+    parts = [child for child in parent.children if child.visible and child.children]
+    filling = [part for part in parts if 10 * part.bounds.clip(whole).area > 9 * whole.area]
+    flow = [part.bounds.clip(whole) for part in parts if part not in filling[:1]]
+    if len(filling) != 1 or any(upper.bottom > lower.top + 2 for upper, lower in pairwise(flow)):
+        return None
+    areas = [box.area for box in flow]
+    is_page = 10 * sum(areas) > 9 * whole.area and 4 * max(areas) < 3 * whole.area
+    # With few controls it is a backdrop behind the flow, or a clear layer that holds a button.
+    return filling[0] if is_page and _count_controls(filling[0]) >= _CONTROLS_IN_OVERLAY else None
+
+
+def _count_controls(view: View) -> int:
+    count, waiting = 0, list(view.children)
+    while waiting and count < _CONTROLS_IN_OVERLAY:
+        inner = waiting.pop()
+        count += inner.tappable and inner.visible
+        waiting += inner.children
+    return count
 
 
 def _around_web_dialogs(views: Sequence[View]) -> set[View]:

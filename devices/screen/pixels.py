@@ -42,8 +42,7 @@ class Pixels:
 
     def is_grey(self, area: Rect) -> bool | None:
         """Whether the words in a field are as faint as a placeholder. None if that is not clear."""
-        inset = area.thickness // 5
-        inside = Rect(area.left + inset, area.top + inset, area.right - inset, area.bottom - inset)
+        inside = _within_border(area)
         if not self.has_ink([inside]):
             return None
         counts = self._crop(inside).histogram()
@@ -59,20 +58,41 @@ class Pixels:
                 )
         return None
 
+    def is_empty_field(self, area: Rect) -> bool:
+        """Whether a field clearly shows no content: only a cursor, or a placeholder."""
+        patch = self._crop(_within_border(area))
+        if patch.width <= 2 * _STROKE_PX:
+            return False
+        columns, _ = _sharp(_upright_edges(patch)).getprojection()
+        return sum(columns) <= 3 * _STROKE_PX or bool(self.is_grey(area))
+
     def _crop(self, area: Rect) -> Image.Image:
         left, top, right, bottom = (round(side * self._scale) for side in area)
         return self._image.crop((left, top, max(right, left + 1), max(bottom, top + 1))).convert("L")
 
     @staticmethod
     def _has_ink(patch: Image.Image) -> bool | None:
-        width, height = patch.size
-        if width <= 2 * _STROKE_PX:
+        if patch.width <= 2 * _STROKE_PX:
             return None
-        # Only upright edges count, so that a divider or the top of a card is no ink.
-        shifted = patch.crop((_STROKE_PX, 0, width, height))
-        edges = ImageChops.difference(patch.crop((0, 0, width - _STROKE_PX, height)), shifted)
+        edges = _upright_edges(patch)
         if sum(edges.histogram()[_FAINT_EDGE:]) < 4:
             return False
-        columns, rows = edges.point([0] * _SHARP_EDGE + [255] * (256 - _SHARP_EDGE)).getprojection()
+        columns, rows = _sharp(edges).getprojection()
         # The side of a box is one narrow edge; a photo has edges from top to bottom.
-        return True if sum(columns) > 3 * _STROKE_PX and 4 <= sum(rows) < height else None
+        return True if sum(columns) > 3 * _STROKE_PX and 4 <= sum(rows) < patch.height else None
+
+
+def _upright_edges(patch: Image.Image) -> Image.Image:
+    """Only these count, so that a divider or the top of a card is no ink."""
+    width, height = patch.size
+    shifted = patch.crop((_STROKE_PX, 0, width, height))
+    return ImageChops.difference(patch.crop((0, 0, width - _STROKE_PX, height)), shifted)
+
+
+def _sharp(edges: Image.Image) -> Image.Image:
+    return edges.point([0] * _SHARP_EDGE + [255] * (256 - _SHARP_EDGE))
+
+
+def _within_border(area: Rect) -> Rect:
+    inset = area.thickness // 5
+    return Rect(area.left + inset, area.top + inset, area.right - inset, area.bottom - inset)

@@ -213,6 +213,12 @@ class View:
         return self.editable and bool(self.text) and not self.reports_hint and MASK not in self.text
 
     @property
+    def may_hold_hint(self) -> bool:
+        """Whether a field that reads as empty could instead hold the very words of its hint."""
+        is_hint = bool(self.text) and self.text == self.hint and "showing-hint" not in self._attributes
+        return self.editable and is_hint and not self.password
+
+    @property
     def shown_text(self) -> str:
         """`text`, with a password masked: Android leaves the last typed character readable."""
         if self.text and self.password and self.value and (self.reports_hint or MASK in self.text):

@@ -6,7 +6,9 @@ from devices.adb.link import shell_line
 from devices.control.packages import running_pids
 from devices.fleet.calls import DeviceCall
 from devices.parsers.activities import Start, parse_start
-from devices.screen.doubts import asleep_or_locked
+from devices.parsers.windows import WindowState
+from devices.screen.doubts import Unreliable, asleep_or_locked
+from devices.screen.node import ERROR_DIALOG_TITLES
 
 _APPEAR_S = 2.0
 # Without it, an intent like the one that began a task only brings that task back, whatever is on its top.
@@ -31,19 +33,38 @@ def start_activity(
 
 
 def confirm_in_front(call: DeviceCall, package: str, what: str, *, wait_debugger: bool) -> str | None:
-    """Returns a warning if the app runs, but behind something else."""
+    """Returns a warning if the app runs behind another, which it may have opened itself."""
     for _ in call.polls(_APPEAR_S):
         windows = call.phone.windows(call.deadline)
-        in_front, cause = windows.package, asleep_or_locked(windows)
-        if cause and running_pids(call, package):
-            return f"{package} is running, but {cause.why}. {cause.remediation}"
-        if in_front == package or (wait_debugger and running_pids(call, package)):
+        # The lock is waited out, since an alarm or a call turns the screen on and shows over it.
+        in_front, cause = windows.package, _in_the_way(windows, package)
+        if not cause and (in_front == package or (wait_debugger and running_pids(call, package))):
             return None
     if not running_pids(call, package):
         raise launch_failed(
             what, "its process is gone", "If it crashed, this or the next reply has the stack."
         )
+    if cause:
+        raise _unseen(what, cause)
     return f"{package} is running, but {in_front or 'an unknown window'} is in front."
+
+
+def require_unlocked(call: DeviceCall, what: str) -> None:
+    """For a start whose app is not known."""
+    if cause := asleep_or_locked(call.phone.windows(call.deadline)):
+        raise _unseen(what, cause)
+
+
+def _unseen(what: str, cause: Unreliable) -> CommandError:
+    message = f"{what} was started, but cannot be seen: {cause.why}."
+    return CommandError(Code.LAUNCH_FAILED, message, cause.remediation, reason=cause.reason)
+
+
+def _in_the_way(windows: WindowState, package: str) -> Unreliable | None:
+    if windows.focus_title in (title + package for title in ERROR_DIALOG_TITLES):
+        why = f"the dialog {quoted(windows.focus_title or '')} is in front"
+        return Unreliable("dialog", why, "Answer it, or run `agentweb app force-stop` and start again.")
+    return asleep_or_locked(windows)
 
 
 def is_chooser(component: str) -> bool:

@@ -27,7 +27,12 @@ def _seen_earlier(call: SessionCall) -> Iterator[Screen]:
 def cannot_tell(screen: Screen, reason: str, obstacle: Obstacle | None = None) -> CommandError:
     """With the step that would clear the view, if something is in the way."""
     cause = screen.unreliable or obstacle
-    return because_of(cause, reason) if cause else unreadable(reason)
+    if cause:
+        return because_of(cause, reason)
+    if screen.is_empty:
+        return unreadable(reason)
+    remediation = "Look with `agentweb ui screenshot`, and close whatever is in the way."
+    return CommandError(Code.SCREEN_UNREADABLE, f"The screen does not tell: {reason}.", remediation)
 
 
 def because_of(cause: Unreliable | Obstacle, reason: str) -> CommandError:

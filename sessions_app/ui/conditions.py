@@ -101,6 +101,13 @@ def _not_yet(why: str) -> Finding:
     return Finding(None, why, fault)
 
 
+def _behind_error_dialog(title: str) -> Finding:
+    why = f"the dialog {quoted(title)} is in front"
+    remediation = "Answer or dismiss it first; `ui snapshot` shows what it offers."
+    message = f"The screen does not tell: {why}."
+    return Finding(None, why, CommandError(Code.SCREEN_UNREADABLE, message, remediation, reason="dialog"))
+
+
 def _containing(wanted: str) -> Target:
     return Target.of(selector_from_filters({"textContains": wanted}))
 
@@ -131,7 +138,7 @@ def in_front(call: SessionCall, package: str | None, activity: str | None) -> Fi
     if cause := asleep_or_locked(windows):
         return Finding(None, cause.why, because_of(cause, cause.why))
     if (title := windows.focus_title or "").startswith(ERROR_DIALOG_TITLES):
-        return Finding(None, f"the dialog {quoted(title)} is in front")
+        return _behind_error_dialog(title)
     if windows.starting:
         return _not_yet(f"{windows.starting} is still starting")
     if windows.package is None or (activity and windows.activity is None):
@@ -151,6 +158,9 @@ def idle(call: SessionCall, timeout_s: float) -> Finding:
     seen, still = wait_until_still(call, timeout_s, quiet_s=min(_IDLE_QUIET_S, timeout_s / 2))
     if seen.screen.doubt and (still or seen.screen.is_empty):
         return unknown(seen.screen, seen.screen.doubt)
+    # An app that has hung holds very still.
+    if dialog := next((layer for layer in seen.screen.content if layer.is_error_dialog), None):
+        return _behind_error_dialog(dialog.title)
     if seen.unrest in (Unrest.STARTING, Unrest.LOADING):
         return Finding(False, seen.unrest.value)
     return Finding(still, "the screen holds still" if still else "the screen keeps changing")

@@ -15,6 +15,7 @@ from devices.screen import Node, Screen, aim, compare_typed, field_of, opened_fi
 from sessions_app.session.calls import SessionCall
 from sessions_app.ui.absence import because_of, note_on_miss
 from sessions_app.ui.actions import AimedInput, reach_target
+from sessions_app.ui.pictures import pictured
 from sessions_app.ui.targeting import Reached
 
 _FOCUS_S = 2.0
@@ -115,10 +116,14 @@ def set_content(call: SessionCall, field: Node, text: str) -> None:
         raise _refused()
 
 
-def append(call: SessionCall, field: Node, text: str) -> bool:
+def append(call: SessionCall, focused: Focused, text: str) -> bool:
     """False if nothing was changed, since the dump hides what the field holds or it has no such action."""
+    field = focused.node
     if field.password:
         is_readable = field.reports_hint and not field.value
+    elif field.may_hold_hint:
+        pixels = pictured(call, focused.screen).pixels
+        is_readable = pixels is not None and pixels.is_empty_field(field.bounds)
     else:
         # An emoji is dumped as two dots.
         is_readable = not (field.may_show_hint or ".." in field.value or "\ufffd" in field.value)
@@ -134,13 +139,13 @@ def _set_text(call: SessionCall, field: Node, text: str) -> bool:
 
 
 def paste_at_end(call: SessionCall, field: Node) -> None:
-    if field.value:
+    if field.value or field.may_hold_hint:
         gestures.press(call, KEY_CODES["move_end"], META_STATES["ctrl"])
     # The server's own `pasteClipboard` needs a hidden method that Android 16 has removed.
     gestures.press(call, KEY_CODES["v"], META_STATES["ctrl"])
 
 
-def read_back(call: SessionCall, field: Focused, wanted: str) -> ReadBack:
+def read_back(call: SessionCall, field: Focused, wanted: str, *, is_pasted: bool = False) -> ReadBack:
     """Never types again: an app that reformats its input would get the text twice."""
     node: Node | None = None
     value, since = field.node.value, time.monotonic()
@@ -152,7 +157,9 @@ def read_back(call: SessionCall, field: Focused, wanted: str) -> ReadBack:
             value, since = node.value, time.monotonic()
         result = compare_typed(wanted, node)
         moved = value != field.node.value
-        if result == "exact":
+        # What passed for the field's hint may have been its content, to which a paste has added.
+        was_content = is_pasted and node.value == field.node.text + wanted and not field.node.value
+        if result == "exact" or was_content:
             return ReadBack("exact")
         if moved and (result == "unverifiable" or time.monotonic() - since >= _REWRITE_S):
             break
@@ -167,6 +174,8 @@ def _judge(earlier: str, wanted: str, node: Node) -> ReadBack:
     if compare_typed(wanted, node) == "unverifiable":
         if node.password:
             return ReadBack("unverifiable", why="this is a password field")
+        if node.text == wanted:
+            return ReadBack("unverifiable", why="it is the same as the field's hint")
         return ReadBack("unverifiable", why="a dump does not show it as it is (emoji become dots)")
     if node.value == earlier and not _could_come_from(wanted, earlier):
         raise _refused()

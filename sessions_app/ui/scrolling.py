@@ -91,7 +91,7 @@ def find_scroller(call: SessionCall, seen: Observation, container: str | None) -
             with suppress(CommandError):
                 area = free_area(seen.screen, node)
                 sizes[node] = area.width * area.height
-    if not sizes and seen.screen.doubt:
+    if seen.screen.doubt and (seen.screen.unreliable or not sizes):
         raise cannot_tell(seen.screen, seen.screen.doubt)
     # Of two that are equally large, the inner one holds the rows.
     return (seen.screen, max(reversed(sizes), key=sizes.__getitem__)) if sizes else None

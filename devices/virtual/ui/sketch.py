@@ -50,7 +50,16 @@ def _shapes(view: View, text_size: int) -> tuple[Shape, ...]:
     has_room = not view.children and area.width > 4 * text_size
     if caption := view.text or (view.description if has_room else ""):
         color = theme.ON_SURFACE if view.enabled and view.text else theme.DISABLED
+        if view.editor and view.text and view.enabled:
+            color = _field_color(view)
         fitting = text_size * area.width // text_width(caption, text_size) - 1
         size = min(text_size, max(fitting, text_size * 2 // 3), max(8, bounds.height * 3 // 4))
         shapes.append(Text(area, caption, color, size, align="center" if centred else "left"))
     return tuple(shapes)
+
+
+def _field_color(view: View) -> str:
+    """A hint is grey. A text that the dump leaves unexplained gets a tone that could be either."""
+    if view.text == view.hint and not (view.editor and view.editor.value):
+        return theme.OUTLINE
+    return theme.ON_SURFACE_VARIANT if view.text == view.unexplained_text else theme.ON_SURFACE

@@ -10,7 +10,13 @@ from devices.adb.codes import what_it_said
 from devices.adb.link import shell_line
 from devices.control import packages
 from devices.parsers.activities import parse_resolved_component
-from sessions_app.device_setup.activities import CLEAR_TOP, confirm_in_front, is_chooser, start_activity
+from sessions_app.device_setup.activities import (
+    CLEAR_TOP,
+    confirm_in_front,
+    is_chooser,
+    require_unlocked,
+    start_activity,
+)
 from sessions_app.device_setup.codes import SetupCode
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui.actions import Acted, ActionInput, finish, look_if_settling
@@ -96,6 +102,8 @@ def _open(call: SessionCall, args: StartInput, words: list[str], what: str, repl
     started = start_activity(call, words, what, remediation, wait_debugger=args.wait_debugger)
     reply.opened = started.component or expected
     reply.did = f"opened {what}" + (f" in {reply.opened}" if reply.opened else "")
+    if reply.opened is None or is_chooser(reply.opened):
+        require_unlocked(call, what)
     if reply.opened is None:
         reply.warn("The device does not say which app took it.")
     elif is_chooser(reply.opened):

@@ -79,7 +79,7 @@ def screenshot(call: SessionCall, args: SessionOrDeviceInput) -> Screenshot:
 
 class GroundInput(SessionInput):
     refs: Annotated[list[str] | None, Flags("--ref")] = None
-    """Refs of the latest snapshot. Without any, all of them."""
+    """Refs of the latest snapshot. Without any, all that nothing hides."""
     screenshot: bool = True
     """Take a picture, and draw the refs on it."""
 
@@ -112,7 +112,8 @@ def ground(call: SessionCall, args: GroundInput) -> Grounding:
     if listing is None:
         raise CommandError(Code.SNAPSHOT_REQUIRED, "There is no snapshot yet.", "Run `agentweb ui snapshot`.")
     by_ref = {element.ref: element for element in listing.elements}
-    refs = [f"^{ref.removeprefix('^')}" for ref in args.refs] if args.refs else list(by_ref)
+    refs = [f"^{ref.removeprefix('^')}" for ref in args.refs or ()]
+    refs = refs or [ref for ref, element in by_ref.items() if not element.obstacle]
     if unknown := [ref[:40] for ref in refs if ref not in by_ref]:
         raise CommandError(
             Code.VISUAL_REF_NOT_FOUND,
@@ -129,13 +130,16 @@ def ground(call: SessionCall, args: GroundInput) -> Grounding:
             {**e.as_json(), "center": dict(zip("xy", e.node.bounds.center, strict=True))} for e in chosen
         ],
     )
+    if hidden := [f"{e.ref} is {e.obstacle}" for e in chosen if args.refs and e.obstacle]:
+        reply.warn(f"A touch would not reach these, so they are not drawn: {', '.join(hidden[:20])}.")
     if args.screenshot:
         picture = _picture_to_store(call)
         if call.observe().screen.signature != listing.screen.signature:
-            reply.warning = (
+            reply.warn(
                 "The screen has changed since the snapshot, so the refs may be drawn in the wrong place."
             )
-        drawn = draw_refs(picture.image, {e.ref: e.node.bounds for e in chosen}, listing.screen.width)
+        places = {e.ref: e.node.bounds for e in chosen if not e.obstacle}
+        drawn = draw_refs(picture.image, places, listing.screen.width)
         reply.screenshot_file = files.put(drawn, "png")
         reply.screenshot_path = files.path_for(call.caller, reply.screenshot_file)
     content = reply.model_dump(mode="json", exclude={"file", "path", "diagnostic_id"})

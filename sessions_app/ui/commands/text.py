@@ -57,8 +57,10 @@ def _focus_for(
     return field
 
 
-def _read_back(call: SessionCall, field: fields.Focused, wanted: str, secret: bool) -> fields.ReadBack:
-    outcome = fields.read_back(call, field, wanted)
+def _read_back(
+    call: SessionCall, field: fields.Focused, wanted: str, secret: bool, *, is_pasted: bool = False
+) -> fields.ReadBack:
+    outcome = fields.read_back(call, field, wanted, is_pasted=is_pasted)
     # As a card's number is, once the app has put spaces in it.
     if secret and outcome.result == "changed" and not field.node.password:
         call.keep_secret(outcome.value)
@@ -110,12 +112,12 @@ def type_text(call: SessionCall, args: TypeInput) -> Entered:
     field = _focus_for(call, args, args.ref, args.text, args.secret)
     wanted = field.node.value + args.text
     loan = clipboard.Loan()
-    if fields.append(call, field.node, args.text):
+    if fields.append(call, field, args.text):
         outcome = _read_back(call, field, wanted, args.secret)
     else:
         with clipboard.borrowed(call, args.text) as loan:
             fields.paste_at_end(call, field.node)
-            outcome = _read_back(call, field, wanted, args.secret)
+            outcome = _read_back(call, field, wanted, args.secret, is_pasted=True)
     reply = _report("typed into", field, wanted, outcome)
     reply.warn(loan.warning)
     if args.ref and field.reached:

@@ -245,3 +245,39 @@ def test_thousands_of_views_in_one_place_are_read_and_only_the_top_one_is_reacha
     screen = screen_of(*(page(button(f"Card {at}", 200), drawing_order=at) for at in range(1, 601)))
     lines = Listing(screen, 1).text().splitlines()[1:]
     assert [line.partition(" ")[2] for line in lines if not line.endswith("covered")] == ['button "Card 600"']
+
+
+def test_a_lone_text_over_a_button_may_hide_it_but_a_wide_title_beside_one_does_not():
+    notice = node("TextView", (0, 560, 1080, 800), text="You are offline")
+    screen = screen_of(page(node("Button", (40, 600, 1040, 740), text="Pay"), notice))
+    assert verdicts(screen, "text:Pay") == (None, "covered", "maybe-covered")
+    screen = screen_of(page(node("Button", (40, 600, 240, 740), text="Cancel"), notice))
+    assert verdicts(screen, "text:Cancel") == (True, True, "")
+
+
+def test_one_text_on_another_puts_the_whole_lower_page_in_doubt():
+    screen = two_pages(text("Delivery", 200), text("We deliver on weekdays", 1000))
+    assert verdicts(screen, "text:Continue") == (None, "covered", "maybe-covered")
+    assert verdicts(painted(screen, "Delivery", "We deliver on weekdays"), "text:Continue")[0] is False
+
+
+@pytest.mark.parametrize(("controls", "is_overlay"), [(3, True), (1, False)])
+def test_a_web_element_that_fills_a_page_already_full_lies_over_it(controls, is_overlay):
+    def part(top, bottom, word):
+        return node(VIEW, (0, top, 1080, bottom), node("Button", (700, top + 20, 1000, top + 120), text=word))
+
+    tools = [node("Button", (0, 200 * n, 200, 200 * n + 100), text=f"Tool {n}") for n in range(controls)]
+    flow = part(0, 800, "Search"), node(VIEW, FULL, *tools), part(800, 2400, "Latest")
+    screen = screen_of(node(WEB, FULL, node(VIEW, FULL, *flow)))
+    for buried in ("text:Search", "text:Latest"):
+        assert verdicts(screen, buried)[:2] == ((None, "covered") if is_overlay else (True, True))
+    assert verdicts(screen, 'text:"Tool 0"') == (True, True, "")
+
+
+def test_a_pile_of_controls_is_not_searched_for_gaps():
+    pile = [node("Button", (n, n, 500 + n, 900 + n), text=f"B{n}") for n in range(200)]
+    screen = screen_of(page(*pile))
+    lowest = the(screen, "text:B0")
+    assert len(screen.covers(lowest.layer).over(lowest, lowest.bounds)) < 5
+    assert verdicts(screen, "text:B0")[1] == "covered"
+    assert verdicts(screen, "text:B199") == (True, True, "")

@@ -148,6 +148,20 @@ def test_a_secure_window_is_named_and_can_still_be_used(session, phone, capture)
     session.do("action tap", ref="id:guest")
 
 
+def test_grounding_draws_no_ref_that_is_hidden(session, phone):
+    phone.show(screen(button("Pay", (40, 800, 1040, 1000)), button("Undo", (0, 700, 1080, 1100))))
+    hidden, shown = (
+        e["ref"] for e in sorted(session.do("ui snapshot")["elements"], key=lambda e: e["label"])
+    )
+
+    assert session.do("ui ground")["selected_refs"] == [shown]
+    named = session.do("ui ground", refs=[hidden])
+
+    assert "not drawn" in named["warning"]
+    plain = picture_of(session, session.do("ui screenshot")["file"])
+    assert ImageChops.difference(picture_of(session, named["screenshot_file"]), plain).getbbox() is None
+
+
 def test_grounding_draws_the_chosen_refs(session, phone):
     assert session("ui ground").code == "ERR_SNAPSHOT_REQUIRED"
     phone.show(screen(label("Title"), button("Pay", (40, 800, 1040, 1000))))

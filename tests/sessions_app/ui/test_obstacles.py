@@ -115,7 +115,44 @@ def test_keys_and_text_are_not_sent_to_a_sleeping_phone_and_a_launch_names_it(se
     for answer in (session("action key", key="enter"), session("action type", text="ada", timeout_ms=0)):
         assert answer.error["context"]["reason"] == "asleep"
     assert phone.inputs == []
-    assert "asleep" in session.do("app launch", package=SHOP)["warning"]
+
+
+@pytest.mark.parametrize(
+    ("command", "fields"), [("app launch", {"package": SHOP}), ("app deeplink", {"uri": "shop://cart"})]
+)
+def test_a_start_behind_the_lock_is_a_failure(session, phone, command, fields):
+    phone.sleep()
+
+    answer = session(command, **fields)
+
+    assert (answer.code, answer.error["context"]["reason"]) == ("ERR_LAUNCH_FAILED", "asleep")
+    assert "action key wakeup" in answer.error["remediation"]
+
+
+def test_a_search_does_not_swipe_the_lock_screen(session, phone):
+    phone.launch(SHOP)
+    phone.sleep()
+    session.do("action key", key="wakeup")
+    phone.clear_records()
+
+    answer = session("action scroll-to", ref="id:guest")
+
+    assert answer.error["context"]["reason"] == "locked"
+    assert phone.inputs == []
+
+
+def test_a_hung_app_is_neither_idle_nor_launched_and_each_hint_is_about_its_dialog(session, phone):
+    phone.launch(SHOP)
+    phone.faults.anr = SHOP
+
+    for answer in (
+        session("expect idle", timeout_ms=400),
+        session("expect exists", ref="id:guest", **ONCE),
+        session("expect activity", activity="MainActivity", **ONCE),
+        session("app launch", package=SHOP),
+    ):
+        assert answer.error["context"]["reason"] == "dialog"
+        assert answer.error["remediation"].startswith("Answer")
 
 
 @pytest.mark.parametrize("lock", [True, False])

@@ -7,6 +7,7 @@ import pytest
 from tests.support.scenes import SHOP, button, calls, screen, view
 from tests.support.server import eventually
 
+HINTED = {"text": "Name", "hint": "Name", "clickable": True, "focusable": True}
 AWKWARD = [
     "Grüße 中文 שלום",
     "#general",
@@ -76,6 +77,32 @@ def test_text_that_the_field_refuses_is_a_failure(session, phone, field):
     phone.faults.refuse_set_text = True
 
     assert session("action set-text", ref=f"id:{field}", text="ada").code == "ERR_ACTION_FAILED"
+
+
+def test_typing_adds_to_a_field_that_holds_the_words_of_its_hint(checkout, phone):
+    checkout.do("action set-text", ref="id:full_name", text="Full name")
+    assert checkout("expect state", ref="id:full_name", text="", timeout_ms=1)["verdict"] == "undetermined"
+
+    answer = checkout.do("action type", text=" Jr")
+
+    assert (phone.field_value("full_name"), answer["text_result"]) == ("Full name Jr", "exact")
+
+
+def test_a_field_that_shows_its_hint_is_filled_without_the_clipboard(checkout, phone):
+    checkout.do("action type", ref="id:full_name", text="Ada")
+    assert phone.field_value("full_name") == "Ada"
+    phone.show(screen(view((40, 200, 1040, 340), kind="android.widget.EditText", **HINTED)))
+    checkout.do("action type", ref="role:textfield", text="Ada")
+
+    assert "setClipboard" not in [request.name for request in phone.requests]
+
+
+def test_a_sketch_does_not_make_a_placeholder_pass_for_a_value(session, phone):
+    phone.show(screen(view((40, 200, 1040, 340), kind="android.widget.EditText", text="Paste the code")))
+
+    answer = session("expect state", ref="role:textfield", text="Paste the code", timeout_ms=1)
+
+    assert answer["verdict"] == "undetermined"
 
 
 def test_a_paste_that_changes_nothing_is_a_failure(checkout):
