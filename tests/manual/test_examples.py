@@ -42,6 +42,12 @@ def test_the_clients_example_prints_a_snapshot_and_a_failure(server, tmp_path):
     assert (tmp_path / "products.png").exists()
 
 
+def test_the_actions_example_signs_in(server, session, phone, tmp_path):
+    run(["sh", "-ec", block("docs/actions.md", "set-text id:email")], server, tmp_path)
+
+    assert phone.signed_in_as == "ada@example.com"
+
+
 def test_the_first_flow_adds_a_product(server, phone, tmp_path):
     (tmp_path / "guest.aea").write_text(block("docs/flows.md", "verify exists"))
     run([AGENTWEB, "task", "run", "guest.aea"], server, tmp_path)
