@@ -4,7 +4,7 @@ from tests.support import journey
 from tests.support.mcp import Agent
 from tests.support.scenes import tapped
 
-# A little over the figure in docs/agents.md.
+# A little over the figure in docs/performance.md.
 MOST_BYTES = 8000
 
 
