@@ -55,6 +55,10 @@ class Covers:
         self._order = layer.paint_order
         self._window = layer.root.bounds.clip(display)
         self._page_area = _PAGE_SHARE * self._window.area
+        margin = round(_PANEL_GAP_SHARE * self._window.height)
+        self._middle = self._window._replace(
+            top=self._window.top + margin, bottom=self._window.bottom - margin
+        )
         # Web content that collides with content earlier in the source. Either may be the one on top.
         self.contested: list[Node] = []
         # For each node's index, the part of the display that the lists and web views around it leave.
@@ -189,10 +193,11 @@ class Covers:
         lists = [self.area(node) for node in overlay.subtree() if node.is_collection and node.visible]
         scroller = max(lists, key=lambda box: box.area, default=None)
         has_scroller = scroller is not None and 3 * scroller.area > self._window.area
-        if not (content or has_scroller or overlay.role == "image"):
+        if not (content or has_scroller or overlay.role == "image" or self._printed_in(overlay)):
             return
-        if scroller and has_scroller and page_beneath and not in_web and self._is_page(overlay):
-            panel = hull((scroller, *content))
+        is_page_on_page = page_beneath is not None and not in_web and self._is_page(overlay)
+        if scroller and is_page_on_page and 6 * scroller.area > self._window.area:
+            panel = hull((scroller, *content)) if has_scroller else scroller
             yield Cover(area if 4 * panel.area > 3 * area.area else panel, overlay, Effect.HIDES)
 
         collisions = self._collisions(overlay) if overlay.children or not in_web else []
@@ -210,27 +215,46 @@ class Covers:
             yield Cover(area if 4 * panel.area > 3 * area.area else panel, overlay, effect)
             proven += panel.area if count > 1 else 0
         # At either end, it may be a bar under which the page scrolls.
-        margin = _PANEL_GAP_SHARE * self._window.height
-        in_middle = any(area.top + margin < box.center[1] < area.bottom - margin for box in collisions)
-        if 3 * proven > area.area or (in_middle and page_beneath and self._is_page(overlay)):
+        in_middle = any(self._middle.holds(*box.center) for box in collisions)
+        is_new_page = in_middle and is_page_on_page and not self._has_scrim(overlay)
+        if 3 * proven > area.area or is_new_page:
             yield Cover(area, overlay, Effect.PROBABLY_HIDES)
         elif has_scroller or any(map(_suggests_a_ground, overlay.subtree())):
             yield Cover(area, overlay, Effect.MAY_HIDE)
 
+    def _has_scrim(self, overlay: Node) -> bool:
+        """Then it is a sheet or a dialog, beside which the page still shows."""
+        return any(node.tappable and node.visible and self._is_scrim(node) for node in overlay.subtree())
+
     def _collisions(self, overlay: Node) -> list[Rect]:
         """The places of the texts in `overlay` that lie on other words."""
         places = []
-        for upper in filter(is_printed, self.layer.labels.within(overlay)):
-            box = self.area(upper)
-            beneath = (
-                self.area(text) for text in self.texts_beneath(overlay, box) if text.text != upper.text
-            )
-            if not overlay.children:
-                # A lone text is often far wider than its words, as a title between two buttons is.
-                beneath = (b for b in beneath if box.encloses(b) and 2 * b.width > box.width)
-            if any(box.clip(other).area > _COLLISION_SHARE * min(box.area, other.area) for other in beneath):
+        for upper in self._printed_in(overlay):
+            box = self._print_area(upper)
+            if any(self._collides(overlay, upper, text) for text in self.texts_beneath(overlay, box)):
                 places.append(box)
         return places
+
+    def is_overprinted(self, text: Node, overlay: Node) -> bool:
+        """Whether words of `overlay` lie on these, so that no picture can tell whose letters it shows."""
+        return any(self._collides(overlay, upper, text) for upper in self._printed_in(overlay))
+
+    def _collides(self, overlay: Node, upper: Node, lower: Node) -> bool:
+        box, other = self._print_area(upper), self.area(lower)
+        # A lone text is often far wider than its words, as a title between two buttons is.
+        if upper is overlay and not (self.area(upper).encloses(other) and 2 * other.width > box.width):
+            return False
+        return upper.text != lower.text and box.clip(other).area > _COLLISION_SHARE * min(
+            box.area, other.area
+        )
+
+    def _printed_in(self, node: Node) -> list[Node]:
+        return list(filter(is_printed, self.layer.labels.within(node)))
+
+    def _print_area(self, text: Node) -> Rect:
+        """A text that fills the page, such as "No results", keeps clear of the bars."""
+        area = self.area(text)
+        return area.clip(self._middle) if area.area >= self._page_area else area
 
     def _panels(self, content: list[Rect]) -> list[Rect]:
         panels: list[Rect] = []

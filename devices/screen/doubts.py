@@ -85,7 +85,7 @@ def why_incomplete(cut: str | None, windows: WindowState | None, layers: list[La
 
 def _missing_popup(windows: WindowState | None, content: list[Layer]) -> str | None:
     """A menu, a list of suggestions or a tooltip that does not take the focus may be left out of a dump."""
-    read = {layer.window for layer in content if layer.nodes}
+    read = {layer.window for layer in content if any(node.visible for node in layer.nodes)}
     for window in windows.windows if windows else ():
         if window in read and window.touch_modal:
             break

@@ -242,6 +242,11 @@ def _shows_in_picture(screen: Screen, node: Node, area: Rect, suspects: list[Cov
     mine = {has_ink(inner) for inner in own[:_MAX_WITNESSES]}
     if False in mine and True not in mine:
         return False
+    upper_words = [c.by for c in suspects if c.effect is Effect.PROBABLY_HIDES and c.by in uppers]
+    printed = list(filter(is_printed, own[:_MAX_WITNESSES]))
+    is_overprinted = bool(printed) and all(
+        any(covers.is_overprinted(text, upper) for upper in upper_words) for text in printed
+    )
     witnesses = dict.fromkeys(
         text
         for cover in suspects
@@ -255,7 +260,7 @@ def _shows_in_picture(screen: Screen, node: Node, area: Rect, suspects: list[Cov
     blank, inked = theirs.count(False), theirs.count(True)
     if blank > max(inked, 1) and True not in mine:
         return False
-    return True if (True in mine or (inked and not own)) and not blank else None
+    return True if (True in mine or (inked and not own)) and not (blank or is_overprinted) else None
 
 
 def _starts_under(box: Rect, mask: Rect) -> bool:

@@ -281,3 +281,18 @@ def test_a_pile_of_controls_is_not_searched_for_gaps():
     assert len(screen.covers(lowest.layer).over(lowest, lowest.bounds)) < 5
     assert verdicts(screen, "text:B0")[1] == "covered"
     assert verdicts(screen, "text:B199") == (True, True, "")
+
+
+@pytest.mark.parametrize("box", [FULL, (0, 200, 1080, 1900), (40, 1000, 400, 1080)])
+@pytest.mark.parametrize("is_wrapped", [True, False])
+def test_ink_under_another_text_does_not_show_a_button(box, is_wrapped):
+    terms = node("TextView", box, text="Terms apply")
+    lower = page(button("Empty basket", 1000), button("Continue", 2000))
+    screen = painted(screen_of(lower, page(terms) if is_wrapped else terms), "Empty basket", "Continue")
+    is_beside = not is_wrapped and box[2] == 400
+    assert verdicts(screen, 'text:"Empty basket"')[:2] == ((True, True) if is_beside else (None, "covered"))
+
+
+def test_a_short_scroll_view_of_an_upper_page_hides_what_is_beneath_it():
+    screen = two_pages(node("ScrollView", (0, 600, 1080, 1300), text("Delivery", 620)), ordered=False)
+    assert verdicts(screen, 'text:"Empty basket"') == (False, "covered", "covered")
