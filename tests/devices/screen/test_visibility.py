@@ -296,3 +296,10 @@ def test_ink_under_another_text_does_not_show_a_button(box, is_wrapped):
 def test_a_short_scroll_view_of_an_upper_page_hides_what_is_beneath_it():
     screen = two_pages(node("ScrollView", (0, 600, 1080, 1300), text("Delivery", 620)), ordered=False)
     assert verdicts(screen, 'text:"Empty basket"') == (False, "covered", "covered")
+
+
+def test_a_popup_whose_views_are_all_invisible_proves_no_absence():
+    frame = (100, 500, 700, 1100)
+    trees = [page(field(300)), node(VIEW, frame, visible_to_user=False)]
+    popup = window("PopupWindow:1f", frame, "APPLICATION_PANEL", "NOT_FOCUSABLE")
+    assert text_presence(stacked(trees, popup, window()), "Paris").found is None
