@@ -76,15 +76,14 @@ def run(call: Call) -> tuple[Output, Reply]:
     job = call.job
     current_diagnostic_id.set(job.diagnostic_id)
     output = _run_in_turn(call)
-    try:
-        for listener in call.listeners():
-            listener.conclude(call, output)
-        for listener in call.listeners():
-            listener.record(call, output)
-    except Exception as fault:
-        # What happened on the device stays true, even if the disk is full.
-        logger.exception("Request %s was not recorded", job.diagnostic_id)
-        output.warn(f"This step was not recorded ({type(fault).__name__}).")
+    listeners = call.listeners()
+    for finish in [*(each.conclude for each in listeners), *(each.record for each in listeners)]:
+        try:
+            finish(call, output)
+        except Exception as fault:
+            # What happened on the device stays true, and one listener's fault must not cost the step.
+            logger.exception("Request %s was not recorded in full", job.diagnostic_id)
+            output.warn(f"This step was not recorded in full ({type(fault).__name__}).")
     try:
         return output, Reply.of(output, job.diagnostic_id, as_text=job.as_text)
     except Exception as fault:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from agentweb.client.errors import error_text
 from agentweb.client.table import Fields
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.session_ids import FOUND_SESSION
 from agentweb.core.verdicts import ExitCode
 from agentweb.mcp import stored
 from agentweb.mcp.arguments import fields_of, find_tool
@@ -17,6 +18,7 @@ from agentweb.mcp.sessions import Sessions
 from agentweb.mcp.tools import Tool
 
 _STORED_NAME = re.compile(r"[0-9a-f]{64}\.[a-z0-9-]+")
+_WITH_REFS = ("ui ", "action ", "expect ", "wait ", "app ", "system ")
 _PICTURES = (".png", ".jpg", ".jpeg", ".webp")
 # Text from a device is quoted, so it cannot begin a line.
 _SESSION_ENDED = re.compile(r"^((?:\[\d+\] )?ERR_(?:SESSION_EXPIRED|LEASE_LOST): .*\nHint: ).*", re.MULTILINE)
@@ -66,7 +68,9 @@ class Toolbox:
         # A look can be repeated in a new session. Input cannot: somebody may have ended it to stop us.
         for _ in range(2 if tool["effect"] == Effect.READS.value else 1):
             session_id = await self._sessions.on(device)
-            answer = await self._link.run(tool["command"], fields | {"session_id": session_id}, as_text=True)
+            answer = await self._link.run(
+                tool["command"], _aimed(tool["command"], fields, session_id), as_text=True
+            )
             if not (answer.exit_code and _SESSION_ENDED.search(answer.body)):
                 return answer
             self._sessions.ended(session_id)
@@ -93,6 +97,17 @@ class Toolbox:
             return Result(ExitCode.DONE, stored.as_text(file, content))
         picture = await asyncio.to_thread(stored.scaled, file, content)
         return Result(ExitCode.DONE, picture.scale, picture.jpeg)
+
+
+def _aimed(command: str, fields: Fields, session_id: str) -> Fields:
+    """The agent does not know its session, so where refs are used the server is told that it was found."""
+
+    def session_for(name: str) -> Fields:
+        return {"session_id": FOUND_SESSION + session_id} if name.startswith(_WITH_REFS) else {}
+
+    if command == "batch":
+        fields = fields | {"commands": [each | session_for(each["command"]) for each in fields["commands"]]}
+    return fields | {"session_id": session_id} | session_for(command)
 
 
 def _with_verdict(result: Result, is_check: bool) -> str:

@@ -10,6 +10,8 @@ from typing import Any
 from django.conf import settings
 from django.db import connection
 
+from traces.recording import room
+
 logger = logging.getLogger(__name__)
 
 Message = dict[str, Any]
@@ -30,6 +32,9 @@ def _reach_services() -> bool:
             from agentweb.core.shared_redis import client
 
             client().ping()
+        elif why := room.fault():
+            logger.warning("Not ready: %s", why)
+            return False
     except Exception as fault:
         logger.warning("Not ready: %s", fault)
         connection.close()

@@ -8,11 +8,14 @@ from agentweb import home
 from agentweb.cli import printing
 from agentweb.cli.local import local
 from agentweb.client.table import Fields
+from agentweb.core import reserve
 from agentweb.core.errors import CommandError
 from agentweb.operations.codes import OperationsCode
 
 _STALE_AFTER_S = 15
-_CHECK_SERVICES = "Check that it can reach Postgres and Redis, and read its log."
+_CHECK_SERVICES = (
+    "Check that it can reach its database and Redis, and that the database has room. Read its log."
+)
 
 
 @local("ready", needs_posix=True)
@@ -21,9 +24,20 @@ def run(fields: Fields) -> int:
     if not home.is_locked():
         raise _not_ready(f"No server or worker is running on {home.directory()}.", "Check AGENTWEB_HOME.")
     info = home.read_server_info()
+    if not (info and info.get("team")):
+        _check_reserve(has_started=bool(info) or (home.directory() / "heartbeat").exists())
     _ask_server(info["url"]) if info else _check_heartbeat()
     part = "server" if info else "worker"
     return printing.write_result(fields, {"status": "done", "process": part}, f"✓ The {part} is ready")
+
+
+def _check_reserve(*, has_started: bool) -> None:
+    """A process with devices gives up its reserve when the disk is full."""
+    if has_started and not reserve.file_in(home.directory()).exists():
+        raise _not_ready(
+            f"The disk of {home.directory()} is full, so input is refused.",
+            "Free some of it. `agentweb gc --keep-days N` removes older history.",
+        )
 
 
 def _ask_server(url: str) -> None:

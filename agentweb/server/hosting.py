@@ -1,10 +1,14 @@
 """The half that owns devices: all of `agentweb worker`, and part of `serve` when working alone."""
 
+import shutil
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal
 
+from agentweb.core import reserve
+from agentweb.core.errors import Code, CommandError
+from agentweb.server import startup
 from agentweb.server.demo import DemoPhone
 
 Demo = Literal["never", "always", "without-device"]
@@ -12,6 +16,7 @@ Demo = Literal["never", "always", "without-device"]
 TIDY_EVERY_S = 3.0
 # A new adb server lists USB devices a moment after it answers.
 _USB_SCAN_S = 1.0
+_ROOM_TO_START = 1 << 20
 _DEMO_ATTACH_S = 15.0
 
 
@@ -20,6 +25,9 @@ class Host:
 
     def __init__(self, home: Path, demo: Demo, cleanup: ExitStack) -> None:
         self._home, self._demo, self._cleanup = home, demo, cleanup
+        # Starting takes some room, so a disk that has filled meanwhile gets the reserve first.
+        if reserve.shortage(home, reserve.RESERVE_BYTES) and shutil.disk_usage(home).free < _ROOM_TO_START:
+            raise CommandError(Code.CANNOT_START, f"The disk of {home} is full.", "Free a few MiB of it.")
         self._phone = DemoPhone(home) if demo == "always" else None
         cleanup.callback(self._stop_phone)
 
@@ -29,7 +37,7 @@ class Host:
         from devices.fleet.inventory import fleet
         from traces.failures import bundles
         from traces.history import tracing
-        from traces.recording import backlog
+        from traces.recording import backlog, room, write_ahead
 
         # Undone in reverse: the automation servers, then the virtual phone, then adb.
         self._cleanup.callback(fleet.adb.stop_if_ours)
@@ -37,6 +45,10 @@ class Host:
         self._cleanup.callback(fleet.stop)
         self._cleanup.callback(tracing.stop_all)
         self._cleanup.callback(backlog.flush)
+        room.watch(name)
+        startup.repeat(lambda: room.watch(name), room.LOOK_EVERY_S, self._cleanup)
+        # Before the interrupted runs are closed, since these steps belong to them.
+        write_ahead.recover_all()
         # First, since the fleet clears up after failed work on each device that it finds.
         close_abandoned_work(name)
         fleet.start(name)

@@ -124,6 +124,7 @@ def _join_team(
     from agentweb.core.tasks import runner
     from agentweb.server import database, team
     from devices.fleet.heartbeat import Heartbeat
+    from traces.recording import backlog
 
     database.await_migrations()
     team.join()
@@ -150,7 +151,7 @@ def _join_team(
         # Their callers lost the connection when their web process died.
         runner.cancel_for({address for address, count in missed.items() if count >= _MISSED_SIGNS})
         team.adopt_site_url()
-        if heartbeat.is_current:
+        if heartbeat.is_current and not backlog.is_stuck():
             (folder / "heartbeat").touch()
 
     cleanup.callback(leave)

@@ -35,6 +35,7 @@ LEASE_IDLE_S = environment.whole_number("AGENTWEB_LEASE_SECONDS", 1800)
 AUTOMATION_IDLE_S = environment.whole_number("AGENTWEB_IDLE_SECONDS", 600)
 KEEP_DAYS = environment.whole_number("AGENTWEB_KEEP_DAYS", 30, largest=36_500)
 KEEP_MB = environment.whole_number("AGENTWEB_KEEP_MB", 5120)
+MIN_FREE_MB = environment.whole_number("AGENTWEB_MIN_FREE_MB", 16)
 
 INSTALLED_APPS = [
     "django.contrib.auth",

@@ -178,7 +178,7 @@ def _free_port(wanted: int | None) -> Iterator[int]:
     raise CommandError(
         EmulatorCode.INVALID_EMULATOR_PORT,
         f"Port {wanted} or the next is taken." if wanted else "All ports from 5554 to 5585 are taken.",
-        "Leave out --port." if wanted else "Stop an emulator with `agentweb emulator stop`.",
+        "Leave out --port." if wanted else "Use one that runs, or stop one that you started.",
     )
 
 

@@ -209,8 +209,7 @@ def _require_no_holder(device_id: int, but: Caller | None) -> None:
         raise CommandError(
             Code.DEVICE_BUSY,
             f"This device is held by {hold}.",
-            "Take another with `agentweb session start --free`, or add --wait to wait for one. "
-            "An admin can run `agentweb device release`.",
+            "Take another with `agentweb session start --free`, or add --wait to wait for one.",
             holder=hold.name,
             since=hold.since.isoformat(),
             lapses_at=hold.lapses_at.isoformat(),

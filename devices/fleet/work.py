@@ -109,7 +109,7 @@ def _begin(job: Job, subject: str, deadline: Deadline, phone: Phone | None) -> R
                 raise CommandError(
                     WorkCode.WORK_ACTIVE,
                     f"`{name}` is already running on {subject}.",
-                    f"Wait for it, or end it with `agentweb work cancel {other.row.key}`.",
+                    f"Wait for it. If you started it, `agentweb work cancel {other.row.key}` ends it.",
                     work_id=other.row.key,
                 )
         Work.objects.filter(finished_at__lt=Now() - _ROWS_LAST).delete()

@@ -19,10 +19,10 @@ from devices.mirror.calls import DeviceIdInput, PersonCall, PersonInput
 from devices.mirror.display import Geometry, Position
 from devices.mirror.hands import hand_of
 from sessions_app.mirror import privacy
-from sessions_app.models import Session
+from sessions_app.models import Session, SessionQuerySet
 from sessions_app.ui.commands.keys import NAMED_KEY
 from sessions_app.ui.typed_passwords import Typing, before_key
-from traces.recording.recorder import Observations, open_recorders, record
+from traces.recording.recorder import Observations, open_recorders, recorder_of
 
 Side = Annotated[int, Field(ge=1, le=30_000)]
 Offset = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
@@ -57,7 +57,15 @@ class RecordedCall(PersonCall):
 class _Recording(Listener[RecordedCall]):
     """Records a person's input in the sessions that are open on the device."""
 
+    def __init__(self) -> None:
+        self._intended_in: list[int] | None = None
+
     def before_input(self, call: RecordedCall) -> None:
+        if self._intended_in is None:
+            self._intended_in = []
+            for trace_id in _traces_for(call, Session.objects.all()):
+                recorder_of(trace_id).intend(call)
+                self._intended_in.append(trace_id)
         privacy.note_person(call.phone, call.caller.user_id)
 
     def before_handler(self, call: RecordedCall) -> None:
@@ -65,15 +73,17 @@ class _Recording(Listener[RecordedCall]):
             call.seen.before = call.tree_if_traced()
 
     def record(self, call: RecordedCall, output: Output) -> None:
-        assert isinstance(call.job.args, WatchedInput)
-        sessions = Session.objects.open().filter(device=call.phone.device)
-        if not call.inputs_sent:
-            # A stranger's refused click must not fail the holder's trace.
-            sessions = sessions.filter(owner_id=call.caller.user_id)
-        traces = dict(sessions.values_list("id", "trace_id"))
-        watched = call.job.args.session_id
-        for trace_id in [traces[watched]] if watched and watched in traces else traces.values():
-            record(trace_id, call, output, call.seen)
+        # A stranger's refused click must not fail the holder's trace.
+        own = Session.objects.filter(owner_id=call.caller.user_id)
+        for trace_id in self._intended_in or _traces_for(call, own):
+            recorder_of(trace_id).record(call, output, call.seen)
+
+
+def _traces_for(call: RecordedCall, sessions: SessionQuerySet) -> list[int]:
+    assert isinstance(call.job.args, WatchedInput)
+    traces = dict(sessions.open().filter(device=call.phone.device).values_list("id", "trace_id"))
+    watched = call.job.args.session_id
+    return [traces[watched]] if watched and watched in traces else list(traces.values())
 
 
 class Sent(Done):

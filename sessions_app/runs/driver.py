@@ -67,10 +67,11 @@ def driving(job: Job, *, ready_by: Deadline | None = None, only_if_free: bool = 
         leases.require_no_other_holder(driver.phone.device.pk, job.caller)
     with _claiming:
         if serial in _driven:
-            hint = "Wait for it, or cancel it: `agentweb task list` has its id."
+            hint = "Wait for it, or use another device. `agentweb task list` shows what is running."
             raise CommandError(Code.DEVICE_BUSY, f"A flow is already running on {serial}.", hint)
         if only_if_free and not driver.owns_session:
-            raise CommandError(Code.DEVICE_BUSY, f"{serial} has an open session.", "Stop that session.")
+            hint = "Use another device, or wait. If you started that session, you can stop it."
+            raise CommandError(Code.DEVICE_BUSY, f"{serial} has an open session.", hint)
         _driven.add(serial)
     try:
         if driver.owns_session:

@@ -113,6 +113,10 @@ def _stop_trace(driver: Driver, trace: Trace, result: Result) -> None:
         message = f"{trace.label} failed: the app crashed during the run.\n{crash.headline}"
         result.verdict = Verdict.FAILED
         result.error = CommandError(FlowCode.TASK_FAILED, message, "The failure's page has the stack.")
+    if result.verdict is Verdict.PASSED and tracing.lacks_steps(trace):
+        message = f"{trace.label} ran to its end, but some of its steps are not recorded."
+        result.verdict = Verdict.UNDETERMINED
+        result.error = CommandError(Code.SERVICE_UNAVAILABLE, message, "Run it again when `health` is ok.")
     # Its steps may all have worked although the flow was cut short.
     trace.verdict = result.verdict
     trace.save(update_fields=["verdict"])

@@ -146,6 +146,8 @@ class Recording:
         if step.command.startswith("expect ") and step.error_code == "ERR_EXPECTATION_FAILED":
             self._warn(step, "failed when it was recorded")
             self._command(step)
+        elif step.error_code == "ERR_OUTCOME_UNKNOWN":
+            raise UnrecordableError("its outcome is unknown")
         elif reply_of(step, self.story.read).get("error", {}).get("context", {}).get("input_sent"):
             raise UnrecordableError("it failed after some of its input was sent")
 

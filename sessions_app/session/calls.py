@@ -10,7 +10,7 @@ from agentweb.core.schema import Flags, Positional
 from devices.fleet.calls import DeviceCall
 from devices.fleet.phone import Observation
 from devices.screen import Node
-from sessions_app.session import lease_keeper, lifecycle, locating
+from sessions_app.session import foreign_refs, lease_keeper, lifecycle, locating
 from sessions_app.session.bundling import Bundler
 from sessions_app.session.generations import Generations
 from sessions_app.session.incidents import FlowStep
@@ -76,7 +76,11 @@ class SessionCall(DeviceCall):
 
     def admit(self) -> None:
         if self.job.route.session_id and not self._session:
+            # First, so that the refusal of another agent's ref is no step of this session.
+            in_doubt = foreign_refs.last_generation_in_doubt(self.job)
+            foreign_refs.refuse_up_to(in_doubt, self.job)
             self.enter(self.job.route.session_id)
+            self.generations.skip_up_to(in_doubt)
         if self._session and not self._session.is_open:
             raise lifecycle.expired(self._session.id)
         super().admit()

@@ -38,6 +38,7 @@ class Generations(Mapping[int, Listing]):
         self._last_shown = numbers.exclude(shown=Shown.PART).first() or 0
         self._loaded: OrderedDict[int, Listing] = OrderedDict()
         self._swiped_after, self._swipes_noted = 0, phone.swipes
+        self._skipped = 0
         self._last_before_restart = self.current
         self._unstored_pictures: dict[int, bytes] = {}
         self._origins: dict[int, list[str]] = {}
@@ -52,7 +53,7 @@ class Generations(Mapping[int, Listing]):
         """`is_live` is false for a screen from a recording, of which no picture can be taken."""
         self._note_swipes()
         # A number is never used again, since an insert that fails may yet have gone through.
-        self._last_tried += 1
+        self._last_tried = max(self._last_tried, self._skipped) + 1
         listing = Listing(seen.screen, self._last_tried, mode)
         stored = self._recorder.keep_tree(seen)
         picture_file = ""
@@ -84,9 +85,13 @@ class Generations(Mapping[int, Listing]):
         self._keep(self.current, listing)
         return listing
 
+    def skip_up_to(self, generation: int) -> None:
+        """Refs that are given out from now on have a later generation."""
+        self._skipped = max(self._skipped, generation)
+
     def refs_for(self, seen: Observation) -> Listing:
         """Refs for a few elements of this screen: the latest generation's, unless the screen has changed."""
-        latest = self.latest()
+        latest = self.latest() if self.current > self._skipped else None
         # Identical rows may have moved although the tree is the same.
         is_current = (
             latest and latest.screen is seen.screen and not (latest.swiped_since or latest.twin_guard)
@@ -121,7 +126,7 @@ class Generations(Mapping[int, Listing]):
 
     def last_shown(self) -> Listing | None:
         """The screen as the caller knows it, which is what a diff must start from."""
-        return self.get(self._last_shown)
+        return self.get(self._last_shown) if self._last_shown > self._skipped else None
 
     def latest(self) -> Listing | None:
         return self.get(self.current)
@@ -179,7 +184,8 @@ class Generations(Mapping[int, Listing]):
         return listing
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._good())
+        kept = self._rows.filter(generation__gte=self._good().start).order_by("generation")
+        return iter(kept.values_list("generation", flat=True))
 
     def __len__(self) -> int:
-        return len(self._good())
+        return len(list(iter(self)))

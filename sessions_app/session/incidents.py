@@ -24,6 +24,10 @@ class Incident:
     signature: str | None
 
 
+def refs_in(job: Job) -> list[re.Match[str]]:
+    return [ref for name in TARGET_FIELDS for ref in REF.finditer(str(getattr(job.args, name, "")))]
+
+
 def of_crash(report: CrashReport, secrets: Secrets) -> Incident:
     crash = report.model_dump(mode="json")
     is_anr = report.kind == "anr"

@@ -58,7 +58,7 @@ def only_session_of(caller: Caller) -> Session:
     raise CommandError(
         Code.TARGET_REQUIRED,
         f"Several sessions are open: {listed}.",
-        "Name one with --session, or stop the others.",
+        "Add --session with the id that your `session start` printed. Other agents may be using the rest.",
         session_ids=[session.id for session in candidates],
     )
 
@@ -107,7 +107,7 @@ def _require_room(device: Device) -> None:
         raise CommandError(
             Code.QUEUE_FULL,
             f"{device.serial} has {MOST_ON_A_DEVICE} open sessions, which is the limit.",
-            "Go on in a session that you have started, or stop those of yours that you are done with.",
+            "Go on in a session that you have started, or take another device with `session start --free`.",
         )
 
 

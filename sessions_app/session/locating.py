@@ -6,6 +6,7 @@ from agentweb.core.calls import Job, Route
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller, Role
+from agentweb.core.session_ids import FOUND_SESSION
 from devices.fleet import leases
 from devices.fleet.lookup import choose_device, route_to
 from sessions_app.models import Session
@@ -29,6 +30,7 @@ async def session_route(job: Job, session_id: str | None) -> Route:
     if session_id is None:
         known = _remember(await in_thread(lifecycle.only_session_of, caller))
     else:
+        session_id = session_id.removeprefix(FOUND_SESSION)
         known = _known.get(session_id) or _remember(await in_thread(lifecycle.find_open, session_id))
     if known.owner_id == caller.user_id or (job.command.name == "session stop" and caller.role >= Role.ADMIN):
         return known.route

@@ -1,5 +1,9 @@
 """Writes each command to its session's history."""
 
+from contextlib import suppress
+
+from django.db import Error
+
 from agentweb.core.calls import Listener
 from agentweb.core.schema import Output
 from devices.fleet.calls import DeviceCall
@@ -8,7 +12,7 @@ from sessions_app.session.live import LiveSession
 from sessions_app.session.snapshot_replies import keep_reply
 from traces.history import tracing
 from traces.models import Artifact, Step
-from traces.recording import recorder
+from traces.recording import recorder, room
 from traces.recording.recorder import Observations
 
 
@@ -20,7 +24,11 @@ class Recording(Listener[DeviceCall]):
         self._generation_named: int | None = None
 
     def before_handler(self, call: DeviceCall) -> None:
-        if self._session.recorder.started:
+        # Also gives up the reserve in time for this command's step.
+        is_short = room.fault()
+        if call.job.command.changes_device:
+            self._session.recorder.intend(call)
+        if self._session.recorder.started and not is_short:
             self._session.recorder.catch_up_on_log()
 
     def record(self, call: DeviceCall, output: Output) -> None:
@@ -30,18 +38,17 @@ class Recording(Listener[DeviceCall]):
 
     def write(self, call: DeviceCall, output: Output) -> Step:
         session = self._session
-        for name in incidents.TARGET_FIELDS:
-            for ref in incidents.REF.finditer(str(getattr(call.job.args, name, ""))):
+        # Without the database, the step does without its refs' screens.
+        with suppress(Error):
+            for ref in incidents.refs_in(call.job):
                 if origin := session.generations.origin_of(int(ref[1])):
                     self.seen.origins[str(int(ref[1]))] = origin
-        step = session.recorder.prepare(call, output, self.seen)
-        session.recorder.write(step, output)
+        step = self.step = session.recorder.record(call, output, self.seen)
         for name, file in vars(output).items():
             if file and (name == "file" or name.endswith("_file")):
                 keep_artifact(call, session, file, getattr(output, "file_name", "") or "")
-        if output.error:
+        if output.error and session.recorder.keeps_number_of(step):
             output.link_to(tracing.page_of_step(session.recorder, step))
-        self.step = step
         return step
 
     def answered(self, call: DeviceCall, body: bytes) -> None:

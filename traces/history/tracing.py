@@ -32,7 +32,7 @@ def start(recorder: Recorder, phone: Phone, label: str, deadline: Deadline) -> T
             raise CommandError(
                 TraceCode.TRACE_ACTIVE,
                 f"Trace {active.key} is already active in this session.",
-                "Stop it with `agentweb trace stop`.",
+                "Go on in it. If you started it, you can end it with `agentweb trace stop`.",
                 trace_id=active.key,
             )
         log = LogTail(phone.link, deadline, required=False)
@@ -129,10 +129,14 @@ def verdict_of(trace: Trace) -> Verdict:
     steps = trace.all_steps()
     if steps.filter(FAILED_STEP).exists():
         return Verdict.FAILED
-    count = steps.count()
-    lacks_some = trace.last_number is not None and count < trace.place_of(trace.last_number)
-    is_open = lacks_some or not count or steps.filter(exit_code=ExitCode.UNDETERMINED).exists()
+    is_open = (
+        lacks_steps(trace) or not steps.exists() or steps.filter(exit_code=ExitCode.UNDETERMINED).exists()
+    )
     return Verdict.UNDETERMINED if is_open else Verdict.PASSED
+
+
+def lacks_steps(trace: Trace) -> bool:
+    return trace.last_number is not None and trace.all_steps().count() < trace.place_of(trace.last_number)
 
 
 def page_of_step(recorder: Recorder, step: Step) -> str:

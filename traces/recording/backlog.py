@@ -22,7 +22,7 @@ _writing = threading.Lock()
 
 
 class PostponedError(Exception):
-    """The step is written as soon as the database allows, if this process lives that long."""
+    """The step is written as soon as the database allows."""
 
 
 def write(step: Step) -> None:
@@ -41,6 +41,10 @@ def write(step: Step) -> None:
         raise PostponedError from fault
 
 
+def is_stuck() -> bool:
+    return bool(_waiting)
+
+
 def try_now() -> None:
     """For a reader that cannot wait for the next retry."""
     with suppress(*_AWAY):
@@ -52,7 +56,7 @@ def flush() -> None:
     try:
         _catch_up()
     except _AWAY:
-        logger.error("%s answered steps are lost, since the database still takes none.", len(_waiting))
+        logger.error("%s steps are left for the next start, since the database takes none.", len(_waiting))
 
 
 def _catch_up() -> None:

@@ -9,8 +9,6 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from django.db.models import Max
-
 from agentweb.core import events
 from agentweb.core.calls import Call, Job
 from agentweb.core.redaction import MASK
@@ -19,7 +17,7 @@ from devices.fleet.phone import Observation
 from devices.logcat.log_tail import LogTail
 from traces.masking import secrets_of
 from traces.models import Step, Trace
-from traces.recording import backlog
+from traces.recording import backlog, room, write_ahead
 from traces.recording.trees import TreeStore
 from traces.store import files
 
@@ -52,11 +50,11 @@ def group_of(trace_id: int) -> str:
     return f"trace.{trace_id}"
 
 
-def _request_of(job: Job, output: Output) -> dict[str, Any]:
+def _request_of(job: Job, output: Output | None) -> dict[str, Any]:
     """What a check looks for is not typed text, nor is a touch that missed the keyboard."""
     fields = job.args.model_dump(mode="json", exclude_defaults=True)
     fields.pop("session_id", None)
-    typed = job.command.typed_fields - ({"x", "y"} if output.touches() else set())
+    typed = job.command.typed_fields - ({"x", "y"} if output and output.touches() else set())
     for name in () if job.command.is_check else typed & fields.keys():
         markers = job.command.input_type.model_fields[name].metadata
         if not any(isinstance(it, KeptIf) and re.fullmatch(it.pattern, fields[name]) for it in markers):
@@ -86,7 +84,11 @@ class Recorder:
         # Set while a started trace follows the device's log.
         self.log: LogTail | None = None
         self.lock = threading.RLock()
-        self.last_number: int = self.trace.steps.aggregate(last=Max("number"))["last"] or 0
+        self.last_number = write_ahead.recover(self.trace)
+        self.ahead = write_ahead.WriteAhead(self.trace)
+        self._last_number_saved = 0
+        if not self.trace.stopped_at:
+            self._save_ahead()
         self._last_step: Step | None = None
         self._its_log: list[str] = []
         self.keep_tree = TreeStore(self.secrets).keep
@@ -96,18 +98,60 @@ class Recorder:
         started = self.started
         return started if started and step.number >= started.first_number else self.trace
 
-    def prepare(self, call: Call, output: Output, seen: Observations) -> Step:
+    def intend(self, call: Call) -> None:
+        """Notes a command before its input, or refuses it if its step could not be recorded."""
+        room.require()
+        with self.lock:
+            self.ahead.intend(self._asked(call, None))
+            if fault := self._save_ahead():
+                raise room.refusal(f"The home cannot be written to: {fault.strerror}.")
+
+    def record(self, call: Call, output: Output, seen: Observations) -> Step:
+        """Runs before the reply is sent, so a step that was answered survives a crash."""
+        step = Step()
+        try:
+            step = self._prepare(call, output, seen)
+            self.add(step, _reply_of(output))
+        except backlog.PostponedError:
+            output.warn("This step is not recorded yet. It will be when the database takes it.")
+        except Exception:
+            with self.lock:
+                # The number that is missing keeps its trace from passing.
+                self.last_number += step.number is None
+                self._save_ahead()
+            raise
+        return step
+
+    def keeps_number_of(self, step: Step) -> bool:
+        """Whether a link to it is safe: no other step will get its number, even after a kill."""
+        return bool(step.pk) or step.number <= self._last_number_saved
+
+    def _save_ahead(self) -> OSError | None:
+        try:
+            self.ahead.save(self.last_number)
+        except OSError as fault:
+            return fault
+        self._last_number_saved = self.last_number
+        return None
+
+    def _asked(self, call: Call, output: Output | None) -> write_ahead.Columns:
+        job = call.job
+        return {
+            "diagnostic_id": job.diagnostic_id,
+            "actor_id": call.caller.user_id,
+            "actor_name": call.caller.name,
+            "in_browser": call.caller.in_browser,
+            "command": job.command.name,
+            "method": job.command.method,
+            "route": job.command.route,
+            "request": self.secrets.mask_json(_request_of(job, output)),
+        }
+
+    def _prepare(self, call: Call, output: Output, seen: Observations) -> Step:
         """The step for a command, with its files stored and its row not yet written."""
         job = call.job
         step = Step(
-            diagnostic_id=job.diagnostic_id,
-            actor_id=call.caller.user_id,
-            actor_name=call.caller.name,
-            in_browser=call.caller.in_browser,
-            command=job.command.name,
-            method=job.command.method,
-            route=job.command.route,
-            request=self.secrets.mask_json(_request_of(job, output)),
+            **self._asked(call, output),
             headline=self.secrets.mask(output.headline())[:500],
             error_code=output.error.code if output.error else "",
             http_status=output.http_status(),
@@ -133,13 +177,6 @@ class Recorder:
         step.before_frame_file = files.put(seen.before_frame, "jpg") if seen.before_frame else ""
         step.after_frame_file = files.put(seen.after_frame, "jpg") if seen.after_frame else ""
 
-    def write(self, step: Step, output: Output) -> None:
-        """Runs before the reply is sent, so a step that was answered survives a crash."""
-        try:
-            self.add(step, _reply_of(output))
-        except backlog.PostponedError:
-            output.warn("This step is not recorded yet. It will be when the database takes it.")
-
     def add(self, step: Step, reply: dict[str, Any]) -> None:
         reply = self.secrets.mask_json(reply)
         encoded = json.dumps(reply)
@@ -151,7 +188,13 @@ class Recorder:
             step.trace, step.number = self.trace, self.last_number
             self._its_log, self._last_step = [], step
             step.log_file = self._store_new_log_lines()
-            backlog.write(step)
+            self.ahead.intents.pop(step.diagnostic_id, None)
+            try:
+                backlog.write(step)
+            except backlog.PostponedError:
+                self.ahead.hold(step)
+                self._save_ahead()
+                raise
         events.hint(group_of(self.trace.pk), "step.recorded")
 
     def catch_up_on_log(self) -> None:
@@ -198,12 +241,8 @@ def open_recorders() -> list[Recorder]:
 
 
 def forget(trace_id: int) -> None:
-    _recorders.pop(trace_id, None)
-
-
-def record(trace_id: int, call: Call, output: Output, seen: Observations) -> None:
-    recorder = recorder_of(trace_id)
-    recorder.write(recorder.prepare(call, output, seen), output)
+    if recorder := _recorders.pop(trace_id, None):
+        recorder.ahead.discard()
 
 
 def record_event(trace_id: int, name: str, headline: str, details: dict[str, Any]) -> None:

@@ -112,7 +112,9 @@ class _Suite:
         self._in_progress = 0
         self._is_stopped = False
         self._changed = threading.Condition()
-        hint = "Stop a session (`agentweb session list`), attach a device, or run `agentweb virtual run`."
+        hint = (
+            "Wait, attach a device, or run `agentweb virtual run`. A session that you started holds one too."
+        )
         self._why_not_run = flows.refusal(CommandError(Code.DEVICE_OFFLINE, "No device is free.", hint))
 
     def add(self, path: str, timeout_ms: int | None) -> None:

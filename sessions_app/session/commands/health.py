@@ -10,8 +10,9 @@ from agentweb.core.permissions import Role
 from agentweb.core.schema import Input, Model, Output
 from agentweb.core.table import Where, command
 from devices.fleet.lookup import adb_fault, attached_devices
-from devices.models import Device
+from devices.models import Device, Worker
 from sessions_app.models import Session
+from traces.recording import room
 
 
 class DeviceHealth(Model):
@@ -25,7 +26,7 @@ class DeviceHealth(Model):
 
 class Health(Output):
     status: Literal["ok", "degraded"]
-    """Degraded when a worker is lost, adb cannot be reached, or a device in use is in trouble."""
+    """Degraded when a worker is lost, cannot record or cannot reach adb, or a device in use is in trouble."""
     version: str = __version__
     pid: int
     running: bool = True
@@ -47,6 +48,8 @@ def health(call: Call, args: Input) -> Health:
     devices = {device.address: _health_of(device) for device in [*in_use, *attached]}
     lost = sorted({device.worker.name for device in attached if device.state == Device.WORKER_LOST})
     fault = f"No heartbeat comes from the worker {', '.join(lost)}." if lost else adb_fault()
+    workers = list(Worker.objects.filter(is_alive=True).values_list("name", flat=True))
+    fault = " ".join(filter(None, [fault, *room.faults_of(workers)])) or None
     return Health(
         status="degraded" if fault or any(_health_of(device).error for device in in_use) else "ok",
         pid=os.getpid(),

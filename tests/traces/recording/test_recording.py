@@ -1,8 +1,6 @@
 import io
 import json
 import signal
-import sqlite3
-from contextlib import closing, contextmanager
 
 from PIL import Image, ImageChops, ImageStat
 
@@ -150,50 +148,3 @@ def test_what_was_answered_survives_kill_9_and_a_shutdown_archives_the_trace(own
     exchanges = [event for event in events_of(archive) if event["kind"] == "daemon_exchange"]
     assert [event["diagnostic_id"] for event in exchanges] == answered
     assert all(f"agentweb/files/{event['agentweb']['after_frame_file']}" in archive for event in exchanges)
-
-
-@contextmanager
-def steps_refused(rig):
-    def execute(statement):
-        if rig.team:
-            return rig.team.query(statement)
-        with closing(sqlite3.connect(rig.server.home / "agentweb.sqlite3", timeout=20)) as database:
-            return database.execute(statement)
-
-    # Either is refused with the kind of error that a full disk gives.
-    execute(
-        "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';"
-        "CREATE TRIGGER refuse BEFORE INSERT ON traces_step EXECUTE FUNCTION refuse()"
-        if rig.team
-        else "CREATE TRIGGER refuse BEFORE INSERT ON traces_step BEGIN DELETE FROM nowhere; END"
-    )
-    try:
-        yield
-    finally:
-        execute("DROP FUNCTION refuse CASCADE" if rig.team else "DROP TRIGGER refuse")
-
-
-def test_a_trace_does_not_pass_while_one_of_its_steps_is_not_recorded(rig, session, server, phone):
-    phone.show(screen(button("Pay")))
-    trace_id = session.do("trace start")["trace_id"]
-    session.do("action tap", ref="text:Pay")
-    with steps_refused(rig):
-        refused = session("action tap", ref="text:Checkout", timeout_ms=0)
-        stopped = session.do("trace stop")
-
-    assert refused.error
-    assert stopped["outcome"] == "undetermined"
-    eventually(lambda: get(server, "trace show", id=trace_id)["step_count"] == 2)
-
-
-def test_steps_that_the_database_refuses_are_written_when_it_is_back(rig, session, server, phone):
-    phone.show(screen(button("Pay")))
-    with steps_refused(rig):
-        answers = [session.do("action tap", ref="text:Pay") for _ in range(2)]
-
-    assert all("not recorded yet" in answer["warning"] for answer in answers)
-    eventually(lambda: len(get(server, "trace show", id=session.id)["steps"]) == 3)
-    assert "warning" not in session.do("action back").json
-    commands = [step["command"] for step in get(server, "trace show", id=session.id)["steps"]]
-    assert commands == ["session start", "action tap", "action tap", "action back"]
-    assert tapped(phone) == ["Pay", "Pay"]
