@@ -157,7 +157,10 @@ class Covers:
             yield Cover(panel.bounds, children[-1], Effect.HIDES)
             yield Cover(layout.bounds, children[-1], Effect.SCRIM)
         if overlay := web_overlay_in(layout, self._window):
-            yield Cover(self.area(overlay), overlay, Effect.PROBABLY_HIDES)
+            # With only small controls, it may be a clear layer of floating buttons.
+            used = sum(self.area(n).area for n in overlay.subtree() if n.tappable and not n.children)
+            is_solid = self._page_area > used > self.area(overlay).area / 3
+            yield Cover(self.area(overlay), overlay, Effect.HIDES if is_solid else Effect.PROBABLY_HIDES)
         beneath: list[Rect] = []
         page: Node | None = None
         lowest = self._window.top

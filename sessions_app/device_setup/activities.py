@@ -61,7 +61,7 @@ def _unseen(what: str, cause: Unreliable) -> CommandError:
 
 
 def _in_the_way(windows: WindowState, package: str) -> Unreliable | None:
-    if windows.focus_title in (title + package for title in ERROR_DIALOG_TITLES):
+    if windows.focus_title in [title + package for title in ERROR_DIALOG_TITLES]:
         why = f"the dialog {quoted(windows.focus_title or '')} is in front"
         return Unreliable("dialog", why, "Answer it, or run `agentweb app force-stop` and start again.")
     return asleep_or_locked(windows)

@@ -143,6 +143,6 @@ def test_a_focusable_cell_has_a_ref():
     assert ' item "IMG_00031-47.jpeg' in Listing(recorded("barcode_scanner-19-2"), 1).text()
 
 
-@pytest.mark.parametrize(("words", "found"), [("VIDEOS", None), ("Latest", None), ("Visual Search", True)])
+@pytest.mark.parametrize(("words", "found"), [("VIDEOS", False), ("Latest", False), ("Visual Search", True)])
 def test_a_lightbox_in_the_middle_of_a_pages_source_lies_over_the_rest(words, found):
     assert text_presence(recorded("edge-205-4"), words).found is found
