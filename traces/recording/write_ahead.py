@@ -61,12 +61,11 @@ class WriteAhead:
         # An empty line ends it.
         encoded = f"{content}\n".encode()
         try:
-            file = self._path.open("r+b")
+            with self._path.open("r+b") as file:
+                file.write(encoded)
         except FileNotFoundError:
             _folder().mkdir(mode=0o700, exist_ok=True)
-            file, encoded = self._path.open("wb"), encoded.ljust(_FILE_BYTES)
-        with file:
-            file.write(encoded)
+            self._path.write_bytes(encoded.ljust(_FILE_BYTES))
 
     def discard(self) -> None:
         if not self.intents and all(step.pk for step, _ in self._postponed):

@@ -163,6 +163,7 @@ def test_a_nearly_full_disk_refuses_input_and_says_so(mortal, traced):
     start_again(mortal, AGENTWEB_MIN_FREE_MB=str(2**31))
 
     refused = traced("action tap", ref="text:Pay")
+    eventually(lambda: not mortal.team or (worker_of(mortal).home / "heartbeat").exists())
     health, ready = mortal.server.call("health"), readiness_of(mortal)
 
     assert (refused.exit_code, "disk is full" in refused.error["message"]) == (3, True)
