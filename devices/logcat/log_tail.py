@@ -19,6 +19,9 @@ AUTOMATION_TAGS = (
     "UIAutomatorStub",
     "uidumper",
     "UiObject",
+    "UiObject2",
+    "UiDevice",
+    "ByMatcher",
     "QueryController",
     "AccessibilityNodeInfoDumper",
 )

@@ -45,6 +45,20 @@ def dump(
     return "\r\n".join([*lines, "</hierarchy>"])
 
 
+def skipped(frame: Frame) -> list[View]:
+    """The invisible children of visible views, which a dump logs and leaves out."""
+    found: list[View] = []
+    for window in frame.listed:
+        cut, pending = _keyboard_cut(frame, window), list(window.root.children)
+        while pending:
+            view = pending.pop()
+            if view.visible and view.bounds.top < cut:
+                pending += view.children
+            else:
+                found.append(view)
+    return found
+
+
 def _keyboard_cut(frame: Frame, window: Window) -> int:
     """Android calls a view invisible if it misses the box around what higher windows leave of its own."""
     # A saved screen is served as it was written.

@@ -11,7 +11,7 @@ from ..system.keycodes import KEY_CODES, META_CTRL, META_CTRL_LEFT
 from ..system.properties import PROPERTIES, SDK
 from ..ui import theme
 from . import hierarchy, selectors
-from .registry import JavaError, method, require
+from .registry import JavaError, log, method, node_info, require
 from .selectors import Selector
 
 POLL_SECONDS = 0.1
@@ -71,6 +71,8 @@ def dump_hierarchy(
         frame = android.observe()
         spoiled = android.faults.take_spoiled_dump() if answers else "empty"
         options = (compressed, int(max_depth), active_only, spoiled)
+        for view in frame.cached("skipped", partial(hierarchy.skipped, frame)):
+            log(android, "I", "AccessibilityNodeInfoDumper", f"Skipping invisible child: {node_info(view)}")
         return frame.cached(options, partial(hierarchy.dump, frame, *options))
 
 
@@ -147,6 +149,7 @@ def clear_last_toast(android: Android) -> None:
 
 @method("pressKeyCode", is_input=True)
 def press_key_code(android: Android, code: float, meta: float = 0) -> bool:
+    log(android, "D", "UiDevice", f"Pressing keycodes [{int(code)}] with modifier {int(meta)}.")
     android.keys.press(int(code), int(meta))
     return True
 
@@ -172,9 +175,12 @@ def press_key(android: Android, name: str) -> bool:
 @method("setText", is_input=True)
 def set_text(android: Android, selector: Selector, text: str) -> bool:
     if not selectors.is_plain(selector):
-        return android.keys.set_text(*require(android, selector), text or "")
+        match = require(android, selector)
+        log(android, "D", "UiObject", f"Setting text to '{text or ''}'.")
+        return android.keys.set_text(*match, text or "")
     # The tap lands on whatever is at the centre, and the selector is then looked up again.
     android.touchscreen.tap(*require(android, selector).view.bounds.center, hold_ms=0)
+    log(android, "D", "UiObject2", f"Setting text to '{text or ''}'.")
     android.keys.set_text(*require(android, selector), text or "")
     return True
 

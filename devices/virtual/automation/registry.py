@@ -5,11 +5,14 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeVar, get_origin
 
 from ..system.android import Android
+from ..ui.views import View
 from . import selectors
 from .selectors import Match, Selector
 
 NOT_FOUND = "androidx.test.uiautomator.UiObjectNotFoundException"
 _JSON_TYPES: dict[object, tuple[type, ...]] = {float: (int, float), str: (str, type(None))}
+
+LONGEST_LOG_ENTRY = 4000
 
 Handler = TypeVar("Handler", bound=Callable[..., object])
 
@@ -47,9 +50,30 @@ def method(name: str, is_input: bool = False) -> Callable[[Handler], Handler]:
     return register
 
 
+def log(android: Android, level: str, tag: str, message: str) -> None:
+    android.log.write(level, tag, message[:LONGEST_LOG_ENTRY], android.automation_pid)
+
+
+def node_info(view: View) -> str:
+    """A part of what `AccessibilityNodeInfo.toString` gives."""
+    return (
+        f"android.view.accessibility.AccessibilityNodeInfo; packageName: {view.package}; "
+        f"className: {view.class_name}; text: {view.text or 'null'}; "
+        f"contentDescription: {view.description or 'null'}; viewIdResName: {view.resource_id or 'null'}"
+    )
+
+
 def require(android: Android, selector: Selector) -> Match:
-    with android.lock:
-        if match := selectors.find(android.frame(), selector):
-            return match
     fields = (f"{key.upper()}={value}" for key, value in selector.items() if key != "mask" and value != [])
-    raise JavaError(NOT_FOUND, f"UiSelector[{', '.join(fields)}]")
+    wanted = f"UiSelector[{', '.join(fields)}]"
+    with android.lock:
+        if not (match := selectors.find(android.frame(), selector)):
+            raise JavaError(NOT_FOUND, wanted)
+        if not selectors.is_plain(selector):
+            log(
+                android,
+                "I",
+                "QueryController",
+                f"Matched selector: {wanted} <<==>> [{node_info(match.view)}]",
+            )
+        return match

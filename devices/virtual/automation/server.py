@@ -15,10 +15,9 @@ from ..system.keys import MAY_NOT_INJECT
 from ..system.processes import SHELL_UID
 from . import touches  # noqa: F401  (registers them)
 from .methods import INJECTION_TIMEOUT_SECONDS, app_answers
-from .registry import METHODS, NOT_FOUND, JavaError
+from .registry import METHODS, NOT_FOUND, JavaError, log
 
 IDLE_SECONDS = 5.0
-LONGEST_LOG_ENTRY = 4000
 # These are accessibility actions, which need no right to inject events.
 _NOT_INJECTED = ("setText", "clearTextField")
 DEFAULT_CONFIGURATOR = {
@@ -40,6 +39,9 @@ class AutomationServer:
         self._process = android.processes.spawn("app_process", SHELL_UID, arguments, self.kill)
         android.configurator = dict(DEFAULT_CONFIGURATOR)
         android.last_toast = None
+        android.automation_pid = self._process.pid
+        log(android, "I", "uidumper", "[UiAutomator2Server] Starting Server")
+        log(android, "I", "uidumper", f"http server listening on *:{port}")
 
     def kill(self) -> None:
         self.exit_status = 137
@@ -76,7 +78,12 @@ class AutomationServer:
             "utf-8" if "utf-8" in headers.get("content-type", "").lower() else "ascii", "replace"
         )
         files = f"postData={text}" if body else ""
-        self._log("D", "UIAutomatorStub", f"URI: {path}, Method: {verb}, params, {{}}, files: {{{files}}}")
+        log(
+            self._android,
+            "D",
+            "UIAutomatorStub",
+            f"URI: {path}, Method: {verb}, params, {{}}, files: {{{files}}}",
+        )
         if path == "/ping":
             content = b"pong"
         elif path == "/stop":
@@ -101,9 +108,6 @@ class AutomationServer:
         )
         stream.send(head.encode() + content)
         return keep_alive
-
-    def _log(self, level: str, tag: str, message: str) -> None:
-        self._android.log.write(level, tag, message[:LONGEST_LOG_ENTRY], self._process.pid)
 
     def _answer(self, body: str) -> bytes:
         try:

@@ -50,6 +50,7 @@ class Android:
         self.log = Log()
         self.processes = Processes()
         self.configurator: dict[str, object] = {}  # the automation server's settings
+        self.automation_pid = 0
         self.toast_listener: Callable[[str], None] | None = None  # the automation server, while it runs
         self.abstract_sockets: dict[str, Service] = {}
         # Further services of adbd, by the word before the colon. Each is given what follows it.
