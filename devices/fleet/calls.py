@@ -123,6 +123,7 @@ class DeviceCall(Call):
 
     def _count_input(self) -> None:
         self.inputs_sent += 1
+        self.phone.last_input_at = time.monotonic()
         self.phone.automation.toasts.note_input()
         self.phone.stirred.set()
 

@@ -66,7 +66,7 @@ class Phone:
         )
         self.crashes = CrashFollower(self.link)
         self.stalls = Stalls(self._packages_on_screen)
-        self.last_look_began = 0.0
+        self.last_look_began = self.last_input_at = 0.0
         self.motion = Motion()
         self.swipes = 0
         # Set by every input, so that a mirror of a still screen looks again at once.

@@ -30,8 +30,8 @@ class _Holders:
     users: list[int] = field(default_factory=list)
     is_in_use: bool = False
     read_at: float = float("-inf")
-    # Of the secrets. A new one may come with a new session.
-    version: int = 0
+    # Of the secrets and the input. A change in either may come with a new session.
+    version: tuple[int, float] = (0, 0.0)
 
 
 _holders: dict[Phone, _Holders] = {}
@@ -47,13 +47,15 @@ def note_person(phone: Phone, user_id: int) -> None:
 def audience(phone: Phone) -> list[int] | None:
     """The users who may see the real picture now. None stands for everybody."""
     secrets = secrets_of(phone.device.pk)
-    if not secrets.may_show:
+    # An app can show an old secret at any moment, and a frame is sent long before a tree could tell.
+    if not (secrets or secrets.may_show):
         return None
-    holders = _holders.get(phone, _Holders())
-    if time.monotonic() - holders.read_at > _HOLDERS_KEPT_S or holders.version != secrets.version:
+    holders, version = _holders.get(phone, _Holders()), (secrets.version, phone.last_input_at)
+    if time.monotonic() - holders.read_at > _HOLDERS_KEPT_S or holders.version != version:
         holders = _holders[phone] = _read_holders(phone)
-        holders.version = secrets.version
-    return holders.users if holders.is_in_use or secrets.memory.shows else None
+        holders.version = version
+    is_unread = phone.last_input_at > phone.last_look_began
+    return holders.users if holders.is_in_use or secrets.memory.shows or is_unread else None
 
 
 def _read_holders(phone: Phone) -> _Holders:
@@ -65,8 +67,12 @@ def _read_holders(phone: Phone) -> _Holders:
         users = [person]
     if users:
         return _Holders(users, True, now)
-    # What a session left on the screen is its owner's.
+    # What is left on the screen belongs to whoever used the device last.
     last = Session.objects.filter(device_id=device_id).order_by("-created_at")[:1]
+    if person and all(
+        each.closed_at and each.closed_at.timestamp() < time.time() - (now - acted_at) for each in last
+    ):
+        return _Holders([person], False, now)
     return _Holders([each.owner_id for each in last], any(each.closed_at is None for each in last), now)
 
 

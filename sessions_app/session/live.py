@@ -76,10 +76,11 @@ class LiveSession:
 
     def _end_use_of_secrets(self) -> None:
         """A last look says whether one is left on the screen, for whoever sees the device next."""
-        if self.recorder.secrets.may_show and self.phone.automation.status.answers:
+        secrets = self.recorder.secrets
+        if (secrets or secrets.may_show) and self.phone.automation.status.answers:
             with suppress(CommandError):
                 self.phone.observe(Deadline.after(_LAST_LOOK_S))
-        self.recorder.secrets.end_session()
+        secrets.end_session()
 
 
 _live: dict[str, LiveSession] = {}

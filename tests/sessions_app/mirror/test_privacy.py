@@ -37,6 +37,20 @@ def test_a_viewer_gets_masked_stills_until_the_secret_is_gone(server, device, ph
         assert socket.wait_for("frames")["starts_with_key"]
 
 
+def test_an_old_secret_that_comes_back_is_never_in_a_viewers_live_picture(
+    rig, server, device, phone, session
+):
+    session.do("app launch", package=SHOP)
+    session.do("action set-text", ref="id:email", text="Readable-4410", secret=True)
+    session.do("action clear", ref="id:email")
+    session.do("session stop")
+    server.open_session(rig.serial).do("ui snapshot")
+
+    with Socket(server, device, h264=True, additional_headers=member(server, "viewer").headers) as socket:
+        assert socket.wait_for("status", state="live")["path"] == "stills"
+        assert socket.wait_for("frames")["codec"] == "jpeg"
+
+
 def test_a_viewers_page_says_why_it_has_stills(server, session, open_page):
     page = open_page(server, signed_in=False)
     page.goto(member(server, "viewer").invitation)
