@@ -31,6 +31,6 @@ def explain(given: str, code: ErrorCode) -> CommandError | None:
     return CommandError(
         code,
         f"{_KINDS[key[1]]} {key[0]} was removed on {when}, {removal.why}.",
-        "An earlier backup or export still has it. To keep history, pin it, comment on it or assign it.",
+        "An earlier backup or export may still have it. To keep history, pin it, comment on it or assign it.",
         removed_at=removal.removed_at.isoformat(),
     )

@@ -9,6 +9,7 @@ from agentweb.core.calls import Call
 from agentweb.core.permissions import Role
 from agentweb.core.schema import Done, Input
 from agentweb.core.table import Where, command
+from agentweb.core.wording import counted
 from traces.failures import inbox
 from traces.history import retention
 from traces.recording import lookup
@@ -62,8 +63,9 @@ class Freed(Done):
     def lines(self) -> list[str]:
         freed, kept = (f"{count / 2**20:.1f} MiB" for count in (self.bytes_freed, self.bytes_kept))
         verb = "Would remove" if self.dry_run else "✓ Removed"
-        done = f"{verb} {self.traces} sessions or imports and {self.files} files ({freed}), keeping {kept}"
-        unknown = f"{self.unknown_files} files ({self.unknown_bytes / 2**20:.1f} MiB)"
+        traces = counted(self.traces, "session or import", "sessions or imports")
+        done = f"{verb} {traces} and {counted(self.files, 'file')} ({freed}), keeping {kept}"
+        unknown = f"{counted(self.unknown_files, 'file')} ({self.unknown_bytes / 2**20:.1f} MiB)"
         left = f"Left {unknown} that this database never knew. If no other needs them, add --unknown."
         return [done, left] if self.unknown_files else [done]
 
