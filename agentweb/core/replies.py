@@ -2,7 +2,8 @@
 
 import errno
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from django.db import InterfaceError, OperationalError
 
@@ -22,6 +23,7 @@ class Reply:
     diagnostic_id: str
     error_code: str | None
     reports_crash: bool = False
+    request_as_kept: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, output: Output, diagnostic_id: str, *, as_text: bool = False) -> "Reply":
@@ -34,7 +36,8 @@ class Reply:
             media_type, body = "application/json", output.model_dump_json().encode()
         error_code = output.error.code if output.error else None
         status, exit_code = output.http_status(), int(output.exit_code())
-        return cls(status, media_type, body, exit_code, diagnostic_id, error_code, bool(output.crashes))
+        crashed, kept = bool(output.crashes), output.request_as_kept()
+        return cls(status, media_type, body, exit_code, diagnostic_id, error_code, crashed, kept)
 
     def headers(self) -> dict[str, str]:
         return {

@@ -34,7 +34,7 @@ def write(method: str, path: str, reply: Reply, elapsed_ms: float, job: Job | No
         "session_id": (job and job.route.session_id) or None,
         "serial": (job and job.route.serial) or None,
         # A step's fields hold its flow's text and variables.
-        "request": _loggable_fields(job) if job and not job.is_step else None,
+        "request": _loggable_fields(job, reply) if job and not job.is_step else None,
         # Only the code: a message may quote the screen, and the screen may echo what was typed.
         "error": {"code": reply.error_code} if reply.error_code else None,
     }
@@ -43,9 +43,9 @@ def write(method: str, path: str, reply: Reply, elapsed_ms: float, job: Job | No
     _log.info(json.dumps(entry))
 
 
-def _loggable_fields(job: Job) -> Any:
+def _loggable_fields(job: Job, reply: Reply) -> Any:
     """In a team only one worker knows a secret, and any text that a caller sends may repeat one."""
-    fields = masked_fields(job)
+    fields = masked_fields(job) | reply.request_as_kept
     if settings.TEAM:
         fields = {name: value if isinstance(value, int | float) else MASK for name, value in fields.items()}
         fields |= (

@@ -194,6 +194,10 @@ class Output(Model):
         """Where a finger came down and, for a stroke, where it lifted."""
         return []
 
+    def request_as_kept(self) -> dict[str, Any]:
+        """What to keep for those fields of the request that only the outcome shows to be secret, or not."""
+        return {}
+
     def http_status(self) -> int:
         return self.error.kind.http_status if self.error else 200
 

@@ -2,7 +2,7 @@
 
 import base64
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -99,6 +99,10 @@ class Sent(Done):
 
     def touches(self) -> list[Position]:
         return self.points or []
+
+    def request_as_kept(self) -> dict[str, Any]:
+        """A touch that may have been a key of a password has no points."""
+        return dict(zip("xy", self.points[0], strict=True)) if self.points else {}
 
 
 class PointInput(WatchedInput):

@@ -11,6 +11,7 @@ from sessions_app.session import incidents
 from sessions_app.session.live import LiveSession
 from sessions_app.session.snapshot_replies import keep_reply
 from traces.history import tracing
+from traces.masking.fields import takes_secret
 from traces.models import Artifact, Step
 from traces.recording import recorder, room
 from traces.recording.recorder import Observations
@@ -27,7 +28,8 @@ class Recording(Listener[DeviceCall]):
         # Also gives up the reserve in time for this command's step.
         is_short = room.fault()
         if call.job.command.changes_device:
-            self._session.recorder.intend(call)
+            screens = call.phone.recent_screens
+            self._session.recorder.intend(call, may_type_secret=bool(screens) and takes_secret(screens[-1]))
         if self._session.recorder.started and not is_short:
             self._session.recorder.catch_up_on_log()
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from devices.screen import Node
+from devices.screen import Node, Screen
 from traces.masking.finder import fold, shared_start
 from traces.masking.masker import BULLET
 
@@ -59,3 +59,9 @@ def _is_edit(before: str, after: str) -> bool:
         return False
     kept = shared_start(old, new) + shared_start(old[::-1], new[::-1])
     return old in new or new in old or 2 * kept >= min(len(old), len(new))
+
+
+def takes_secret(screen: Screen) -> bool:
+    """Whether a tap on one of its keys would enter a character of a PIN or a password."""
+    field = screen.focused_field
+    return bool((screen.windows and screen.windows.locked) or (field and field.password))

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -17,6 +18,7 @@ from traces.masking.secrets import words_of
 _FRAME_SIDE = 1280
 _FRAME_QUALITY = 75
 _USUAL_LONG_SIDE = 2400
+_PIN_KEY = re.compile(r":id/key\d$")
 
 
 def grab_frame(phone: Phone, screen: Screen | None, deadline: Deadline) -> bytes | None:
@@ -57,10 +59,19 @@ def hidden_areas(screen: Screen, secrets: Masker) -> list[Rect]:
     # A keyboard shows the last key and suggests the rest, and no tree has a toast's text.
     field = screen.focused_field
     kinds = ["INPUT_METHOD"] * bool(field and field.value and field in hidden) + ["TOAST"] * secrets.may_show
-    for window in screen.windows.windows if screen.windows else ():
-        if window.visible and window.type in kinds:
-            areas += [Rect(*box) for box in window.touchable_region or filter(None, [window.frame])]
-    return [area for area in areas if area.width > 0 < area.height]
+    if screen.windows and screen.windows.locked:
+        # The key that was tapped last is still lit.
+        areas += [node.bounds for node in screen.nodes if _PIN_KEY.search(node.resource_id)]
+    return [area for area in areas + window_areas(screen, kinds) if area.width > 0 < area.height]
+
+
+def window_areas(screen: Screen, kinds: list[str]) -> list[Rect]:
+    return [
+        Rect(*box)
+        for window in (screen.windows.windows if screen.windows else ())
+        if window.visible and window.type in kinds
+        for box in window.touchable_region or filter(None, [window.frame])
+    ]
 
 
 def _has_shape_of(screen: Screen, image: Image.Image) -> bool:

@@ -51,15 +51,14 @@ def group_of(trace_id: int) -> str:
 
 
 def _request_of(job: Job, output: Output | None) -> dict[str, Any]:
-    """What a check looks for is not typed text, nor is a touch that missed the keyboard."""
+    """What a check looks for is not typed text."""
     fields = job.args.model_dump(mode="json", exclude_defaults=True)
     fields.pop("session_id", None)
-    typed = job.command.typed_fields - ({"x", "y"} if output and output.touches() else set())
-    for name in () if job.command.is_check else typed & fields.keys():
+    for name in () if job.command.is_check else job.command.typed_fields & fields.keys():
         markers = job.command.input_type.model_fields[name].metadata
         if not any(isinstance(it, KeptIf) and re.fullmatch(it.pattern, fields[name]) for it in markers):
             fields[name] = MASK
-    return fields
+    return fields | (output.request_as_kept() if output else {})
 
 
 def _reply_of(output: Output) -> dict[str, Any]:
@@ -98,11 +97,14 @@ class Recorder:
         started = self.started
         return started if started and step.number >= started.first_number else self.trace
 
-    def intend(self, call: Call) -> None:
+    def intend(self, call: Call, *, may_type_secret: bool = False) -> None:
         """Notes a command before its input, or refuses it if its step could not be recorded."""
         room.require()
+        asked = self._asked(call, None)
+        if may_type_secret and "ref" in asked["request"]:
+            asked["request"]["ref"] = MASK
         with self.lock:
-            self.ahead.intend(self._asked(call, None))
+            self.ahead.intend(asked)
             if fault := self._save_ahead():
                 raise room.refusal(f"The home cannot be written to: {fault.strerror}.")
 

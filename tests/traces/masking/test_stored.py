@@ -108,24 +108,57 @@ def test_a_bundles_log_has_only_its_session_and_none_of_the_automation_servers_l
     phone.log("what this session did")
     session.do("action clipboard set", text="an-ordinary-note")
     session.do("action set-text", ref="id:email", text="an-ordinary-note")
+    session.do("action key", key="7")
+    phone.show(screen(button("Shown"), view(ECHO, text="Skipped", visible_to_user=False)))
 
     log = stored(server, finished_bundle(server, fail(session)["url"])["bundle"]["log_file"]).decode()
     last = stored(server, session.do("artifact logs", since="3")["file"]).decode()
 
     assert any("an-ordinary-note" in entry.message for entry in phone.android.log.after(0)[0])
     assert "what this session did" in log
-    assert [word for word in ("somebody else", "UIAutomatorStub", "an-ordinary-note") if word in log] == []
+    tags = {"UIAutomatorStub", "UiObject", "QueryController", "AccessibilityNodeInfoDumper", "UiDevice"}
+    assert tags <= {entry.tag for entry in phone.android.log.after(0)[0]}
+    assert [word for word in ("somebody else", "uidumper", "an-ordinary-note", *tags) if word in log] == []
     assert "what somebody else did" in logged(session, "what this session did")
     assert len(last.splitlines()) == 3
 
 
 def test_a_touch_keeps_its_place_and_a_flow_its_option(rig, session, server, phone):
     session.do("app launch", package=SHOP)
-    server.call("mirror touch", device_id=device_id(rig), x=500, y=300, **PORTRAIT)
+    touched = server.call("mirror touch", device_id=device_id(rig), x=500, y=300, **PORTRAIT)
     ran = session("task script run", script="set-text id:nowhere x secret=true timeout_ms=0")
 
     assert json.loads(mirror_steps(session)[0]["request"]).items() >= {"x": 500, "y": 300}.items()
     assert "secret=true" in ran.error["message"]
+    if not rig.team:
+        assert logged_request(server, touched).items() >= {"x": 500, "y": 300}.items()
+
+
+def logged_request(server, reply):
+    def lines():
+        return [each for path in server.home.rglob("requests*") for each in path.read_text().splitlines()]
+
+    found = eventually(lambda: [line for line in lines() if reply["diagnostic_id"] in line])
+    return json.loads(found[0])["request"]
+
+
+def test_a_pin_that_is_tapped_on_the_lock_screen_is_not_kept(rig, session, server, phone):
+    phone.sleep(pin="73")
+    session.do("action key", key="wakeup")
+    session.do("action key", key="menu")
+
+    replies = [session.do("action tap", ref=key) for key in ("id:key7", "text:3", "id:key_enter")]
+
+    assert not phone.locked
+    steps = server.rows("select * from traces_step where command = 'action tap' order by id desc limit 3")
+    for step in steps:
+        assert json.loads(step["request"]) == {"ref": MASK}
+        assert json.loads(step["touches"]) == []
+        assert step["headline"] == "tapped the lock screen or a password's keyboard"
+        assert not json.loads(step["reply"]).keys() & {"selector", "points"}
+    assert len(steps) == 3
+    if not rig.team:
+        assert [logged_request(server, reply)["ref"] for reply in replies] == [MASK] * 3
 
 
 def test_a_viewers_comment_is_masked_alike_for_a_right_and_a_wrong_guess(session, server):
