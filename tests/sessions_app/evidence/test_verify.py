@@ -164,4 +164,5 @@ def test_a_match_counts_only_if_it_is_the_apps_own_and_in_the_picture(session, p
     phone.launch(SHOP, ".CheckoutActivity")
     session.do("action tap", ref="id:full_name")
     assert sight("id:checkout_form").shown
-    assert sight("id:place_order").shown is False
+    assert (under := sight("id:place_order")).shown is None
+    assert "keyboard" in under.detail

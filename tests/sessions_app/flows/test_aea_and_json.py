@@ -88,6 +88,7 @@ STATEMENTS = [
     ("wait idle", "wait", "idle", "wait idle", {}),
     ("wait activity Plant", "wait", "activity", "wait activity", {"activity": "Plant"}),
     ("wait text My plants timeout_ms=8", "wait", "text", "wait text", {"text": "My plants", "timeout_ms": 8}),
+    ("wait toast Saved", "wait", "toast", "wait toast", {"text": "Saved"}),
     ("wait exists id:a || id:b", "wait", "exists", "wait exists", {"ref": "id:a || id:b"}),
     ("wait gone desc:Close", "wait", "gone", "wait gone", {"ref": "desc:Close"}),
 ]

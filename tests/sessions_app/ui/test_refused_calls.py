@@ -36,10 +36,10 @@ def test_typing_pastes_by_key_elsewhere_and_closes_the_preview(session, phone):
     phone.faults.no_input_manager_instance = True
     phone.clipboard = "mine"
 
-    session.do("action type", ref="id:password", text="correct")
+    session.do("action type", ref="id:password", text="c0rrect")
     session.do("action type", text=" horse")
 
-    assert (phone.field_value("password"), phone.clipboard) == ("correct horse", "mine")
+    assert (phone.field_value("password"), phone.clipboard) == ("c0rrect horse", "mine")
     assert phone.elements("text_preview") == []
 
 

@@ -47,10 +47,10 @@ def test_emoji_arrive_and_are_called_unverifiable(checkout, phone):
 def test_a_password_arrives_and_is_called_unverifiable(session, phone):
     phone.launch(SHOP)
 
-    first = session.do("action set-text", ref="id:password", text="correct")
+    first = session.do("action set-text", ref="id:password", text="c0rrect")
     second = session.do("action type", text=" horse")
 
-    assert phone.field_value("password") == "correct horse"
+    assert phone.field_value("password") == "c0rrect horse"
     assert first["text_result"] == second["text_result"] == "unverifiable"
 
 
