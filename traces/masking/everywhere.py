@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from django.conf import settings
 
-from agentweb.core import shared_redis
 from agentweb.core.broker import queue_of
 from agentweb.core.sealing import key_id, seal, unseal_bytes
 from devices.models import Worker
@@ -58,6 +57,9 @@ class EveryWorker:
         for worker in waiting:
             tasks.find.apply_async((question, worker, address), queue=queue_of(worker))
         spans: list[list[Span]] = [[] for _ in texts]
+        # Not at the top, since a server that works alone starts without Redis's library.
+        from agentweb.core import shared_redis
+
         while waiting and (popped := shared_redis.client().blpop([address], _ANSWER_S)):
             worker, answer = json.loads(unseal_bytes(popped[1]))  # type: ignore[arg-type]
             waiting.discard(worker)

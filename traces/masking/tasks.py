@@ -3,7 +3,6 @@
 import json
 import threading
 
-from agentweb.core import shared_redis
 from agentweb.core.broker import app
 from agentweb.core.sealing import seal_bytes, unseal
 from traces.masking.by_device import all_secrets
@@ -25,6 +24,8 @@ def find_here(texts: list[str], lookalikes_since: float | None) -> list[list[Spa
 def find(sealed_question: str, worker: str, reply_to: str) -> None:
     def answer() -> None:
         found = json.dumps([worker, find_here(**unseal(sealed_question))])
+        from agentweb.core import shared_redis
+
         shared_redis.push_reply(reply_to, seal_bytes(found.encode()), _REPLY_S)
 
     # A task must return at once, since the worker's commands come through the same queue.
