@@ -204,3 +204,15 @@ def test_a_comment_is_masked_while_the_worker_that_knows_the_secret_is_away(star
 
     assert added["comment"]["text"] == f"It was {MASK} again"
     rig.team.close()
+
+
+def test_a_tap_on_a_passwords_keyboard_is_not_kept_and_one_beside_it_is(session):
+    session.do("app launch", package=SHOP)
+    session.do("action tap", ref="id:password", settle=True)
+
+    on_a_key = session.do("action tap", ref="coords:540,1900", force=True)
+    beside = session.do("action tap", ref="id:email")
+
+    assert "1900" not in on_a_key["did"]
+    assert "points" not in on_a_key.json
+    assert beside["selector"] == "id:email"
