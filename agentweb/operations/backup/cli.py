@@ -18,6 +18,7 @@ from agentweb.cli.local import argument, local, option
 from agentweb.client.table import Fields
 from agentweb.core.errors import Code, CommandError, ErrorCode
 from agentweb.core.local_files import destination, writing_whole
+from agentweb.core.wording import counted
 from agentweb.operations.codes import OperationsCode
 
 if TYPE_CHECKING:
@@ -54,7 +55,8 @@ def _back_up(path: str, writing: AbstractContextManager[IO[bytes]], fields: Fiel
 
         made = make(sink)
     lost = made.left_out
-    warning = f"{len(lost)} stored files are lost or damaged, and were left out: {lost[0]}…" if lost else None
+    left_out = counted(len(lost), "stored file")
+    warning = f"It lacks {left_out}, lost or damaged: {lost[0]}{'…' * (len(lost) > 1)}" if lost else None
     _report(fields, "Backed up", made.manifest, warning, path=path, left_out=lost)
     return 0
 
