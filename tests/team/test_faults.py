@@ -383,11 +383,13 @@ def test_the_disk_of_the_database_and_the_logs_fills_up(team, session, phone, di
         (disk / "filler").write_bytes(bytes(64 << 20))
     answers = []
     try:
-        while sum("recorded" in (answer.json.get("warning") or "") for answer in answers) < 3:
+        while sum(answer.code == "ERR_SERVICE_UNAVAILABLE" for answer in answers) < 3:
             assert len(answers) < 400, "Every step still found room."
             answers.append(pay(session))
     finally:
         (disk / "filler").unlink()
 
-    assert [answer.code for answer in answers] == [None] * len(tapped(phone))
+    # Once a step has found no room, input is refused.
+    assert [answer.code for answer in answers[:-3]] == [None] * len(tapped(phone))
+    eventually(lambda: {answer["diagnostic_id"] for answer in answers} <= steps_of(team, session).keys())
     pays_once_more(team, session, phone, *answers)

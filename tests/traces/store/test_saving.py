@@ -22,7 +22,7 @@ TEAMMATE = Caller(2, "teammate", Role.ADMIN)
 
 
 @pytest.fixture
-def store(settings, tmp_path):
+def store(db, settings, tmp_path):
     backend = {
         "BACKEND": "traces.store.storage.AtomicFileStorage",
         "OPTIONS": {"location": tmp_path / "store"},
