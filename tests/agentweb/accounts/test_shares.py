@@ -21,6 +21,7 @@ def sides_in(page):
 
 
 def test_a_link_opens_its_bundle_and_nothing_else(server, session, phone):
+    phone.log("a line for its log")
     for _ in range(21):
         session.do("app current")
     bundle_id = finished_bundle(server, fail(session)["url"])["bundle"]["bundle_id"]

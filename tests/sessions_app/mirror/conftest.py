@@ -6,11 +6,16 @@ from tests.sessions_app.mirror.support import Player, Socket, device_id, scrcpy_
 
 
 @pytest.fixture(scope="session")
-def _mirror_rig(start_rig, tmp_path_factory):
-    """Its own server, with a scrcpy jar. The viewer's browser then decides which path is used."""
+def with_scrcpy(tmp_path_factory):
+    """The environment of a server that has a scrcpy jar. The viewer's browser then chooses the path."""
     jar = tmp_path_factory.mktemp("scrcpy") / "scrcpy-server"
     jar.write_bytes(scrcpy_jar())
-    return start_rig({"SCRCPY_SERVER_PATH": str(jar)})
+    return {"SCRCPY_SERVER_PATH": str(jar)}
+
+
+@pytest.fixture(scope="session")
+def _mirror_rig(start_rig, with_scrcpy):
+    return start_rig(with_scrcpy)
 
 
 @pytest.fixture

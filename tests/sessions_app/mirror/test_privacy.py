@@ -2,12 +2,19 @@
 
 import io
 
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from tests.sessions_app.mirror.support import SHOP, Socket
 from tests.support.people import PASSWORD, member
 from tests.support.server import eventually
+
+
+@pytest.fixture(scope="module")
+def _mirror_rig(start_rig, with_scrcpy):
+    """A server of its own, since a person who used the mirror in another test holds it for a minute."""
+    return start_rig(with_scrcpy)
 
 
 def field_in(jpeg, phone):
