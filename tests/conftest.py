@@ -113,6 +113,8 @@ def _quiet_rig(_shared_rig):
     phone = _shared_rig.phone
     with suppress(AssertionError):
         eventually(lambda: not (phone.automation_running or phone.scrcpy_servers), timeout_s=4)
+    # After a lease that another file's test lost, a bare `g1a1` would be refused for five minutes.
+    _shared_rig.server.rows("UPDATE sessions_app_session SET lost_because = '' WHERE lost_because <> ''")
     return _shared_rig
 
 
