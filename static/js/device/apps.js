@@ -1,8 +1,10 @@
-import { byId, choiceIn, closest, fieldById, html } from "../shared/dom.js";
+import { byId, choiceIn, closest, fieldById, fill, html } from "../shared/dom.js";
+import { morph } from "../shared/morph.js";
 import { once, Refusal } from "../shared/requests.js";
 import { toast } from "../shared/toasts.js";
 import { act, ask, emptiness, redraw } from "./page.js";
 
+/** @import { Child } from "../shared/dom.js" */
 /** @typedef {{ permission: string, granted: boolean | null, source: string }} Permission */
 
 // What cannot be undone has a question, and needs a second press.
@@ -69,15 +71,13 @@ export class Apps {
       main.dispatchEvent(new CustomEvent("app-chosen", { detail: name }));
     }
     const turn = ++this.#descriptions;
-    if (!name) return redraw(byId("app"));
+    if (!name) return drawApp([]);
     const routes = ["/app/info", "/system/permissions/list"];
     const [app, listed] = await Promise.all(routes.map((route) => ask(route, { package: name })));
     if (turn !== this.#descriptions) return;
     const fault = [app, listed].find((reply) => reply instanceof Refusal);
     const parts = fault ? [emptiness("div", fault.message, fault.remediation)] : describe(app, listed.permissions);
-    // Drawing anew would withdraw a question that is waiting for its answer.
-    if (byId("app").querySelector(`button[data-tone][data-app="${CSS.escape(name)}"]`)) return;
-    redraw(byId("app"), ...parts);
+    drawApp(parts);
   }
 
   #drawList() {
@@ -99,8 +99,7 @@ export class Apps {
     const { key = "", app = "" } = button.dataset;
     const { question, done } = ACTIONS[key];
     if (question && !button.dataset.tone) {
-      button.dataset.tone = "bad";
-      button.textContent = question;
+      arm(button);
       // Safari does not focus a button on a click, and only losing the focus withdraws the question.
       return button.focus();
     }
@@ -118,11 +117,34 @@ export class Apps {
     const fields = { package: input.dataset.app, permission: input.dataset.key };
     const reply = await act(`/system/permissions/${wanted ? "grant" : "revoke"}`, fields);
     if (reply?.warning) toast("warn", reply.warning);
-    if (reply) input.defaultChecked = wanted;
     await this.#choose(this.#chosen);
-    // It may not have been drawn anew.
-    input.checked = input.defaultChecked;
   }
+}
+
+/**
+ * Changes the shown controls in place, so that an answer from the device never takes a click or a question away.
+ * @param {Child[]} parts
+ */
+function drawApp(parts) {
+  const shown = byId("app");
+  const wanted = /** @type {HTMLElement} */ (shown.cloneNode());
+  fill(wanted, ...parts);
+  for (const button of wanted.querySelectorAll("button")) {
+    const { key = "", app = "" } = button.dataset;
+    const old = shown.querySelector(`button[data-key="${key}"][data-app="${CSS.escape(app)}"]`);
+    button.ariaBusy = old?.ariaBusy ?? null;
+    if (old?.hasAttribute("data-tone")) arm(button);
+  }
+  wanted.querySelector("details")?.toggleAttribute("open", !!shown.querySelector("details[open]"));
+  morph(shown, wanted);
+  // A switch that was clicked no longer follows its attribute.
+  for (const input of shown.querySelectorAll("input")) input.checked = input.defaultChecked;
+}
+
+/** @param {HTMLElement} button */
+function arm(button) {
+  button.dataset.tone = "bad";
+  button.textContent = ACTIONS[button.dataset.key ?? ""].question ?? "";
 }
 
 /** @param {HTMLElement | null} button */

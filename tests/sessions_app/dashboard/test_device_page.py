@@ -40,10 +40,13 @@ def test_an_app_is_launched_permitted_cleared_and_replaced(page, phone):
     assert phone.foreground.startswith(SHOP)
     press(page, "Stop")
     expect(page.locator("#app")).not_to_contain_text("Running")
+    # The device's answer about the permission comes while the next question is open.
+    held = []
+    page.route("**/permissions/grant", lambda route: held.append(route), times=1)
     page.get_by_role("switch", name="CAMERA").check()
-    # The attribute comes with the device's answer, which redraws the buttons too.
-    expect(page.get_by_role("switch", name="CAMERA")).to_have_attribute("checked", "")
     page.get_by_role("button", name="Clear data").dblclick()
+    eventually(lambda: page.title() and held)[0].continue_()
+    expect(page.get_by_role("switch", name="CAMERA")).to_have_attribute("checked", "")
     assert all(shop.permissions.values())
     press(page, "Delete its data?")
     expect(page.get_by_role("switch", name="CAMERA")).not_to_be_checked()
