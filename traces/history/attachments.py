@@ -1,0 +1,26 @@
+"""How a feature adds to a step in a report: its requests, say, or its pictures."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from traces.recording.story import Story
+from traces.report.model import Attachment
+
+# Yields each attachment with the `number` of its step.
+Source = Callable[[Story], Iterable[tuple[int, Attachment]]]
+
+_sources: list[Source] = []
+
+
+def attaches(source: Source) -> Source:
+    """Declare it beside the feature's commands, so that every process has imported it."""
+    _sources.append(source)
+    return source
+
+
+def attachments_of(story: Story) -> dict[int, list[Attachment]]:
+    by_number = defaultdict(list)
+    for source in _sources:
+        for number, attachment in source(story):
+            by_number[number].append(attachment)
+    return by_number

@@ -1,0 +1,1 @@
+"""A report that needs no server. Nothing here uses the database, so the CLI can write one too."""
