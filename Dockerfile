@@ -4,9 +4,9 @@ WORKDIR /source
 ENV UV_PROJECT_ENVIRONMENT=/opt/agentweb UV_COMPILE_BYTECODE=1 UV_PYTHON_DOWNLOADS=never
 # The libraries first, so that a change to the code does not fetch them again.
 COPY pyproject.toml uv.lock ./
-RUN uv sync --locked --no-default-groups --all-extras --no-install-project
+RUN uv sync --locked --no-default-groups --all-extras --no-extra ocr --no-install-project
 COPY . .
-RUN uv sync --locked --no-default-groups --all-extras --no-editable
+RUN uv sync --locked --no-default-groups --all-extras --no-extra ocr --no-editable
 
 FROM python:3.11-slim-bookworm
 # Only the demo's worker runs an adb server of its own.

@@ -53,6 +53,8 @@ class VirtualPhone:
 
     def close(self) -> None:
         self._daemon.close()
+        for stop in list(self._android.before_power_off):
+            stop()
         self.kill_automation()
 
     def reset(self) -> None:

@@ -55,6 +55,7 @@ class Android:
         self.abstract_sockets: dict[str, Service] = {}
         # Further services of adbd, by the word before the colon. Each is given what follows it.
         self.adb_services: dict[str, Callable[[str], Service | None]] = {}
+        self.before_power_off: list[Callable[[], None]] = []  # ends what runs on the host for this phone
         self._frame: Frame | None = None
         self.processes.watchers.append(lambda process, started: self.health.follow(process, started))
 

@@ -103,9 +103,12 @@ class Touchscreen:
         self._lift(finger, *points[-1], hold_first_ms + duration_ms, "drag" if dragging else "swipe")
 
     def pinch(self, first: tuple[Point, Point], second: tuple[Point, Point], duration_ms: int) -> None:
-        """Two fingers, each from a point to a point. No app here zooms, so it is only recorded."""
+        """Two fingers, each from a point to a point. Only a web page zooms."""
         finger = self._land(*first[0])
         self._android.spend(duration_ms)
+        if finger.path and (on_gesture := finger.path[-1].on_gesture):
+            with self._android.changing():
+                on_gesture([first, second], duration_ms)
         self._record("pinch", finger, first[1], duration_ms, "none", (*second[0], *second[1]))
 
     def down(self, x: int, y: int) -> None:
@@ -189,6 +192,10 @@ class Touchscreen:
             with android.changing():
                 window.on_outside_touch()
         view = finger.path[-1] if finger.path else None
+        if view and view.on_gesture:
+            with android.changing():
+                view.on_gesture([(finger.start, (x, y) if finger.moved else finger.start)], hold_ms)
+            return "none"
         if view and view.on_intercept:
             with android.changing():
                 view.on_intercept()

@@ -84,7 +84,7 @@ def _paint(image: Image.Image, scene: Scene, scale: float, first_row: int = 0) -
             case Wallpaper():
                 image.paste(_wallpaper((rect.width, rect.height)), rect[:2])
             case Photo():
-                image.paste(_photo(shape.path, (rect.width, rect.height)), rect[:2])
+                image.paste(_photo(shape.source, (rect.width, rect.height)), rect[:2])
     return image
 
 
@@ -164,8 +164,8 @@ def _text_mask(line: str, size: float, weight: Weight) -> Image.Image:
 
 
 @lru_cache(maxsize=4)
-def _photo(path: Path, size: Size) -> Image.Image:
-    with Image.open(path) as photo:
+def _photo(source: Path | bytes, size: Size) -> Image.Image:
+    with Image.open(io.BytesIO(source) if isinstance(source, bytes) else source) as photo:
         return photo.convert("RGB").resize(size, Image.Resampling.BILINEAR)
 
 

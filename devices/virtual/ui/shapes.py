@@ -40,7 +40,7 @@ class Wallpaper(NamedTuple):
 
 class Photo(NamedTuple):
     rect: Rect
-    path: Path
+    source: Path | bytes
 
 
 Shape = Box | Text | Icon | Wallpaper | Photo

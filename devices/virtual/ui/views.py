@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from .geometry import Rect
+from .geometry import Point, Rect
 from .shapes import Shape
 
 Action = Callable[[], object]
+# Where each finger came down and where it lifted.
+Fingers = list[tuple[Point, Point]]
 
 
 def utf16_length(text: str) -> int:
@@ -98,6 +100,7 @@ class View:
     shapes: tuple[Shape, ...] = ()
     on_click: Action | None = None
     on_intercept: Action | None = None  # takes a touch before its children, and no dump shows that
+    on_gesture: Callable[[Fingers, int], None] | None = None  # for one that follows touches itself
     editor: TextField | None = None
     scroller: Scroller | None = None
 

@@ -1,0 +1,1 @@
+"""Reads the words that only pixels show, into the dump of the screen."""
