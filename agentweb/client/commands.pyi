@@ -243,7 +243,7 @@ class Commands:
         """List the elements that match, each with a ref and a selector of its own. It never acts."""
     def ui_get(self, ref: str, *, session_id: str | None = ..., attribute: str | None = ..., **options: Unpack[_Options]) -> _Got:
         """Read one element's attributes from the live screen."""
-    def ui_screenshot(self, *, session_id: str | None = ..., serial: str | None = ..., output: _Path = ..., **options: Unpack[_Options]) -> _Screenshot:
+    def ui_screenshot(self, *, session_id: str | None = ..., serial: str | None = ..., crop: str | None = ..., output: _Path = ..., **options: Unpack[_Options]) -> _Screenshot:
         """Take a picture of the screen. The CLI saves it as a PNG."""
     def ui_ground(self, *, session_id: str | None = ..., refs: Sequence[str] | None = ..., screenshot: bool = ..., output: _Path = ..., **options: Unpack[_Options]) -> _Grounding:
         """Give the latest snapshot's geometry, and a picture with its refs drawn on it."""
@@ -279,7 +279,7 @@ class Commands:
         """Press Home."""
     def action_recents(self, *, session_id: str | None = ..., settle: bool = ..., settle_timeout_ms: int = ..., **options: Unpack[_Options]) -> _Acted:
         """Show the recent apps."""
-    def action_key(self, key: str, *, session_id: str | None = ..., settle: bool = ..., settle_timeout_ms: int = ..., **options: Unpack[_Options]) -> _Acted:
+    def action_key(self, key: str, *, session_id: str | None = ..., settle: bool = ..., settle_timeout_ms: int = ..., count: int = ..., **options: Unpack[_Options]) -> _Acted:
         """Press a key."""
     def action_keyboard_status(self, *, session_id: str | None = ..., **options: Unpack[_Options]) -> _KeyboardStatus:
         """Say whether the keyboard is showing."""

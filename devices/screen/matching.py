@@ -1,22 +1,18 @@
 """Which nodes of a screen a selector matches."""
 
-import time
 from collections.abc import Callable, Iterable
 
-from agentweb.core.errors import Code, CommandError
-
-from . import ad_selectors
+from . import ad_selectors, maestro_matching, maestro_selectors
 from .geometry import Rect
 from .hit_testing import is_hittable
 from .node import Kind, Layer, Node
-from .patterns import compile_pattern
+from .patterns import pattern_test
 from .screen import Screen
 from .selectors import FLAG_KEYS, Selector, Term
 from .structure import recycles, repeats
 from .visibility import tree_visibility
 from .wording import as_dumped, fold
 
-PATTERN_TIMEOUT_SECONDS = 0.25
 _SAME_PLACE = 0.85
 _TEXT_KEYS = ("text", "text-contains", "text-matches")
 
@@ -35,6 +31,8 @@ def find_all(screen: Screen, selector: Selector, *, hidden: bool = False) -> lis
 
     Those that the tree shows to be covered or off screen are left out; `hidden` gives only those.
     """
+    if selector.source.startswith(maestro_selectors.PREFIX):
+        return maestro_matching.choose(screen, selector, hidden=hidden)
     nodes = _matches(screen, selector, hidden, term_test)
     # A snapshot quotes descriptions and hints as it does texts, so they match where no text does.
     if not nodes and any(term.key in _TEXT_KEYS for term in selector.terms):
@@ -82,7 +80,7 @@ def _quoted_words_test(term: Term, by_wording: bool) -> Test:
 
 def _wording_test(term: Term) -> Callable[[str], bool]:
     if term.key.endswith("-matches"):
-        return _pattern_test(term.value)
+        return pattern_test(term.value)
     return _words_test(term.value, term.key.endswith("-contains"))
 
 
@@ -102,11 +100,13 @@ def term_test(term: Term, by_wording: bool = False) -> Test:
     key, value = term.key, term.value
     if key.endswith("="):
         return ad_selectors.test(key, value)
+    if key.endswith(maestro_selectors.SIGN):
+        return maestro_selectors.term_test(key, value)
     if key == "id":
         short = value.rpartition(":id/")[2]
         return lambda node: node.resource_id in (value, short) or node.short_id == value
     if key == "id-matches":
-        matches = _pattern_test(value)
+        matches = pattern_test(value)
         return lambda node: bool(node.resource_id) and (matches(node.resource_id) or matches(node.short_id))
     if key == "class":
         return lambda node: node.class_name == value or node.class_name.endswith(f".{value}")
@@ -148,31 +148,6 @@ def _words_test(value: str, anywhere: bool) -> Callable[[str], bool]:
         before, after = " " * value[0].isspace(), " " * value[-1].isspace()
         return lambda text: any(f"{before}{form}{after}" in f" {fold(text)} " for form in forms)
     return lambda text: fold(text) in forms
-
-
-def _pattern_test(pattern: str) -> Callable[[str], bool]:
-    forms = [compile_pattern(pattern)]
-    dotted = as_dumped(pattern, r"\.")
-    if dotted != pattern and "[" not in pattern:
-        forms.append(compile_pattern(dotted))
-    budget = PATTERN_TIMEOUT_SECONDS
-
-    def matches(text: str) -> bool:
-        nonlocal budget
-        started = time.thread_time()
-        try:
-            return any(form.fullmatch(text, timeout=max(budget, 0.001)) for form in forms)
-        except TimeoutError:
-            raise CommandError(
-                Code.INVALID_SELECTOR,
-                f"The pattern {pattern!r} took more than {PATTERN_TIMEOUT_SECONDS} s on this screen.",
-                "Remove its nested repeats, such as (a+)+, or use text-contains:.",
-                selector=pattern,
-            ) from None
-        finally:
-            budget -= time.thread_time() - started
-
-    return matches
 
 
 def _prefer_controls(nodes: list[Node]) -> list[Node]:

@@ -1,10 +1,17 @@
 """Compiles a user's regular expression. Whoever matches with it must also give a `timeout`."""
 
 import re
+import time
+from collections.abc import Callable
 from functools import lru_cache
 
 import regex
 
+from agentweb.core.errors import Code, CommandError
+
+from .wording import as_dumped
+
+PATTERN_TIMEOUT_SECONDS = 0.25
 _MAX_UNROLLED_CHARS = 50_000
 _JAVA_QUOTATION = re.compile(r"\\Q(.*?)(?:\\E|$)|\\x\{([0-9a-fA-F]{1,6})\}|\\.", re.S)
 _VERBOSE_FLAG = re.compile(r"\(\?\w*x")
@@ -12,16 +19,46 @@ _VERBOSE_FLAG = re.compile(r"\(\?\w*x")
 _REPEAT = re.compile(r"\+|\{(?=((?:[\d\s]|#.*\n)+))")
 
 
+class PatternTooLargeError(ValueError):
+    pass
+
+
 @lru_cache(maxsize=16)
-def compile_pattern(pattern: str) -> "regex.Pattern[str]":
+def compile_pattern(pattern: str, flags: int = 0) -> "regex.Pattern[str]":
     """Java's syntax, of which `regex` lacks only `\\Q…\\E` and `\\x{…}`. Any fault is a `ValueError`."""
     translated = _JAVA_QUOTATION.sub(_translate, pattern)
     if _unrolled_size(translated) > _MAX_UNROLLED_CHARS:
-        raise ValueError("its repeat counts are too large, or too many of its groups repeat")
+        raise PatternTooLargeError("its repeat counts are too large, or too many of its groups repeat")
     try:
-        return regex.compile(translated, cache_pattern=False)
+        return regex.compile(translated, flags, cache_pattern=False)
     except (regex.error, OverflowError, RecursionError) as fault:
         raise ValueError(str(fault)) from None
+
+
+def pattern_test(pattern: str, flags: int = 0) -> Callable[[str], bool]:
+    """Whether a text of the screen matches whole. All that it is asked about share one time limit."""
+    forms = [compile_pattern(pattern, flags)]
+    dotted = as_dumped(pattern, r"\.")
+    if dotted != pattern and "[" not in pattern:
+        forms.append(compile_pattern(dotted, flags))
+    budget = PATTERN_TIMEOUT_SECONDS
+
+    def matches(text: str) -> bool:
+        nonlocal budget
+        started = time.thread_time()
+        try:
+            return any(form.fullmatch(text, timeout=max(budget, 0.001)) for form in forms)
+        except TimeoutError:
+            raise CommandError(
+                Code.INVALID_SELECTOR,
+                f"The pattern {pattern!r} took more than {PATTERN_TIMEOUT_SECONDS} s on this screen.",
+                "Remove its nested repeats, such as (a+)+, or use text-contains:.",
+                selector=pattern,
+            ) from None
+        finally:
+            budget -= time.thread_time() - started
+
+    return matches
 
 
 def _translate(match: re.Match[str]) -> str:

@@ -91,15 +91,22 @@ def emoji_caveat(selector: Selector, node: Node) -> str | None:
 
 
 def _resolve_point(screen: Screen, point: Point) -> Resolved:
+    x, y = (
+        # 100% is the last pixel.
+        value * side // 100 - (value == 100) if in_percent else value
+        for value, side, in_percent in zip(
+            (point.x, point.y), (screen.width, screen.height), point.in_percent, strict=True
+        )
+    )
     size_is_known = screen.windows is not None and screen.windows.size is not None
-    if min(point.x, point.y) < 0 or (size_is_known and not screen.bounds.holds(point.x, point.y)):
+    if min(x, y) < 0 or (size_is_known and not screen.bounds.holds(x, y)):
         raise CommandError(
             Code.BLOCKED_INPUT,
-            f"{point.x},{point.y} is outside the {screen.width}x{screen.height} display.",
+            f"{x},{y} is outside the {screen.width}x{screen.height} display.",
             "Coordinates are pixels of the display as it is turned now, from its top left.",
             reason="off_screen",
         )
-    return Resolved(None, (point.x, point.y), point.source)
+    return Resolved(None, (x, y), point.source)
 
 
 def _resolve_ref(

@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import Any
 
 from agentweb.core.errors import Code, CommandError
 
-from . import ad_selectors
+from . import ad_selectors, maestro_selectors
 from .patterns import compile_pattern
 from .views import ROLES
 from .wording import name, quote
@@ -33,12 +34,12 @@ FILTER_KEYS = {
 } | {flag: flag for flag in FLAG_KEYS}
 
 MAX_TARGET_CHARS = 4096
-_ANY_WORDING = frozenset([*WORDING_KEYS, *ad_selectors.WORDING_KEYS])
+_ANY_WORDING = frozenset([*WORDING_KEYS, *ad_selectors.WORDING_KEYS, *maestro_selectors.WORDING_KEYS])
 _MAX_NESTING = 4
 _EXAMPLES = 'Write a ref (^g1a2), coords:x,y or terms such as text:"Sign in", id:login, label:Back.'
 _END = r"(?=\s*(?:\|\||$))"
 _REF = re.compile(rf"\^?g(\d{{1,9}})a(\d{{1,9}}){_END}")
-_COORDS = re.compile(rf"coords:\s*(-?\d{{1,6}})\s*,\s*(-?\d{{1,6}}){_END}")
+_COORDS = re.compile(rf"coords:\s*(-?\d{{1,6}})(%?)\s*,\s*(-?\d{{1,6}})(%?){_END}")
 _KEY = re.compile(r"([A-Za-z][\w-]*):")
 _QUOTED = re.compile(r""""((?:[^"\\]|\\.)*)"|'([^']*)'""", re.S)
 _BARE = re.compile(r"(?:(?!\|\|)\S)*")
@@ -64,6 +65,8 @@ class Point:
     x: int
     y: int
     source: str = ""
+    # For each of the two, whether it is in percent of the display and not in pixels.
+    in_percent: tuple[bool, bool] = (False, False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +106,20 @@ def parse_target(text: str) -> Target:
     text = text.strip()
     if text.startswith(ad_selectors.PREFIX):
         return parse_ad_target(text.removeprefix(ad_selectors.PREFIX), extended=True)
+    if text.startswith(maestro_selectors.PREFIX):
+        try:
+            return Target.of(_maestro_selector(maestro_selectors.read(text)))
+        except ad_selectors.UnreadableError as fault:
+            raise _invalid(text, str(fault), fault.remediation) from None
     return _Parser(text).target()
+
+
+def _maestro_selector(fields: Any, nesting: int = 0) -> Selector:
+    terms = tuple(
+        Term(key, value) if isinstance(value, str) else Term(key, "", _maestro_selector(value, nesting + 1))
+        for key, value in maestro_selectors.terms_of(fields, nesting)
+    )
+    return Selector(terms, maestro_selectors.write(fields).encode(errors="replace").decode())
 
 
 def parse_ad_target(text: str, *, extended: bool = False) -> Target:
@@ -162,7 +178,7 @@ class _Parser:
         if match := self._take(_REF):
             alternative = Ref(int(match[1]), int(match[2]), match[0])
         elif match := self._take(_COORDS):
-            alternative = Point(int(match[1]), int(match[2]), match[0])
+            alternative = Point(int(match[1]), int(match[3]), match[0], (bool(match[2]), bool(match[4])))
         else:
             alternative = self._selector()
         self._take(_SPACE)

@@ -3,6 +3,8 @@
 import re
 from typing import Annotated
 
+from pydantic import Field
+
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Done, Positional, Typed
 from agentweb.core.table import Where, command
@@ -18,6 +20,7 @@ from sessions_app.ui.typed_passwords import before_key
 from traces.recording.recorder import KeptIf
 
 _KEYBOARD_CLOSE_S = 2.0
+_PRESS_S = 0.2
 _WORK_IN_SLEEP = frozenset(
     code
     for name, code in KEY_CODES.items()
@@ -27,18 +30,20 @@ _WORK_IN_SLEEP = frozenset(
 NAMED_KEY = KeptIf(r"(?i)(\w+\+)*[a-z_]*[a-z]{2}")
 
 
-def _press(call: SessionCall, args: ActionInput, name: str) -> Acted:
+def _press(call: SessionCall, args: ActionInput, name: str, count: int = 1) -> Acted:
     key_code, meta_state = parse_key(name)
     before = look_if_settling(call, args)
     if key_code == KEY_CODES["back"]:
         look_before_leaving(call, START_S)
     if key_code not in _WORK_IN_SLEEP:
         _require_awake(call)
-    if before_key(call, key_code, meta_state):
-        call.note_secret()
-    gestures.press(call, key_code, meta_state)
+    for _ in range(count):
+        if before_key(call, key_code, meta_state):
+            call.note_secret()
+        gestures.press(call, key_code, meta_state)
     shown = name if re.fullmatch(NAMED_KEY.pattern, name) else "a key"
-    return finish(call, args, Acted(did=f"pressed {shown}"), before)
+    times = f" {count} times" if count > 1 else ""
+    return finish(call, args, Acted(did=f"pressed {shown}{times}"), before)
 
 
 def _require_awake(call: SessionCall) -> None:
@@ -69,12 +74,17 @@ def recents(call: SessionCall, args: ActionInput) -> Acted:
 class KeyInput(ActionInput):
     key: Annotated[str, Positional(), Typed(), NAMED_KEY]
     """A name such as enter, tab or volume_up, a chord such as ctrl+a, or a KeyEvent code."""
+    count: Annotated[int, Field(ge=1, le=1000)] = 1
+    """How many times."""
+
+    def patience_s(self) -> float:
+        return super().patience_s() + (self.count - 1) * _PRESS_S
 
 
 @command("action key", "/actions/key", where=Where.LANE, changes_device=True)
 def key(call: SessionCall, args: KeyInput) -> Acted:
     """Press a key."""
-    return _press(call, args, args.key.strip())
+    return _press(call, args, args.key.strip(), args.count)
 
 
 def _shows_keyboard(screen: Screen) -> bool:

@@ -12,8 +12,12 @@ from agentweb.core.schema import Done, Flags, when_present
 from agentweb.core.table import Where, command
 from devices.control.screenshots import Picture, take_screenshot
 from devices.fleet.phone import unreadable
+from devices.screen import Target, out_of_reach, parse_target, visibility
 from sessions_app.session.calls import SessionCall, SessionInput, SessionOrDeviceInput
 from sessions_app.ui.annotation import draw_refs
+from sessions_app.ui.pictures import pictured
+from sessions_app.ui.settling import steady_look
+from sessions_app.ui.targeting import resolve_on
 from traces.failures.bundles import capture_scene
 from traces.masking import secrets_of
 from traces.store import files
@@ -62,10 +66,30 @@ def _picture_to_store(call: SessionCall) -> Picture:
     return Picture(scene.picture, Image.open(io.BytesIO(scene.picture)))
 
 
+class ScreenshotInput(SessionOrDeviceInput):
+    crop: str | None = None
+    """Keep only this element: a ref or a selector."""
+
+
+def _cropped(call: SessionCall, target: Target) -> Picture:
+    screen = pictured(call, steady_look(call).screen)
+    if (node := resolve_on(call, screen, target, "read").node) is None:
+        raise CommandError(Code.INVALID_SELECTOR, "A point has no picture.", "Give --crop an element.")
+    if (found := visibility(screen, node)).seen is False:
+        raise out_of_reach(node, found)
+    whole = _picture_to_store(call).image
+    left, top, right, bottom = (round(edge * whole.width / screen.width) for edge in found.area)
+    image, png = whole.crop((left, top, right, bottom)), io.BytesIO()
+    image.save(png, "png")
+    return Picture(png.getvalue(), image)
+
+
 @command("ui screenshot", "/ui/screenshot", where=Where.LANE)
-def screenshot(call: SessionCall, args: SessionOrDeviceInput) -> Screenshot:
+def screenshot(call: SessionCall, args: ScreenshotInput) -> Screenshot:
     """Take a picture of the screen. The CLI saves it as a PNG."""
-    picture = _picture_to_store(call)
+    if args.crop and not call.has_session:
+        raise CommandError(Code.TARGET_REQUIRED, "--crop needs a session.", "Name one with --session.")
+    picture = _cropped(call, parse_target(args.crop)) if args.crop else _picture_to_store(call)
     width, height = picture.image.size
     reply = Screenshot(
         serial=call.phone.serial, width=width, height=height, virtual=call.phone.device.is_virtual
