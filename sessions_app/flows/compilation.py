@@ -1,5 +1,6 @@
 """What the three readers share: the flow so far, its variables, and every mistake found on the way."""
 
+import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -51,6 +52,13 @@ class Compilation:
         if self._statements > MAX_STEPS:
             self.report(place, MistakeError(f"The flow has over {MAX_STEPS} statements.", "Split it."))
             raise TooMuchError
+
+    def file(self, place: Place, written: str) -> str:
+        """Notes a file of the caller's that the statement at `place` names, and returns its name."""
+        folder = "" if written.startswith("~/") else posixpath.dirname(place.file)
+        name = posixpath.normpath(posixpath.join(folder, written))
+        self.flow.files.add(name)
+        return name
 
     def step(self, locate: Locate, statement: str, build: Callable[[], Step]) -> Step:
         """A faulty statement still gives a step, so that what follows it is judged in its place."""

@@ -20,6 +20,7 @@ class FlowCode(ErrorCode):
     TASK_FAILED = 200, "A step or a check of the flow failed, or the app crashed."
     TASK_TIMEOUT = 200, "The flow's wall-clock deadline passed. No input is sent after that.", True
     TASK_CANCELLED = 200, "The run was cancelled, or its server stopped.", True
+    STEP_INTERRUPTED = 409, "In a trace: a step gave way to a handler of its flow, and was then run again."
     RUN_NOT_FOUND = 404, "No run has this id."
 
     @property

@@ -1,8 +1,10 @@
 """A flow as it is run: steps, each of which is some commands of the table."""
 
 import posixpath
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 from sessions_app.flows.headers import Headers
 
@@ -10,6 +12,10 @@ Dialect = Literal["aea", "json", "ad"]
 Fields = dict[str, Any]
 
 MAX_STEPS = 2000
+# In one run, counting each round of a repeat.
+MAX_RUN_STEPS = 10_000
+# In `Step.save_as`, a part of a file's name that is known only during the run.
+ANY = "\0"
 LONGEST_TIMEOUT_MS = 6 * 3600 * 1000
 _UNNAMED = {"aea": "unnamed script task", "ad": "unnamed script task", "json": "unnamed task"}
 
@@ -31,9 +37,40 @@ class Request(NamedTuple):
     fields: Fields
 
 
+class UnmetError(Exception):
+    """What a step's program checks is not so. Like a command's miss, it may be skipped or retried."""
+
+
+class Running(Protocol):
+    """A run, as it is seen by the parts of a flow that are computed during it."""
+
+    # What the flow's `evaluator` opened.
+    evaluator: Any
+    # What has been read from the screen, by the variable's name.
+    values: dict[str, str]
+    session_id: str
+    serial: str
+
+    def ask(self, command: str, /, **fields: Any) -> Fields:
+        """Runs a command, and returns its reply. If it does not pass, the step ends here."""
+
+    def holds(self, command: str, /, **fields: Any) -> bool:
+        """Like `ask`, but a miss is False. What is undetermined still ends the step."""
+
+    def remaining_s(self) -> float: ...
+
+    def since_input_s(self) -> float: ...
+
+    def keep_secret(self, value: str) -> None: ...
+
+
+Condition = Callable[[Running], bool]
+Count = int | Callable[[Running], int]
+
+
 @dataclass
 class Step:
-    """A check is a step too, of the kind `wait`."""
+    """A check is a step too, of the kind `wait`. One of the kind `block` or `handler` holds others."""
 
     kind: str
     operation: str
@@ -45,6 +82,38 @@ class Step:
     checks: list["Step"] = field(default_factory=list)
     # Where the caller wants the file of its reply.
     save_as: str = ""
+    # In place of `requests`, if those are known only during the run. It may return what it did.
+    program: Callable[[Running], str | None] | None = None
+    # Unless this holds, the step is skipped and `otherwise` runs.
+    when: Condition | None = None
+    otherwise: list["Step"] = field(default_factory=list)
+    optional: bool = False
+
+    body: list["Step"] = field(default_factory=list)
+    # The body has this many rounds at most, and `as_long_as` is asked before each.
+    times: Count = 1
+    as_long_as: Condition | None = None
+    # Whether it fails if `as_long_as` still holds after the last round.
+    must_end: bool = False
+    retries: Count = 0
+    # Runs after the body, also if that failed.
+    teardown: list["Step"] = field(default_factory=list)
+    # Entered around the body and the teardown, as for a subflow's variables.
+    within: Callable[[Running], AbstractContextManager[Any]] | None = None
+    # For a handler: the selector of what makes its body run.
+    trigger: Callable[[Running], str] | None = None
+
+    @property
+    def inner(self) -> list["Step"]:
+        return [*self.body, *self.teardown]
+
+
+def walk(steps: list[Step], depth: int = 0) -> Iterator[tuple[Step, int]]:
+    """Each step, without its checks, in the order in which they are written."""
+    for step in steps:
+        yield step, depth
+        yield from walk(step.inner, depth + 1)
+        yield from walk(step.otherwise, depth)
 
 
 @dataclass
@@ -55,10 +124,18 @@ class Flow:
     description: str = ""
     session_id: str = ""
     headers: Headers = field(default_factory=Headers)
+    # These run in this order.
+    setup: list[Step] = field(default_factory=list)
     pre: list[Step] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     final_checks: list[Step] = field(default_factory=list)
     post: list[Step] = field(default_factory=list)
+    teardown: list[Step] = field(default_factory=list)
+    # Opened for each attempt, for the steps' programs to compute with.
+    evaluator: Callable[[Running], AbstractContextManager[Any]] | None = None
+    # The caller's files that its commands name.
+    files: set[str] = field(default_factory=set)
+    package: str = ""
     timeout_ms: int | None = None
     retries: int = 0
     ends_session: bool = False
@@ -83,22 +160,25 @@ class Flow:
 
     @property
     def app(self) -> str:
-        """The first app that it starts, if it starts any."""
-        starts = (
-            r for step in self.steps for r in step.requests if r.command in ("app launch", "app deeplink")
-        )
-        return next((request.fields["package"] for request in starts if request.fields.get("package")), "")
+        """The app that it names, or else the first that it starts."""
+        requests = (request for step, _ in walk([*self.setup, *self.steps]) for request in step.requests)
+        starts = (fields for command, fields in requests if command in ("app launch", "app deeplink"))
+        return self.package or next((fields["package"] for fields in starts if fields.get("package")), "")
+
+    def every_step(self) -> Iterator[Step]:
+        parts = (self.setup, self.pre, self.steps, self.final_checks, self.post, self.teardown)
+        return (each for part in parts for step, _ in walk(part) for each in (step, *step.checks))
 
     def plan(self) -> Fields:
-        steps, checks = enumerate(self.steps, 1), enumerate(self.final_checks, 1)
+        steps, checks = [step for step, _ in walk(self.steps)], enumerate(self.final_checks, 1)
         return {
             "task": {"name": self.name, "description": self.description or None},
-            "step_count": len(self.steps),
-            "verifier_count": len(self.final_checks) + sum(len(step.checks) for step in self.steps),
+            "step_count": len(steps),
+            "verifier_count": len(self.final_checks) + sum(len(step.checks) for step in steps),
             "steps": [
                 {"index": at, "name": step.name, "kind": step.kind, "operation": step.operation}
                 | {"verifier_count": len(step.checks)}
-                for at, step in steps
+                for at, step in enumerate(steps, 1)
             ],
             "verifiers": [
                 {"index": at, "name": each.name, "operation": each.operation} for at, each in checks

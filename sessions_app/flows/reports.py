@@ -11,7 +11,7 @@ from sessions_app.flows.model import Flow
 
 Reply = dict[str, Any]
 
-MARKS = {"passed": "✓", "failed": "✗", "undetermined": "?"}
+MARKS = {"passed": "✓", "failed": "✗", "undetermined": "?", "skipped": "-", "retried": "↻"}
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
@@ -29,7 +29,9 @@ def validated(flow: Flow) -> Reply:
 
 def progress_line(step: Reply) -> str:
     ending = f"{step['elapsed_ms']:.0f} ms" if "elapsed_ms" in step else step["state"]
-    indent = "  " * (step["part"] == "check")
+    if step["state"] in ("skipped", "retried"):
+        ending = f"{step['state']}: {step['detail']}".partition("\n")[0].removesuffix(": ")
+    indent = "  " * (step.get("depth", 0) + (step["part"] == "check"))
     return printable(f"{MARKS.get(step['state'], '·')} {indent}{step['statement']} ({ending})")
 
 

@@ -33,6 +33,8 @@ class Driver:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.phone = fleet.phone(job.route.serial)
+        # What the server can open, for each of the caller's files that a flow names.
+        self.files: dict[str, str] = {}
         self.owns_session = not job.route.session_id
 
     def submit(

@@ -28,21 +28,24 @@ def retry_of(run: Run) -> Run | None:
 
 
 def progress_of(run: Run) -> list[dict[str, Any]]:
-    """Each entry of its plan, with a verdict as its `state`, or else running, waiting or not run."""
-    rows = {step.position: step for step in run.steps.all()}
-    last = max(rows, default=-1)
-    entries = []
-    for position, entry in enumerate(run.plan):
-        if row := rows.get(position):
-            entry = entry | {
-                "state": row.verdict,
-                "elapsed_ms": row.elapsed_ms,
-                "detail": row.detail,
-                "place": row.place,
-            }
-        elif run.verdict or position < last:
-            entry = entry | {"state": "not run"}
-        else:
-            entry = entry | {"state": "running" if position == last + 1 else "waiting"}
-        entries.append(entry)
-    return entries
+    """What has ended, in that order, and the rest of its plan as running, waiting or not run."""
+    rows = list(run.steps.order_by("pk"))
+    # Plans from before there were blocks lack these.
+    plan = [{"depth": 0, "section": "step", "kind": ""} | entry for entry in run.plan]
+    reached, lines, last = {row.position for row in rows}, [], -1
+    for row in rows:
+        lines += [
+            plan[at] | {"state": "not run"} for at in range(last + 1, row.position) if at not in reached
+        ]
+        ending = {
+            "state": row.verdict,
+            "elapsed_ms": row.elapsed_ms,
+            "detail": row.detail,
+            "place": row.place,
+        }
+        lines.append(plan[row.position] | ending)
+        last = max(last, row.position)
+    for at in range(last + 1, len(plan)):
+        is_next = at == last + 1 and (not rows or rows[-1].position == last)
+        lines.append(plan[at] | {"state": "not run" if run.verdict else "running" if is_next else "waiting"})
+    return lines

@@ -38,20 +38,19 @@ class Journal:
         self._driver, self._run = driver, run
 
     def note(self, ended: Ended) -> None:
-        RunStep.objects.create(
+        """Noting a step again corrects it, as when its crash comes later."""
+        row = RunStep(
+            pk=ended.row,
             run=self._run,
             position=ended.entry.position,
-            verdict=ended.verdict,
+            verdict=ended.state,
             elapsed_ms=ended.elapsed_ms,
             detail=_storable(self._driver, ended.detail)[:2000],
             place=self._run.trace.place_of(ended.recorded.number) if ended.recorded else None,
         )
+        row.save()
+        ended.row = row.pk
         _announce()
-
-    def correct(self, ended: Ended) -> None:
-        """For a step that had been noted as passed when its crash came."""
-        self._run.steps.filter(position=ended.entry.position).delete()
-        self.note(ended)
 
 
 @contextmanager
@@ -83,6 +82,7 @@ def _open(driver: Driver, result: Result, entries: list[Entry], trace: Trace, ke
     plan = [
         {"part": each.part, "index": each.index, "statement": mask(each.step.statement)}
         | {"source": mask(each.step.place.file), "line": each.step.place.line}
+        | {"depth": each.depth, "section": each.section, "kind": each.step.kind}
         for each in entries
     ]
     run = Run.objects.create(

@@ -2,26 +2,35 @@
 
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 
 from agentweb.core import clock
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError, code_named
-from agentweb.core.table import COMMANDS
 from agentweb.core.verdicts import Verdict
 from devices.fleet.calls import DeviceCall
 from sessions_app.flows.errors import FlowCode
-from sessions_app.flows.model import Flow, Request
+from sessions_app.flows.model import MAX_RUN_STEPS, Count, Flow, Step, UnmetError, walk
+from sessions_app.runs.asking import Asking, Mend, StepEndedError
 from sessions_app.runs.driver import Driver
 from sessions_app.runs.journal import Journal, journal_of
-from sessions_app.runs.results import Ended, Entry, Result, entries_of
-from sessions_app.session.incidents import FlowStep
+from sessions_app.runs.results import Ended, Entry, Excuse, Result, entries_of, parts_of
+from sessions_app.session.incidents import is_miss
 from sessions_app.session.submitting import Outcome
 
 WHOLE = ("pre", "body", "post")
-_TYPING = ("action set-text", "action type")
-_NOTHING_TO_DO = Outcome(0, {"status": "done"})
+_THIRD_OF_PART = {"setup": "pre", "pre": "pre", "post": "post", "teardown": "post"}
+# For one step. A dialog that is still there then is not one that the handler can clear.
+_MOST_HANDLINGS = 5
+
+
+class _HaltError(Exception):
+    """The run has its verdict, and only teardowns are left to do."""
+
+
+class _MissError(Exception):
+    """A step missed, and a block around it is optional or is to be tried again."""
 
 
 def play(
@@ -34,59 +43,229 @@ def play(
     stop_on_failure: bool = True,
     run_id: str | None = None,
     attempt: int = 1,
+    mend: Mend | None = None,
 ) -> Result:
     """A step's failure is in the result. This raises only if the run could not begin."""
     for secret in flow.secrets:
         driver.session.recorder.secrets.add(secret)
-    entries = [
-        entry for entry in entries_of(flow) if (entry.part if entry.part in WHOLE else "body") in parts
-    ]
-    playing = _Playing(driver, flow, deadline, stop_on_failure)
+    entries = [entry for entry in entries_of(flow) if _THIRD_OF_PART.get(entry.section, "body") in parts]
+    playing = _Playing(driver, flow, entries, deadline, stop_on_failure, mend)
     if not traced:
-        playing.play(entries, None)
+        playing.play(None)
         return playing.result
     with (
         getting_ready(deadline),
         journal_of(driver, playing.result, entries, deadline, run_id, attempt) as journal,
     ):
-        playing.play(entries, journal)
+        playing.play(journal)
     return playing.result
 
 
 class _Playing:
-    def __init__(self, driver: Driver, flow: Flow, deadline: Deadline, stop_on_failure: bool) -> None:
+    def __init__(
+        self,
+        driver: Driver,
+        flow: Flow,
+        entries: list[Entry],
+        deadline: Deadline,
+        stop_on_failure: bool,
+        mend: Mend | None,
+    ) -> None:
         self._driver, self._flow, self._deadline = driver, flow, deadline
-        self._stop_on_failure = stop_on_failure
+        self._stop_on_failure, self._mend = stop_on_failure, mend
+        self._entries = {id(entry.step): entry for entry in entries}
+        self._run = Asking(driver, flow, deadline, self._handle)
+        self._journal: Journal | None = None
+        self._settling: set[int] = set()
+        # What a miss shows as, in the innermost block that goes on from one.
+        self._excuse: Excuse | None = None
         self.result = Result(flow)
 
-    def play(self, entries: list[Entry], journal: Journal | None) -> None:
-        began = time.monotonic()
-        final = next((entry for entry in reversed(entries) if entry.step.requests), None)
-        failed_step = 0
-        for entry in entries:
-            if entry.part == "check" and entry.owner == failed_step:
-                continue
-            if not self._deadline.remaining_s():
-                self._conclude(entry, None)
-                break
+    def play(self, journal: Journal | None) -> None:
+        began, flow, self._journal = time.monotonic(), self._flow, journal
+        *parts, teardown = (
+            [step for step in steps if id(step) in self._entries] for steps in parts_of(flow).values()
+        )
+        steps = [step for part in parts for step in part]
+        if journal:
             # Nothing looks after the last action, so it waits for its own effect, which may be a crash.
-            ended = self._run(entry, settles=entry is final and journal is not None)
-            if self._stop_on_failure and (culprit := self._put_crash_on_its_step(ended)):
-                self._conclude(culprit.entry, culprit)
-                if journal:
-                    journal.correct(culprit)
-                break
-            self.result.ended.append(ended)
-            if journal:
-                journal.note(ended)
-            if ended.verdict is not Verdict.PASSED:
-                self._conclude(entry, ended)
-                failed_step = entry.index if entry.part == "step" else entry.owner
-                if self._stop_on_failure or entry.part == "pre" or ended.verdict is Verdict.UNDETERMINED:
-                    break
+            self._settling = {id(step) for part in (steps, teardown) for step in _possibly_last(part)}
+        with (flow.evaluator or nullcontext)(self._run) as self._run.evaluator, suppress(_HaltError):
+            self._with_teardown(steps, teardown)
         if self.result.error is None:
             self.result.verdict = Verdict.PASSED
         self.result.elapsed_ms = round((time.monotonic() - began) * 1000, 1)
+
+    def _with_teardown(self, steps: list[Step], teardown: list[Step]) -> None:
+        try:
+            self._steps(steps)
+        except (_HaltError, _MissError):
+            if self._deadline.remaining_s():
+                with suppress(_MissError):
+                    self._steps(teardown)
+            raise
+        self._steps(teardown)
+
+    def _steps(self, steps: list[Step]) -> None:
+        for at, step in enumerate(steps, 1):
+            try:
+                state = "skipped"
+                with self._excusing("skipped" if step.optional else None):
+                    state = self._step(step)
+                # A step may be optional, and what must follow if it is done is not.
+                for check in step.checks:
+                    if state == "skipped":
+                        self._skip([check])
+                    elif state == "passed" and self._step(check) == "failed":
+                        break
+            except _MissError:
+                if self._excuse == "skipped":
+                    self._skip(steps[at:])
+                raise
+
+    @contextmanager
+    def _excusing(self, excuse: Excuse | None) -> Iterator[None]:
+        outer, self._excuse = self._excuse, excuse or self._excuse
+        try:
+            with suppress(*[_MissError] if excuse else []):
+                yield
+        finally:
+            self._excuse = outer
+
+    def _step(self, step: Step) -> str:
+        """Returns its state."""
+        with self._line(step) as ended:
+            is_due = not step.when or step.when(self._run)
+            if not is_due:
+                ended.excuse = "skipped"
+            elif step.kind == "handler":
+                self._run.add_handler(step)
+            elif step.kind == "block":
+                times, retries = (self._number(count) for count in (step.times, step.retries))
+                ended.excuse = None if times > 0 and self._goes_on(step) else "skipped"
+            elif step.program:
+                ended.note = step.program(self._run) or ""
+            else:
+                for request in step.requests:
+                    self._run.ask(request.command, **request.fields)
+        while request := ended.replacement:
+            with self._line(step) as ended:
+                self._run.ask(request.command, **request.fields)
+        if ended.state == "skipped":
+            self._skip(step.inner)
+            self._steps(step.otherwise)
+        elif ended.state == "passed" and step.kind != "handler":
+            if step.kind == "block":
+                self._block(step, times, retries)
+            self._skip(step.otherwise)
+        return ended.state
+
+    def _number(self, count: Count) -> int:
+        return count if isinstance(count, int) else count(self._run)
+
+    def _goes_on(self, step: Step) -> bool:
+        return not step.as_long_as or step.as_long_as(self._run)
+
+    def _block(self, step: Step, times: int, retries: int) -> None:
+        """Its line has been written for the first round, and is written again for each later one."""
+        for number in range(1, times + 1):
+            self._round(step, retries)
+            if number == times and not step.must_end:
+                return
+            with self._line(step) as ended:
+                goes_on = self._goes_on(step)
+                if goes_on and number == times:
+                    raise UnmetError(f"The repeat had not reached its end after {times} rounds.")
+                ended.note = f"round {number + 1}" if goes_on else f"ended after round {number}"
+            if ended.verdict is not Verdict.PASSED or not goes_on:
+                return
+
+    def _round(self, step: Step, retries: int) -> None:
+        for attempt in range(retries + 1):
+            if attempt:
+                with self._line(step) as ended:
+                    ended.note = f"attempt {attempt + 1}"
+            handlers = list(self._run.handlers)
+            try:
+                with self._excusing("retried" if attempt < retries else None), self._inside(step):
+                    self._with_teardown(step.body, step.teardown)
+                    return
+            finally:
+                self._run.handlers = handlers
+
+    @contextmanager
+    def _inside(self, step: Step) -> Iterator[None]:
+        try:
+            with (step.within or nullcontext)(self._run):
+                yield
+        except CommandError as fault:
+            self._end(Ended(self._entries[id(step)], outcome=Outcome.refused(fault)), is_miss=False)
+
+    def _handle(self, handler: Step, count: int) -> None:
+        """Runs in the middle of another step, whose being optional does not extend to it."""
+        if count > _MOST_HANDLINGS:
+            message = f"`{handler.statement}` ran {_MOST_HANDLINGS} times, and its element is still there."
+            raise CommandError(Code.BLOCKED_INPUT, message, "Make the handler's steps close it.")
+        outer, self._excuse = self._excuse, None
+        try:
+            with self._line(handler) as ended:
+                ended.note = "it appeared"
+            self._steps(handler.body)
+        finally:
+            self._excuse = outer
+
+    def _skip(self, steps: list[Step]) -> None:
+        for step, _ in walk(steps):
+            for each in (step, *step.checks):
+                self._note(Ended(self._entries[id(each)], excuse="skipped"))
+
+    @contextmanager
+    def _line(self, step: Step) -> Iterator[Ended]:
+        """One line of the run. What is asked within it is done in that step's name."""
+        ended, began, missed = Ended(self._entries[id(step)]), time.monotonic(), False
+        if not self._deadline.remaining_s():
+            self._conclude(ended.entry, None)
+            raise _HaltError
+        try:
+            if len(self.result.ended) >= MAX_RUN_STEPS and ended.entry.section != "teardown":
+                message = f"The run has had {MAX_RUN_STEPS:,} steps, which is the most."
+                raise CommandError(Code.TOO_LARGE, message, "Look for a repeat that does not end.")
+            with self._run.serving(ended, may_miss=bool(self._excuse), settles=id(step) in self._settling):
+                yield ended
+        except StepEndedError:
+            missed = is_miss(ended.outcome.output)
+        except UnmetError as unmet:
+            error = CommandError(Code.EXPECTATION_FAILED, str(unmet), "The run's page has the steps.")
+            ended.outcome, missed = replace(Outcome.refused(error), call=ended.outcome.call), True
+        except CommandError as fault:
+            ended.outcome = Outcome.refused(fault)
+        ended.elapsed_ms = round((time.monotonic() - began) * 1000, 1)
+        self._end(ended, is_miss=missed)
+
+    def _end(self, ended: Ended, *, is_miss: bool) -> None:
+        if self._stop_on_failure and (culprit := self._put_crash_on_its_step(ended)):
+            self._conclude(culprit.entry, culprit)
+            if self._journal:
+                self._journal.note(culprit)
+            raise _HaltError
+        if is_miss and self._excuse:
+            ended.excuse = self._excuse
+            self._note(ended)
+            raise _MissError
+        if self._mend and ended.verdict is Verdict.FAILED and not ended.crashes:
+            ended.replacement = self._mend(ended)
+            ended.excuse = "retried" if ended.replacement else None
+        self._note(ended)
+        if ended.verdict is not Verdict.PASSED and not ended.replacement:
+            self._conclude(ended.entry, ended)
+            is_basis = ended.entry.section in ("setup", "pre")
+            if self._stop_on_failure or is_basis or ended.verdict is Verdict.UNDETERMINED:
+                raise _HaltError
+
+    def _note(self, ended: Ended) -> None:
+        self.result.ended.append(ended)
+        if self._journal:
+            self._journal.note(ended)
 
     def _put_crash_on_its_step(self, ended: Ended) -> Ended | None:
         """A crash is often reported by the step after the one that caused it, which then does not count."""
@@ -101,35 +280,14 @@ class _Playing:
                 return earlier
         return None
 
-    def _run(self, entry: Entry, *, settles: bool) -> Ended:
-        about = FlowStep(self._flow.label, entry.step.statement, entry.repeat)
-        began, ended = time.monotonic(), Ended(entry, None, _NOTHING_TO_DO, 0)
-        for request in entry.step.requests:
-            fields = self._fields_of(request, settles=settles and request is entry.step.requests[-1])
-            ended.request = request
-            ended.outcome = self._driver.submit(request.command, fields, self._deadline, about)
-            if ended.outcome.error_code == Code.SESSION_EXPIRED.wire_name:
-                # Somebody stopped the session, which says nothing about the app.
-                ended.outcome = replace(ended.outcome, exit_code=FlowCode.TASK_CANCELLED.exit_code)
-            if ended.verdict is not Verdict.PASSED:
-                break
-        ended.elapsed_ms = round((time.monotonic() - began) * 1000, 1)
-        return ended
-
-    def _fields_of(self, request: Request, *, settles: bool) -> dict[str, object]:
-        fields = dict(request.fields)
-        if request.command in _TYPING and any(secret in fields["text"] for secret in self._flow.secrets):
-            fields["secret"] = True
-        if settles and "settle" in COMMANDS[request.command].input_type.model_fields:
-            fields.setdefault("settle", True)
-        return fields
-
     def _conclude(self, entry: Entry, ended: Ended | None) -> None:
         """The first failure decides, unless the deadline then cuts the rest short."""
         result, step = self.result, entry.step
         where = f"{entry.title}, {step.place.file}:{step.place.line}: {step.statement}"
         facts = {"part": entry.part, "index": entry.owner or entry.index, **step.place.as_json()}
         has_failed = ended is not None and ended.verdict is Verdict.FAILED
+        if result.error and entry.section == "teardown":
+            return
         if not has_failed and not self._deadline.remaining_s():
             error = self._interruption(where, ended)
         elif result.error or ended is None:
@@ -140,7 +298,8 @@ class _Playing:
             if has_failed or code is Code.SESSION_EXPIRED:
                 code = FlowCode.TASK_FAILED if has_failed else FlowCode.TASK_CANCELLED
             message = f"{self._flow.label} {'failed' if has_failed else 'could not go on'} at {where}"
-            remediation = _remediation(entry, cause) if has_failed else cause["remediation"]
+            is_told = has_failed and (ended.outcome.output or ended.crashes)
+            remediation = _remediation(entry, cause) if is_told else cause["remediation"]
             error = CommandError(code, f"{message}\n{ended.detail}", remediation, cause=cause.get("code"))
         error.message = self._driver.session.recorder.secrets.mask(error.message)
         error.context |= facts
@@ -156,6 +315,14 @@ class _Playing:
             message = f"{self._flow.label} was cancelled at {where}"
             return CommandError(FlowCode.TASK_CANCELLED, message, f"Nothing more was sent.{note}")
         return _out_of_time(f"{self._flow.label} ran out of time at {where}", f"Nothing more was sent.{note}")
+
+
+def _possibly_last(steps: list[Step]) -> Iterator[Step]:
+    """Those from the last one that is sure to run."""
+    for step, depth in reversed(list(walk(steps))):
+        yield step.checks[-1] if step.checks else step
+        if not (depth or step.when or step.optional) and (step.requests or step.program):
+            return
 
 
 def _out_of_time(message: str, note: str) -> CommandError:

@@ -1,5 +1,6 @@
 """A run's reply, in android-emu-agent's shape and with more."""
 
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from agentweb.core.schema import CrashReport, ErrorReply, Output, Problem, when_present
@@ -14,6 +15,10 @@ Json = dict[str, Any]
 # What these answer is why they are in a flow, so the text of a run shows it.
 _READS = ("ui get", "ui find", "app current", "action keyboard status")
 _MOST_WARNINGS = 10
+_KEY_OF_PART = {part: part for part in ("setup", "pre", "post", "teardown")} | {
+    "step": "steps",
+    "final": "verifiers",
+}
 
 
 class Ran(Output):
@@ -34,10 +39,13 @@ class Ran(Output):
     stop_on_failure: bool
     step_count: int
     """How many steps were attempted."""
+    setup: list[Json] | None = when_present("The steps of its setup.")
     pre: list[Json]
     steps: list[Json]
+    """In the order in which they ran. A `verdict` here may also be skipped or retried."""
     verifiers: list[Json]
     post: list[Json]
+    teardown: list[Json] | None = when_present("The steps of its teardown.")
     failure: Json | None
     """The first step or check that did not pass, with the link to its bundle."""
     repairs: list[Json] | None = when_present("Selectors that would match. None has been applied.")
@@ -59,12 +67,12 @@ def reply_to(attempts: list[Result], secrets: Secrets, *, stop_on_failure: bool,
     parts = _parts(result)
     compared, bundle = run.findings.get("comparison"), run.findings.get("bundle")
     link = Bundle(key=bundle).url if bundle else result.url
-    warnings = [*flow.notes, *notes, *filter(None, [result.warning]), *_warnings(result)]
+    warnings = [*flow.notes, *notes, *filter(None, [result.warning]), *dict.fromkeys(_warnings(result))]
     # What a run prints ends up in a CI log, so unlike a single command it shows its caller no secret.
     shown = _masked(
         {
             "task": flow.plan()["task"],
-            "failure": result.failure and _failure(result.failure, parts) | {"url": link},
+            "failure": result.failure and _failure(result.failure, result) | {"url": link},
             "compiled_task": None if flow.dialect == "json" else flow.as_task(),
             "warning": " ".join(warnings[:_MOST_WARNINGS]) or None,
             **parts,
@@ -87,7 +95,7 @@ def reply_to(attempts: list[Result], secrets: Secrets, *, stop_on_failure: bool,
         serial=run.trace.device_facts["serial"],
         elapsed_ms=result.elapsed_ms,
         stop_on_failure=stop_on_failure,
-        step_count=len(parts["steps"]),
+        step_count=sum(step["verdict"] != "skipped" for step in parts["steps"]),
         repairs=run.findings.get("repairs"),
         comparison=compared and compared | {"url": f"{run.trace.url}compare/{compared['baseline']}/"},
         earlier_attempts=[
@@ -105,22 +113,19 @@ def reply_to(attempts: list[Result], secrets: Secrets, *, stop_on_failure: bool,
 
 
 def _parts(result: Result) -> dict[str, list[Json]]:
-    parts: dict[str, list[Json]] = {"pre": [], "steps": [], "verifiers": [], "post": []}
+    parts: dict[str, list[Json]] = {key: [] for key in _KEY_OF_PART.values()}
     for ended in result.ended:
-        part, told = ended.entry.part, _told(ended)
-        if part == "step":
-            parts["steps"].append(
-                told | {"kind": ended.entry.step.kind, "verifiers": [], "failed_verifier": None}
-            )
-        elif part == "check":
-            step, check = parts["steps"][-1], told | {"scope": "step"}
-            step["verifiers"].append(check)
-            if not check["passed"]:
+        entry, told = ended.entry, _told(ended)
+        listed = parts[_KEY_OF_PART[entry.section]]
+        if entry.part == "check":
+            step = next(step for step in reversed(listed) if step["index"] == entry.owner)
+            step["verifiers"].append(check := told | {"scope": "step"})
+            if not (check["passed"] or ended.excuse):
                 step |= {"passed": False, "verdict": check["verdict"], "failed_verifier": check}
+        elif entry.part in ("pre", "final", "post"):
+            listed.append(told | {"scope": "task" if entry.part == "final" else entry.part})
         else:
-            parts["verifiers" if part == "final" else part].append(
-                told | {"scope": "task" if part == "final" else part}
-            )
+            listed.append(told | {"kind": entry.step.kind, "verifiers": [], "failed_verifier": None})
     return parts
 
 
@@ -130,34 +135,43 @@ def _told(ended: Ended) -> Json:
         "index": ended.entry.index,
         "name": step.name,
         "operation": step.operation,
-        "passed": ended.verdict is Verdict.PASSED,
-        "verdict": ended.verdict.value,
+        "statement": step.statement,
+        "depth": ended.entry.depth,
+        "passed": ended.state == "passed",
+        "verdict": ended.state,
+        "detail": ended.detail,
         "elapsed_ms": ended.elapsed_ms,
-        "source": step.place.file,
-        "line": step.place.line,
+        **step.place.as_json(),
         "response": ended.outcome.reply,
     }
+    if ended.save_as:
+        told["save_as"] = ended.save_as
     if call and output and not isinstance(output, ErrorReply) and call.job.command.name in _READS:
         told["output"] = output.lines()
     return told
 
 
-def _failure(ended: Ended, parts: dict[str, list[Json]]) -> Json:
+def _failure(ended: Ended, result: Result) -> Json:
     told, entry = _told(ended), ended.entry
     if entry.part != "check":
         return told | {"kind": {"final": "verifier"}.get(entry.part, entry.part)}
-    step = next(step for step in parts["steps"] if step["index"] == entry.owner)
-    named = {key: step[key] for key in ("index", "name", "operation")}
-    return told | named | {"kind": "verifier", "verifier": step["failed_verifier"]}
+    entries = (each.entry for each in result.ended)
+    step = next(each.step for each in entries if (each.part, each.index) == (entry.section, entry.owner))
+    named = {"index": entry.owner, "name": step.name, "operation": step.operation}
+    return told | named | {"kind": "verifier", "verifier": told | {"scope": "step"}}
 
 
-def _warnings(result: Result) -> list[str]:
-    """That a password cannot be read back is so in every run, and is left to the step's own reply."""
-    return [
-        f"{ended.entry.step.place.file}:{ended.entry.step.place.line}: {reply['warning']}"
-        for ended in result.ended
-        if (reply := ended.outcome.reply).get("warning") and reply.get("text_result") != "unverifiable"
-    ]
+def _warnings(result: Result) -> Iterator[str]:
+    for ended in result.ended:
+        place, reply = ended.entry.step.place, ended.outcome.reply
+        where = f"{place.file}:{place.line}:"
+        # That a password cannot be read back is so in every run, and is left to the step's own reply.
+        if reply.get("warning") and reply.get("text_result") != "unverifiable":
+            yield f"{where} {reply['warning']}"
+        if ended.excuse == "skipped" and reply.get("error", {}).get("context", {}).get("input_sent"):
+            yield f"{where} This optional step sent input, and then failed. {ended.detail}"
+        elif ended.entry.section == "teardown" and ended.state == "failed" and ended is not result.failure:
+            yield f"{where} The teardown failed too. {ended.detail}"
 
 
 def _masked(value: Any, secrets: Secrets) -> Any:

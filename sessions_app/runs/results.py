@@ -6,13 +6,15 @@ from typing import Any, Literal
 
 from agentweb.core.errors import CommandError
 from agentweb.core.verdicts import ExitCode, Verdict
-from sessions_app.flows.model import Flow, Request, Step
+from sessions_app.flows.model import Flow, Request, Step, walk
 from sessions_app.models import Run
 from sessions_app.session.submitting import Outcome
 from traces.models import Step as TraceStep
 
 # `check` follows its step, and `final` all of them.
-Part = Literal["pre", "step", "check", "final", "post"]
+Part = Literal["setup", "pre", "step", "check", "final", "post", "teardown"]
+# What a step shows in place of a verdict if it was not run, or if the flow went on from its miss.
+Excuse = Literal["skipped", "retried"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Entry:
     owner: int
     # How many equal statements come before it.
     repeat: int
+    # How many blocks it is in.
+    depth: int = 0
+    # The same as `part`, but for a check that of its step.
+    section: Part = "step"
 
     @property
     def title(self) -> str:
@@ -33,6 +39,8 @@ class Entry:
             "step": f"step {self.index}",
             "check": f"a check of step {self.owner}",
             "final": "a final check",
+            "setup": f"step {self.index} of its setup",
+            "teardown": f"step {self.index} of its teardown",
         }
         return titles.get(self.part, f"a {self.part}condition")
 
@@ -41,26 +49,49 @@ def entries_of(flow: Flow) -> list[Entry]:
     entries: list[Entry] = []
     seen: Counter[str] = Counter()
 
-    def add(part: Part, steps: list[Step], owner: int = 0) -> None:
-        for index, step in enumerate(steps, 1):
-            entries.append(Entry(len(entries), part, index, step, owner, seen[step.statement]))
-            seen[step.statement] += 1
-            add("check", step.checks, index)
+    def add(part: Part, index: int, step: Step, depth: int, section: Part, owner: int = 0) -> None:
+        entries.append(Entry(len(entries), part, index, step, owner, seen[step.statement], depth, section))
+        seen[step.statement] += 1
 
-    add("pre", flow.pre)
-    add("step", flow.steps)
-    add("final", flow.final_checks)
-    add("post", flow.post)
+    for part, steps in parts_of(flow).items():
+        for index, (step, depth) in enumerate(walk(steps), 1):
+            add(part, index, step, depth, part)
+            for number, check in enumerate(step.checks, 1):
+                add("check", number, check, depth, part, index)
     return entries
+
+
+def parts_of(flow: Flow) -> dict[Part, list[Step]]:
+    return {
+        "setup": flow.setup,
+        "pre": flow.pre,
+        "step": flow.steps,
+        "final": flow.final_checks,
+        "post": flow.post,
+        "teardown": flow.teardown,
+    }
 
 
 @dataclass
 class Ended:
     entry: Entry
     # The last of its commands that was submitted, if it has any.
-    request: Request | None
-    outcome: Outcome
-    elapsed_ms: float
+    request: Request | None = None
+    outcome: Outcome = field(default_factory=lambda: Outcome(0, {"status": "done"}))
+    elapsed_ms: float = 0
+    excuse: Excuse | None = None
+    # What it did, where that is more than its last command says.
+    note: str = ""
+    # Where the caller is to save the file of its reply.
+    save_as: str = ""
+    # What was run in its place after it missed.
+    replacement: Request | None = None
+    # The key of its `RunStep`.
+    row: int | None = None
+
+    @property
+    def state(self) -> str:
+        return self.excuse if self.excuse and not self.crashes else self.verdict.value
 
     @property
     def crashes(self) -> list[dict[str, Any]]:
@@ -88,7 +119,7 @@ class Ended:
             return f"{crash['package']} {what}: {crash['summary']}"
         if error := self.outcome.error:
             return str(error["message"])
-        return str(self.outcome.reply.get("did") or "")
+        return self.note or str(self.outcome.reply.get("did") or "")
 
 
 @dataclass

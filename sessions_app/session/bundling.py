@@ -49,6 +49,8 @@ class Bundler(Listener[DeviceCall]):
     def after_handler(self, call: DeviceCall, output: Output) -> None:
         self._look()
         self._tell(output)
+        if self._flow_step and self._flow_step.excuses(output):
+            return
         fails_flow = self._flow_step and output.exit_code() in (ExitCode.FAILED, ExitCode.USAGE)
         # A check that fails because the app has crashed is no failure of its own.
         if self._told or not (fails_flow or incidents.is_failed_expectation(output)):

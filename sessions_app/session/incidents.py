@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from agentweb.core.calls import Job
-from agentweb.core.errors import Code
+from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import CrashReport, Output, quoted
-from devices.screen import Listing
+from devices.screen import Listing, Screen, Target, presence
+from sessions_app.flows.errors import FlowCode
 from traces.failures import signatures
 from traces.masking import Secrets
 from traces.models import Bundle
@@ -15,6 +16,15 @@ from traces.models import Bundle
 REF = re.compile(r"(?:^|(?<=\|\|))\s*\^?g(\d{1,9})a(\d{1,9})\s*(?=$|\|\|)")
 # The fields of a request that may hold a ref.
 TARGET_FIELDS = ("ref", "container", "scope", "start", "end")
+_MISSES = (
+    Code.NOT_FOUND,
+    Code.BLOCKED_INPUT,
+    Code.ACTION_FAILED,
+    Code.TIMEOUT,
+    Code.EXPECTATION_FAILED,
+    Code.LAUNCH_FAILED,
+    Code.PACKAGE_NOT_FOUND,
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,26 @@ class FlowStep:
     statement: str
     # How many equal statements come before it.
     repeat: int
+    # Whether the flow goes on from a miss, as in a condition or an optional step.
+    may_miss: bool = False
+    # What the flow's handlers wait for.
+    triggers: tuple[Target, ...] = ()
+
+    def excuses(self, output: Output) -> bool:
+        is_interrupted = output.error is not None and output.error.kind is FlowCode.STEP_INTERRUPTED
+        return is_interrupted or (self.may_miss and is_miss(output))
+
+    def give_way(self, screen: Screen) -> None:
+        """Raises if one of the flow's handlers is to run first."""
+        for number, trigger in enumerate(self.triggers):
+            if presence(screen, trigger, {}, ()).found:
+                message = f"The step gave way to the flow's handler for {trigger.source}."
+                raise CommandError(FlowCode.STEP_INTERRUPTED, message, "It runs again.", handler=number)
+
+
+def is_miss(output: Output | None) -> bool:
+    """Whether the device was not as the command needs it. A crash or a faulty request is no miss."""
+    return bool(output and output.error and output.error.kind in _MISSES and not output.crashes)
 
 
 def of_flow_step(step: FlowStep, app: str) -> Incident:

@@ -24,7 +24,7 @@ from agentweb.core.errors import Code, CommandError
 from agentweb.core.verdicts import ExitCode
 from sessions_app.flows import reports
 from sessions_app.flows.compiling import compile_flow
-from sessions_app.flows.model import LONGEST_TIMEOUT_MS, Flow
+from sessions_app.flows.model import ANY, LONGEST_TIMEOUT_MS, Flow
 from sessions_app.flows.reading import dialect_of
 from sessions_app.flows.variables import NAME, Variables, pairs
 
@@ -157,9 +157,12 @@ def request_for(loaded: Loaded, fields: Fields, timeout_ms: int | None) -> Field
         "retries": flow.retries,
         **{name: fields[name] for name in _PASSED_ON if name in fields},
     }
+    files = set(flow.files)
     if request["retries"] and flow.headers.reset:
         name = request["reset_name"] = str(reset_path(flow.file, flow.headers.reset))
-        compile_flow(name, loaded.includes.read(name), variables, loaded.includes.read)
+        files |= compile_flow(name, loaded.includes.read(name), variables, loaded.includes.read).files
+    if files:
+        request["files"] = {name: transfer.upload(name, takes_folders=True) for name in sorted(files)}
     return request
 
 
@@ -175,7 +178,7 @@ def send(loaded: Loaded, request: Fields) -> tuple[Reply, int]:
         ) from None
     reply = response.json()
     try:
-        _save_screenshots(loaded, reply)
+        _save_files(loaded, reply)
     except CommandError as unsaved:
         # The run's own result must not be lost with the picture.
         reply["warning"] = f"{reply.get('warning', '')} {unsaved.message}".lstrip()
@@ -185,17 +188,30 @@ def send(loaded: Loaded, request: Fields) -> tuple[Reply, int]:
     return reply, response.exit_code
 
 
-def _save_screenshots(loaded: Loaded, reply: Reply) -> None:
-    """Their paths come from the flow, never from the server."""
-    if "steps" not in reply or not any(step.save_as for step in loaded.flow.steps):
+def _save_files(loaded: Loaded, reply: Reply) -> None:
+    """Only to paths that the flow names, whatever the server says."""
+    steps = [step for part in ("setup", "steps", "teardown") for step in reply.get(part, ())]
+    steps += [check for step in steps for check in step["verifiers"]] + reply.get("verifiers", [])
+    if not (steps := [step for step in steps if "save_as" in step and step["response"].get("file")]):
         return
     known = {"AD_SESSION": Path(reply["session_id"]).name, "AD_DEVICE": Path(reply["serial"]).name}
     variables = replace(loaded.variables, builtins={**loaded.variables.builtins, **known})
     flow = compile_flow(loaded.flow.file, loaded.text, variables, loaded.includes)
-    for told in reply["steps"]:
-        if (wanted := flow.steps[told["index"] - 1].save_as) and (file := told["response"].get("file")):
-            saved = told["response"]["path"] = str(transfer.save(file, wanted, file))
-            told["output"] = [f"Saved {saved}"]
+    named = {step.save_as for step in flow.every_step() if step.save_as}
+    for told in steps:
+        wanted, response = told["save_as"], told["response"]
+        if not any(_is_named(wanted, path) for path in named):
+            message = f"{told['source']}:{told['line']}: {wanted} is not saved, as the flow does not name it."
+            raise CommandError(Code.FORBIDDEN, message, "Keep folders and secrets out of a computed name.")
+        name = Path(response.get("file_name") or response["file"]).name
+        saved = transfer.save(response["file"], wanted, name, is_folder=bool(response.get("is_folder")))
+        response["path"], told["output"] = str(saved), [f"Saved {saved}"]
+
+
+def _is_named(wanted: str, path: str) -> bool:
+    """What is computed during the run may fill in a name, and cannot lead to another folder."""
+    pattern = r"[^/\\\0]*".join(map(re.escape, path.split(ANY)))
+    return bool(re.fullmatch(pattern, wanted)) and wanted.count("..") == path.count("..")
 
 
 @local(

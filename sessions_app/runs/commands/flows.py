@@ -19,6 +19,7 @@ from sessions_app.flows.errors import FlowCode
 from sessions_app.flows.model import LONGEST_TIMEOUT_MS, Dialect, Flow
 from sessions_app.flows.reading import dialect_of
 from sessions_app.flows.variables import Variables, pairs
+from sessions_app.runs.asking import check_requests
 from sessions_app.runs.driver import TIDYING_S, Driver, driving
 from sessions_app.runs.playing import getting_ready, play
 from sessions_app.runs.replies import Ran, reply_to
@@ -121,6 +122,8 @@ class RunInput(FlowInput, RoutedInput):
     """Refuse a device that anybody holds, you included."""
     artifacts: Annotated[Name, RestOnly()] = "artifacts"
     """The value of AD_ARTIFACTS."""
+    files: Annotated[dict[str, str], RestOnly()] = {}
+    """The handle of the upload of each file that its commands name, by its path as in `includes`."""
     run_id: Annotated[str | None, Field(pattern=r"^r-[0-9a-f]{10}$"), RestOnly()] = None
     """An id for the run, so that it can be followed and cancelled before the reply comes."""
 
@@ -132,6 +135,7 @@ class RunInput(FlowInput, RoutedInput):
     async def locate(self, job: Job) -> Route:
         """A faulty flow is refused before any device is looked for."""
         flow = await in_thread(self.compiled, self.variables())
+        await in_thread(check_requests, flow, self.files)
         session_id = self.session_id or (None if self.serial else flow.session_id or None)
         return await session_or_device_route(job, session_id, self.serial)
 
@@ -165,7 +169,7 @@ def _run(call: Call, args: RunInput) -> Ran:
         variables = args.variables(
             AD_SESSION=driver.session.id, AD_DEVICE=driver.phone.serial, AD_ARTIFACTS=args.artifacts
         )
-        flow = args.compiled(variables)
+        flow, driver.files = args.compiled(variables), args.files
         attempts = [play(driver, flow, deadline, stop_on_failure=stops, run_id=args.run_id)]
         notes = []
         for attempt in range(2, 2 + (flow.retries if args.retries is None else args.retries)):
