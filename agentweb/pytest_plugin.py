@@ -9,6 +9,14 @@ if TYPE_CHECKING:
     from agentweb.client import Client, Session
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("agentweb").addoption(
+        "--agentweb-update",
+        action="store_true",
+        help="Write each screenshot baseline that is missing or differs.",
+    )
+
+
 @pytest.fixture(scope="session")
 def agentweb_client() -> Iterator["Client"]:
     """A client of the server at AGENTWEB_URL, or else of this machine's."""
@@ -36,6 +44,10 @@ def agentweb_session(
     # A plugin that runs a failed test again keeps its stash.
     request.node.stash[_HAS_FAILED] = False
     session = request.node.stash[_SESSION] = agentweb_client.session(**agentweb_device)
+    session.screenshot_defaults = {
+        "baselines": str(request.path.with_name("baselines")),
+        "update": request.config.getoption("--agentweb-update"),
+    }
     yield session
     session.close()
     if session.crashes and not request.node.stash[_HAS_FAILED]:

@@ -24,7 +24,7 @@ _MAIN_GROUPS = "session ui action wait expect batch device app task trace failur
 _SECTIONS = {
     "The loop": "session ui action wait expect batch",
     "The device and its apps": "device app file system emulator mirror",
-    "Flows and records": "task trace failure artifact evidence",
+    "Flows and records": "task trace failure artifact baseline evidence",
     "Finding the cause": "debug reliability measure work",
     "Setting up": "doctor skills mcp completion virtual bench version",
     "The server": "serve daemon health gc backup restore metrics ready",

@@ -28,6 +28,8 @@ class _Caller(Commands):
     def __init__(self, endpoint: Endpoint, session_id: str | None) -> None:
         self._endpoint = endpoint
         self._session_id = session_id
+        # Fields for each `expect screenshot` that does not give its own, such as `baselines`.
+        self.screenshot_defaults: Fields = {}
 
     def call(self, command: str, /, *arguments: Any, **fields: Any) -> dict[str, Any]:
         """Runs a command by its name in the CLI, such as "action tap"."""
@@ -96,6 +98,8 @@ class _Caller(Commands):
         return self._prepared(_spec_of(str(step.get("command"))), dict(step))
 
     def _prepared(self, spec: Spec, fields: Fields) -> Fields:
+        if spec["route"] == "/expect/screenshot":
+            fields = self.screenshot_defaults | fields
         if not self._session_id:
             sending.use_android_serial(spec, fields)
         sending.upload_files(spec, fields, self._endpoint)
@@ -105,7 +109,14 @@ class _Caller(Commands):
         headers = {name: str(fields.pop(key)) for key, name in _HEADER_BY_OPTION.items() if key in fields}
         if not all(value.isascii() and value.isprintable() for value in headers.values()):
             raise _invalid("idempotency_key or deadline_ms is not one line of ASCII.", "A UUID makes a key.")
-        return sending.send(spec, fields, as_json=as_json, over=self._endpoint.borrow(), headers=headers)
+        return sending.send(
+            spec,
+            fields,
+            as_json=as_json,
+            over=self._endpoint.borrow(),
+            headers=headers,
+            endpoint=self._endpoint,
+        )
 
     def _note_crashes(self, reply: dict[str, Any]) -> None:
         pass

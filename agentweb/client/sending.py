@@ -5,7 +5,7 @@ import os
 
 from agentweb.client.connection import Connection, NoAnswerError, Response
 from agentweb.client.endpoint import Endpoint
-from agentweb.client.table import Fields, Spec
+from agentweb.client.table import Fields, Spec, specs_for
 from agentweb.core.errors import Code, CommandError
 
 # The server answers by each command's deadline. These only keep a frozen one from hanging the caller.
@@ -40,8 +40,30 @@ def send(
     as_json: bool = True,
     over: Connection | None = None,
     headers: dict[str, str] | None = None,
+    endpoint: Endpoint | None = None,
 ) -> Response:
-    """Sends the request once."""
+    """Sends the request once. Baselines travel to and from `endpoint`, if `over` is not the usual server."""
+    steps = fields.get(spec.get("steps_in", ""), ())
+    checks = [fields] if spec.get("has_baselines") else [step for step in steps if _has_baselines(step)]
+    if not checks:
+        return _send(spec, fields, as_json, over, headers)
+    from agentweb.client import baselines
+
+    for check in checks:
+        check["files"] = baselines.files_for(check, endpoint) | check.get("files", {})
+    response = _send(spec, fields, as_json, over, headers)
+    baselines.save(checks, response.body, endpoint)
+    return response
+
+
+def _has_baselines(step: Fields) -> bool:
+    name = str(step.get("command"))
+    return name.startswith("expect ") and bool(specs_for([name]).get(name, {}).get("has_baselines"))
+
+
+def _send(
+    spec: Spec, fields: Fields, as_json: bool, over: Connection | None, headers: dict[str, str] | None
+) -> Response:
     path, body = spec["route"], b""
     if spec["method"] == "POST":
         body = json.dumps(fields, default=os.fspath).encode()

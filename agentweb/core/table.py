@@ -33,6 +33,8 @@ class ClientHints(TypedDict, total=False):
     # The field that holds other commands.
     steps_in: str
     has_no_time_limit: bool
+    # Files of the caller's repository go with it, and back: see `agentweb.client.baselines`.
+    has_baselines: bool
     # Its reply is a file's bytes.
     is_download: bool
     # The command that writes its `export_path`, and the reply's field to give that command.

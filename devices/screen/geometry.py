@@ -58,6 +58,12 @@ class Rect(NamedTuple):
             max(self[0], other[0]), max(self[1], other[1]), min(self[2], other[2]), min(self[3], other[3])
         )
 
+    def moved(self, across: int, down: int) -> "Rect":
+        return Rect(self[0] + across, self[1] + down, self[2] + across, self[3] + down)
+
+    def grown(self, margin: int) -> "Rect":
+        return Rect(self[0] - margin, self[1] - margin, self[2] + margin, self[3] + margin)
+
     def gap_to(self, other: "Rect") -> int:
         across = max(self[0] - other[2], other[0] - self[2], 0)
         return across + max(self[1] - other[3], other[1] - self[3], 0)

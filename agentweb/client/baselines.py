@@ -1,0 +1,65 @@
+"""Carries a repository's baselines to the server with a check, and writes back what `update` made.
+
+Only the server knows a device's profile, so the baselines of all profiles go with the request.
+"""
+
+import json
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from agentweb.client import transfer
+from agentweb.client.endpoint import Endpoint
+from agentweb.client.table import Fields
+from agentweb.core.errors import Code, CommandError
+
+FOLDER = "baselines"
+
+_QUOTED = r'("(?:[^"\\\n]|\\.)*")'
+_STORED = r"([0-9a-f]{64}\.(?:png|txt))"
+# A reply's `to_write`, as JSON and as text. Text from a device is quoted, so it cannot pose as one.
+_TO_WRITE = re.compile(
+    rf'"to_write": ?\{{"path": ?{_QUOTED}, ?"file": ?"{_STORED}"|^Saved as {_QUOTED}: {_STORED}$',
+    re.MULTILINE,
+)
+_PROFILE_FILE = re.compile(r"\d+x\d+-[\w.-]+\.png", re.ASCII)
+
+
+def place_of(fields: Fields) -> tuple[str, bool] | None:
+    """The path that a check reads and writes, and whether that is a folder with a file for each profile."""
+    given = (
+        [fields.get("baselines", FOLDER), fields["name"]] if "name" in fields else [fields.get("accepted")]
+    )
+    if not all(isinstance(part, str | os.PathLike) and part for part in given):
+        return None
+    path = posixpath.normpath(posixpath.join(*given))
+    return path, "name" in fields and not path.lower().endswith(".png")
+
+
+def files_for(fields: Fields, endpoint: Endpoint | None = None) -> dict[str, str]:
+    """The `files` of a check's request."""
+    if not (place := place_of(fields)):
+        return {}
+    path, is_folder = place
+    paths = [path]
+    if is_folder:
+        paths = [f"{path}/{each.name}" for each in _on_disk(path).glob("*.png")]
+    return {each: transfer.upload(each, False, endpoint) for each in paths if os.path.lexists(_on_disk(each))}
+
+
+def save(checks: Iterable[Fields], reply: bytes, endpoint: Endpoint | None = None) -> None:
+    """Writes only where one of the checks has asked for an update, whatever the server says."""
+    places = {place_of(fields) for fields in checks if fields.get("update")}
+    for found in _TO_WRITE.finditer(reply.decode(errors="replace") if places else ""):
+        path, file = json.loads(found[1] or found[3]), found[2] or found[4]
+        folder, name = posixpath.split(path)
+        if (path, False) not in places and not ((folder, True) in places and _PROFILE_FILE.fullmatch(name)):
+            message = f"The server answered with a file for {path!r}, which no check named. It was not saved."
+            raise CommandError(Code.FORBIDDEN, message, "Check that AGENTWEB_URL is your team's server.")
+        transfer.save(file, path, name, endpoint=endpoint)
+
+
+def _on_disk(path: str) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises for an unknown user)

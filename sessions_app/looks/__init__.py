@@ -1,0 +1,1 @@
+"""How a screen looks: screenshot baselines, and the accessibility audit."""
