@@ -12,6 +12,7 @@ from ..shell.call import Call
 from ..shell.interpreter import run_script
 from ..system.android import Android
 from ..system.properties import PROPERTIES
+from .reverse import serve_reverse
 from .sync import serve_sync
 from .transport import Service, Stream
 
@@ -29,6 +30,8 @@ def find_service(android: Android, automation: AutomationSlot, name: str) -> Ser
         return partial(_serve_shell, android, automation, argument, "v2" in options)
     if kind == "sync":
         return partial(serve_sync, android)
+    if kind == "reverse":
+        return partial(serve_reverse, android.network, argument)
     if kind == "tcp":
         return automation.service_on(argument)
     if kind == "localabstract":

@@ -27,27 +27,33 @@ class Stream:
     def __init__(self, connection: Connection, local_id: int, remote_id: int) -> None:
         self.incoming = Pipe()
         self.closed = threading.Event()
-        self._connection = connection
+        self.connection = connection
         self._ids = local_id, remote_id
-        self._may_write = threading.Semaphore()
+        # One that the phone opens has no remote id, and may not be written to, until the host accepts it.
+        self._may_write = threading.Semaphore(bool(remote_id))
         self._on_close: list[Callable[[], None]] = []
 
     def send(self, data: bytes) -> None:
-        step = self._connection.max_payload
+        step = self.connection.max_payload
         for start in range(0, len(data), step):
             self._may_write.acquire()
             if self.closed.is_set():
                 self._may_write.release()
                 raise Hangup
-            self._connection.send(b"WRTE", *self._ids, data[start : start + step])
+            self.connection.send(b"WRTE", *self._ids, data[start : start + step])
 
     def receive(self, data: bytes) -> None:
-        self._connection.send(b"OKAY", *self._ids)
+        self.connection.send(b"OKAY", *self._ids)
         with contextlib.suppress(Hangup):
             self.incoming.write(data)
 
-    def acknowledge(self) -> None:
+    def acknowledge(self, remote_id: int) -> None:
+        self._ids = self._ids[0], remote_id
         self._may_write.release()
+
+    def wait_until_accepted(self) -> bool:
+        with self._may_write:
+            return bool(self._ids[1])
 
     def on_close(self, callback: Callable[[], None]) -> None:
         self._on_close.append(callback)
@@ -55,13 +61,13 @@ class Stream:
             callback()
 
     def close(self) -> None:
-        if self._connection.streams.pop(self._ids[0], None):
+        if self.connection.streams.pop(self._ids[0], None):
             self.closed.set()
             self.incoming.close()
             self._may_write.release()
             for callback in self._on_close:
                 callback()
-            self._connection.send(b"CLSE", *self._ids)
+            self.connection.send(b"CLSE", *self._ids)
 
 
 class Connection:
@@ -69,6 +75,8 @@ class Connection:
         self.streams: dict[int, Stream] = {}
         self.max_payload = MAX_PAYLOAD
         self.online = False
+        self.on_end: Callable[[], None] = lambda: None
+        self._has_ended = False
         self._peer = peer
         self._daemon = daemon
         self._send_lock = threading.Lock()
@@ -84,8 +92,16 @@ class Connection:
                 if magic != _magic(command) or length > MAX_PAYLOAD:
                     break
                 self._handle(command, arg0, arg1, reader.read(length))
+        self._has_ended = True
+        self.on_end()
         for stream in list(self.streams.values()):
             stream.close()
+
+    def open_to_host(self, target: str) -> Stream | None:
+        local_id = next(self._stream_ids)
+        stream = self.streams[local_id] = Stream(self, local_id, 0)
+        self.send(b"OPEN", local_id, 0, f"{target}\0".encode())
+        return stream if not self._has_ended and stream.wait_until_accepted() else None
 
     def send(self, command: bytes, arg0: int, arg1: int, payload: bytes = b"") -> None:
         # The host checks sums only until it has learnt our version.
@@ -124,7 +140,7 @@ class Connection:
             if command == b"WRTE":
                 stream.receive(payload)
             elif command == b"OKAY":
-                stream.acknowledge()
+                stream.acknowledge(arg0)
             elif command == b"CLSE":
                 stream.close()
 

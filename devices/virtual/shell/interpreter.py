@@ -256,6 +256,13 @@ def exit_shell(call: Call) -> int:
     raise _Exit(call.number(call.args[0] if call.args else call.variables["?"]))
 
 
+@command("trap")
+def trap(call: Call) -> None:
+    """No signal is sent here: a script whose stream has closed goes on until it sleeps or prints."""
+    if call.args != ["", "HUP"]:
+        raise Unsupported("trap: only ignoring HUP is simulated")
+
+
 @command("export")
 def export(call: Call) -> None:
     call.variables.update(arg.partition("=")[::2] for arg in call.args if _ASSIGNMENT.match(arg))

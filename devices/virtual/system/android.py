@@ -23,6 +23,7 @@ from .keyboard import KEYBOARD_PACKAGE, Keyboard
 from .keyguard import Keyguard
 from .keys import Keys
 from .log import Log
+from .network import Network
 from .notices import Notices
 from .packages import InstallSession, Package
 from .processes import ROOT_UID, SHELL_UID, Processes
@@ -56,6 +57,7 @@ class Android:
         # Further services of adbd, by the word before the colon. Each is given what follows it.
         self.adb_services: dict[str, Callable[[str], Service | None]] = {}
         self.before_power_off: list[Callable[[], None]] = []  # ends what runs on the host for this phone
+        self.network = Network(self)
         self._frame: Frame | None = None
         self.processes.watchers.append(lambda process, started: self.health.follow(process, started))
 
@@ -65,6 +67,7 @@ class Android:
             self.log.clear()
             self.processes.remove_apps()
             self.files = FileSystem()
+            self.network.boot()
             self.health: Health = Health(self)
             self.packages: dict[str, Package] = {}
             self.install_sessions: dict[int, InstallSession] = {}

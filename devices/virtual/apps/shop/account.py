@@ -1,6 +1,7 @@
 """Signing in, and the account page with its permission prompt and its crash."""
 
 from functools import partial
+from typing import Any
 
 from ...system.activities import Activity, Layout
 from ...system.android import Android
@@ -92,6 +93,13 @@ class SignIn(ShopActivity):
             self._error = "Wrong password"
         else:
             self._is_signing_in = True
+            self.call("/api/sign-in", {"email": email, "password": password}, partial(self._answered, email))
+
+    def _answered(self, email: str, answer: dict[str, Any] | None) -> None:
+        if answer is None:
+            self._is_signing_in, self._error = False, "Could not sign in. Try again."
+        else:
+            self.data.token = str(answer.get("token", ""))
             self.android.timeline.wait(BACKEND_MS, partial(self._hear_from_backend, email))
 
     def _hear_from_backend(self, email: str) -> None:
@@ -159,5 +167,5 @@ class Account(ShopActivity):
         self._camera_status = "Camera ready" if granted else "Camera permission denied"
 
     def _sign_out(self) -> None:
-        self.data.user = None
+        self.data.user, self.data.token = None, ""
         self.restart_at(SIGN_IN)

@@ -86,6 +86,7 @@ class ProductPage(ShopActivity):
     def open_link(self, uri: str) -> None:
         by_link = {f"{LINK_PREFIX}{number}": product for number, product in enumerate(PRODUCTS, 1)}
         self._product = by_link.get(uri, self._product)
+        self.call(f"/api/products/{PRODUCTS.index(self._product) + 1}", None, lambda _answer: None)
 
     def content(self, layout: Layout) -> list[View]:
         area = layout.content

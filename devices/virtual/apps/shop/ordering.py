@@ -1,10 +1,11 @@
 """The cart, the checkout form and the confirmation."""
 
 from functools import partial
+from typing import Any
 
 from ...system.activities import Layout
 from ...system.android import Android
-from ...ui import theme, widgets
+from ...ui import overlays, theme, widgets
 from ...ui.geometry import Rect
 from ...ui.shapes import Box
 from ...ui.views import Scroller, TextField, View
@@ -131,12 +132,21 @@ class Checkout(ShopActivity):
         }
         self._scroller = Scroller()
         self._gift_wrap = False
+        self._is_ordering = self._has_failed = False
 
     def content(self, layout: Layout) -> list[View]:
+        if self._is_ordering:
+            return [widgets.app_bar(layout.content, "Checkout", self.back), overlays.spinner(layout.content)]
         body, footer = widgets.split_footer(widgets.below_app_bar(layout.content))
+        complaint = []
+        if self._has_failed:
+            body, line = body._replace(bottom=body.bottom - 80), footer.band(-90, 64)
+            words = "Could not place the order. Try again."
+            complaint = [widgets.label(line, words, "order_error", theme.LABEL, theme.ERROR, align="center")]
         return [
             widgets.app_bar(layout.content, "Checkout", self.back),
             widgets.scroll_view(body, "checkout_form", self._scroller, 1340, self._form),
+            *complaint,
             widgets.button(footer, "Place order", "place_order", self._place_order, enabled=self._is_valid()),
         ]
 
@@ -166,9 +176,15 @@ class Checkout(ShopActivity):
 
     def _place_order(self) -> None:
         details = {resource_id: field.value for resource_id, field in self.fields.items()}
-        self.data.orders.append(
-            Order(self.data.cart_by_name(), details | {"gift_wrap": str(self._gift_wrap).lower()})
-        )
+        order = Order(self.data.cart_by_name(), details | {"gift_wrap": str(self._gift_wrap).lower()})
+        self._is_ordering = True
+        self.call("/api/orders", {"items": order.items, **order.details}, partial(self._answered, order))
+
+    def _answered(self, order: Order, answer: dict[str, Any] | None) -> None:
+        self._is_ordering, self._has_failed = False, answer is None
+        if answer is None:
+            return
+        self.data.orders.append(order)
         self.data.cart.clear()
         self.log("Order placed")
         self.restart_at(CATALOG)

@@ -1,7 +1,8 @@
 """What the shop sells, and what it remembers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...system.activities import Activity, Layout
 from ...system.android import Android
@@ -9,6 +10,7 @@ from ...system.timeline import Span
 from ...ui import overlays, theme, widgets
 from ...ui.shapes import Box
 from ...ui.views import View
+from .backend import call_backend
 from .telemetry import load_in_background
 
 SHOP = "dev.agentweb.shop"
@@ -78,6 +80,7 @@ class Order:
 @dataclass
 class ShopData:
     user: str | None = None
+    token: str = ""
     cart: dict[Product, int] = field(default_factory=dict)
     orders: list[Order] = field(default_factory=list)
 
@@ -148,6 +151,15 @@ class ShopActivity(Activity):
 
     def log(self, message: str) -> None:
         self.android.log.write("I", "Shop", message, self.android.activities.ensure_process(SHOP).pid)
+
+    def call(
+        self, path: str, content: dict[str, Any] | None, then: Callable[[dict[str, Any] | None], None]
+    ) -> None:
+        """`then` gets the back end's answer, or None after a failure."""
+        if self.android.network.proxy:
+            call_backend(self.android, SHOP, path, content, self.data.token, then)
+        else:
+            then({})
 
     def load(self, span: str, usual_s: float) -> None:
         load_in_background(self.android, SHOP, span, usual_s)

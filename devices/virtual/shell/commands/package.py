@@ -41,13 +41,13 @@ def _operands(call: Call, count: int, short_options: str = "") -> tuple[dict[str
 
 
 def _list(call: Call) -> None:
-    options, (what, *wanted) = _operands(call, 1, "s3fe")
+    options, (what, *wanted) = _operands(call, 1, "s3feU")
     if what != "packages":
         raise Unsupported(f"Error: unknown list type '{what}'", 255)
     for package in list(call.android.packages.values()):
         if ("3" if package.system else "s") not in options and "".join(wanted[:1]) in package.name:
             path = f"{package.directory}/base.apk=" if "f" in options else ""
-            call.print(f"package:{path}{package.name}")
+            call.print(f"package:{path}{package.name}" + f" uid:{package.uid}" * ("U" in options))
 
 
 def _path(call: Call) -> int:

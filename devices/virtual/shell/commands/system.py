@@ -58,6 +58,8 @@ def settings(call: Call) -> None:
                 call.print(*(f"{key}={value}" for key, value in sorted(android.settings[table].items())))
             case ["put", table, key, value] if table in android.settings:
                 android.settings[table][key] = value
+                if (table, key) == ("global", "http_proxy"):
+                    android.network.follow_proxy_setting()
             case ["delete", table, key] if table in android.settings:
                 call.print(f"Deleted {int(android.settings[table].pop(key, None) is not None)} rows")
             case _:
