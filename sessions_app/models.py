@@ -40,6 +40,8 @@ class Session(models.Model):
     closed_at = models.DateTimeField(null=True, db_index=True)
     # Why it was closed, if its owner did not stop it.
     lost_because = models.TextField(blank=True, db_default="")
+    # The MCP client that it was opened for. No other is given it.
+    agent = models.CharField(max_length=64, blank=True, db_default="")
 
     objects = SessionQuerySet.as_manager()
     # From `described`.

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from agentweb.client.table import Spec, next_words
 
 # The words of adb, Appium and Playwright, which no spelling would lead to ours.
-_KNOWN_ELSEWHERE = {
+KNOWN_ELSEWHERE = {
     "click": "action tap",
     "press": "action key",
     "keyevent": "action key",
@@ -32,7 +32,7 @@ def unknown_command(group: str, word: str, names: Iterable[str]) -> str:
     elsewhere = [name for name in prefixes if name.split()[-1] == plain]
     in_group = [name for name in elsewhere if name.startswith(group)]
     alike = [f"{group} {near}".lstrip() for near in get_close_matches(plain, siblings, n=1, cutoff=0.65)]
-    known = [_KNOWN_ELSEWHERE[plain]] if plain in _KNOWN_ELSEWHERE else []
+    known = [KNOWN_ELSEWHERE[plain]] if plain in KNOWN_ELSEWHERE else []
     hint = _did_you_mean(in_group or known or alike or elsewhere)
     if not hint and group and siblings:
         hint = f" `{group}` has {', '.join(siblings)}."

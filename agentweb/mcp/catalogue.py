@@ -1,4 +1,4 @@
-"""Which commands are tools. Their fields and descriptions are the command table's."""
+"""Which commands are listed as tools. `help` finds all the others, and `batch` runs them."""
 
 from enum import Enum
 from typing import NamedTuple
@@ -38,7 +38,6 @@ GROUPS: dict[str, list[Offer]] = {
         Offer("expect gone", READS, "ref timeout_ms"),
         Offer("batch", DESTROYS, "commands"),
         Offer("failure show", READS),
-        Offer("task record", READS, "id name before_crash reset output_path"),
         Offer("session stop", DESTROYS),
     ],
     "debugger": [
@@ -96,6 +95,7 @@ GROUPS: dict[str, list[Offer]] = {
     "traces": [
         Offer("trace start", ADDS),
         Offer("trace stop", ADDS),
+        Offer("task record", READS, "id name before_crash reset output_path"),
         Offer("trace list", READS, "label all limit"),
         Offer("trace show", READS),
         Offer("trace compare", READS),
@@ -110,19 +110,8 @@ GROUPS: dict[str, list[Offer]] = {
     ],
 }
 
-# Their file is what was asked for, so it comes in the same result.
-SHOWN_WITH_THEIR_FILE = ("ui screenshot", "artifact logs")
+# The group `device` is every command that begins so, and is in no other group.
+DEVICE_GROUP = ("device ", "system ", "app ")
 
-# A batch also takes these, which costs an agent no definitions. A word stands for its whole group.
-ONLY_IN_A_BATCH = [
-    "action",
-    "wait",
-    "expect",
-    "ui find",
-    "ui get",
-    "app list",
-    "app deeplink",
-    "app force-stop",
-    "app reset",
-    "device list",
-]
+# Their file is what was asked for, so it comes in the same result.
+SHOWN_WITH_THEIR_FILE = ("ui screenshot", "artifact screenshot", "artifact logs")

@@ -1,6 +1,5 @@
 """`agentweb mcp`."""
 
-import asyncio
 import os
 import sys
 
@@ -27,5 +26,4 @@ def run(fields: Fields) -> int:
         print("This is for an MCP client to start, as docs/agents.md shows. Ctrl-C ends it.", file=sys.stderr)
     from agentweb.mcp.over_stdio import serve
 
-    asyncio.run(serve(groups, fields.get("serial") or os.environ.get("ANDROID_SERIAL") or None))
-    return 0
+    serve(groups, fields.get("serial") or os.environ.get("ANDROID_SERIAL") or None)

@@ -20,6 +20,9 @@ class Link(Protocol):
     async def run(self, command: str, fields: Fields, *, as_text: bool) -> Answer:
         """Runs a command. Once this is cancelled, the command sends no more input."""
 
+    async def role(self) -> int:
+        """The caller's role on the server."""
+
     async def read(self, file: str) -> bytes:
         """Reads a stored file of at most `MAX_READ_BYTES`."""
 

@@ -1,6 +1,7 @@
 """Streamable HTTP. Each request has a server of its own, so any web process can take any request."""
 
 import asyncio
+import hashlib
 import json
 import secrets
 from collections import defaultdict
@@ -9,18 +10,20 @@ from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
+from mcp import types
+from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
+from agentweb import __version__
 from agentweb.client.errors import servers_error
 from agentweb.client.table import Fields
 from agentweb.core import dispatch
 from agentweb.core.permissions import Caller, caller_of
 from agentweb.mcp import cancelling
 from agentweb.mcp.link import MAX_READ_BYTES, Answer, cannot_be_shown
-from agentweb.mcp.server import server_for
 from agentweb.mcp.sessions import Sessions
 from agentweb.mcp.toolbox import Toolbox
-from agentweb.mcp.tools import offered
+from agentweb.mcp.tools import INSTRUCTIONS, definitions
 from agentweb.web.protocol import Message, Receive, Scope, Send
 from traces.store import files
 from traces.store.downloads import TO_BE_STREAMED
@@ -42,6 +45,9 @@ class Dispatched:
         reply = await dispatch.execute(command, fields, self._caller, as_text=as_text)
         return Answer(reply.exit_code, reply.body.decode(errors="replace"))
 
+    async def role(self) -> int:
+        return self._caller.role
+
     async def read(self, file: str) -> bytes:
         reply = await dispatch.execute("artifact get", {"file": file}, self._caller)
         if reply.error_code:
@@ -61,27 +67,46 @@ async def serve(
     message = _message_in(body)
     method, params = message.get("method"), message.get("params")
     # A newer client has none, and cancels by hanging up.
-    client_id = dict(scope["headers"]).get(_CLIENT_ID)
+    client_id = (headers := dict(scope["headers"])).get(_CLIENT_ID)
     client = f"{caller.user_id} {client_id.hex()}" if client_id else None
     if client and method == "notifications/cancelled" and isinstance(params, dict):
         await cancelling.announce(client, params.get("requestId"))
+    link = Dispatched(caller)
+    # Without an id, all that tells one client from another is its token.
+    agent = hashlib.sha256(client_id or caller.token.encode()).hexdigest()[:16]
+    sessions = Sessions(link, device, agent, _opening[caller.user_id])
+    if scope["method"] == "DELETE":
+        if client_id:
+            await sessions.stop_own()
+        await _end_unanswered(send)
+        return
+    if method == "server/discover":
+        await _ask_for_a_handshake(send, message.get("id"))
+        return
     unread = [{"type": "http.request", "body": body}]
-    has_replied = False
+    has_replied = has_ended = False
 
     async def replay() -> Message:
         return unread.pop() if unread else await asyncio.Future()
 
     async def reply(event: Message) -> None:
-        nonlocal has_replied
-        has_replied = True
+        nonlocal has_replied, has_ended
+        has_replied, has_ended = True, event["type"] == "http.response.body" and not event.get("more_body")
         if event["type"] == "http.response.start" and method == "initialize":
-            # Nothing is kept under it. It only tells one client's request ids from another's.
+            # It tells one client's sessions and request ids from another's.
             event = event | {"headers": [*event["headers"], (_CLIENT_ID, secrets.token_hex(16).encode())]}
         await send(event)
 
     async def answer() -> None:
         # Daphne has no lifespan in which one manager could run for all requests.
-        async with (manager := _manager(caller, groups, device)).run():
+        manager = StreamableHTTPSessionManager(
+            _server(Toolbox(link, sessions), groups, caller.role),
+            stateless=True,
+            # Only a stream can show that a long call is still alive.
+            json_response=method != "tools/call" or b"text/event-stream" not in headers.get(b"accept", b""),
+            max_request_body_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        )
+        async with manager.run():
             await manager.handle_request(scope, replay, reply)  # type: ignore[arg-type]
 
     async with cancelling.watch(client if method == "tools/call" else None, message.get("id")) as cancelled:
@@ -90,18 +115,31 @@ async def serve(
             await _until_first(asyncio.ensure_future(answer()), hung_up, cancelled)
     if not has_replied:
         await _end_unanswered(send)
+    elif not has_ended:
+        await send({"type": "http.response.body", "body": b""})
 
 
-def _manager(caller: Caller, groups: frozenset[str], device: str | None) -> StreamableHTTPSessionManager:
-    link = Dispatched(caller)
-    toolbox = Toolbox(
-        offered(groups, link.shares_disk), link, Sessions(link, device, _opening[caller.user_id])
-    )
-    return StreamableHTTPSessionManager(
-        server_for(toolbox, caller.role),
-        stateless=True,
-        json_response=True,
-        max_request_body_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+def _server(toolbox: Toolbox, groups: frozenset[str], role: int) -> Server[Any]:
+    async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
+        return types.ListToolsResult.model_validate({"tools": definitions(groups, False, role)})
+
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        async def report(seconds: float, message: str) -> None:
+            await context.session.report_progress(seconds, message=message)
+
+        result = await toolbox.call(params.name, params.arguments or {}, report)
+        return types.CallToolResult.model_validate(result.as_json())
+
+    return Server(
+        "agentweb",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        # No argument is repeated in a header, so the SDK need not list the tools at each call to find one.
+        get_tool_input_schema=lambda name: None,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
     )
 
 
@@ -130,6 +168,16 @@ def _message_in(body: bytes) -> dict[str, Any]:
         if isinstance(message := json.loads(body), dict):
             return message
     return {}
+
+
+async def _ask_for_a_handshake(send: Send, request_id: object) -> None:
+    """Only the handshake of 2025 gives a client an id. One that speaks both protocols falls back to it."""
+    error = {"code": types.METHOD_NOT_FOUND, "message": "Begin with initialize, or just call a tool."}
+    body = json.dumps({"jsonrpc": "2.0", "id": request_id, "error": error}).encode()
+    await send(
+        {"type": "http.response.start", "status": 200, "headers": [(b"content-type", b"application/json")]}
+    )
+    await send({"type": "http.response.body", "body": body})
 
 
 async def _end_unanswered(send: Send) -> None:

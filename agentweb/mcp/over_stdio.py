@@ -1,110 +1,153 @@
-"""`agentweb mcp`: the tools over standard input and output, run on the server by REST as the CLI does."""
+"""MCP over standard input and output.
 
-import asyncio
-import io
+Without the SDK, whose import takes longer than Codex waits for a server's tools.
+"""
+
 import json
 import os
 import signal
-import socket
-from concurrent.futures import ThreadPoolExecutor
+import sys
+import threading
 from contextlib import suppress
-from typing import IO, cast
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from mcp.server.stdio import stdio_server
+from agentweb import __version__
+from agentweb.client.table import Fields
+from agentweb.mcp.tools import INSTRUCTIONS, definitions
 
-from agentweb import home
-from agentweb.client import sending, transfer
-from agentweb.client.endpoint import Endpoint
-from agentweb.client.table import Fields, Spec, load_specs
-from agentweb.core.errors import CommandError
-from agentweb.mcp.link import MAX_READ_BYTES, Answer, cannot_be_shown
-from agentweb.mcp.server import server_for
-from agentweb.mcp.sessions import Sessions
-from agentweb.mcp.toolbox import Toolbox
-from agentweb.mcp.tools import offered
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
-_CLEANUP_S = 10
-_MOST_CALLS = 64
+    from agentweb.mcp.running import Runner
+    from agentweb.mcp.toolbox import Result
 
+# The older ones begin with a handshake. In the newest, each request names its version.
+_WITH_A_HANDSHAKE = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+_NEWEST = "2026-07-28"
+_META = "io.modelcontextprotocol/"
+_SERVER = {"name": "agentweb", "version": __version__}
+_ABOUT = {"capabilities": {"tools": {"listChanged": False}}, "instructions": INSTRUCTIONS}
+_UNCACHED = {"cacheScope": "private", "ttlMs": 0}
+_NOT_JSON, _BAD_REQUEST, _NO_METHOD, _BAD_PARAMS, _FAULT, _BAD_VERSION = (
+    -32700,
+    -32600,
+    -32601,
+    -32602,
+    -32603,
+    -32022,
+)
 
-class Rest:
-    shares_disk = True
-
-    def __init__(self) -> None:
-        self._specs = load_specs()
-        # So that two first calls at once start one server.
-        self._connecting = asyncio.Lock()
-
-    async def run(self, command: str, fields: Fields, *, as_text: bool) -> Answer:
-        spec, fields = self._specs[command], dict(fields)
-        saves_as = spec.get("saves_as")
-        destination = fields.pop(saves_as or "", "." if spec.get("always_saves") else None)
-        if "uploads" in spec:
-            await asyncio.to_thread(sending.upload_files, spec, fields)
-        answer = await self._send(spec, fields, as_json=not as_text or destination is not None)
-        if destination is None:
-            return answer
-        reply = json.loads(answer.body)
-        lines = await asyncio.to_thread(transfer.save_reply, reply, destination, saves_as)
-        if verdict := reply.get("verdict"):
-            lines.append(f"Verdict: {verdict}.")
-        return answer._replace(body="\n".join(lines))
-
-    async def _send(self, spec: Spec, fields: Fields, *, as_json: bool) -> Answer:
-        async with self._connecting:
-            connection = await asyncio.to_thread(Endpoint().connect)
-        # Only the thread may close its socket, so a second handle does the hanging up.
-        with socket.socket(fileno=socket.dup(connection.stream.fileno())) as handle:
-            try:
-                response = await asyncio.to_thread(
-                    sending.send, spec, fields, as_json=as_json, over=connection
-                )
-            except asyncio.CancelledError:
-                # The server cancels a command whose caller has left.
-                with suppress(OSError):
-                    handle.shutdown(socket.SHUT_RDWR)
-                raise
-        return Answer(response.exit_code, response.body.decode(errors="replace"))
-
-    async def read(self, file: str) -> bytes:
-        class Bounded(io.BytesIO):
-            def write(self, block: object, /) -> int:
-                if self.tell() > MAX_READ_BYTES:
-                    raise cannot_be_shown(file, f"over {MAX_READ_BYTES >> 20} MiB")
-                return super().write(cast(bytes, block))
-
-        content = Bounded()
-        await asyncio.to_thread(transfer.download, file, cast(IO[bytes], content), file)
-        return content.getvalue()
+RequestId = str | int
 
 
-async def serve(groups: frozenset[str], device: str | None) -> None:
+class Conversation:
+    def __init__(self, groups: frozenset[str], device: str | None) -> None:
+        self._groups, self._device = groups, device
+        self._runner: Runner | None = None
+        self._calls: dict[RequestId, Future[Result]] = {}
+        self._writing = threading.Lock()
+
+    def hear(self, line: bytes) -> None:
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError):
+            self._refuse(None, _NOT_JSON, "The line is not JSON.")
+            return
+        if not isinstance(message, dict) or not isinstance(message.get("id", 0), RequestId):
+            self._refuse(None, _BAD_REQUEST, "A message is an object, and its id a string or a number.")
+            return
+        method, params = message.get("method"), _object(message.get("params"))
+        if method and "id" in message:
+            self._answer(message["id"], method, params)
+        elif method == "notifications/cancelled" and isinstance(params.get("requestId"), RequestId):
+            with suppress(KeyError):
+                self._calls[params["requestId"]].cancel()
+
+    def end(self) -> None:
+        for call in list(self._calls.values()):
+            call.cancel()
+        if self._runner:
+            self._runner.stop_sessions()
+
+    def _answer(self, request_id: RequestId, method: object, params: Fields) -> None:
+        version = _object(params.get("_meta")).get(f"{_META}protocolVersion")
+        frame = {"resultType": "complete", "_meta": {f"{_META}serverInfo": _SERVER}} if version else {}
+        if method == "initialize":
+            wanted = params.get("protocolVersion")
+            agreed = wanted if wanted in _WITH_A_HANDSHAKE else _WITH_A_HANDSHAKE[-1]
+            self._send(id=request_id, result=_ABOUT | {"protocolVersion": agreed, "serverInfo": _SERVER})
+        elif version not in (None, _NEWEST):
+            data = {"supported": [_NEWEST], "requested": version}
+            self._refuse(request_id, _BAD_VERSION, "Unsupported protocol version", data=data)
+        elif method == "server/discover":
+            self._send(id=request_id, result=frame | _ABOUT | _UNCACHED | {"supportedVersions": [_NEWEST]})
+        elif method == "tools/list":
+            listed = {"tools": definitions(self._groups, shares_disk=True)}
+            self._send(id=request_id, result=frame | listed | (_UNCACHED if version else {}))
+        elif method == "tools/call":
+            self._call(request_id, params, frame)
+        elif method == "ping":
+            self._send(id=request_id, result=frame)
+        else:
+            self._refuse(request_id, _NO_METHOD, "This server has only tools.")
+
+    def _call(self, request_id: RequestId, params: Fields, frame: Fields) -> None:
+        name, arguments = params.get("name"), params.get("arguments") or {}
+        if not (isinstance(name, str) and isinstance(arguments, dict)):
+            self._refuse(request_id, _BAD_PARAMS, "A call has a `name`, and an object of `arguments`.")
+            return
+        if self._runner is None:
+            from agentweb.mcp.running import Runner
+
+            self._runner = Runner(self._device)
+
+        def report(seconds: float, message: str) -> None:
+            if (token := _object(params.get("_meta")).get("progressToken")) is not None:
+                progress = {"progressToken": token, "progress": seconds, "message": message}
+                self._send(method="notifications/progress", params=progress)
+
+        def reply(call: "Future[Result]") -> None:
+            self._calls.pop(request_id, None)
+            if call.cancelled():
+                return
+            if fault := call.exception():
+                sys.excepthook(type(fault), fault, fault.__traceback__)
+                self._refuse(request_id, _FAULT, f"agentweb failed with {type(fault).__name__}.")
+            else:
+                self._send(id=request_id, result=frame | call.result().as_json())
+
+        call = self._calls[request_id] = self._runner.begin(name, arguments, report)
+        call.add_done_callback(reply)
+
+    def _refuse(self, request_id: RequestId | None, code: int, message: str, **more: Any) -> None:
+        self._send(id=request_id, error={"code": code, "message": message, **more})
+
+    def _send(self, **message: Any) -> None:
+        line = json.dumps({"jsonrpc": "2.0", **message}, separators=(",", ":")) + "\n"
+        # A client that has left has closed our input too.
+        with self._writing, suppress(OSError):
+            sys.stdout.buffer.write(line.encode())
+            sys.stdout.buffer.flush()
+
+
+def _object(value: object) -> Fields:
+    return value if isinstance(value, dict) else {}
+
+
+def serve(groups: frozenset[str], device: str | None) -> NoReturn:
     """Serves until the client closes our input or sends a signal, then stops the sessions that it opened."""
-    # Each call has a thread for as long as it waits.
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_CALLS))
-    link = Rest()
-    sessions = Sessions(link, device, asyncio.Lock())
-    serving = asyncio.create_task(_serve_stdio(Toolbox(offered(groups, link.shares_disk), link, sessions)))
-    ended = asyncio.Event()
-    serving.add_done_callback(lambda _: ended.set())
-    # Windows has no such handlers, and its clients end a server by closing its input.
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP) if os.name == "posix" else ():
-        asyncio.get_running_loop().add_signal_handler(number, ended.set)
-    await ended.wait()
-    serving.cancel()
-    # A local server that has stopped is not started again for this.
-    if os.environ.get("AGENTWEB_URL") or home.is_locked():
-        with suppress(CommandError, TimeoutError):
-            async with asyncio.timeout(_CLEANUP_S):
-                for session_id in list(sessions.opened_here):
-                    await link.run("session stop", {"session_id": session_id}, as_text=True)
-    if serving.done() and not serving.cancelled():
-        serving.result()
-    # A thread may be blocked on standard input, and Python would wait for it.
+    conversation = Conversation(groups, device)
+    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGINT", "SIGHUP") if hasattr(signal, name)]
+    with suppress(KeyboardInterrupt):
+        try:
+            for number in stops:
+                signal.signal(number, signal.default_int_handler)
+            for line in filter(bytes.strip, sys.stdin.buffer):
+                conversation.hear(line)
+        finally:
+            # Clients close the input and then send a signal, which must not cut the clean-up short.
+            for number in stops:
+                signal.signal(number, signal.SIG_IGN)
+    conversation.end()
+    # A thread may still wait for the server, and Python would wait for it.
     os._exit(0)
-
-
-async def _serve_stdio(toolbox: Toolbox) -> None:
-    server = server_for(toolbox)
-    async with stdio_server() as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())

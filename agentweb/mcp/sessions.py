@@ -16,69 +16,93 @@ _NAME_A_DEVICE = "Give one of them as `device`."
 # In place of those that name options of `session start`, which is not a tool.
 _HINTS = {
     Code.TARGET_REQUIRED.wire_name: f'Give one of them as `device`, or "{FREE}" for any that nobody holds.',
-    Code.DEVICE_BUSY.wire_name: f'Try again later, or give `device` another serial or "{FREE}".',
+    Code.DEVICE_BUSY.wire_name: f"Another agent or person is using it. Try later, or give `device` another "
+    f'serial or "{FREE}". Only if your user says that its holder is gone, run device_release.',
 }
 
 
 class Sessions:
-    """One connection's sessions. Over stdio it lasts as long as the client, and over HTTP for one request."""
+    """One agent's sessions. Over stdio this lasts as long as the client, and over HTTP for one request."""
 
-    def __init__(self, link: Link, device: str | None, opening: asyncio.Lock) -> None:
-        self._link, self._opening = link, opening
+    def __init__(self, link: Link, device: str | None, agent: str, opening: asyncio.Lock) -> None:
+        self._link, self._agent, self._opening = link, agent, opening
         self._takes_any = device == FREE
         self._only_device = None if self._takes_any else device
         # A device stays here when its session ends, so that the next call does not land on another.
         self._by_device: dict[str, str | None] = {}
-        # Not those that were found open: whoever started them may still be using them.
-        self.opened_here: set[str] = set()
+        self._news: list[str] = []
 
-    async def on(self, device: str | None) -> str:
-        """The caller's session on that device, or on the only one that can be meant."""
+    async def on(self, device: str | None, wishes: Fields | None = None) -> str:
+        """The agent's session on that device, or on the only one that can be meant."""
         async with self._opening:
             meant = self._meant(device)
-            if found := await self._find(meant):
+            is_picky = any((wishes or {}).values())
+            if found := await self._find(meant, may_join=not (self._takes_any or device == FREE or is_picky)):
+                if is_picky:
+                    message = f"You already have session {found}."
+                    raise CommandError(Code.DEVICE_BUSY, message, "Go on in it, or call session_stop first.")
                 return found
             if device == FREE or (self._takes_any and not device):
                 self._by_device.clear()
-                return await self._open({"free": True, "device_serial": self._only_device})
-            return await self._open({"device_serial": meant})
+                return await self._open((wishes or {}) | {"free": True, "device_serial": self._only_device})
+            return await self._open((wishes or {}) | {"device_serial": meant})
 
     async def existing_on(self, device: str | None) -> str | None:
-        return await self._find(self._meant(device))
+        return await self._find(self._meant(device), may_join=not (self._takes_any or device == FREE))
+
+    async def stop_own(self) -> None:
+        """Not those that it joined: whoever started them may still be using them."""
+        for each in (await self._ask("session list", {}))["sessions"]:
+            if each["mine"] and each.get("agent") == self._agent:
+                await self._link.run("session stop", {"session_id": each["session_id"]}, as_text=True)
+
+    def take_news(self) -> list[str]:
+        """Names the device and the server of each session that is new to the agent."""
+        news, self._news = self._news, []
+        return news
 
     def ended(self, session_id: str) -> None:
-        self.opened_here.discard(session_id)
         self._by_device = {d: None if s == session_id else s for d, s in self._by_device.items()}
 
     def stopped(self, session_id: str) -> None:
-        self.opened_here.discard(session_id)
         self._by_device = {d: s for d, s in self._by_device.items() if s != session_id}
 
-    def _meant(self, device: str | None) -> str | None:
+    def named(self, device: str | None) -> str | None:
+        """The device that a call or the configuration names."""
         named = None if device == FREE else device
         if self._only_device and named and named != self._only_device:
             message = f"This connection is for {self._only_device} only."
             raise CommandError(Code.INVALID_REQUEST, message, "Leave out `device`.")
-        return named or self._only_device or _only_one(list(self._by_device))
+        return named or self._only_device
 
-    async def _find(self, device: str | None) -> str | None:
+    def _meant(self, device: str | None) -> str | None:
+        return self.named(device) or _only_one(list(self._by_device))
+
+    async def _find(self, device: str | None, *, may_join: bool) -> str | None:
+        """With `may_join`, also a session that the user started by hand. Never another agent's."""
         if device and (known := self._by_device.get(device)):
             return known
-        own = [
+        users = [
             each
             for each in (await self._ask("session list", {}))["sessions"]
-            if each["mine"] and device in (None, each["device_serial"], each["device_address"])
+            if each["mine"]
+            and device in (None, each["device_serial"], "{device_serial}@{worker}".format_map(each))
         ]
+        own = [each for each in users if each.get("agent") == self._agent]
+        joinable = [each for each in users if may_join and not each.get("agent")]
+        if not _only_one([each["device_address"] for each in own or joinable]):
+            return None
         # Of several on one device, always the oldest.
-        return self._remember(own[0]) if _only_one([each["device_address"] for each in own]) else None
+        return self._remember((own or joinable)[0], is_new=not own)
 
     async def _open(self, fields: Fields) -> str:
-        session_id = self._remember(await self._ask("session start", fields))
-        self.opened_here.add(session_id)
-        return session_id
+        started = await self._ask("session start", fields | {"agent": self._agent})
+        return self._remember(started, is_new=True)
 
-    def _remember(self, session: dict[str, str]) -> str:
+    def _remember(self, session: dict[str, str], *, is_new: bool) -> str:
         self._by_device[session["device_address"]] = session["session_id"]
+        if is_new:
+            self._news.append(f"Using {session['device_address']}, in {session['url']}")
         return session["session_id"]
 
     async def _ask(self, command: str, fields: Fields) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 """Runs a tool call as a command, and formats its result."""
 
 import asyncio
+import itertools
 import re
-from collections.abc import Mapping
+from base64 import b64encode
+from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from agentweb.client.errors import error_text
@@ -11,14 +13,18 @@ from agentweb.core.errors import Code, CommandError
 from agentweb.core.session_ids import FOUND_SESSION
 from agentweb.core.verdicts import ExitCode
 from agentweb.mcp import stored
-from agentweb.mcp.arguments import fields_of, find_tool
+from agentweb.mcp.arguments import command_of, find_tool
 from agentweb.mcp.catalogue import SHOWN_WITH_THEIR_FILE, Effect
+from agentweb.mcp.finding import help_text
 from agentweb.mcp.link import Answer, Link
 from agentweb.mcp.sessions import Sessions
-from agentweb.mcp.tools import Tool
+from agentweb.mcp.tools import Tool, every_tool, tool_name
 
+# Clients give up on a call that is silent for a minute.
+_PROGRESS_EVERY_S = 5
 _STORED_NAME = re.compile(r"[0-9a-f]{64}\.[a-z0-9-]+")
 _WITH_REFS = ("ui ", "action ", "expect ", "wait ", "app ", "system ")
+_ABOUT_A_SESSION = {"task record": "id", "session info": "session_id", "trace status": "session_id"}
 _PICTURES = (".png", ".jpg", ".jpeg", ".webp")
 # Text from a device is quoted, so it cannot begin a line.
 _SESSION_ENDED = re.compile(r"^((?:\[\d+\] )?ERR_(?:SESSION_EXPIRED|LEASE_LOST): .*\nHint: ).*", re.MULTILINE)
@@ -30,28 +36,56 @@ class Result(NamedTuple):
     text: str
     jpeg: bytes | None = None
 
+    def as_json(self) -> Fields:
+        content = [{"type": "text", "text": self.text}]
+        if self.jpeg:
+            content.append({"type": "image", "data": b64encode(self.jpeg).decode(), "mimeType": "image/jpeg"})
+        return {"content": content, "isError": bool(self.exit_code)}
+
 
 class Toolbox:
-    def __init__(self, tools: Mapping[str, Tool], link: Link, sessions: Sessions) -> None:
-        self.tools, self._link, self._sessions = tools, link, sessions
+    def __init__(self, link: Link, sessions: Sessions) -> None:
+        self._tools, self._link, self._sessions = every_tool(link.shares_disk), link, sessions
 
-    async def call(self, name: str, arguments: Fields) -> Result:
-        is_check = False
+    async def call(
+        self, name: str, arguments: Fields, report: Callable[[float, str], Awaitable[None]]
+    ) -> Result:
+        """`report` is told the seconds so far, for as long as the call lasts."""
+
+        async def keep_reporting() -> None:
+            for seconds in itertools.count(_PROGRESS_EVERY_S, _PROGRESS_EVERY_S):
+                await asyncio.sleep(_PROGRESS_EVERY_S)
+                await report(seconds, f"{name} has run for {seconds} s")
+
+        is_check, reporting = False, asyncio.create_task(keep_reporting())
         try:
-            tool = find_tool(name, self.tools)
+            is_check = (tool := find_tool(name, self._tools))["is_check"]
+            tool, fields = command_of(tool, arguments, self._tools)
             is_check = tool["is_check"]
-            result = await self._run(tool, fields_of(tool, arguments, self.tools))
+            result = await self._run(tool, fields)
         except CommandError as error:
             result = Result(error.code.exit_code, error_text(error.as_json()))
-        return result._replace(text=_with_verdict(result, is_check))
+        finally:
+            reporting.cancel()
+        lines = [_with_verdict(result, is_check), *self._sessions.take_news()]
+        return result._replace(text="\n".join(lines))
 
     async def _run(self, tool: Tool, fields: Fields) -> Result:
         command = tool["command"]
+        if command == "help":
+            role = await self._link.role()
+            allowed = {name: each for name, each in self._tools.items() if each["role"] <= role}
+            return Result(ExitCode.DONE, help_text(fields.get("about", ""), allowed))
         if command == "artifact get":
             return await self._show(fields["file"])
+        if command == "session start":
+            return Result(ExitCode.DONE, await self._sessions.on(fields.pop("device", None), fields))
         if command == "session stop":
             return await self._stop(fields.get("device"))
+        if tool["device_field"] and (device := self._sessions.named(fields.pop("device", None))):
+            fields[tool["device_field"]] = device
         if not tool["in_session"]:
+            await self._default_to_own_session(command, fields)
             return Result(*await self._link.run(command, fields, as_text=True))
         answer = await self._in_session(tool, fields)
         if command not in SHOWN_WITH_THEIR_FILE or answer.exit_code:
@@ -62,6 +96,12 @@ class Toolbox:
             # The reply may hold news of a crash, which is told only once.
             return Result(error.code.exit_code, f"{error_text(error.as_json())}\n{answer.body}")
         return shown._replace(text=answer.body + shown.text)
+
+    async def _default_to_own_session(self, command: str, fields: Fields) -> None:
+        """The server would take the user's only session, which may be another agent's."""
+        field = _ABOUT_A_SESSION.get(command)
+        if field and field not in fields and (session_id := await self._sessions.existing_on(None)):
+            fields[field] = session_id
 
     async def _in_session(self, tool: Tool, fields: Fields) -> Answer:
         device = fields.pop("device", None)
@@ -103,7 +143,8 @@ def _aimed(command: str, fields: Fields, session_id: str) -> Fields:
     """The agent does not know its session, so where refs are used the server is told that it was found."""
 
     def session_for(name: str) -> Fields:
-        return {"session_id": FOUND_SESSION + session_id} if name.startswith(_WITH_REFS) else {}
+        has_refs = name.startswith(_WITH_REFS) and every_tool(True)[tool_name(name)]["in_session"]
+        return {"session_id": FOUND_SESSION + session_id} if has_refs else {}
 
     if command == "batch":
         fields = fields | {"commands": [each | session_for(each["command"]) for each in fields["commands"]]}

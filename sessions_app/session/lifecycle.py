@@ -80,15 +80,15 @@ def acquire(device: Device, caller: Caller, *, unshared: bool, claim: str = "") 
     return leases.grant(device.pk, caller, claim)
 
 
-def open_session(device: Device, caller: Caller, *, claim: str = "") -> Session:
-    """With `claim`, the session gets the device to itself, and replaces the lease that set it aside."""
+def open_session(device: Device, caller: Caller, *, claim: str = "", agent: str = "") -> Session:
+    """With `claim` or `agent` it gets the device to itself. It replaces the lease that made the claim."""
     with transaction.atomic():
         if claim:
             leases.lock(device.pk)
             Lease.objects.filter(device=device, claim=claim).delete()
-        lease = acquire(device, caller, unshared=bool(claim))
+        lease = acquire(device, caller, unshared=bool(claim or agent))
         _require_room(device)
-        session = Session(device=device, owner_id=caller.user_id, lease=lease)
+        session = Session(device=device, owner_id=caller.user_id, lease=lease, agent=agent)
         session.trace = Trace.objects.create(
             device=device, device_facts=facts_of(device), session_key=session.id
         )

@@ -57,13 +57,15 @@ class Acted(Done):
 
     _screen_text: str = PrivateAttr(default="")
     _unrest: Unrest | None = PrivateAttr(default=None)
+    # Said only if the action had no effect.
+    _likely_cause: str = PrivateAttr(default="")
 
     def lines(self) -> list[str]:
         notes = ""
         if self.settled is False:
             notes = f"; unsettled: {self._unrest.value}" if self._unrest else "; unsettled"
         elif self.changed is False:
-            notes = "; no effect on the screen"
+            notes = "; no effect on the screen" + (self._likely_cause and f": {self._likely_cause}")
         first = f"✓ Done ({self.elapsed_ms:.0f} ms): {self.did}{notes}"
         return [first, self._screen_text.rstrip("\n")] if self._screen_text else [first]
 

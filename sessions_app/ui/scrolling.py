@@ -18,6 +18,8 @@ from sessions_app.ui.targeting import may_pass, nudge_into_view, resolve_on, ret
 
 _VECTORS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 _OPPOSITE = {"up": "down", "down": "up", "left": "right", "right": "left"}
+# By the way that the finger moves.
+SHOWN_BY = {"up": "below", "down": "above", "left": "to the right", "right": "to the left"}
 # Each row is then whole in some look.
 SEARCH_SHARE = 0.6
 _STILL_S = 1.0
@@ -111,6 +113,29 @@ def swipe_towards(call: SessionCall, scroller: Scroller, towards: str, share: fl
     return wait_until_still(call, LOADING_S)[0] if seen.unrest else seen
 
 
+def _ways_of(scroller: Node) -> list[str]:
+    rows = scroller.children
+    side_by_side = len(rows) > 1 and len({row.bounds.top for row in rows}) == 1
+    return ["right", "left"] if side_by_side or "Horizontal" in scroller.class_name else ["down", "up"]
+
+
+def where_more_lies(screen: Screen, start: Position, finger: str) -> str:
+    """After a swipe that moved nothing. Android calls a list scrollable only if it can move some way."""
+    x, y = start
+    ways = set()
+    for node in screen.nodes:
+        if node.scrollable:
+            with suppress(CommandError):
+                area = free_area(screen, node)
+                if area.left <= x < area.right and area.top <= y < area.bottom:
+                    ways.update(_ways_of(node))
+    if finger in ways:
+        return f"the list ends here, and has more {SHOWN_BY[_OPPOSITE[finger]]}"
+    if ways:
+        return f"the list scrolls {'up and down' if 'up' in ways else 'left and right'}"
+    return "no list was under the finger"
+
+
 @dataclass
 class Search:
     call: SessionCall
@@ -149,9 +174,7 @@ class Search:
     def _directions(self, scroller: Node) -> list[str]:
         if self.towards:
             return [self.towards]
-        rows = scroller.children
-        side_by_side = len(rows) > 1 and len({row.bounds.top for row in rows}) == 1
-        return ["right", "left"] if side_by_side or "Horizontal" in scroller.class_name else ["down", "up"]
+        return _ways_of(scroller)
 
     def _look(self, seen: Observation) -> tuple[Observation, Node | None]:
         while True:

@@ -108,9 +108,10 @@ class ByMcp(ByCli):
         pass
 
     def call(self, command, **fields):
-        if command == "app reset":
-            return self.call("batch", commands=[{"command": "app_reset", **fields}])
-        result = self._agent(tool := re.sub("[ -]", "_", command), **fields)
+        tool = re.sub("[ -]", "_", command)
+        if command in ("app reset", "task record"):
+            return self.call("batch", commands=[{"command": tool, **fields}])
+        result = self._agent(tool, **fields)
         self.transcript.note(f"{tool} {json.dumps(fields, separators=(',', ':'))}", result.text)
         assert not result.is_error, self.transcript
         return result.text

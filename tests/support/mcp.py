@@ -3,6 +3,7 @@
 import base64
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import httpx2
 from anyio.from_thread import start_blocking_portal
@@ -58,9 +59,18 @@ class Agent:
         listed = self._portal.call(self.client.list_tools).tools
         return {tool.name: tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in listed}
 
-    def begin(self, tool, /, **arguments):
-        """Gives a future, whose `cancel` cancels the call."""
-        return self._portal.start_task_soon(self.client.call_tool, tool, arguments)
+    def begin(self, tool, told=None, /, **arguments):
+        """Gives a future, whose `cancel` cancels the call. The list `told` gets its messages of progress."""
+
+        async def note(progress, total, message):
+            told.append(message)
+
+        calling = partial(self.client.call_tool, progress_callback=None if told is None else note)
+        return self._portal.start_task_soon(calling, tool, arguments)
+
+    def run(self, command, /, **fields):
+        """Runs a command that need not be in the list, as a model must."""
+        return self("batch", commands=[{"command": command, **fields}])
 
     def __call__(self, tool, /, **arguments):
         result = self.begin(tool, **arguments).result()

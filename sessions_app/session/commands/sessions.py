@@ -10,7 +10,7 @@ from agentweb.core.database import in_thread
 from agentweb.core.dispatch import publish
 from agentweb.core.errors import CommandError
 from agentweb.core.permissions import Caller, Role
-from agentweb.core.schema import Done, Flags, Input, Model, Output
+from agentweb.core.schema import Done, Flags, Input, Model, Output, RestOnly
 from agentweb.core.table import Where, command
 from devices.control import waking
 from devices.fleet import leases
@@ -47,6 +47,8 @@ class StartInput(RoutedInput):
     """Only emulators, only physical devices, or only virtual phones."""
     worker: Name | None = None
     """Only this worker's devices."""
+    agent: Annotated[str, Field(pattern=r"^[!-~]{0,64}$"), RestOnly()] = ""
+    """A name for the MCP client that it is for. With one, a device that you already hold counts as busy."""
 
     def wanted(self) -> Wanted | None:
         """None if the caller would share the device with their other sessions."""
@@ -92,7 +94,7 @@ def start(call: SessionCall, args: StartInput) -> Started:
         call.phone.automation.ensure_started(call.deadline)
         call.deadline.check()
         claim = call.job.diagnostic_id if args.wanted() else ""
-        session = lifecycle.open_session(device, call.caller, claim=claim)
+        session = lifecycle.open_session(device, call.caller, claim=claim, agent=args.agent)
     # The debugger of a session that has made way must let go of its app.
     lease_keeper.give_up_lost()
     call.enter(session.id)
@@ -151,6 +153,8 @@ class SessionEntry(Model):
     worker: str
     owner: str
     mine: bool
+    agent: str
+    """The MCP client that it was opened for, if any."""
     lapsed: bool
     """It has been idle so long that whoever asks for its device gets it, which closes the session."""
     generation: int
@@ -159,6 +163,7 @@ class SessionEntry(Model):
 
     def line(self) -> str:
         notes = f" owner={self.owner}" * (not self.mine) + " (lapsed)" * self.lapsed
+        notes += " (MCP)" * bool(self.agent)
         return (
             f"{self.session_id}  device={self.device_address} generation={self.generation}{notes} {self.url}"
         )
@@ -184,6 +189,7 @@ def _entry(session: Session, caller: Caller) -> dict[str, Any]:
         "worker": session.device.worker.name,
         "owner": session.owner.get_username(),
         "mine": session.owner_id == caller.user_id,
+        "agent": session.agent,
         "lapsed": session.has_lapsed,
         "generation": session.generation,
         "created_at": session.created_at,

@@ -71,6 +71,10 @@ class Swiped(Acted):
 @command("action swipe", "/actions/swipe", where=Where.LANE, changes_device=True)
 def swipe(call: SessionCall, args: SwipeInput) -> Swiped:
     """Swipe in a direction, or from one point to another."""
+    return _swipe(call, args, to_scroll=False)
+
+
+def _swipe(call: SessionCall, args: SwipeInput, *, to_scroll: bool) -> Swiped:
     _check_duration(args.duration_ms)
     if args.start and args.end and not (args.direction or args.container):
         return _between(call, args, args.start, args.end, args.duration_ms, dragging=False)
@@ -97,13 +101,16 @@ def swipe(call: SessionCall, args: SwipeInput) -> Swiped:
         points=list(points),
         warning=surface.warning,
     )
+    if to_scroll:
+        reply.did += f" to show what lies {scrolling.SHOWN_BY[direction]}"
+        reply._likely_cause = scrolling.where_more_lies(surface.seen.screen, points[0], direction)
     return finish(call, args, reply, surface.seen)
 
 
 @command("action scroll", "/actions/scroll", where=Where.LANE, changes_device=True)
 def scroll(call: SessionCall, args: ScrollInput) -> Swiped:
     """Scroll by one swipe. The direction is the finger's."""
-    return swipe(call, SwipeInput(**vars(args)))
+    return _swipe(call, SwipeInput(**vars(args)), to_scroll=True)
 
 
 def _between(

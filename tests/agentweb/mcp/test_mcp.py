@@ -35,14 +35,15 @@ def stdio(rig, _stdio):
 
 @pytest.fixture
 def http(server):
-    with Agent.over_http(server.url, server.token, "?tools=all") as agent:
+    """A client that speaks only the protocol of 2026, which has no handshake and cancels by hanging up."""
+    with Agent.over_http(server.url, server.token, "?tools=all", mode="2026-07-28") as agent:
         yield agent
 
 
 @pytest.fixture
 def older_http(server):
-    """A client of the protocol of 2025, which begins with a handshake and cancels by a second request."""
-    with Agent.over_http(server.url, server.token, "?tools=all", mode="legacy") as agent:
+    """It falls back to the protocol of 2025, which has a handshake and cancels by a second request."""
+    with Agent.over_http(server.url, server.token, "?tools=all") as agent:
         yield agent
 
 
@@ -58,12 +59,9 @@ def open_sessions(server):
 def test_the_default_tools_are_few_and_small(server):
     with Agent.over_http(server.url, server.token) as agent:
         tools, instructions = agent.tools(), agent.client.instructions
-        refused = agent("debug_attach", package=SHOP)
 
     assert len(tools) <= 15
     assert len(json.dumps(list(tools.values())) + instructions) < 8000
-    assert refused.is_error
-    assert "?tools=debugger" in refused.text
 
 
 def test_a_tool_is_described_by_its_command(agent):
@@ -75,6 +73,7 @@ def test_a_tool_is_described_by_its_command(agent):
         tap["inputSchema"]["properties"]["ref"]["description"] == SPECS["action tap"]["arguments"][1]["help"]
     )
     assert {"debug_stack", "reliability_meminfo", "file_pull", "trace_show"} <= tools.keys()
+    assert {"device_set_dark_mode", "system_permissions_grant", "app_deeplink"} <= tools.keys()
     changing = {re.sub("[ -]", "_", name) for name, spec in SPECS.items() if spec.get("changes_device")}
     read_only = {name for name, tool in tools.items() if tool["annotations"]["readOnlyHint"]}
     assert {"ui_snapshot", "expect_exists"} <= read_only
@@ -111,12 +110,14 @@ def test_a_batch_shows_the_screen_once(agent, phone):
         ("action_tap", {}, "ref is missing"),
         ("action_tap", {"ref": 7}, "ref must be a JSON string"),
         ("action_tapp", {"ref": "text:Shop"}, "Did you mean action_tap?"),
-        ("action_long_tap", {"ref": "text:Shop"}, "a command of batch"),
+        ("action_tap", {"ref": "text:Shop", "force": True}, "As a command of batch, it also takes force"),
         ("reliability_gfxinfo", {"package": SHOP, "reset": True}, "It has no 'reset'"),
         ("batch", {"commands": [{"tool": "action_back"}]}, 'Write it as {"command"'),
         ("batch", {"commands": ["action back"]}, "array of objects"),
-        ("batch", {"commands": [{"command": "action_back"}, {"command": "gc"}]}, "Command 2"),
-        ("batch", {"commands": [{"command": "action_back"}, {"command": "file_push"}]}, "only by itself"),
+        ("batch", {"commands": [{"command": "action_back"}, {"command": "nap"}]}, "Command 2"),
+        ("batch", {"commands": [{"command": "action_back"}, {"command": "ui_screenshot"}]}, "by itself"),
+        ("batch", {"commands": [{"command": "file_push", "local_path": 7}]}, "must be a JSON string"),
+        ("batch", {"commands": [{"command": "batch", "commands": []}]}, "by itself"),
         ("batch", {"commands": [{"command": "action_back", "session_id": "s-1"}]}, "Give batch `device`"),
     ],
 )
@@ -146,13 +147,14 @@ def test_a_point_on_the_picture_leads_to_its_element(agent, phone):
     assert phone.signed_in_as == "Guest"
 
 
-def test_a_refusal_has_its_remedy_and_a_link_that_opens(agent, phone, server):
+def test_a_refusal_has_its_remedy_and_a_link_that_opens(agent, phone, server, rig):
     phone.show(screen(button("Pay", enabled=False)))
 
     refused = agent("action_tap", ref="text:Pay", timeout_ms=0)
 
     assert refused.is_error
-    code, hint, link = refused.text.split("\n")
+    code, hint, link, place = refused.text.split("\n")
+    assert place == f"Using {rig.serial}, in {server.url}/sessions/{open_sessions(server)[0]}/"
     assert (code.partition(":")[0], hint[:6]) == ("ERR_BLOCKED_INPUT", "Hint: ")
     assert server.request("GET", link.removeprefix(f"See {server.url}")).status == 200
     assert phone.inputs == []
@@ -238,6 +240,89 @@ def test_with_several_devices_one_is_named_once(agent, rig):
         assert refused.is_error
         assert all(word in refused.text for word in (serial, rig.serial, "`device`"))
     assert (tapped(other), len(other.inputs), rig.phone.inputs) == (["Shop"], 1, [])
+
+
+def test_a_command_that_is_not_listed_is_found_and_run(agent, phone):
+    found = agent.do("help", about="open a deep link")
+    assert found.startswith("app_deeplink: ")
+    assert "\n  uri (string, required) " in found
+
+    assert not agent.run("app_deeplink", uri="shop://cart").is_error
+    assert phone.foreground.endswith("CartActivity")
+    assert agent.run("artifact_screenshot").picture
+    assert agent.run("session_info").text.startswith(agent.run("session_start").text)
+
+
+def test_a_direction_is_where_to_look(stdio, phone):
+    phone.launch(SHOP, ".CatalogActivity")
+
+    at_the_top = stdio.do("action_scroll", direction="up")
+    across = stdio.do("action_scroll", direction="right")
+    phone.clear_records()
+    steps = [
+        {"command": "action_scroll", "direction": "Down"},
+        {"command": "expect_gone", "ref": "text:Amber Mug"},
+    ]
+    stdio.do("batch", commands=steps)
+
+    assert "no effect on the screen: the list ends here, and has more below" in at_the_top
+    assert "no effect on the screen: the list scrolls up and down" in across
+    assert [stroke.end_y < stroke.y for stroke in phone.inputs] == [True]
+
+
+def test_each_agent_has_its_own_session_and_phone_or_none(stdio, rig):
+    server = rig.server
+    with (
+        VirtualPhone() as other,
+        Agent.over_http(server.url, server.token, "?device=free") as second,
+        Agent.over_http(server.url, server.token, "?device=free") as third,
+    ):
+        stdio.do("ui_snapshot")
+        busy = [third("action_tap", ref="text:Shop", device=name) for name in (None, rig.serial)]
+        serial = rig.adb.connect(other.listen())
+        try:
+            server.wait_for_device(serial)
+            assert f"Using {serial}, in " in second.do("action_tap", ref="text:Shop")
+            assert len(open_sessions(server)) == 2
+            third.do("session_stop")
+            second.do("session_stop")
+            left = server.call("session list")["sessions"]
+        finally:
+            rig.adb.disconnect(serial)
+            server.wait_for_device(serial, None)
+
+    assert [each.text.partition(":")[0] for each in busy] == ["ERR_DEVICE_BUSY"] * 2
+    assert ([each["device_serial"] for each in left], tapped(other), rig.phone.inputs) == (
+        [rig.serial],
+        ["Shop"],
+        [],
+    )
+
+
+def test_a_client_that_leaves_frees_its_device_but_not_one_that_it_joined(server, rig):
+    with Agent.over_http(server.url, server.token) as agent:
+        agent.do("ui_snapshot")
+    assert open_sessions(server) == []
+
+    by_hand = server.open_session(rig.serial)
+    with Agent.over_http(server.url, server.token) as agent:
+        assert agent("ui_snapshot", device="free").text.startswith("ERR_DEVICE_BUSY")
+        assert by_hand.id in agent.do("ui_snapshot")
+    assert open_sessions(server) == [by_hand.id]
+
+
+def test_a_long_call_tells_its_progress_before_its_verdict(stdio, older_http, phone, session):
+    phone.show(screen(label("Loading")))
+    waits = []
+    for agent in (stdio, older_http):
+        told = []
+        waits.append((told, agent.begin("expect_exists", told, ref="text:Paid", timeout_ms=100_000)))
+
+    eventually(lambda: all(told for told, _ in waits), timeout_s=90)
+    phone.show(screen(label("Paid")))
+
+    for told, waiting in waits:
+        assert (told[0], waiting.result().is_error) == ("expect_exists has run for 5 s", False)
 
 
 def test_over_stdio_a_path_is_the_callers(stdio, folder):

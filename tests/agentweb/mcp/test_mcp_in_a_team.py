@@ -11,7 +11,14 @@ from tests.support.server import eventually
 def test_a_viewer_is_offered_no_input_and_sends_none(server, phone):
     with Agent.over_http(server.url, member(server, "viewer").token) as agent:
         tools, refused = agent.tools(), agent("action_tap", ref="text:Shop")
+        found, devices = agent.do("help"), agent.run("device_list")
 
+    assert ("batch" in tools, devices.is_error, "action_" in found, "failure_" in found) == (
+        True,
+        False,
+        False,
+        True,
+    )
     assert ("failure_show" in tools, "action_tap" in tools) == (True, False)
     assert (refused.is_error, refused.text.partition(":")[0], phone.inputs) == (True, "ERR_FORBIDDEN", [])
 
@@ -26,9 +33,10 @@ def test_another_users_session_is_neither_used_nor_stopped(server, session, phon
         session.do("session stop")
         agent.do("action_tap", ref="text:Shop")
         agent.do("action_tap", ref="id:guest")
+        owners = [each["owner"] for each in server.call("session list")["sessions"]]
 
     assert tapped(phone) == ["Shop", "Continue as guest"]
-    assert [each["owner"] for each in server.call("session list")["sessions"]] == [operator.name]
+    assert owners == [operator.name]
 
 
 def test_a_call_is_cancelled_through_another_web_process(team):

@@ -58,19 +58,21 @@ def test_a_ref_of_a_released_session_is_not_resolved_in_the_next(rig, server, ph
     assert (server.call("action tap", ref="g1a1").code, phone.inputs) == ("ERR_STALE_REF", [])
 
 
-def test_an_mcp_agents_ref_ends_with_the_session_that_another_agent_stopped(server, phone):
+def test_an_mcp_agents_ref_ends_with_the_session_that_somebody_stopped(server, phone):
     def ref_on(agent, label):
         phone.show(screen(button(label)))
         return re.search(r"\^g\d+a1", agent.do("ui_snapshot"))[0]
 
     with Agent.over_http(server.url, server.token) as a, Agent.over_http(server.url, server.token) as b:
         old = ref_on(a, "Save")
-        b.do("session_stop")
+        server.close_sessions()
         new = ref_on(b, "Delete")
 
+        assert a("action_tap", ref=old).text.startswith("ERR_DEVICE_BUSY")
+        b.do("action_tap", ref=new)
+        b.do("session_stop")
         assert a("action_tap", ref=old).text.startswith("ERR_STALE_REF")
         assert "ERR_STALE_REF" in a("batch", commands=[{"command": "action_tap", "ref": old}]).text
-        b.do("action_tap", ref=new)
     assert tapped(phone) == ["Delete"]
 
 
