@@ -46,6 +46,7 @@ class Faults:
     anr: str | None = None  # the package that is not responding
     silent_install_failure: bool = False
     survive_force_stop: bool = False
+    large_text_bug: bool = False  # from font scale 2, the shop's guest button lies over Sign in
     # Recorders
     recording_pace: float = 1.0  # real seconds for each of a recording's
     old_screenrecord: bool = False

@@ -48,7 +48,7 @@ class Page(Activity):
 def _row(index: int, row: Rect) -> View:
     words, picture = row.inset(theme.MARGIN, 0)._replace(left=200), row._replace(right=200).square(108)
     children = [
-        widgets.image(picture, "picture", *widgets.badge(picture, "book", "#d3e3fd", theme.ON_SURFACE)),
+        widgets.image(picture, "picture", *widgets.badge(picture, "book", "#d3e3fd", theme.INK)),
         widgets.label(words.band(24, 66), f"Chapter {index + 1}", "name"),
         widgets.label(words.band(90, 52), f"{12 + index * 7 % 30} pages", "summary", theme.LABEL),
     ]

@@ -27,7 +27,7 @@ def _row(row: Rect, title: str, summary: str, icon: str, color: str, widget: Vie
     picture = Rect.at(card.left + 40, card.center[1] - 54, 108, 108)
     words = Rect(picture.right + 40, card.top, card.right - (220 if widget else 40), card.bottom)
     children = [
-        widgets.image(picture, "android:id/icon", *widgets.badge(picture, icon, color, theme.ON_SURFACE)),
+        widgets.image(picture, "android:id/icon", *widgets.badge(picture, icon, color, theme.INK)),
         widgets.label(words.band(40, 66), title, "android:id/title", 50),
         widgets.label(
             words.band(108, 52), summary, "android:id/summary", theme.LABEL, theme.ON_SURFACE_VARIANT

@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any
 
 from ..system.android import Android
+from ..system.configuration import Configuration
 from ..system.keycodes import KEY_CODES, META_CTRL, META_CTRL_LEFT
 from ..system.properties import PROPERTIES, SDK
-from ..ui import theme
 from . import hierarchy, selectors
 from .registry import JavaError, log, method, node_info, require
 from .selectors import Selector
@@ -52,8 +52,8 @@ def device_info(android: Android) -> dict[str, object]:
         "currentPackageName": frame.focus.package if frame.focus else None,
         "displayHeight": height,
         "displayRotation": frame.rotation,
-        "displaySizeDpX": round(width * 160 / theme.DENSITY),
-        "displaySizeDpY": round(height * 160 / theme.DENSITY),
+        "displaySizeDpX": round(width * 160 / Configuration.of(android).density),
+        "displaySizeDpY": round(height * 160 / Configuration.of(android).density),
         "displayWidth": width,
         "productName": PROPERTIES["ro.product.name"],
         "screenOn": android.screen_on,

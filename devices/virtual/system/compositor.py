@@ -5,13 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..ui import theme, widgets
-from ..ui.geometry import Rect
+from ..ui import appearance, large_text, theme, widgets
+from ..ui.geometry import Rect, Size
 from ..ui.shapes import Box
 from ..ui.views import View, attach, shift
 from ..ui.windows import Frame, Window, WindowKind, identity
 from . import shade, system_ui
 from .activities import Activity, Layout
+from .configuration import Configuration, is_right_to_left
 from .slideshow import Slideshow
 
 if TYPE_CHECKING:
@@ -19,7 +20,11 @@ if TYPE_CHECKING:
 
 
 def compose(android: Android) -> Frame:
-    frame = _saved_frame(android.slideshow) if android.slideshow else _live_frame(android)
+    configuration = Configuration.of(android)
+    width, height = android.natural_size
+    display = Rect(0, 0, height, width) if android.rotation % 2 else Rect(0, 0, width, height)
+    size = round(display.width / configuration.zoom), round(display.height / configuration.zoom)
+    frame = _saved_frame(android.slideshow) if android.slideshow else _live_frame(android, size)
     faults = android.faults
     if (app := frame.app) and (faults.never_idle or faults.secure_window):
         root = _with_ticker(app.root, android.ticks) if faults.never_idle else app.root
@@ -35,7 +40,18 @@ def compose(android: Android) -> Frame:
         frame.listed.insert(len(frame.listed) // 2, frame.focus)
     android.keyguard.cover(frame)
     android.notices.add_to(frame)
+    if not android.slideshow:
+        _apply(configuration, frame, display)
     return frame
+
+
+def _apply(configuration: Configuration, frame: Frame, display: Rect) -> None:
+    for window in {*frame.windows, *frame.listed, *frame.stopped, *filter(None, [frame.starting])}:
+        if configuration.is_night:
+            appearance.darken(window.root)
+        if configuration.zoom != 1:
+            appearance.zoom(window.root, configuration.zoom, frame.bounds, display)
+    frame.size = display.width, display.height
 
 
 def _saved_frame(slideshow: Slideshow) -> Frame:
@@ -48,9 +64,7 @@ def _saved_frame(slideshow: Slideshow) -> Frame:
     return Frame(screen.size, screen.rotation, windows, screen.focus, listed, screen.photo, needs_sketch=True)
 
 
-def _live_frame(android: Android) -> Frame:
-    width, height = android.natural_size
-    size = (height, width) if android.rotation % 2 else (width, height)
+def _live_frame(android: Android, size: Size) -> Frame:
     display = Rect(0, 0, *size)
     content = Rect(0, theme.STATUS_BAR_HEIGHT, size[0], size[1] - theme.NAVIGATION_BAR_HEIGHT)
     keyboard = android.keyboard.window(content)
@@ -92,19 +106,24 @@ def _stacked_windows(activities: list[Activity], layout: Layout, still_to_slide:
 
 def _activity_windows(activity: Activity, layout: Layout, still_to_slide: int) -> list[Window]:
     def window(kind: WindowKind, root: View) -> Window:
+        if is_right_to_left(activity.android, activity.package):
+            appearance.mirror(root, layout.display.width)
         attach(root, activity.package, layout.display)
         title = f"{activity.package}/{activity.name}"
         return Window(
             kind, title, root, activity.name, activity.task_id, modal=True, instance=activity.instance
         )
 
-    root = activity.build(layout)
+    with large_text.scaled_by(Configuration.of(activity.android).font_scale):
+        root, dialog = activity.build(layout), activity.dialog(layout)
+        for each in filter(None, (root, dialog)):
+            large_text.enlarge(each, layout.display)
     if activity.resizes and layout.keyboard_top < layout.content.bottom:
         root.children[0].children[0].bounds = layout.display._replace(bottom=layout.keyboard_top)
     if not activity.floating:
         shift(root.children[0], still_to_slide, 0)
     windows = [window(WindowKind.DIALOG if activity.floating else WindowKind.APPLICATION, root)]
-    if dialog := activity.dialog(layout):
+    if dialog:
         windows.append(window(WindowKind.DIALOG, dialog))
         windows[-1].on_outside_touch = activity.back
     return windows

@@ -66,7 +66,7 @@ class Keyboard:
         if name == "Enter" or (name == "Shift" and self._shifted):
             ground, ink = theme.PRIMARY, theme.ON_PRIMARY
         elif is_character or name == "Space":
-            ground = theme.WHITE
+            ground = theme.SURFACE_BRIGHT
         size = 58 if is_character else theme.LABEL
         face = (
             Icon(cap.square(58), ICONS[name], ink)

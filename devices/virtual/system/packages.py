@@ -38,6 +38,7 @@ class Package:
     system: bool = False
     debuggable: bool = False
     apks: dict[str, bytes] = field(default_factory=dict)  # by file name
+    locales: tuple[str, ...] = ()  # the languages chosen for this app alone
     installs: int = 0
     data: object = None  # what the app stores; `pm clear` drops it
 

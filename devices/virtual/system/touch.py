@@ -13,6 +13,7 @@ from ..records import Effect, Element, Input, InputKind
 from ..ui.geometry import Point
 from ..ui.views import Scroller, View
 from ..ui.windows import Frame, Window
+from .configuration import Configuration
 from .fling import fling, speed_at_lift
 from .timeline import Span
 
@@ -169,14 +170,16 @@ class Touchscreen:
             finger.last_y = start_y + (TOUCH_SLOP if y > start_y else -TOUCH_SLOP)
         if finger.scrolling and (scroller := finger.scrolling.scroller):
             with self._android.changing():
-                scroller.scroll_to(scroller.offset + finger.last_y - y)
+                zoom = Configuration.of(self._android).zoom
+                scroller.scroll_to(scroller.offset + round(finger.last_y / zoom) - round(y / zoom))
             finger.last_y = y
 
     def _lift(self, finger: _Finger, x: int, y: int, hold_ms: int, kind_if_moved: InputKind) -> None:
         with self._android.lock:
+            zoom = Configuration.of(self._android).zoom
             scroller = finger.scrolling.scroller if finger.scrolling and kind_if_moved == "swipe" else None
             speed = -speed_at_lift(finger.track, hold_ms)
-            if scroller and (span := fling(self._android.timeline, scroller, speed)):
+            if scroller and (span := fling(self._android.timeline, scroller, speed / zoom)):
                 self._flings[scroller] = span
                 self._android.changed.notify_all()
             effect = self._react(finger, x, y, hold_ms)

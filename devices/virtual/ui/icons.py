@@ -26,6 +26,7 @@ def _spokes(count: int, *radii: float) -> str:
 
 ICONS = {
     "arrow_back": "line 20 12 4.5 12; line 11.5 5 4.5 12 11.5 19",
+    "arrow_forward": "line 4 12 19.5 12; line 12.5 5 19.5 12 12.5 19",
     "backspace": "line 8 5 22 5 22 19 8 19 2 12 8 5; line 11.5 9 17.5 15; line 17.5 9 11.5 15",
     "bag": "frame 4.5 7.5 19.5 21 2; arc 12 7 3.6 180 360; line 8.4 7 8.4 11; line 15.6 7 15.6 11",
     "battery": "slab 7 4 17 22 1.6; slab 10 2 14 5 0.6",

@@ -34,7 +34,7 @@ def bottom_sheet(display: Rect, bounds: Rect, children: Sequence[View], hidden: 
 def snackbar(area: Rect, text: str, hidden: int) -> View:
     """It takes the touches that land on it, though it is not clickable."""
     bounds = Rect(area.left + 21, area.bottom - SNACKBAR_HEIGHT + 21, area.right - 21, area.bottom - 21)
-    message = label(bounds.inset(42, 0), text, "snackbar_text", theme.LABEL, theme.WHITE)
+    message = label(bounds.inset(42, 0), text, "snackbar_text", theme.LABEL, theme.ON_PRIMARY)
     bar = View(FRAME_LAYOUT, bounds, [group(bounds.inset(21, 0), [message])], focusable=True)
     bar.shapes, bar.on_intercept = (Box(bounds, theme.ON_SURFACE, 12),), lambda: None
     return shift(bar, 0, hidden)

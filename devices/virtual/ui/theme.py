@@ -1,17 +1,32 @@
-"""A Material 3 light scheme, and sizes in pixels at 420 dpi."""
+"""A Material 3 scheme, and sizes in pixels at 420 dpi."""
 
-PRIMARY = "#3a5ba9"
-ON_PRIMARY = "#ffffff"
-PRIMARY_CONTAINER = "#dae2ff"
-ON_PRIMARY_CONTAINER = "#0f2a63"
-SURFACE = "#faf8ff"
-SURFACE_CONTAINER = "#eeedf6"
-SURFACE_HIGH = "#e3e2ec"
-ON_SURFACE = "#1a1b21"
-ON_SURFACE_VARIANT = "#45464f"
-OUTLINE = "#757780"
-DISABLED = "#97979f"
-ERROR = "#ba1a1a"
+
+class Color(str):
+    """As in the light theme. A plain string is the same in both."""
+
+    dark: str
+
+    def __new__(cls, light: str, dark: str) -> "Color":
+        color = super().__new__(cls, light)
+        color.dark = dark
+        return color
+
+
+PRIMARY = Color("#3a5ba9", "#b2c5ff")
+ON_PRIMARY = Color("#ffffff", "#0f2a63")
+PRIMARY_CONTAINER = Color("#dae2ff", "#27428f")
+ON_PRIMARY_CONTAINER = Color("#0f2a63", "#dae2ff")
+SURFACE = Color("#faf8ff", "#121318")
+SURFACE_CONTAINER = Color("#eeedf6", "#1e1f25")
+SURFACE_HIGH = Color("#e3e2ec", "#33343a")
+SURFACE_BRIGHT = Color("#ffffff", "#38393f")
+ON_SURFACE = Color("#1a1b21", "#e3e2e9")
+ON_SURFACE_VARIANT = Color("#45464f", "#c5c6d0")
+OUTLINE = Color("#757780", "#8f909a")
+DISABLED = Color("#97979f", "#74757d")
+ERROR = Color("#ba1a1a", "#ffb4ab")
+SUCCESS = Color("#2c6a2f", "#94d78f")
+INK = "#1a1b21"  # for what lies on a tint that is light in both
 WHITE = "#ffffff"
 BLACK = "#000000"
 

@@ -112,12 +112,23 @@ class View:
             yield view
             pending.extend(child for child in reversed(view.children) if child.visible)
 
+    @property
+    def is_web_page(self) -> bool:
+        return self.class_name.endswith("WebView")
+
     def labels(self) -> tuple[str, ...]:
         return tuple(label for view in self.walk() for label in (view.text, view.description) if label)
 
     def children_as_drawn(self) -> list[View]:
         visible = (child for child in self.children if child.visible)
         return sorted(visible, key=lambda child: child.drawing_order)
+
+
+def own_views(root: View) -> Iterator[View]:
+    """Without what is inside a web page, which lays itself out."""
+    yield root
+    for child in () if root.is_web_page else root.children:
+        yield from own_views(child)
 
 
 def shift(view: View, dx: int, dy: int) -> View:

@@ -6,8 +6,9 @@ from typing import Literal
 from . import theme
 from .fonts import text_width, wrap
 from .geometry import Rect
+from .large_text import make_room, sp
 from .shapes import Align, Box, Icon, Shape, Text, Weight
-from .views import Action, Scroller, TextField, View
+from .views import Action, Scroller, TextField, View, shift
 
 FRAME_LAYOUT = "android.widget.FrameLayout"
 LINEAR_LAYOUT = "android.widget.LinearLayout"
@@ -57,8 +58,8 @@ def paragraph(
 
 
 def _lines(bounds: Rect, text: str, size: int, color: str, align: Align = "left") -> tuple[Shape, ...]:
-    pitch = size * 14 // 10
-    lines = wrap(text, bounds.width, size)[: bounds.height // pitch]
+    pitch = sp(size) * 14 // 10
+    lines = wrap(text, bounds.width, sp(size))[: max(1, bounds.height // pitch)]
     return tuple(
         Text(bounds.band(row * pitch, pitch), line, color, size, align=align)
         for row, line in enumerate(lines)
@@ -158,7 +159,9 @@ def text_field(bounds: Rect, editor: TextField, resource_id: str, focused: bool)
     line = bounds.inset(42, 0).band(theme.FIELD_HEIGHT // 2 - 30, 60)
     shapes: list[Shape] = [Box(bounds, accent, 14, stroke=6 if focused else 3)]
     if editor.value or focused:
-        notch = Rect.at(bounds.left + 32, bounds.top - 20, text_width(editor.hint, theme.CAPTION) + 22, 42)
+        notch = Rect.at(
+            bounds.left + 32, bounds.top - 20, text_width(editor.hint, sp(theme.CAPTION)) + 22, 42
+        )
         shapes += [Box(notch, theme.SURFACE), Text(notch, editor.hint, accent, theme.CAPTION, align="center")]
     else:
         shapes.append(Text(line, editor.hint, theme.ON_SURFACE_VARIANT, theme.BODY))
@@ -166,11 +169,11 @@ def text_field(bounds: Rect, editor: TextField, resource_id: str, focused: bool)
     if editor.value and editor.multiline:
         lines = _lines(line._replace(bottom=bounds.bottom), editor.shown, theme.BODY, theme.ON_SURFACE)
         shapes += lines
-        line, last_line = lines[-1].rect, wrap(editor.shown, line.width, theme.BODY)[len(lines) - 1]
+        line, last_line = lines[-1].rect, wrap(editor.shown, line.width, sp(theme.BODY))[len(lines) - 1]
     elif editor.value:
         shapes.append(Text(line, editor.shown, theme.ON_SURFACE, theme.BODY))
     if focused:
-        caret = min(line.left + text_width(last_line, theme.BODY) + 2, line.right)
+        caret = min(line.left + text_width(last_line, sp(theme.BODY)) + 2, line.right)
         shapes.append(Box(Rect.at(caret, line.top + 2, 5, 56), theme.PRIMARY))
     view.shapes = tuple(shapes)
     return view
@@ -182,7 +185,7 @@ def app_bar(area: Rect, title: str, on_back: Action | None, *actions: View) -> V
     if on_back:
         children.append(icon_button(bounds._replace(right=148), "arrow_back", "Navigate up", "up", on_back))
     left = 156 if on_back else theme.MARGIN
-    heading = Rect.at(left, bounds.top + 44, text_width(title, theme.TITLE) + 4, 80)
+    heading = Rect.at(left, bounds.top + 44, text_width(title, sp(theme.TITLE)) + 4, 80)
     children += [label(heading, title, "toolbar_title", theme.TITLE), *actions]
     return View("android.view.ViewGroup", bounds, children, "toolbar")
 
@@ -196,12 +199,15 @@ def recycler(
     build_row: Callable[[int, Rect], View],
 ) -> View:
     """A list in which, as in a RecyclerView, only the rows on screen exist."""
-    scroller.fit(count * row_height, bounds.height)
-    first = scroller.offset // row_height
-    end = min(count, -(-(scroller.offset + bounds.height) // row_height))
-    rows = [
-        build_row(i, bounds.band(i * row_height - scroller.offset, row_height)) for i in range(first, end)
-    ]
+    pitch = row_height
+    if count and sp(theme.BODY) > theme.BODY:
+        pitch += make_room(build_row(0, bounds.band(0, row_height)), wraps=False)
+    scroller.fit(count * pitch, bounds.height)
+    first = scroller.offset // pitch
+    end = min(count, -(-(scroller.offset + bounds.height) // pitch))
+    rows = [build_row(i, bounds.band(i * pitch - scroller.offset, row_height)) for i in range(first, end)]
+    for row in rows:
+        make_room(row, wraps=False)
     view = View("androidx.recyclerview.widget.RecyclerView", bounds, rows, resource_id, scroller=scroller)
     view.focusable, view.scrollable = True, scroller.limit > 0
     return view
@@ -211,9 +217,10 @@ def scroll_view(
     bounds: Rect, resource_id: str, scroller: Scroller, height: int, build: Callable[[Rect], Sequence[View]]
 ) -> View:
     """A column that exists whole: what is scrolled away is there, but invisible."""
-    scroller.fit(height, bounds.height)
-    content = bounds.band(-scroller.offset, height)
-    view = View("android.widget.ScrollView", bounds, [group(content, build(content))], resource_id)
+    page = bounds.band(0, height)
+    column = group(page, build(page))
+    scroller.fit(height + make_room(column), bounds.height)
+    view = View("android.widget.ScrollView", bounds, [shift(column, 0, -scroller.offset)], resource_id)
     view.scroller, view.scrollable = scroller, scroller.limit > 0
     return view
 

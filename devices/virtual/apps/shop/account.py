@@ -5,10 +5,11 @@ from typing import Any
 
 from ...system.activities import Activity, Layout
 from ...system.android import Android
+from ...system.configuration import Configuration
 from ...ui import overlays, theme, widgets
 from ...ui.geometry import Rect
 from ...ui.shapes import Box
-from ...ui.views import Scroller, TextField, View
+from ...ui.views import Scroller, TextField, View, shift
 from ..permission_dialog import CAMERA, CameraPrompt
 from .store import ACCOUNT, BACKEND_MS, CATALOG, HELP, SHOP, SIGN_IN, ShopActivity, shop_data
 
@@ -54,7 +55,10 @@ class SignIn(ShopActivity):
     def content(self, layout: Layout) -> list[View]:
         if self._is_signing_in:
             return [overlays.spinner(layout.content)]
-        return [widgets.scroll_view(layout.above_keyboard, "sign_in_form", self._scroller, 1400, self._form)]
+        form = widgets.scroll_view(layout.above_keyboard, "sign_in_form", self._scroller, 1400, self._form)
+        if self.android.faults.large_text_bug and Configuration.of(self.android).font_scale >= 2:
+            shift(form.children[0].children[-1], 0, -theme.BUTTON_HEIGHT)
+        return [form]
 
     def _form(self, page: Rect) -> list[View]:
         area = page.inset(72, 0)

@@ -39,7 +39,7 @@ def _cart_button(activity: ShopActivity, area: Rect) -> View:
     ]
     if count := sum(activity.data.cart.values()):
         spot = Rect.at(bounds.left + 72, bounds.top + 14, 52 if count < 10 else 64, 48)
-        number = widgets.label(spot, str(count), "cart_count", 30, theme.WHITE, "Medium", "center")
+        number = widgets.label(spot, str(count), "cart_count", 30, theme.ON_PRIMARY, "Medium", "center")
         number.shapes = (Box(spot, theme.ERROR, 24), *number.shapes)
         children.append(number)
     view = widgets.group(bounds, children, "cart", on_click=partial(activity.open, CART))
@@ -110,6 +110,6 @@ class ProductPage(ShopActivity):
             ),
             widgets.paragraph(area.band(1100, 190), story, "details"),
             widgets.label(
-                area.band(1320, 60), "Ships tomorrow 🚚", "shipping", theme.LABEL, "#2c6a2f", "Medium"
+                area.band(1320, 60), "Ships tomorrow 🚚", "shipping", theme.LABEL, theme.SUCCESS, "Medium"
             ),
         ]

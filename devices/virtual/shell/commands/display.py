@@ -3,6 +3,7 @@
 import re
 
 from ...system.android import Android
+from ...system.configuration import FORCED_DENSITY, Configuration
 from ...ui import raster, theme
 from ..call import Call, Failure, Unsupported, command
 
@@ -38,12 +39,26 @@ def window_manager(call: Call) -> None:
             width, height = (
                 max(200, min(int(sides[i + 1]), 3 * android.faults.physical_size[i])) for i in (0, 1)
             )
-            android.faults.size_override = (width, height)
+            android.faults.size_override = (
+                None if (width, height) == android.faults.physical_size else (width, height)
+            )
         case ["dismiss-keyguard"]:
             with android.changing():
                 android.keyguard.dismiss()
         case ["density"]:
             call.print(f"Physical density: {theme.DENSITY}")
+            if (density := Configuration.of(android).density) != theme.DENSITY:
+                call.print(f"Override density: {density}")
+        case ["density", word]:
+            if word != "reset" and not re.fullmatch(r"-?\d{1,9}", word):
+                exception = f'java.lang.NumberFormatException: For input string: "{word}"'
+                raise Failure(f"Error: bad number {exception}", 255)
+            if word != "reset" and int(word) < 72:
+                raise Failure("Error: density must be >= 72", 255)
+            with android.changing():
+                android.settings["secure"][FORCED_DENSITY] = (
+                    "" if word in ("reset", str(theme.DENSITY)) else word
+                )
         case _:
             raise Unsupported(f"Unknown command: {' '.join(call.args)}", 255)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ...system import notices, shade
 from ...system.activities import activity_record
 from ...system.android import Android
+from ...system.configuration import Configuration
 from ...system.keyboard import KEYBOARD_PACKAGE
 from ...system.system_ui import SYSTEM_UI
 from ...ui import theme
@@ -59,12 +60,13 @@ def record_of(window: Window | None) -> str:
 
 
 @lru_cache(maxsize=8)
-def _configuration(size: Size, rotation: int) -> str:
-    width, height = (side * 160 // theme.DENSITY for side in size)
+def _configuration(size: Size, rotation: int, settings: Configuration) -> str:
+    width, height = (side * 160 // settings.density for side in size)
     rect, turn = f"Rect(0, 0 - {size[0]}, {size[1]})", f"ROTATION_{rotation * 90}"
     return (
-        f"{{1.0 310mcc260mnc [en_US] ldltr sw{min(width, height)}dp w{width}dp h{height}dp "
-        f"{theme.DENSITY}dpi nrml long {'land' if width > height else 'port'} finger -keyb/v/h -nav/h "
+        f"{{{settings.font_scale} 310mcc260mnc [en_US] ldltr sw{min(width, height)}dp w{width}dp h{height}dp "
+        f"{settings.density}dpi nrml long {'land' if width > height else 'port'}"
+        f"{' night' * settings.is_night} finger -keyb/v/h -nav/h "
         f"winConfig={{ mBounds={rect} mAppBounds={rect} mMaxBounds={rect} mDisplayRotation={turn} "
         "mWindowingMode=fullscreen "
         f"mDisplayWindowingMode=fullscreen mActivityType=undefined mAlwaysOnTop=undefined mRotation={turn}}} "
@@ -75,9 +77,9 @@ def _configuration(size: Size, rotation: int) -> str:
 def displays(android: Android, frame: Frame) -> str:
     (width, height), (natural_width, natural_height) = frame.size, android.natural_size
     initial = "init={}x{} {}dpi".format(*android.physical_size, theme.DENSITY)
-    base = (
-        f" base={natural_width}x{natural_height} {theme.DENSITY}dpi" if android.faults.size_override else ""
-    )
+    density = Configuration.of(android).density
+    is_forced = android.faults.size_override or density != theme.DENSITY
+    base = f" base={natural_width}x{natural_height} {density}dpi" if is_forced else ""
     short, long = sorted(frame.size)
     cover = (
         "  Display: mDisplayId=1 (organized)\n"
@@ -154,7 +156,7 @@ def windows(android: Android, frame: Frame) -> str:
     return f"""\
 WINDOW MANAGER WINDOWS (dumpsys window windows)
 {"".join(blocks)}
-  mGlobalConfiguration={_configuration(frame.size, frame.rotation)}
+  mGlobalConfiguration={_configuration(frame.size, frame.rotation, Configuration.of(android))}
   mHasPermanentDpad=false
   mTopFocusedDisplayId=0
   imeLayeringTarget in display# 0 {_name(frame.app)}
@@ -188,12 +190,13 @@ def _window(android: Android, frame: Frame, window: Window, style: _Style, shown
     content_top, touchable = 0, ""
     if window.kind is WindowKind.KEYBOARD:
         # The keyboard's window spans the display; only its touchable region says where the keys are.
-        keys_top = bounds.top if shown else display.bottom - theme.NAVIGATION_BAR_HEIGHT
+        zoom = Configuration.of(android).zoom
+        keys_top = bounds.top if shown else display.bottom - round(theme.NAVIGATION_BAR_HEIGHT * zoom)
         region = f"{bounds.left},{keys_top},{bounds.right},{display.bottom}"
         touchable = (
             f"    mTouchableInsets=3 mGivenInsetsPending=false\n    touchable region=SkRegion(({region}))\n"
         )
-        bounds = display._replace(top=min(theme.STATUS_BAR_HEIGHT, keys_top))
+        bounds = display._replace(top=min(round(theme.STATUS_BAR_HEIGHT * zoom), keys_top))
         content_top = keys_top - bounds.top
     elif window.title == notices.CLIPBOARD_OVERLAY:
         region = ",".join(map(str, bounds))
@@ -207,7 +210,7 @@ def _window(android: Android, frame: Frame, window: Window, style: _Style, shown
         if shown
         else "      mDrawState=NO_SURFACE       mLastHidden=false"
     )
-    configuration = _configuration(frame.size, frame.rotation)
+    configuration = _configuration(frame.size, frame.rotation, Configuration.of(android))
     session = f"Session{{{identity(process.name)} {process.pid}:{process.label.rpartition('/')[2]}}}"
     return f"""\
 {_name(window)}:

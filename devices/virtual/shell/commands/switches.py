@@ -1,4 +1,4 @@
-"""The services behind the phone's switches: the shade, Doze, night mode, airplane mode and location."""
+"""The services behind the phone's switches, such as the shade, Doze, night mode and location."""
 
 from ...system.notices import CLIPBOARD_OVERLAY
 from ...system.processes import SHELL_UID
@@ -69,9 +69,33 @@ def night_mode(call: Call) -> None:
             "Error: mode must be 'yes', 'no', or 'auto', or 'custom_schedule', or 'custom_bedtime'", 255
         )
     if call.args:
-        secure["ui_night_mode"] = _NIGHT_MODES[call.args[0]]
+        with call.android.changing():
+            secure["ui_night_mode"] = _NIGHT_MODES[call.args[0]]
     names = {number: name for name, number in _NIGHT_MODES.items()}
     call.print(f"Night mode: {names.get(secure.get('ui_night_mode', '1'), 'unknown')}")
+
+
+@command("cmd locale")
+def app_locales(call: Call) -> None:
+    match call.args:
+        case ["set-app-locales" | "get-app-locales", name, *_] if name not in call.android.packages:
+            call.print(f"Unknown package {name} for userId 0")
+        case ["get-app-locales", name]:
+            call.print(f"Locales for {name} for user 0 are [{','.join(call.android.packages[name].locales)}]")
+        case ["set-app-locales", name, *options] if options[:1] in ([], ["--locales"]):
+            tags = filter(None, "".join(options[1:2]).split(","))
+            with call.android.changing():
+                call.android.packages[name].locales = tuple(map(_language_tag, tags))
+        case _:
+            raise _unknown(call)
+
+
+def _language_tag(text: str) -> str:
+    """As Java's `Locale` gives it back: zh-Hant-TW in that case, and `und` for what it cannot read."""
+    language, *rest = text.lower().split("-")
+    if not (language.isalpha() and 2 <= len(language) <= 8):
+        return "und"
+    return "-".join([language, *({2: part.upper(), 4: part.title()}.get(len(part), part) for part in rest)])
 
 
 @command("cmd connectivity airplane-mode")
