@@ -1,6 +1,8 @@
 """pytest's fixtures. Every project loads this, so it imports and hooks nothing until one is used."""
 
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -43,18 +45,51 @@ def agentweb_session(
         request.config.pluginmanager.register(_Links(), _Links.name)
     # A plugin that runs a failed test again keeps its stash.
     request.node.stash[_HAS_FAILED] = False
+    cache = getattr(request.config, "cache", None)
+    folder = cache.mkdir("agentweb-sessions") if cache else None
+    _stop_orphans(agentweb_client, folder)
     session = request.node.stash[_SESSION] = agentweb_client.session(**agentweb_device)
     session.screenshot_defaults = {
         "baselines": str(request.path.with_name("baselines")),
         "update": request.config.getoption("--agentweb-update"),
     }
-    yield session
-    session.close()
+    with _marked_as_ours(session.id, folder):
+        yield session
+        session.close()
     if session.crashes and not request.node.stash[_HAS_FAILED]:
         crash = session.crashes[0]
         request.node.user_properties.append(("agentweb_url", crash["url"]))
         what = "stopped responding" if crash["kind"] == "anr" else "crashed"
         pytest.fail(f"{crash['package']} {what}: {crash['summary']!r}\nSee {crash['url']}", pytrace=False)
+
+
+@contextmanager
+def _marked_as_ours(session_id: str, folder: Path | None) -> Iterator[None]:
+    """The mark is a locked file, and the system frees its lock if pytest is killed."""
+    import fcntl
+
+    if folder is None:
+        yield
+        return
+    with (folder / f".{session_id}").open("w") as mark:
+        fcntl.flock(mark, fcntl.LOCK_EX)
+        path = Path(mark.name).rename(folder / session_id)
+        yield
+        path.unlink(missing_ok=True)
+
+
+def _stop_orphans(client: "Client", folder: Path | None) -> None:
+    """Or this test would inherit the settings of a run that was killed, until that one's lease lapsed."""
+    import fcntl
+
+    from agentweb.client import Error
+
+    for path in folder.glob("s-*") if folder else ():
+        with suppress(OSError), path.open() as mark:
+            fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            with suppress(Error):
+                client.call("session stop", session_id=path.name)
+            path.unlink()
 
 
 _SESSION = pytest.StashKey["Session"]()

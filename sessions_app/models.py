@@ -42,6 +42,8 @@ class Session(models.Model):
     lost_because = models.TextField(blank=True, db_default="")
     # The MCP client that it was opened for. No other is given it.
     agent = models.CharField(max_length=64, blank=True, db_default="")
+    # That its settings were put back while it was open, until it has been told.
+    notice = models.TextField(blank=True, db_default="")
 
     objects = SessionQuerySet.as_manager()
     # From `described`.
@@ -89,12 +91,14 @@ class Snapshot(models.Model):
 
 
 class SettingChange(models.Model):
-    """What a device's setting was before a session, or a caller without one, first changed it."""
+    """What a device's setting was before a session, or a caller without one, changed it."""
 
     device = models.ForeignKey(Device, on_delete=models.CASCADE, related_name="setting_changes")
     session = models.ForeignKey(Session, null=True, on_delete=models.SET_NULL, related_name="setting_changes")
-    name = models.CharField(max_length=40)
+    name = models.CharField(max_length=300)
     before = models.JSONField()
+    # Its flow or its session is done with it, so it is put back at the first chance.
+    is_due = models.BooleanField(db_default=False, default=False)
 
     def __str__(self) -> str:
         return f"{self.name} of {self.device_id}"

@@ -219,6 +219,12 @@ class Commands:
         """Turn the dark theme on or off."""
     def device_set_font_scale(self, scale: float, *, session_id: str | None = ..., serial: str | None = ..., **options: Unpack[_Options]) -> dict[str, Any]:
         """Make text larger or smaller."""
+    def device_set_size(self, size: str, *, session_id: str | None = ..., serial: str | None = ..., **options: Unpack[_Options]) -> dict[str, Any]:
+        """Give the display another size."""
+    def device_set_density(self, density: str, *, session_id: str | None = ..., serial: str | None = ..., **options: Unpack[_Options]) -> dict[str, Any]:
+        """Give the display another density."""
+    def device_set_locale(self, locale: str, *, session_id: str | None = ..., serial: str | None = ..., package: str | None = ..., **options: Unpack[_Options]) -> dict[str, Any]:
+        """Set one app's language."""
     def device_set_location(self, state: str | None = ..., *, session_id: str | None = ..., serial: str | None = ..., enabled: bool | None = ..., **options: Unpack[_Options]) -> dict[str, Any]:
         """Turn location services on or off."""
     def device_set_position(self, position: str, *, session_id: str | None = ..., serial: str | None = ..., **options: Unpack[_Options]) -> dict[str, Any]:

@@ -1,25 +1,69 @@
 """The settings of a device that can be changed and put back: how to read each, and how to write it."""
 
+import itertools
 import re
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
+from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
 from devices.adb.codes import DeviceCode, what_it_said
-from devices.adb.link import shell_line
+from devices.adb.link import ShellResult, shell_line
 
 # `doctor` reads the switches without Django.
 if TYPE_CHECKING:
-    from devices.fleet.calls import DeviceCall
+    from devices.fleet.phone import Phone
 
 # A setting's exact value, in as many parts as it takes to put it back. None is a key that does not exist.
 Raw = list[str | None]
 
 ORIENTATIONS = ("portrait", "landscape", "reverse-portrait", "reverse-landscape")
 REAL_POSITION = "real"
+# The display's own size or density, or the system's language.
+DEFAULT = "default"
+LOCALE_OF = "locale:"
 _TAKES_EFFECT_S = 5.0
 _PROVIDERS = ("gps", "network", "fused")
+
+
+class Shell(Protocol):
+    """A `DeviceCall`, or `Unattended`."""
+
+    @property
+    def phone(self) -> "Phone": ...
+
+    def shell(self, line: str) -> ShellResult: ...
+
+    def send_shell(self, line: str) -> ShellResult: ...
+
+    def polls(self, timeout_s: float) -> Iterator[int]: ...
+
+
+@dataclass(frozen=True)
+class Unattended:
+    """Reaches a device when no command does. It keeps its turn while it waits."""
+
+    phone: "Phone"
+    deadline: Deadline
+
+    def shell(self, line: str) -> ShellResult:
+        return self.phone.link.shell(line, self.deadline)
+
+    def send_shell(self, line: str) -> ShellResult:
+        result = self.shell(line)
+        self.phone.expect_motion()
+        self.phone.stirred.set()
+        return result
+
+    def polls(self, timeout_s: float) -> Iterator[int]:
+        until = time.monotonic() + timeout_s
+        for attempt in itertools.count():
+            yield attempt
+            if time.monotonic() >= until:
+                return
+            self.deadline.sleep(0.05)
 
 
 @dataclass(frozen=True)
@@ -33,7 +77,7 @@ class Switch:
     # The first Android that has the commands.
     since: str = ""
 
-    def read(self, call: "DeviceCall") -> Raw:
+    def read(self, call: Shell) -> Raw:
         printed = call.shell(self.query).output
         if (value := self.parse(printed)) is None:
             raise CommandError(
@@ -43,7 +87,7 @@ class Switch:
             )
         return value
 
-    def write(self, call: "DeviceCall", value: Raw) -> None:
+    def write(self, call: Shell, value: Raw) -> None:
         """Returns once the device reports the value."""
         result = call.send_shell(self.script(value))
         refused = bool(result.status or "Exception" in result.output)
@@ -160,6 +204,19 @@ def _mock_script(value: Raw) -> str:
     return "; ".join(lines + [f"{may_mock} default"] * (value == [REAL_POSITION]))
 
 
+def _display_switch(name: str) -> Switch:
+    """The override and not the value, since a foldable's own size changes as it opens."""
+
+    def parse(printed: str) -> Raw | None:
+        values = dict(re.findall(rf"^(Physical|Override) {name}: (\S+)$", printed, re.MULTILINE))
+        return [values.get("Override", DEFAULT)] if "Physical" in values else None
+
+    def script(value: Raw) -> str:
+        return shell_line("wm", name, "reset" if value == [DEFAULT] else _first(value))
+
+    return Switch(name, f"wm {name}", parse, script, _first)
+
+
 _SCALES = ("window_animation_scale", "transition_animation_scale", "animator_duration_scale")
 _NIGHT_MODES = {"yes": "on", "no": "off"} | {
     mode: mode for mode in ("auto", "custom", "custom_schedule", "custom_bedtime")
@@ -203,6 +260,8 @@ SWITCHES = {
             ("always_finish_activities",),
             lambda value: "on" if value[0] == "1" else "off",
         ),
+        _display_switch("size"),
+        _display_switch("density"),
         keys_switch("rotation", "system", ("accelerometer_rotation", "user_rotation"), _orientation),
         keys_switch("font_scale", "system", ("font_scale",), lambda value: value[0] or "1"),
         _command_switch(
@@ -239,9 +298,36 @@ SWITCHES = {
 }
 
 
-def read_all(call: "DeviceCall") -> dict[str, Raw | None]:
+def _locale_switch(package: str) -> Switch:
+    def parse(printed: str) -> Raw | None:
+        if listed := re.search(r"^Locales for .* are \[(.*)\]$", printed, re.MULTILINE):
+            return [listed[1] or DEFAULT]
+        # An app that was uninstalled has lost its language too.
+        return [DEFAULT] if printed.startswith("Unknown package") else None
+
+    def script(value: Raw) -> str:
+        locales = () if value == [DEFAULT] else ("--locales", _first(value))
+        return shell_line("cmd", "locale", "set-app-locales", package, *locales)
+
+    query = shell_line("cmd", "locale", "get-app-locales", package)
+    return Switch(LOCALE_OF + package, query, parse, script, _first, since="13")
+
+
+def switch_named(name: str) -> Switch:
+    """Each app has a switch of its own for its language."""
+    return _locale_switch(name.removeprefix(LOCALE_OF)) if name.startswith(LOCALE_OF) else SWITCHES[name]
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """Those that are switches, in the order in which they are put back."""
+    given = set(names)
+    return [name for name in SWITCHES if name in given] + sorted(n for n in given if n.startswith(LOCALE_OF))
+
+
+def read_all(call: Shell, also: Iterable[str] = ()) -> dict[str, Raw | None]:
     """In one round trip."""
     divider = "agentweb-next"
-    printed = call.shell(f"; echo {divider}; ".join(switch.query for switch in SWITCHES.values())).output
-    parts = zip(SWITCHES.values(), printed.split(f"{divider}\n"), strict=False)
+    switches = [switch_named(name) for name in in_order([*SWITCHES, *also])]
+    printed = call.shell(f"; echo {divider}; ".join(switch.query for switch in switches)).output
+    parts = zip(switches, printed.split(f"{divider}\n"), strict=False)
     return {switch.name: switch.parse(part) for switch, part in parts}

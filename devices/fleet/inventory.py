@@ -21,6 +21,7 @@ from devices.adb.privileges import offered_root
 from devices.adb.server import AdbServer
 from devices.fleet import work
 from devices.fleet.phone import Phone, announce_change
+from devices.fleet.signals import connected
 from devices.models import Device, Worker
 from devices.parsers.device_list import Listed, parse_device_list
 from devices.parsers.properties import parse_properties
@@ -151,6 +152,7 @@ class Fleet:
             entry = entries.get(phone.serial, Listed(phone.serial, Device.ABSENT, 0))
             if (entry.state, entry.transport_id) == (phone.link.state, phone.link.transport_id):
                 continue
+            phone.connections += entry.state == Device.READY
             phone.link.transport_id, phone.link.state = entry.transport_id, entry.state
             phone.update(state=entry.state, probed=False)
             if entry.state == Device.READY:
@@ -171,6 +173,7 @@ def _probe(phone: Phone) -> None:
     phone.update(probed=True, **facts)
     phone.rest_if_unused()
     work.clean_up_after_interrupted(phone)
+    connected.send_robust(Phone, phone=phone)
     while not facts:
         time.sleep(_ASK_AGAIN_AFTER_S)
         if (phone.link.state, phone.link.transport_id) != (Device.READY, transport_id):

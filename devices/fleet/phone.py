@@ -69,6 +69,8 @@ class Phone:
         self.last_look_began = self.last_input_at = 0.0
         self.motion = Motion()
         self.swipes = 0
+        # How often it has become ready since this process started.
+        self.connections = 0
         # Set by every input, so that a mirror of a still screen looks again at once.
         self.stirred = threading.Event()
         self.before_shut_down: list[Callable[[], None]] = []

@@ -12,6 +12,7 @@ from agentweb.core.permissions import Role
 from agentweb.core.schema import Done, Flags, Output, Positional, RestOnly, Typed, when_present
 from agentweb.core.table import Where, command
 from devices.adb.keycodes import parse_key
+from devices.control.switches import SWITCHES
 from devices.fleet.calls import DeviceCall
 from devices.fleet.phone import Observation
 from devices.mirror import thumbnails, touching, wheel
@@ -20,6 +21,7 @@ from devices.mirror.display import Geometry, Position
 from devices.mirror.hands import hand_of
 from sessions_app.mirror import privacy
 from sessions_app.models import Session, SessionQuerySet
+from sessions_app.session import setting_changes
 from sessions_app.ui.commands.keys import NAMED_KEY
 from sessions_app.ui.typed_passwords import Typing, before_key
 from traces.recording.recorder import Observations, open_recorders, recorder_of
@@ -201,6 +203,9 @@ def type_text(call: RecordedCall, args: TextInput) -> Sent:
 def rotate(call: RecordedCall, args: WatchedInput) -> Sent:
     """Turn the display between portrait and landscape."""
     before = call.feed.display.read().geometry
+    # Turning the display also locks it against the sensor.
+    with suppress(CommandError):
+        setting_changes.remember(call, "rotation", SWITCHES["rotation"].read(call))
     with hand_of(call) as hand:
         hand.rotate(before)
     if all(call.feed.display.read().geometry == before for _ in call.polls(_TURN_S)):

@@ -16,7 +16,7 @@ from sessions_app.models import Run, RunStep, new_run_id
 from sessions_app.runs.driver import TIDYING_S, Driver
 from sessions_app.runs.findings import findings_of
 from sessions_app.runs.results import Ended, Entry, Result
-from sessions_app.session import lifecycle
+from sessions_app.session import lifecycle, restoring
 from traces.failures import bundles
 from traces.history import tracing
 from traces.models import Step, Trace
@@ -60,8 +60,12 @@ def journal_of(
     if key and Run.objects.filter(key=key).exists():
         raise CommandError(Code.INVALID_REQUEST, f"There is already a run {key}.", "Leave out run_id.")
     recorder = driver.session.recorder
+
+    def warn(warning: str) -> None:
+        result.warning = f"{result.warning or ''} {warning}".lstrip()
+
     try:
-        with tracing.set_aside(recorder):
+        with restoring.after_flow(driver.phone, driver.session.id, warn), tracing.set_aside(recorder):
             started = driver.require("trace start", {"label": result.flow.label}, deadline)
             trace = Trace.objects.get(key=started["trace_id"])
             result.warning = started.get("warning")

@@ -10,7 +10,7 @@ from agentweb.core.schema import Flags, Positional
 from devices.fleet.calls import DeviceCall
 from devices.fleet.phone import Observation
 from devices.screen import Node
-from sessions_app.session import foreign_refs, lease_keeper, lifecycle, locating
+from sessions_app.session import foreign_refs, lease_keeper, lifecycle, locating, restoring
 from sessions_app.session.bundling import Bundler
 from sessions_app.session.generations import Generations
 from sessions_app.session.incidents import FlowStep
@@ -51,6 +51,8 @@ class SessionCall(DeviceCall):
         super().__init__(job)
         self._session: LiveSession | None = None
         self._session_listeners: list[Listener[DeviceCall]] = []
+        self._restorer = restoring.Restorer()
+        self._listeners.append(self._restorer)
         # Set by a flow. Any failure then makes a bundle, filed under that step.
         self.flow_step: FlowStep | None = None
 
@@ -62,6 +64,7 @@ class SessionCall(DeviceCall):
         toasts = ToastReporter(session, self._observer.seen)
         # The bundler comes after the recording, since a bundle needs its step.
         self._session_listeners = [self._recording, self._observer, self._bundler, toasts]
+        self._restorer.is_in_flow = self.flow_step is not None
         lease_keeper.begin(session)
         # A device that is away must not keep its session from being stopped.
         with suppress(CommandError):
@@ -136,5 +139,6 @@ class SessionCall(DeviceCall):
         return bundle
 
     def close(self) -> None:
+        self._restorer.warning = restoring.end_session(self.phone, self.session.id)
         self.session.close()
         self.phone.rest_if_unused()

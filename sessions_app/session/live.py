@@ -11,7 +11,7 @@ from devices.adb.toasts import Toast
 from devices.debugger.source.retrace import LoadedMapping
 from devices.fleet.calls import DeviceCall
 from devices.fleet.phone import Phone
-from sessions_app.session import lifecycle
+from sessions_app.session import lifecycle, restoring
 from sessions_app.session.crashes import SessionCrashes
 from sessions_app.session.generations import Generations
 from traces.recording.recorder import Recorder, recorder_of
@@ -70,6 +70,7 @@ class LiveSession:
         self.mapping = None
         lifecycle.close_session(self.id)
         self.is_open = False
+        restoring.note_session_closed(self.phone, self.id)
         _live.pop(self.id, None)
         if not any(other.phone is self.phone for other in list(_live.values())):
             self._end_use_of_secrets()

@@ -10,6 +10,7 @@ from agentweb.core.table import Where, command
 from devices.adb.codes import what_it_said
 from devices.adb.link import shell_line
 from devices.control.packages import MAX_NAME, require_installed, running_pids
+from devices.control.switches import DEFAULT, LOCALE_OF, switch_named
 from devices.fleet.phone import Observation, unreadable
 from devices.parsers.activities import parse_resolved_component
 from devices.parsers.app_tasks import parse_tasks
@@ -22,11 +23,13 @@ from sessions_app.device_setup.activities import (
     start_activity,
 )
 from sessions_app.session.calls import SessionCall, SessionInput, SessionOrDeviceInput
+from sessions_app.session.setting_changes import changes_of
 from sessions_app.ui.actions import Acted, ActionInput, finish, look_if_settling
 from sessions_app.ui.settling import START_S, look_before_leaving
 
 _CLASS = re.compile(r"\.?[\w$]+(\.[\w$]+)*")
 _VANISH_S = 3.0
+_FORGETS_S = 2.0
 _UNKNOWN_FRONT_S = 1.0
 _NAME_AN_ACTIVITY = "Name an exported activity with --activity."
 
@@ -133,6 +136,9 @@ def reset(call: SessionCall, args: PackageInput) -> StoppedApp:
     """Stop an app, and delete its data and its runtime permissions."""
     before = _begin(call, args)
     running = running_pids(call, args.package)
+    # Android forgets the app's language with its data, and a run in Arabic would go on in English.
+    language = switch_named(LOCALE_OF + args.package)
+    chosen = language.read(call) if changes_of(call).filter(name=language.name).exists() else None
     printed = call.send_shell(shell_line("pm", "clear", args.package)).output
     if not succeeded(printed):
         raise CommandError(
@@ -142,6 +148,10 @@ def reset(call: SessionCall, args: PackageInput) -> StoppedApp:
             "Otherwise clear its storage in Settings.",
         )
     _await_end(call, args.package, running, "clearing its data")
+    if chosen:
+        # It does so a moment after `pm` has answered.
+        any(language.read(call) == [DEFAULT] for _ in call.polls(_FORGETS_S))
+        language.write(call, chosen)
     return finish(call, args, StoppedApp(did=f"cleared {args.package}", package=args.package), before)
 
 

@@ -3,20 +3,36 @@
 import re
 from typing import Annotated
 
+from pydantic import Field
+
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.schema import Model, Positional, RestOnly, when_present
+from agentweb.core.schema import Flags, Model, Positional, RestOnly, when_present
 from agentweb.core.table import Where, command
 from devices.adb.codes import DeviceCode
-from devices.control.switches import ORIENTATIONS, REAL_POSITION, SWITCHES, Raw, position_word, read_all
+from devices.control.packages import require_installed
+from devices.control.switches import (
+    DEFAULT,
+    LOCALE_OF,
+    ORIENTATIONS,
+    REAL_POSITION,
+    SWITCHES,
+    Raw,
+    position_word,
+    read_all,
+    switch_named,
+)
 from sessions_app.device_setup.codes import SetupCode
-from sessions_app.device_setup.setting_changes import change, changes_of, originals, remember
 from sessions_app.session.calls import SessionCall
 from sessions_app.session.device_calls import OnDevice, TargetInput
+from sessions_app.session.setting_changes import change, changes_of, originals, put_back, remember
 
 _STATES = dict.fromkeys(("on", "true", "1", "yes"), True) | dict.fromkeys(("off", "false", "0", "no"), False)
 OVER_THE_NETWORK = re.compile(r"(?!127\.|localhost:|\[::1\]).+:\d+|.+\._adb(-tls-connect)?\._tcp\.?")
 _DEGREES = r"\s*([-+]?\d{1,3}(?:\.\d+)?)\s*"
 _TURNS_S = 2.0
+_RESETS = (DEFAULT, "reset")
+_LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(-[a-z]{4})?(-(?:[a-z]{2}|[0-9]{3}))?(-u(?:-[a-z0-9]{2,8}){1,8})?")
+_RENAMED_LANGUAGES = {"iw": "he", "in": "id", "ji": "yi"}
 
 
 class StateInput(TargetInput):
@@ -64,7 +80,7 @@ class SettingSet(OnDevice):
 def set_to(
     call: SessionCall, name: str, value: Raw, *, field: str = "", before: Raw | None = None
 ) -> SettingSet:
-    word = SWITCHES[name].word
+    word = switch_named(name).word
     previous = word(change(call, name, value, before))
     call.phone.expect_motion()
     facts = {"serial": call.phone.serial, "setting": name, "value": word(value), "previous": previous}
@@ -166,6 +182,77 @@ def font_scale(call: SessionCall, args: FontScaleInput) -> SettingSet:
     return set_to(call, "font_scale", [f"{round(args.scale, 2):g}"])
 
 
+def _set_display(call: SessionCall, name: str, value: str) -> SettingSet:
+    # Android takes the panel's own value for a reset.
+    is_own = value in _RESETS or f"Physical {name}: {value}\n" in call.shell(SWITCHES[name].query).output
+    return set_to(call, name, [DEFAULT if is_own else value])
+
+
+class SizeInput(TargetInput):
+    size: Annotated[str, Positional()]
+    """WIDTHxHEIGHT in pixels, as the device stands upright, such as 720x1600. Or `default`."""
+
+
+@command("device set size", "/devices/size", where=Where.LANE, changes_device=True)
+def size(call: SessionCall, args: SizeInput) -> SettingSet:
+    """Give the display another size."""
+    wanted = args.size.strip().lower().replace("×", "x")
+    sides = re.fullmatch(r"([1-9][0-9]{2,3})x([1-9][0-9]{2,3})", wanted)
+    if wanted not in _RESETS and not (sides and min(map(int, sides.groups())) >= 200):
+        message = f"{args.size[:40]!r} is not a size."
+        raise CommandError(
+            SetupCode.INVALID_STATE, message, "Give one such as 720x1600, from 200x200, or default."
+        )
+    return _set_display(call, "size", wanted)
+
+
+class DensityInput(TargetInput):
+    density: Annotated[str, Field(coerce_numbers_to_str=True), Positional()]
+    """Dots per inch, from 72 to 1000. A higher one makes everything larger. Or `default`."""
+
+
+@command("device set density", "/devices/density", where=Where.LANE, changes_device=True)
+def density(call: SessionCall, args: DensityInput) -> SettingSet:
+    """Give the display another density."""
+    wanted = args.density.strip().lower()
+    if wanted not in _RESETS and not (re.fullmatch(r"[1-9][0-9]{1,3}", wanted) and 72 <= int(wanted) <= 1000):
+        message = f"{args.density[:40]!r} is not a density."
+        raise CommandError(SetupCode.INVALID_STATE, message, "Give 72 to 1000, such as 320, or default.")
+    return _set_display(call, "density", wanted)
+
+
+class LocaleInput(TargetInput):
+    locale: Annotated[str, Positional()]
+    """A language tag such as ar or pt-BR, or several with commas. `default` is the system's language."""
+    package: Annotated[str | None, Flags("--package", "-p")] = None
+    """The app. Without it, the one that this session last launched."""
+
+
+@command("device set locale", "/devices/locale", where=Where.LANE, changes_device=True)
+def locale(call: SessionCall, args: LocaleInput) -> SettingSet:
+    """Set one app's language."""
+    wanted = args.locale.strip().lower()
+    tags = (
+        DEFAULT
+        if wanted in (*_RESETS, "system")
+        else ",".join(map(_language_tag, args.locale.split(",", 20)))
+    )
+    if not (package := args.package or (call.has_session and call.session.launched)):
+        message = "A language is set for one app, and none is named."
+        raise CommandError(Code.INVALID_REQUEST, message, "Add --package, or launch the app first.")
+    require_installed(call, package)
+    return set_to(call, LOCALE_OF + package, [tags], field="locale")
+
+
+def _language_tag(text: str) -> str:
+    """In the letter case in which Android reads it back."""
+    if not (parts := _LANGUAGE_TAG.fullmatch(text.strip().lower().replace("_", "-"))):
+        message = f"{text[:40]!r} is not a language tag."
+        raise CommandError(SetupCode.INVALID_STATE, message, "Give one such as ar, pt-BR or zh-Hant-TW.")
+    language, script, region, extension = parts.groups("")
+    return _RENAMED_LANGUAGES.get(language, language) + script.title() + region.upper() + extension
+
+
 @command("device set location", "/devices/location", where=Where.LANE, changes_device=True)
 def location(call: SessionCall, args: EnabledInput) -> SettingSet:
     """Turn location services on or off."""
@@ -225,10 +312,10 @@ def settings(call: SessionCall, args: TargetInput) -> Settings:
     states = [
         SettingState(
             name=name,
-            value=SWITCHES[name].word(value) if value else None,
-            original=SWITCHES[name].word(was[name]) if was.get(name, value) != value else None,
+            value=switch_named(name).word(value) if value else None,
+            original=switch_named(name).word(was[name]) if was.get(name, value) != value else None,
         )
-        for name, value in read_all(call).items()
+        for name, value in read_all(call, was).items()
     ]
     return Settings(serial=call.phone.serial, settings=states)
 
@@ -245,23 +332,10 @@ class Restored(OnDevice):
 @command("device restore", "/devices/restore", where=Where.LANE, changes_device=True)
 def restore(call: SessionCall, args: TargetInput) -> Restored:
     """Put back the settings that agentweb changed. With --session, only those that it changed."""
-    changes = changes_of(call, args.session_id)
-    was = originals(changes)
-    restored, failures = {}, []
-    for name, switch in SWITCHES.items():
-        try:
-            if name in was and switch.read(call) != was[name]:
-                switch.write(call, was[name])
-                restored[name] = switch.word(was[name])
-        except CommandError as fault:
-            if fault.code is not DeviceCode.SYSTEM_COMMAND_FAILED:
-                raise
-            failures.append(fault)
-        else:
-            changes.filter(name=name).delete()
-    if failures:
-        message = " ".join(["Not all settings were put back.", *(fault.message for fault in failures)])
+    outcome = put_back(call, changes_of(call, args.session_id))
+    if outcome.failures:
+        remediation = outcome.failures[0].remediation
         raise CommandError(
-            DeviceCode.SYSTEM_COMMAND_FAILED, message, failures[0].remediation, restored=restored
+            DeviceCode.SYSTEM_COMMAND_FAILED, outcome.complaint, remediation, restored=outcome.restored
         )
-    return Restored(serial=call.phone.serial, restored=restored)
+    return Restored(serial=call.phone.serial, restored=outcome.restored)

@@ -81,7 +81,7 @@ attempts = []
 @pytest.fixture
 def agentweb_client():
     crash = {"package": "shop", "kind": "crash", "summary": "", "url": "/bundles/b/"}
-    return SimpleNamespace(session=lambda: SimpleNamespace(crashes=[crash], close=lambda: None))
+    return SimpleNamespace(session=lambda: SimpleNamespace(id="s-1", crashes=[crash], close=lambda: None))
 
 def test_passes_the_second_time(agentweb_session):
     attempts.append(agentweb_session)
@@ -107,3 +107,15 @@ def test_it(request):
     ran = run_pytest(tmp_path, source, {})
 
     assert ran.returncode == 0, ran.stdout
+
+
+def test_a_run_that_was_killed_leaves_no_setting_to_the_next(server, phone, tmp_path):
+    begin = "import os\ndef test_it(agentweb_session):\n    agentweb_session.device_set_"
+    run_pytest(tmp_path, f"{begin}airplane_mode('on'); os._exit(9)", server.env)
+    assert phone.android.is_on("airplane_mode_on")
+
+    ran = run_pytest(tmp_path, f"{begin}wifi('off'); assert False", server.env)
+
+    assert "1 failed" in ran.stdout
+    assert (phone.android.is_on("airplane_mode_on"), phone.wifi) == (False, True)
+    assert server.call("session list")["sessions"] == []

@@ -84,7 +84,7 @@ def test_the_wheel_scrolls_a_list_and_never_clicks(path, play, phone, session):
     assert [received.effect for received in phone.inputs if "click" in received.effect] == []
 
 
-def test_after_a_rotation_and_a_resize_clicks_land_in_the_new_corners(path, play, phone):
+def test_after_a_rotation_and_a_resize_clicks_land_in_the_new_corners(path, play, phone, server):
     phone.launch("com.android.settings")
     player = play(path)
     phone.clear_records()
@@ -99,6 +99,7 @@ def test_after_a_rotation_and_a_resize_clicks_land_in_the_new_corners(path, play
     assert (first.x, first.y, second.x, second.y) == pytest.approx((2350, 700, 50, 700), abs=8)
     assert player.page.locator("svg").get_attribute("viewBox") == "0 0 2400 1080"
     assert not player.heard("refused")
+    assert server.call("device restore")["restored"] == {"rotation": "auto"}
 
 
 def test_a_click_on_a_picture_from_before_a_rotation_is_dropped_and_the_page_is_told(path, play, phone):
