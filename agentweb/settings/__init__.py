@@ -6,15 +6,12 @@ from pathlib import Path
 from django.utils.functional import SimpleLazyObject
 from django.utils.module_loading import import_string
 
+from agentweb.core.assets import ASSETS
 from agentweb.settings import environment
 from agentweb.settings.logs import *  # noqa: F403
 from agentweb.settings.security import *  # noqa: F403
 from agentweb.settings.services import *  # noqa: F403
 from agentweb.settings.storage import *  # noqa: F403
-
-_package = Path(__file__).parent.parent
-# A wheel has the templates and static files inside the package; a checkout has them beside it.
-_assets = _package if (_package / "templates").is_dir() else _package.parent
 
 DEBUG = False
 HOME = environment.HOME
@@ -54,7 +51,7 @@ ASGI_APPLICATION = "agentweb.asgi.application"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [_assets / "templates"],
+        "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {"context_processors": ["django.template.context_processors.request"]},
     }
@@ -69,7 +66,7 @@ STATIC_URL = "/static/"
 _ninja = find_spec("ninja")
 assert _ninja is not None
 assert _ninja.origin
-STATICFILES_DIRS = [_assets / "static", Path(_ninja.origin).with_name("static")]
+STATICFILES_DIRS = [ASSETS / "static", Path(_ninja.origin).with_name("static")]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0
 WHITENOISE_ALLOW_ALL_ORIGINS = False

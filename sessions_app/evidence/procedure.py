@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import plain, quoted
-from devices.adb.codes import what_it_said
 from devices.adb.link import shell_line
 from devices.control import packages
 from devices.fleet.calls import DeviceCall
@@ -16,15 +15,15 @@ from devices.installing.apks import Apk
 from devices.installing.codes import InstallCode
 from devices.installing.hashes import installed_hashes, installed_paths
 from devices.parsers.activities import parse_resolved_component
-from devices.parsers.processes import parse_processes, pids_of
 from devices.screen import Target
+from sessions_app.device_setup import builds
 from sessions_app.device_setup.activities import icon_intent, launch_failed, start_activity
+from sessions_app.device_setup.builds import pid_list
 from sessions_app.evidence.screenshot import Shot, as_stored, shoot
-from traces.evidence.chain import ApkHashes, Chain, build_hash
+from traces.evidence.chain import Chain
 from traces.evidence.codes import EvidenceCode
 from traces.evidence.route import drawn_by, parse_route, sight_route
 
-_VANISH_S = 3.0
 _APPEAR_S = 2.0
 _FIRST_SDK_WITH_RUNTIME_PERMISSIONS = 23
 _LAUNCH_HINT = "Name an exported activity with --activity, or a link that the app handles with --deeplink."
@@ -92,44 +91,18 @@ class Procedure:
         self._take_lane()
         old = {*self.chain.old_pids, *self._pids()}
         self.chain.old_pids = sorted(old)
-        result = self._call.send_shell(shell_line("am", "force-stop", self._package))
-        for _ in self._call.polls(_VANISH_S):
-            # What Android starts from now on runs the new build. Only the old processes count.
-            if not (survivors := old & self._pids()):
-                return f"pid {_listed(old)} is gone" if old else "no process was running"
-        said = f" The device said {what_it_said(result.output)}." if result.output.strip() else ""
-        raise CommandError(
-            EvidenceCode.PROCESS_SURVIVED,
-            f"{self._package} is still running after force-stop (pid {_listed(survivors)}).{said}",
-            "A persistent or device-admin app cannot be stopped. Reboot the device, or uninstall the app.",
-            pids=sorted(survivors),
-        )
+        builds.stop_processes(self._call, self._package, old)
+        return f"pid {pid_list(old)} is gone" if old else "no process was running"
 
     def _compare_hashes(self) -> str:
         chain = self.chain
         self._hashed_paths = installed_paths(self._call, self._package)
         installed = installed_hashes(self._call, self._hashed_paths)
-        built = {apk.name: apk.built for apk in chain.apks}
-        chain.apks = [
-            ApkHashes(name=name, built=built.get(name), installed=installed.get(name))
-            for name in sorted(built | installed)
-        ]
-        differing = [apk for apk in chain.apks if apk.built != apk.installed]
-        if not differing:
-            each = f"all {len(built)} APKs" if len(built) > 1 else "the APK"
-            return f"{each} as built, sha256:{chain.build_hash}"
-        lines = [
-            f"{plain(apk.name)}\n  built     {_shown(apk.built)}\n  installed {_shown(apk.installed)}"
-            for apk in differing[:10]
-        ]
-        raise CommandError(
-            EvidenceCode.BUILD_MISMATCH,
-            "\n".join(["The device has another build than the one given.", *lines]),
-            f"Run `agentweb app uninstall {self._package}`, which deletes its data, then capture again.",
-            built_hash=chain.build_hash,
-            installed_hash=build_hash(installed) if installed else None,
-            apks=[apk.model_dump() for apk in differing],
-        )
+        built = {apk.name: apk.built for apk in chain.apks if apk.built}
+        chain.apks = builds.paired_hashes(built, installed)
+        builds.require_same(self._package, built, installed)
+        each = f"all {len(built)} APKs" if len(built) > 1 else "the APK"
+        return f"{each} as built, sha256:{chain.build_hash}"
 
     def _launch(self) -> str:
         call, chain, intent = self._call, self.chain, self._order.intent
@@ -167,7 +140,7 @@ class Procedure:
     def _still_alive(self) -> set[int]:
         if alive := self._new_pids & self._pids():
             return alive
-        message = f"The new process (pid {_listed(self._new_pids)}) ended before the capture was complete."
+        message = f"The new process (pid {pid_list(self._new_pids)}) ended before the capture was complete."
         raise CommandError(Code.LAUNCH_FAILED, message, self._crash_hint())
 
     def _bind_to_process(self, shot: Shot) -> None:
@@ -184,7 +157,7 @@ class Procedure:
         if owner is not None and owner not in self._pids() - set(self.chain.old_pids):
             raise CommandError(
                 EvidenceCode.WRONG_PROCESS,
-                f"The window belongs to pid {owner}, not to the new process (pid {_listed(alive)}).",
+                f"The window belongs to pid {owner}, not to the new process (pid {pid_list(alive)}).",
                 "Close any other copy of the app, as in a work profile, then capture again.",
                 window_pid=owner,
             )
@@ -221,23 +194,7 @@ class Procedure:
             return False
 
     def _pids(self) -> set[int]:
-        printed = self._call.shell(self._call.phone.process_query).output
-        # An empty or partial list would make every process look gone.
-        if "system_server" not in parse_processes(printed).values():
-            raise CommandError(
-                Code.ADB_COMMAND,
-                f"The device does not list its processes. `ps` said {what_it_said(printed)}.",
-                "Wait until the device has booted, then try again.",
-            )
-        return pids_of(self._package, printed)
+        return builds.listed_pids(self._call, self._package)
 
     def _crash_hint(self) -> str:
         return "If it crashed, `agentweb artifact logs --level error --since 2m` has the stack."
-
-
-def _listed(pids: set[int]) -> str:
-    return ", ".join(map(str, sorted(pids)))
-
-
-def _shown(digest: str | None) -> str:
-    return f"sha256:{digest}" if digest else "none"

@@ -1,9 +1,7 @@
-"""A run's reply as text, and a suite's replies as JUnit. The server and the CLI share these."""
+"""A run's reply as text. The server and the CLI share it."""
 
-import re
-from collections import Counter
+from collections.abc import Mapping
 from typing import Any
-from xml.etree import ElementTree
 
 from agentweb.core import wording
 from agentweb.core.wording import counted
@@ -12,7 +10,6 @@ from sessions_app.flows.model import Flow
 Reply = dict[str, Any]
 
 MARKS = {"passed": "✓", "failed": "✗", "undetermined": "?", "skipped": "-", "retried": "↻"}
-_NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 def printable(lines: str) -> str:
@@ -82,52 +79,12 @@ def outcome_of(reply: Reply) -> str:
     return "flaky" if reply.get("flaky") else str(reply.get("verdict", "undetermined"))
 
 
-def junit(replies: list[Reply], seconds: float) -> bytes:
-    """A pass on retry has Surefire's `flakyFailure`. What could not be judged is an error."""
-    outcomes = Counter(map(outcome_of, replies))
-    totals = {
-        "tests": len(replies),
-        "failures": outcomes["failed"],
-        "errors": outcomes["undetermined"] + outcomes["invalid"],
-        "skipped": outcomes["skipped"],
-        "time": f"{seconds:.3f}",
-    }
-    root = _element(None, "testsuites", **totals)
-    suite = _element(root, "testsuite", name="agentweb", **totals)
-    for reply in replies:
-        _add_case(suite, reply)
-    ElementTree.indent(root)
-    return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True)) + b"\n"
+def variant_name(settings: Mapping[str, str]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in settings.items())
 
 
-def _add_case(suite: ElementTree.Element, reply: Reply) -> None:
-    source, outcome = reply["source_name"], outcome_of(reply)
-    seconds = f"{reply.get('elapsed_ms', 0) / 1000:.3f}"
-    case = _element(
-        suite, "testcase", name=reply.get("label", source), classname=source, file=source, time=seconds
+def build_line(build: Reply) -> str:
+    version = " ".join(
+        filter(None, [build["version_name"], build["version_code"] and f"({build['version_code']})"])
     )
-    if outcome == "skipped":
-        _element(case, "skipped", message=reply["skipped"])
-        return
-    text = "\n".join(run_lines(reply))
-    if error := reply.get("error"):
-        tag = "failure" if outcome == "failed" else "error"
-        _element(case, tag, text, message=error["message"].partition("\n")[0], type=error["code"])
-    for attempt in reply.get("earlier_attempts", ()):
-        tag = "flakyFailure" if outcome == "flaky" else "rerunFailure"
-        failure = _element(case, tag, message=attempt["message"].partition("\n")[0], type=attempt["code"])
-        _element(failure, "stackTrace", f"{attempt['message']}\nSee {attempt['url']}")
-    if not error:
-        _element(case, "system-out", text)
-
-
-def _element(
-    parent: ElementTree.Element | None, tag: str, text: str = "", /, **named: object
-) -> ElementTree.Element:
-    element = ElementTree.Element(
-        tag, {key: _NOT_XML.sub("\ufffd", str(value)) for key, value in named.items()}
-    )
-    element.text = _NOT_XML.sub("\ufffd", text) or None
-    if parent is not None:
-        parent.append(element)
-    return element
+    return f"{build['package']} {version} sha256:{build['build_hash']}"

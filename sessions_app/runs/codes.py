@@ -6,3 +6,7 @@ class ReplayCode(ErrorCode):
     FAILED_AGAIN = 200, "A replay ended as it was recorded, which was with a failed step or a crash."
     NOTHING_FAILED = 200, "A replay was to reproduce a failure, and none was recorded or came."
     REPLAY_DIVERGED = 200, "A replayed step did not end as it did when it was recorded."
+
+
+class RunCode(ErrorCode):
+    RUN_UNPREPARED = 200, "A run was not of the build, or in the variant, that was asked for.", True

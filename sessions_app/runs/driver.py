@@ -1,7 +1,7 @@
 """A worker command's hold on a session, through which it submits one command at a time."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -35,6 +35,8 @@ class Driver:
         self.phone = fleet.phone(job.route.serial)
         # What the server can open, for each of the caller's files that a flow names.
         self.files: dict[str, str] = {}
+        # Called with the name of each command that worked. What it raises becomes that command's outcome.
+        self.after_command: Callable[[str], None] = lambda name: None
         self.owns_session = not job.route.session_id
 
     def submit(
@@ -48,7 +50,13 @@ class Driver:
             return Outcome.refused(refusal)
         if isinstance(call, SessionCall):
             call.flow_step = flow_step
-        return perform(call)
+        outcome = perform(call)
+        try:
+            if not outcome.error:
+                self.after_command(name)
+        except CommandError as fault:
+            return outcome if outcome.reply.get("crashes") else Outcome.refused(fault)
+        return outcome
 
     def require(self, name: str, fields: dict[str, Any], deadline: Deadline) -> dict[str, Any]:
         outcome = self.submit(name, fields, deadline)

@@ -18,7 +18,7 @@ from sessions_app.runs.findings import findings_of
 from sessions_app.runs.results import Ended, Entry, Result
 from sessions_app.session import lifecycle, restoring
 from traces.failures import bundles
-from traces.history import tracing
+from traces.history import tracing, verdicts
 from traces.models import Step, Trace
 
 # The channel group that hears of every run's start, steps and end.
@@ -117,7 +117,7 @@ def _stop_trace(driver: Driver, trace: Trace, result: Result) -> None:
         message = f"{trace.label} failed: the app crashed during the run.\n{crash.headline}"
         result.verdict = Verdict.FAILED
         result.error = CommandError(FlowCode.TASK_FAILED, message, "The failure's page has the stack.")
-    if result.verdict is Verdict.PASSED and tracing.lacks_steps(trace):
+    if result.verdict is Verdict.PASSED and verdicts.lacks_steps(trace):
         message = f"{trace.label} ran to its end, but some of its steps are not recorded."
         result.verdict = Verdict.UNDETERMINED
         result.error = CommandError(Code.SERVICE_UNAVAILABLE, message, "Run it again when `health` is ok.")

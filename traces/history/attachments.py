@@ -1,10 +1,10 @@
 """How a feature adds to a step in a report: its requests, say, or its pictures."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
-from traces.recording.story import Story
-from traces.report.model import Attachment
+from traces.recording.story import Story, reply_of
+from traces.report.model import Attachment, Picture
 
 # Yields each attachment with the `number` of its step.
 Source = Callable[[Story], Iterable[tuple[int, Attachment]]]
@@ -24,3 +24,11 @@ def attachments_of(story: Story) -> dict[int, list[Attachment]]:
         for number, attachment in source(story):
             by_number[number].append(attachment)
     return by_number
+
+
+@attaches
+def _screenshots(story: Story) -> Iterator[tuple[int, Picture]]:
+    taken = (step for step in story.steps if step.command in ("ui screenshot", "artifact screenshot"))
+    for count, step in enumerate(taken, 1):
+        if isinstance(file := reply_of(step, story.read).get("file"), str):
+            yield step.number, Picture(title=f"Screenshot {count}", file=file)

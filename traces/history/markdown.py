@@ -1,6 +1,5 @@
 """Traces and bundles as Markdown. What came from a device or a person is always inside code."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,6 +7,7 @@ from agentweb.core.wording import one_line
 from devices.parsers.logcat import parse_line
 from devices.parsers.stacks import short_stack
 from traces.failures.inbox import place_in
+from traces.history.verdicts import state_of, verdict_line
 from traces.models import Bundle, Comment, Step, Trace
 from traces.recording.story import (
     Read,
@@ -22,27 +22,13 @@ from traces.recording.story import (
     target_of,
     toasts_of,
 )
+from traces.report.markdown import Address, block, code, fence_for
 from traces.store import files
 
 _STEPS_BEFORE = 8
 _SCREEN_LINES = 60
 _LOG_LINES = 12
 _MAX_LINE_CHARS = 300
-
-
-def _fence_for(text: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def code(text: object) -> str:
-    line = one_line(text) or " "
-    fence, space = _fence_for(line, 1), " " * ("`" in line)
-    return f"{fence}{space}{line}{space}{fence}"
-
-
-def block(lines: Iterable[str]) -> list[str]:
-    text = "\n".join(one_line(line.expandtabs(2), 2000) for line in lines)
-    return [fence := _fence_for(text, 3), text, fence, ""]
 
 
 def device_line(facts: dict[str, Any]) -> str:
@@ -72,7 +58,9 @@ def error_lines(log: str) -> list[str]:
     return [f"{e.time} {e.level} {e.tag}: {e.message}" for e in entries if e.level in "EFA"]
 
 
-def summary(bundle: Bundle, comments: Iterable[Comment] = (), read: Read = files.get) -> str:
+def summary(
+    bundle: Bundle, comments: Iterable[Comment] = (), read: Read = files.get, address: Address | None = None
+) -> str:
     """Short enough for an agent to read whole."""
     trace, step, failure = bundle.trace, bundle.step, bundle.failure
     lines = [f"# {bundle.get_kind_display()}: {code(bundle.title)}", "", f"- Link: {bundle.url}"]
@@ -100,6 +88,7 @@ def summary(bundle: Bundle, comments: Iterable[Comment] = (), read: Read = files
     lines += [f"- Missing, {code(part)}: {code(why)}" for part, why in (bundle.missing | lost).items()]
     lines += [] if bundle.is_complete else ["- The log and the app's details are still being read."]
     lines.append("")
+    lines += _picture(bundle.picture_file, "At the failure", address)
     if error := error_of(step):
         lines += ["## Error", "", *block(f"{error.get('code')}: {error.get('message')}".split("\n"))]
     for crash in bundle.crashes:
@@ -136,17 +125,23 @@ def _comments(trace: Trace, comments: Iterable[Comment]) -> list[str]:
         who = code(comment.writer) + ("" if comment.author_id else " (imported)")
         lines += [f"{who} on {where}, {comment.created_at:%Y-%m-%d %H:%M} UTC:", ""]
         text = "\n".join(one_line(line, len(line)) for line in comment.text.split("\n"))
-        lines += [fence := _fence_for(text, 3), text, fence, ""]
+        lines += [fence := fence_for(text, 3), text, fence, ""]
     return ["## Comments", "", *lines] if lines else []
 
 
-def report(story: Story, comments: Iterable[Comment] = ()) -> str:
-    """Every event of a trace, under the headings that android-emu-agent uses."""
+def _picture(name: str, caption: str, address: Address | None) -> list[str]:
+    src = address(name) if address and name else None
+    return [f"![{caption}]({src})", ""] if src else []
+
+
+def report(story: Story, comments: Iterable[Comment] = (), address: Address | None = None) -> str:
+    """Every step of a trace, with a picture wherever the screen has changed."""
     trace = story.trace
     facts = {
         "Trace": trace.key,
         "Session": trace.session_key,
         "Label": trace.label,
+        "Verdict": verdict_line(trace.verdict, story.steps),
         "Status": "stopped" if trace.stopped_at else "active",
         "Started": trace.started_at.isoformat(),
         "Stopped": trace.stopped_at and trace.stopped_at.isoformat(),
@@ -154,10 +149,14 @@ def report(story: Story, comments: Iterable[Comment] = ()) -> str:
     }
     lines = [f"# Trace {code(trace.label or trace.key)}", ""]
     lines += [*(f"- {name}: {code(value)}" for name, value in facts.items() if value), ""]
-    lines += ["## Events", "", "### 1. trace_started", ""]
+    lines += ["## Events", ""]
+    at_failure = {bundle.step.number: bundle.picture_file for bundle in story.bundles}
+    shown = ""
     for step in story.steps:
-        kind = "daemon_exchange" if step.route else "agentweb_event"
-        lines += [f"### {story.place_of(step) + 1}. {kind}", "", f"- Step: {code(step_line(trace, step))}"]
+        asked = code(f"{step.command} {one_line(target_of(step.request), 120)}".rstrip())
+        who = f" by {code(step.actor_name)}" if step.in_browser else ""
+        lines += [f"### {story.place_of(step)}. {asked}{who}: {state_of(step)}", ""]
+        lines += [] if step.error_code else [f"- Result: {code(step.headline)}"]
         if step.route:
             lines.append(f"- Request: {code(f'{step.method} {step.route}')}")
             lines.append(f"- Status code: {step.http_status}, after {step.elapsed_ms:g} ms")
@@ -170,7 +169,9 @@ def report(story: Story, comments: Iterable[Comment] = ()) -> str:
             [f"- Artifact: {code(artifact)}"] if (artifact := reply.get("path") or reply.get("file")) else []
         )
         lines.append("")
+        picture = at_failure.get(step.number) or step.after_frame_file or step.before_frame_file
+        if picture not in ("", shown):
+            lines += _picture(shown := picture, f"Step {story.place_of(step)}", address)
         for crash in (c for b in story.bundles if b.step.number == step.number for c in b.crashes):
             lines += block([crash["summary"], *crash["stack"]])
-    lines += [f"### {len(story.steps) + 2}. trace_stopped", ""] if trace.stopped_at else []
     return "\n".join([*lines, *_comments(trace, comments)]).rstrip("\n") + "\n"

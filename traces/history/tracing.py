@@ -5,16 +5,15 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db.models import Q
 from django.utils import timezone
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
-from agentweb.core.verdicts import ExitCode, Verdict
 from devices.fleet.phone import Phone
 from devices.logcat.log_tail import LogTail
 from traces.failures import bundles
 from traces.history.archive.writing import Written, store_archive
+from traces.history.verdicts import verdict_of
 from traces.models import Step, Trace, facts_of
 from traces.recording import backlog
 from traces.recording.codes import TraceCode
@@ -23,7 +22,6 @@ from traces.recording.recorder import Recorder, open_recorders
 logger = logging.getLogger(__name__)
 
 _BUNDLES_FINISH_S = 10.0
-FAILED_STEP = Q(crashed=True) | Q(exit_code__in=[ExitCode.FAILED, ExitCode.USAGE])
 
 
 def start(recorder: Recorder, phone: Phone, label: str, deadline: Deadline) -> Trace:
@@ -122,21 +120,6 @@ def stop_all() -> None:
                 stop(recorder)
         except Exception:
             logger.exception("A trace of %s was not archived", recorder.trace.session_key)
-
-
-def verdict_of(trace: Trace) -> Verdict:
-    """It passed only if it has steps, and each of them is recorded and worked."""
-    steps = trace.all_steps()
-    if steps.filter(FAILED_STEP).exists():
-        return Verdict.FAILED
-    is_open = (
-        lacks_steps(trace) or not steps.exists() or steps.filter(exit_code=ExitCode.UNDETERMINED).exists()
-    )
-    return Verdict.UNDETERMINED if is_open else Verdict.PASSED
-
-
-def lacks_steps(trace: Trace) -> bool:
-    return trace.last_number is not None and trace.all_steps().count() < trace.place_of(trace.last_number)
 
 
 def page_of_step(recorder: Recorder, step: Step) -> str:

@@ -17,7 +17,7 @@ from agentweb.core.verdicts import ExitCode
 from devices.parsers.logcat import parse_line
 from traces.failures import inbox
 from traces.history import comparison, markdown
-from traces.history.tracing import FAILED_STEP
+from traces.history.verdicts import FAILED_STEP, refusals_of
 from traces.models import Bundle, Failure, Step, Trace
 from traces.recording import lookup
 from traces.recording.lookup import Named
@@ -163,6 +163,7 @@ def story(named: Named, step: Step | None, bundle_of_step: Bundle | None) -> dic
     place = named.trace.place_of(step.number) if step else 0
     context = {
         "trace": named.trace,
+        "refusals": refusals_of(named.trace),
         "bundle": named.bundle,
         "key": (named.bundle or named.trace).key,
         "place": place,

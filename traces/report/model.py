@@ -1,10 +1,14 @@
 """What a report shows. All of it is masked, and a field named `file` or `*_file` is a stored file's name."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from agentweb.core.schema import Model
+
+Outcome = Literal["failed", "invalid", "undetermined", "flaky", "passed", "skipped"]
+_WORST_FIRST = get_args(Outcome)
 
 
 class Text(Model):
@@ -25,6 +29,10 @@ class Table(Model):
     title: str
     columns: list[str]
     rows: list[Row]
+
+    @property
+    def bad_count(self) -> int:
+        return sum(row.is_bad for row in self.rows)
 
 
 class Picture(Model):
@@ -57,7 +65,7 @@ class Step(Model):
     number: str
     title: str
     state: str
-    """passed, done, failed, crashed, undetermined, refused, skipped or not run."""
+    """passed, done, failed, crashed, undetermined, refused, retried, skipped or not run."""
     detail: str = ""
     source: str = ""
     depth: int = 0
@@ -91,13 +99,16 @@ class Failure(Model):
     screen: str = ""
     log: str = ""
 
+    @property
+    def text(self) -> str:
+        return "\n".join(filter(None, [self.title, self.cause, self.stack, *self.notes]))
+
 
 class Journey(Model):
     """One attempt at a flow, or one trace."""
 
     name: str
-    outcome: str
-    """passed, flaky, failed, undetermined, invalid, skipped or, for a trace, active."""
+    outcome: Outcome
     source: str = ""
     variant: str = ""
     device: str = ""
@@ -118,6 +129,16 @@ class Journey(Model):
         return f"{self.name} [{self.variant}]" if self.variant else self.name
 
     @property
+    def verb(self) -> str:
+        return self.outcome if self.outcome in ("passed", "failed") else f"is {self.outcome}"
+
+    @property
+    def first_failures(self) -> list[tuple["Journey", Failure]]:
+        """What a summary tells, each with its attempt: why this failed, or why it was retried."""
+        attempt = self.earlier_attempts[0] if self.outcome == "flaky" and self.earlier_attempts else self
+        return [(attempt, failure) for failure in attempt.failures[:3]]
+
+    @property
     def refusals(self) -> list[Step]:
         return [step for step in self.steps if step.state == "refused"]
 
@@ -128,14 +149,17 @@ class Journey(Model):
             files = (compared.baseline_file, compared.file, compared.difference_file)
             named = zip(("Baseline", "Actual", "Difference"), files, strict=True)
             return [Frame(caption=caption, file=file) for caption, file in named if file]
+        # After a crash the screen is the launcher's, which says less than the touch that caused it.
+        if failure.stack and step and step.frames and step.frames[0].touches:
+            return step.frames[:1]
         if failure.picture_file:
             return [Frame(caption="At the failure", file=failure.picture_file)]
         return step.frames[-1:] if step else []
 
     def files(self) -> Iterator[str]:
-        """Those of the failures come first."""
+        """Those of the failures come first, and then the latest."""
         names = [failure.picture_file for failure in self.failures]
-        for step in self.steps:
+        for step in reversed(self.steps):
             names += [n for p in step.pictures for n in (p.file, p.baseline_file, p.difference_file)]
             names += [frame.file for frame in step.frames]
         yield from filter(None, names)
@@ -148,6 +172,23 @@ class Report(Model):
     started_at: datetime
     elapsed_ms: float | None = None
     journeys: list[Journey]
+
+    def worst_first(self) -> list[Journey]:
+        return sorted(self.journeys, key=lambda journey: _WORST_FIRST.index(journey.outcome))
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return dict(Counter(journey.outcome for journey in self.worst_first()))
+
+    @property
+    def outcome(self) -> str:
+        return next(iter(self.counts), "skipped")
+
+    @property
+    def tally(self) -> str:
+        if len(self.journeys) == 1:
+            return self.outcome
+        return ", ".join(f"{count} {outcome}" for outcome, count in self.counts.items()) or "no flows"
 
     @property
     def builds(self) -> list[str]:

@@ -178,7 +178,7 @@ def send(loaded: Loaded, request: Fields) -> tuple[Reply, int]:
         ) from None
     reply = response.json()
     try:
-        _save_files(loaded, reply)
+        _save_files(loaded, reply, request.get("settings", {}))
     except CommandError as unsaved:
         # The run's own result must not be lost with the picture.
         reply["warning"] = f"{reply.get('warning', '')} {unsaved.message}".lstrip()
@@ -188,7 +188,7 @@ def send(loaded: Loaded, request: Fields) -> tuple[Reply, int]:
     return reply, response.exit_code
 
 
-def _save_files(loaded: Loaded, reply: Reply) -> None:
+def _save_files(loaded: Loaded, reply: Reply, settings: dict[str, str]) -> None:
     """Only to paths that the flow names, whatever the server says."""
     steps = [step for part in ("setup", "steps", "teardown") for step in reply.get(part, ())]
     steps += [check for step in steps for check in step["verifiers"]] + reply.get("verifiers", [])
@@ -203,6 +203,13 @@ def _save_files(loaded: Loaded, reply: Reply) -> None:
         if not any(_is_named(wanted, path) for path in named):
             message = f"{told['source']}:{told['line']}: {wanted} is not saved, as the flow does not name it."
             raise CommandError(Code.FORBIDDEN, message, "Keep folders and secrets out of a computed name.")
+        if settings and not os.path.isdir(wanted) and not wanted.endswith("/"):  # noqa: PTH112
+            # Or each variant would write over the last one's file.
+            stem, extension = os.path.splitext(wanted)  # noqa: PTH122
+            wanted = (
+                ".".join([stem, *(re.sub(r"[^\w.]", "-", f"{k}-{v}") for k, v in settings.items())])
+                + extension
+            )
         name = Path(response.get("file_name") or response["file"]).name
         saved = transfer.save(response["file"], wanted, name, is_folder=bool(response.get("is_folder")))
         response["path"], told["output"] = str(saved), [f"Saved {saved}"]

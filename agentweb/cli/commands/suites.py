@@ -4,19 +4,20 @@ import os
 import threading
 import time
 from collections import Counter, deque
+from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import dataclass, field
 
 from agentweb.cli import printing
 from agentweb.cli.arguments import UsageError
 from agentweb.cli.commands import flows
 from agentweb.cli.commands.flow_files import Includes, reset_path
 from agentweb.cli.commands.flows import Loaded, Reply
+from agentweb.cli.commands.suite_options import shard_of, variants_of
 from agentweb.cli.local import local, option
-from agentweb.client import sending
+from agentweb.client import sending, transfer
 from agentweb.client.table import Fields, spec_of
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.local_files import explaining_write_errors, writing_whole
 from agentweb.core.verdicts import ExitCode
 from agentweb.core.wording import counted
 from sessions_app.flows import reports
@@ -40,6 +41,15 @@ _UNUSABLE_NAMES = frozenset(code.wire_name for code in _UNUSABLE)
     option("--tag", "list", "Run only the flows with this @tag. It may be repeated.", "tags"),
     option("--fail-fast", "set", "Start no more flows once one has not passed."),
     option("--junit", "str", "Write a JUnit report to this file."),
+    option("--apk", "list", "Install this build, and prove that it is what ran. Repeat it for splits."),
+    option("--report", "str", "Write index.html, summary.md and junit.xml to this folder."),
+    option("--report-url", "str", "Where that folder will be published, for the links in summary.md."),
+    option("--shard", "str", "Run one part of the flows, such as 2/4."),
+    option(
+        "--matrix",
+        "list",
+        "SETTING=A,B: run each flow with each value of a `device set`. It may be repeated.",
+    ),
     takes=flows.FLOWS,
 )
 def test(fields: Fields) -> int:
@@ -48,27 +58,42 @@ def test(fields: Fields) -> int:
     if not 0 <= fields.get("retries", 0) <= 3:
         raise UsageError("--retries takes 0 to 3.", "task test")
     flows.variables_of(fields)
-    began = time.monotonic()
-    suite = _Suite(fields)
+    variants, (shard, shards) = variants_of(fields.get("matrix", [])), shard_of(fields.get("shard", "1/1"))
+    if "report_url" in fields and "report" not in fields:
+        raise UsageError("--report-url needs --report.", "task test")
+    began, reporter = time.monotonic(), None
+    if fields.keys() & {"junit", "report"}:
+        from agentweb.cli.commands.suite_reports import Reporter
+
+        reporter = Reporter(fields)
+    suite = _Suite(fields, reporter.fetch if reporter else lambda reply: None)
     chosen, parts = _chosen(fields)
-    for path in chosen:
-        suite.add(path, timeout_ms)
+    build = {"apk": [transfer.upload(path) for path in fields["apk"]]} if "apk" in fields else {}
+    for path in chosen[shard - 1 :: shards]:
+        suite.add(path, timeout_ms, variants, build)
     suite.run()
-    replies = [suite.replies[path] for path in suite.paths]
+    replies = [case.reply for case in suite.cases]
     outcomes = Counter(map(reports.outcome_of, replies))
     exit_code = _exit_code(outcomes, replies)
     summary = {"status": "failed" if exit_code else "done", "passed": not exit_code, "counts": outcomes}
     counts = ", ".join(f"{count} {outcome}" for outcome, count in sorted(outcomes.items()))
-    text = f"{'✗' if exit_code else '✓'} {counted(len(replies), 'flow')}: {counts}"
+    total = counted(len(replies), "run" if "matrix" in fields else "flow")
+    text = f"{'✗' if exit_code else '✓'} {total}: {counts or 'this shard has none'}"
     if parts:
         text = reports.printable(
             f"Not run by themselves, since other flows use them: {', '.join(parts)}\n{text}"
         )
-    printing.write_result(fields, summary | {"flows": replies, "parts": parts}, text)
-    if junit_path := fields.get("junit"):
-        hint = "Give --junit a file in a folder of yours."
-        with explaining_write_errors(junit_path, hint), writing_whole(Path(junit_path)) as file:
-            file.write(reports.junit(replies, time.monotonic() - began))
+    if builds := dict.fromkeys(reports.build_line(reply["build"]) for reply in replies if reply.get("build")):
+        text = "".join(reports.printable(f"Build: {build}\n") for build in builds) + text
+    try:
+        if reporter:
+            title = " ".join(fields["path"]) + f", shard {shard} of {shards}" * (shards > 1)
+            reporter.write(title, replies, time.monotonic() - began)
+        if reporter and reporter.folder:
+            summary["report"] = str(reporter.folder.path / "index.html")
+            text = reports.printable(f"Report: {summary['report']}\n") + text
+    finally:
+        printing.write_result(fields, summary | {"flows": replies, "parts": parts}, text)
     return exit_code
 
 
@@ -103,12 +128,23 @@ def _chosen(fields: Fields) -> tuple[list[str], list[str]]:
     return chosen, [path for path in paths if path not in chosen and os.path.realpath(path) in parts]
 
 
+@dataclass
+class _Case:
+    """A flow in one variant."""
+
+    path: str
+    variant: str = ""
+    reply: Reply = field(default_factory=dict)
+
+
+_Work = tuple[_Case, Loaded, Fields]
+
+
 class _Suite:
-    def __init__(self, fields: Fields) -> None:
-        self._fields = fields
-        self.paths: list[str] = []
-        self.replies: dict[str, Reply] = {}
-        self._waiting: deque[tuple[Loaded, Fields]] = deque()
+    def __init__(self, fields: Fields, on_reply: Callable[[Reply], None]) -> None:
+        self._fields, self._on_reply = fields, on_reply
+        self.cases: list[_Case] = []
+        self._waiting: deque[_Work] = deque()
         self._in_progress = 0
         self._is_stopped = False
         self._changed = threading.Condition()
@@ -117,13 +153,19 @@ class _Suite:
         )
         self._why_not_run = flows.refusal(CommandError(Code.DEVICE_OFFLINE, "No device is free.", hint))
 
-    def add(self, path: str, timeout_ms: int | None) -> None:
-        self.paths.append(path)
+    def add(self, path: str, timeout_ms: int | None, variants: list[dict[str, str]], build: Fields) -> None:
         try:
             loaded = flows.load(path, self._fields)
-            self._waiting.append((loaded, flows.request_for(loaded, self._fields, timeout_ms)))
+            request = flows.request_for(loaded, self._fields, timeout_ms) | build
         except CommandError as error:
-            self._report(path, flows.refusal(error) | {"invalid": True})
+            self.cases.append(_Case(path))
+            self._report(self.cases[-1], flows.refusal(error) | {"invalid": True})
+            return
+        for settings in variants:
+            self.cases.append(_Case(path, reports.variant_name(settings)))
+            self._waiting.append(
+                (self.cases[-1], loaded, request | ({"settings": settings} if settings else {}))
+            )
 
     def run(self) -> None:
         try:
@@ -137,9 +179,8 @@ class _Suite:
             thread.join()
         skipped = {"status": "skipped", "skipped": "An earlier flow did not pass, and --fail-fast was given."}
         ending = skipped if self._is_stopped else self._why_not_run
-        for path in self.paths:
-            if path not in self.replies:
-                self._report(path, ending)
+        for case, loaded, _ in self._waiting:
+            self._report(case, {"label": loaded.flow.label} | ending)
 
     def _free_devices(self) -> list[str]:
         listed = sending.send(spec_of("device list"), {}).json()
@@ -162,7 +203,7 @@ class _Suite:
                     self._in_progress -= 1
                     self._changed.notify_all()
 
-    def _take(self) -> tuple[Loaded, Fields] | None:
+    def _take(self) -> _Work | None:
         """Takes the next flow. It waits while others run, since an unusable device hands its flow back."""
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or not self._in_progress)
@@ -171,30 +212,34 @@ class _Suite:
             self._in_progress += 1
             return self._waiting.popleft()
 
-    def _run_on(self, serial: str, loaded: Loaded, request: Fields) -> bool:
+    def _run_on(self, serial: str, case: _Case, loaded: Loaded, request: Fields) -> bool:
         try:
             reply, _ = flows.send(loaded, request | {"serial": serial, "only_if_free": True})
         except CommandError as error:
             reply = flows.refusal(error)
+        self._on_reply(reply)
+        error = {} if "run_id" in reply else reply["error"]
         with self._changed:
-            if "run_id" not in reply and reply["error"]["code"] in _UNUSABLE_NAMES:
+            if error and (error["code"] in _UNUSABLE_NAMES or error["context"].get("installing")):
                 self._why_not_run = reply
-                self._waiting.appendleft((loaded, request))
+                self._waiting.appendleft((case, loaded, request))
                 return False
-            self._report(loaded.flow.file, {"label": loaded.flow.label} | reply)
+            self._report(case, {"label": loaded.flow.label} | reply)
         return True
 
-    def _report(self, path: str, reply: Reply) -> None:
-        reply = self.replies[path] = reply | {"source_name": path}
+    def _report(self, case: _Case, reply: Reply) -> None:
+        variant = {"variant": case.variant} if case.variant else {}
+        reply = case.reply = reply | {"source_name": case.path} | variant
         outcome = reports.outcome_of(reply)
         self._is_stopped |= bool(self._fields.get("fail_fast")) and outcome not in ("passed", "flaky")
         if self._fields.get("json"):
             return
         where = f" on {reply['serial']} ({reply['elapsed_ms']:.0f} ms)" if "serial" in reply else ""
+        where = f" [{case.variant}]{where}" if case.variant else where
         is_plain = outcome == "skipped" or (outcome == "passed" and "warning" not in reply)
         details = (
             ""
             if is_plain
             else "".join(f"  {line}\n" for line in "\n".join(reports.run_lines(reply)).split("\n"))
         )
-        printing.write(reports.printable(f"{outcome}: {path}{where}\n") + details)
+        printing.write(reports.printable(f"{outcome}: {case.path}{where}\n") + details)

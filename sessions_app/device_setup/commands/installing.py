@@ -7,18 +7,21 @@ from pydantic import Field
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.file_fields import Upload
-from agentweb.core.schema import Positional, quoted
+from agentweb.core.schema import Positional, quoted, when_present
 from agentweb.core.table import Where, command
 from devices.adb.codes import what_it_said
 from devices.adb.link import shell_line
 from devices.control import packages
 from devices.installing import transaction
 from devices.installing.apks import MAX_APKS, read_app
+from devices.installing.hashes import hash_of, installed_hashes, installed_paths
 from devices.installing.refusals import refusal
 from devices.parsers.packages import InstalledPackage, parse_package_names, succeeded
+from sessions_app.device_setup import builds
 from sessions_app.device_setup.codes import SetupCode
 from sessions_app.session.calls import SessionCall
 from sessions_app.session.device_calls import TRANSFER_S, OnDevice, TargetInput
+from traces.evidence.chain import build_hash, installed_name
 from traces.store.uploads import open_upload
 
 _SCOPE_OPTIONS = {"all": "", "system": " -s", "third-party": " -3"}
@@ -46,6 +49,8 @@ class InstallInput(TargetInput):
     """Grant every runtime permission that it asks for."""
     allow_downgrade: bool = False
     """Allow a lower version code. Most devices obey only over a debuggable build."""
+    verify: bool = False
+    """Also compare the device's SHA-256 with the build's, and stop the app. An equal build is kept."""
 
     def patience_s(self) -> float:
         return TRANSFER_S
@@ -63,6 +68,8 @@ class Installed(OnDevice):
     allow_downgrade: bool
     elapsed_ms: float
     output: str
+    build_hash: str | None = when_present("With `verify`: the SHA-256 of the build.")
+    apk_sha256: dict[str, str] | None = when_present("With `verify`: that of each APK, by its name.")
 
     def lines(self) -> list[str]:
         return [f"✓ {self.output}"]
@@ -87,20 +94,29 @@ def install(call: SessionCall, args: InstallInput) -> Installed:
             "-g": args.grant_permissions and device.sdk >= _RUNTIME_PERMISSIONS_SDK,
             "-t": apks[0].test_only,
         }
-        app = transaction.install(call, apks, [option for option, on in options.items() if on], before)
+        built = {installed_name(apk.split): hash_of(apk.file) for apk in apks if args.verify}
+        if before and built and not args.grant_permissions and built == _hashes_on(call, package):
+            app = before
+        else:
+            app = transaction.install(call, apks, [option for option, on in options.items() if on], before)
+    if built and app is not before:
+        builds.require_same(package, built, _hashes_on(call, package))
+    if built:
+        builds.stop_processes(call, package, builds.listed_pids(call, package))
     if call.has_session:
         call.session.packages.add(package)
     splits = [apk.split for apk in apks[1:]]
     notes = [
         f" with {len(splits)} split{'s' * (len(splits) > 1)}" if splits else "",
-        f", over {_version(before)}" if before else "",
+        f", over {_version(before)}" if before and app is not before else "",
+        f", sha256:{build_hash(built)}" if built else "",
     ]
     denied = [each.permission for each in app.permissions if each.granted is False and args.grant_permissions]
     warning = f"The device did not grant {', '.join(denied)}." if denied else None
     if app.version_code is None:
         warning = "The device does not report the version or the permissions. Only its new APK was confirmed."
     return Installed(
-        **args.model_dump(exclude={"serial", "session_id"}),
+        **args.model_dump(exclude={"serial", "session_id", "verify"}),
         serial=call.phone.serial,
         package=package,
         version_code=app.version_code,
@@ -110,7 +126,13 @@ def install(call: SessionCall, args: InstallInput) -> Installed:
         elapsed_ms=call.elapsed_ms(),
         output=f"Success: installed {package} {_version(app)}{''.join(notes)}",
         warning=warning,
+        build_hash=build_hash(built) if built else None,
+        apk_sha256=built or None,
     )
+
+
+def _hashes_on(call: SessionCall, package: str) -> dict[str, str]:
+    return installed_hashes(call, installed_paths(call, package))
 
 
 class UninstallInput(AppInput):

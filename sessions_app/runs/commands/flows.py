@@ -13,6 +13,7 @@ from agentweb.core.permissions import Role
 from agentweb.core.schema import Done, Flags, Input, Positional, RestOnly, Typed
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
+from devices.installing.apks import MAX_APKS
 from sessions_app.flows import reports
 from sessions_app.flows.compiling import compile_flow
 from sessions_app.flows.errors import FlowCode
@@ -22,7 +23,9 @@ from sessions_app.flows.variables import Variables, pairs
 from sessions_app.runs.asking import check_requests
 from sessions_app.runs.driver import TIDYING_S, Driver, driving
 from sessions_app.runs.playing import getting_ready, play
+from sessions_app.runs.preparing import Preparation, setting_request
 from sessions_app.runs.replies import Ran, reply_to
+from sessions_app.session.device_calls import TRANSFER_S
 from sessions_app.session.locating import session_or_device_route
 
 Name = Annotated[str, Field(min_length=1, max_length=4096)]
@@ -124,18 +127,26 @@ class RunInput(FlowInput, RoutedInput):
     """The value of AD_ARTIFACTS."""
     files: Annotated[dict[str, str], RestOnly()] = {}
     """The handle of the upload of each file that its commands name, by its path as in `includes`."""
+    apk: Annotated[list[str], Field(max_length=MAX_APKS), RestOnly()] = []
+    """The uploads of a build. It is installed first, and the run passes only if that build is what ran."""
+    settings: Annotated[dict[str, str], Field(max_length=20), RestOnly()] = {}
+    """A variant: the value for each `device set` that is done first, such as {"dark_mode": "on"}."""
     run_id: Annotated[str | None, Field(pattern=r"^r-[0-9a-f]{10}$"), RestOnly()] = None
     """An id for the run, so that it can be followed and cancelled before the reply comes."""
 
     def patience_s(self) -> float:
         attempts = 1 + (3 if self.retries is None else self.retries)
         # Each attempt but the first has a reset before it, with a limit of the same length.
-        return (2 * attempts - 1) * ((self.timeout_ms or LONGEST_TIMEOUT_MS) / 1000 + TIDYING_S)
+        return (2 * attempts - 1) * (
+            (self.timeout_ms or LONGEST_TIMEOUT_MS) / 1000 + TIDYING_S
+        ) + TRANSFER_S * bool(self.apk)
 
     async def locate(self, job: Job) -> Route:
         """A faulty flow is refused before any device is looked for."""
         flow = await in_thread(self.compiled, self.variables())
         await in_thread(check_requests, flow, self.files)
+        for name, value in self.settings.items():
+            setting_request(name, value)
         session_id = self.session_id or (None if self.serial else flow.session_id or None)
         return await session_or_device_route(job, session_id, self.serial)
 
@@ -166,10 +177,15 @@ def _run(call: Call, args: RunInput) -> Ran:
     with ExitStack() as held:
         with getting_ready(deadline):
             driver = held.enter_context(driving(call.job, ready_by=deadline, only_if_free=args.only_if_free))
+        preparation = Preparation(driver, call.deadline)
+        if args.apk:
+            preparation.install(args.apk)
+            deadline = call.deadline.sooner(limit_s)
         variables = args.variables(
             AD_SESSION=driver.session.id, AD_DEVICE=driver.phone.serial, AD_ARTIFACTS=args.artifacts
         )
         flow, driver.files = args.compiled(variables), args.files
+        preparation.add_to(flow, args.settings)
         attempts = [play(driver, flow, deadline, stop_on_failure=stops, run_id=args.run_id)]
         notes = []
         for attempt in range(2, 2 + (flow.retries if args.retries is None else args.retries)):
@@ -184,6 +200,7 @@ def _run(call: Call, args: RunInput) -> Ran:
                 break
         # Before the session closes, after which short secrets are forgotten.
         reply = reply_to(attempts, driver.session.recorder.secrets, stop_on_failure=stops, notes=notes)
+        reply.build = preparation.build
         if flow.ends_session and reply.passed and not args.keep_session:
             driver.close_session()
         return reply

@@ -13,12 +13,12 @@ from agentweb.core.database import in_thread
 from agentweb.core.dispatch import publish
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Role
-from agentweb.core.schema import Done, Input, Model, Positional, quoted, when_present
+from agentweb.core.schema import Done, Input, Model, Positional, RestOnly, quoted, when_present
 from agentweb.core.table import Where, command
 from devices.models import Device
 from sessions_app.flows import reports
 from sessions_app.models import Run
-from sessions_app.runs import history
+from sessions_app.runs import exports, history
 
 _STOP_S = 30.0
 
@@ -73,30 +73,35 @@ class RunIdInput(Input):
     """A run's id, or its link."""
 
 
+class StatusInput(RunIdInput):
+    report: Annotated[bool, RestOnly()] = False
+    """Also give its part of a report."""
+
+
 class RunStatus(RunEntry, Done):
     steps: list[dict[str, Any]]
     """Each step and check: part, statement, source, line, and state. One that has ended has elapsed_ms."""
     message: str | None = when_present("Why it did not pass.")
     retried_as: str | None = when_present("The id of the next attempt.")
+    report: dict[str, Any] | None = when_present("Its steps and failures, with their pictures and logs.")
 
     def lines(self) -> list[str]:
         told = [reports.printable(self.message)] if self.message else []
         return [self.line(), *map(reports.progress_line, self.steps), *told]
 
 
-def _status(given: str) -> RunStatus:
-    run = history.find_run(given)
-    retry = history.retry_of(run)
-    steps = history.progress_of(run)
-    return RunStatus(
-        **_entry(run), steps=steps, message=run.message or None, retried_as=retry.key if retry else None
-    )
-
-
 @command("task status", "/tasks/status", method="GET", where=Where.WEB, role=Role.VIEWER)
-def status(call: Call, args: RunIdInput) -> RunStatus:
+def status(call: Call, args: StatusInput) -> RunStatus:
     """Show how far a run has come, step by step."""
-    return _status(args.run_id)
+    run = history.find_run(args.run_id)
+    retry = history.retry_of(run)
+    return RunStatus(
+        **_entry(run),
+        steps=history.progress_of(run),
+        message=run.message or None,
+        retried_as=retry.key if retry else None,
+        report=exports.journey_of(run).model_dump(mode="json") if args.report else None,
+    )
 
 
 class Cancelled(RunEntry, Done):

@@ -11,6 +11,7 @@ from sessions_app.session.calls import SessionCall, SessionInput
 from traces.history import archive, tracing
 from traces.history.commands.archives import MissingFiles, OutputPath, missing_files
 from traces.history.commands.reading import TraceEntry, entry_of
+from traces.history.verdicts import refusals_of
 from traces.models import Trace
 from traces.store import files
 from traces.store.downloads import save_copy
@@ -55,7 +56,7 @@ class Archive(Model):
 class ArchivedTrace(Archive, TraceEntry):
     def line(self) -> str:
         label = f" {quoted(self.label)}" if self.label else ""
-        return f"{self.trace_id}{label} {self.outcome}: {self.url} -> {self.path or self.file}"
+        return f"{self.trace_id}{label} {self.verdict_line()}: {self.url} -> {self.path or self.file}"
 
 
 class TraceStopped(ArchivedTrace, Done):
@@ -70,6 +71,7 @@ def archived(call: SessionCall, trace: Trace) -> ArchivedTrace:
     path = files.path_for(call.caller, trace.archive_file)
     return ArchivedTrace(
         **entry_of(trace),
+        refusals=refusals_of(trace),
         file=trace.archive_file,
         file_name=trace.key + archive.SUFFIX,
         path=path,

@@ -3,9 +3,6 @@
 import json
 from xml.etree import ElementTree
 
-import pytest
-
-from devices.virtual import VirtualPhone
 from tests.sessions_app.flows.support import EXAMPLES, keys_pressed, run, written
 from tests.support.scenes import SHOP, button, label, screen, tapped
 from tests.traces.support import unique
@@ -13,21 +10,11 @@ from tests.traces.support import unique
 MISSING = "wait text Unicorn timeout_ms=1"
 
 
-@pytest.fixture
-def second_phone(rig):
-    with VirtualPhone() as phone:
-        serial = rig.adb.connect(phone.listen())
-        rig.server.wait_for_device(serial)
-        yield phone
-        rig.adb.disconnect(serial)
-    rig.server.wait_for_device(serial, None)
-
-
 def suite(server, folder, *words):
     """The CLI's outcome, and each case of its report by its file's name."""
     ran = server.cli("task", "test", *map(str, words), "--junit", str(folder / "out" / "junit.xml"))
     report = ElementTree.parse(folder / "out" / "junit.xml").getroot()
-    return ran, report, {case.get("file").rpartition("/")[2]: case for case in report.iter("testcase")}
+    return ran, report, {each.get("file").rpartition("/")[2]: each.find("testcase") for each in report}
 
 
 def test_the_examples_pass_across_the_free_devices(server, phone, second_phone):
@@ -63,7 +50,7 @@ def test_each_ending_has_its_place_in_the_report(server, phone, tmp_path):
         "d.aea": ["error"],
         "e.json": ["system-out"],
     }
-    assert [report.get(count) for count in ("tests", "failures", "errors", "skipped")] == ["5", "1", "2", "0"]
+    assert [report.get(count) for count in ("tests", "failures", "errors")] == ["5", "1", "2"]
     assert f"{server.url}/bundles/b-" in cases["b.aea"][0].text
     assert f"{server.url}/bundles/b-" in cases["a.aea"][0][0].text
     assert "not tried again. It has no @reset" in cases["b.aea"][0].text

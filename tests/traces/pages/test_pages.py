@@ -121,13 +121,13 @@ def test_an_export_opens_with_no_server_and_an_archive_is_uploaded_and_markup_st
     page.on("request", lambda request: requested.append(request.url))
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
-    expect(page.locator("details.step[open]")).to_contain_text("expect text")
+    expect(page.locator("details.step[data-state=failed]")).to_contain_text("expect text")
     drawn = Image.open(io.BytesIO(page.get_by_role("img", name="At the failure").screenshot())).convert("RGB")
     taken = picture(server, bundle["screenshot_file"]).resize(drawn.size)
     in_button = (drawn.width // 10, drawn.height // 5)
     assert drawn.getpixel(in_button) == pytest.approx(taken.getpixel(in_button), abs=8)
     assert min(taken.getpixel(in_button)) < 240
-    assert page.locator("script, img").count() == 0
+    assert page.locator("script, img:not([src^=data])").count() == 1
     assert [url for url in requested if url.startswith("http")] == []
 
 

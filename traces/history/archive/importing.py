@@ -16,7 +16,7 @@ from traces.failures.regrouping import signature_here
 from traces.history.archive.masking import mask_archive
 from traces.history.archive.reading import Archive
 from traces.history.archive.records import CommentRecord, FailureRecord
-from traces.history.tracing import verdict_of
+from traces.history.verdicts import verdict_of
 from traces.models import Bundle, Comment, Failure, Step, Trace
 from traces.recording.recorder import LARGEST_REPLY_IN_A_ROW
 from traces.store import files

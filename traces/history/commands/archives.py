@@ -12,6 +12,7 @@ from agentweb.core.errors import Code, CommandError
 from agentweb.core.file_fields import SaveAs, Upload
 from agentweb.core.permissions import Caller, Role
 from agentweb.core.schema import Done, Flags, Input, Positional, when_present
+from agentweb.core.site import site
 from agentweb.core.table import Where, command
 from traces.failures import inbox
 from traces.history import archive, exports, markdown
@@ -20,11 +21,17 @@ from traces.history.archive.writing import Written, store_archive
 from traces.history.codes import ArchiveCode
 from traces.history.commands.reading import TraceEntry, entry_of
 from traces.recording import lookup
-from traces.recording.story import Story, read_noting
+from traces.recording.story import Story, if_stored, read_noting
 from traces.store import files
 from traces.store.downloads import save_copy
 
-_FORMATS = {"markdown": ".md", "html": ".html", "archive": archive.SUFFIX, "bundle": "_debug.zip"}
+_FORMATS = {
+    "markdown": ".md",
+    "html": ".html",
+    "report": "-report",
+    "archive": archive.SUFFIX,
+    "bundle": "_debug.zip",
+}
 
 OutputPath = Annotated[str | None, SaveAs(), Flags("--output", "-o")]
 MissingFiles = list[str] | None
@@ -58,7 +65,7 @@ def story_from(caller: Caller, args: SourceInput) -> Iterator[Story]:
 
 class ExportInput(SourceInput):
     format: Annotated[str, Field(max_length=40), Flags("--format", "-f")] = "markdown"
-    """markdown, html, archive or, for a failure, bundle. The CLI also goes by the suffix of --output."""
+    """markdown, html, report (a folder), archive or a failure's bundle. The CLI also goes by the suffix."""
     output_path: OutputPath = None
     """Save it as this file, or in this folder."""
 
@@ -71,6 +78,7 @@ class Exported(Done):
     file: str
     """Its name, for `artifact get`."""
     file_name: str
+    is_folder: bool | None = when_present("If so, `file` is a tar archive.")
     output_path: str | None = when_present("Where it was saved.")
     missing_files: MissingFiles = missing_files()
 
@@ -86,7 +94,7 @@ class Exported(Done):
 
 @command("trace export", "/trace/export", where=Where.WEB, role=Role.VIEWER)
 def export(call: Call, args: ExportInput) -> Exported:
-    """Write a trace or a failure as Markdown, as one HTML file that needs no server, or as an archive."""
+    """Write a trace or a failure as Markdown, as a report that needs no server, or as an archive."""
     wanted = {"md": "markdown"}.get(args.format.lower(), args.format.lower())
     named = lookup.find(args.id) if args.id and not args.path else None
     bundle = named.bundle if named else None
@@ -94,7 +102,7 @@ def export(call: Call, args: ExportInput) -> Exported:
         raise CommandError(
             ArchiveCode.UNSUPPORTED_TRACE_FORMAT,
             f"This cannot be exported as {args.format!r}.",
-            "Use markdown or html. An id also gives archive, and that of a failure or bundle gives bundle.",
+            "Use markdown, html or report. An id also gives archive, and that of a failure gives bundle.",
         )
     comments = inbox.comments_on(named.trace, named.failure) if named else []
     document = None
@@ -104,16 +112,20 @@ def export(call: Call, args: ExportInput) -> Exported:
         stem = bundle_zip.bundle_name(bundle).removesuffix(_FORMATS[wanted])
         written = bundle_zip.store_bundle(bundle, comments)
     elif bundle and wanted == "markdown":
-        stem, document = bundle.key, markdown.summary(bundle, comments, partial(read_noting, missing))
+        stem, document = (
+            bundle.key,
+            markdown.summary(bundle, comments, partial(read_noting, missing), _address),
+        )
     elif named and wanted == "archive":
         stem, written = named.trace.key, store_archive(named.trace)
     else:
         with story_from(call.caller, args) as story:
             stem, missing = (bundle or story.trace).key if named else "trace", story.missing
-            if wanted == "html":
-                written.file = files.put(exports.as_html(story, comments, bundle), "html")
+            if wanted == "markdown":
+                document = markdown.report(story, comments, partial(_address, story=story))
             else:
-                document = markdown.report(story, comments)
+                store = exports.store_page if wanted == "html" else exports.store_folder
+                written.file = store(story, exports.report_of(story, comments, bundle))
     if document is not None:
         written.file = files.put(document.encode(errors="replace"), "md")
     written.missing_files += sorted(missing)
@@ -124,12 +136,20 @@ def export(call: Call, args: ExportInput) -> Exported:
         markdown=document,
         file=written.file,
         file_name=name,
-        output_path=save_copy(call.caller, written.file, args.output_path, name)
+        is_folder=wanted == "report" or None,
+        output_path=save_copy(call.caller, written.file, args.output_path, name, is_folder=wanted == "report")
         if args.output_path
         else None,
         missing_files=written.missing_files or None,
         warning=written.warning,
     )
+
+
+def _address(name: str, story: Story | None = None) -> str | None:
+    """An archive's picture is stored first, so that it has one."""
+    if story and not story.trace.pk and (content := if_stored(name, story.read)):
+        name = files.put(content, "png" if name.endswith(".png") else "jpg")
+    return f"{site.url}/api/v1/artifacts/file/{name}" if files.exists(name) else None
 
 
 class ImportInput(Input):

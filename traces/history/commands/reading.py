@@ -14,6 +14,7 @@ from agentweb.core.wording import one_line
 from traces.failures import inbox
 from traces.history import comparison
 from traces.history.markdown import step_line
+from traces.history.verdicts import refusals_of, with_refusals
 from traces.models import Step, Trace
 from traces.recording import lookup
 from traces.recording.lookup import Id, Offset, Place
@@ -32,14 +33,20 @@ class TraceEntry(Model):
     started_at: datetime
     stopped_at: datetime | None
     outcome: str | None
-    """Once it is stopped: passed if each step worked, else failed or undetermined."""
+    """Once it is stopped: passed, failed or undetermined."""
+    refusals: list[int] | None = when_present(
+        "For one trace: the steps that were refused, with no input sent."
+    )
     pinned: bool
     directory: None = None
     url: str | None = None
 
+    def verdict_line(self) -> str:
+        return with_refusals(self.outcome or "", len(self.refusals or ()))
+
     def line(self) -> str:
         label = quoted(self.label) if self.label else self.kind
-        state = self.outcome or self.trace_status
+        state = self.verdict_line() or self.trace_status
         when = f"{self.started_at:%Y-%m-%d %H:%M}"
         return f"{self.trace_id}  {label} {state} {when} {one_line(self.session_id)} {self.url}"
 
@@ -149,6 +156,7 @@ def show(call: Call, args: ShowInput) -> Shown:
     comments = [c for c in inbox.comments_on(trace) if chosen is None or c.step_id == chosen.pk]
     reply = Shown(
         **entry_of(trace),
+        refusals=refusals_of(trace),
         step_count=trace.all_steps().count(),
         steps=[step_entry(trace, step) for step in steps],
         comments=[inbox.comment_json(trace, comment) for comment in comments],

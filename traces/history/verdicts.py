@@ -1,0 +1,64 @@
+"""What a trace's steps make of it."""
+
+from collections.abc import Iterable
+
+from django.db.models import Q
+
+from agentweb.core.table import COMMANDS
+from agentweb.core.verdicts import ExitCode, Verdict
+from agentweb.core.wording import counted
+from traces.models import Step, Trace
+from traces.recording.story import outcome_of
+
+FAILED_STEP = Q(crashed=True) | Q(exit_code__in=[ExitCode.FAILED, ExitCode.USAGE])
+
+
+def _is_check(step: Step) -> bool:
+    return step.command in COMMANDS and COMMANDS[step.command].is_check
+
+
+def is_refusal(step: Step) -> bool:
+    """It was turned down before anything reached the device, so it says nothing about the app."""
+    if step.crashed or step.exit_code not in (ExitCode.FAILED, ExitCode.USAGE) or _is_check(step):
+        return False
+    if step.command in COMMANDS and not COMMANDS[step.command].changes_device:
+        return True
+    error = step.reply.get("error") if isinstance(step.reply, dict) else None
+    context = error.get("context") if isinstance(error, dict) else None
+    return isinstance(context, dict) and context.get("input_sent") is False
+
+
+def state_of(step: Step) -> str:
+    return "refused" if is_refusal(step) else outcome_of(step.exit_code, step.crashed)
+
+
+def verdict_of(trace: Trace) -> Verdict:
+    """A refusal does not count against it if a check passed afterwards."""
+    steps = trace.all_steps()
+    if failed := list(steps.filter(FAILED_STEP)):
+        later = steps.filter(number__gt=failed[-1].number, exit_code=ExitCode.DONE).exclude(
+            command="wait idle"
+        )
+        if not all(map(is_refusal, failed)) or not any(map(_is_check, later.only("command"))):
+            return Verdict.FAILED
+    is_open = (
+        lacks_steps(trace) or not steps.exists() or steps.filter(exit_code=ExitCode.UNDETERMINED).exists()
+    )
+    return Verdict.UNDETERMINED if is_open else Verdict.PASSED
+
+
+def lacks_steps(trace: Trace) -> bool:
+    return trace.last_number is not None and trace.all_steps().count() < trace.place_of(trace.last_number)
+
+
+def refusals_of(trace: Trace) -> list[int]:
+    """The places of its refused steps."""
+    return [trace.place_of(step.number) for step in trace.all_steps().filter(FAILED_STEP) if is_refusal(step)]
+
+
+def verdict_line(verdict: str, steps: Iterable[Step]) -> str:
+    return with_refusals(verdict, sum(map(is_refusal, steps)))
+
+
+def with_refusals(verdict: str, count: int) -> str:
+    return f"{verdict}, with {counted(count, 'refusal')}" if verdict and count else verdict
