@@ -1,7 +1,7 @@
 """A column named `file` or `*_file` holds a stored file's name, and keeps it from being collected."""
 
 import secrets
-from typing import Any
+from typing import Any, Literal
 
 from django.conf import settings
 from django.db import models
@@ -149,6 +149,49 @@ class Step(models.Model):
     def file_names(self) -> set[str]:
         columns = (getattr(self, field.name) for field in self._meta.fields if field.name.endswith("_file"))
         return {*columns, *(name for origin in self.origins.values() for name in origin[:2])} - {""}
+
+
+class Exchange(models.Model):
+    """An app's HTTP request, and what came of it. All of it is masked."""
+
+    FAILED = models.Q(status__gte=400) | ~models.Q(error="")
+
+    trace = models.ForeignKey(Trace, on_delete=models.CASCADE, related_name="exchanges", db_index=False)
+    number = models.PositiveIntegerField()
+    # The diagnostic id of the step whose input came last before it. That step may not be recorded yet.
+    cause = models.CharField(max_length=12)
+    started_at = models.DateTimeField()
+    # None while it is pending.
+    elapsed_ms = models.FloatField(null=True)
+    method = models.CharField(max_length=64)
+    url = models.TextField()
+    status = models.PositiveSmallIntegerField(null=True)
+    error = models.TextField(blank=True)
+    stubbed = models.BooleanField(default=False)
+    # A `traces.network.messages.Messages`, with the start of each body. Longer bodies are in the file.
+    preview = models.JSONField(default=dict)
+    messages_file = _file()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["trace", "number"], name="one_exchange_per_number")]
+        indexes = [models.Index(fields=["trace", "cause"], name="exchanges_by_cause")]
+
+    def __str__(self) -> str:
+        return f"{self.key} {self.method} {self.url[:200]} -> {self.result}"
+
+    @property
+    def key(self) -> str:
+        return f"r{self.number}"
+
+    @property
+    def outcome(self) -> Literal["ok", "failed", "pending"]:
+        if self.error or (self.status or 0) >= 400:
+            return "failed"
+        return "pending" if self.elapsed_ms is None else "ok"
+
+    @property
+    def result(self) -> str:
+        return ": ".join(map(str, filter(None, [self.status, self.error]))) or "pending"
 
 
 class Artifact(models.Model):

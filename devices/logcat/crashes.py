@@ -75,6 +75,10 @@ class CrashFollower:
     def latest(self) -> int:
         return self._found[-1].number if self._found else 0
 
+    @property
+    def last_sender(self) -> Sender | None:
+        return self._senders[-1] if self._senders else None
+
     def note_input(self, diagnostic_id: str) -> Sender:
         self._senders.append(sender := Sender(diagnostic_id, time.monotonic()))
         return sender

@@ -24,6 +24,8 @@ from sessions_app.dashboard.trees import Tree, tree_of
 from sessions_app.models import Session
 from sessions_app.session.lifecycle import SESSIONS_GROUP
 from sessions_app.session.snapshot_replies import generations_group
+from traces.network import stored
+from traces.network.pages import latest_as_html
 from traces.recording.recorder import group_of
 
 _RENEW_EVERY_S = 2.0
@@ -34,6 +36,7 @@ _TREES_KEPT = 4
 class Watch(Input):
     type: Literal["watch"]
     topics: list[Literal["tree", "log"]]
+    requests: bool = False
 
 
 class Signal(Input):
@@ -61,11 +64,12 @@ class Follow(Input):
 
 class WorkbenchConsumer(PacedConsumer):
     messages = TypeAdapter(Annotated[Ack | Watch | Signal | Ask | Follow, Field(discriminator="type")])
-    rereads = ("status", "missed")
+    rereads = ("status", "missed", "requests")
 
     def __init__(self) -> None:
         super().__init__()
         self._topics: list[str] = []
+        self._shows_requests = False
         self._status: dict[str, Any] = {}
         self._session: Session | None = None
         self._last_step = 0
@@ -104,6 +108,9 @@ class WorkbenchConsumer(PacedConsumer):
         match message:
             case Watch():
                 self._topics = list(set(message.topics))
+                self._shows_requests = message.requests
+                if message.requests:
+                    self.mark("requests")
                 await self._ask_worker(self._topics)
             case Signal(type="hurry"):
                 await self._ask_worker(self._topics, hurry=True)
@@ -172,6 +179,10 @@ class WorkbenchConsumer(PacedConsumer):
     async def step_crashed(self, event: dict[str, Any]) -> None:
         self.mark("crashed")
 
+    async def requests_recorded(self, event: dict[str, Any]) -> None:
+        if self._shows_requests:
+            self.mark("requests")
+
     async def generation_kept(self, event: dict[str, Any]) -> None:
         self.mark("generations")
 
@@ -193,7 +204,7 @@ class WorkbenchConsumer(PacedConsumer):
     async def gather(self, stale: set[str]) -> dict[str, Any]:
         update: dict[str, Any] = {}
         if "status" in stale and await self._refresh_status(update):
-            stale |= {"steps", "generations"}
+            stale |= {"steps", "generations", "requests"}
         if "missed" in stale and await in_thread(self._has_missed_a_step):
             stale |= {"steps", "generations"}
         if "log" in stale and self._log_news:
@@ -209,7 +220,11 @@ class WorkbenchConsumer(PacedConsumer):
         if session and session != self._session:
             self._last_step = 0
             await self.belong_to(
-                DEVICES_GROUP, SESSIONS_GROUP, group_of(session.trace_id), generations_group(session.id)
+                DEVICES_GROUP,
+                SESSIONS_GROUP,
+                group_of(session.trace_id),
+                stored.group_of(session.trace_id),
+                generations_group(session.id),
             )
         self._session = session
         status = await in_thread(status_json, self._device.pk, session, self._caller, self.channel_name)
@@ -232,6 +247,8 @@ class WorkbenchConsumer(PacedConsumer):
         if self._session and "generations" in stale:
             update["generations"] = history.latest_generations(self._session)
             self._given = history.listing_held_by(self._session)
+        if "requests" in stale and self._shows_requests:
+            update["requests"] = latest_as_html(self._session and self._session.trace_id)
         if "tree" in stale:
             update |= self._read_tree(self._tree_news)
         if self._trees and stale & {"tree", "generations"}:

@@ -54,7 +54,11 @@ class Acted(Done):
     changed: bool | None = when_present("With `settle`: whether the screen changed. Absent if unknown.")
     generation: int | None = when_present("With `settle`: the generation of the fresh refs.")
     diff: dict[str, Any] | None = when_present("With `settle`: the changes since the last snapshot.")
+    requests: list[dict[str, Any]] | None = when_present(
+        "With `settle`, after `network start`: the requests that it caused, as `network list` gives them."
+    )
 
+    _request_lines: list[str] = PrivateAttr(default_factory=list)
     _screen_text: str = PrivateAttr(default="")
     _unrest: Unrest | None = PrivateAttr(default=None)
     # Said only if the action had no effect.
@@ -67,7 +71,10 @@ class Acted(Done):
         elif self.changed is False:
             notes = "; no effect on the screen" + (self._likely_cause and f": {self._likely_cause}")
         first = f"✓ Done ({self.elapsed_ms:.0f} ms): {self.did}{notes}"
-        return [first, self._screen_text.rstrip("\n")] if self._screen_text else [first]
+        return [first, *filter(None, [self._screen_text.rstrip("\n")]), *self._request_lines]
+
+    def add_requests(self, entries: list[dict[str, Any]], lines: list[str]) -> None:
+        self.requests, self._request_lines = entries, lines
 
     def headline(self) -> str:
         return self.did

@@ -3,6 +3,7 @@ import { DebuggerPanel } from "./debugger/panel.js";
 import { acceptDrops } from "./inspector/dumps.js";
 import { Inspector } from "./inspector/inspector.js";
 import { byId } from "./shared/dom.js";
+import { morph } from "./shared/morph.js";
 import { canOperate, runCommand } from "./shared/requests.js";
 import { LiveSocket } from "./shared/socket.js";
 import { wireTabs } from "./shared/tabs.js";
@@ -70,6 +71,10 @@ function apply(update) {
     if (!isLive && isFirstUpdate) showGeneration(update.generations[0]?.generation);
   }
   if (update.log) logcat?.add(update.log);
+  if (update.requests) {
+    const drawn = new DOMParser().parseFromString(update.requests, "text/html").body.children[0];
+    morph(byId("network-content"), drawn);
+  }
   if (update.tree?.package) {
     logcat?.offerApp(update.tree.package);
     debuggerPanel?.offerApp(update.tree.package);
@@ -86,7 +91,8 @@ function showGeneration(number) {
 
 /** Nothing is read from the device for a tab that nobody can see. */
 function watch() {
-  socket.send({ type: "watch", topics: document.hidden ? [] : [...topics] });
+  const requests = !document.hidden && !byId("network").hidden;
+  socket.send({ type: "watch", topics: document.hidden ? [] : [...topics], requests });
 }
 
 /** The picture has changed, so the tree is worth reading again soon. */
@@ -109,6 +115,7 @@ async function tap(selector) {
 wireTabs();
 acceptDrops((file) => trees.openDump(file));
 document.addEventListener("visibilitychange", watch);
+byId("network").addEventListener("shown", watch);
 if (isLive) {
   trees.backToLive();
   byId("back-to-live").addEventListener("click", () => trees.backToLive());

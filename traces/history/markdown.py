@@ -9,6 +9,7 @@ from devices.parsers.stacks import short_stack
 from traces.failures.inbox import place_in
 from traces.history.verdicts import state_of, verdict_line
 from traces.models import Bundle, Comment, Step, Trace
+from traces.network import stored
 from traces.recording.story import (
     Read,
     Story,
@@ -28,6 +29,7 @@ from traces.store import files
 _STEPS_BEFORE = 8
 _SCREEN_LINES = 60
 _LOG_LINES = 12
+_REQUESTS = 8
 _MAX_LINE_CHARS = 300
 
 
@@ -99,6 +101,12 @@ def summary(
         ]
     recent = trace.all_steps().filter(number__lte=step.number).reverse()[:_STEPS_BEFORE]
     lines += ["## Last steps", "", *block(step_line(trace, each) for each in list(recent)[::-1])]
+    causes = [each.diagnostic_id for each in recent]
+    if requests := list(stored.of_trace(trace).filter(cause__in=causes).reverse()[:_REQUESTS]):
+        marked = (
+            f"{'! ' * (each.outcome == 'failed')}{each}{' (stub)' * each.stubbed}" for each in requests[::-1]
+        )
+        lines += ["## Last requests", "", *block(marked)]
     tree = bundle.tree_files() or step.tree_files("after")
     if screen := screen_lines(screen_of(tree)):
         more = [f"… and {len(screen) - _SCREEN_LINES} more lines"] if len(screen) > _SCREEN_LINES else []

@@ -17,7 +17,7 @@ from agentweb.core.errors import CommandError
 from agentweb.core.periodic import Periodic
 from traces.failures.bundles import announce
 from traces.history.spared import removable
-from traces.models import Artifact, Bundle, EvidenceCapture, Failure, Step, Trace
+from traces.models import Artifact, Bundle, EvidenceCapture, Exchange, Failure, Step, Trace
 from traces.store import files, named_copies, removals
 from traces.store.batches import in_turns, rows_of
 from traces.store.gc_lock import UpkeepCode, collecting_lock
@@ -98,6 +98,8 @@ def collect(keep_days: float, keep_bytes: int, *, dry_run: bool = False, unknown
         copies = list(named_copies.listing())
         step_counts = Step.objects.values_list("trace").annotate(Count("pk"))
         own_bytes: Counter[Unit] = Counter({("trace", pk): count * _ROW_BYTES for pk, count in step_counts})
+        for pk, count in Exchange.objects.values_list("trace").annotate(Count("pk")):
+            own_bytes["trace", pk] += count * _ROW_BYTES
         own_bytes.update({("copy", copy.name): copy.size_on_disk for copy in copies})
         total = sum(file.size_on_disk for file in stored) + own_bytes.total()
         candidates = _removable_oldest_first(copies)
@@ -156,6 +158,8 @@ def _remove(unit: Unit, why: str) -> bool:
         removals.note(_unlist(trace), why)
     for steps in in_turns(list(Step.objects.filter(trace=trace).values_list("pk", flat=True))):
         Step.objects.filter(pk__in=steps).only("pk").delete()
+    for rows in in_turns(list(Exchange.objects.filter(trace=trace).values_list("pk", flat=True))):
+        Exchange.objects.filter(pk__in=rows).delete()
     trace.delete()
     return True
 
@@ -183,6 +187,7 @@ def _named_files() -> Iterator[tuple[Unit | None, str]]:
     """From every column of every app that holds a file's name. An unknown model's files always stay."""
     way_to_trace = {
         "Step": "trace",
+        "Exchange": "trace",
         "Bundle": "step__trace",
         "Artifact": "trace",
         "Snapshot": "session__trace",

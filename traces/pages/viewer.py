@@ -19,6 +19,7 @@ from traces.failures import inbox
 from traces.history import comparison, markdown
 from traces.history.verdicts import FAILED_STEP, refusals_of
 from traces.models import Bundle, Failure, Step, Trace
+from traces.network.pages import about_step
 from traces.recording import lookup
 from traces.recording.lookup import Named
 from traces.recording.story import (
@@ -200,6 +201,7 @@ def _about(trace: Trace, step: Step, bundle: Bundle | None) -> dict[str, Any]:
         "reply_json": json.dumps(reply, indent=2, ensure_ascii=False)[:_REPLY_CHARS],
         "log": [parse_line(line) or {"message": line} for line in log],
         "log_file": (bundle and bundle.log_file) or step.log_file,
+        "network": about_step(trace, step),
         "here": bundle,
         "app": bundle and markdown.app_line(bundle),
         "device": markdown.device_line(trace.device_facts),

@@ -10,7 +10,7 @@ from agentweb.core.errors import Code, CommandError
 from agentweb.core.verdicts import ExitCode
 from devices.fleet.phone import Observation
 from devices.screen import Listing, Screen
-from traces.models import Bundle, Step, Trace
+from traces.models import Bundle, Exchange, Step, Trace
 from traces.store import files
 
 Read = Callable[[str], bytes]
@@ -26,6 +26,8 @@ class Story:
     bundles: list[Bundle] = field(default_factory=list)
     # The stored files that were asked for, and are lost.
     missing: set[str] = field(default_factory=set)
+    # Only an archive's. Those of a stored trace may be too many to hold.
+    exchanges: list[Exchange] | None = None
 
     @classmethod
     def of(cls, trace: Trace) -> "Story":

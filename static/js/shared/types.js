@@ -90,6 +90,7 @@
  * @property {Problem} [tree_fault]
  * @property {Refs} [refs]
  * @property {LogNews} [log]
+ * @property {string} [requests] The Network tab, as HTML.
  */
 
 export {};

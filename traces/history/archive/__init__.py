@@ -8,6 +8,7 @@ AGENTWEB_VERSION = 1
 MANIFEST = "manifest.json"
 EVENTS = "events.ndjson"
 BUNDLES = "agentweb/bundles.json"
+REQUESTS = "agentweb/requests.ndjson"
 FILES = "agentweb/files/"
 
 # A bundle's zip has these too. Its picture and its log are named after it.

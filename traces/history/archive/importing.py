@@ -13,6 +13,7 @@ from agentweb.core.verdicts import Verdict
 from traces.failures import inbox
 from traces.failures.bundles import announce
 from traces.failures.regrouping import signature_here
+from traces.history.archive import exchanges
 from traces.history.archive.masking import mask_archive
 from traces.history.archive.reading import Archive
 from traces.history.archive.records import CommentRecord, FailureRecord
@@ -42,6 +43,7 @@ def save(archive: Archive) -> Saved:
         saved = Saved(archive.trace, bundle)
         _store_files(archive)
         _store_steps(archive)
+        exchanges.save(archive.exchanges or [], archive.trace)
     with transaction.atomic():
         if not same:
             if bundle and Bundle.objects.filter(key=bundle.key).exists():

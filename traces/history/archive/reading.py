@@ -12,8 +12,8 @@ from pydantic_core import from_json
 from agentweb.core.permissions import Caller
 from agentweb.core.redaction import MASK, mask_everything_known, redact_json
 from traces.history import archive
+from traces.history.archive import exchanges, plain_bundle
 from traces.history.archive import members as limits
-from traces.history.archive import plain_bundle
 from traces.history.archive.foreign import ForeignSteps
 from traces.history.archive.members import Members, invalid, members_of, too_large
 from traces.history.archive.records import (
@@ -159,7 +159,7 @@ def _story(members: Members, manifest: Manifest, events: Iterable[Event], bundle
     def read(name: str) -> bytes:
         return foreign.made.get(name) or members.stored_file(name)
 
-    story = Archive(trace, steps, read, _bundles(bundles, steps))
+    story = Archive(trace, steps, read, _bundles(bundles, steps), exchanges=exchanges.read(members))
     if own := manifest.agentweb:
         trace.device_facts, trace.verdict = own.device.model_dump(), own.verdict
         story.missing, story.steps_left_out = set(own.missing_files), own.steps_left_out

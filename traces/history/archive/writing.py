@@ -12,6 +12,7 @@ from agentweb.core.errors import CommandError
 from devices.fleet.phone import Observation
 from devices.screen import Listing, Screen
 from traces.history import archive
+from traces.history.archive import exchanges
 from traces.history.archive import members as limits
 from traces.history.archive.records import BundleRecord, StepAdditions, is_whole_snapshot
 from traces.models import Bundle, Step, Trace
@@ -31,10 +32,14 @@ class Written:
     file: str = ""
     missing_files: list[str] = field(default_factory=list)
     steps_left_out: int = 0
+    requests_left_out: int = 0
 
     @property
     def warning(self) -> str | None:
         notes = [f"The first {self.steps_left_out:,} steps did not fit in it."] * bool(self.steps_left_out)
+        notes += [f"The first {self.requests_left_out:,} requests did not fit."] * bool(
+            self.requests_left_out
+        )
         if count := len(self.missing_files):
             listed = ", ".join(self.missing_files[:3]) + ", …" * (count > 3)
             notes.append(f"It lacks {count:,} stored file{'s' * (count > 1)}, lost or too large: {listed}.")
@@ -67,7 +72,8 @@ def write(members: zipfile.ZipFile, story: Story, own_members: dict[str, str] | 
             lines.write(_line(story.trace, event, count))
     records = [_bundle(bundle, places[bundle.step.number], missing) for bundle in bundles]
     members.writestr(member(archive.BUNDLES), json.dumps(records))
-    written = Written("", sorted(missing | story.missing), len(story.steps) - len(steps))
+    requests_left_out = exchanges.write(members, member(archive.REQUESTS), story)
+    written = Written("", sorted(missing | story.missing), len(story.steps) - len(steps), requests_left_out)
     members.writestr(member(archive.MANIFEST), json.dumps(_manifest(story, count, written), indent=2))
     return written
 
