@@ -477,7 +477,7 @@ class Commands:
         """Grant a runtime permission, and confirm that the app has it."""
     def system_permissions_revoke(self, package: str, permission: str, *, session_id: str | None = ..., serial: str | None = ..., **options: Unpack[_Options]) -> _PermissionSet:
         """Take a runtime permission away. Android then stops the app."""
-    def artifact_screenshot(self, *, session_id: str | None = ..., serial: str | None = ..., output: _Path = ..., **options: Unpack[_Options]) -> _Screenshot:
+    def artifact_screenshot(self, *, session_id: str | None = ..., serial: str | None = ..., crop: str | None = ..., output: _Path = ..., **options: Unpack[_Options]) -> _Screenshot:
         """The same as `ui screenshot`."""
     def artifact_save_snapshot(self, *, session_id: str | None = ..., output: _Path = ..., **options: Unpack[_Options]) -> _SavedSnapshot:
         """Save the latest snapshot as JSON. It does not look at the screen again."""

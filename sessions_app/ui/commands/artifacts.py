@@ -5,16 +5,16 @@ from typing import Any
 
 from agentweb.core.errors import CommandError
 from agentweb.core.table import Where, command
-from sessions_app.session.calls import SessionCall, SessionInput, SessionOrDeviceInput
+from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui.codes import ArtifactCode
-from sessions_app.ui.commands.screenshots import Screenshot, Stored, screenshot
+from sessions_app.ui.commands.screenshots import Screenshot, ScreenshotInput, Stored, screenshot
 from traces.history.archive import bundle_zip
 from traces.models import facts_of
 from traces.store import files
 
 
 @command("artifact screenshot", "/artifacts/screenshot", where=Where.LANE)
-def save_screenshot(call: SessionCall, args: SessionOrDeviceInput) -> Screenshot:
+def save_screenshot(call: SessionCall, args: ScreenshotInput) -> Screenshot:
     """The same as `ui screenshot`."""
     return screenshot(call, args)
 
