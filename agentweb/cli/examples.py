@@ -26,6 +26,8 @@ wait idle
 expect text 'Order placed'
 expect exists --id cart
 expect gone text:Error
+ui audit
+expect accessible --accepted accessibility.txt
 expect screenshot cart --update
 expect screenshot cart --mask id:delivery_time
 baseline accept 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08.png baselines/cart.png

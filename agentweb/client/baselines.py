@@ -3,6 +3,7 @@
 Only the server knows a device's profile, so the baselines of all profiles go with the request.
 """
 
+import io
 import json
 import os
 import posixpath
@@ -14,6 +15,7 @@ from agentweb.client import transfer
 from agentweb.client.endpoint import Endpoint
 from agentweb.client.table import Fields
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.local_files import explaining_write_errors
 
 FOLDER = "baselines"
 
@@ -58,7 +60,23 @@ def save(checks: Iterable[Fields], reply: bytes, endpoint: Endpoint | None = Non
         if (path, False) not in places and not ((folder, True) in places and _PROFILE_FILE.fullmatch(name)):
             message = f"The server answered with a file for {path!r}, which no check named. It was not saved."
             raise CommandError(Code.FORBIDDEN, message, "Check that AGENTWEB_URL is your team's server.")
-        transfer.save(file, path, name, endpoint=endpoint)
+        if file.endswith(".png"):
+            transfer.save(file, path, name, endpoint=endpoint)
+        else:
+            _add_lines(file, path, endpoint)
+
+
+def _add_lines(file: str, path: str, endpoint: Endpoint | None) -> None:
+    """Accepted findings are added, since the checks of several screens share one file."""
+    added, target = io.BytesIO(), _on_disk(path)
+    transfer.download(file, added, target.name, endpoint)
+    with explaining_write_errors(path, "Check the path, and run the check again."):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.open("a+b") as kept:
+            kept.seek(0)
+            old = kept.read()
+            new = [line + b"\n" for line in added.getvalue().splitlines() if line not in old.splitlines()]
+            kept.write(b"\n" * bool(new and old and not old.endswith(b"\n")) + b"".join(new))
 
 
 def _on_disk(path: str) -> Path:

@@ -21,6 +21,8 @@ from devices.screen import (
 )
 from sessions_app.dashboard.snippets import commands_for, snippets
 from sessions_app.dashboard.trees import Tree
+from sessions_app.looks.audit.findings import audited_without_refs
+from sessions_app.looks.audit.rules import Audit
 
 
 class AskTree(Input):
@@ -37,7 +39,11 @@ class AskMatches(Input):
     selector: str
 
 
-Question = Annotated[AskTree | AskElement | AskMatches, Field(discriminator="ask")]
+class AskAudit(Input):
+    ask: Literal["audit"]
+
+
+Question = Annotated[AskTree | AskElement | AskMatches | AskAudit, Field(discriminator="ask")]
 QUESTION: TypeAdapter[Question] = TypeAdapter(Question)
 
 
@@ -57,6 +63,9 @@ class Subject:
                 return self._describe(self.tree.node(question.node))
             case AskMatches():
                 return {"nodes": [self.tree.id_of[node] for node in self._matches(question.selector)]}
+            case AskAudit():
+                audited = audited_without_refs(Audit(self.tree.screen, self.tree.density))
+                return audited.model_dump(mode="json") | {"session_id": self.session_id}
 
     def refs(self) -> dict[str, Any]:
         return {

@@ -7,6 +7,7 @@ from typing import Any
 from agentweb.core.errors import Code, CommandError
 from devices.fleet.phone import Observation
 from devices.screen import Listing, Node, Screen, tree_visibility
+from sessions_app.looks.profiles import density_in_windows
 from sessions_app.models import Snapshot
 from traces.store import files
 
@@ -16,7 +17,8 @@ _MAX_LABEL_CHARS = 120
 
 
 class Tree:
-    def __init__(self, screen: Screen, key: str = "") -> None:
+    def __init__(self, screen: Screen, key: str = "", density: int | None = None) -> None:
+        self.density = density
         self.screen = screen
         self.key = key
         self.id_of = {node: at for at, node in enumerate(screen.nodes)}
@@ -98,7 +100,7 @@ class Tree:
 def tree_of(dump: str, window_text: str) -> Tree:
     """Parsed once, however many pages show it."""
     key = hashlib.sha256(f"{dump}\0{window_text}".encode(errors="replace")).hexdigest()[:16]
-    return Tree(Observation.of(dump, window_text).screen, key)
+    return Tree(Observation.of(dump, window_text).screen, key, density_in_windows(window_text))
 
 
 def tree_and_listing_of(snapshot: Snapshot) -> tuple[Tree, Listing]:

@@ -3,13 +3,15 @@
 import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, Annotated, Any
+from typing import IO, Annotated, Any, Literal
 
 from pydantic import Field
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller
-from agentweb.core.schema import Input, Model, RestOnly, quoted
+from agentweb.core.schema import Input, Model, Problem, RestOnly, quoted, when_present
+from agentweb.core.verdicts import Verdict
+from sessions_app.ui.commands.checks import Checked
 from traces.store import files
 from traces.store.uploads import open_upload
 
@@ -55,6 +57,21 @@ def joined(*parts: str) -> str:
     return posixpath.normpath(posixpath.join(*parts))
 
 
-def as_kept(sent: dict[str, str] | None) -> dict[str, Any]:
-    """A flow sends all its files with each step, and a handle is of no use later."""
-    return {} if sent is None else {"files": {}}
+class CheckWithFiles(Checked):
+    """It has passed until `refuse` is called."""
+
+    status: Literal["done", "error"] = "done"
+    passed: bool = True
+    to_write: ToWrite | None = when_present("With `update`: what the CLI and the client then save.")
+
+    def lines(self) -> list[str]:
+        return super().lines() + ([self.to_write.line()] if self.to_write else [])
+
+    def request_as_kept(self) -> dict[str, Any]:
+        """A flow sends all its files with each step, and a handle is of no use later."""
+        return {"files": None}
+
+    def refuse(self, error: CommandError) -> None:
+        self.status, self.passed, self.error = "error", False, Problem.of(error)
+        self.verdict = Verdict.UNDETERMINED if error.code.undetermined else Verdict.FAILED
+        self.detail = error.message

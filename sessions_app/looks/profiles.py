@@ -58,6 +58,13 @@ def read_density(call: DeviceCall) -> int:
     return _density_in(call.shell("wm density").output)
 
 
+def density_in_windows(window_text: str) -> int | None:
+    """For a stored tree. The display's line gives its own density, then any override, before `cur=`."""
+    line = re.search(r" init=.*?(?= cur=)", window_text)
+    densities = re.findall(r" ([1-9]\d{0,3})dpi", line[0]) if line else []
+    return int(densities[-1]) if densities else None
+
+
 def _density_in(printed: str) -> int:
     # An override comes after the physical density.
     if densities := re.findall(r"^\w+ density: ([1-9]\d{0,3})", printed, re.MULTILINE):

@@ -8,6 +8,7 @@ from agentweb.core.errors import Code, CommandError
 from devices.control.screenshots import take_screenshot
 from devices.fleet.phone import Observation, unreadable
 from devices.screen import Rect, Screen, Selector, Target, find_all, resolve, tree_visibility
+from sessions_app.looks.bars import system_bars
 from sessions_app.looks.baselines.changes import describe
 from sessions_app.looks.baselines.comparison import SECRETS, compare
 from sessions_app.looks.baselines.shots import Shot, Tree, parts_of
@@ -21,7 +22,6 @@ from traces.recording.frames import hidden_areas
 _MASK_COLOUR = "#8c8f99"
 # However short the time, a screen may change once before it is given up as unsteady.
 _LEAST_LOOKS = 3
-_BAR_TYPES = ("STATUS_BAR", "STATUS_BAR_ADDITIONAL", "NAVIGATION_BAR")
 _MAY_PASS = (
     Code.AUTOMATION_FAILED,
     Code.SCREEN_UNREADABLE,
@@ -113,23 +113,13 @@ def _take(call: SessionCall, framing: Framing) -> Taken:
 
     masks = {mask.source: _areas_of(call, screen, mask) for mask in framing.masks}
     masks[SECRETS] = hidden_areas(screen, secrets)
-    parts = parts_of(screen, frame, [area for areas in masks.values() for area in areas], secrets)
+    parts = parts_of(screen, frame, [area for areas in masks.values() for area in areas], secrets.mask)
     tree = Tree(parts=parts, masks={secrets.mask(key): framed(areas) for key, areas in masks.items()})
     image = picture.image.crop(frame).convert("RGB")
     for key, areas in tree.masks.items():
         for area in areas:
             image.paste("black" if key == SECRETS else _MASK_COLOUR, area)
     return Taken(Shot(image, tree), seen, [] if framing.with_bars else framed(system_bars(screen)), began)
-
-
-def system_bars(screen: Screen) -> list[Rect]:
-    windows = screen.windows.windows if screen.windows else ()
-    frames = [
-        Rect(*each.frame) for each in windows if each.visible and each.frame and each.type in _BAR_TYPES
-    ]
-    frames += [layer.root.bounds for layer in screen.layers if layer.is_bar and layer.nodes]
-    # Up to Android 10, the status bar's window grows to hold the shade.
-    return [frame for frame in dict.fromkeys(frames) if 4 * frame.area < screen.bounds.area]
 
 
 def _frame(call: SessionCall, screen: Screen, crop: Target | None) -> Rect:

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from agentweb.cli import printing
+from agentweb.cli.arguments import UsageError
 from agentweb.cli.local import argument, local, option
 from agentweb.client.table import Fields
 from agentweb.core.errors import Code, CommandError
@@ -14,12 +15,17 @@ from devices.screen import MAX_DUMP_BYTES, Listing, Screen, read_screen
     "ui parse",
     option("--full", "set", "List every node."),
     option("--bounds", "set", "Add each element's bounds to the text."),
+    option("--audit", "set", "List its accessibility faults, as `ui audit` does."),
+    option("--density", "int", "With --audit: the device's dots per inch, to check the sizes of targets."),
+    option("--picture", "str", "With --audit: its screenshot, to check contrast."),
     takes=argument("file", "The XML file, or - for stdin."),
     default_format="text",
 )
 def run(fields: Fields) -> int:
     """Show a saved dump as a snapshot. It needs no server."""
     screen = read_screen(_read(fields["file"]))
+    if fields.keys() & {"audit", "density", "picture"}:
+        return _audit(screen, fields)
     listing = Listing(screen, 1, "full" if fields.get("full") else "compact")
     warnings = _damage(screen)
     if not fields.get("json"):
@@ -32,6 +38,28 @@ def run(fields: Fields) -> int:
     snapshot = {"context": screen.context_json(), "elements": listing.elements_json(), **doubts}
     printing.write_json({"schema_version": 2, "generation": 1, **snapshot})
     return 0
+
+
+def _audit(screen: Screen, fields: Fields) -> int:
+    from PIL import Image
+
+    from sessions_app.looks.audit.findings import audited_without_refs
+    from sessions_app.looks.audit.rules import Audit
+
+    if not fields.get("audit") or not 72 <= fields.get("density", 160) <= 1000:
+        raise UsageError("--density, from 72 to 1000, and --picture go with --audit.", "ui parse")
+    try:
+        name = fields.get("picture")
+        picture = (
+            Image.open(Path(name).expanduser(), formats=["PNG", "JPEG"]).convert("RGB") if name else None
+        )
+    except (OSError, SyntaxError, Image.DecompressionBombError) as fault:
+        why = getattr(fault, "strerror", None) or "it is not a whole PNG or JPEG"
+        raise CommandError(Code.FILE_NOT_FOUND, f"{name} cannot be read: {why}.", "Check the path.") from None
+    audited = audited_without_refs(Audit(screen, fields.get("density"), picture))
+    return printing.write_result(
+        fields, audited.model_dump(mode="json", exclude={"diagnostic_id"}), "\n".join(audited.lines())
+    )
 
 
 def _damage(screen: Screen) -> list[str]:

@@ -30,9 +30,11 @@ class Comparison:
         return 100 * self.differing / self.compared
 
 
-def compare(before: Shot, after: Shot, bars: list[Rect], display: Rect, metric: Metric) -> Comparison:
+def compare(
+    before: Shot, after: Shot, bars: list[Rect], display: Rect, metric: Metric, tolerance: float = 0
+) -> Comparison:
     ignored = [area for area in (*bars, *_masked(before, after)) if area.area]
-    changed = changed_pixels(before.image, after.image, ignored, metric)
+    changed = changed_pixels(before.image, after.image, ignored, metric, after.bounds.area * tolerance / 100)
     for field in _fields_with_a_caret(before, after):
         if _is_only_carets(changed.crop(field), display.thickness // _CARETS_PER_SIDE):
             changed.paste(0, field)

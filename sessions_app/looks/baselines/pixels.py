@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from PIL import Image, ImageChops, ImageMath
+from PIL import Image, ImageChops
 
 from devices.screen import Rect
 
@@ -12,8 +12,11 @@ Metric = Literal["perceptual", "rgb"]
 # pixelmatch's threshold: about 5 levels of grey. Playwright's 0.2 overlooks a grey button on white.
 _THRESHOLD = 0.02
 _PLAINLY_DIFFERENT = [255 * (level > 8) for level in range(256)]
-# Maestro's: a tenth of the distance from black to white, squared.
-_RGB_DISTANCE = 1950.75
+# Maestro's limit is a tenth of the distance from black to white. Squares are in eighths, to fit a byte.
+_SQUARES = [min(255, round(level**2 / 8)) for level in range(256)]
+_OVER_A_TENTH = [255 * (eighths * 8 > 3 * 25.5**2) for eighths in range(256)]
+# With this many pixels over the tolerance, the verdict no longer depends on anti-aliasing.
+_BEYOND_DOUBT = 20_000
 # Most of a screen is unchanged as a rule, so it is compared in bands, of which most can be skipped.
 _BAND_PX = 64
 # pixelmatch tells anti-aliasing by a pixel's neighbours, and by theirs.
@@ -24,11 +27,11 @@ _MORE_THAN_SPECKS = [255 * (level > 40) for level in range(256)]
 
 
 def changed_pixels(
-    before: Image.Image, after: Image.Image, ignored: Iterable[Rect] = (), metric: Metric = "perceptual"
+    before: Image.Image, after: Image.Image, ignored: list[Rect], metric: Metric, tolerated: float
 ) -> Image.Image:
-    """A mask that is white where they differ."""
+    """A mask that is white where they differ. `tolerated` is how many pixels may."""
     delta, changed = ImageChops.difference(before, after), Image.new("L", before.size)
-    ignored = [area for area in ignored if area.area]
+    found = 0
     for area in ignored:
         delta.paste(0, area)
     whole = Rect(0, 0, *before.size)
@@ -41,13 +44,13 @@ def changed_pixels(
             changed.paste(_far_apart(band.crop(box)), area)
             continue
         plain = band.convert("L").point(_PLAINLY_DIFFERENT)
-        if 2 * count(plain) > band.width * band.height:
-            # Where most of a band has changed, anti-aliasing is beside the point, and slow to look for.
+        # Anti-aliasing is slow to look for, and beside the point where most of a band has changed.
+        if found > tolerated + _BEYOND_DOUBT or 2 * count(plain) > band.width * band.height:
             changed.paste(plain, (0, top))
-        else:
-            changed.paste(_without_specks(_perceived(before, after, area)), area)
-    for area in ignored:
-        changed.paste(0, area)
+            continue
+        perceived = _without_specks(_perceived(before, after, area, ignored))
+        changed.paste(perceived, area)
+        found += count(perceived)
     return changed
 
 
@@ -56,17 +59,10 @@ def count(mask: Image.Image) -> int:
 
 
 def _far_apart(delta: Image.Image) -> Image.Image:
-    red, green, blue = delta.split()
-    far: Image.Image = ImageMath.lambda_eval(
-        lambda of: (of["r"] * of["r"] + of["g"] * of["g"] + of["b"] * of["b"] > int(_RGB_DISTANCE)) * 255,
-        r=red,
-        g=green,
-        b=blue,
-    )
-    return far.convert("L")
+    return delta.point(_SQUARES * 3).convert("L", (1, 1, 1, 0)).point(_OVER_A_TENTH)
 
 
-def _perceived(before: Image.Image, after: Image.Image, area: Rect) -> Image.Image:
+def _perceived(before: Image.Image, after: Image.Image, area: Rect, ignored: list[Rect]) -> Image.Image:
     from pybind11_pixelmatch import Options, pixelmatch
 
     wider = area.grown(_MARGIN_PX).clip(Rect(0, 0, *before.size))
@@ -77,6 +73,8 @@ def _perceived(before: Image.Image, after: Image.Image, area: Rect) -> Image.Ima
     old_view, new_view, output = (memoryview(each).cast("B", shape) for each in (old, new, drawn))
     pixelmatch(old_view, new_view, output=output, options=options)
     opacity = Image.frombuffer("RGBA", (wider.width, wider.height), drawn).getchannel("A")  # type: ignore[arg-type]
+    for each in ignored:
+        opacity.paste(0, each.moved(-wider.left, -wider.top))
     return opacity.crop(area.moved(-wider.left, -wider.top))
 
 

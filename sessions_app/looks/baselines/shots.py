@@ -1,6 +1,7 @@
 """A screenshot with its tree. As a file it is one PNG, with the tree in a text chunk."""
 
 import io
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO
 
@@ -11,7 +12,6 @@ from devices.screen import Node, Rect, Screen, tree_visibility
 from devices.screen.labels import own_words
 from devices.screen.node import Kind
 from devices.screen.wording import quote
-from traces.masking import Masker
 
 MAX_PIXELS = 40_000_000
 MAX_PARTS = 1000
@@ -91,7 +91,7 @@ def _boxes(tree: Tree) -> list[Rect]:
     return [*(part.box for part in tree.parts), *(area for areas in tree.masks.values() for area in areas)]
 
 
-def parts_of(screen: Screen, frame: Rect, masked: list[Rect], secrets: Masker) -> list[Part]:
+def parts_of(screen: Screen, frame: Rect, masked: list[Rect], mask: Callable[[str], str]) -> list[Part]:
     """The elements within `frame`, measured from its corner. Nothing is kept of what is masked."""
     parts = []
     for layer in screen.layers:
@@ -101,7 +101,7 @@ def parts_of(screen: Screen, frame: Rect, masked: list[Rect], secrets: Masker) -
             seen = tree_visibility(screen, node)
             if seen.seen is not False:
                 is_masked = any(area.encloses(seen.area.clip(frame)) for area in masked)
-                parts.append(_part(node, seen.area.clip(frame), secrets, is_masked))
+                parts.append(_part(node, seen.area.clip(frame), mask, is_masked))
     return [
         part.model_copy(update={"box": part.box.moved(-frame.left, -frame.top)})
         for part in parts
@@ -115,9 +115,9 @@ def _draws(node: Node) -> bool:
     return node.visible and (is_control or is_named_leaf or node.role == "image" or bool(own_words(node)))
 
 
-def _part(node: Node, box: Rect, secrets: Masker, is_masked: bool) -> Part:
-    words = "" if is_masked else secrets.mask(node.shown_text or node.desc)[:200]
-    label = "" if is_masked else secrets.mask(node.label)
+def _part(node: Node, box: Rect, mask: Callable[[str], str], is_masked: bool) -> Part:
+    words = "" if is_masked else mask(node.shown_text or node.desc)[:200]
+    label = "" if is_masked else mask(node.label)
     if label:
         name = quote(label, 60) if node.kind == "text" else f"{node.kind} {quote(label, 60)}"
     else:

@@ -2,4 +2,4 @@
 
 from sessions_app.looks import reporting  # noqa: F401
 
-from . import screenshots  # noqa: F401
+from . import audit, screenshots  # noqa: F401

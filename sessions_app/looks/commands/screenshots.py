@@ -6,24 +6,24 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
-from pydantic import Field, PrivateAttr, field_validator
+from pydantic import Field, field_validator
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.schema import Positional, Problem, when_present
+from agentweb.core.schema import Positional, when_present
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
 from sessions_app.looks.baselines.changes import describe
 from sessions_app.looks.baselines.comparison import Comparison, compare
 from sessions_app.looks.baselines.pixels import Metric, difference_picture
 from sessions_app.looks.baselines.shots import Shot, read_shot
-from sessions_app.looks.caller_files import CallersPath, ToWrite, WithFiles, as_kept, joined
+from sessions_app.looks.caller_files import CallersPath, CheckWithFiles, ToWrite, WithFiles, joined
 from sessions_app.looks.codes import LooksCode
 from sessions_app.looks.profiles import read_profile
 from sessions_app.looks.shooting import Framing, Taken, steady_shots
 from sessions_app.session.calls import SessionCall
-from sessions_app.ui.commands.checks import Checked, WaitInput
+from sessions_app.ui.commands.checks import WaitInput
 from sessions_app.ui.conditions import element_target
 from sessions_app.ui.settling import NO_EFFECT_S
 from traces.store import files
@@ -61,9 +61,7 @@ class ScreenshotInput(WaitInput, WithFiles):
         return joined(self.baselines, self.name, *[f"{profile}.png"] * (not is_a_file))
 
 
-class Compared(Checked):
-    status: Literal["done", "error"] = "done"
-    passed: bool = True
+class Compared(CheckWithFiles):
     name: str
     profile: str | None = when_present("The device's size, density, API, theme, font scale and locale.")
     baseline_path: str | None = when_present("Where the caller keeps the baseline for that profile.")
@@ -73,20 +71,6 @@ class Compared(Checked):
     baseline_file: str | None = when_present("The baseline, if it differs.")
     diff_file: str | None = when_present("A picture with the differing pixels in red.")
     accept: str | None = when_present("The command that makes this picture the baseline.")
-    to_write: ToWrite | None = when_present("With `update`: what the CLI and the client then save.")
-
-    _kept: dict[str, Any] = PrivateAttr(default_factory=dict)
-
-    def lines(self) -> list[str]:
-        return super().lines() + ([self.to_write.line()] if self.to_write else [])
-
-    def request_as_kept(self) -> dict[str, Any]:
-        return self._kept
-
-    def refuse(self, error: CommandError) -> None:
-        self.status, self.passed, self.error = "error", False, Problem.of(error)
-        self.verdict = Verdict.UNDETERMINED if error.code.undetermined else Verdict.FAILED
-        self.detail = error.message
 
 
 @dataclass(frozen=True)
@@ -112,8 +96,8 @@ class _Attempt:
 )
 def expect_screenshot(call: SessionCall, args: ScreenshotInput) -> Compared:
     """Check that the screen looks like its baseline, and say what changed if it does not."""
+    args.sent()
     reply = Compared(name=args.name, verdict=Verdict.PASSED, elapsed_ms=0, detail="")
-    reply._kept = as_kept(args.sent())
     try:
         for attempt in _attempts(call, args):
             if attempt.matches or args.update or attempt.baseline.fault:
@@ -142,7 +126,7 @@ def _attempts(call: SessionCall, args: ScreenshotInput) -> Iterator[_Attempt]:
         screen = taken.seen.screen
         baseline, found = baseline_for(screen.package, screen.bounds), None
         if baseline.shot and baseline.shot.bounds == taken.shot.bounds:
-            found = compare(baseline.shot, taken.shot, taken.bars, screen.bounds, args.metric)
+            found = compare(baseline.shot, taken.shot, taken.bars, screen.bounds, args.metric, args.tolerance)
             if not found.compared:
                 message = "The masks cover the whole picture, so nothing was compared."
                 raise CommandError(Code.INVALID_REQUEST, message, "Mask less, or crop to something larger.")

@@ -16,11 +16,13 @@ export class Drawing {
   #wireframe = svg("g");
   #refs = svg("g");
   #matches = svg("g");
+  #findings = svg("g");
   #hovered = svg("g");
   #chosen = svg("g");
   #pinned = svg("g");
   #passing = svg("g");
-  #boxes = svg("g", {}, this.#wireframe, this.#matches, this.#hovered, this.#chosen, this.#refs);
+  #marks = [this.#matches, this.#hovered, this.#chosen, this.#refs, this.#findings];
+  #boxes = svg("g", {}, this.#wireframe, ...this.#marks);
   #root = svg("g", { class: "drawing" }, this.#boxes, this.#pinned, this.#passing);
   /** @type {View | null} */
   #view = null;
@@ -62,6 +64,16 @@ export class Drawing {
     group.replaceChildren(...nodes.map((node) => box(node, kind)));
   }
 
+  /** Numbers them from 1. @param {{ bounds: number[], is_advice: boolean }[]} findings */
+  markFindings(findings) {
+    const tree = this.#view?.tree;
+    const marks = findings.flatMap((each, at) => {
+      const classes = each.is_advice ? "finding advice" : "finding";
+      return tree ? svg("g", { class: classes }, ...tabbed(tree, each, String(at + 1))) : [];
+    });
+    this.#findings.replaceChildren(...marks);
+  }
+
   /** Marks a touch for a few seconds. @param {number[][]} points */
   flashTouch(points) {
     const mark = this.#touch(points, "touch passing");
@@ -96,7 +108,7 @@ export class Drawing {
   }
 }
 
-/** @param {TreeNode} node @param {string} classes */
+/** @param {{ bounds: number[] }} node @param {string} classes */
 function box({ bounds: [x, y, right, bottom] }, classes) {
   return svg("rect", {
     class: classes,
@@ -150,22 +162,23 @@ function hasWordsInside(nodes, id) {
 
 /** @param {View} view */
 function refTabs(view) {
-  const size = Math.min(view.tree.width, view.tree.height) * REF_TEXT;
   const names = refNames(view);
   return view.tree.listed.flatMap(({ node: id }) => {
     const node = view.tree.nodes[id];
     const name = names.get(id);
-    if (!name || !node.tappable || !node.visible) return [];
-    const width = (name.length + 0.8) * size * CHARACTER_WIDTH;
-    // Mostly above the box, where it hides little of a small control.
-    const [x, y] = [
-      Math.min(node.bounds[0], view.tree.width - width),
-      Math.max(0, node.bounds[1] - size * 0.9),
-    ];
-    return [
-      box(node, "ref-box"),
-      svg("rect", { class: "ref-tab", x, y, width, height: size * 1.3, rx: size / 5 }),
-      svg("text", { class: "ref-text", x: x + size / 4, y: y + size * 0.65, "font-size": size }, name),
-    ];
+    return name && node.tappable && node.visible ? tabbed(view.tree, node, name) : [];
   });
+}
+
+/** A box with a name on a tab. @param {Tree} tree @param {{ bounds: number[] }} node @param {string} name */
+function tabbed(tree, node, name) {
+  const size = Math.min(tree.width, tree.height) * REF_TEXT;
+  const width = (name.length + 0.8) * size * CHARACTER_WIDTH;
+  // Mostly above the box, where it hides little of a small control.
+  const [x, y] = [Math.min(node.bounds[0], tree.width - width), Math.max(0, node.bounds[1] - size * 0.9)];
+  return [
+    box(node, "ref-box"),
+    svg("rect", { class: "ref-tab", x, y, width, height: size * 1.3, rx: size / 5 }),
+    svg("text", { class: "ref-text", x: x + size / 4, y: y + size * 0.65, "font-size": size }, name),
+  ];
 }

@@ -1,6 +1,7 @@
 import { byId, fieldById, fill, prose, say } from "../shared/dom.js";
 import { asRefusal } from "../shared/requests.js";
 import { toast, toastProblem } from "../shared/toasts.js";
+import { Audit } from "./audit.js";
 import { Details } from "./details.js";
 import { Drawing } from "./drawing.js";
 import { ElementList } from "./element-list.js";
@@ -19,6 +20,10 @@ export class Inspector {
   #chosen = null;
   #shows = 0;
   #isTapping = false;
+  #audit = new Audit(this.drawing, (node) => {
+    this.#choose(node);
+    this.#list.reveal(node);
+  });
   #details = new Details((facts) => this.#tap(facts));
   #list = new ElementList({
     onChoose: (node) => this.#choose(node),
@@ -54,6 +59,7 @@ export class Inspector {
     this.#view = view;
     this.drawing.show(view);
     this.#list.show(view);
+    this.#audit.show(view);
     fill(byId("foreground"), [view.tree.package, view.tree.activity].filter(Boolean).join("/"));
     if (isAnotherTree) this.#forgetMarks();
     this.#choose(chosen);
@@ -65,6 +71,7 @@ export class Inspector {
     this.#shows++;
     this.#view = null;
     this.drawing.show(null);
+    this.#audit.show(null);
     this.#list.showNothing(title, nextStep);
     fill(byId("foreground"));
     this.#forgetMarks();

@@ -1,0 +1,1 @@
+"""The accessibility audit, from a tree and a picture. It needs no device."""
