@@ -111,6 +111,24 @@ class DeviceCall(Call):
             self.last_input_at = time.monotonic()
             self.phone.expect_motion()
 
+    def send_text_to_page(self, text: str) -> bool:
+        """Replaces the text of a WebView's focused field. False if nothing was sent."""
+
+        @contextmanager
+        def sending() -> Iterator[None]:
+            self.deadline.check()
+            self._count_input()
+            try:
+                yield
+            except Exception:
+                raise outcome_unknown(self.phone.serial) from None
+            finally:
+                self.last_input_at = time.monotonic()
+                self.phone.expect_motion()
+
+        self._prepare_input()
+        return self.phone.webviews.set_text(text, sending(), self.deadline)
+
     def _prepare_input(self) -> None:
         # Or an earlier toast would pass for this input's.
         self.phone.automation.collect_toast(self.deadline)

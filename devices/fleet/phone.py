@@ -26,6 +26,7 @@ from devices.parsers.windows import POLICY_QUERY, WINDOW_QUERY, WindowState, par
 from devices.screen import DUMP_DEPTH, Screen, read_screen
 from devices.screen.doubts import STARTING
 from devices.screen.motion import Motion, Unrest
+from devices.webview.webviews import WebViews
 
 logger = logging.getLogger(__name__)
 
@@ -65,6 +66,7 @@ class Phone:
             self.link, Status(ours=device.runs_our_automation), self._record_automation
         )
         self.crashes = CrashFollower(self.link)
+        self.webviews = WebViews(self.link)
         self.stalls = Stalls(self._packages_on_screen)
         self.last_look_began = self.last_input_at = 0.0
         self.motion = Motion()
@@ -85,7 +87,8 @@ class Phone:
         self.automation.ensure_started(deadline)
         with self.link.start_shell(self._window_query, deadline) as started:
             dump = self.automation.read("dumpWindowHierarchy", [False, DUMP_DEPTH], deadline, self.stalls)
-            return dump or "<hierarchy/>", self.link.finish_shell(started, deadline).output
+            window_text = self.link.finish_shell(started, deadline).output
+        return self.webviews.merged(dump or "<hierarchy/>", self.process_query, deadline), window_text
 
     def observe(self, deadline: Deadline) -> Observation:
         began = self.last_look_began = time.monotonic()
@@ -151,6 +154,7 @@ class Phone:
         with self._holds_lock:
             if not self._holds and (idle or not leased):
                 self.automation.stop()
+                self.webviews.close()
                 self._last_seen = None
                 self.recent_screens.clear()
                 self.motion = Motion()
@@ -159,6 +163,7 @@ class Phone:
         for stop in list(self.before_shut_down):
             stop()
         self.crashes.stop()
+        self.webviews.close()
         self.automation.stop(for_good=True)
 
     def update(self, **fields: object) -> None:

@@ -119,6 +119,13 @@ class LogTail:
         lines, self._taken = self.after(self._taken)
         return lines
 
+    def add(self, lines: list[str]) -> None:
+        """Lines that did not come from logcat."""
+        with self._arrived:
+            self._lines += lines
+            self._count += len(lines)
+            self._arrived.notify_all()
+
     def close(self) -> None:
         if self._stream:
             hang_up(self._stream)

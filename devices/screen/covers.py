@@ -9,6 +9,7 @@ from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
+from .additions import PICTURE, stated_covers
 from .geometry import Grid, Rect, hull
 from .node import Layer, Node
 from .painting import WEB_DIALOG, is_web_dialog, web_overlay_in
@@ -39,6 +40,9 @@ class Effect(Enum):
     PANEL = "panel"
     # Nothing speaks for that but the order of drawing.
     MAY_HIDE = "may hide"
+
+
+_EFFECTS = {effect.value: effect for effect in Effect}
 
 
 class Cover(NamedTuple):
@@ -85,7 +89,7 @@ class Covers:
                 covers.append(Cover(self.area(node), node, effect))
         least_layout = _LAYOUT_SHARE * self._window.area
         for layout in layouts:
-            if layout.bounds.area > least_layout:
+            if layout.bounds.area > least_layout and not layout.source:
                 covers += self._among_children(layout)
         self._opaque = [cover for cover in covers if cover.effect is Effect.HIDES][:_SIBLINGS_TRIED]
         self._grid = Grid(self._window, [(self._order[c.by.index], c.bounds, c) for c in covers])
@@ -97,6 +101,14 @@ class Covers:
 
     def over(self, node: Node, area: Rect) -> list[Cover]:
         """The covers that overlap `area` and are drawn after `node` and all that it holds."""
+        if not node.source:
+            return self._guessed_over(node, area)
+        stated = [
+            Cover(box, by, _EFFECTS.get(word, Effect.MAY_HIDE)) for word, box, by in stated_covers(node)
+        ]
+        return stated if node.source == PICTURE else stated + self._guessed_over(node, area)
+
+    def _guessed_over(self, node: Node, area: Rect) -> list[Cover]:
         later = self._order[node.index] + node.end - node.index
         # On a buried page that one is the whole answer, and there may be a hundred others.
         for cover in self._opaque:
@@ -105,6 +117,8 @@ class Covers:
         found, room = [], _DEEPEST_PILE * area.area
         left, top, right, bottom = area
         for cover in self._grid.at(area, later):
+            if node.source and cover.by.source:
+                continue
             found.append(cover)
             if cover.effect is Effect.TAKES_TOUCHES or cover.effect is Effect.SCRIM:
                 box = cover.bounds
@@ -151,7 +165,10 @@ class Covers:
         return max((self._order[text.index] for text in self.layer.labels.worded), default=0)
 
     def _among_children(self, layout: Node) -> Iterable[Cover]:
-        children = sorted((c for c in layout.children if c.visible), key=lambda c: self._order[c.index])
+        children = sorted(
+            (c for c in layout.children if c.visible and c.source != PICTURE),
+            key=lambda c: self._order[c.index],
+        )
         if layout.class_name.endswith("DrawerLayout") and children[1:] and (panel := _drawer(children[-1])):
             # The layout dims the rest of the page and takes its touches, with no view for either.
             yield Cover(panel.bounds, children[-1], Effect.HIDES)

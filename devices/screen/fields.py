@@ -26,7 +26,12 @@ def field_of(node: Node) -> Node | None:
     fields = [inner for inner in node.subtree() if inner.editable and inner.visible]
     if not fields and not node.tappable:
         labels = node.layer.labels
-        fields = [n for n in node.layer.touch_takers if n.editable and labels.of(n).source is node]
+        # A web page's field has its caption as its hint.
+        fields = [
+            n
+            for n in node.layer.touch_takers
+            if n.editable and (labels.of(n).source is node or (n.source and n.hint == node.text != ""))
+        ]
     if not fields and (cell := receiver(node)) and _is_cell(cell):
         around = list(islice(cell.ancestors(), _LEVELS_TO_FIELD))
         near = ([inner for inner in group.subtree() if inner.editable] for group in around)

@@ -127,6 +127,15 @@ class View:
         return self._attributes.get("package", "")
 
     @property
+    def source(self) -> str:
+        """Where it was read, if Android did not report it: see `additions`."""
+        return self._attributes.get("source", "")
+
+    @property
+    def stated_covers(self) -> str:
+        return self._attributes.get("covers", "")
+
+    @property
     def displayed(self) -> bool:
         return self._attributes.get("displayed") != "false"
 

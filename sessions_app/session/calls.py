@@ -18,6 +18,7 @@ from sessions_app.session.live import LiveSession, live_session
 from sessions_app.session.observations import Observer
 from sessions_app.session.recording import Recording, keep_artifact
 from sessions_app.session.toasts import ToastReporter
+from sessions_app.session.web_pages import PageReporter
 from traces.history import tracing
 from traces.masking import secrets_of
 from traces.models import Artifact, Bundle, Step
@@ -62,8 +63,9 @@ class SessionCall(DeviceCall):
         self._recording = Recording(session, self._observer.seen)
         self._bundler = Bundler(session, self.job, self._recording, self.flow_step)
         toasts = ToastReporter(session, self._observer.seen)
+        pages = PageReporter(session, self._observer.seen)
         # The bundler comes after the recording, since a bundle needs its step.
-        self._session_listeners = [self._recording, self._observer, self._bundler, toasts]
+        self._session_listeners = [pages, self._recording, self._observer, self._bundler, toasts]
         self._restorer.is_in_flow = self.flow_step is not None
         lease_keeper.begin(session)
         # A device that is away must not keep its session from being stopped.

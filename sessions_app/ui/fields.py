@@ -131,6 +131,8 @@ def append(call: SessionCall, focused: Focused, text: str) -> bool:
 
 
 def _set_text(call: SessionCall, field: Node, text: str) -> bool:
+    if field.source:
+        return call.send_text_to_page(text)
     identity = {"resourceId": field.resource_id} if field.resource_id else {}
     # With `instance`, the server sets the text without first tapping the middle of the field,
     # where the keyboard may be by now.

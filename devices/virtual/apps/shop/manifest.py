@@ -9,7 +9,8 @@ from .account import Account, main_activity
 from .browsing import LINK_PREFIX, Catalog, ProductPage
 from .help import Help
 from .ordering import Cart, Checkout, Confirmation
-from .store import CART, PRODUCT, SHOP, SIGN_IN
+from .payment import Payment
+from .store import CART, PAYMENT, PRODUCT, SHOP, SIGN_IN
 
 
 def _apk() -> bytes:
@@ -21,14 +22,14 @@ def _apk() -> bytes:
 
 
 def package() -> Package:
-    screens = (Catalog, ProductPage, Cart, Checkout, Confirmation, Account, Help)
+    screens = (Catalog, ProductPage, Cart, Checkout, Confirmation, Account, Help, Payment)
     return Package(
         SHOP,
         "Shop",
         10201,
         {SIGN_IN: main_activity, **{screen.name: screen for screen in screens}},
         SIGN_IN,
-        links={LINK_PREFIX: PRODUCT, "shop://cart": CART},
+        links={LINK_PREFIX: PRODUCT, "shop://cart": CART, "shop://pay": PAYMENT},
         permissions={CAMERA: False},
         install_permissions=("android.permission.INTERNET",),
         icon=("bag", "#e8684a"),

@@ -10,7 +10,7 @@ from ...ui.geometry import Rect
 from ...ui.shapes import Box
 from ...ui.views import Scroller, TextField, View
 from .browsing import ROW_HEIGHT, product_row
-from .store import CART, CATALOG, CHECKOUT, CONFIRMATION, Order, ShopActivity, price
+from .store import CART, CATALOG, CHECKOUT, CONFIRMATION, PAYMENT, Order, ShopActivity, price
 
 PHONE_DIGITS = 10
 POSTCODE_LENGTH = 5
@@ -133,6 +133,7 @@ class Checkout(ShopActivity):
         self._scroller = Scroller()
         self._gift_wrap = False
         self._is_ordering = self._has_failed = False
+        self._payment: dict[str, str] = {}
 
     def content(self, layout: Layout) -> list[View]:
         if self._is_ordering:
@@ -143,8 +144,12 @@ class Checkout(ShopActivity):
             body, line = body._replace(bottom=body.bottom - 80), footer.band(-90, 64)
             words = "Could not place the order. Try again."
             complaint = [widgets.label(line, words, "order_error", theme.LABEL, theme.ERROR, align="center")]
+        place = Rect.at(layout.content.right - 340, layout.content.top + 22, 316, 124)
+        by_card = widgets.button(
+            place, "Pay by card", "pay_by_card", partial(self.open, PAYMENT), "text", self._is_valid()
+        )
         return [
-            widgets.app_bar(layout.content, "Checkout", self.back),
+            widgets.app_bar(layout.content, "Checkout", self.back, by_card),
             widgets.scroll_view(body, "checkout_form", self._scroller, 1340, self._form),
             *complaint,
             widgets.button(footer, "Place order", "place_order", self._place_order, enabled=self._is_valid()),
@@ -174,8 +179,12 @@ class Checkout(ShopActivity):
         has_phone = sum(map(str.isdigit, phone)) == PHONE_DIGITS
         return bool(name.strip()) and has_phone and len(postcode) == POSTCODE_LENGTH
 
+    def pay(self, last_digits: str) -> None:
+        self._payment = {"payment": "card", "card_last4": last_digits}
+        self._place_order()
+
     def _place_order(self) -> None:
-        details = {resource_id: field.value for resource_id, field in self.fields.items()}
+        details = {resource_id: field.value for resource_id, field in self.fields.items()} | self._payment
         order = Order(self.data.cart_by_name(), details | {"gift_wrap": str(self._gift_wrap).lower()})
         self._is_ordering = True
         self.call("/api/orders", {"items": order.items, **order.details}, partial(self._answered, order))

@@ -15,9 +15,19 @@ from .telemetry import load_in_background
 
 SHOP = "dev.agentweb.shop"
 # Screens open each other by name, as with intents.
-SIGN_IN, CATALOG, PRODUCT, CART, CHECKOUT, CONFIRMATION, ACCOUNT, HELP = (
+SIGN_IN, CATALOG, PRODUCT, CART, CHECKOUT, CONFIRMATION, ACCOUNT, HELP, PAYMENT = (
     f"{SHOP}.{name}Activity"
-    for name in ("Main", "Catalog", "Product", "Cart", "Checkout", "Confirmation", "Account", "Help")
+    for name in (
+        "Main",
+        "Catalog",
+        "Product",
+        "Cart",
+        "Checkout",
+        "Confirmation",
+        "Account",
+        "Help",
+        "Payment",
+    )
 )
 SLIDE_MS = (150, 400)
 BACKEND_MS = (100, 800)

@@ -1,0 +1,1 @@
+"""WebViews, whose pages run in a Chromium of the host."""

@@ -1,0 +1,118 @@
+"""A real Chromium behind the virtual phone's socket. What counts is what the page itself says happened."""
+
+import pytest
+
+from tests.support.needs import chromium
+from tests.support.server import eventually
+from tests.support.web import open_pages
+
+SHOP = "dev.agentweb.shop"
+PATIENCE = {"timeout_ms": 30_000}
+PASSWORD = "tulip-9-Gravel"
+
+
+@pytest.fixture(autouse=True)
+def _end_chromium(phone):
+    yield
+    phone.reset()
+
+
+def happened(page, event):
+    eventually(lambda: event in page.events)
+    assert [each for each in page.events if each.startswith(event.split()[0])][-1] == event
+    page.events.clear()
+
+
+def test_the_shop_is_paid_in_a_webview(session, phone):
+    chromium()
+    phone.launch(SHOP, ".CheckoutActivity")
+    for name, text in {"full_name": "Ada", "phone": "5550001111", "postcode": "12345"}.items():
+        session.do("action set-text", ref=f"id:{name}", text=text)
+    assert not any("webview" in request.name for request in phone.requests)
+    session.do("action tap", ref='text:"Pay by card"')
+    session.do("wait text", text="Card number", **PATIENCE)
+    session.do("action tap", ref='text:"Pay now"')
+    session.do("wait text", text="Check the card number", **PATIENCE)
+
+    typed = session.do("action set-text", ref='text:"Card number"', text="4242424242420005", secret=True)
+    assert typed["text_result"] == "exact"
+    session.do("action type", ref="label:Expiry", text="12")
+    session.do("action type", text="/30")
+    session.do("action type", ref='label:"Security code"', text="73")
+    session.do("action type", text="1")
+    session.do("action tap", ref=session.ref_of(label="Save this card"))
+    shown = session.text("ui snapshot")
+    assert 'checkbox "Save this card" checked' in shown
+    assert '"Security code" value="•••" password' in shown
+    session.do("action tap", ref='text:"Pay now"')
+    session.do("wait text", text="Order placed", **PATIENCE)
+    assert phone.orders[-1].details["card_last4"] == "0005"
+
+
+PAGE = """<title>Awkward</title><body style="margin:0">
+<div id=bar style="position:fixed; top:0; width:100%; height:40px; z-index:2; background:#fff">
+  <button id=menu>Menu</button></div>
+<p style="margin-top:50px">Total <b>$5</b>, see <a id=terms href="#">the terms</a>.</p>
+<div id=card onclick="" style="height:30px">Open card</div>
+<span style="opacity:0">Faded</span><span hidden>Folded</span>
+<input id=secret type=password aria-label=Password oninput="this.setAttribute('value', this.value)">
+<button id=broken onclick="console.error('Sent ' + secret.value); missing()">Break</button>
+<button id=off disabled>Off</button>
+<div id=host></div>
+<div style="position:relative"><button id=under>Under</button>
+  <div style="position:absolute; inset:0; background:#eee">We use cookies</div></div>
+<div style="position:relative"><button id=glazed>Glazed</button>
+  <div id=glass style="position:absolute; inset:0"></div></div>
+<div id=rows style="height:40px; overflow:auto"><p style="height:200px; margin:0">First row</p>Last row</div>
+<iframe src="/inner" style="height:50px; padding:7px"></iframe>
+<iframe src="https://bank.test/" style="height:90px; transform:scale(.8)"></iframe>
+<div style="height:900px"></div><button id=far>Far down</button><div style="height:100px"></div>
+<script>host.attachShadow({mode: "open"}).innerHTML = "<button id=shaded>Shaded</button>"</script>"""
+SITE = {
+    "https://app.test/": PAGE,
+    "https://app.test/inner": "<button id=near>Same site</button>",
+    "https://bank.test/": "<input id=iban placeholder=IBAN><br><br><button id=confirm>Other site</button>",
+}
+
+
+def test_touches_text_and_checks_reach_an_awkward_page(session, phone):
+    page = open_pages(phone, SITE)
+    [webview] = page.webviews
+    session.do("wait text", text="Other site", **PATIENCE)
+    targets = {"Menu": "menu", "the terms": "terms", "Open card": "card", "Shaded": "shaded"}
+    for label, name in (targets | {"Same site": "near", "Other site": "confirm"}).items():
+        session.do("action tap", ref=session.ref_of(label=label))
+        happened(page, f"click {name}")
+
+    refusals = {"Under": '"We use cookies" covers it', "Glazed": "id=glass covers it", "Off": "disabled"}
+    for label, why in refusals.items():
+        assert why in session("action tap", ref=f"text:{label}", timeout_ms=0).error["message"]
+    assert page.events == []
+    verdicts = {
+        text: session("expect text", text=text, timeout_ms=0)["verdict"]
+        for text in ("Total $5", "Glazed", "Under", "Faded", "Folded", "Last row", "Far down")
+    }
+    assert [text for text, verdict in verdicts.items() if verdict != "failed"] == ["Total $5", "Glazed"]
+
+    assert session.do("action set-text", ref="label:IBAN", text="DE89 ü 🙂")["text_result"] == "exact"
+    happened(page, "input iban")
+    assert session.do("action clear", ref="id:iban")["text_result"] == "exact"
+    session.do("action set-text", ref="id:secret", text=PASSWORD)
+    assert webview.evaluate("secret.value") == PASSWORD
+    session.do("action keyboard dismiss")
+    assert any("Password" in message for message in webview.runtime.sent)
+    assert not any(PASSWORD in message for message in webview.runtime.sent)
+
+    session.do("action scroll-to", ref='text:"Far down"')
+    session.do("action tap", ref='text:"Far down"')
+    happened(page, "click far")
+    # The first button is now under the fixed bar.
+    webview.evaluate("scrollTo(0, terms.offsetTop - 10)")
+    assert "covers it" in session("action tap", ref="id:terms", timeout_ms=0).error["message"]
+    webview.evaluate("scrollTo(0, 0)")
+
+    phone.android.touchscreen.pinch(((200, 700), (100, 600)), ((300, 800), (450, 950)), 100)
+    assert webview.evaluate("visualViewport.scale") > 1.5
+    webview.evaluate("host.scrollIntoView({block: 'center'})")
+    session.do("action tap", ref="text:Shaded")
+    happened(page, "click shaded")
