@@ -39,6 +39,10 @@ class Spec(TypedDict):
     route: NotRequired[str]
     method: NotRequired[str]
     changes_device: NotRequired[bool]
+    is_check: NotRequired[bool]
+    # Whether a flow may have it as a step, and which of its fields a flow must then not show.
+    is_statement: NotRequired[bool]
+    typed: NotRequired[list[str]]
     has_file: NotRequired[bool]
     # The fields that name local files to send, and whether each may name a folder.
     uploads: NotRequired[dict[str, bool]]

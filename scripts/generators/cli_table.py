@@ -11,6 +11,7 @@ from agentweb.client.table import Argument, Option, Spec
 from agentweb.core.file_fields import SaveAs, Upload
 from agentweb.core.schema import Flags, KeysBy, Positional, RestOnly, SetBy
 from agentweb.core.table import COMMANDS, Command
+from sessions_app.runs.asking import can_be_a_step
 
 
 def cli_table() -> str:
@@ -50,6 +51,12 @@ def _spec(command: Command) -> Spec:
                 spec.setdefault("uploads", {})[name] = marker.folders
             elif isinstance(marker, SaveAs):
                 spec["saves_as"], spec["always_saves"] = name, marker.always
+    if command.is_check:
+        spec["is_check"] = True
+    if can_be_a_step(command):
+        spec["is_statement"] = True
+        if typed := sorted(command.typed_fields):
+            spec["typed"] = typed
     if _takes_minutes(command):
         spec["is_long"] = True
     if "work_id" in fields and RestOnly() in fields["work_id"].metadata:

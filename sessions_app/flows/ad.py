@@ -3,7 +3,8 @@
 import re
 from functools import partial
 
-from sessions_app.flows import ad_strokes, values  # noqa: F401  (declares its commands)
+from sessions_app.flows import ad_strokes, table, values  # noqa: F401  (declares its commands)
+from sessions_app.flows.ad_apps import is_display_name, with_packages
 from sessions_app.flows.ad_commands import COMMANDS
 from sessions_app.flows.ad_words import Arguments, Token, json_string, selector, split
 from sessions_app.flows.compilation import Compilation, along, without_typing
@@ -36,7 +37,7 @@ def read_ad(compilation: Compilation, text: str) -> None:
                 build = partial(_step, compilation.scope, tokens)
                 flow.steps.append(compilation.step(along(place), _shown(tokens), build))
     for step in flow.steps:
-        if step.operation == "close" and not step.requests:
+        if step.operation == "close" and not (step.requests or step.program):
             flow.ends_session = True
             if step is not flow.steps[-1]:
                 reason = "This close would end the session, and steps follow it."
@@ -92,10 +93,18 @@ def _step(scope: Scope, tokens: list[Token]) -> Step:
         raise unknown("a command that agentweb runs", tokens[0].text, sorted(COMMANDS))
     command = COMMANDS[verb]
     arguments = Arguments(command.usage, tokens[1:], command.flags, scope)
+    settles, settle_ms = arguments.flags.pop("--settle", None), arguments.flags.pop("--timeout", None)
+    if settle_ms is not None and not settles:
+        raise arguments.misuse("--timeout limits --settle, which is not given.")
     requests = command.build(arguments)
     arguments.finish()
+    if settles and "--settle" in table.flags_of(requests[-1].command):
+        requests[-1].fields.update(settle=True, **{"settle_timeout_ms": settle_ms} if settle_ms else {})
     save_as = requests[0].fields.pop("save_as", "") if requests else ""
-    return Step(command.kind, verb, requests, f"{command.kind}:{verb}", save_as=save_as)
+    step = Step(command.kind, verb, requests, f"{command.kind}:{verb}", save_as=save_as)
+    if requests and is_display_name(requests[0].fields.get("package", "")):
+        step.requests, step.program = [], with_packages(requests)
+    return step
 
 
 def _shown(tokens: list[Token]) -> str:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from devices.screen import ad_selectors
 from sessions_app.flows import values
+from sessions_app.flows.ad_apps import is_display_name
 from sessions_app.flows.ad_words import Arguments, joined, search, selector
 from sessions_app.flows.errors import MistakeError
 from sessions_app.flows.model import Request
@@ -22,6 +23,12 @@ _LIKE_A_TERM = re.compile(
 )
 _STATES = ("editable", "selected", "checked", "focused")
 _LOCATORS = ("text", "label", "value", "role", "id")
+_SETTLING: dict[str, Check | None] = {
+    "--settle": None,
+    "--timeout": values.milliseconds,
+}
+# The pause keeps a keyboard from dropping characters. Here the text is set whole, and read back.
+_TYPING: dict[str, Check | None] = {"--delay-ms": values.number(0, 10_000, whole=True)}
 _FIND_ACTIONS = ("click", "press", "tap", "focus", "fill", "type", "exists", "wait", "list", "get")
 
 
@@ -37,7 +44,8 @@ COMMANDS: dict[str, Command] = {}
 
 def command(kind: str, usage: str, flags: dict[str, Check | None] | None = None) -> Callable[[Build], Build]:
     def declare(build: Build) -> Build:
-        COMMANDS[usage.split()[0]] = Command(kind, usage, flags or {}, build)
+        shared = _SETTLING if kind == "action" else {}
+        COMMANDS[usage.split()[0]] = Command(kind, usage, shared | (flags or {}), build)
         return build
 
     return declare
@@ -48,7 +56,10 @@ def ask(name: str, **fields: Any) -> list[Request]:
 
 
 def _app(name: Any) -> str:
-    return "com.android.settings" if str(name).lower() == "settings" else str(values.package(name))
+    """A package, or else a display name, which has no dot or has a space."""
+    if str(name).lower() == "settings":
+        return "com.android.settings"
+    return str(name if is_display_name(str(name)) else values.package(name))
 
 
 def _link_or_none(text: Any) -> str:
@@ -72,6 +83,8 @@ def _open(args: Arguments) -> list[Request]:
     owner, activity = args.flags.get("--activity", ("", None))
     if not package and (activity or "--relaunch" in args.flags):
         raise args.misuse("--relaunch and --activity need an app.")
+    if owner and is_display_name(package or ""):
+        package = owner
     if owner not in ("", package):
         raise args.misuse("The activity belongs to another app.")
     requests = ask("app force-stop", package=package) if "--relaunch" in args.flags else []
@@ -122,12 +135,12 @@ def _fill_with(target: str, args: Arguments) -> list[Request]:
     return ask("action set-text", ref=target, text=text.checked(values.words))
 
 
-@command("action", "fill TARGET TEXT")
+@command("action", "fill TARGET TEXT [--delay-ms N]", _TYPING)
 def _fill(args: Arguments) -> list[Request]:
     return _fill_with(args.target(leaving=1), args)
 
 
-@command("action", "type TEXT")
+@command("action", "type TEXT [--delay-ms N]", _TYPING)
 def _type(args: Arguments) -> list[Request]:
     return ask("action type", text=args.all("text").checked(values.words))
 

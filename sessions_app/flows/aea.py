@@ -1,24 +1,32 @@
-"""Reads .aea scripts."""
+"""Reads .aea scripts: their blocks, variables and includes. `aea_statements` reads a single step."""
 
 import posixpath
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
 from agentweb.core.errors import CommandError
-from sessions_app.flows import operations
+from devices.screen import selector_from_filters
+from sessions_app.flows import aea_control, headers, table, values
+from sessions_app.flows.aea_statements import ShortForm, Statement, check_in, name_of, shown, statement_in
 from sessions_app.flows.aea_words import Word, split
-from sessions_app.flows.compilation import Compilation, along, without_typing
-from sessions_app.flows.errors import MistakeError, unknown
+from sessions_app.flows.compilation import Compilation, Rebuild, along
+from sessions_app.flows.errors import MistakeError
 from sessions_app.flows.headers import LINE_END, read_headers
-from sessions_app.flows.model import Fields, Place, Step
-from sessions_app.flows.operations import OPERATIONS, SELECTOR_FIELDS
+from sessions_app.flows.model import Condition, Place, Running, Step
 from sessions_app.flows.reading import dialect_of
-from sessions_app.flows.variables import BUILTINS, NAME, Scope
+from sessions_app.flows.variables import BUILTINS, NAME, to_be_read
 
-_DEEPEST_INCLUDE = 16
-_KIND_OF = {name: kind for kind in ("action", "app", "ui") for name in OPERATIONS[kind]}
+_DEEPEST = 16
+_ROUNDS = values.number(1, 1000, whole=True)
+_RETRIES = values.number(1, 10, whole=True)
 _ABOUT = {"name": "own_name", "description": "description", "session": "session_id"}
-_CHECKS = ("wait", "verify", "expect")
-_STATEMENTS = [*_ABOUT, "env", "include", *_CHECKS, *(name.replace("_", "-") for name in _KIND_OF)]
+_OPENERS = ("if", "repeat", "retry", "on", "setup", "teardown", "optional")
+_KEYWORDS = (*_ABOUT, "env", "include", "read", *_OPENERS, "else", "end")
+# After one of these a `#` cannot be the start of more text.
+_WITHOUT_TEXT = ("session", "env", "include", "retry", "setup", "teardown", "optional", "else", "end")
+_READS = re.compile(rf"\s*(?:optional\s+)?read\s+({NAME.pattern})\s", re.IGNORECASE)
 
 
 def read_script(compilation: Compilation, text: str) -> None:
@@ -26,47 +34,262 @@ def read_script(compilation: Compilation, text: str) -> None:
     script = _Script(compilation, [flow.file])
     script.read(text)
     flow.headers, flow.steps, flow.final_checks = script.headers, script.steps, script.final_checks
+    flow.setup, flow.teardown = script.setup, script.teardown
     flow.pre, flow.post = compilation.conditions(flow.file, script.headers, str)
 
 
+@dataclass
+class _Open:
+    """A block whose `end` is still to come."""
+
+    verb: str
+    place: Place
+    steps: list[Step]
+    # Where an `else` would go.
+    otherwise: list[Step] | None = None
+
+
 class _Script:
-    def __init__(self, compilation: Compilation, files: list[str]) -> None:
+    def __init__(self, compilation: Compilation, files: list[str], depth: int = 0) -> None:
         self._compilation, self._scope = compilation, compilation.scope
         # This file, after those that include it.
         self._files = files
+        self._depth = depth
+        self._open: list[_Open] = []
+        # Tells what this file reads from what others read under the same names.
+        self._number = compilation.statements
+        self.setup: list[Step] = []
         self.steps: list[Step] = []
         self.final_checks: list[Step] = []
+        self.teardown: list[Step] = []
+
+    @property
+    def _here(self) -> list[Step]:
+        return self._open[-1].steps if self._open else self.steps
 
     def read(self, text: str) -> None:
-        self.headers = read_headers(text)
+        self.headers, lines = read_headers(text), LINE_END.split(text)
         self._compilation.declare(self._files[-1], self.headers)
-        for number, line in enumerate(LINE_END.split(text), 1):
+        # From the top, since a repeat may use what its last round read.
+        self._read_names = {match[1] for line in lines if (match := _READS.match(line))} - {*BUILTINS}
+        self._scope.values = self._scope.values | {n: to_be_read(self._key(n)) for n in self._read_names}
+        for number, line in enumerate(lines, 1):
             if line.lstrip()[:1] in ("", "#"):
                 continue
             place = Place(self._files[-1], number, len(line) - len(line.lstrip()) + 1)
             with self._compilation.reporting(along(place)):
-                self._statement(place, split(line))
+                words = split(line)
+                self._line(place, words)
+                _check_comment(words, line)
+        for block in self._open:
+            self._compilation.report(
+                block.place, MistakeError(f"This {block.verb} has no end.", "Add `end`.")
+            )
+        last_line = max(
+            (step.place.line for step in self.steps if step.place.file == self._files[-1]), default=0
+        )
+        if early := next((check for check in self.final_checks if check.place.line < last_line), None):
+            where = f"{early.place.file}:{early.place.line}"
+            note = (
+                f"{where}: this `expect` is checked after the last step. To check it there, write `verify`."
+            )
+            self._compilation.flow.notes.append(note)
 
-    def _statement(self, place: Place, words: list[Word]) -> None:
-        verb, rest = _name_of(words[0]), words[1:]
-        if verb in (*_ABOUT, "env", "include"):
+    def _key(self, name: str) -> str:
+        return f"{self._number}:{name}"
+
+    def _line(self, place: Place, words: list[Word]) -> None:
+        verb, rest = name_of(words[0]), words[1:]
+        is_command = " ".join(word.written.lower() for word in words[:2]) in table.specs()
+        if verb in (*_ABOUT, "env", "include") and not is_command:
             self._compilation.count(place)
             if not rest:
                 raise MistakeError(f"{verb} lacks its value.", f"Write it after {verb}, on the same line.")
             if verb == "env":
-                self._scope.values = self._assignments(rest) | self._scope.values
+                self._env(rest)
             elif verb == "include":
-                self._include(rest)
+                self._here.extend(self._include(place, rest))
             elif len(self._files) == 1:
-                setattr(self._compilation.flow, _ABOUT[verb], " ".join(w.text(self._scope) for w in rest))
-            return
-        step = self._compilation.step(along(place), _shown(verb, words), partial(_step, self._scope, words))
-        if verb == "verify" and not self.steps:
+                setattr(self._compilation.flow, _ABOUT[verb], " ".join(map(self._known_now, rest)))
+        elif verb == "end":
+            self._end(rest)
+        elif verb == "else":
+            self._else(place, words)
+        elif verb == "optional" and rest:
+            self._optional(place, words)
+        elif verb in _OPENERS:
+            self._begin(place, words)
+        elif verb == "read":
+            self._here.append(self._read(place, words))
+        else:
+            self._statement(place, words)
+
+    def _statement(self, place: Place, words: list[Word]) -> None:
+        verb = name_of(words[0])
+        step, statement, _ = self._step(place, words, lambda: statement_in(words, _KEYWORDS))
+        if verb == "expect" and isinstance(statement, ShortForm) and not self._open:
+            self.final_checks.append(step)
+        elif verb != "verify":
+            self._here.append(step)
+        elif self._here and self._here[-1].kind not in ("block", "handler"):
+            self._here[-1].checks.append(step)
+        elif self._here or self._open or self.setup:
+            self._here.append(step)
+        else:
             raise MistakeError("verify has no step before it.", "Use `wait` here, or `expect` for the end.")
-        is_step = verb not in ("verify", "expect")
-        (self.steps if is_step else self.steps[-1].checks if verb == "verify" else self.final_checks).append(
-            step
+
+    def _step(
+        self, place: Place, words: list[Word], parse: Callable[[], Statement]
+    ) -> tuple[Step, Statement | None, Rebuild]:
+        """A faulty line still gives a step, so that what follows it is judged in its place."""
+        statement, file = None, partial(self._compilation.file, place)
+        text = words[0].written
+        try:
+            statement = parse()
+            text = shown(words, statement)
+        except MistakeError:
+            pass
+        step, rebuild = self._compilation.deferrable(
+            along(place), text, lambda scope: (statement or parse()).build(scope, file)
         )
+        return step, statement, rebuild
+
+    def _optional(self, place: Place, words: list[Word]) -> None:
+        verb, rest = name_of(words[1]), words[1:]
+        if verb == "read":
+            step = self._read(place, rest)
+        elif verb in _KEYWORDS:
+            raise MistakeError(f"{verb} cannot follow optional.", "Put it between `optional` and `end`.")
+        else:
+            step = self._step(place, rest, lambda: statement_in(rest))[0]
+        step.optional, step.statement = True, f"optional {step.statement}"
+        self._here.append(step)
+
+    def _begin(self, place: Place, words: list[Word]) -> None:
+        """The block is open before its line is judged, so that a mistake there leaves its `end` in order."""
+        verb, rest = name_of(words[0]), words[1:]
+        block, outer = _block(verb, place, words), self._here
+        is_nested = bool(self._open)
+        self._open.append(_Open(verb, place, block.body, block.otherwise if verb == "if" else None))
+        self._compilation.count(place)
+        if self._depth + len(self._open) > _DEEPEST:
+            raise MistakeError(f"Blocks nest over {_DEEPEST} deep.", "Flatten them.")
+        if verb in ("setup", "teardown"):
+            if is_nested:
+                raise MistakeError(f"{verb} is inside another block.", "Move it out.")
+            self._open[-1].steps = getattr(self, verb)
+        else:
+            outer.append(block)
+        if verb == "if":
+            block.when = self._condition(block, rest)
+        elif verb == "on":
+            block.kind, block.trigger = "handler", self._trigger(block, rest)
+        elif verb == "repeat":
+            self._repeat(block, rest)
+        elif verb == "retry":
+            block.retries = self._count(rest, _RETRIES, "Write how often to try again, as in `retry 2`.")
+            _no_more(rest[1:])
+        else:
+            block.optional = verb == "optional"
+            _no_more(rest)
+
+    def _repeat(self, block: Step, words: list[Word]) -> None:
+        usage = "Write the most rounds first, as in `repeat 3` or `repeat 20 until exists text:Done`."
+        block.times = self._count(words, _ROUNDS, usage)
+        if words[1:]:
+            if name_of(words[1]) not in ("while", "until"):
+                raise MistakeError("This is neither while nor until.", usage, words[1].column)
+            block.must_end = True
+            block.as_long_as = self._condition(block, words[2:], wanted=name_of(words[1]) == "while")
+
+    def _count(self, words: list[Word], check: values.Check, usage: str) -> int:
+        self._scope.stand_in = "1"
+        text = self._known_now(words[0]) if words else ""
+        try:
+            return int(check(text))
+        except MistakeError as mistake:
+            raise MistakeError(mistake.reason, usage, words[0].column if words else 0) from None
+
+    def _else(self, place: Place, words: list[Word]) -> None:
+        opened = self._open[-1] if self._open else None
+        if opened is None or opened.otherwise is None:
+            raise MistakeError("This else has no if, or follows another else.", "Remove it, or add the `if`.")
+        self._require_steps(opened)
+        block, is_chained = _block("else", place, words), bool(words[1:]) and name_of(words[1]) == "if"
+        opened.otherwise.append(block)
+        opened.steps, opened.otherwise = block.body, block.otherwise if is_chained else None
+        if is_chained:
+            block.when = self._condition(block, words[2:])
+        else:
+            _no_more(words[1:])
+
+    def _end(self, rest: list[Word]) -> None:
+        if not self._open:
+            raise MistakeError("This end has no block to close.", "Remove it.")
+        self._require_steps(self._open.pop())
+        _no_more(rest)
+
+    def _require_steps(self, block: _Open) -> None:
+        if not block.steps:
+            self._compilation.report(block.place, MistakeError(f"This {block.verb} has no step.", "Add one."))
+
+    def _check_of(self, block: Step, words: list[Word]) -> tuple[Step, Rebuild]:
+        """The block takes its check's request, so that the server refuses a faulty one before the run."""
+        heading = [Word(block.operation, block.place.column), *words]
+        check, _, rebuild = self._step(block.place, heading, lambda: check_in(words))
+        block.requests = check.requests
+        return check, rebuild
+
+    def _condition(self, block: Step, words: list[Word], *, wanted: bool = True) -> Condition:
+        is_negated = bool(words) and name_of(words[0]) == "not"
+        _, rebuild = self._check_of(block, words[is_negated:])
+        return aea_control.condition(rebuild, wanted=wanted is not is_negated)
+
+    def _trigger(self, block: Step, words: list[Word]) -> Callable[[Running], str]:
+        has_options = any(word.option or word.written.startswith("--") for word in words)
+        if not words or name_of(words[0]) not in ("exists", "text") or has_options:
+            raise MistakeError("A handler waits for an element.", "Write `on exists SEL` or `on text WORDS`.")
+        _, rebuild = self._check_of(block, words)
+
+        def trigger(run: Running) -> str:
+            fields = rebuild(run).fields
+            return str(fields.get("ref") or selector_from_filters({"textContains": fields["text"]}).source)
+
+        return trigger
+
+    def _read(self, place: Place, words: list[Word]) -> Step:
+        name = words[1].written if words[2:] else ""
+        if name not in self._read_names:
+            raise MistakeError("read needs a name and a selector.", "Write `read TOTAL id:total`.")
+        own = {word.option: word for word in words[2:] if word.option in ("attribute", "match")}
+        texts = {key: self._known_now(word.value_of_option()) for key, word in own.items()}
+        try:
+            part = values.pattern(texts["match"]) if "match" in own else None
+        except MistakeError as mistake:
+            mistake.at = own["match"].column
+            raise
+        element = ShortForm("wait", "exists", [word for word in words[2:] if word not in own.values()])
+        step, _, rebuild = self._step(place, words, lambda: element)
+        is_secret = self._scope.given.is_secret(name)
+        program = aea_control.reading(
+            rebuild, self._key(name), texts.get("attribute", ""), part, is_secret=is_secret
+        )
+        return replace(step, kind="ui", operation="read", name="ui:read", requests=[], program=program)
+
+    def _known_now(self, word: Word) -> str:
+        self._scope.is_waiting = False
+        text = word.text(self._scope)
+        if self._scope.is_waiting:
+            reason = "This is needed before the run, so it cannot be read from the screen."
+            raise MistakeError(reason, "Write it out, or give it with -e.", word.column)
+        return text
+
+    def _env(self, words: list[Word]) -> None:
+        assigned = self._assignments(words)
+        if both := assigned.keys() & self._read_names:
+            suggestion = f"For a default, write ${{{min(both)}:-text}} where it is used."
+            raise MistakeError(f"{min(both)} is read from the screen in this file.", suggestion)
+        self._scope.values = assigned | self._scope.values
 
     def _assignments(self, words: list[Word]) -> dict[str, str]:
         assigned = {}
@@ -74,18 +297,20 @@ class _Script:
             name, sign, _ = word.written.partition("=")
             if not (sign and NAME.fullmatch(name)) or name in BUILTINS:
                 raise MistakeError("This is not KEY=VALUE.", "Quote a value that has spaces.", word.column)
-            assigned[name] = word.value_of_option().text(self._scope)
+            scope = self._scope.as_it_is()
+            scope.passes_on = True
+            assigned[name] = word.value_of_option().text(scope)
         return assigned
 
-    def _include(self, words: list[Word]) -> None:
-        """What the other file checks before and after itself is checked there, within this flow."""
+    def _include(self, place: Place, words: list[Word]) -> list[Step]:
+        """What the other file does before and after itself is done there, within this flow."""
         at, folder = words[0].column, posixpath.dirname(self._files[-1])
         if self._scope.missing_from(words[0].written):
             raise MistakeError("The file's name has a variable with no value.", "Give it with -e.", at)
-        name = posixpath.normpath(posixpath.join(folder, words[0].text(self._scope)))
-        if name in map(posixpath.normpath, self._files) or len(self._files) > _DEEPEST_INCLUDE:
+        name = posixpath.normpath(posixpath.join(folder, self._known_now(words[0])))
+        if name in map(posixpath.normpath, self._files) or len(self._files) > _DEEPEST:
             chain = " -> ".join([*self._files[-5:], name])
-            reason = f"The includes form a cycle, or nest over {_DEEPEST_INCLUDE} deep: {chain}."
+            reason = f"The includes form a cycle, or nest over {_DEEPEST} deep: {chain}."
             raise MistakeError(reason, "Move the shared steps to a file that includes neither.", at)
         if dialect_of(name) != "aea":
             raise MistakeError(f"{name} is not an .aea script.", "Only those can be included.", at)
@@ -100,64 +325,43 @@ class _Script:
         names = {word.written.partition("=")[0] for word in pending}
         self._scope.values = {key: value for key, value in (outer | arguments).items() if key not in names}
         self._scope.declared |= names
-        inner = _Script(self._compilation, [*self._files, name])
+        inner = _Script(self._compilation, [*self._files, name], self._depth + len(self._open))
         inner.read(text)
         pre, post = self._compilation.conditions(name, inner.headers, str)
         self._scope.values, self._scope.declared = outer, declared
-        self.steps += [*pre, *inner.steps, *inner.final_checks, *post]
+        steps = [*inner.setup, *pre, *inner.steps, *inner.final_checks, *post]
+        if not inner.teardown:
+            return steps
+        block = _block("include", place, [Word("include", place.column), words[0]])
+        return [replace(block, body=steps, teardown=inner.teardown)]
 
 
-def _name_of(word: Word) -> str:
-    return word.written.lower().replace("-", "_")
+def _block(verb: str, place: Place, words: list[Word]) -> Step:
+    statement = " ".join(word.written for word in words)[:300]
+    return Step("block", verb, [], f"block:{verb}", place, statement)
 
 
-def _shown(verb: str, words: list[Word]) -> str:
-    plain = [word for word in words if not word.option]
-    typed = plain[{"set_text": 2, "type": 1}.get(verb, len(plain)) :]
-    hidden = {word: without_typing(word.written) for word in typed[:1]} | dict.fromkeys(typed[1:], "")
-    return " ".join(filter(None, (hidden.get(word, word.written) for word in words)))
+def _no_more(words: list[Word]) -> None:
+    if words:
+        raise MistakeError("There is a word too many.", "A step needs a line of its own.", words[0].column)
 
 
-def _step(scope: Scope, words: list[Word]) -> Step:
-    verb = name = _name_of(words[0])
-    plain = [word for word in words[1:] if not word.option]
-    if verb in _CHECKS:
-        kind, name = "wait", _name_of(plain[0]) if plain else ""
-        if name not in OPERATIONS[kind]:
-            raise unknown("a condition", name, OPERATIONS[kind], plain[0].column if plain else 0)
-        plain = plain[1:]
-    elif verb in _KIND_OF:
-        kind = _KIND_OF[verb]
-    else:
-        raise unknown("a statement", words[0].written, _STATEMENTS)
-    operation = OPERATIONS[kind][name]
-    given = _arguments(name, list(operation.arguments), plain)
-    for word in (word for word in words[1:] if word.option):
-        if word.option in given:
-            raise MistakeError(f"{word.option} is given twice.", "Remove one.", word.column)
-        known = [*operation.options, "name"]
-        if word.option not in known and f"{word.option}_ms" != "duration_ms":
-            mistake = unknown(f"an option of {words[0].written}", word.option, known, word.column)
-            mistake.suggestion += " If it is text, put it in quotes." * ("text" in operation.arguments)
-            raise mistake
-        given[word.option] = [word.value_of_option()]
-    fields: Fields = {
-        key: " ".join(word.selector(scope) if key in SELECTOR_FIELDS else word.text(scope) for word in own)
-        for key, own in given.items()
-    }
+def _check_comment(words: list[Word], line: str) -> None:
+    """`Order #4711` may be text, and a check that lost half of its text would pass too easily."""
+    comment = line[words[-1].end :].lstrip()
+    column = len(line) - len(comment) + 1
+    if (found := headers.header_in(comment)) and found[0] in headers.KEYS:
+        raise MistakeError("A header needs a line of its own.", "Move it there.", column)
+    if re.match(r"#+[^\s#]", comment) and _takes_words(words):
+        suggestion = "Put the text in quotes, or a space after the # of a comment."
+        raise MistakeError("This # may be text, or may begin a comment.", suggestion, column)
+
+
+def _takes_words(words: list[Word]) -> bool:
+    verb = name_of(words[0])
+    if verb in _KEYWORDS:
+        return verb not in _WITHOUT_TEXT or (verb in ("optional", "else") and bool(words[1:]))
     try:
-        return operations.build(kind, name, fields, is_check=verb in ("verify", "expect"))
-    except MistakeError as mistake:
-        mistake.at = given[mistake.at][0].column if isinstance(mistake.at, str) else mistake.at
-        raise
-
-
-def _arguments(operation: str, names: list[str], words: list[Word]) -> dict[str, list[Word]]:
-    """Each takes one word, and a last one that is text or a selector takes the rest."""
-    given = {name: [word] for name, word in zip(names, words, strict=False)}
-    if extra := words[len(names) :]:
-        if not names or names[-1] not in ("ref", "text"):
-            takes = " and ".join(names) or "only options, as key=value"
-            raise MistakeError("There is a word too many.", f"{operation} takes {takes}.", extra[0].column)
-        given[names[-1]] += extra
-    return given
+        return statement_in(words).takes_words
+    except MistakeError:
+        return False

@@ -9,9 +9,7 @@ from sessions_app.flows.variables import USE, Scope
 
 # In a word's shape, this stands for a character that was quoted, escaped or put in by a variable.
 _LITERAL = "\0"
-_WORD = re.compile(
-    r"""(?:(?:\$\{\w++:-[^}]{0,2000}+\})|[^\s"'\\#]|\\.|"(?:[^"\\]|\\.)*+"|'[^']*+')++""", re.S
-)
+_WORD = re.compile(r"""(?:(?:\$\{\w++:-[^}]{0,2000}+\})|[^\s"'\\]|\\.|"(?:[^"\\]|\\.)*+"|'[^']*+')++""", re.S)
 _PIECE = re.compile(rf"""{USE.pattern}|\\(.)|"((?:[^"\\]|\\.)*+)"|'([^']*+)'|.[^"'\\$]*+""", re.S)
 _IN_QUOTES = re.compile(rf"""{USE.pattern}|\\(["\\]|\$(?=\{{))""")
 _OPTION = re.compile(r"([A-Za-z_][\w-]*)=")
@@ -26,6 +24,11 @@ _VALUE = re.compile(
 class Word:
     written: str
     column: int
+
+    @property
+    def end(self) -> int:
+        """How much of the line it and the words before it take."""
+        return self.column - 1 + len(self.written)
 
     @property
     def option(self) -> str:
@@ -74,6 +77,7 @@ class Word:
 
 
 def split(line: str) -> list[Word]:
+    """Up to its comment, which begins at a `#` that begins a word."""
     words: list[Word] = []
     at = 0
     while True:

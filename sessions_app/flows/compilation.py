@@ -3,19 +3,20 @@
 import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from difflib import get_close_matches
 from typing import NamedTuple
 
+from agentweb.core.errors import CommandError
 from sessions_app.flows import headers, values
-from sessions_app.flows.errors import MOST_PROBLEMS, MistakeError, Problem
+from sessions_app.flows.errors import MOST_PROBLEMS, FlowCode, MistakeError, Problem
 from sessions_app.flows.headers import Header, Headers
-from sessions_app.flows.model import MAX_STEPS, Flow, Place, Request, Step
+from sessions_app.flows.model import MAX_STEPS, Flow, Place, Request, Running, Step
 from sessions_app.flows.variables import NAME, USE, Scope
 
 # One value of each shape, for a parameter that validation has not been given.
 _STAND_INS = ("1", "id:x", "id=x", "up", "a.b", "true", "a://b")
 
 Locate = Callable[[int | str], Place]
+Rebuild = Callable[[Running], Request]
 
 
 class TooMuchError(Exception):
@@ -33,7 +34,7 @@ class Compilation:
         self.scope = scope
         self.read = read
         self.problems: list[Problem] = []
-        self._statements = 0
+        self.statements = 0
 
     def report(self, place: Place, mistake: MistakeError) -> None:
         self.problems.append(Problem(place, mistake.reason, mistake.suggestion, mistake.unsupported))
@@ -48,8 +49,8 @@ class Compilation:
             self.report(locate(mistake.at), mistake)
 
     def count(self, place: Place) -> None:
-        self._statements += 1
-        if self._statements > MAX_STEPS:
+        self.statements += 1
+        if self.statements > MAX_STEPS:
             self.report(place, MistakeError(f"The flow has over {MAX_STEPS} statements.", "Split it."))
             raise TooMuchError
 
@@ -68,6 +69,29 @@ class Compilation:
             step = self._with_some_stand_in(build) or step
         step.place, step.statement = locate(0), statement[:300]
         return step
+
+    def deferrable(
+        self, locate: Locate, statement: str, build: Callable[[Scope], Step]
+    ) -> tuple[Step, Rebuild]:
+        """Like `step`, for one that may use a value read from the screen, and is then built in the run."""
+        self.scope.is_waiting = False
+        step = self.step(locate, statement, lambda: build(self.scope))
+        scope = self.scope.as_it_is()
+
+        def rebuild(run: Running) -> Request:
+            try:
+                return build(scope.with_read(run.values)).requests[0]
+            except MistakeError as mistake:
+                problem = Problem(step.place, mistake.reason, mistake.suggestion).without(scope.secrets)
+                raise CommandError(FlowCode.TASK_SCRIPT_INVALID, problem.reason, problem.suggestion) from None
+
+        def program(run: Running) -> None:
+            command, fields = rebuild(run)
+            run.ask(command, **fields)
+
+        if scope.is_waiting:
+            step.requests, step.program = [], program
+        return step, rebuild
 
     def _with_some_stand_in(self, build: Callable[[], Step]) -> Step | None:
         mistakes = []
@@ -88,10 +112,11 @@ class Compilation:
         self.scope.declared |= found.params.keys()
         for key, entries in found.by_key.items():
             if key not in headers.KEYS:
-                if close := get_close_matches(key, headers.KEYS, 1, 0.7):
-                    self.flow.notes.append(
-                        f"{file}:{entries[0].line}: @{key} is no header. Is it @{close[0]}?"
-                    )
+                if meant := headers.meant_by(key.lstrip("#")):
+                    what = "This header lacks its @." if key[0] == "#" else f"@{key} is no header."
+                    mistake = MistakeError(what, f"Write `# @{meant} …`, or reword the comment.")
+                    for header in entries:
+                        self.report(Place(file, header.line), mistake)
                 continue
             for header in entries:
                 with self.reporting(along(Place(file, header.line, header.column))):
@@ -102,18 +127,13 @@ class Compilation:
 
     def _checks(self, file: str, key: str, found: Headers, selector: Callable[[str], str]) -> Iterator[Step]:
         for value, line, column in found.by_key.get(key, []):
-            missing = set(self.scope.missing_from(value))
-            if unresolved := missing - (self.scope.declared if self.scope.given.validating else set()):
-                self.flow.notes.append(
-                    f"{file}:{line}: @{key} is not checked: {min(unresolved)} has no value."
-                )
-            elif value:
 
-                def build(value: str = value) -> Step:
-                    wanted = {"ref": values.element(selector(self.scope.expand(value)))}
-                    return Step("wait", "exists", [Request("wait exists", wanted)], f"@{key}")
+            def build(scope: Scope, value: str = value) -> Step:
+                wanted = {"ref": values.element(selector(scope.expand(value)))}
+                return Step("wait", "exists", [Request("wait exists", wanted)], f"@{key}")
 
-                yield self.step(along(Place(file, line, column)), f"@{key} {value}", build)
+            if value:
+                yield self.deferrable(along(Place(file, line, column)), f"@{key} {value}", build)[0]
 
 
 def along(start: Place) -> Locate:

@@ -1,9 +1,7 @@
 """From a flow's text, in any dialect, to its steps."""
 
-import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 from agentweb.core.errors import Code, CommandError
@@ -38,7 +36,7 @@ def compile_flow(
     if not (problems or flow.steps or flow.final_checks):
         problems = [Problem(Place(name, 1), "The flow has no step and no check.", "Add one.")]
     if problems:
-        hidden = [_without(scope.secrets, each) for each in problems]
+        hidden = [each.without(scope.secrets) for each in problems]
         raise invalid(hidden, is_json=flow.dialect == "json")
     flow.description = flow.description or flow.headers.desc
     flow.secrets = scope.secrets
@@ -49,13 +47,3 @@ def _sent(includes: Mapping[str, str], name: str) -> str:
     if name not in includes:
         raise CommandError(Code.FILE_NOT_FOUND, f"{name} was not sent.", "Give its text in `includes`.")
     return includes[name].removeprefix("\ufeff")
-
-
-def _without(secrets: set[str], problem: Problem) -> Problem:
-    """A message may quote a value escaped, cut short or in pieces, so all of it has to go."""
-    said = f"{problem.reason} {problem.suggestion}".casefold()
-    parts = (word for secret in secrets for word in re.findall(r"[A-Za-z0-9]{4,}", secret) or [secret])
-    if not any(part[:6].casefold() in said for part in parts):
-        return problem
-    reason = "Something here does not fit, and saying what would show a secret variable."
-    return replace(problem, reason=reason, suggestion="Validate with a stand-in value to see why.")

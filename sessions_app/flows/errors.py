@@ -1,7 +1,8 @@
 """What can be wrong with a flow, and with a run of one."""
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -62,6 +63,15 @@ class Problem:
     reason: str
     suggestion: str
     unsupported: bool = False
+
+    def without(self, secrets: set[str]) -> "Problem":
+        """A message may quote a value escaped, cut short or in pieces, so all of it has to go."""
+        said = f"{self.reason} {self.suggestion}".casefold()
+        parts = (word for secret in secrets for word in re.findall(r"[A-Za-z0-9]{4,}", secret) or [secret])
+        if not any(part[:6].casefold() in said for part in parts):
+            return self
+        reason = "Something here does not fit, and saying what would show a secret variable."
+        return replace(self, reason=reason, suggestion="Validate with a stand-in value to see why.")
 
     def as_json(self) -> dict[str, Any]:
         return {**self.place.as_json(), "message": self.reason, "suggestion": self.suggestion}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from sessions_app.flows import operations
+from sessions_app.flows import operations, table
 from sessions_app.flows.compilation import Compilation, Locate, without_typing
 from sessions_app.flows.errors import MistakeError, unknown
 from sessions_app.flows.headers import LINE_END, Header
@@ -109,7 +109,7 @@ class _Task:
         for at, each in enumerate(value if isinstance(value, list) else [value]):
             place = self._place(self._offsets.get((key, at), self._offsets[key,]))
             header = Header(_text(key, each), place.line, place.column)
-            self._flow.headers.by_key.setdefault(_HEADERS[key], []).append(header)
+            self._flow.headers.add(_HEADERS[key], header)
 
     def _entries(self, owner: Fields, path: Path, key: str) -> Iterator[tuple[Path, Fields]]:
         listed = [] if owner.get(key) is None else owner[key]
@@ -133,6 +133,9 @@ class _Task:
 
     def _build(self, given: Fields, is_check: bool) -> Step:
         fields = {key: self._expanded(value, key) for key, value in given.items()}
+        if "command" in fields:
+            name, place = str(fields.pop("command")), self._place(0)
+            return table.step_of(name, fields, partial(self._compilation.file, place), is_check=is_check)
         kind, key = _kind_and_key(fields, is_check)
         name = str(fields.pop(key)).lower().replace("-", "_")
         if name not in OPERATIONS[kind]:
@@ -142,6 +145,8 @@ class _Task:
         return operations.build(kind, name, fields, is_check=is_check)
 
     def _expanded(self, value: Any, key: str) -> Any:
+        if isinstance(value, list):
+            return [self._expanded(inner, key) for inner in value]
         if isinstance(value, dict):
             return {name: self._expanded(inner, key) for name, inner in value.items()}
         return self._compilation.scope.expand(value, key) if isinstance(value, str) else value
@@ -178,11 +183,11 @@ def _text(key: str, value: Any) -> str:
 
 
 def _shown(given: Fields) -> str:
-    naming = [key for key in given if key in (*OPERATIONS, "type", "operation", "op")]
+    naming = [key for key in given if key in (*OPERATIONS, "type", "operation", "op", "command")]
     types = any(str(given[key]).lower().replace("-", "_") in ("set_text", "type") for key in naming)
     written = {key: json.dumps(value, ensure_ascii=False) for key, value in given.items()}
-    if types and "text" in written:
-        written["text"] = without_typing(written["text"])
+    for key in written.keys() & (["text"] if types else table.typed_fields(str(given.get("command")))):
+        written[key] = without_typing(written[key])
     others = (f"{key}={value}" for key, value in written.items() if key not in (*naming, "kind", "name"))
     return " ".join(
         [*(f"wait {given[key]}" if key == "wait" else str(given[key]) for key in naming), *others]

@@ -186,18 +186,29 @@ class Flow:
         }
 
     def as_task(self) -> Fields:
-        """As a JSON task. A step of an .ad flow has its commands in place of fields."""
+        """As a JSON task. What JSON cannot say, such as a block, is given by its statement."""
         about = {"name": self.name, "description": self.description, "session_id": self.session_id}
         return {
             **{key: value for key, value in about.items() if value},
             "steps": [self._entry(step, step.kind) for step in self.steps],
             "verifiers": [self._entry(check, "type") for check in self.final_checks],
+            **self._entries(setup=self.setup, teardown=self.teardown),
+        }
+
+    def _entries(self, **lists: list[Step]) -> Fields:
+        return {
+            key: [self._entry(step, step.kind) for step in steps] for key, steps in lists.items() if steps
         }
 
     def _entry(self, step: Step, key: str) -> Fields:
         entry: Fields = {"name": step.name, key: step.operation}
-        if self.dialect == "ad":
+        if step.program or step.optional or step.kind in ("block", "handler"):
+            inner = self._entries(steps=step.body, teardown=step.teardown, otherwise=step.otherwise)
+            entry |= {"statement": step.statement, **inner}
+        elif self.dialect == "ad":
             entry["commands"] = [{"command": command, **fields} for command, fields in step.requests]
+        elif step.kind == "command":
+            entry = {"command": step.operation, **(step.requests[0].fields if step.requests else {})}
         else:
             entry |= step.requests[0].fields if step.requests else {}
         if step.checks:

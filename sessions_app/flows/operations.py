@@ -1,78 +1,95 @@
-"""The operations that .aea scripts and JSON tasks share, and the command that each one is."""
+"""The short names that .aea scripts and JSON tasks have for some commands of the table."""
 
 from typing import NamedTuple
 
-from sessions_app.flows import values
+from agentweb.client.table import Option
+from sessions_app.flows import table, values
 from sessions_app.flows.errors import MistakeError, unknown
 from sessions_app.flows.model import Fields, Request, Step
 from sessions_app.flows.values import Check
 
 Checks = dict[str, Check]
 
-SELECTOR_FIELDS = ("ref", "container", "start", "end")
+# The table tells only a field's type. These are checked without a server, where the mistake is written.
+_CHECK_OF_FIELD: Checks = {
+    **dict.fromkeys(("ref", "start", "end"), values.target),
+    **dict.fromkeys(("direction", "towards"), values.direction),
+    "container": values.element,
+    "text": values.words,
+    "key": values.key,
+    "package": values.package,
+    "activity": values.activity_class,
+    "uri": values.link,
+    "mode": values.one_of("a mode", "compact", "full", "raw"),
+    "timeout_ms": values.milliseconds,
+    "duration_ms": values.duration,
+    "distance": values.number(0.001, 1),
+}
+_CHECK_OF_KIND: Checks = {
+    "set": values.flag,
+    "int": values.number(-(2**31), 2**31, whole=True),
+    "float": values.number(-(2**31), 2**31),
+    "str": values.words,
+    "list": lambda value: [*map(values.words, value if isinstance(value, list) else [value])],
+}
 
 
 class Operation(NamedTuple):
     command: str
     # In the order in which a script gives them.
     arguments: Checks
-    options: Checks
+    # Those of its flags that a request has and the command line has not.
+    more_flags: tuple[str, ...] = ()
+
+    @property
+    def options(self) -> Checks:
+        """Those of its command, each by its field's name."""
+        taken = (*self.arguments, *table.AIMING_FIELDS)
+        given = (each for each in table.statements()[self.command]["options"] if each["kind"] != "key")
+        checks = {each["field"]: _check_of(each) for each in given if each["field"] not in taken}
+        return checks | dict.fromkeys(self.more_flags, values.flag)
 
 
-_ACTING: Checks = {"settle": values.flag}
-_AIMED: Checks = {"timeout_ms": values.milliseconds, "force": values.flag, **_ACTING}
-_WAITING: Checks = {"timeout_ms": values.milliseconds}
-_STARTING: Checks = {"wait_debugger": values.flag, **_ACTING}
-_TARGET: Checks = {"ref": values.target}
-_ELEMENT: Checks = {"ref": values.element}
-_PACKAGE: Checks = {"package": values.package}
-_LASTING: Checks = {"duration_ms": values.duration}
-_SECRET: Checks = {"secret": values.flag}
-_STROKE: Checks = {"container": values.element, "distance": values.number(0.001, 1), **_LASTING, **_AIMED}
-_ENDS: Checks = {"start": values.target, "end": values.target}
+def _check_of(option: Option) -> Check:
+    return _CHECK_OF_FIELD.get(option["field"]) or _CHECK_OF_KIND[option["kind"]]
+
+
+def _short(command: str, *arguments: str, **own_checks: Check) -> Operation:
+    return Operation(command, {name: _CHECK_OF_FIELD[name] for name in arguments} | own_checks)
+
 
 OPERATIONS: dict[str, dict[str, Operation]] = {
     "action": {
-        "tap": Operation("action tap", _TARGET, _AIMED),
-        "long_tap": Operation("action long-tap", _TARGET, _LASTING | _AIMED),
-        "double_tap": Operation("action double-tap", _TARGET, _AIMED),
-        "clear": Operation("action clear", _TARGET, _AIMED),
-        "set_text": Operation("action set-text", _TARGET | {"text": values.words}, _SECRET | _AIMED),
-        "type": Operation("action type", {"text": values.words}, _TARGET | _SECRET | _AIMED),
-        "key": Operation("action key", {"key": values.key}, _ACTING),
-        "back": Operation("action back", {}, _ACTING),
-        "home": Operation("action home", {}, _ACTING),
-        "recents": Operation("action recents", {}, _ACTING),
-        "hide_keyboard": Operation("action keyboard dismiss", {}, _ACTING),
-        "swipe": Operation("action swipe", {"direction": values.direction}, _STROKE),
-        "swipe_between": Operation("action swipe", _ENDS, _LASTING | _AIMED),
-        "drag": Operation("action drag", _ENDS, _LASTING | _AIMED),
-        "scroll_to": Operation(
-            "action scroll-to",
-            _ELEMENT,
-            {"container": values.element, "towards": values.direction, **_WAITING, **_ACTING},
-        ),
+        "tap": _short("action tap", "ref"),
+        "long_tap": _short("action long-tap", "ref"),
+        "double_tap": _short("action double-tap", "ref"),
+        "clear": _short("action clear", "ref"),
+        "set_text": _short("action set-text", "ref", "text"),
+        "type": _short("action type", "text"),
+        "key": _short("action key", "key"),
+        "back": _short("action back"),
+        "home": _short("action home"),
+        "recents": _short("action recents"),
+        "hide_keyboard": _short("action keyboard dismiss"),
+        "swipe": _short("action swipe", "direction"),
+        "swipe_between": _short("action swipe", "start", "end"),
+        "drag": _short("action drag", "start", "end"),
+        "scroll_to": _short("action scroll-to", ref=values.element),
     },
     "app": {
-        "launch": Operation("app launch", _PACKAGE, {"activity": values.activity_class, **_STARTING}),
-        "force_stop": Operation("app force-stop", _PACKAGE, _ACTING),
-        "reset": Operation("app reset", _PACKAGE, _ACTING),
-        "deeplink": Operation("app deeplink", {"uri": values.link}, _PACKAGE | _STARTING),
+        "launch": _short("app launch", "package"),
+        "force_stop": _short("app force-stop", "package"),
+        "reset": _short("app reset", "package"),
+        "deeplink": _short("app deeplink", "uri"),
     },
-    "ui": {
-        "snapshot": Operation(
-            "ui snapshot",
-            {},
-            {"mode": values.one_of("a mode", "compact", "full", "raw"), "full": values.flag},
-        ),
-    },
+    "ui": {"snapshot": Operation("ui snapshot", {}, ("full",))},
     "wait": {
-        "idle": Operation("wait idle", {}, _WAITING),
-        "activity": Operation("wait activity", {"activity": values.words}, _WAITING),
-        "text": Operation("wait text", {"text": values.words}, _WAITING),
-        "toast": Operation("wait toast", {"text": values.words}, _WAITING),
-        "exists": Operation("wait exists", _ELEMENT, _WAITING),
-        "gone": Operation("wait gone", _ELEMENT, _WAITING),
+        "idle": _short("wait idle"),
+        "activity": _short("wait activity", activity=values.words),
+        "text": _short("wait text", "text"),
+        "toast": _short("wait toast", "text"),
+        "exists": _short("wait exists", ref=values.element),
+        "gone": _short("wait gone", ref=values.element),
     },
 }
 

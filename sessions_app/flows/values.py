@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from agentweb.core.errors import CommandError
+from agentweb.core.errors import Code, CommandError
 from devices.adb.keycodes import parse_key
 from devices.screen import FILTER_KEYS, Point, parse_target, selector_from_filters
+from devices.screen.patterns import compile_pattern
 from sessions_app.flows.errors import MistakeError, unknown
 from sessions_app.flows.model import LONGEST_TIMEOUT_MS
 
@@ -100,6 +101,25 @@ def filters(value: Any) -> dict[str, str | bool]:
         raise MistakeError("A selector is a map of texts.", f"Its keys are {', '.join(FILTER_KEYS)}.")
     _parsed(selector_from_filters, value)
     return value
+
+
+def pattern(value: str) -> Callable[[str], str]:
+    """Gives what finds its first group in a text, or else its whole match. That is empty for none."""
+    try:
+        compiled = compile_pattern(value)
+    except ValueError as fault:
+        raise MistakeError(
+            f"This is not a regular expression: {fault}.", "Put it in single quotes."
+        ) from None
+
+    def find(text: str) -> str:
+        try:
+            match = compiled.search(text, timeout=1)
+        except TimeoutError:
+            raise CommandError(Code.INVALID_SELECTOR, "The pattern takes too long.", "Simplify it.") from None
+        return (match and match[min(compiled.groups, 1)]) or ""
+
+    return find
 
 
 def key(value: Any) -> str:

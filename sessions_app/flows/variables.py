@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
@@ -14,6 +15,8 @@ HALF_A_CHARACTER = re.compile("[\\ud800-\\udfff]")
 BUILTINS = ("AD_PLATFORM", "AD_SESSION", "AD_FILENAME", "AD_DEVICE", "AD_ARTIFACTS")
 
 _USE_OR_ESCAPE = re.compile(rf"\\\$\{{|{USE.pattern}")
+# In a variable's value, this stands for what a `read` will find. It has the key of `Running.values`.
+_READ = re.compile(r"\0(\d+:(\w+))\0")
 _SECRET_NAME = re.compile(r"PASSWORD|SECRET|TOKEN|CREDENTIAL|API_?KEY|PRIVATE_?KEY", re.IGNORECASE)
 _MOST_CHARACTERS = 16 << 20
 
@@ -45,6 +48,10 @@ def pairs(entries: list[str]) -> dict[str, str]:
     return {name: value for name, _, value in split}
 
 
+def to_be_read(key: str) -> str:
+    return f"\0{key}\0"
+
+
 class Scope:
     """The variables of one compilation."""
 
@@ -57,7 +64,22 @@ class Scope:
         # What stands for a parameter that has no value yet, and whether it was needed.
         self.stand_in = ""
         self.has_guessed = False
+        # What has been read from the screen. It is None before the run.
+        self.read: Mapping[str, str] | None = None
+        # Whether a value was needed that only the run will give.
+        self.is_waiting = False
+        # While a value is given to another variable, which then waits too.
+        self.passes_on = False
         self._characters = 0
+
+    def as_it_is(self) -> "Scope":
+        """Later lines leave the copy as it is, since a script replaces `values` and never changes it."""
+        return copy(self)
+
+    def with_read(self, read: Mapping[str, str]) -> "Scope":
+        scope = copy(self)
+        scope.read = read
+        return scope
 
     def expand(self, text: str, at: int | str = 0) -> str:
         return _USE_OR_ESCAPE.sub(lambda use: self.value_of(use, at) if use[1] else "${", text)
@@ -71,6 +93,17 @@ class Scope:
         value = self.values.get(name, use[2])
         if value is None:
             return self._guess(name, at)
+        if awaited := _READ.findall(value):
+            if self.read is None:
+                self.has_guessed = self.is_waiting = True
+                return value if self.passes_on else self.stand_in
+            if unread := [name for key, name in awaited if key not in self.read]:
+                if use[2] is not None:
+                    return use[2]
+                suggestion = f"Read it first, or write ${{{name}:-a default}}."
+                raise MistakeError(f"{unread[0]} has not been read in this run.", suggestion, at)
+            read = self.read
+            value = _READ.sub(lambda marker: read[marker[1]], value)
         if value and self.given.is_secret(name):
             self.secrets.add(value)
         self._characters += len(value)

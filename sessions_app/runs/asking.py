@@ -1,5 +1,6 @@
 """Submits the commands of a flow's steps, and is the run that their programs and conditions see."""
 
+import inspect
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,21 +11,23 @@ from typing import Any
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.file_fields import Upload
-from agentweb.core.table import Command, find_command
+from agentweb.core.permissions import Role
+from agentweb.core.table import Command, Where, find_command
 from agentweb.core.verdicts import Verdict
 from devices.screen import Target, parse_target
 from sessions_app.flows.errors import FlowCode, Problem, invalid
 from sessions_app.flows.model import Fields, Flow, Request, Step
 from sessions_app.runs.driver import Driver
 from sessions_app.runs.results import Ended
+from sessions_app.session.calls import SessionCall
 from sessions_app.session.incidents import FlowStep, is_miss
 from sessions_app.session.submitting import Outcome
 
 # Given a step that failed, it may name a command to run in the place of the step's last.
 Mend = Callable[[Ended], Request | None]
 
-_TYPING = ("action set-text", "action type")
 _HANDLED_SETTLES_MS = 3000
+_THE_RUNS_OWN = ("session start", "session stop", "trace start", "trace stop")
 
 
 class StepEndedError(Exception):
@@ -100,10 +103,13 @@ class Asking:
         ended.save_as = fields.pop("save_as", ended.entry.step.save_as)
         ended.request, command = Request(name, dict(fields)), find_command(name)
         fields = _with_uploads(command, fields, self._driver.files)
-        if name in _TYPING and any(secret in str(fields.get("text")) for secret in self._secrets):
+        takes = command.input_type.model_fields
+        if "secret" in takes and any(secret in str(fields.get("text", "")) for secret in self._secrets):
             fields["secret"] = True
+        if command.where is Where.WEB and "session_id" in takes:
+            fields["session_id"] = self.session_id
         is_last = not ended.entry.step.requests or ended.request == ended.entry.step.requests[-1]
-        if serving.settles and is_last and "settle" in command.input_type.model_fields:
+        if serving.settles and is_last and "settle" in takes:
             fields.setdefault("settle", True)
         # A handler's own steps are not interrupted.
         handlers = self.handlers if len(self._serving) == 1 else []
@@ -125,6 +131,15 @@ class Asking:
             # Somebody stopped the session, which says nothing about the app.
             ended.outcome = replace(ended.outcome, exit_code=FlowCode.TASK_CANCELLED.exit_code)
         return ended
+
+
+def can_be_a_step(command: Command) -> bool:
+    """A flow keeps to its session. It often comes from a pull request, so it does not administer a server."""
+    if command.where is not Where.WEB:
+        return issubclass(command.call_type, SessionCall) and command.name not in _THE_RUNS_OWN
+    administers = command.role is Role.ADMIN or command.handler.__module__.startswith("agentweb.accounts.")
+    # One that is a coroutine waits on workers, as only a web process can.
+    return not (administers or inspect.iscoroutinefunction(command.handler))
 
 
 def _with_uploads(command: Command, fields: Fields, files: Mapping[str, str]) -> Fields:

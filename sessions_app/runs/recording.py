@@ -1,7 +1,9 @@
 """Turns recorded steps into an .aea script. Refs and touches become selectors, and secrets variables."""
 
+import json
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from agentweb.core.errors import CommandError
@@ -9,9 +11,12 @@ from agentweb.core.redaction import MASK
 from agentweb.core.table import COMMANDS
 from devices.screen import Listing, Node, Screen, node_at, parse_target, receiver, relocate, scroller_of
 from devices.screen import selector_from_filters as filters_selector
+from sessions_app.flows import table
 from sessions_app.flows.headers import LINE_END
-from sessions_app.flows.operations import OPERATIONS, SELECTOR_FIELDS
+from sessions_app.flows.model import Fields
+from sessions_app.flows.operations import OPERATIONS
 from sessions_app.flows.repairs import stable_selector
+from sessions_app.flows.table import SELECTOR_FIELDS
 from sessions_app.flows.variables import Variables
 from sessions_app.flows.writing import aea_selector, aea_text
 from sessions_app.runs.replaying import text_from_screen
@@ -26,8 +31,12 @@ _OPERATION_OF = {
     if kind != "ui"
 }
 _SAME_AS = {"action scroll": "action swipe"}
+_NOT_REPEATED = ("settle_timeout_ms", "serial", "work_id")
 _PLAIN = re.compile(r"[\w.:/+-]+")
 _HELD = re.compile(r"sent a touch of (\d+) ms")
+# A reply quotes this much of what was to be typed, if the app changed it.
+_CHANGED = re.compile(r'The app changed the text: expected ("(?:[^"\\]|\\.)*"), the field holds')
+_QUOTED_CHARACTERS = 200
 _EDITING_KEYS = (
     "sent a key",
     "sent the key backspace",
@@ -47,6 +56,10 @@ class Recording:
     # The app whose data the script deletes first.
     reset: str | None = None
     before_crash: bool = False
+    # The places of the steps that the caller does without.
+    leave_out: Collection[int] = ()
+    # Why each step that has no statement has none, by its place.
+    unrecordable: dict[int, str] = field(default_factory=dict)
     lines: list[str] = field(default_factory=list)
     # What each variable is for, by its name.
     params: dict[str, str] = field(default_factory=dict)
@@ -79,7 +92,9 @@ class Recording:
             if step is crashing:
                 self._warn(step, "crashed the app, so the flow fails until that is fixed. See --before-crash")
             try:
-                if step.exit_code:
+                if self.story.place_of(step) in self.leave_out:
+                    self._warn(step, "is left out")
+                elif step.exit_code or step.error_code:
                     self._pass_over(step)
                 elif not step.command.startswith("mirror "):
                     self._command(step)
@@ -97,7 +112,7 @@ class Recording:
                 ValueError,
             ) as fault:
                 why = fault if isinstance(fault, UnrecordableError) else "its record is incomplete"
-                self._warn(step, f"is left out: {why}")
+                self.unrecordable[self.story.place_of(step)] = f"{step.command}: {why}"
 
     def _crashing_input(self) -> Step | None:
         """The last input before the first crash, which may only have been reported with a later reply."""
@@ -124,7 +139,7 @@ class Recording:
         if before and before.package and _PLAIN.fullmatch(before.package):
             self._statements_by_app[before.package] += 1
         # A key or a stroke has no element to wait for, so it waits for its screen.
-        if before and before.activity and not step.command.startswith("app "):
+        if before and before.activity and step.command.startswith(("action ", "mirror ")):
             if before.activity != self._activity:
                 self.lines.append(f"wait activity {_word(before.activity)}")
             self._activity = before.activity
@@ -143,7 +158,11 @@ class Recording:
 
     def _pass_over(self, step: Step) -> None:
         """A refusal changed nothing. An expectation that failed is what the flow is there to catch."""
-        if step.command.startswith("expect ") and step.error_code == "ERR_EXPECTATION_FAILED":
+        if (
+            step.command.startswith("expect ")
+            and step.error_code == "ERR_EXPECTATION_FAILED"
+            and step.exit_code
+        ):
             self._warn(step, "failed when it was recorded")
             self._command(step)
         elif step.error_code == "ERR_OUTCOME_UNKNOWN":
@@ -152,29 +171,64 @@ class Recording:
             raise UnrecordableError("it failed after some of its input was sent")
 
     def _command(self, step: Step) -> None:
-        name = re.sub("^expect ", "wait ", _SAME_AS.get(step.command, step.command))
-        if name not in _OPERATION_OF:
-            if COMMANDS[step.command].changes_device or COMMANDS[step.command].is_check:
-                raise UnrecordableError("a script has no such statement")
+        command, given = COMMANDS[step.command], dict(step.request)
+        if not (command.changes_device or command.is_check or step.command == "wait time"):
             return
-        (kind, verb), given = _OPERATION_OF[name], dict(step.request)
-        verb = "swipe_between" if verb == "swipe" and "start" in given else verb
+        given = {key: value for key, value in given.items() if key not in _NOT_REPEATED and value is not None}
         if "selector" in given:
             given.setdefault("ref", filters_selector(given.pop("selector")).source)
+        if step.typed_secret and "secret" in command.input_type.model_fields:
+            given["secret"] = True
+        self._add(step, *(self._short_form(step, given) or self._command_line(step, given)))
+        if held := self._held_after(step):
+            self._add(step, "verify state", held[0], "--text", aea_text(held[1]))
+
+    def _short_form(self, step: Step, given: Fields) -> list[str] | None:
+        name = re.sub("^expect ", "wait ", _SAME_AS.get(step.command, step.command))
+        if name not in _OPERATION_OF:
+            return None
+        kind, verb = _OPERATION_OF[name]
+        verb = "swipe_between" if verb == "swipe" and "start" in given else verb
         operation = OPERATIONS[kind][verb]
         known = operation.arguments | operation.options
-        if lost := given.keys() - known.keys() - {"settle_timeout_ms", "serial"}:
-            raise UnrecordableError(f"a script cannot give its {min(lost)}")
+        if given.keys() - known.keys() or any(isinstance(value, list | dict) for value in given.values()):
+            return None
         last = list(operation.arguments)[-1:]
         words = {
             key: self._value(step, key, given[key], is_last=[key] == last) for key in known if key in given
         }
-        if step.typed_secret and "secret" in known:
-            words["secret"] = "true"
         arguments = [words.pop(key) for key in operation.arguments]
         is_check = step.command.startswith("expect ") and self.statement_count
         opening = "" if kind != "wait" else "verify" if is_check else "wait"
-        self._add(step, opening, verb.replace("_", "-"), *arguments, *(f"{k}={v}" for k, v in words.items()))
+        return [opening, verb.replace("_", "-"), *arguments, *(f"{k}={v}" for k, v in words.items())]
+
+    def _command_line(self, step: Step, given: Fields) -> list[str]:
+        if step.command not in table.statements():
+            raise UnrecordableError("a script has no such statement")
+        uploads = table.statements()[step.command].get("uploads", ())
+
+        def write(key: str, value: object) -> str:
+            if key in uploads and str(value).startswith("upload:"):
+                value = str(value).partition("/")[2]
+                self._warn(step, f"needs {value} beside the script")
+            word = self._value(step, key, value, is_last=False)
+            return aea_text(word) if word.startswith("-") else word
+
+        try:
+            return table.words_for(step.command, given, write)
+        except KeyError as lost:
+            raise UnrecordableError(f"a script cannot give its {lost.args[0]}") from None
+
+    def _held_after(self, step: Step) -> tuple[str, str] | None:
+        """A selector and the text of a field whose app changed what was typed, as by cutting it short."""
+        if reply_of(step, self.story.read).get("text_result") != "changed" or step.typed_secret:
+            return None
+        after = self._screen(step, "after")
+        field = after and after.focused_field
+        if not (after and field) or field.password or MASK in field.value or not _is_shown_whole(field.value):
+            return None
+        selector = stable_selector(after, field) or "focused:true"
+        return aea_selector(selector, as_one_word=True), field.value
 
     def _value(self, step: Step, key: str, value: object, *, is_last: bool) -> str:
         if key in SELECTOR_FIELDS:
@@ -182,7 +236,7 @@ class Recording:
         if value == MASK and key == "text" and step.command.startswith("action "):
             after = self._screen(step, "after")
             field = after.focused_field if after else None
-            text = text_from_screen(self.story, step) or self._as_the_app_changed_it(step, field)
+            text = text_from_screen(self.story, step) or self._before_the_app_changed_it(step)
             return self._text(text, field, step.typed_secret)
         if MASK in str(value):
             pieces = [aea_text(piece) if piece else "" for piece in str(value).split(MASK)]
@@ -191,15 +245,18 @@ class Recording:
             ).join(pieces)
         return _word(str(value).lower() if isinstance(value, bool) else str(value))
 
-    def _as_the_app_changed_it(self, step: Step, field: Node | None) -> str | None:
-        """What was typed is not kept. A field that formats a number takes its own format too."""
-        was_changed = reply_of(step, self.story.read).get("text_result") == "changed"
-        if not (was_changed and field and step.command == "action set-text"):
+    def _before_the_app_changed_it(self, step: Step) -> str | None:
+        """What was typed is not kept with its request. The warning about such a change quotes it."""
+        told = _CHANGED.search(str(reply_of(step, self.story.read).get("warning", "")))
+        text: str = json.loads(told[1]) if told and not step.typed_secret else ""
+        if not 0 < len(text) < _QUOTED_CHARACTERS or MASK in text:
             return None
-        if step.typed_secret or field.password or MASK in field.value:
-            return None
-        self.lines.append("# The app changed what was typed. This is what the field then held.")
-        return field.value
+        if step.command != "action type":
+            return text
+        before, after = self._screen(step, "before"), self._screen(step, "after")
+        field = after and after.focused_field
+        earlier = relocate(after, field, before, after_input=True) if before and after and field else None
+        return text.removeprefix(earlier.value) if earlier and text.startswith(earlier.value) else None
 
     def _selector(self, step: Step, key: str, given: str) -> str:
         ref, is_point = REF.search(given), given.startswith("coords:")
@@ -234,7 +291,7 @@ class Recording:
         return f"coords:{x},{y}"
 
     def _text(self, text: str | None, field: Node | None, is_secret: bool) -> str:
-        if text and text.isprintable() and ".." not in text:
+        if text and _is_shown_whole(text):
             return aea_text(text)
         name = (field and (field.short_id or field.hint)) or "text"
         if is_secret and not Variables().is_secret(name):
@@ -316,6 +373,11 @@ class Recording:
             self._add(step, "clear", aea_selector(selector))
         if step.command == "mirror touch" and not is_still_there:
             self._warn(step, "was on the keyboard, and may have been its Enter: if so, add `key enter`")
+
+
+def _is_shown_whole(text: str) -> bool:
+    """A dump has two dots in place of an emoji."""
+    return text.isprintable() and ".." not in text
 
 
 def _word(text: str) -> str:

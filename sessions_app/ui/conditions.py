@@ -5,12 +5,16 @@ from dataclasses import dataclass, field
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import quoted
+from agentweb.core.wording import counted
 from devices.screen import (
     Point,
     Screen,
+    Selector,
     Target,
+    find_all,
     parse_target,
     selector_from_filters,
+    visibility,
 )
 from devices.screen.doubts import asleep_or_locked
 from devices.screen.motion import Unrest
@@ -131,6 +135,29 @@ def _element(call: SessionCall, target: Target, what: str, present: bool) -> Fin
         return Finding(not present, f"{what} is not on the screen: {seen.reason}")
     nearest = f". Nearest: {'; '.join(seen.nearest)}" if present and seen.nearest else ""
     return Finding(not present, f"{what} is not on the screen{note_on_miss(screen)}{nearest}")
+
+
+def count(call: SessionCall, target: Target, least: int, most: int | None) -> Finding:
+    look = call.observe() if most is None else steady_look(call, 0)
+    screen = pictured(call, look.screen)
+    answers = [look_for(call, screen, Target.of(each)) for each in target.alternatives]
+    seen = len({id(node) for answer in answers if answer.found for node in answer.nodes})
+    detail = f"{target.source} is on the screen {counted(seen, 'time')}"
+    if seen >= least if most is None else seen > most:
+        return Finding(most is None, detail)
+    # From here on, one more match could change the verdict.
+    if unsure := next((answer for answer in answers if answer.found is None), None):
+        return unknown(screen, unsure.reason or "", unsure.obstacle)
+    matches = (
+        node for each in target.alternatives if isinstance(each, Selector) for node in find_all(screen, each)
+    )
+    if doubt := screen.doubt or next(
+        (it.explain() for n in matches if (it := visibility(screen, n)).seen is None), ""
+    ):
+        return unknown(screen, doubt)
+    if seen < least:
+        return Finding(False, f"{detail}{note_on_miss(screen)}")
+    return _not_yet(look.unrest.value) if look.unrest else Finding(True, detail)
 
 
 def in_front(call: SessionCall, package: str | None, activity: str | None) -> Finding:

@@ -1,5 +1,6 @@
 """Settings."""
 
+import math
 from functools import partial
 
 from ..system.activities import Activity, Layout
@@ -10,10 +11,12 @@ from ..system.properties import PROPERTIES
 from ..ui import theme, widgets
 from ..ui.geometry import Rect
 from ..ui.shapes import Box
-from ..ui.views import Scroller, View
+from ..ui.views import Fingers, Scroller, View
 
 SETTINGS = "com.android.settings"
 ROW_HEIGHT = 212
+TRACK_PADDING = 42
+VOLUMES = [("Media volume", "volume_music", 0, 25), ("Alarm volume", "volume_alarm", 1, 7)]
 SWITCHES = [
     ("Wi-Fi", "wifi_on", "wifi_switch", "wifi", "#d3e3fd"),
     ("Bluetooth", "bluetooth_on", "bluetooth_switch", "bluetooth", "#c8ecf5"),
@@ -94,17 +97,53 @@ class About(Activity):
         return [widgets.app_bar(layout.content, "About phone", self.back), *rows]
 
 
+class Sound(Activity):
+    """Its sliders are dumped as in a capture of this page, and follow a touch as `AbsSeekBar` does."""
+
+    package = SETTINGS
+    name = f"{SETTINGS}.Settings$SoundSettingsActivity"
+
+    def content(self, layout: Layout) -> list[View]:
+        views = [widgets.app_bar(layout.content, "Sound & vibration", self.back)]
+        for index, (title, *rest) in enumerate(VOLUMES):
+            row = layout.content.band(theme.APP_BAR_HEIGHT + index * 239, 239).inset(42, 0)
+            views.append(
+                widgets.label(row.band(30, 66).inset(TRACK_PADDING, 0), title, "android:id/title", 50)
+            )
+            views.append(self._seek_bar(row.band(100, 126), title, *rest))
+        return views
+
+    def _seek_bar(self, bounds: Rect, title: str, setting: str, least: int, most: int) -> View:
+        settings, track = self.android.settings["system"], bounds.inset(TRACK_PADDING, 58)
+        value = int(settings.get(setting, 5))
+
+        def follow(fingers: Fingers, _held_ms: int) -> None:
+            share = min(max((fingers[0][1][0] - track.left) / track.width, 0), 1)
+            settings[setting] = str(least + math.floor(share * (most - least) + 0.5))
+
+        x = track.left + track.width * (value - least) // (most - least)
+        shapes = (
+            Box(track, theme.SURFACE_HIGH, 5),
+            Box(track._replace(right=x + 1), theme.PRIMARY, 5),
+            Box(Rect.at(x - 26, track.center[1] - 26, 52, 52), theme.PRIMARY, 26),
+        )
+        view = View("android.widget.SeekBar", bounds, [], "android:id/seekbar", f"{value:.1f}", title)
+        view.shapes, view.focusable, view.on_gesture = shapes, True, follow
+        return view
+
+
 def package() -> Package:
     return Package(
         SETTINGS,
         "Settings",
         SYSTEM_UID,
-        {Homepage.name: Homepage, About.name: About},
+        {Homepage.name: Homepage, About.name: About, Sound.name: Sound},
         Homepage.name,
         actions={
             "android.settings.SETTINGS": Homepage.name,
             "android.settings.WIFI_SETTINGS": Homepage.name,
             "android.settings.DEVICE_INFO_SETTINGS": About.name,
+            "android.settings.SOUND_SETTINGS": Sound.name,
         },
         icon=("gear", "#4a6fc4"),
         version_code=34,

@@ -30,6 +30,8 @@ class RecordInput(SourceInput):
     """End before the input that crashed the app."""
     reset: Annotated[str | None, Field(max_length=255, pattern=r"^[A-Za-z0-9_.]+$")] = None
     """A package whose data the flow first deletes, so that each run starts alike."""
+    leave_out: Annotated[list[int], Field(max_length=1000)] = []
+    """The number of a step to do without, such as one that cannot be recorded. It may be repeated."""
     output_path: OutputPath = None
     """Save the script as this file, or in this folder."""
 
@@ -57,8 +59,13 @@ def record(call: Call, args: RecordInput) -> Recorded:
     if args.path is None and args.id is None:
         args = args.model_copy(update={"id": _own_session(call)})
     with story_from(call.caller, args) as story:
-        recording = Recording(story, args.reset, args.before_crash)
+        recording = Recording(story, args.reset, args.before_crash, args.leave_out)
         recording.write()
+    if lost := recording.unrecordable:
+        told = " ".join(f"Step {place}, {why}." for place, why in list(lost.items())[:10])
+        flags = " ".join(f"--leave-out {place}" for place in list(lost)[:10])
+        message = f"Nothing was written, since the script would not do what was done. {told}"
+        raise CommandError(ArchiveCode.TRACE_INVALID, message, f"To do without, add {flags}.", steps=[*lost])
     if not recording.statement_count:
         message = " ".join(["The trace has no step that a script can repeat.", *recording.warnings[:3]])
         raise CommandError(
@@ -71,12 +78,15 @@ def record(call: Call, args: RecordInput) -> Recorded:
     try:
         compile_flow(file_name, script, Variables(validating=True))
     except CommandError as fault:
-        warnings.append(f"It needs mending before it will run. {fault.message}")
+        message = f"Nothing was written, since the script would not run. {fault.message}"
+        raise CommandError(
+            ArchiveCode.TRACE_INVALID, message, "Do without that step: --leave-out N."
+        ) from None
     if recording.params:
-        flags = [
+        passed = [
             f"{'--secret' if Variables().is_secret(key) else '-e'} {key}=VALUE" for key in recording.params
         ]
-        warnings.append(f"Run it with {' '.join(flags)}.")
+        warnings.append(f"Run it with {' '.join(passed)}.")
     file = files.put(script.encode(errors="replace"), "aea")
     return Recorded(
         script=script,

@@ -21,7 +21,7 @@ from agentweb.core.schema import (
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
 from devices.fleet.phone import unreadable
-from devices.screen import Target, ad_selectors, content_of
+from devices.screen import Node, Target, ad_selectors, content_of, receiver
 from devices.screen.wording import as_dumped, fold
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui import conditions
@@ -32,6 +32,9 @@ from sessions_app.ui.pictures import pictured
 from sessions_app.ui.settling import wait_until_still
 
 _DEFAULT_TIMEOUT_MS = 10_000
+
+State = Literal["enabled", "disabled", "checked", "unchecked", "selected", "focused", "editable"]
+Number = Annotated[int, Field(ge=0, le=100_000)]
 
 
 class WaitInput(SessionInput):
@@ -79,10 +82,21 @@ class ElementInput(WaitInput):
 class StateInput(WaitInput):
     ref: Annotated[str, Positional()]
     """A ref or a selector. Every element that it matches must be as described."""
-    state: Annotated[Literal["checked", "selected", "focused", "editable"] | None, Flags("--is")] = None
-    """checked, selected, focused or editable."""
+    state: Annotated[State | None, Flags("--is")] = None
+    """enabled, disabled, checked, unchecked, selected, focused or editable."""
     text: Annotated[str | None, Typed()] = None
     """Its whole text: a field's content, or else the text or description. Case matters."""
+
+
+class CountInput(WaitInput):
+    ref: Annotated[str, Positional()]
+    """A selector. Only the matches that a person could see count."""
+    count: Annotated[Number | None, Positional()] = None
+    """Exactly how many."""
+    at_least: Number | None = None
+    """The fewest."""
+    at_most: Number | None = None
+    """The most."""
 
 
 class IdleInput(WaitInput):
@@ -220,7 +234,7 @@ def _judge_state(call: SessionCall, target: Target, args: StateInput) -> Finding
     if not seen.found:
         return Finding(False, seen.reason or f"{target.source} is not on the screen{note_on_miss(screen)}")
     for node in seen.nodes:
-        if args.state and not ad_selectors.test(f"{args.state}=", "true")(node):
+        if args.state and not _is_in_state(node, args.state):
             return Finding(False, f"{node.describe()} is not {args.state}")
         if args.text is not None and node.password:
             return Finding(None, "a password field does not show its text")
@@ -234,6 +248,25 @@ def _judge_state(call: SessionCall, target: Target, args: StateInput) -> Finding
                 return Finding(None, "Android dumps emoji as dots, so the text cannot be checked")
             return Finding(False, f"{target.source} has the text {quoted(shown[:200])}")
     return Finding(True, f"{target.source} {f'is {args.state}' if args.state else 'has that text'}")
+
+
+def _is_in_state(node: Node, state: State) -> bool:
+    """A label may say that it is enabled while the button around it is not."""
+    if state in ("enabled", "disabled"):
+        return (node.refuses_taps or (receiver(node) or node).refuses_taps) == (state == "disabled")
+    if state == "unchecked":
+        return node.checkable and not node.checked
+    return ad_selectors.test(f"{state}=", "true")(node)
+
+
+def _count(call: SessionCall, args: CountInput) -> Finding:
+    least, most = (args.at_least or 0, args.at_most) if args.count is None else (args.count, args.count)
+    is_range = args.at_least is not None or args.at_most is not None
+    if is_range == (args.count is not None) or (not least if most is None else least > most):
+        message = "No count is expected that could be both met and missed."
+        raise CommandError(Code.EXPECTATION_REQUIRED, message, "Give a number, or --at-least or --at-most.")
+    target = conditions.element_target(call, args.ref, None)
+    return conditions.watch(call, args.patience_s(), lambda: conditions.count(call, target, least, most))
 
 
 def _idle(call: SessionCall, args: IdleInput) -> Finding:
@@ -250,6 +283,7 @@ _declare("text", "some text is on the screen", TextInput, _text)
 _declare("toast", "a toast has appeared since the last input", ToastInput, _toast)
 _declare("activity", "an activity is in front", ActivityInput, _activity)
 _declare("idle", "the screen holds still", IdleInput, _idle)
+_declare("count", "a number of elements match", CountInput, _count)
 _declare("state", "an element has a state or a text", StateInput, _state)
 
 

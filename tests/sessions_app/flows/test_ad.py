@@ -31,6 +31,10 @@ def read(ref, **fields):
 
 
 STATEMENTS = {
+    'type "ls" --delay-ms 0': [("action type", {"text": "ls"})],
+    "fill id=a b --delay-ms 40": [("action set-text", {"ref": "ad:id=a", "text": "b"})],
+    "press id=a --settle": [("action tap", {"ref": "ad:id=a", "settle": True})],
+    "back --settle --timeout 90": [("action back", {"settle": True, "settle_timeout_ms": 90})],
     "open settings": [("app launch", {"package": "com.android.settings"})],
     'open a.b --relaunch --launch-url "" --activity a.b/.Main': [
         ("app force-stop", {"package": "a.b"}),
@@ -142,7 +146,6 @@ def test_the_header_and_the_variables():
 # @reset  a/b.ad
 # @param  PLANT Its label.
 # @pre    id="${PLANT}"
-# @post   id="${UNSET}"
 env A=from the file
 env B="two\\nlines"
 env EMPTY=
@@ -164,7 +167,6 @@ close
     )
     assert headers.params == {"PLANT": "Its label."}
     assert [check.requests[0].fields for check in flow.pre + flow.post] == [{"ref": 'ad:id="--first"'}]
-    assert flow.notes == ["a.ad:9: @post is not checked: UNSET has no value."]
     assert compile_flow("a.ad", "back").budget_ms == 60_000
 
 
@@ -201,7 +203,7 @@ MISTAKES = [
     ("back # go back", 6, "line of its own"),
     ("wait lable='a'", 6, "Did you mean label?"),
     ("is shiny id=a", 4, "not a predicate"),
-    ("open Shop", 6, "not a package"),
+    ("open com..shop", 6, "not a package"),
     ("gesture rotate 180", 16, "90 degrees at most"),
     ("gesture pan 1 1 1 1 --pointer-count 3", 37, "two fingers at most"),
     ("gesture fling up 5 5", 1, "off the display"),

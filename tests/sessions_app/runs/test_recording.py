@@ -41,13 +41,43 @@ def test_an_agents_refs_become_selectors_and_its_password_a_variable(server, ses
     recorded = server.cli("task", "record", session.id, "--name", "Sign in", "-o", str(tmp_path))
 
     script = (tmp_path / "sign-in.aea").read_text()
-    assert "action clipboard set, is left out" in recorded.stdout
+    assert "-e TEXT=VALUE" in recorded.stdout
     assert [word for word in (password, "^g", "coords:", "Nowhere") if word in script] == []
     assert 'set-text id:password "${PASSWORD}" secret=true' in script
     assert "verify exists id:cart_count text:1" in script
     session.do("app reset", package=SHOP)
-    passes(session, script, secrets=[f"PASSWORD={password}"])
-    assert (phone.signed_in_as, phone.cart) == done
+    passes(session, script, secrets=[f"PASSWORD={password}"], env=["TEXT=copied"])
+    assert ((phone.signed_in_as, phone.cart), phone.clipboard) == (done, "copied")
+
+
+def test_settings_grants_and_any_check_are_steps_and_cut_text_is_typed_whole(server, session, phone):
+    session.do("device set airplane_mode", state="on")
+    session.do("system permissions grant", package=SHOP, permission="android.permission.CAMERA")
+    session.do("app launch", package=SHOP, activity=".CheckoutActivity")
+    session.do("expect state", ref='text:"Place order"', state="disabled")
+    session.do("action set-text", ref="id:postcode", text="123")
+    session.do("action type", text="4567")
+    session.do("action set-text", ref="id:postcode", text="98765-4321")
+
+    script = server.call("task record")["script"]
+
+    assert [line for line in script.splitlines() if not line.startswith("wait activity")] == [
+        "device set airplane_mode on",
+        f"system permissions grant {SHOP} android.permission.CAMERA",
+        f"launch {SHOP} activity=.CheckoutActivity",
+        'expect state text:"Place order" --is disabled',
+        'set-text id:postcode "123"',
+        'type "4567"',
+        'verify state id:postcode --text "12345"',
+        'set-text id:postcode "98765-4321"',
+        'verify state id:postcode --text "98765"',
+    ]
+    session.do("device restore")
+    session.do("app reset", package=SHOP)
+    phone.clear_records()
+    passes(session, script)
+    assert [each.text for each in phone.inputs if each.kind == "text"] == ["123", "1234567", "98765-4321"]
+    assert any("airplane-mode enable" in request.name for request in phone.requests)
 
 
 def test_a_persons_clicks_and_keys_become_a_script(server, session, phone, person):
@@ -89,6 +119,10 @@ def test_without_a_trace_a_click_waits_for_no_tree_and_cannot_be_recorded(server
 
     assert refused.code == "ERR_TRACE_INVALID"
     assert "trace start" in refused.error["message"]
+    session.do("action home")
+    [place] = server.call("task record").error["context"]["steps"]
+    script = server.call("task record", leave_out=[place])["script"]
+    assert script == f"# Step {place}, mirror touch, is left out.\nhome\n"
 
 
 @pytest.mark.parametrize("opening", ["from the launcher", "inside the app"])
