@@ -1,6 +1,7 @@
 """A run's reply as text. The server and the CLI share it."""
 
 from collections.abc import Mapping
+from collections import Counter
 from typing import Any
 
 from agentweb.core import wording
@@ -39,13 +40,17 @@ def plan_line(source: str, plan: Reply) -> str:
 
 
 def run_lines(reply: Reply) -> list[str]:
-    lines = [line for step in reply.get("steps", ()) for line in step.get("output", ())]
+    steps = [step for part in ("setup", "steps", "teardown") for step in reply.get(part, ())]
+    lines = [line for step in steps for line in step.get("output", ())]
     if error := reply.get("error"):
         lines += [f"{error['code']}: {error['message']}", *_clues(reply), f"Hint: {error['remediation']}"]
     else:
-        checks = sum(len(step["verifiers"]) for step in reply["steps"])
-        checks += sum(len(reply[part]) for part in ("pre", "verifiers", "post"))
-        work = f"{counted(reply['step_count'], 'step')} and {counted(checks, 'check')}"
+        checks = [check for step in steps for check in step["verifiers"]]
+        checks += [check for part in ("pre", "verifiers", "post") for check in reply[part]]
+        done = (sum(each["verdict"] == "passed" for each in listed) for listed in (steps, checks))
+        work = " and ".join(map(counted, done, ("step", "check")))
+        others = Counter(each["verdict"] for each in (*steps, *checks) if each["verdict"] != "passed")
+        work += "".join(f", {count} {state}" for state, count in others.items())
         how = f"Flaky: passed on attempt {len(reply['earlier_attempts']) + 1}" if reply["flaky"] else "Passed"
         lines.append(f"✓ {how} ({reply['elapsed_ms']:.0f} ms): {reply['label']}, {work}")
     for number, attempt in enumerate(reply.get("earlier_attempts", ()), 1):

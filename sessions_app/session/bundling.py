@@ -50,6 +50,7 @@ class Bundler(Listener[DeviceCall]):
         self._look()
         self._tell(output)
         if self._flow_step and self._flow_step.excuses(output):
+            self._recording.seen.is_excused = True
             return
         fails_flow = self._flow_step and output.exit_code() in (ExitCode.FAILED, ExitCode.USAGE)
         # A check that fails because the app has crashed is no failure of its own.

@@ -109,17 +109,7 @@ class SessionCall(DeviceCall):
         return self._recording.step if self._session else None
 
     def observe(self) -> Observation:
-        seen = self._observer.observe(self) if self._session else super().observe()
-        if self.flow_step and not self.inputs_sent:
-            self.flow_step.give_way(seen.screen)
-        return seen
-
-    def _prepare_input(self) -> None:
-        # A key or a swipe may need no look, and would reach the dialog that a handler is there for.
-        is_watched = self.flow_step and self.flow_step.triggers and not self.inputs_sent
-        if is_watched and self.flow_step and self.job.command.name.startswith("action "):
-            self.flow_step.give_way((self._observer.seen.before or self.observe()).screen)
-        super()._prepare_input()
+        return self._observer.observe(self) if self._session else super().observe()
 
     def keep_secret(self, text: str, into: Node | None = None) -> None:
         """From now on, this is masked in all that is stored or broadcast about the device."""

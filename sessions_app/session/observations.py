@@ -9,6 +9,7 @@ from agentweb.core.schema import Output
 from agentweb.core.table import Where
 from devices.fleet.calls import DeviceCall
 from devices.fleet.phone import Observation
+from sessions_app.session.incidents import FlowStep
 from sessions_app.session.live import LiveSession
 from traces.masking import secrets_of
 from traces.recording import frames
@@ -17,6 +18,12 @@ from traces.recording.recorder import Observations
 # A frame is worth only so much of a command's time.
 _FRAME_S = 5.0
 _STILL_FRESH_S = 0.02
+
+
+def _watched_step(call: DeviceCall) -> FlowStep | None:
+    """Once it has sent input a step cannot begin again, so it no longer gives way to a handler."""
+    step: FlowStep | None = getattr(call, "flow_step", None)
+    return step if step and step.triggers and not call.inputs_sent else None
 
 
 class Observer(Listener[DeviceCall]):
@@ -33,6 +40,11 @@ class Observer(Listener[DeviceCall]):
         if self._takes_frames(call) and call.job.command.changes_device:
             self.frame_before()
 
+    def before_input(self, call: DeviceCall) -> None:
+        # A key or a swipe may need no look, and would reach the dialog that a flow has a handler for.
+        if (step := _watched_step(call)) and call.job.command.name.startswith("action "):
+            step.give_way((self.seen.before or call.observe()).screen)
+
     def after_handler(self, call: DeviceCall, output: Output) -> None:
         if self._takes_frames(call) and (call.inputs_sent or self.seen.after or call.job.command.is_check):
             self.frame_after(call.inputs_sent)
@@ -43,6 +55,8 @@ class Observer(Listener[DeviceCall]):
         seen = self.saw(seen, inputs_sent=call.inputs_sent, may_act=call.job.command.changes_device)
         if seen.screen.windows and seen.screen.windows.package:
             self._session.packages.add(seen.screen.windows.package)
+        if step := _watched_step(call):
+            step.give_way(seen.screen)
         return seen
 
     def _takes_frames(self, call: DeviceCall) -> bool:

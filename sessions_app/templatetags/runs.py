@@ -8,6 +8,7 @@ _TONES = {
     "running": "accent",
     "waiting": "",
     "not run": "",
+    "skipped": "",
     "cancelled": "",
 }
 
@@ -23,6 +24,11 @@ def lasting(milliseconds: float) -> str:
         return f"{milliseconds:.0f} ms"
     minutes, seconds = divmod(round(milliseconds / 1000), 60)
     return f"{minutes} min {seconds} s" if minutes else f"{milliseconds / 1000:.1f} s"
+
+
+@register.filter
+def levels(depth: int) -> range:
+    return range(depth)
 
 
 @register.filter

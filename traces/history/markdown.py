@@ -51,7 +51,9 @@ def app_line(bundle: Bundle) -> str:
 def step_line(trace: Trace, step: Step) -> str:
     who = f" by {step.actor_name}" if step.in_browser else ""
     asked = " ".join(filter(None, [step.command, one_line(target_of(step.request), 120)]))
-    outcome = step.error_code or outcome_of(step.exit_code, step.crashed)
+    outcome = (step.exit_code and step.error_code) or outcome_of(
+        step.exit_code, step.crashed, step.error_code
+    )
     return one_line(f"{trace.place_of(step.number)}. {asked}{who} -> {outcome}: {step.headline}")
 
 

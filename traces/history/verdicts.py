@@ -29,14 +29,14 @@ def is_refusal(step: Step) -> bool:
 
 
 def state_of(step: Step) -> str:
-    return "refused" if is_refusal(step) else outcome_of(step.exit_code, step.crashed)
+    return "refused" if is_refusal(step) else outcome_of(step.exit_code, step.crashed, step.error_code)
 
 
 def verdict_of(trace: Trace) -> Verdict:
     """A refusal does not count against it if a check passed afterwards."""
     steps = trace.all_steps()
     if failed := list(steps.filter(FAILED_STEP)):
-        later = steps.filter(number__gt=failed[-1].number, exit_code=ExitCode.DONE).exclude(
+        later = steps.filter(number__gt=failed[-1].number, exit_code=ExitCode.DONE, error_code="").exclude(
             command="wait idle"
         )
         if not all(map(is_refusal, failed)) or not any(map(_is_check, later.only("command"))):

@@ -44,6 +44,8 @@ class Observations:
     after_frame: bytes | None = None
     origins: dict[str, list[str]] = field(default_factory=dict)
     typed_secret: bool = False
+    # Its flow goes on from its error. It keeps the error's code, and is stored with the exit code 0.
+    is_excused: bool = False
 
 
 def group_of(trace_id: int) -> str:
@@ -157,7 +159,7 @@ class Recorder:
             headline=self.secrets.mask(output.headline())[:500],
             error_code=output.error.code if output.error else "",
             http_status=output.http_status(),
-            exit_code=output.exit_code(),
+            exit_code=0 if seen.is_excused else output.exit_code(),
             typed_secret=seen.typed_secret,
             touches=output.touches(),
             origins=seen.origins,

@@ -75,9 +75,11 @@ def has_failed(step: Step) -> bool:
     return step.crashed or step.exit_code != ExitCode.DONE
 
 
-def outcome_of(exit_code: int, crashed: bool) -> str:
+def outcome_of(exit_code: int, crashed: bool, error_code: str = "") -> str:
     if crashed:
         return "crashed"
+    if error_code and exit_code == ExitCode.DONE:
+        return "skipped"
     return (
         "done"
         if exit_code == ExitCode.DONE

@@ -227,7 +227,8 @@ def _never_happened(story: Story, step: Step) -> str | None:
         and (sent_nothing or not step.command.startswith(("action", "app")))
     )
     was_held_back = sent_nothing and step.error_code == SessionCode.APP_CRASHED.wire_name
-    return "it changes nothing" if is_void or was_held_back else None
+    was_skipped = step.error_code and not step.exit_code
+    return "it changes nothing" if is_void or was_held_back or was_skipped else None
 
 
 def _diverge(reply: Replayed, story: Story, step: Step, now: Outcome, player: Player) -> None:

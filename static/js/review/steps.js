@@ -8,7 +8,7 @@ import { Windowed } from "./windowed.js";
  * @property {string} command
  * @property {string} target
  * @property {string} headline
- * @property {"done" | "failed" | "crashed" | "undetermined"} outcome
+ * @property {"done" | "failed" | "crashed" | "undetermined" | "skipped"} outcome
  * @property {boolean} by_person
  * @property {number} ms
  * @property {string} frame
@@ -19,6 +19,7 @@ const LOOKS = {
   failed: { tone: "bad", symbol: "close" },
   crashed: { tone: "bad", symbol: "warning" },
   undetermined: { tone: "warn", symbol: "undetermined" },
+  skipped: { tone: "", symbol: "arrow" },
 };
 
 // As in viewer.css.

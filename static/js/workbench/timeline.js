@@ -14,6 +14,8 @@ const DONE = { name: "done", tone: "good", icon: "done" };
 const FAILED = { name: "failed", tone: "bad", icon: "close" };
 // The tool could not look or act. That is neither a pass nor the app's failure.
 const UNDETERMINED = { name: "undetermined", tone: "warn", icon: "undetermined" };
+// A flow's condition or optional step missed, and the flow went on.
+const SKIPPED = { name: "skipped", tone: "", icon: "arrow" };
 const CRASHED = { name: "crashed", tone: "bad", icon: "warning" };
 
 /** @param {typeof DONE} outcome */
@@ -89,8 +91,9 @@ export class Timeline {
   }
 
   /** @param {Step} step */
-  #outcomeOf({ id, exit_code }) {
-    return this.#crashed.has(id) ? CRASHED : ({ 0: DONE, 3: UNDETERMINED }[exit_code] ?? FAILED);
+  #outcomeOf({ id, exit_code, error_code }) {
+    if (this.#crashed.has(id)) return CRASHED;
+    return { 0: error_code ? SKIPPED : DONE, 3: UNDETERMINED }[exit_code] ?? FAILED;
   }
 
   get #isBeingRead() {

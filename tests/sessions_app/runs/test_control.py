@@ -2,6 +2,7 @@
 
 import json
 
+from sessions_app.flows import reports
 from tests.sessions_app.flows.support import keys_pressed, passes, run, written
 from tests.support.scenes import SHOP, button, label, screen, tapped
 from tests.traces.support import get
@@ -44,7 +45,7 @@ def test_a_journey_with_every_kind_of_block_on_a_phone_that_takes_time(server, s
         expect count id:cart_item 1 --timeout-ms 60000
         launch {SHOP} activity=.AccountActivity
         tap id:scan {SURE}
-        wait exists id:camera_status text-contains:granted {SURE}"""
+        wait exists id:camera_status text:"Camera ready" {SURE}"""
     add = f"tap text:Add right-of:text:${{WHAT}} {SURE}"
     path = written(tmp_path, a_aea=flow, add_aea=add, note_txt="Ring twice")
 
@@ -93,7 +94,7 @@ def test_what_is_skipped_or_retried_shows_so_and_is_no_failure(server, session, 
     status = get(server, "task status", run_id=ran["run_id"])
     assert "".join(step["state"][0] for step in status["steps"]) == "sspssssppprpppppppp"
     assert [state[0] for state, _ in states(ran["steps"])].count("s") == 5
-    assert "2 steps" not in ran.text
+    assert reports.run_lines(ran.json)[0].endswith("0 checks, 6 skipped, 1 retried")
     assert not [each for each in get(server, "failure list")["failures"] if ran["label"] in each["title"]]
     page = server.request("GET", f"/runs/{ran['run_id']}/").body.decode()
     assert (page.count('data-state="skipped"'), page.count('data-state="retried"')) == (6, 1)

@@ -137,7 +137,7 @@ def step_entry(trace: Trace, step: Step) -> dict[str, Any]:
         "step": trace.place_of(step.number),
         "command": step.command,
         "request": step.request,
-        "outcome": outcome_of(step.exit_code, step.crashed),
+        "outcome": outcome_of(step.exit_code, step.crashed, step.error_code),
         "headline": step.headline,
         "error_code": step.error_code or None,
         "actor": step.actor_name,
