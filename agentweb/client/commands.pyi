@@ -47,6 +47,7 @@ _ScrolledTo = TypedDict("_ScrolledTo", {"warning": NotRequired[str], "error": No
 _KeyboardStatus = TypedDict("_KeyboardStatus", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "visible": bool})
 _Dismissed = TypedDict("_Dismissed", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "did": str, "elapsed_ms": float, "selector": NotRequired[str], "matched_selector": NotRequired[str], "points": NotRequired[list[list[int]]], "settled": NotRequired[bool], "changed": NotRequired[bool], "generation": NotRequired[int], "diff": NotRequired[dict[str, Any]], "requests": NotRequired[list[dict[str, Any]]], "was_shown": bool})
 _ScrolledToEnd = TypedDict("_ScrolledToEnd", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "did": str, "elapsed_ms": float, "selector": NotRequired[str], "matched_selector": NotRequired[str], "points": NotRequired[list[list[int]]], "settled": NotRequired[bool], "changed": NotRequired[bool], "generation": NotRequired[int], "diff": NotRequired[dict[str, Any]], "requests": NotRequired[list[dict[str, Any]]], "swipes": int})
+_Slid = TypedDict("_Slid", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "did": str, "elapsed_ms": float, "selector": NotRequired[str], "matched_selector": NotRequired[str], "points": NotRequired[list[list[int]]], "settled": NotRequired[bool], "changed": NotRequired[bool], "generation": NotRequired[int], "diff": NotRequired[dict[str, Any]], "requests": NotRequired[list[dict[str, Any]]], "value": NotRequired[str]})
 _Waited = TypedDict("_Waited", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "verdict": Literal['passed', 'failed', 'undetermined'], "elapsed_ms": float, "detail": str, "status": Literal['done', 'timeout']})
 _Done = TypedDict("_Done", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done']})
 _Actual = TypedDict("_Actual", {"status": Literal['done', 'timeout'], "elapsed_ms": float, "package": NotRequired[str], "activity": NotRequired[str], "component": NotRequired[str], "error": NotRequired[_Problem]})
@@ -302,6 +303,8 @@ class Commands:
         """Move, spread and turn two fingers at once."""
     def action_scroll_end(self, towards: str, *, session_id: str | None = ..., settle: bool = ..., settle_timeout_ms: int = ..., container: str | None = ..., timeout_ms: int = ..., **options: Unpack[_Options]) -> _ScrolledToEnd:
         """Scroll until the list moves no further."""
+    def action_slide(self, ref: str, value: str, *, session_id: str | None = ..., settle: bool = ..., settle_timeout_ms: int = ..., timeout_ms: int = ..., force: bool = ..., **options: Unpack[_Options]) -> _Slid:
+        """Set a slider, and read it back."""
     def action_dismiss_overlay(self, *, session_id: str | None = ..., settle: bool = ..., settle_timeout_ms: int = ..., **options: Unpack[_Options]) -> _Acted:
         """Close React Native's development warnings and errors, if any are showing."""
     def wait_exists(self, ref: str | None = ..., *, session_id: str | None = ..., timeout_ms: int | None = ..., selector: Mapping[str, str | bool] | None = ..., **options: Unpack[_Options]) -> _Waited:
@@ -316,7 +319,9 @@ class Commands:
         """Wait until an activity is in front."""
     def wait_idle(self, *, session_id: str | None = ..., timeout_ms: int | None = ..., quiet_ms: int | None = ..., **options: Unpack[_Options]) -> _Waited:
         """Wait until the screen holds still."""
-    def wait_state(self, ref: str, *, session_id: str | None = ..., timeout_ms: int | None = ..., state: Literal['checked', 'selected', 'focused', 'editable'] | None = ..., text: str | None = ..., **options: Unpack[_Options]) -> _Waited:
+    def wait_count(self, ref: str, count: int | None = ..., *, session_id: str | None = ..., timeout_ms: int | None = ..., at_least: int | None = ..., at_most: int | None = ..., **options: Unpack[_Options]) -> _Waited:
+        """Wait until a number of elements match."""
+    def wait_state(self, ref: str, *, session_id: str | None = ..., timeout_ms: int | None = ..., state: Literal['enabled', 'disabled', 'checked', 'unchecked', 'selected', 'focused', 'editable'] | None = ..., text: str | None = ..., **options: Unpack[_Options]) -> _Waited:
         """Wait until an element has a state or a text."""
     def wait_time(self, duration_ms: int, *, session_id: str | None = ..., **options: Unpack[_Options]) -> _Done:
         """Let some time pass. Waiting for what should happen is quicker and surer."""
@@ -332,7 +337,9 @@ class Commands:
         """Check that an activity is in front."""
     def expect_idle(self, *, session_id: str | None = ..., timeout_ms: int | None = ..., quiet_ms: int | None = ..., **options: Unpack[_Options]) -> _Expected:
         """Check that the screen holds still."""
-    def expect_state(self, ref: str, *, session_id: str | None = ..., timeout_ms: int | None = ..., state: Literal['checked', 'selected', 'focused', 'editable'] | None = ..., text: str | None = ..., **options: Unpack[_Options]) -> _Expected:
+    def expect_count(self, ref: str, count: int | None = ..., *, session_id: str | None = ..., timeout_ms: int | None = ..., at_least: int | None = ..., at_most: int | None = ..., **options: Unpack[_Options]) -> _Expected:
+        """Check that a number of elements match."""
+    def expect_state(self, ref: str, *, session_id: str | None = ..., timeout_ms: int | None = ..., state: Literal['enabled', 'disabled', 'checked', 'unchecked', 'selected', 'focused', 'editable'] | None = ..., text: str | None = ..., **options: Unpack[_Options]) -> _Expected:
         """Check that an element has a state or a text."""
     def expect_current_app(self, *, session_id: str | None = ..., package: str | None = ..., activity: str | None = ..., **options: Unpack[_Options]) -> _Expected:
         """Check, without waiting, which app is in front."""
@@ -556,7 +563,7 @@ class Commands:
         """Run a JSON task that is given as text. `task run` takes a file."""
     def task_script_run(self, script: str, *, source_name: str = ..., env: Sequence[str] = ..., secrets: Sequence[str] = ..., includes: Mapping[str, str] = ..., session_id: str | None = ..., serial: str | None = ..., stop_on_failure: bool = ..., timeout_ms: int | None = ..., retries: int | None = ..., reset_name: str | None = ..., clear_data: bool = ..., keep_session: bool = ..., only_if_free: bool = ..., artifacts: str = ..., files: Mapping[str, str] = ..., apk: Sequence[str] = ..., settings: Mapping[str, str] = ..., run_id: str | None = ..., **options: Unpack[_Options]) -> _Ran:
         """Run a script that is given as text. `task run` takes a file."""
-    def task_record(self, path: _Path | None = ..., *, id: str | None = ..., name: str | None = ..., before_crash: bool = ..., reset: str | None = ..., output_path: _Path | None = ..., **options: Unpack[_Options]) -> _Recorded:
+    def task_record(self, path: _Path | None = ..., *, id: str | None = ..., name: str | None = ..., before_crash: bool = ..., reset: str | None = ..., leave_out: Sequence[int] = ..., output_path: _Path | None = ..., **options: Unpack[_Options]) -> _Recorded:
         """Write a trace or a session as an .aea script, with selectors for refs and clicks."""
     def trace_replay(self, path: _Path | None = ..., *, id: str | None = ..., until_failure: bool = ..., expect_failure: bool = ..., session_id: str | None = ..., secrets: Sequence[str] = ..., timeout_ms: int = ..., **options: Unpack[_Options]) -> _Replayed:
         """List a trace's steps or, with --session, run them again and stop at the first that ends otherwise."""

@@ -1,7 +1,7 @@
 """A run's reply as text. The server and the CLI share it."""
 
-from collections.abc import Mapping
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 from agentweb.core import wording

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from agentweb.core.schema import CrashReport, ErrorReply, Output, Problem, when_present
+from agentweb.core.table import Command
 from agentweb.core.verdicts import Verdict
 from sessions_app.flows import reports
+from sessions_app.flows.model import Step
 from sessions_app.runs.results import Ended, Result
 from traces.masking import Secrets
 from traces.models import Bundle
 
 Json = dict[str, Any]
 
-# What these answer is why they are in a flow, so the text of a run shows it.
 _READS = ("ui get", "ui find", "app current", "action keyboard status")
 _MOST_WARNINGS = 10
 _KEY_OF_PART = {part: part for part in ("setup", "pre", "post", "teardown")} | {
@@ -147,9 +148,16 @@ def _told(ended: Ended) -> Json:
     }
     if ended.save_as:
         told["save_as"] = ended.save_as
-    if call and output and not isinstance(output, ErrorReply) and call.job.command.name in _READS:
+    if call and output and not isinstance(output, ErrorReply) and _is_asked_for(step, call.job.command):
         told["output"] = output.lines()
     return told
+
+
+def _is_asked_for(step: Step, command: Command) -> bool:
+    """What a command that only reads answers is why it is in the flow, so the text of a run shows it."""
+    if step.kind != "command":
+        return command.name in _READS and not step.program
+    return not (command.changes_device or command.is_check or command.name == "wait time")
 
 
 def _failure(ended: Ended, result: Result) -> Json:

@@ -28,6 +28,7 @@ def test_a_journey_with_every_kind_of_block_on_a_phone_that_takes_time(server, s
           end
         end
         teardown
+          file find /sdcard --name note.txt
           ui screenshot -o out/last.png
         end
         if exists id:guest {SURE}
@@ -61,7 +62,7 @@ def test_a_journey_with_every_kind_of_block_on_a_phone_that_takes_time(server, s
         "svc wifi disable" in each.name or "wifi-enabled disabled" in each.name for each in phone.requests
     )
     assert phone.wifi, "The flow puts back what it changed."
-    assert reply["setup"][1]["response"]["remote_path"].endswith("/note.txt")
+    assert reply["teardown"][0]["output"][0].count("note.txt") == 1
     assert (tmp_path / "out" / "last.png").read_bytes().startswith(b"\x89PNG")
     trace = get(server, "trace show", id=reply["trace_id"])
     assert (trace["outcome"], {step["outcome"] for step in trace["steps"]}) == ("passed", {"done", "skipped"})
