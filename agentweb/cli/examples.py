@@ -44,6 +44,7 @@ app launch dev.agentweb.shop
 app deeplink shop://cart
 app reset dev.agentweb.shop
 file push photo.jpg --remote /sdcard/Pictures/
+file add-media photo.jpg
 file pull /sdcard/Download/receipt.pdf
 file app pull dev.agentweb.shop databases
 system permissions grant dev.agentweb.shop android.permission.CAMERA

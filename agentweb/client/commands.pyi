@@ -469,6 +469,8 @@ class Commands:
         """Put an emulator back as it was at a snapshot."""
     def file_push(self, local_path: _Path, *, session_id: str | None = ..., serial: str | None = ..., remote_path: str | None = ..., **options: Unpack[_Options]) -> _Pushed:
         """Copy a file or folder to the device."""
+    def file_add_media(self, local_path: _Path, *, session_id: str | None = ..., serial: str | None = ..., **options: Unpack[_Options]) -> _Pushed:
+        """Copy a file into the device's gallery, and confirm that pickers can offer it."""
     def file_app_push(self, package: str, local_path: _Path, *, session_id: str | None = ..., serial: str | None = ..., remote_path: str | None = ..., **options: Unpack[_Options]) -> _Pushed:
         """Copy a file or folder into an app's private data. It needs a debuggable app, or root."""
     def file_pull(self, remote_path: str, *, session_id: str | None = ..., serial: str | None = ..., local_path: _Path | None = ..., **options: Unpack[_Options]) -> _PulledFile:

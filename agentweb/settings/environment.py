@@ -1,12 +1,14 @@
 """What the environment asks for, checked. The other parts of the settings are built from it."""
 
 import os
+import re
 from urllib.parse import urlsplit
 
 from agentweb import home
 from agentweb.core.errors import Code, CommandError
 
 _SHORTEST_KEY = 50
+_HOST = re.compile(r"((\*\.)?\w[\w.-]*|\[[0-9A-Fa-f:]+\])(:\d{1,5})?", re.ASCII)
 
 
 def whole_number(variable: str, default: int, largest: int = 2**31) -> int:
@@ -50,6 +52,18 @@ def _public_url() -> str:
             "Give the address that people open, such as https://phones.example.com.",
         ) from None
     return given.lower()
+
+
+def script_hosts() -> list[str]:
+    """Where a flow's JavaScript may send requests, unless the local owner runs it."""
+    hosts = _given("AGENTWEB_SCRIPT_HOSTS").replace(",", " ").split()
+    if faulty := [host for host in hosts if not _HOST.fullmatch(host)]:
+        raise CommandError(
+            Code.CANNOT_START,
+            f"AGENTWEB_SCRIPT_HOSTS has {faulty[0]!r}, which is not a host.",
+            "List them without a scheme or a path, such as api.example.com,*.staging.example.com:8443.",
+        )
+    return hosts
 
 
 HOME = home.directory()

@@ -14,7 +14,14 @@ from sessions_app.flows.model import Dialect, Flow, Place
 from sessions_app.flows.reading import MAX_FLOW_BYTES, dialect_of, too_large
 from sessions_app.flows.variables import Scope, Variables
 
-_READERS = {"aea": read_script, "ad": read_ad, "json": read_task}
+
+def _read_maestro(compilation: Compilation, text: str) -> None:
+    from sessions_app.flows.maestro.reader import read_maestro
+
+    read_maestro(compilation, text)
+
+
+_READERS = {"aea": read_script, "ad": read_ad, "json": read_task, "maestro": _read_maestro}
 
 
 def compile_flow(

@@ -22,6 +22,8 @@ class FlowCode(ErrorCode):
     TASK_TIMEOUT = 200, "The flow's wall-clock deadline passed. No input is sent after that.", True
     TASK_CANCELLED = 200, "The run was cancelled, or its server stopped.", True
     STEP_INTERRUPTED = 409, "In a trace: a step gave way to a handler of its flow, and was then run again."
+    SCRIPT_FAILED = 200, "The JavaScript of a Maestro flow threw an error, or passed a limit."
+    SCRIPT_UNAVAILABLE = 200, "The JavaScript engine is not installed on the server, or it ended.", True
     RUN_NOT_FOUND = 404, "No run has this id."
 
     @property

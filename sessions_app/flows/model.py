@@ -1,14 +1,15 @@
 """A flow as it is run: steps, each of which is some commands of the table."""
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple, Protocol
 
 from sessions_app.flows.headers import Headers
 
-Dialect = Literal["aea", "json", "ad"]
+Dialect = Literal["aea", "json", "ad", "maestro"]
 Fields = dict[str, Any]
 
 MAX_STEPS = 2000
@@ -50,12 +51,19 @@ class Running(Protocol):
     values: dict[str, str]
     session_id: str
     serial: str
+    # What the server can open, for each of the caller's files that was sent.
+    files: Mapping[str, str]
+    # Those that a script may reach. None allows any.
+    script_hosts: Sequence[str] | None
 
     def ask(self, command: str, /, **fields: Any) -> Fields:
         """Runs a command, and returns its reply. If it does not pass, the step ends here."""
 
     def holds(self, command: str, /, **fields: Any) -> bool:
         """Like `ask`, but a miss is False. What is undetermined still ends the step."""
+
+    def glance(self, command: str, /, **fields: Any) -> Fields:
+        """For what proves nothing: the reply, with any error. Only a crash or a lost device ends the step."""
 
     def remaining_s(self) -> float: ...
 
@@ -135,6 +143,8 @@ class Flow:
     evaluator: Callable[[Running], AbstractContextManager[Any]] | None = None
     # The caller's files that its commands name.
     files: set[str] = field(default_factory=set)
+    # Those that are sent only if they exist. ANY may stand in their names.
+    possible_files: set[str] = field(default_factory=set)
     package: str = ""
     timeout_ms: int | None = None
     retries: int = 0
@@ -145,7 +155,7 @@ class Flow:
 
     @property
     def name(self) -> str:
-        return self.own_name or _UNNAMED[self.dialect]
+        return self.own_name or _UNNAMED.get(self.dialect) or PurePosixPath(self.file).stem
 
     @property
     def label(self) -> str:

@@ -11,6 +11,8 @@ SCRIPT_SUFFIXES = (".aea", ".aea-task", ".aea-replay")
 
 
 def dialect_of(name: str) -> Dialect:
+    if name.lower().endswith((".yaml", ".yml")):
+        return "maestro"
     return (
         "aea" if name.lower().endswith(SCRIPT_SUFFIXES) else "ad" if name.lower().endswith(".ad") else "json"
     )

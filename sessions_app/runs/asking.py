@@ -2,11 +2,13 @@
 
 import inspect
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
+
+from django.conf import settings
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
@@ -56,6 +58,9 @@ class Asking:
         self.evaluator: Any = None
         self.values: dict[str, str] = {}
         self.session_id, self.serial = driver.session.id, driver.phone.serial
+        self.files: Mapping[str, str] = driver.files
+        is_own_machine = driver.job.caller.is_local_owner
+        self.script_hosts: Sequence[str] | None = None if is_own_machine else settings.SCRIPT_HOSTS
 
     @contextmanager
     def serving(self, ended: Ended, *, may_miss: bool, settles: bool) -> Iterator[None]:
@@ -96,6 +101,16 @@ class Asking:
             raise StepEndedError
         ended.note = ""
         return True
+
+    def glance(self, command: str, /, **fields: Any) -> Fields:
+        ended = self._submit(command, fields, may_miss=True)
+        outcome = ended.outcome
+        is_unreadable = outcome.error_code == Code.SCREEN_UNREADABLE.wire_name
+        if ended.crashes or (ended.verdict is Verdict.UNDETERMINED and not is_unreadable):
+            raise StepEndedError
+        if outcome.error:
+            ended.request, ended.outcome = None, Outcome(0, {"status": "done"}, outcome.call)
+        return outcome.reply
 
     def _submit(self, name: str, given: Fields, *, may_miss: bool) -> Ended:
         serving = self._serving[-1]

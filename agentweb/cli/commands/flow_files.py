@@ -1,13 +1,19 @@
 """Flows on the caller's disk. The server is sent their text, and never reads a flow's file itself."""
 
+import glob
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
 from agentweb.core.errors import Code, CommandError
 from sessions_app.flows.compiling import compile_flow
+from sessions_app.flows.model import ANY
 from sessions_app.flows.reading import MAX_FLOW_BYTES, decode, dialect_of
 from sessions_app.flows.variables import Variables
+
+WORKSPACE_FILES = ("config.yaml", "config.yml")
+_MAESTRO_COMMAND = re.compile(r"^ *- +[\"']?(launchApp|tapOn|runFlow|assert(Not)?Visible)\b", re.MULTILINE)
 
 
 def read_flow_file(path: str | Path) -> str:
@@ -18,28 +24,46 @@ def read_flow_file(path: str | Path) -> str:
         raise CommandError(
             Code.FILE_NOT_FOUND,
             f"{path} cannot be read: {getattr(fault, 'strerror', None) or fault}.",
-            "Give the path of an .aea, .ad or JSON flow. An include is relative to the file that has it.",
+            "Give the path of a flow. An include is relative to the file that has it.",
         ) from None
 
 
+def place_of(given: str) -> str:
+    """A workspace's settings stand for its folder."""
+    path = os.path.expanduser(given)  # noqa: PTH111 (Path's own raises)
+    return str(Path(path).parent) if Path(path).name in WORKSPACE_FILES and Path(path).is_file() else path
+
+
+def present(names: set[str]) -> set[str]:
+    """The files of these names that exist. ANY stands for any part of a name within one folder."""
+    patterns = ("*".join(map(glob.escape, name.split(ANY))) for name in names)
+    return {path for pattern in patterns for path in glob.glob(pattern) if Path(path).is_file()}  # noqa: PTH207
+
+
 def flow_files_in(folder: str | Path) -> list[Path]:
-    """Hidden folders and node_modules are left out, and so is JSON that has no steps."""
+    """Hidden folders and node_modules are left out, and so are JSON and YAML that have no steps."""
     found = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
         found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(path for path in found if dialect_of(path.name) != "json" or _is_task(path))
+    return sorted(path for path in found if dialect_of(path.name) in ("aea", "ad") or _is_task(path))
 
 
 def _is_task(path: Path) -> bool:
-    if path.suffix.lower() != ".json":
+    is_yaml = dialect_of(path.name) == "maestro"
+    if path.name in WORKSPACE_FILES or not (is_yaml or path.suffix.lower() == ".json"):
         return False
     try:
         text = read_flow_file(path)
     except CommandError as fault:
         # One in a wrong encoding must be reported, not passed over.
         return fault.code is not Code.TOO_LARGE
-    return '"steps"' in text or '"verifiers"' in text
+    return _is_maestros(text) if is_yaml else '"steps"' in text or '"verifiers"' in text
+
+
+def _is_maestros(text: str) -> bool:
+    """Other tools' YAML may have an appId too, but no second part."""
+    return bool(re.search(r"(?m)^[\"']?appId", text) and "---" in text) or bool(_MAESTRO_COMMAND.search(text))
 
 
 def reset_path(flow_path: str | Path, written: str) -> Path:

@@ -14,7 +14,15 @@ from typing import Any
 
 from agentweb.cli import printing, remote
 from agentweb.cli.arguments import UsageError
-from agentweb.cli.commands.flow_files import Includes, flow_files_in, read_flow_file, reset_path
+from agentweb.cli.commands.flow_files import (
+    Includes,
+    flow_files_in,
+    place_of,
+    present,
+    read_flow_file,
+    reset_path,
+)
+from agentweb.cli.commands.workspaces import read_settings, workspaces_of
 from agentweb.cli.local import argument, local, option
 from agentweb.client import sending, transfer
 from agentweb.client.connection import NoAnswerError
@@ -33,6 +41,7 @@ Reply = dict[str, Any]
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d{1,3})?) ?(ms|s|m|min|h)?", re.ASCII | re.IGNORECASE)
 _UNIT_MS = {"ms": 1, "s": 1000, "m": 60_000, "min": 60_000, "h": 3_600_000}
 _PASSED_ON = ("session_id", "serial", "retries", "clear_data", "keep_session", "artifacts")
+_MAESTRO_VARIABLE = re.compile(r"MAESTRO_(?!CLOUD_|CLI_)\w+", re.ASCII)
 _FOLLOW_EVERY_S = 0.3
 
 FLOWS = argument("path", "Flows, or folders of them.", many=True)
@@ -64,7 +73,12 @@ def variables_of(fields: Fields, name: str = "") -> Variables:
     }
     inherited = {key: value for key, value in inherited.items() if NAME.fullmatch(key) and key[:3] != "AD_"}
     secret = pairs([_from_environment(entry) for entry in fields.get("secrets", [])])
-    values = (inherited if dialect_of(name) == "ad" else {}) | pairs(fields.get("env", [])) | secret
+    maestros = {key: value for key, value in os.environ.items() if _MAESTRO_VARIABLE.fullmatch(key)}
+    values = (
+        {"ad": inherited, "maestro": maestros}.get(dialect_of(name), {})
+        | pairs(fields.get("env", []))
+        | secret
+    )
     return Variables(values, secret.keys(), {"AD_ARTIFACTS": fields.get("artifacts", "artifacts")})
 
 
@@ -87,12 +101,12 @@ def load(path: str, fields: Fields, *, validating: bool = False, includes: Inclu
 def paths_in(given: list[str]) -> dict[str, bool]:
     """Each flow file, and whether it was named directly rather than found in a folder."""
     paths: dict[str, bool] = {}
-    for name in (os.path.expanduser(each) for each in given):  # noqa: PTH111 (Path's own raises)
+    for name in map(place_of, given):
         if not os.path.isdir(name):  # noqa: PTH112
             paths[os.path.normpath(name)] = True
         elif not (found := flow_files_in(name)):
             raise CommandError(
-                Code.FILE_NOT_FOUND, f"{name} has no flow in it.", "Flows end in .aea, .ad or .json."
+                Code.FILE_NOT_FOUND, f"{name} has no flow in it.", "Flows end in .aea, .ad, .json or .yaml."
             )
         else:
             paths |= {str(path): paths.get(str(path), False) for path in found}
@@ -108,7 +122,14 @@ def validate(fields: Fields) -> int:
     """Check flows, and report every mistake. It needs no server."""
     variables_of(fields)
     replies, lines = {}, []
-    for path in paths_in(fields["path"]):
+    paths = paths_in(fields["path"])
+    for config in filter(Path.is_file, workspaces_of(fields["path"], paths)):
+        try:
+            read_settings(config)
+        except CommandError as error:
+            replies[str(config)] = refusal(error)
+            lines += reports.run_lines(replies[str(config)])
+    for path in paths:
         try:
             flow = load(path, fields, validating=True).flow
         except CommandError as error:
@@ -157,7 +178,7 @@ def request_for(loaded: Loaded, fields: Fields, timeout_ms: int | None) -> Field
         "retries": flow.retries,
         **{name: fields[name] for name in _PASSED_ON if name in fields},
     }
-    files = set(flow.files)
+    files = flow.files | present(flow.possible_files)
     if request["retries"] and flow.headers.reset:
         name = request["reset_name"] = str(reset_path(flow.file, flow.headers.reset))
         files |= compile_flow(name, loaded.includes.read(name), variables, loaded.includes.read).files
@@ -228,7 +249,7 @@ def _is_named(wanted: str, path: str) -> bool:
     *RUNNING,
     option("--keep-session", "set", "Skip the flow's final `close`."),
     option("--progress", "set", "Print each step on standard error, as on a terminal."),
-    takes=argument("path", "An .aea script, an .ad flow or a JSON task."),
+    takes=argument("path", "An .aea script, an .ad flow, a JSON task or a Maestro flow."),
 )
 def run(fields: Fields) -> int:
     """Run a flow, traced under its name."""

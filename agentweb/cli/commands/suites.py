@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -14,6 +14,7 @@ from agentweb.cli.commands import flows
 from agentweb.cli.commands.flow_files import Includes, reset_path
 from agentweb.cli.commands.flows import Loaded, Reply
 from agentweb.cli.commands.suite_options import shard_of, variants_of
+from agentweb.cli.commands.workspaces import Choice, Series, choose
 from agentweb.cli.local import local, option
 from agentweb.client import sending, transfer
 from agentweb.client.table import Fields, spec_of
@@ -31,6 +32,7 @@ _UNUSABLE = (
     Code.CONTROL_TAKEN,
     Code.WORKER_LOST,
 )
+_OUT_OF_ORDER = {"status": "skipped", "skipped": "An earlier flow of its flowsOrder did not pass."}
 _UNUSABLE_NAMES = frozenset(code.wire_name for code in _UNUSABLE)
 
 
@@ -67,10 +69,10 @@ def test(fields: Fields) -> int:
 
         reporter = Reporter(fields)
     suite = _Suite(fields, reporter.fetch if reporter else lambda reply: None)
-    chosen, parts = _chosen(fields)
+    choice, parts = _chosen(fields)
     build = {"apk": [transfer.upload(path) for path in fields["apk"]]} if "apk" in fields else {}
-    for path in chosen[shard - 1 :: shards]:
-        suite.add(path, timeout_ms, variants, build)
+    for series in choice.series[shard - 1 :: shards]:
+        suite.add(series, choice, timeout_ms, variants, build)
     suite.run()
     replies = [case.reply for case in suite.cases]
     outcomes = Counter(map(reports.outcome_of, replies))
@@ -83,6 +85,8 @@ def test(fields: Fields) -> int:
         text = reports.printable(
             f"Not run by themselves, since other flows use them: {', '.join(parts)}\n{text}"
         )
+    text = "".join(reports.printable(f"{line}\n") for line in choice.lines()) + text
+    summary |= {"left_out": choice.left_out, "warnings": choice.warnings}
     if builds := dict.fromkeys(reports.build_line(reply["build"]) for reply in replies if reply.get("build")):
         text = "".join(reports.printable(f"Build: {build}\n") for build in builds) + text
     try:
@@ -105,27 +109,30 @@ def _exit_code(outcomes: Counter[str], replies: list[Reply]) -> ExitCode:
     return ExitCode.UNDETERMINED if outcomes["undetermined"] else ExitCode.DONE
 
 
-def _chosen(fields: Fields) -> tuple[list[str], list[str]]:
+def _chosen(fields: Fields) -> tuple[Choice, list[str]]:
     """Returns the flows to run, and those left out because another flow includes them or resets with them."""
     paths, tags = flows.paths_in(fields["path"]), set(fields.get("tags", ()))
     parts: set[str] = set()
-    untagged = set()
+    compiled = {}
     for path in paths:
         includes = Includes()
         with suppress(CommandError):
-            headers = flows.load(path, fields, validating=True, includes=includes).flow.headers
-            used = [*includes, *([str(reset_path(path, headers.reset))] if headers.reset else [])]
+            flow = compiled[path] = flows.load(path, fields, validating=True, includes=includes).flow
+            used = [*includes, *([str(reset_path(path, flow.headers.reset))] if flow.headers.reset else [])]
             parts |= {os.path.realpath(name) for name in used} - {os.path.realpath(path)}
-            if tags and not tags.intersection(headers.tags):
-                untagged.add(path)
-    chosen = [
-        p
-        for p, is_named in paths.items()
-        if p not in untagged and (is_named or os.path.realpath(p) not in parts)
-    ]
+    choice = choose(fields["path"], paths, compiled, tags)
+    for path, is_named in paths.items():
+        is_untagged = tags and path in compiled and tags.isdisjoint(compiled[path].headers.tags)
+        is_open = path not in choice.variables and path not in choice.left_out
+        if is_open and not is_untagged and (is_named or os.path.realpath(path) not in parts):
+            choice.series.append(Series([path]))
+    chosen = {path for series in choice.series for path in series.paths}
+    used = [path for path in paths if path not in chosen and os.path.realpath(path) in parts]
+    choice.left_out = {path: why for path, why in choice.left_out.items() if path not in used}
     if not chosen:
-        raise CommandError(Code.FILE_NOT_FOUND, "No flow is left to run.", "Check the paths, and any --tag.")
-    return chosen, [path for path in paths if path not in chosen and os.path.realpath(path) in parts]
+        message = " ".join(["No flow is left to run.", *choice.lines()])
+        raise CommandError(Code.FILE_NOT_FOUND, message, "Check the paths, and any --tag.")
+    return choice, used
 
 
 @dataclass
@@ -140,11 +147,19 @@ class _Case:
 _Work = tuple[_Case, Loaded, Fields]
 
 
+@dataclass
+class _Queue:
+    """A series in one variant."""
+
+    stops_at_failure: bool
+    work: deque[_Work] = field(default_factory=deque)
+
+
 class _Suite:
     def __init__(self, fields: Fields, on_reply: Callable[[Reply], None]) -> None:
         self._fields, self._on_reply = fields, on_reply
         self.cases: list[_Case] = []
-        self._waiting: deque[_Work] = deque()
+        self._waiting: deque[_Queue] = deque()
         self._in_progress = 0
         self._is_stopped = False
         self._changed = threading.Condition()
@@ -153,19 +168,38 @@ class _Suite:
         )
         self._why_not_run = flows.refusal(CommandError(Code.DEVICE_OFFLINE, "No device is free.", hint))
 
-    def add(self, path: str, timeout_ms: int | None, variants: list[dict[str, str]], build: Fields) -> None:
-        try:
-            loaded = flows.load(path, self._fields)
-            request = flows.request_for(loaded, self._fields, timeout_ms) | build
-        except CommandError as error:
-            self.cases.append(_Case(path))
-            self._report(self.cases[-1], flows.refusal(error) | {"invalid": True})
-            return
-        for settings in variants:
-            self.cases.append(_Case(path, reports.variant_name(settings)))
-            self._waiting.append(
-                (self.cases[-1], loaded, request | ({"settings": settings} if settings else {}))
-            )
+    def add(
+        self,
+        series: Series,
+        choice: Choice,
+        timeout_ms: int | None,
+        variants: list[dict[str, str]],
+        build: Fields,
+    ) -> None:
+        queues = [_Queue(series.stops_at_failure) for _ in variants]
+        is_broken = False
+        for path in series.paths:
+            env = [f"{name}={value}" for name, value in choice.variables.get(path, {}).items()]
+            try:
+                loaded = flows.load(path, self._fields | {"env": env + self._fields.get("env", [])})
+                request = flows.request_for(loaded, self._fields, timeout_ms) | build
+            except CommandError as error:
+                self.cases.append(_Case(path))
+                self._report(self.cases[-1], flows.refusal(error) | {"invalid": True})
+                is_broken = series.stops_at_failure
+                continue
+            for settings, queue in zip(variants, queues, strict=True):
+                self.cases.append(_Case(path, reports.variant_name(settings)))
+                work = self.cases[-1], loaded, request | ({"settings": settings} if settings else {})
+                if is_broken:
+                    self._pass_over([work], _OUT_OF_ORDER)
+                else:
+                    queue.work.append(work)
+        self._waiting += (queue for queue in queues if queue.work)
+
+    def _pass_over(self, unrun: Iterable[_Work], ending: Reply) -> None:
+        for case, loaded, _ in unrun:
+            self._report(case, {"label": loaded.flow.label} | ending)
 
     def run(self) -> None:
         try:
@@ -179,8 +213,8 @@ class _Suite:
             thread.join()
         skipped = {"status": "skipped", "skipped": "An earlier flow did not pass, and --fail-fast was given."}
         ending = skipped if self._is_stopped else self._why_not_run
-        for case, loaded, _ in self._waiting:
-            self._report(case, {"label": loaded.flow.label} | ending)
+        for queue in self._waiting:
+            self._pass_over(queue.work, ending)
 
     def _free_devices(self) -> list[str]:
         listed = sending.send(spec_of("device list"), {}).json()
@@ -197,13 +231,13 @@ class _Suite:
         is_usable = True
         while is_usable and (taken := self._take()):
             try:
-                is_usable = self._run_on(serial, *taken)
+                is_usable = self._run_queue(serial, taken)
             finally:
                 with self._changed:
                     self._in_progress -= 1
                     self._changed.notify_all()
 
-    def _take(self) -> _Work | None:
+    def _take(self) -> _Queue | None:
         """Takes the next flow. It waits while others run, since an unusable device hands its flow back."""
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or not self._in_progress)
@@ -211,6 +245,19 @@ class _Suite:
                 return None
             self._in_progress += 1
             return self._waiting.popleft()
+
+    def _run_queue(self, serial: str, queue: _Queue) -> bool:
+        """Hands back what is left of it, if the device is unusable or the suite has stopped."""
+        is_usable = True
+        while queue.work and not self._is_stopped and (is_usable := self._run_on(serial, *queue.work[0])):
+            case, _, _ = queue.work.popleft()
+            if queue.stops_at_failure and reports.outcome_of(case.reply) not in ("passed", "flaky"):
+                with self._changed:
+                    self._pass_over(queue.work, _OUT_OF_ORDER)
+                return True
+        with self._changed:
+            self._waiting.extendleft([queue] if queue.work else [])
+        return is_usable
 
     def _run_on(self, serial: str, case: _Case, loaded: Loaded, request: Fields) -> bool:
         try:
@@ -222,7 +269,6 @@ class _Suite:
         with self._changed:
             if error and (error["code"] in _UNUSABLE_NAMES or error["context"].get("installing")):
                 self._why_not_run = reply
-                self._waiting.appendleft((case, loaded, request))
                 return False
             self._report(case, {"label": loaded.flow.label} | reply)
         return True

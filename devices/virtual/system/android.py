@@ -67,6 +67,7 @@ class Android:
             self.log.clear()
             self.processes.remove_apps()
             self.files = FileSystem()
+            self.media: dict[str, int] = {}  # the media library's id for each path
             self.network.boot()
             self.health: Health = Health(self)
             self.packages: dict[str, Package] = {}

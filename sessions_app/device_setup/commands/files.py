@@ -12,7 +12,7 @@ from agentweb.core.schema import Flags, Positional, quoted, when_present
 from agentweb.core.table import Where, command
 from devices.adb.codes import DeviceCode
 from devices.adb.privileges import app_access, find_root
-from devices.control import packages
+from devices.control import media, packages
 from devices.control.device_files import DeviceFiles, Pulled, device_path
 from devices.fleet.calls import DeviceCall
 from sessions_app.device_setup.commands.installing import AppInput
@@ -130,6 +130,20 @@ def push(call: SessionCall, args: PushInput) -> Pushed:
     """Copy a file or folder to the device."""
     with open_upload(call.caller, args.local_path, folders=True) as upload:
         return _push(call, DeviceFiles(call), upload, args.remote_path or "/sdcard/Download/", "", None)
+
+
+class MediaInput(TransferInput):
+    local_path: Annotated[str, Positional(), Upload()]
+    """A picture, a video or a sound."""
+
+
+@command("file add-media", "/files/add_media", where=Where.WORKER, changes_device=True)
+def add_media(call: SessionCall, args: MediaInput) -> Pushed:
+    """Copy a file into the device's gallery, and confirm that pickers can offer it."""
+    with open_upload(call.caller, args.local_path) as upload:
+        pushed = _push(call, DeviceFiles(call), upload, media.folder_for(upload.name), "", None)
+    media.scan(call, pushed.path)
+    return pushed
 
 
 @command("file app push", "/files/app_push", where=Where.WORKER, changes_device=True)

@@ -33,7 +33,7 @@ Name = Annotated[str, Field(min_length=1, max_length=4096)]
 
 class FlowInput(Input):
     source_name: Name = "<script>"
-    """What messages call it. A script whose name ends in .ad is read as an .ad flow."""
+    """What messages call it. A script whose name ends in .ad, .yaml or .yml is read in that format."""
     env: Annotated[list[str], Field(max_length=1000), Flags("--env", "-e"), Typed()] = []
     """KEY=VALUE: a variable."""
     secrets: Annotated[list[str], Field(max_length=200), Flags("--secret"), Typed()] = []
@@ -55,10 +55,10 @@ class FlowInput(Input):
 
 class ScriptInput(FlowInput):
     script: Annotated[str, Positional(), Typed()]
-    """The text of an .aea script or an .ad flow."""
+    """The text of an .aea script, an .ad flow or a Maestro flow."""
 
     def source(self) -> tuple[str, Dialect]:
-        return self.script, "ad" if dialect_of(self.source_name) == "ad" else "aea"
+        return self.script, "aea" if (dialect := dialect_of(self.source_name)) == "json" else dialect
 
 
 class TaskInput(FlowInput):

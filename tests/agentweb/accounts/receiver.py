@@ -10,7 +10,7 @@ from types import SimpleNamespace
 @contextmanager
 def listening():
     """It answers with each of `statuses` in turn, and then 204. While `speaks` is cleared, it waits."""
-    got = SimpleNamespace(statuses=[], messages=[], speaks=threading.Event())
+    got = SimpleNamespace(statuses=[], messages=[], location="/elsewhere", speaks=threading.Event())
     got.speaks.set()
 
     class Handler(BaseHTTPRequestHandler):
@@ -21,7 +21,7 @@ def listening():
             )
             got.speaks.wait()
             self.send_response(got.statuses.pop(0) if got.statuses else 204)
-            self.send_header("location", "/elsewhere")
+            self.send_header("location", got.location)
             self.end_headers()
 
         do_GET = do_POST

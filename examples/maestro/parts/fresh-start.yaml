@@ -1,0 +1,5 @@
+appId: dev.agentweb.shop
+---
+- launchApp:
+    clearState: true
+- tapOn: Continue as guest

@@ -1,0 +1,1 @@
+"""Maestro's flows and workspaces: their YAML, their commands and their JavaScript."""

@@ -1,0 +1,1 @@
+"""JavaScript, in a child process that can be ended."""
