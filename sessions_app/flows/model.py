@@ -184,7 +184,8 @@ class Flow:
         return {
             "task": {"name": self.name, "description": self.description or None},
             "step_count": len(steps),
-            "verifier_count": len(self.final_checks) + sum(len(step.checks) for step in steps),
+            "verifier_count": len(self.final_checks)
+            + sum(len(s.checks) + (s.kind == "check") for s in steps),
             "steps": [
                 {"index": at, "name": step.name, "kind": step.kind, "operation": step.operation}
                 | {"verifier_count": len(step.checks)}

@@ -47,7 +47,8 @@ def run_lines(reply: Reply) -> list[str]:
     else:
         checks = [check for step in steps for check in step["verifiers"]]
         checks += [check for part in ("pre", "verifiers", "post") for check in reply[part]]
-        done = (sum(each["verdict"] == "passed" for each in listed) for listed in (steps, checks))
+        asserts = [step for step in steps if step["kind"] == "check"]
+        done = (sum(each["verdict"] == "passed" for each in listed) for listed in (steps, checks + asserts))
         work = " and ".join(map(counted, done, ("step", "check")))
         others = Counter(each["verdict"] for each in (*steps, *checks) if each["verdict"] != "passed")
         work += "".join(f", {count} {state}" for state, count in others.items())

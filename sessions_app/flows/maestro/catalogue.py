@@ -1,8 +1,8 @@
 """How a Maestro command is declared: its fields, and what it does once they have been worked out."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, MutableMapping
+from dataclasses import dataclass, field
 from re import Match
 from typing import Literal
 
@@ -13,6 +13,7 @@ from sessions_app.flows.maestro.document import Node
 from sessions_app.flows.maestro.shapes import EXPRESSION, Computed, Shape
 from sessions_app.flows.model import ANY, Fields, Step
 
+_LONGEST_PATH = 1024
 _NAME_OR_DEFAULT = re.compile(r"""\s*([\w.]+)\s*(?:\|\|\s*(?:'([^'\\]*)'|"([^"\\]*)")\s*)?""")
 
 
@@ -22,13 +23,18 @@ class Site:
 
     compilation: Compilation
     app: str | Computed
-    variables: Mapping[str, str]
+    variables: MutableMapping[str, str]
     # The files that include it, from the first.
     chain: tuple[str, ...]
+    # How many values each subflow has brought, in the whole flow.
+    included: list[int] = field(default_factory=list)
 
     def foresee(self, value: str | Computed) -> str:
         """With ANY for what only the run will tell. The caller must know its files' names beforehand."""
-        return value if isinstance(value, str) else EXPRESSION.sub(self._foreseen, value.template)
+        text = value if isinstance(value, str) else value.template
+        if isinstance(value, Computed) and len(text) <= _LONGEST_PATH:
+            text = EXPRESSION.sub(self._foreseen, text)
+        return text if len(text) <= _LONGEST_PATH else ANY
 
     def _foreseen(self, use: Match[str]) -> str:
         if use[1]:
@@ -43,6 +49,8 @@ class Site:
         return self.variables.get(name) or default
 
 
+# A `check` and a `ui` only look, so the waits after them are not counted from them.
+Kind = Literal["action", "app", "check", "ui"]
 Perform = Callable[[Context, Fields], str | None]
 # Looks at a command before the run. It may refuse it, add to its fields, or note its files.
 Prepare = Callable[[Site, Node, Fields, Step], None]
@@ -50,8 +58,7 @@ Prepare = Callable[[Site, Node, Fields, Step], None]
 
 @dataclass(frozen=True)
 class Declared:
-    # A `wait` only looks, so the waits after it are not counted from it.
-    kind: Literal["action", "app", "wait"]
+    kind: Kind
     read: Shape
     perform: Perform
     prepare: Prepare | None
@@ -66,7 +73,7 @@ def declare(
     name: str,
     fields: Mapping[str, Shape] | None = None,
     *,
-    kind: Literal["action", "app", "wait"] = "action",
+    kind: Kind = "action",
     bare: str = "",
     needs: Iterable[str] = (),
     prepare: Prepare | None = None,

@@ -18,8 +18,9 @@ from sessions_app.flows.variables import Variables
 LOOKUP_MS = 17_000
 OPTIONAL_LOOKUP_MS = 7000
 _SETTLE_MS, _LONGEST_SETTLE_MS = 3000, 30_000
-# However much of a wait is used up, this is enough to tell a screen at rest from one that moves.
-_SHORTEST_WAIT_MS = 500
+# Enough to tell a screen at rest from one that moves, and enough for one that moves to come to rest.
+ONE_LOOK_MS, STEADY_MS = 500, 3000
+_MOST_CHARACTERS = 2 << 20
 
 
 def starting_variables(file: str, given: Variables) -> dict[str, str]:
@@ -38,6 +39,7 @@ class Context:
         # The stored file of each picture that the run has taken, by its path.
         self.pictures: dict[str, str] = {}
         self.acted_at = time.monotonic()
+        self._characters = 0
 
     @classmethod
     @contextmanager
@@ -48,17 +50,29 @@ class Context:
 
     def resolve(self, value: Any) -> Any:
         """The same fields, with each `${…}` worked out now."""
+        self._characters = 0
+        return self._resolved(value)
+
+    def _resolved(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: self.resolve(each) for key, each in value.items()}
+            return {key: self._resolved(each) for key, each in value.items()}
         if isinstance(value, list):
-            return [*map(self.resolve, value)]
+            return [*map(self._resolved, value)]
         if not isinstance(value, Computed):
             return value
         try:
-            return value.check(EXPRESSION.sub(lambda use: self._value_of(use, value), value.template))
+            return value.check(
+                EXPRESSION.sub(lambda use: self._counted(self._value_of(use, value)), value.template)
+            )
         except MistakeError as mistake:
             message = f"{value.place}: {mistake.reason}"
             raise CommandError(FlowCode.TASK_SCRIPT_INVALID, message, mistake.suggestion) from None
+
+    def _counted(self, text: str) -> str:
+        self._characters += len(text)
+        if self._characters > _MOST_CHARACTERS:
+            raise MistakeError("The command's values come to over 2 MiB.", "Use shorter ones.")
+        return text
 
     def _value_of(self, use: Match[str], within: Computed) -> str:
         is_escaped, source = use[1], use[2].strip()
@@ -94,10 +108,10 @@ class Context:
         finally:
             self.variables = outer
 
-    def patience_ms(self, timeout_ms: int) -> int:
+    def patience_ms(self, timeout_ms: int, least_ms: int = STEADY_MS) -> int:
         """Maestro counts a wait from the last action, not from the start of the command."""
         left_ms = timeout_ms - round((time.monotonic() - self.acted_at) * 1000)
-        return max(left_ms, _SHORTEST_WAIT_MS)
+        return max(left_ms, min(timeout_ms, least_ms), ONE_LOOK_MS)
 
     def lookup_ms(self, given: Fields) -> int:
         return self.patience_ms(OPTIONAL_LOOKUP_MS if given.get("optional") else LOOKUP_MS)

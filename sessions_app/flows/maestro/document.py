@@ -14,6 +14,8 @@ from sessions_app.flows.model import Place
 _MAX_DEPTH = 60
 # With every alias written out, since a few lines of them can stand for millions of values.
 _MAX_VALUES = 100_000
+# A long text counts as several.
+CHARACTERS_PER_VALUE = 32
 _NULLS = ("", "~", "null", "Null", "NULL")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 _QUOTE_IT = (
@@ -70,6 +72,10 @@ def _explained(file: str, text: str, fault: yaml.MarkedYAMLError) -> MisreadErro
     line = "".join(LINE_END.split(text)[place.line - 1 : place.line])
     if "\t" in line[: place.column]:
         suggestion = "Indent with spaces, not with tabs."
+    elif "\xa0" in text:
+        suggestion = "Replace the file's no-break spaces with plain ones, and check the indentation."
+    elif line.startswith("```"):
+        suggestion = "Remove the Markdown fence."
     elif "escape" in problem:
         suggestion = "Use single quotes, in which a backslash is plain, or double the backslash."
     else:
@@ -94,7 +100,7 @@ class _Composer:
         if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
             raise misread(place, "YAML takes a word that begins with ! for a tag.", "Put the text in quotes.")
         outer_deepest, self._deepest = self._deepest, depth
-        self._count(place, 1, depth)
+        self._count(place, 1 + len(getattr(event, "value", "")) // CHARACTERS_PER_VALUE, depth)
         if isinstance(event, yaml.ScalarEvent):
             is_plain = not event.style and not event.tag
             node = Node(place, None if is_plain and event.value in _NULLS else event.value, is_plain)

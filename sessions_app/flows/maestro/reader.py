@@ -1,6 +1,7 @@
 """From a Maestro flow to steps: its header, its commands, and the blocks that hold more of them."""
 
 import posixpath
+from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -8,14 +9,20 @@ from time import monotonic
 from typing import Any
 
 from agentweb.core.errors import CommandError
-from sessions_app.flows.compilation import Compilation
+from sessions_app.flows.compilation import Compilation, TooMuchError
 from sessions_app.flows.errors import MistakeError
 from sessions_app.flows.headers import Header
 from sessions_app.flows.maestro import shapes
 from sessions_app.flows.maestro.catalogue import CATALOGUE, Perform, Site
 from sessions_app.flows.maestro.commands import checks, files
 from sessions_app.flows.maestro.context import Context, starting_variables
-from sessions_app.flows.maestro.document import MisreadError, Node, misread, read_documents
+from sessions_app.flows.maestro.document import (
+    CHARACTERS_PER_VALUE,
+    MisreadError,
+    Node,
+    misread,
+    read_documents,
+)
 from sessions_app.flows.maestro.shapes import COMMON, Computed, Shape, listing, literal
 from sessions_app.flows.maestro.statements import statement_of
 from sessions_app.flows.maestro.workspace import NO_ANIMATIONS_VARIABLE
@@ -24,6 +31,7 @@ from sessions_app.flows.model import ANY, MAX_RUN_STEPS, Fields, Flow, Place, Re
 _AI_COMMANDS = ("assertWithAI", "assertNoDefectsWithAI", "extractTextWithAI")
 _MOST_RETRIES = 3
 _MAX_NESTING = 30
+_MAX_INCLUDED_VALUES = 200_000
 _LAYOUT = "Begin with `appId: com.example.app`, then a line with `---`, then the list of commands."
 
 
@@ -55,7 +63,7 @@ _HEADER = shapes.open_record(
 def read_maestro(compilation: Compilation, text: str) -> None:
     flow, given = compilation.flow, compilation.scope.given
     try:
-        header, commands = _parts(compilation, flow.file, text)
+        header, commands = _parts(compilation, flow.file, text, [])
         tags = [Header(literal()(tag), *tag.place[1:]) for tag in header.get("tags", ())]
     except MisreadError as fault:
         compilation.report(fault.place, fault.mistake)
@@ -92,8 +100,10 @@ def _add_implied_steps(flow: Flow, site: Site, env: Fields) -> None:
         )
 
 
-def _parts(compilation: Compilation, file: str, text: str) -> tuple[Fields, list[Node]]:
+def _parts(compilation: Compilation, file: str, text: str, sizes: list[int]) -> tuple[Fields, list[Node]]:
+    sizes.append(len(text) // CHARACTERS_PER_VALUE)
     documents = read_documents(file, text, compilation.flow.notes)
+    sizes += (document.size for document in documents)
     if not documents or not isinstance(documents[0].value, dict):
         raise misread(documents[0].place if documents else Place(file, 1), "The flow has no header.", _LAYOUT)
     first = documents[0]
@@ -110,7 +120,7 @@ def _parts(compilation: Compilation, file: str, text: str) -> tuple[Fields, list
 
 
 def _with_env(site: Site, env: Fields) -> Site:
-    return replace(site, variables={**site.variables, **{name: site.foresee(env[name]) for name in env}})
+    return replace(site, variables=ChainMap({name: site.foresee(env[name]) for name in env}, site.variables))
 
 
 def _steps(site: Site, nodes: list[Node]) -> list[Step]:
@@ -154,7 +164,7 @@ def _step(site: Site, node: Node) -> Step:
         if declared.prepare:
             declared.prepare(site, written, given, step)
         step.kind = declared.kind
-        step.program = partial(_perform, declared.perform, given, declared.kind != "wait")
+        step.program = partial(_perform, declared.perform, given, declared.kind in ("action", "app"))
     else:
         raise MisreadError(node.place, shapes.not_one_of("a command", name, [*CATALOGUE, *_CONTROL]))
     selectors = (given.get(key, {}) for key in ("element", "from", "visible", "notVisible"))
@@ -213,7 +223,12 @@ def _fill(site: Site, node: Node, given: Fields, step: Step) -> None:
         name, text = _included(site, given["file"])
         if name in map(posixpath.normpath, site.chain):
             raise misread(given["file"].place, f"{name} comes to include itself.", "Use `repeat` for a loop.")
-        header, commands = _parts(site.compilation, name, text)
+        if sum(site.included) > _MAX_INCLUDED_VALUES:
+            site.compilation.report(
+                node.place, MistakeError("The flow's subflows are too large.", "Split it.")
+            )
+            raise TooMuchError
+        header, commands = _parts(site.compilation, name, text, site.included)
     envs = given.get("env", {}), header.get("env", {})
     site = replace(site, app=header.get("appId", site.app), chain=(*site.chain, name))
     site = _with_env(_with_env(site, envs[0]), envs[1])

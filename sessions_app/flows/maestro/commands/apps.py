@@ -28,6 +28,7 @@ _GROUPS = {
     **dict.fromkeys(("faceid", "health", "homekit", "motion", "photos", "reminders", "siri"), ()),
     **dict.fromkeys(("speech", "usertracking"), ()),
 }
+_KNOWN = {f"android.permission.{name}" for names in _GROUPS.values() for name in names}
 # On Android, Maestro revokes for every word but `allow`, those of iOS included.
 _IS_ALLOWED = {"allow": True} | dict.fromkeys(("deny", "unset", "always", "inuse", "never", "limited"), False)
 _BROWSERS = ("com.android.chrome", "org.mozilla.firefox")
@@ -52,10 +53,14 @@ def _set_permissions(context: Context, package: str, given: Fields) -> None:
     for entry in context.run.ask("system permissions list", package=package)["permissions"]:
         name, source = entry["permission"], entry["source"]
         wanted = named.get(name, given.get("all"))
-        if wanted is None or wanted == bool(entry["granted"]) or source == "install_permissions":
-            continue
         # Before Android 10, a runtime permission is listed as one only after it has been changed.
-        submit = context.run.ask if source == "runtime_permissions" or name in named else context.run.glance
+        is_runtime = source == "runtime_permissions"
+        may_be = source == "requested_permissions" and (name in given or name in _KNOWN)
+        if wanted is None or wanted == bool(entry["granted"]) or not (is_runtime or may_be):
+            continue
+        # Only what was asked for by name, or must be denied, has to succeed.
+        is_needed = name in given or (is_runtime and (name in named or not wanted))
+        submit = context.run.ask if is_needed else context.run.glance
         submit(f"system permissions {'grant' if wanted else 'revoke'}", package=package, permission=name)
 
 

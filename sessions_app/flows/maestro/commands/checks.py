@@ -4,7 +4,7 @@ from functools import partial
 
 from sessions_app.flows.maestro import elements, shapes
 from sessions_app.flows.maestro.catalogue import Site, declare
-from sessions_app.flows.maestro.context import LOOKUP_MS, OPTIONAL_LOOKUP_MS, Context
+from sessions_app.flows.maestro.context import LOOKUP_MS, ONE_LOOK_MS, OPTIONAL_LOOKUP_MS, STEADY_MS, Context
 from sessions_app.flows.maestro.document import Node, misread
 from sessions_app.flows.maestro.elements import element, target_of
 from sessions_app.flows.maestro.shapes import EXPRESSION, MILLISECONDS, TRUTH, Computed
@@ -36,14 +36,19 @@ def _is_always_true(node: Node) -> bool:
 def holds(context: Context, given: Fields) -> bool:
     """A part is worked out only if those before it hold, so one for iOS may use that side's variables."""
     return all(context.resolve(given.get(key, True)) for key in ("platform", "true")) and all(
-        context.run.holds(
-            command,
-            ref=target_of(context.resolve(given[key])),
-            timeout_ms=context.patience_ms(OPTIONAL_LOOKUP_MS),
-        )
+        _is_seen(context, command, target_of(context.resolve(given[key])))
         for key, command in _WAITS.items()
         if key in given
     )
+
+
+def _is_seen(context: Context, command: str, target: str) -> bool:
+    """A screen that cannot tell yet gets more time, even if the condition's own has been used up."""
+    timeout_ms = context.patience_ms(OPTIONAL_LOOKUP_MS, ONE_LOOK_MS)
+    verdict = context.run.glance(command, ref=target, timeout_ms=timeout_ms).get("verdict")
+    if verdict in ("passed", "failed"):
+        return bool(verdict == "passed")
+    return context.run.holds(command, ref=target, timeout_ms=STEADY_MS)
 
 
 def _assert(command: str, context: Context, given: Fields) -> None:
@@ -54,7 +59,7 @@ for _name, _command in (("assertVisible", "wait exists"), ("assertNotVisible", "
     declare(
         _name,
         elements.FIELDS,
-        kind="wait",
+        kind="check",
         bare="text",
         prepare=lambda site, node, given, step: elements.check_terms(node, given),
     )(partial(_assert, _command))
@@ -68,7 +73,7 @@ def _check_wait(site: Site, node: Node, given: Fields, step: Step) -> None:
 @declare(
     "extendedWaitUntil",
     {**dict.fromkeys(_WAITS, element), "timeout": MILLISECONDS},
-    kind="wait",
+    kind="check",
     prepare=_check_wait,
 )
 def extended_wait_until(context: Context, given: Fields) -> None:
@@ -87,7 +92,7 @@ def _check_truth(site: Site, node: Node, given: Fields, step: Step) -> None:
 @declare(
     "assertTrue",
     {"condition": TRUTH},
-    kind="wait",
+    kind="check",
     bare="condition",
     needs=["condition"],
     prepare=_check_truth,

@@ -54,8 +54,8 @@ def _assert_theme(is_dark: bool, context: Context, given: Fields) -> str:
 for _name, _setting in (("AirplaneMode", "airplane_mode"), ("DarkMode", "dark_mode")):
     declare(f"set{_name}", {"value": _STATE}, bare="value", needs=["value"])(partial(_set, _setting))
     declare(f"toggle{_name}")(partial(_toggle, _setting))
-declare("assertDarkMode", kind="wait")(partial(_assert_theme, True))
-declare("assertLightMode", kind="wait")(partial(_assert_theme, False))
+declare("assertDarkMode", kind="check")(partial(_assert_theme, True))
+declare("assertLightMode", kind="check")(partial(_assert_theme, False))
 
 
 @declare(

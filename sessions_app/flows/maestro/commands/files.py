@@ -32,7 +32,7 @@ def _crop(context: Context, given: Fields) -> str | None:
 @declare(
     "takeScreenshot",
     {"path": TEXT, "cropOn": element},
-    kind="wait",
+    kind="ui",
     bare="path",
     needs=["path"],
     prepare=partial(_note_output, ".png"),
@@ -60,7 +60,7 @@ def _note_baselines(site: Site, node: Node, given: Fields, step: Step) -> None:
 @declare(
     "assertScreenshot",
     {"path": TEXT, "thresholdPercentage": shapes.number(0.001, 100, whole=False), "cropOn": element},
-    kind="wait",
+    kind="check",
     bare="path",
     needs=["path"],
     prepare=_note_baselines,

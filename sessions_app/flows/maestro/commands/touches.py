@@ -5,7 +5,7 @@ from functools import partial
 
 from sessions_app.flows.maestro import elements, shapes
 from sessions_app.flows.maestro.catalogue import Site, declare
-from sessions_app.flows.maestro.context import Context
+from sessions_app.flows.maestro.context import STEADY_MS, Context
 from sessions_app.flows.maestro.document import Node, misread
 from sessions_app.flows.maestro.elements import element, names_element, target_of
 from sessions_app.flows.maestro.shapes import FLAG, MILLISECONDS, POINT, number
@@ -135,7 +135,7 @@ def scroll_until_visible(context: Context, given: Fields) -> str:
             centring -= 1
         if swipes and time.monotonic() >= give_up_at:
             # A check tells a miss from a screen that cannot be read.
-            context.run.ask("wait exists", ref=target, timeout_ms=context.patience_ms(0))
+            context.run.ask("wait exists", ref=target, timeout_ms=STEADY_MS)
             break
         _stroke(context, given, "50%,50%", _OPPOSITE[towards], 10 * (100 - given.get("speed", 40)) + 1)
         swipes += 1

@@ -2,7 +2,7 @@
 
 import json
 import os
-import select
+import selectors
 import signal
 import subprocess
 import sys
@@ -66,11 +66,10 @@ class Engine:
         with suppress(BrokenPipeError):
             child.stdin.write(json.dumps(question).encode() + b"\n")
             child.stdin.flush()
-        # Unlike `select`, it takes the high descriptors of a busy worker.
-        answered = select.poll()
-        answered.register(child.stdout, select.POLLIN)
-        while self._remaining_s() and not answered.poll(_POLL_S * 1000):
-            pass
+        with selectors.DefaultSelector() as answered:
+            answered.register(child.stdout, selectors.EVENT_READ)
+            while self._remaining_s() and not answered.select(_POLL_S):
+                pass
         if self._remaining_s() and (line := child.stdout.readline()).endswith(b"\n"):
             answer: dict[str, Any] = json.loads(line)
             return answer

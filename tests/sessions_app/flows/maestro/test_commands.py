@@ -44,9 +44,10 @@ TYPING = """
 """
 TOUCHING = """
 - tapOn: {text: Add, index: 1, repeat: 2, delay: 10}
+- extendedWaitUntil: {notVisible: .*added.*, timeout: 60000}
 - waitForAnimationToEnd
 - longPressOn: {text: Products, point: "0%,50%"}
-- tapOn: {text: Products, point: "10,20", retryTapIfNoChange: true}
+- tapOn: {text: Products, point: "10,20", retryTapIfNoChange: true, waitToSettleTimeoutMs: 30000}
 - tapOn: {point: "50%,7%"}
 # A busy machine may be too slow for a double tap, which the step then reports.
 - doubleTapOn: {text: Products, optional: true}
@@ -166,6 +167,7 @@ def test_the_example_places_an_order(server, timed):
     ran = server.cli("task", "test", str(EXAMPLES / "maestro"), "-e", "PRODUCT=Amber Mug")
 
     assert ran.returncode == 0, ran.stdout
+    assert "Not run by themselves" in ran.stdout
     assert [order.items for order in timed.orders] == [{"Amber Mug": 1}]
 
 

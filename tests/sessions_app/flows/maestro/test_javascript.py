@@ -1,6 +1,7 @@
 """The JavaScript child process: what a script has, and where it is stopped."""
 
 import json
+import os
 import re
 from contextlib import closing
 
@@ -37,7 +38,8 @@ def error_of(engine, source):
 
 
 def children():
-    return [each for each in psutil.Process().children() if "child.py" in " ".join(each.cmdline())]
+    own = (each for each in psutil.process_iter(["ppid", "cmdline"]) if each.info["ppid"] == os.getpid())
+    return [each.pid for each in own if "child.py" in " ".join(each.info["cmdline"] or ())]
 
 
 def test_only_output_outlasts_an_evaluation(engine):

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agentweb.cli.commands.flow_files import read_flow_file
@@ -125,6 +125,7 @@ def test_the_callers_files_are_known_before_the_run_as_far_as_variables_tell():
         ("- tapOn:\n\tid: a", 4, 1, "not with tabs"),
         ('- tapOn: "Pay\n- back', 3, 10, "Close the quote"),
         ('- tapOn: "\\d+"', 3, 11, "single quotes"),
+        ("- tapOn:\n    id:\xa0a\n    text: b", 5, 9, "no-break spaces"),
         ("- tapOn: Total: 5", 3, 15, "Put quotes"),
         ("- tapOn: a\0", 3, 11, "Remove it"),
         ("- back\n---\n- back", 5, 1, "third part"),
@@ -181,6 +182,14 @@ def test_aliases_and_subflows_cannot_multiply_without_end():
 
     assert "100,000 values" in refusal_of("a.yaml", f"a0: &a0 x\n{aliases}{HEAD}- back").message
     assert "nests over" in refusal_of("a.yaml", f"a0: &a0 x\n{deep}{HEAD}- tapOn: *a399").message
+    large = {"b.yaml": HEAD + "- back\n#" + "x" * 1_000_000}
+    assert "too large" in refusal_of("a.yaml", HEAD + "- runFlow: b.yaml\n" * 900, None, large).message
+    doubling = {
+        f"{n}.yaml": f"env: {{A: '${{A}}${{A}}${{A}}'}}\n{HEAD}- runFlow: {n + 1}.yaml" for n in range(29)
+    }
+    doubling["29.yaml"] = HEAD + "- takeScreenshot: ${A}"
+    *_, (last, _) = walk(compile_flow("0.yaml", doubling["0.yaml"], Variables({"A": "a"}), doubling).steps)
+    assert len(last.save_as) < 1100
     assert "2000 statements" in refusal_of("0.yaml", parts["0.yaml"], None, parts).message
 
 
@@ -211,7 +220,9 @@ SAMPLE = (EXAMPLES / "maestro" / "order.yaml").read_text()
 PIECES = [*re.findall(r"\w+|\s+|.", SAMPLE), *"{}[]&*!|>'\"\\\t\r\ud800é", "null", "${", "<<", "? ", "---\n"]
 
 
-@settings(max_examples=80, deadline=None, derandomize=True, database=None)
+@settings(
+    max_examples=80, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
+)
 @given(
     st.lists(st.tuples(st.integers(0, len(SAMPLE)), st.integers(0, 20), st.sampled_from(PIECES)), max_size=4)
 )

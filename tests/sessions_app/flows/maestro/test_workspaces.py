@@ -53,10 +53,10 @@ def test_a_workspace_chooses_its_flows_orders_them_and_names_the_rest(server, ph
 
 
 def test_a_folders_settings_are_validated_with_its_flows(server, tmp_path):
-    written(tmp_path, config_yml="flows: ['[']", a_yaml=flow("back"))
+    written(tmp_path, config_yml="flows: ['[']", a_yaml=flow("back", "assertVisible: Pay"))
 
     ran = server.cli("task", "validate", ".", cwd=tmp_path)
 
     assert ran.returncode == 1
     assert "config.yml:1:9: This is not a glob." in ran.stdout
-    assert "✓ a.yaml: 1 step" in ran.stdout
+    assert "✓ a.yaml: 2 steps, 1 check" in ran.stdout
