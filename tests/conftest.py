@@ -1,5 +1,6 @@
 """One adb server, one virtual phone and one agentweb server are shared by the end-to-end tests."""
 
+import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -10,6 +11,7 @@ import pytest
 from devices.virtual import VirtualPhone
 from tests.support.adb import AdbServer
 from tests.support.far_files import carrying_files
+from tests.support.needs import MITMPROXY
 from tests.support.server import Server, eventually, migrated_home
 from tests.support.team import Team
 
@@ -18,6 +20,8 @@ pytest_plugins = ["tests.support.browser"]
 
 # A shell's background job ignores Ctrl-C, and so would each program that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Or each server would install its own.
+os.environ["PATH"] += f"{os.pathsep}{MITMPROXY}"
 
 
 def pytest_addoption(parser):

@@ -25,7 +25,7 @@ _SECTIONS = {
     "The loop": "session ui action wait expect batch",
     "The device and its apps": "device app file system emulator mirror",
     "Flows and records": "task trace failure artifact baseline evidence",
-    "Finding the cause": "debug reliability measure work",
+    "Finding the cause": "network debug reliability measure work",
     "Setting up": "doctor skills mcp completion virtual bench version",
     "The server": "serve daemon health gc backup restore metrics ready",
     "A team": "worker user token share access webhook audit",

@@ -139,6 +139,8 @@ def save_reply(
             )
             reply["pulled_screenshot_path"] = str(beside)
             lines.append(f"Picture: {beside}")
+        if instructions := reply.get("instructions"):
+            lines.append(instructions)
     if error := reply.get("error"):
         lines.append(error_text(error))
     lines = lines or ["✓ Done, with no file to save"]

@@ -69,7 +69,7 @@ def _findings(request: _Request) -> Generator[Finding, None, None]:
         yield from host.remote_server(url)
         return
     if not serial:
-        for check in (host.disk, host.database, host.server, host.emulators, host.mirror):
+        for check in (host.disk, host.database, host.server, host.emulators, host.mirror, host.proxy):
             yield from check()
     yield from _through_adb(request)
 

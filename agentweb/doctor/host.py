@@ -1,4 +1,4 @@
-"""Checks of this machine: the home, the disk, the database, the server, the SDK and the mirror."""
+"""Checks of this machine: the home, the disk, the database, the server, the SDK, the mirror and the proxy."""
 
 import os
 import shutil
@@ -14,6 +14,7 @@ from agentweb.core.errors import CommandError
 from agentweb.doctor.findings import Finding
 from devices.emulators import sdk
 from devices.mirror.scrcpy import release
+from devices.proxy import program as mitmproxy
 
 _LOW_BYTES, _FULL_BYTES = 2 << 30, 100 << 20
 # Their tables are Django's to migrate.
@@ -138,3 +139,11 @@ def mirror() -> Iterator[Finding]:
         yield Finding(
             "mirror", "note", f"It sends JPEG pictures, which is slower. {cause}", run.lstrip() + fix
         )
+
+
+def proxy() -> Iterator[Finding]:
+    if found := mitmproxy.find(mitmproxy.environment_in(home.directory())):
+        yield Finding("network", "ok", f"It captures requests with {found}.")
+    else:
+        message = f"There is no mitmdump. The first `network start` installs mitmproxy {mitmproxy.VERSION}."
+        yield Finding("network", "note", message, "That takes uv or Python 3.12, and a package index.")

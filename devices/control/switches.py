@@ -23,6 +23,8 @@ ORIENTATIONS = ("portrait", "landscape", "reverse-portrait", "reverse-landscape"
 REAL_POSITION = "real"
 # The display's own size or density, or the system's language.
 DEFAULT = "default"
+# Deleting the key would leave the proxy on: Android ignores an empty value.
+NO_PROXY: Raw = [":0"]
 LOCALE_OF = "locale:"
 _TAKES_EFFECT_S = 5.0
 _PROVIDERS = ("gps", "network", "fused")
@@ -204,6 +206,15 @@ def _mock_script(value: Raw) -> str:
     return "; ".join(lines + [f"{may_mock} default"] * (value == [REAL_POSITION]))
 
 
+def _proxy(printed: str) -> Raw | None:
+    """Android copies the setting to two other keys, which stay in force if it is deleted."""
+    values = ["" if each == "null" else each for each in printed.splitlines()]
+    if len(values) != 3 or any(" " in each for each in values):
+        return None
+    given, host, port = values
+    return [given] if given else [f"{host}:{port}"] if host else NO_PROXY
+
+
 def _display_switch(name: str) -> Switch:
     """The override and not the value, since a foldable's own size changes as it opens."""
 
@@ -293,6 +304,14 @@ SWITCHES = {
             _mock_script,
             _first,
             since="12",
+        ),
+        Switch(
+            "proxy",
+            "for key in http_proxy global_http_proxy_host global_http_proxy_port; "
+            "do settings get global $key; done",
+            _proxy,
+            lambda value: shell_line("settings", "put", "global", "http_proxy", _first(value)),
+            lambda value: "off" if value == NO_PROXY else _first(value),
         ),
     )
 }

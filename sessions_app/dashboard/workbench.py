@@ -248,7 +248,7 @@ class WorkbenchConsumer(PacedConsumer):
             update["generations"] = history.latest_generations(self._session)
             self._given = history.listing_held_by(self._session)
         if "requests" in stale and self._shows_requests:
-            update["requests"] = latest_as_html(self._session and self._session.trace_id)
+            update["requests"] = latest_as_html(self._session.trace_id if self._session else None)
         if "tree" in stale:
             update |= self._read_tree(self._tree_news)
         if self._trees and stale & {"tree", "generations"}:

@@ -62,7 +62,7 @@ class Bundler(Listener[DeviceCall]):
             self._incident = incidents.of_flow_step(self._flow_step, self._app())
         else:
             secrets = session.recorder.secrets
-            self._incident = incidents.of_check(self._job, self._app(), session.generations, secrets)
+            self._incident = incidents.of_check(self._job, output, self._app(), session.generations, secrets)
 
     def conclude(self, call: DeviceCall, output: Output) -> None:
         self._tell(output)

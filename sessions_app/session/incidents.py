@@ -88,7 +88,9 @@ def is_failed_expectation(output: Output | None) -> bool:
     return bool(output and output.error and output.error.kind is Code.EXPECTATION_FAILED)
 
 
-def of_check(job: Job, app: str, generations: Mapping[int, Listing], secrets: Secrets) -> Incident:
+def of_check(
+    job: Job, output: Output, app: str, generations: Mapping[int, Listing], secrets: Secrets
+) -> Incident:
     """Named so that the same check in another session, with other refs, is the same failure."""
 
     def describe(ref: re.Match[str]) -> str:
@@ -97,6 +99,8 @@ def of_check(job: Job, app: str, generations: Mapping[int, Listing], secrets: Se
         return node.describe() if node else ref[0]
 
     fields = job.args.model_dump(exclude={"session_id", "timeout_ms"}, exclude_none=True)
+    kept = output.request_as_kept()
+    fields = {name: kept.get(name, value) for name, value in fields.items() if value is not False}
     if ref := fields.get("ref"):
         wanted = REF.sub(describe, ref)
     else:

@@ -11,6 +11,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 CAPTURES = ROOT.parent / "shared" / "captures"
 PEER = ROOT / ".tools" / "peer" / "bin" / "android-emu-agent"
+MITMPROXY = ROOT / ".tools" / "mitmproxy" / "bin"
 
 
 def missing(what, remedy):
@@ -28,6 +29,10 @@ def chromium():
 
 def peer():
     return str(PEER) if PEER.exists() else missing("android-emu-agent", "scripts/test installs it.")
+
+
+def mitmdump():
+    return shutil.which("mitmdump") or missing("mitmdump", "scripts/setup installs it.")
 
 
 def captures():

@@ -144,5 +144,5 @@ def target_of(request: dict[str, Any]) -> str:
     """The part of a request that says what it was about."""
     if isinstance(filters := request.get("selector"), dict) and not request.get("ref"):
         return " ".join(f"{key}:{value}" for key, value in filters.items())
-    names = ("ref", "direction", "package", "activity", "uri", "text", "state")
+    names = ("ref", "direction", "package", "activity", "uri", "url", "text", "state")
     return next((str(request[name]) for name in names if request.get(name)), "")

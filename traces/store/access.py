@@ -8,7 +8,7 @@ from traces.models import Artifact
 # A file from a device never gets one of these extensions: they are for trees, logs and replies.
 _ALWAYS_MASKED = ("txt", "xml")
 # Pictures and exports, unless one was pulled from a device.
-_MASKED_IF_OURS = ("png", "jpg", "jpeg", "webp", "zip", "md", "html", "report", "aea")
+_MASKED_IF_OURS = ("png", "jpg", "jpeg", "webp", "zip", "md", "html", "report", "aea", "har")
 _FROM_A_DEVICE = Q(kind__startswith="file ") | Q(kind__startswith="reliability ")
 
 

@@ -19,7 +19,7 @@ _ID_OR_LINK = re.compile(r"(tr|b|f|s)-[0-9a-f]{8,10}|https?://.*", re.IGNORECASE
 _PICTURE_LINK = re.compile(
     r"^(?P<caption>!\[[\w ]+\])\(\S+/(?P<file>[0-9a-f]{64}\.(?P<kind>png|jpg))\)$", re.MULTILINE
 )
-_FORMAT_BY_SUFFIX = {".html": "html", ".htm": "html", "debug.zip": "bundle", ".zip": "archive"}
+_FORMAT_BY_SUFFIX = {".html": "html", ".htm": "html", "debug.zip": "bundle", ".zip": "archive", ".har": "har"}
 
 
 def _with_id(fields: Fields) -> Fields:

@@ -34,7 +34,7 @@ def serve_reverse(network: Network, request: str, stream: Stream) -> None:
         remove_all()
     elif request.startswith("killforward:"):
         name = request.removeprefix("killforward:")
-        if not (name[4:].isdecimal() and listeners.pop(int(name[4:]), None)):
+        if not name[4:].isdecimal() or listeners.pop(int(name[4:]), None) is None:
             answer = b"FAIL" + _counted(f"listener '{name}' not found")
     elif not (asked := _FORWARD.fullmatch(request)):
         answer = b"FAIL" + _counted(f"bad forward: {request.removeprefix('forward:')}")

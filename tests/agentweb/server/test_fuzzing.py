@@ -15,7 +15,7 @@ from tests.support.team import Team
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 0))
 SEED = int(os.environ.get("FUZZ_SEED", 1))
 # These would start programs on the host, or send to an address of the fuzzer's making.
-LEFT_OUT = r"^(emulator_(start|list_avds)|webhook_(set|test))$"
+LEFT_OUT = r"^(emulator_(start|list_avds)|network_(start|ca)|webhook_(set|test))$"
 BOOTING = ("boot", "avd")
 # A device's own failure, such as a field that did not take its text, has this status too.
 DEVICE_FAILURES = (

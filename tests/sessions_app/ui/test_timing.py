@@ -171,4 +171,6 @@ def test_all_examples_pass_on_the_timed_phone(rig, background):
         runs.append(background(on_a_new_phone, *words))
     for run in runs:
         run.result()
-    assert len([path for path in (ROOT / "examples").glob("*/*") if path.is_file()]) == len(runs)
+    # tests/sessions_app/network/test_example.py runs that folder's.
+    examples = [path for path in (ROOT / "examples").glob("*/*") if path.parent.name != "network"]
+    assert len([path for path in examples if path.is_file()]) == len(runs)

@@ -20,6 +20,7 @@ from traces.history.archive import bundle_zip, importing, reading
 from traces.history.archive.writing import Written, store_archive
 from traces.history.codes import ArchiveCode
 from traces.history.commands.reading import TraceEntry, entry_of
+from traces.network import har
 from traces.recording import lookup
 from traces.recording.story import Story, if_stored, read_noting
 from traces.store import files
@@ -31,6 +32,7 @@ _FORMATS = {
     "report": "-report",
     "archive": archive.SUFFIX,
     "bundle": "_debug.zip",
+    "har": har.SUFFIX,
 }
 
 OutputPath = Annotated[str | None, SaveAs(), Flags("--output", "-o")]
@@ -65,7 +67,7 @@ def story_from(caller: Caller, args: SourceInput) -> Iterator[Story]:
 
 class ExportInput(SourceInput):
     format: Annotated[str, Field(max_length=40), Flags("--format", "-f")] = "markdown"
-    """markdown, html, report (a folder), archive or a failure's bundle. The CLI also goes by the suffix."""
+    """markdown, html, report (a folder), har, archive or a failure's bundle. The CLI goes by the suffix."""
     output_path: OutputPath = None
     """Save it as this file, or in this folder."""
 
@@ -102,7 +104,7 @@ def export(call: Call, args: ExportInput) -> Exported:
         raise CommandError(
             ArchiveCode.UNSUPPORTED_TRACE_FORMAT,
             f"This cannot be exported as {args.format!r}.",
-            "Use markdown, html or report. An id also gives archive, and that of a failure gives bundle.",
+            "Use markdown, html, har or report. An id also gives archive, and a failure's gives bundle.",
         )
     comments = inbox.comments_on(named.trace, named.failure) if named else []
     document = None
@@ -123,6 +125,8 @@ def export(call: Call, args: ExportInput) -> Exported:
             stem, missing = (bundle or story.trace).key if named else "trace", story.missing
             if wanted == "markdown":
                 document = markdown.report(story, comments, partial(_address, story=story))
+            elif wanted == "har":
+                written.file = har.store_har(story)
             else:
                 store = exports.store_page if wanted == "html" else exports.store_folder
                 written.file = store(story, exports.report_of(story, comments, bundle))

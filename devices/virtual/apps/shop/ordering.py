@@ -186,7 +186,7 @@ class Checkout(ShopActivity):
     def _place_order(self) -> None:
         details = {resource_id: field.value for resource_id, field in self.fields.items()} | self._payment
         order = Order(self.data.cart_by_name(), details | {"gift_wrap": str(self._gift_wrap).lower()})
-        self._is_ordering = True
+        self._is_ordering, self._payment = True, {}
         self.call("/api/orders", {"items": order.items, **order.details}, partial(self._answered, order))
 
     def _answered(self, order: Order, answer: dict[str, Any] | None) -> None:

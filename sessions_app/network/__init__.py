@@ -1,0 +1,1 @@
+"""Seeing, stubbing and checking the requests of a device's apps."""
