@@ -1,5 +1,7 @@
 """A real `agentweb serve` in its own process, with its own home, and ways to call it."""
 
+import fcntl
+import hashlib
 import http.client
 import json
 import os
@@ -12,6 +14,7 @@ import time
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache, cached_property
+from importlib.metadata import version
 from pathlib import Path
 
 from agentweb.client.table import load_specs
@@ -19,6 +22,7 @@ from agentweb.client.table import load_specs
 ROOT = Path(__file__).resolve().parents[2]
 AGENTWEB = str(Path(sys.executable).with_name("agentweb"))
 SPECS = load_specs()
+_APPS = ("agentweb/*", "devices", "sessions_app", "traces")
 _NOT_INHERITED = ("AGENTWEB_", "ANDROID_SERIAL", "DATABASE_URL", "REDIS_URL")
 
 
@@ -78,10 +82,19 @@ def migrate(home, env=None):
 
 @cache
 def _empty_database():
-    with tempfile.TemporaryDirectory() as home:
-        migrate(home)
-        with closing(sqlite3.connect(Path(home) / "agentweb.sqlite3")) as database:
-            return database.serialize()
+    """Made once for each state of the migrations, and shared by every test process."""
+    sources = sorted(file for app in _APPS for file in ROOT.glob(f"{app}/migrations/*.py"))
+    state = hashlib.sha256(b"".join([version("django").encode(), *map(Path.read_bytes, sources)]))
+    kept = ROOT / ".tools" / "databases" / state.hexdigest()[:16]
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    with kept.open("a+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        if not kept.stat().st_size:
+            with tempfile.TemporaryDirectory() as home:
+                migrate(home)
+                with closing(sqlite3.connect(Path(home) / "agentweb.sqlite3")) as database:
+                    file.write(database.serialize())
+    return kept.read_bytes()
 
 
 def migrated_home(home):
