@@ -1,5 +1,6 @@
 """pytest's fixtures. Every project loads this, so it imports and hooks nothing until one is used."""
 
+import os
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,14 +10,6 @@ import pytest
 
 if TYPE_CHECKING:
     from agentweb.client import Client, Session
-
-
-def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.getgroup("agentweb").addoption(
-        "--agentweb-update",
-        action="store_true",
-        help="Write each screenshot baseline that is missing or differs.",
-    )
 
 
 @pytest.fixture(scope="session")
@@ -51,7 +44,7 @@ def agentweb_session(
     session = request.node.stash[_SESSION] = agentweb_client.session(**agentweb_device)
     session.screenshot_defaults = {
         "baselines": str(request.path.with_name("baselines")),
-        "update": request.config.getoption("--agentweb-update"),
+        "update": os.environ.get("AGENTWEB_UPDATE_BASELINES") == "1",
     }
     with _marked_as_ours(session.id, folder):
         yield session

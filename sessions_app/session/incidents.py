@@ -98,7 +98,9 @@ def of_check(
         node = listing.node_at(int(ref[2])) if listing else None
         return node.describe() if node else ref[0]
 
-    fields = job.args.model_dump(exclude={"session_id", "timeout_ms"}, exclude_none=True)
+    fields = job.args.model_dump(
+        exclude={"session_id", "timeout_ms", "files", "baselines"}, exclude_defaults=True
+    )
     kept = output.request_as_kept()
     fields = {name: kept.get(name, value) for name, value in fields.items() if value is not False}
     if ref := fields.get("ref"):

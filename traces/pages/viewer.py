@@ -18,6 +18,7 @@ from devices.parsers.logcat import parse_line
 from traces.failures import inbox
 from traces.history import comparison, markdown
 from traces.history.verdicts import FAILED_STEP, refusals_of
+from traces.history.compared import picture_in
 from traces.models import Bundle, Failure, Step, Trace
 from traces.network.pages import about_step
 from traces.recording import lookup
@@ -188,6 +189,10 @@ def _about(trace: Trace, step: Step, bundle: Bundle | None) -> dict[str, Any]:
     screens = screen_of(old), screen_of(step.tree_files("after"))
     log = log_of((bundle and bundle.log_file) or step.log_file).split("\n")[-_LOG_LINES - 1 : -1]
     reply = reply_of(step)
+    picture = picture_in(reply)
+    # An archive does not carry them.
+    compared = picture if picture and files.exists(picture.file) else None
+    both = compared.model_dump() if compared and compared.baseline_file else None
     return {
         "step": step,
         "outcome": outcome_of(step.exit_code, step.crashed),
@@ -195,7 +200,8 @@ def _about(trace: Trace, step: Step, bundle: Bundle | None) -> dict[str, Any]:
         "error": error_of(step),
         "warning": reply.get("warning"),
         "toasts": toasts_of(reply),
-        "sides": json.dumps({"sides": sides, "touches": step.touches}),
+        "sides": json.dumps({"sides": sides, "touches": step.touches, "compared": both}),
+        "accept": (compared and compared.command) or None,
         "changes": comparison.changed_lines(*map(screen_lines, screens)) if all(screens) else None,
         "request_json": json.dumps(step.request, indent=2, ensure_ascii=False),
         "reply_json": json.dumps(reply, indent=2, ensure_ascii=False)[:_REPLY_CHARS],

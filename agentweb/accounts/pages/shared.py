@@ -1,6 +1,6 @@
 """What a shared link opens: the viewer, on one bundle and the steps that led to it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import Any
 
@@ -14,9 +14,11 @@ from agentweb.accounts.models import Share
 from agentweb.core.permissions import page_for
 from sessions_app.dashboard.review import ask_stored_tree
 from traces.history.archive.bundle_zip import last_steps_of
-from traces.models import Step
+from traces.history.compared import picture_in
+from traces.models import Step, Trace
 from traces.pages import viewer
 from traces.recording.lookup import Named
+from traces.recording.story import reply_of
 from traces.store import files
 
 View = Callable[..., HttpResponse]
@@ -37,8 +39,15 @@ class Opened:
 
     def require_own(self, *names: str) -> None:
         rows = self.named.trace.all_steps().values_list(*_FILE_COLUMNS)
-        if not set(names) <= self.share.bundle.file_names().union(*rows) | {""}:
+        if not set(names) <= self.share.bundle.file_names().union(*rows, self._compared()) | {""}:
             raise Http404
+
+    def _compared(self) -> Iterator[str]:
+        """The pictures of its screenshot checks. An imported reply could name any stored file."""
+        if self.named.trace.kind != Trace.Kind.IMPORTED:
+            for step in self.named.trace.all_steps().filter(command="expect screenshot"):
+                if picture := picture_in(reply_of(step)):
+                    yield from (picture.file, picture.baseline_file, picture.difference_file)
 
 
 def _by_link(view: View) -> View:

@@ -188,7 +188,7 @@ def _conclude(reply: Compared, args: ScreenshotInput, attempt: _Attempt) -> None
         now, was = ("x".join(map(str, each.image.size)) for each in (shot, baseline.shot))
         headline = f"The sizes differ: the picture is {now} px, and {baseline.path} is {was}"
     message = "\n  ".join([headline + (":" if reply.changes else "."), *(reply.changes or ())])
-    remediation = f"If that is intended, run this again with --update, or: {reply.accept}"
+    remediation = f"If that is intended, run this again with --update, or run `{reply.accept}`."
     reply.refuse(CommandError(Code.EXPECTATION_FAILED, message, remediation))
 
 

@@ -30,7 +30,8 @@ export class Audit {
 
   /** @param {View | null} view */
   show(view) {
-    const isAnotherTree = view?.tree !== this.#view?.tree;
+    // A dropped dump has no key.
+    const isAnotherTree = (view?.tree.key || view?.tree) !== (this.#view?.tree.key || this.#view?.tree);
     this.#view = view;
     if (isAnotherTree) this.#ask();
   }

@@ -3,9 +3,11 @@ import { savedView } from "../inspector/still.js";
 import { byId, fill, html, notice, svg } from "../shared/dom.js";
 import { asRefusal, fetchJson } from "../shared/requests.js";
 import { showTab } from "../shared/tabs.js";
+import { comparedFigures } from "./slider.js";
 
 /** @import { Inspector } from "../inspector/inspector.js" */
 /** @import { View } from "../shared/types.js" */
+/** @import { Compared } from "./slider.js" */
 /** @typedef {{ name: string, tree: [string, string] | null, picture: string }} Side */
 /** @typedef {{ side: Side, view: View | null, width: number, height: number }} Loaded */
 
@@ -25,8 +27,8 @@ export class Sides {
   async show(scene) {
     if (scene === this.#shown) return;
     this.#shown = scene;
-    /** @type {{ sides: Side[], touches: number[][] }} */
-    const { sides, touches } = JSON.parse(scene);
+    /** @type {{ sides: Side[], touches: number[][], compared?: Compared }} */
+    const { sides, touches, compared } = JSON.parse(scene);
     const loaded = await Promise.all(sides.map(load));
     if (scene !== this.#shown) return;
     const figures = loaded.map((each, at) => this.#figure(each, at === 0 ? touches : []));
@@ -36,6 +38,7 @@ export class Sides {
     );
     fill(
       this.#container,
+      ...(compared ? comparedFigures(compared, `${files}/pictures`) : []),
       ...figures.map(({ figure }) => figure),
       !figures.length && html("div", { class: "notice" }, ...nothing),
     );
@@ -71,7 +74,7 @@ export class Sides {
     );
     const inspect = async () => {
       if (button.ariaPressed === "true") return;
-      for (const each of this.#container.querySelectorAll("button"))
+      for (const each of this.#container.querySelectorAll("button[title]"))
         each.ariaPressed = String(each === button);
       this.inspector.drawing.moveTo(surface, false);
       await (view ? this.inspector.show(view) : this.inspector.showNothing("The tree could not be read"));

@@ -6,6 +6,8 @@ import pytest
 from PIL import Image
 
 from agentweb.client import Client, Error
+from tests.agentweb.client.test_pytest_plugin import run_pytest
+from tests.support.mcp import Agent
 from tests.support.scenes import SHOP, button, label, screen
 
 PROFILE = "1080x2400-420dpi-api34-light-font1-en-US"
@@ -58,7 +60,7 @@ def test_a_baseline_is_written_compared_and_accepted(cli, phone, tmp_path):
     assert moved.stdout.splitlines()[1] == '  button "Pay" moved down 12 px'
     assert "/bundles/" in moved.stdout
 
-    accept = moved.stdout.splitlines()[2].partition("or: agentweb ")[2]
+    accept = moved.stdout.splitlines()[2].split("`")[1].removeprefix("agentweb ")
     assert cli(*shlex.split(accept)).returncode == 0
     assert cli("expect", "screenshot", "till").returncode == 0
 
@@ -109,3 +111,18 @@ def test_a_secret_is_in_neither_the_picture_nor_the_tree(check, session, phone, 
     picture = Image.open(next(tmp_path.glob("till/*")))
     assert picture.crop((left, top, right, bottom)).getbbox() is None
     assert "tuna" not in picture.info["agentweb-tree"]
+
+
+def test_pytest_keeps_them_beside_the_test_and_an_agent_finds_them_there(server, phone, tmp_path):
+    phone.show(till())
+    theirs = "def test_till(agentweb_session):\n    agentweb_session.expect_screenshot('till', timeout_ms=1)"
+    ran = run_pytest(tmp_path, theirs, server.env | {"AGENTWEB_UPDATE_BASELINES": "1"})
+    assert ran.returncode == 0, ran.stdout
+
+    phone.show(till("13.00"))
+    with Agent.over_stdio(server.env, cwd=tmp_path) as agent:
+        failed = agent.run("expect_screenshot", name="till", timeout_ms=1)
+        assert failed.is_error
+        assert '"12.50" now reads "13.00"' in failed.text
+        assert not agent.run("expect_screenshot", name="till", timeout_ms=1, update=True).is_error
+    assert "13.00" in Image.open(tmp_path / f"baselines/till/{PROFILE}.png").info["agentweb-tree"]
