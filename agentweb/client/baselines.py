@@ -8,7 +8,7 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from agentweb.client import transfer
@@ -54,16 +54,28 @@ def files_for(fields: Fields, endpoint: Endpoint | None = None) -> dict[str, str
 def save(checks: Iterable[Fields], reply: bytes, endpoint: Endpoint | None = None) -> None:
     """Writes only where one of the checks has asked for an update, whatever the server says."""
     places = {place_of(fields) for fields in checks if fields.get("update")}
-    for found in _TO_WRITE.finditer(reply.decode(errors="replace") if places else ""):
-        path, file = json.loads(found[1] or found[3]), found[2] or found[4]
+
+    def is_asked_for(path: str) -> bool:
         folder, name = posixpath.split(path)
-        if (path, False) not in places and not ((folder, True) in places and _PROFILE_FILE.fullmatch(name)):
+        return (path, False) in places or ((folder, True) in places and bool(_PROFILE_FILE.fullmatch(name)))
+
+    if places:
+        write(reply, is_asked_for, endpoint)
+
+
+def write(reply: bytes, is_asked_for: Callable[[str], bool], endpoint: Endpoint | None = None) -> list[str]:
+    """Saves each `to_write` in a reply, at any depth, and returns their paths."""
+    found = _TO_WRITE.finditer(reply.decode(errors="replace"))
+    wanted = [(json.loads(each[1] or each[3]), each[2] or each[4]) for each in found]
+    for path, file in wanted:
+        if not is_asked_for(path):
             message = f"The server answered with a file for {path!r}, which no check named. It was not saved."
             raise CommandError(Code.FORBIDDEN, message, "Check that AGENTWEB_URL is your team's server.")
         if file.endswith(".png"):
-            transfer.save(file, path, name, endpoint=endpoint)
+            transfer.save(file, path, file, endpoint=endpoint)
         else:
             _add_lines(file, path, endpoint)
+    return list(dict(wanted))
 
 
 def _add_lines(file: str, path: str, endpoint: Endpoint | None) -> None:

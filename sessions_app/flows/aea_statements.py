@@ -42,7 +42,7 @@ class ShortForm:
         plain = [word for word in self.words if not word.option]
         return plain[{"set_text": 1, "type": 0}.get(self.name, len(plain)) :]
 
-    def build(self, scope: Scope, file: Callable[[str], str]) -> Step:
+    def build(self, scope: Scope, file: Callable[..., str]) -> Step:
         operation = OPERATIONS[self.kind][self.name]
         plain, known = [word for word in self.words if not word.option], [*operation.options, "name"]
         given = _arguments(self.name, list(operation.arguments), plain)
@@ -87,7 +87,7 @@ class CommandLine:
                 ]
         return self.words if typed else []
 
-    def build(self, scope: Scope, file: Callable[[str], str]) -> Step:
+    def build(self, scope: Scope, file: Callable[..., str]) -> Step:
         texts, selectors = [], {}
         for word in self.words:
             text = word.text(scope)
@@ -97,7 +97,8 @@ class CommandLine:
         fields = {key: _restored(value) for key, value in table.fields_in(self.name, texts).items()}
         fields |= {key: selectors.get(fields[key], fields[key]) for key in fields.keys() & SELECTOR_FIELDS}
         spec = table.statements()[self.name]
-        for key in fields.keys() & {*spec.get("uploads", ()), spec.get("saves_as"), "output"}:
+        baselines = ("name", "baselines", "accepted") if spec.get("has_baselines") else ()
+        for key in fields.keys() & {*spec.get("uploads", ()), spec.get("saves_as"), "output", *baselines}:
             if scope.is_waiting and any(_waits(word, scope) for word in self._holding(key)):
                 reason = "A file's name cannot come from the screen."
                 raise MistakeError(reason, "Write it out, or give it with -e.")

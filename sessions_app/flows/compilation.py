@@ -54,11 +54,11 @@ class Compilation:
             self.report(place, MistakeError(f"The flow has over {MAX_STEPS} statements.", "Split it."))
             raise TooMuchError
 
-    def file(self, place: Place, written: str) -> str:
+    def file(self, place: Place, written: str, *, may_be_absent: bool = False) -> str:
         """Notes a file of the caller's that the statement at `place` names, and returns its name."""
         folder = "" if written.startswith("~/") else posixpath.dirname(place.file)
         name = posixpath.normpath(posixpath.join(folder, written))
-        self.flow.files.add(name)
+        (self.flow.possible_files if may_be_absent else self.flow.files).add(name)
         return name
 
     def step(self, locate: Locate, statement: str, build: Callable[[], Step]) -> Step:

@@ -5,10 +5,11 @@ from functools import cache
 from typing import cast
 
 from agentweb.cli.arguments import HelpWanted, UsageError, options_of, parse_fields, split_command
+from agentweb.client import baselines
 from agentweb.client.table import Spec, load_specs
 from sessions_app.flows import values
 from sessions_app.flows.errors import MistakeError, unknown
-from sessions_app.flows.model import Fields, Request, Step
+from sessions_app.flows.model import ANY, Fields, Request, Step
 
 # The run decides these.
 AIMING_FIELDS = ("session_id", "serial")
@@ -65,7 +66,7 @@ def fields_in(name: str, words: list[str], *, as_text: bool = False) -> Fields:
     return {key: value for key, value in fields.items() if key != "json"}
 
 
-def step_of(name: str, given: Fields, file: Callable[[str], str], *, is_check: bool = False) -> Step:
+def step_of(name: str, given: Fields, file: Callable[..., str], *, is_check: bool = False) -> Step:
     """`file` gives the name under which a file of the caller's is sent."""
     spec, fields = _statement(name), dict(given)
     if is_check and not spec.get("is_check"):
@@ -80,8 +81,19 @@ def step_of(name: str, given: Fields, file: Callable[[str], str], *, is_check: b
         fields[key] = (
             [file(values.words(p)) for p in paths] if isinstance(paths, list) else file(values.words(paths))
         )
+    if spec.get("has_baselines"):
+        _place_baselines(fields, file)
     save_as = _take_destination(spec, fields) if spec["has_file"] else ""
     return Step("command", name, [Request(name, fields)], name, save_as=save_as)
+
+
+def _place_baselines(fields: Fields, file: Callable[..., str]) -> None:
+    """They lie beside the flow. Which profile's is needed, only the run will tell."""
+    if "accepted" in fields:
+        fields["accepted"] = file(values.words(fields["accepted"]), may_be_absent=True)
+    elif place := baselines.place_of(fields):
+        file(f"{place[0]}/{ANY}.png" if place[1] else place[0], may_be_absent=True)
+        fields["baselines"] = file(fields.get("baselines", baselines.FOLDER), may_be_absent=True)
 
 
 def _statement(name: str) -> Spec:

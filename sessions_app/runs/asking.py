@@ -86,6 +86,9 @@ class Asking:
             self._driver.session.recorder.secrets.add(value)
 
     def ask(self, command: str, /, **fields: Any) -> Fields:
+        # Not in `holds`: a condition that wrote its baseline would always hold.
+        if self._driver.updates_baselines and command == "expect screenshot":
+            fields["update"] = True
         ended = self._submit(command, fields, may_miss=self._serving[-1].may_miss)
         if ended.verdict is not Verdict.PASSED:
             raise StepEndedError
@@ -163,7 +166,7 @@ def _with_uploads(command: Command, fields: Fields, files: Mapping[str, str]) ->
             raise CommandError(Code.FILE_NOT_FOUND, f"{name} was not sent.", "Give its upload in `files`.")
         return files[name]
 
-    fields = dict(fields)
+    fields = ({"files": dict(files)} if command.client.get("has_baselines") else {}) | fields
     for key, field in command.input_type.model_fields.items():
         if fields.get(key) and any(isinstance(mark, Upload) for mark in field.metadata):
             given = fields[key]

@@ -35,6 +35,7 @@ class Driver:
         self.phone = fleet.phone(job.route.serial)
         # What the server can open, for each of the caller's files that a flow names.
         self.files: dict[str, str] = {}
+        self.updates_baselines = False
         # Called with the name of each command that worked. What it raises becomes that command's outcome.
         self.after_command: Callable[[str], None] = lambda name: None
         self.owns_session = not job.route.session_id

@@ -31,7 +31,7 @@ _OPERATION_OF = {
     if kind != "ui"
 }
 _SAME_AS = {"action scroll": "action swipe"}
-_NOT_REPEATED = ("settle_timeout_ms", "serial", "work_id")
+_NOT_REPEATED = ("update", "settle_timeout_ms", "serial", "work_id")
 _PLAIN = re.compile(r"[\w.:/+-]+")
 _HELD = re.compile(r"sent a touch of (\d+) ms")
 # A reply quotes this much of what was to be typed, if the app changed it.

@@ -17,7 +17,7 @@ from traces.recording.story import if_stored, outcome_of, screen_lines, screen_o
 from traces.store import files
 
 _REF = re.compile(r"\^?\bg\d+a\d+\b")
-_UNIMPORTANT = ("session_id", "timeout_ms", "settle", "settle_timeout_ms")
+_UNIMPORTANT = ("session_id", "update", "timeout_ms", "settle", "settle_timeout_ms")
 # Below this, a pixel's change is only JPEG's noise.
 _VISIBLE_CHANGE = 28
 _HIGHLIGHT = (240, 54, 124)

@@ -24,7 +24,7 @@ from agentweb.cli.commands.flow_files import (
 )
 from agentweb.cli.commands.workspaces import read_settings, workspaces_of
 from agentweb.cli.local import argument, local, option
-from agentweb.client import sending, transfer
+from agentweb.client import baselines, sending, transfer
 from agentweb.client.connection import NoAnswerError
 from agentweb.client.endpoint import Endpoint
 from agentweb.client.table import Fields, spec_of
@@ -40,7 +40,7 @@ Reply = dict[str, Any]
 
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d{1,3})?) ?(ms|s|m|min|h)?", re.ASCII | re.IGNORECASE)
 _UNIT_MS = {"ms": 1, "s": 1000, "m": 60_000, "min": 60_000, "h": 3_600_000}
-_PASSED_ON = ("session_id", "serial", "retries", "clear_data", "keep_session", "artifacts")
+_PASSED_ON = ("session_id", "serial", "retries", "clear_data", "keep_session", "artifacts", "update")
 _MAESTRO_VARIABLE = re.compile(r"MAESTRO_(?!CLOUD_|CLI_)\w+", re.ASCII)
 _FOLLOW_EVERY_S = 0.3
 
@@ -55,6 +55,7 @@ RUNNING = [
     option("--retries", "int", "After a failure, reset and try again, up to 3 times."),
     option("--clear-data", "set", "Without a @reset, delete the app's data before a retry."),
     option("--continue-on-failure", "set", "Go on after a step or check fails."),
+    option("--update", "set", "Write each screenshot baseline that is missing or differs."),
     option("--artifacts", "str", "The value of AD_ARTIFACTS. Without it, artifacts."),
 ]
 
@@ -200,6 +201,11 @@ def send(loaded: Loaded, request: Fields) -> tuple[Reply, int]:
     reply = response.json()
     try:
         _save_files(loaded, reply, request.get("settings", {}))
+        named = loaded.flow.possible_files
+        if written := baselines.write(response.body, lambda path: any(_is_named(path, n) for n in named)):
+            reply["warning"] = (
+                f"{reply.get('warning', '')} Written, not checked: {', '.join(written)}".lstrip()
+            )
     except CommandError as unsaved:
         # The run's own result must not be lost with the picture.
         reply["warning"] = f"{reply.get('warning', '')} {unsaved.message}".lstrip()

@@ -93,16 +93,17 @@ class Audit:
         return layers
 
     @cached_property
-    def all_controls(self) -> list[Node]:
-        return [
-            node
+    def all_controls(self) -> dict[Node, None]:
+        """An ordered set."""
+        return {
+            node: None
             for layer in self.layers
             for node in layer.nodes
             if node.visible
             and (node.clickable or node.long_clickable or node.editable)
             and not (node.is_collection or node.role == "webview")
             and node.bounds.area < _BACKDROP_SHARE * self.screen.bounds.area
-        ]
+        }
 
     @cached_property
     def controls(self) -> list[Node]:
@@ -153,10 +154,18 @@ def _has_a_larger_stand_in(audit: Audit, node: Node) -> bool:
 
 def _speech(node: Node) -> str:
     """What a screen reader says for it: its description, or else its words and those inside it."""
-    if node.desc.strip():
-        return fold(node.desc)
-    inner = (_speech(child) for child in node.children if not (child.clickable or child.long_clickable))
-    words = fold(" ".join([node.shown_text, *inner, "" if node.hint == node.text else node.hint]))
+    said, waiting = [], [node]
+    while waiting:
+        each = waiting.pop()
+        if each.desc.strip():
+            said.append(each.desc)
+        # Words that were read from a picture are just what a screen reader lacks.
+        elif each.source != "picture":
+            said += [each.shown_text, "" if each.hint == each.text else each.hint]
+            waiting += [
+                child for child in reversed(each.children) if not (child.clickable or child.long_clickable)
+            ]
+    words = fold(" ".join(said))
     # An icon font's glyphs are in the private use area, and are not spoken.
     return "".join(letter for letter in words if unicodedata.category(letter) != "Co").strip()
 

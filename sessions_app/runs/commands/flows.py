@@ -127,6 +127,8 @@ class RunInput(FlowInput, RoutedInput):
     """The value of AD_ARTIFACTS."""
     files: Annotated[dict[str, str], RestOnly()] = {}
     """The handle of the upload of each file that its commands name, by its path as in `includes`."""
+    update: Annotated[bool, RestOnly()] = False
+    """Give `update` to each screenshot check. The caller then saves each reply's `to_write`."""
     apk: Annotated[list[str], Field(max_length=MAX_APKS), RestOnly()] = []
     """The uploads of a build. It is installed first, and the run passes only if that build is what ran."""
     settings: Annotated[dict[str, str], Field(max_length=20), RestOnly()] = {}
@@ -185,6 +187,7 @@ def _run(call: Call, args: RunInput) -> Ran:
             AD_SESSION=driver.session.id, AD_DEVICE=driver.phone.serial, AD_ARTIFACTS=args.artifacts
         )
         flow, driver.files = args.compiled(variables), args.files
+        driver.updates_baselines = args.update
         preparation.add_to(flow, args.settings)
         attempts = [play(driver, flow, deadline, stop_on_failure=stops, run_id=args.run_id)]
         notes = []

@@ -50,7 +50,7 @@ def parse(line):
     [
         ("sesion start", "Did you mean `session`?"),
         ("tap g1a1", "Did you mean `action tap`?"),
-        ("screenshot", "Did you mean `ui screenshot` or `artifact screenshot`?"),
+        ("screenshot", "Did you mean `ui screenshot` or `expect screenshot` or `artifact screenshot`?"),
         ("ui tap g1a1", "Did you mean `action tap`?"),
         ("action click g1a1", "Did you mean `action tap`?"),
         ("action set_text a b", "Did you mean `action set-text`?"),

@@ -19,7 +19,6 @@ def test_a_failures_page_slides_between_the_pictures_and_gives_the_command(page,
     expect(page.get_by_role("heading", name='expect screenshot "welcome"', exact=True)).to_be_visible()
     for name in ("Baseline", "Actual", "Difference"):
         expect(page.get_by_role("img", name=name)).to_have_js_property("naturalWidth", 1080)
-    page.screenshot(path="/tmp/looks/p1.png")
     press(page, "Baseline")
     page.get_by_role("slider").press("ArrowLeft")
     expect(page.locator(".slider")).to_have_css("--at", "99%")
