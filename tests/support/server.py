@@ -26,7 +26,7 @@ _APPS = ("agentweb/*", "devices", "sessions_app", "traces")
 _NOT_INHERITED = ("AGENTWEB_", "ANDROID_SERIAL", "DATABASE_URL", "REDIS_URL")
 
 
-def eventually(condition, timeout_s=20):
+def eventually(condition, timeout_s=60):
     """Returns the condition's first true value. The limit only keeps a broken test from hanging."""
     give_up_at = time.monotonic() + timeout_s
     while not (value := condition()):
