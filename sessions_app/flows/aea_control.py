@@ -43,7 +43,7 @@ def reading(
         if is_secret:
             run.keep_secret(text)
         run.values[key] = text
-        return f"read {text[:200]}"
+        return "read a secret" if is_secret else f"read {text[:200]}"
 
     return read
 

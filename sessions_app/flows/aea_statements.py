@@ -94,7 +94,7 @@ class CommandLine:
             is_mistakable = re.match(r"-(?![\d.])|[–—]", text) and not word.written.startswith(text[0])
             texts.append(_AS_TEXT + text if is_mistakable else text)
             selectors[text] = word.selector(scope)
-        fields = {key: _restored(value) for key, value in table.fields_in(self.name, texts).items()}
+        fields: Fields = {key: _restored(value) for key, value in table.fields_in(self.name, texts).items()}
         fields |= {key: selectors.get(fields[key], fields[key]) for key in fields.keys() & SELECTOR_FIELDS}
         spec = table.statements()[self.name]
         baselines = ("name", "baselines", "accepted") if spec.get("has_baselines") else ()

@@ -148,9 +148,9 @@ class _Playing:
             else:
                 for request in step.requests:
                     self._run.ask(request.command, **request.fields)
-        while request := ended.replacement:
+        while replacement := ended.replacement:
             with self._line(step) as ended:
-                self._run.ask(request.command, **request.fields)
+                self._run.ask(replacement.command, **replacement.fields)
         if ended.state == "skipped":
             self._skip(step.inner)
             self._steps(step.otherwise)

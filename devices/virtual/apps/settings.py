@@ -105,12 +105,12 @@ class Sound(Activity):
 
     def content(self, layout: Layout) -> list[View]:
         views = [widgets.app_bar(layout.content, "Sound & vibration", self.back)]
-        for index, (title, *rest) in enumerate(VOLUMES):
+        for index, (title, setting, least, most) in enumerate(VOLUMES):
             row = layout.content.band(theme.APP_BAR_HEIGHT + index * 239, 239).inset(42, 0)
             views.append(
                 widgets.label(row.band(30, 66).inset(TRACK_PADDING, 0), title, "android:id/title", 50)
             )
-            views.append(self._seek_bar(row.band(100, 126), title, *rest))
+            views.append(self._seek_bar(row.band(100, 126), title, setting, least, most))
         return views
 
     def _seek_bar(self, bounds: Rect, title: str, setting: str, least: int, most: int) -> View:
