@@ -20,8 +20,8 @@ def is_misnamed_script(name: str) -> bool:
 def why_left_out(name: str) -> str | None:
     """For a file that is not run. None if nobody would take it for a flow."""
     if re.search(f"{_FLOW_SUFFIX}(?:{_BACKUP}|{_ADDED})", name, re.IGNORECASE):
-        return "the name does not end as a flow's does"
-    return "there are no steps in it" if re.search(f"{_FLOW_SUFFIX}$", name, re.IGNORECASE) else None
+        return "as its name does not end as a flow's does"
+    return "as no steps were found in it" if re.search(f"{_FLOW_SUFFIX}$", name, re.IGNORECASE) else None
 
 
 def is_meant_as_task(text: str) -> bool:

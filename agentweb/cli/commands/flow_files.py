@@ -9,6 +9,7 @@ from pathlib import Path
 from agentweb.core.errors import Code, CommandError
 from sessions_app.flows.compiling import compile_flow
 from sessions_app.flows.model import ANY
+from sessions_app.flows.near_misses import is_meant_as_task, is_misnamed_script, why_left_out
 from sessions_app.flows.reading import MAX_FLOW_BYTES, decode, dialect_of
 from sessions_app.flows.variables import Variables
 
@@ -41,12 +42,33 @@ def present(names: set[str]) -> set[str]:
 
 
 def flow_files_in(folder: str | Path) -> list[Path]:
-    """Hidden folders and node_modules are left out, and so are JSON and YAML that have no steps."""
+    """With those that are only meant as flows, so that their mistakes are reported."""
+    return [path for path in _entries_of(folder) if _is_flow(path)]
+
+
+def left_out_of(given: list[str]) -> dict[str, str]:
+    """What in these folders could be taken for a flow and is none, and why."""
+    entries = (path for name in given for path in _entries_of(place_of(name)))
+    others = (path for path in entries if path.name not in WORKSPACE_FILES and not _is_flow(path))
+    causes = {
+        path: "as it is a link to a folder" if path.is_dir() else why_left_out(path.name) for path in others
+    }
+    return {str(path): why for path, why in causes.items() if why}
+
+
+def _entries_of(folder: str | Path) -> list[Path]:
+    """Its files and its links to folders, but nothing hidden and nothing in node_modules."""
     found = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
         found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(path for path in found if dialect_of(path.name) in ("aea", "ad") or _is_task(path))
+        found += [path for name in folders if (path := Path(parent, name)).is_symlink()]
+    return sorted(found)
+
+
+def _is_flow(path: Path) -> bool:
+    is_script = dialect_of(path.name) in ("aea", "ad") or is_misnamed_script(path.name)
+    return is_script or (not path.is_dir() and _is_task(path))
 
 
 def _is_task(path: Path) -> bool:
@@ -58,7 +80,7 @@ def _is_task(path: Path) -> bool:
     except CommandError as fault:
         # One in a wrong encoding must be reported, not passed over.
         return fault.code is not Code.TOO_LARGE
-    return _is_maestros(text) if is_yaml else '"steps"' in text or '"verifiers"' in text
+    return _is_maestros(text) if is_yaml else is_meant_as_task(text)
 
 
 def _is_maestros(text: str) -> bool:

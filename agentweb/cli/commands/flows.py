@@ -17,6 +17,7 @@ from agentweb.cli.arguments import UsageError
 from agentweb.cli.commands.flow_files import (
     Includes,
     flow_files_in,
+    left_out_of,
     place_of,
     present,
     read_flow_file,
@@ -144,6 +145,9 @@ def validate(fields: Fields) -> int:
             reports.plan_line(path, flow.plan()),
             *(reports.printable(f"Warning: {n}") for n in flow.notes),
         ]
+    lines += [
+        reports.printable(f"Left out {why}: {path}") for path, why in left_out_of(fields["path"]).items()
+    ]
     is_valid = all(reply["status"] == "done" for reply in replies.values())
     flows = [reply | {"source_name": path} for path, reply in replies.items()]
     whole = (

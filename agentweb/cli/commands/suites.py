@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from agentweb.cli import printing
 from agentweb.cli.arguments import UsageError
 from agentweb.cli.commands import flows
-from agentweb.cli.commands.flow_files import Includes, reset_path
+from agentweb.cli.commands.flow_files import Includes, left_out_of, reset_path
 from agentweb.cli.commands.flows import Loaded, Reply
 from agentweb.cli.commands.suite_options import shard_of, variants_of
 from agentweb.cli.commands.workspaces import Choice, Series, choose
@@ -122,17 +122,25 @@ def _chosen(fields: Fields) -> tuple[Choice, list[str]]:
             parts |= {os.path.realpath(name) for name in used} - {os.path.realpath(path)}
     choice = choose(fields["path"], paths, compiled, tags)
     for path, is_named in paths.items():
-        is_untagged = tags and path in compiled and tags.isdisjoint(compiled[path].headers.tags)
+        is_untagged = (
+            tags and path in compiled and _folded(tags).isdisjoint(_folded(compiled[path].headers.tags))
+        )
         is_open = path not in choice.variables and path not in choice.left_out
         if is_open and not is_untagged and (is_named or os.path.realpath(path) not in parts):
             choice.series.append(Series([path]))
     chosen = {path for series in choice.series for path in series.paths}
     used = [path for path in paths if path not in chosen and os.path.realpath(path) in parts]
     choice.left_out = {path: why for path, why in choice.left_out.items() if path not in used}
+    strays = left_out_of(fields["path"]).items()
+    choice.left_out |= {path: why for path, why in strays if os.path.realpath(path) not in parts}
     if not chosen:
         message = " ".join(["No flow is left to run.", *choice.lines()])
         raise CommandError(Code.FILE_NOT_FOUND, message, "Check the paths, and any --tag.")
     return choice, used
+
+
+def _folded(tags: Iterable[str]) -> set[str]:
+    return {tag.strip().casefold() for listed in tags for tag in listed.split(",")}
 
 
 @dataclass

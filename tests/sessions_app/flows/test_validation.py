@@ -75,6 +75,33 @@ def test_each_files_mistakes_are_listed_with_the_file_that_has_them(tmp_path):
     )
 
 
+def test_what_looks_like_a_flow_is_named_with_the_cause(tmp_path):
+    texts = {
+        "a.aea": "back",
+        "win.aea.txt": "back",
+        "capital.json": '{"Steps": [{"action": "back"}]}',
+        "bare.json": '[{"action": "back"}]',
+        "data.json": '{"step": 1}',
+        "old.aea.bak": "back",
+        "notes.txt": "back",
+    }
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+
+    ran = validate(tmp_path, tmp_path)
+
+    said = ran.stdout.replace(f"{tmp_path}/", "")
+    assert (ran.returncode, "notes.txt" in said) == (1, False)
+    for cause in (
+        "win.aea.txt:1:1: It is not JSON: expecting value.\nHint: A script's name must end in .aea",
+        "capital.json:1:2: 'Steps' is not a key of a task.\nHint: Did you mean steps?",
+        "bare.json:1:1: It is not a JSON object",
+        "Left out as no steps were found in it: data.json",
+        "Left out as its name does not end as a flow's does: old.aea.bak",
+    ):
+        assert cause in said
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le"])
 @pytest.mark.parametrize("line_end", ["\r\n", "\r"])
 def test_a_file_means_the_same_however_it_was_saved(encoding, line_end):

@@ -28,6 +28,15 @@ def test_the_examples_pass_across_the_free_devices(server, phone, second_phone):
     assert server.call("session list")["sessions"] == []
 
 
+def test_a_tag_chooses_a_flow_however_it_is_written(server, phone, tmp_path):
+    written(tmp_path, a_aea="# @tag: Smoke, fast\nrecents", b_aea="# @tag slow\nback", c_json="{}")
+
+    ran = server.cli("task", "test", str(tmp_path), "--tag", "smoke")
+
+    assert (ran.returncode, keys_pressed(phone)) == (0, [187]), ran.stdout
+    assert f"no steps were found in it: {tmp_path}/c.json" in ran.stdout
+
+
 def test_each_ending_has_its_place_in_the_report(server, phone, tmp_path):
     phone.show(screen(button("Reset")), screen(label("Ready")))
     written(
