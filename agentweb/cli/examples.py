@@ -31,6 +31,8 @@ expect accessible --accepted accessibility.txt
 expect screenshot cart --update
 expect screenshot cart --mask id:delivery_time
 baseline accept 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08.png baselines/cart.png
+expect log 'Order #[0-9]+ placed' --tag Shop
+expect notification Shipped
 expect current-app --package dev.agentweb.shop
 batch 'app launch dev.agentweb.shop' 'action tap id:guest' 'expect text Products'
 batch --settle 'action set-text id:email ada@example.com' 'action tap id:sign_in'
@@ -38,9 +40,17 @@ batch - < steps.txt
 device list
 device set animations off
 device set rotation landscape
+device set locale ar --package dev.agentweb.shop
+device set size 720x1600
+device set density 320
 device restore
 app install app-debug.apk
 app launch dev.agentweb.shop
+app launch Settings
+app launch dev.agentweb.shop --extra user=ada --extra onboarding:bool=false
+app restart dev.agentweb.shop
+app kill dev.agentweb.shop --return
+app broadcast dev.agentweb.shop.PUSH --package dev.agentweb.shop --extra title=Shipped
 app deeplink shop://cart
 app reset dev.agentweb.shop
 file push photo.jpg --remote /sdcard/Pictures/
@@ -48,7 +58,9 @@ file add-media photo.jpg
 file pull /sdcard/Download/receipt.pdf
 file app pull dev.agentweb.shop databases
 system permissions grant dev.agentweb.shop android.permission.CAMERA
+system notifications list
 system notifications open
+system notifications open Shipped
 emulator list-avds
 emulator start Pixel_8
 emulator snapshot save emulator-5554 signed-in

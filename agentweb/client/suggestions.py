@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from agentweb.client.table import Spec, next_words
+from agentweb.core.destructive import is_destructive
 
 # The words of adb, Appium and Playwright, which no spelling would lead to ours.
 KNOWN_ELSEWHERE = {
@@ -17,6 +18,7 @@ KNOWN_ELSEWHERE = {
     "logcat": "artifact logs",
     "devices": "device list",
     "assert": "expect",
+    "relaunch": "app restart",
     "sleep": "wait time",
 }
 _MOST_SUGGESTED = 3
@@ -31,7 +33,8 @@ def unknown_command(group: str, word: str, names: Iterable[str]) -> str:
     prefixes = {" ".join(name.split()[:depth]): None for name in names for depth in (1, 2, 3)}
     elsewhere = [name for name in prefixes if name.split()[-1] == plain]
     in_group = [name for name in elsewhere if name.startswith(group)]
-    alike = [f"{group} {near}".lstrip() for near in get_close_matches(plain, siblings, n=1, cutoff=0.65)]
+    near = get_close_matches(plain, siblings, n=1, cutoff=0.65)
+    alike = [f"{group} {name}".lstrip() for name in near if not is_destructive(name)]
     known = [KNOWN_ELSEWHERE[plain]] if plain in KNOWN_ELSEWHERE else []
     hint = _did_you_mean(in_group or known or alike or elsewhere)
     if not hint and group and siblings:

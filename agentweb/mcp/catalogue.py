@@ -78,7 +78,7 @@ GROUPS: dict[str, list[Offer]] = {
         Offer("reliability dumpheap", ADDS),
         Offer("reliability screenrecord", ADDS),
         Offer("reliability bugreport", ADDS),
-        Offer("artifact logs", READS, "package level since"),
+        Offer("artifact logs", READS, "package level tag pattern since"),
         _STORED_FILE,
     ],
     "files": [
@@ -114,4 +114,4 @@ GROUPS: dict[str, list[Offer]] = {
 DEVICE_GROUP = ("device ", "system ", "app ")
 
 # Their file is what was asked for, so it comes in the same result.
-SHOWN_WITH_THEIR_FILE = ("ui screenshot", "artifact screenshot", "artifact logs")
+SHOWN_WITH_THEIR_FILE = ("ui screenshot", "artifact screenshot")

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 from agentweb.client.suggestions import KNOWN_ELSEWHERE
 from agentweb.client.table import Fields
+from agentweb.core.destructive import is_destructive
 from agentweb.mcp.tools import Tool, tool_name
 
 _MOST_WITH_FIELDS = 3
@@ -29,7 +30,8 @@ def help_text(about: str, tools: Mapping[str, Tool]) -> str:
 
 
 def nearest(name: str, tools: Mapping[str, Tool]) -> list[str]:
-    return get_close_matches(name[:80], tools, n=1, cutoff=0.8) or _search(name, tools)
+    near = get_close_matches(name[:80], tools, n=1, cutoff=0.8) or _search(name, tools)
+    return [each for each in near if not is_destructive(each)]
 
 
 def _index(tools: Mapping[str, Tool]) -> str:

@@ -14,8 +14,12 @@ _PACKAGE = re.compile(r"android|[A-Za-z][A-Za-z0-9_]*(\.[A-Za-z][A-Za-z0-9_]*)+"
 MAX_NAME = 255
 
 
+def is_package_name(text: str) -> bool:
+    return len(text) <= MAX_NAME and _PACKAGE.fullmatch(text) is not None
+
+
 def check_package_name(package: str) -> None:
-    if len(package) > MAX_NAME or not _PACKAGE.fullmatch(package):
+    if not is_package_name(package):
         raise CommandError(
             Code.INVALID_PACKAGE,
             f"{package[:80]!r} is not a package name.",

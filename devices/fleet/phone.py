@@ -26,6 +26,7 @@ from devices.parsers.windows import POLICY_QUERY, WINDOW_QUERY, WindowState, par
 from devices.screen import DUMP_DEPTH, Screen, read_screen
 from devices.screen.doubts import STARTING
 from devices.screen.motion import Motion, Unrest
+from devices.screen.red_box import may_have_red_box, red_box
 from devices.webview.webviews import WebViews
 
 logger = logging.getLogger(__name__)
@@ -99,6 +100,8 @@ class Phone:
         except CommandError as fault:
             raise unreadable(fault.message) from None
         screen_seen.send(Phone, phone=self, screen=seen.screen)
+        if not seen.screen.is_empty:
+            self.crashes.note_red_box(red_box(seen.screen) if may_have_red_box(dump) else None)
         if not self.recent_screens or self.recent_screens[-1] is not seen.screen:
             self.recent_screens.append(seen.screen)
         unrest = self.motion.note(seen.screen, began, time.monotonic())

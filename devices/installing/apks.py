@@ -21,7 +21,7 @@ from devices.installing.splits import DeviceSpec, fitting_splits, variant_paths
 
 MAX_APKS = 1000
 _MAX_MANIFEST_BYTES = 8 << 20
-_MANIFEST = "AndroidManifest.xml"
+MANIFEST = "AndroidManifest.xml"
 _BINARY_XML = b"\x03\x00\x08\x00"
 
 
@@ -41,7 +41,7 @@ def read_app(given: Sequence[tuple[str, IO[bytes]]], device: DeviceSpec, cleanup
     apks = []
     for name, file in given:
         with _opened(name, file) as archive:
-            if _MANIFEST in archive.namelist():
+            if MANIFEST in archive.namelist():
                 apks.append(_read_apk(name, file))
             else:
                 apks += _unpack(name, archive, device, cleanup)
@@ -70,23 +70,30 @@ def _opened(name: str, file: IO[bytes]) -> Iterator[zipfile.ZipFile]:
 
 
 def _read_apk(name: str, file: IO[bytes]) -> Apk:
-    with _opened(name, file) as archive, archive.open(_MANIFEST) as entry:
+    with _opened(name, file) as archive, archive.open(MANIFEST) as entry:
         binary = entry.read(_MAX_MANIFEST_BYTES)
     try:
-        if not binary.startswith(_BINARY_XML):
-            raise ValueError
-        parser = etree.XMLParser(recover=True, resolve_entities=False)
-        root = etree.fromstring(get_manifest(io.BytesIO(binary)).encode(errors="replace"), parser)
-        manifest, application = _attributes(root), _attributes(root.find("application"))
+        root = parse_manifest(binary)
+        manifest, application = attributes_of(root), attributes_of(root.find("application"))
         code, major = (int(manifest.get(key, "0"), 0) for key in ("versionCode", "versionCodeMajor"))
         test_only = application.get("testOnly") == "true"
         return Apk(name, file, manifest["package"], major << 32 | code, manifest.get("split", ""), test_only)
-    except Exception as fault:  # The library raises whatever a damaged file leads it into.
+    except (ValueError, KeyError) as fault:
         message = f"The manifest of {quoted(name)} cannot be read."
         raise _invalid(message, "Give an APK from the build, not a library or a zip of sources.") from fault
 
 
-def _attributes(element: etree._Element | None) -> dict[str, str]:
+def parse_manifest(binary: bytes) -> etree._Element:
+    """Raises `ValueError` unless it is binary XML."""
+    try:
+        text = get_manifest(io.BytesIO(binary)) if binary.startswith(_BINARY_XML) else ""
+        parser = etree.XMLParser(recover=True, resolve_entities=False)
+        return etree.fromstring(text.encode(errors="replace"), parser).getroottree().getroot()
+    except Exception as fault:  # The library raises whatever a damaged file leads it into.
+        raise ValueError("The manifest is damaged.") from fault
+
+
+def attributes_of(element: etree._Element | None) -> dict[str, str]:
     items = () if element is None else element.items()
     return {key.rpartition("}")[2].rpartition(":")[2]: value for key, value in items}
 

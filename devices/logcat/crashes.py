@@ -22,6 +22,7 @@ from devices.parsers.logcat import (
     parse_line,
     seconds_after,
 )
+from devices.screen.red_box import RedBox
 
 # A report has no last line. It is over when the log has been quiet for this long.
 _QUIET_S = 0.05
@@ -67,6 +68,7 @@ class CrashFollower:
         self._numbers = itertools.count(1)
         self._found: deque[Found] = deque(maxlen=100)
         self._senders: deque[Sender] = deque(maxlen=200)
+        self._red_box: tuple[object, ...] | None = None
         self._finished: dict[str, float] = {}
         # When each time of the log first arrived, for the reports that are still being read.
         self._arrivals: dict[str, float] = {}
@@ -78,6 +80,25 @@ class CrashFollower:
     @property
     def last_sender(self) -> Sender | None:
         return self._senders[-1] if self._senders else None
+
+    @property
+    def last_input_began(self) -> float | None:
+        return self._senders[-1].began_at if self._senders else None
+
+    def note_red_box(self, box: RedBox | None) -> None:
+        """For each look at the screen. A red box is a crash once, however long it stays."""
+        # Its frames come later than its message, and scroll.
+        shown = box[:2] if box else None
+        is_new, self._red_box = shown != self._red_box, shown
+        if box and is_new:
+            now, logged = time.monotonic(), time.strftime("%m-%d %H:%M:%S.000")
+            crash = Crash("javascript", box.package, box.package, None, logged, box.summary, box.stack)
+            self._found.append(Found(next(self._numbers), crash, now, self._sender_before(now), True))
+            self._tell()
+
+    def _sender_before(self, at: float) -> Sender | None:
+        last = next((each for each in reversed(list(self._senders)) if each.began_at <= at), None)
+        return last if last and at - last.ended_at < _AFTERMATH_S else None
 
     def note_input(self, diagnostic_id: str) -> Sender:
         self._senders.append(sender := Sender(diagnostic_id, time.monotonic()))
@@ -105,6 +126,7 @@ class CrashFollower:
         return next((entry.time for line in printed.splitlines()[::-1] if (entry := parse_line(line))), None)
 
     def stop(self) -> None:
+        self._red_box = None
         with self._lifecycle:
             if self._stream:
                 hang_up(self._stream)
@@ -149,8 +171,7 @@ class CrashFollower:
             self._pending_since = time.monotonic()
             self._complete.clear()
         for crash, at in zip(crashes, self._times_of(crashes), strict=True):
-            last = next((each for each in reversed(list(self._senders)) if each.began_at <= at), None)
-            sender = last if last and at - last.ended_at < _AFTERMATH_S else None
+            sender = self._sender_before(at)
             had_activity = self._finished.get(crash.package or "", -math.inf) > at - _PATIENCE_S
             self._found.append(Found(next(self._numbers), crash, at, sender, had_activity))
         if not watcher.pending:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from agentweb.core.errors import CommandError, ErrorCode
-from devices.parsers.logcat import parse_line
+from devices.parsers.logcat import LogLine, parse_line
+from devices.screen.patterns import compile_pattern
 
 _LEVELS = "VDIWEFS"
 _LEVEL_NAMES = {
@@ -27,6 +28,7 @@ _LEVEL_NAMES = {
 _AGE = re.compile(
     r"(\d{1,6}) *(s|m|h|d)(?:ec(?:ond)?s?|in(?:ute)?s?|(?:ou)?rs?|ays?)?(?: +ago)?", re.IGNORECASE
 )
+_PATTERN_S = 1.0
 _UNIT_S = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _WITHOUT_YEAR = re.compile(r"\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?")
 _PROCESS = re.compile(
@@ -36,6 +38,14 @@ _PROCESS = re.compile(
 
 class LogCode(ErrorCode):
     INVALID_LOGCAT_SINCE = 400, "The start of a log is not a count, a time or an age."
+    INVALID_LOG_PATTERN = 400, "The pattern is not a regular expression, or is too slow."
+
+
+def _invalid_pattern(message: str) -> CommandError:
+    remediation = (
+        r"It is a regular expression. Write plain text as \Qtext\E, and avoid repeats such as (a+)+."
+    )
+    return CommandError(LogCode.INVALID_LOG_PATTERN, message, remediation)
 
 
 def level_named(name: str, code: ErrorCode) -> str:
@@ -73,8 +83,24 @@ def logcat_start(since: str, device_time: Callable[[], float]) -> str:
 class LogFilter:
     level: str = "V"
     package: str = ""
+    tag: str = ""
+    # A regular expression that is searched for in the message.
+    pattern: str = ""
     pids: set[int] = field(default_factory=set)
     _met: set[int] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        try:
+            self._pattern = compile_pattern(self.pattern)
+        except ValueError as fault:
+            raise _invalid_pattern(f"The pattern cannot be read: {fault}.") from None
+
+    def _has_words(self, entry: LogLine) -> bool:
+        try:
+            is_found = not self.pattern or self._pattern.search(entry.message, timeout=_PATTERN_S)
+        except TimeoutError:
+            raise _invalid_pattern("The pattern takes too long on a line of the log.") from None
+        return bool(is_found) and self.tag in ("", entry.tag)
 
     def has_strangers(self, lines: list[str]) -> bool:
         """Whether a process has begun to write that may be the app's."""
@@ -97,6 +123,7 @@ class LogFilter:
             if (
                 _LEVELS.index(entry.level.replace("A", "F")) >= lowest
                 and (not self.package or entry.pid in self.pids or names_it.search(entry.message))
+                and self._has_words(entry)
                 if entry
                 else line.startswith("---------") and not line.startswith("--------- beginning")
             )

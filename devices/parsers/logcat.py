@@ -35,7 +35,7 @@ _REGISTERS = re.compile(r"\w{2,3} +[0-9a-f]{8,16}\b")
 _ANR = re.compile(r"ANR in ([\w.:]+)")
 _WINDOW_ANR = re.compile(r"ANR in (?:Window|ActivityRecord)\{\w+ u\d+ ([\w.]+)/.*?Reason: ?(.*)")
 
-CrashKind = Literal["java", "native", "anr"]
+CrashKind = Literal["java", "native", "anr", "javascript"]
 
 
 class LogLine(NamedTuple):

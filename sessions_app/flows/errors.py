@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
 
+from agentweb.core.destructive import is_destructive
 from agentweb.core.errors import CommandError, ErrorCode
 from agentweb.core.verdicts import ExitCode
 from sessions_app.flows.model import Place
@@ -48,7 +49,9 @@ class MistakeError(Exception):
 
 def unknown(what: str, given: object, known: Iterable[str], at: int | str = 0) -> MistakeError:
     names = list(known)
-    close = get_close_matches(str(given)[:60].lower(), names, 1)
+    close = [
+        name for name in get_close_matches(str(given)[:60].lower(), names, 1) if not is_destructive(name)
+    ]
     listed = f"Use one of {', '.join(names)}." if names else "Remove it: none is taken here."
     reason = f"{str(given)[:60]!a} is not {what}."
     return MistakeError(reason, f"Did you mean {close[0]}?" if close else listed, at)

@@ -5,6 +5,7 @@ from functools import partial
 
 from ..system.activities import Activity, Layout
 from ..system.android import Android
+from ..system.apk import apk_of
 from ..system.packages import Package
 from ..system.processes import SYSTEM_UID
 from ..system.properties import PROPERTIES
@@ -149,4 +150,5 @@ def package() -> Package:
         version_code=34,
         version_name="14",
         system=True,
+        apks={"base.apk": apk_of(SETTINGS, "Settings", 34, "14")},
     )

@@ -49,6 +49,7 @@ class Activity:
         self.task_id = self.instance = self.pid = 0
         self.is_cold = False  # its process was started for it
         self.has_drawn = False
+        self.extras: dict[str, object] = {}  # of the intent that started it
 
     @property
     def component(self) -> str:
@@ -216,6 +217,7 @@ class ActivityManager:
             android.log.system(
                 "I", "ActivityManager", f"Killing {process.label} (adj 0): stop {package_name}"
             )
+        android.notices.cancel_all(package_name)
         self.kill(package_name, health.force_stopped(package_name))
 
     def crash(self, package_name: str, stack_trace: str) -> None:
@@ -258,13 +260,24 @@ class ActivityManager:
             "E", "ActivityManager", f"ANR in {package_name}{where}\nPID: {process.pid}\nReason: {reason}"
         )
 
-    def kill(self, package_name: str, why: health.Reason = health.KILLED) -> None:
+    def kill_in_background(self, package_name: str) -> None:
+        """It passes over an app that shows, or has not yet stopped. The task stays."""
+        transitions = self._android.transitions
+        in_use = self.showing + ([] if transitions.start.is_over else transitions.leaving)
+        if all(activity.package != package_name for activity in in_use):
+            self._end_processes(package_name, health.KILLED_IN_BACKGROUND)
+
+    def _end_processes(self, package_name: str, why: health.Reason) -> None:
         android = self._android
         for process in android.processes.all():
             if process.name.partition(":")[0] == package_name:
                 android.processes.remove(process)
                 android.health.note_exit(process, why)
                 android.log.event("am_proc_died", 0, process.pid, process.name, 0, 2)
+
+    def kill(self, package_name: str, why: health.Reason = health.KILLED) -> None:
+        android = self._android
+        self._end_processes(package_name, why)
         if android.faults.anr == package_name:
             android.faults.anr = None
         if android.slideshow and (app := android.frame().app) and app.package == package_name:
@@ -278,6 +291,11 @@ class ActivityManager:
         if self.tasks[-1:] != [task]:
             self._android.keyboard.hide()
         self.tasks = [*(other for other in self.tasks if other is not task), task]
+        for activity in task.stack:
+            if activity.package == task.package and not self._android.processes.get(activity.pid):
+                # It is made anew from its saved state, which for the phone's apps is all of it.
+                activity.pid = self.ensure_process(task.package).pid
+                activity.is_cold, activity.has_drawn = True, False
 
     def _drop_empty_tasks(self) -> None:
         self._android.keyboard.hide()

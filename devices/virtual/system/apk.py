@@ -1,10 +1,10 @@
-"""Reads who an APK is from its manifest."""
+"""Reads who an APK is from its manifest, and writes one."""
 
 import io
 import re
 import struct
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 STRING_POOL, START_ELEMENT = 0x0001, 0x0102
@@ -90,3 +90,49 @@ def _strings(pool: bytes, header_size: int) -> list[str]:
             (length,) = struct.unpack_from("<H", pool, at)
             strings.append(pool[at + 2 : at + 2 + 2 * length].decode("utf-16-le", "replace"))
     return strings
+
+
+def binary_xml(elements: Sequence[tuple[str, Mapping[str, str | int]]]) -> bytes:
+    """The first element holds the others. Each is a tag and its attributes."""
+    strings: list[str] = []
+
+    def index(text: str) -> int:
+        strings.extend([] if text in strings else [text])
+        return strings.index(text)
+
+    def attribute(name: str, value: str | int) -> bytes:
+        kind = {str: 3, int: 16, bool: 18}[type(value)]
+        data = index(value) if isinstance(value, str) else value
+        return struct.pack("<iIiHxBI", -1, index(name), data if kind == 3 else -1, 8, kind, data)
+
+    def start(tag: str, attributes: Mapping[str, str | int]) -> bytes:
+        packed = b"".join(attribute(*item) for item in attributes.items())
+        shape = (20, 20, len(attributes), 0, 0, 0)
+        return struct.pack("<HHIIiiI6H", 0x102, 16, 36 + len(packed), 1, -1, -1, index(tag), *shape) + packed
+
+    def end(tag: str) -> bytes:
+        return struct.pack("<HHIIiiI", 0x103, 16, 24, 1, -1, -1, index(tag))
+
+    (root, attributes), *children = elements
+    tree = start(root, attributes) + b"".join(start(*child) + end(child[0]) for child in children) + end(root)
+    pooled = [struct.pack("<H", len(text)) + f"{text}\0".encode("utf-16-le") for text in strings]
+    offsets = [sum(map(len, pooled[:number])) for number in range(len(pooled))]
+    body = struct.pack(f"<{len(offsets)}I", *offsets) + b"".join(pooled)
+    body += bytes(-len(body) % 4)
+    pool = struct.pack("<HH6I", 1, 28, 28 + len(body), len(pooled), 0, 0, 28 + 4 * len(pooled), 0) + body
+    resource_map = struct.pack("<HHI", 0x180, 8, 8)
+    return struct.pack("<HHI", 3, 8, 16 + len(pool) + len(tree)) + pool + resource_map + tree
+
+
+def apk_of(package: str, label: str, version_code: int, version_name: str) -> bytes:
+    """For a preinstalled app. It has only a manifest."""
+    version: dict[str, str | int] = {
+        "package": package,
+        "versionCode": version_code,
+        "versionName": version_name,
+    }
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as apk:
+        manifest = binary_xml([("manifest", version), ("application", {"label": label})])
+        apk.writestr(zipfile.ZipInfo("AndroidManifest.xml"), manifest)
+    return archive.getvalue()

@@ -34,6 +34,7 @@ class Reason(NamedTuple):
 
 
 KILLED = Reason("2 (SIGNALED)", status=9)
+KILLED_IN_BACKGROUND = Reason("10 (USER REQUESTED)", "24 (KILL BACKGROUND)", description="kill background")
 CRASHED = Reason("4 (APP CRASH(EXCEPTION))", description="crash")
 CRASHED_NATIVELY = Reason("5 (APP CRASH(NATIVE))", status=6, description="crash")
 

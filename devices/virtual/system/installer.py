@@ -107,6 +107,7 @@ def _check_update(old: Package, base: Manifest, options: Collection[str]) -> Non
 def clear_data(android: Android, package: Package) -> None:
     with android.changing():
         android.activities.kill(package.name)
+        android.notices.cancel_all(package.name)
         package.data, package.locales = None, ()
         package.permissions = dict.fromkeys(package.permissions, False)
         android.files.discard(package.data_directory)

@@ -1,14 +1,14 @@
-"""Windows that the system shows for some seconds: a toast, and the preview of what was copied."""
+"""What the system shows for an app: notifications, a toast, and the preview of what was copied."""
 
 from __future__ import annotations
 
 import threading
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..ui import theme, widgets
 from ..ui.geometry import Rect
 from ..ui.shapes import Box
-from ..ui.views import View, attach
+from ..ui.views import Action, View, attach
 from ..ui.windows import Frame, Window, WindowKind
 from .system_ui import SYSTEM_UI
 
@@ -19,10 +19,34 @@ TOAST, CLIPBOARD_OVERLAY = "Toast", "ClipboardOverlay"
 SHORT_S, LONG_S, CLIPBOARD_OVERLAY_S = 2.0, 3.5, 6.0
 
 
+class Notification(NamedTuple):
+    id: int
+    package: str
+    title: str
+    text: str
+    on_click: Action | None
+
+
 class Notices:
     def __init__(self, android: Android) -> None:
         self._android = android
         self._showing: dict[str, tuple[str, threading.Timer]] = {}  # by window title
+        self.posted: list[Notification] = []  # the newest first
+
+    def post(self, package: str, title: str, text: str, on_click: Action | None = None) -> None:
+        with self._android.changing():
+            number = 1 + max((each.id for each in self.posted), default=0)
+            self.posted.insert(0, Notification(number, package, title, text, on_click))
+
+    def open(self, notification: Notification) -> None:
+        """One that has nothing to open stays, and so does the shade."""
+        if notification.on_click:
+            self.posted.remove(notification)
+            self._android.shade = self._android.slideshow = None
+            notification.on_click()
+
+    def cancel_all(self, package: str) -> None:
+        self.posted = [each for each in self.posted if each.package != package]
 
     def toast(self, text: str, seconds: float = SHORT_S) -> None:
         """It takes the place of an earlier one, as when an app cancels that first."""

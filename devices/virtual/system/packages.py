@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .android import Android
 
     ActivityFactory = Callable[[Android], Activity]
+    Receiver = Callable[[Android, dict[str, object]], None]
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Package:
     launcher_activity: str | None = None
     actions: dict[str, str] = field(default_factory=dict)  # intent action -> activity
     links: dict[str, str] = field(default_factory=dict)  # URI prefix -> activity
+    receivers: dict[str, Receiver] = field(default_factory=dict)  # of its manifest, by action
     permissions: dict[str, bool] = field(default_factory=dict)  # runtime permission -> granted
     install_permissions: tuple[str, ...] = ()
     icon: tuple[str, str] = ("info", "#5b6478")  # name and colour

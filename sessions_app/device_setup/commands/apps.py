@@ -2,7 +2,9 @@
 
 import re
 import time
-from typing import Annotated
+from typing import Annotated, NamedTuple
+
+from pydantic import PrivateAttr
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Done, Flags, Model, Positional, when_present
@@ -22,6 +24,8 @@ from sessions_app.device_setup.activities import (
     launch_failed,
     start_activity,
 )
+from sessions_app.device_setup.app_names import package_named
+from sessions_app.device_setup.extras import ExtrasInput
 from sessions_app.session.calls import SessionCall, SessionInput, SessionOrDeviceInput
 from sessions_app.session.setting_changes import changes_of
 from sessions_app.ui.actions import Acted, ActionInput, finish, look_if_settling
@@ -29,6 +33,7 @@ from sessions_app.ui.settling import START_S, look_before_leaving
 
 _CLASS = re.compile(r"\.?[\w$]+(\.[\w$]+)*")
 _VANISH_S = 3.0
+_BACKGROUND_S, _KILL_AGAIN_S = 8.0, 0.2
 _FORGETS_S = 2.0
 _UNKNOWN_FRONT_S = 1.0
 _NAME_AN_ACTIVITY = "Name an exported activity with --activity."
@@ -39,15 +44,22 @@ class PackageInput(ActionInput, SessionOrDeviceInput):
     """The app, such as com.android.settings."""
 
 
-def _begin(call: SessionCall, args: PackageInput) -> Observation | None:
-    """Returns the screen before the action, if it is to be compared."""
+class NamedInput(PackageInput):
+    package: Annotated[str, Positional()]
+    """The app's package, or the name under its icon."""
+
+
+def _begin(call: SessionCall, args: PackageInput) -> tuple[str, Observation | None]:
+    """Returns the app's package, and the screen before the action if it is to be compared."""
     if args.settle and not call.has_session:
         raise CommandError(Code.TARGET_REQUIRED, "--settle needs a session.", "Name one with --session.")
+    if isinstance(args, NamedInput):
+        return package_named(call, args.package), look_if_settling(call, args)
     require_installed(call, args.package)
-    return look_if_settling(call, args)
+    return args.package, look_if_settling(call, args)
 
 
-class LaunchInput(PackageInput):
+class LaunchInput(NamedInput, ExtrasInput):
     activity: Annotated[str | None, Flags("--activity", "-a")] = None
     """The activity, as Main, .Main or its full name. Without it, the launcher's."""
     wait_debugger: bool = False
@@ -59,34 +71,77 @@ class Launched(Acted):
     activity: str
     wait_debugger: bool
     launch_state: str | None = when_present("COLD, WARM or HOT, where Android says.")
+    startup_ms: int | None = when_present("Until its first frame, as Android measured it.")
+
+    # Not in `did`, which names the step in the history and must be the same in each run.
+    _startup: str = PrivateAttr(default="")
+
+    def lines(self) -> list[str]:
+        first, *rest = super().lines()
+        return [first + self._startup, *rest]
 
 
 @command("app launch", "/app/launch", where=Where.LANE, changes_device=True)
 def launch(call: SessionCall, args: LaunchInput) -> Launched:
     """Start an app, or resume it as its icon does, and confirm that it came up."""
-    before = _begin(call, args)
-    named = _class_name(args.activity) if args.activity else None
-    launchers = _launcher_activity(call, args.package)
+    package, before = _begin(call, args)
+    return finish(call, args, _start(call, _plan(call, package, args), "launched"), before)
+
+
+@command("app restart", "/app/restart", where=Where.LANE, changes_device=True)
+def restart(call: SessionCall, args: LaunchInput) -> Launched:
+    """Stop an app and start it anew. Its data stays."""
+    package, before = _begin(call, args)
+    plan = _plan(call, package, args)
+    _force_stop(call, package)
+    return finish(call, args, _start(call, plan, "restarted"), before)
+
+
+class _Plan(NamedTuple):
+    package: str
+    activity: str
+    intent: list[str]
+    wait_debugger: bool
+
+
+def _plan(call: SessionCall, package: str, args: LaunchInput) -> _Plan:
+    """Whatever can be refused is refused here, before an app is stopped."""
+    named, extras = _class_name(args.activity) if args.activity else None, args.extra_words()
+    launchers = _launcher_activity(call, package)
     if (activity := named or launchers) is None:
-        raise launch_failed(args.package, "it has no launcher activity, or several", _NAME_AN_ACTIVITY)
-    component = f"{args.package}/{activity}"
-    is_the_icons = launchers in (activity, activity.removeprefix(args.package))
-    intent = icon_intent(component) if is_the_icons else [CLEAR_TOP, "-n", component]
+        raise launch_failed(package, "it has no launcher activity, or several", _NAME_AN_ACTIVITY)
+    component = f"{package}/{activity}"
+    if launchers in (activity, activity.removeprefix(package)):
+        # An app that is only resumed never sees the extras.
+        intent = [*[CLEAR_TOP] * bool(extras), *icon_intent(component)]
+    else:
+        intent = [CLEAR_TOP, "-n", component]
+    return _Plan(package, activity, [*intent, *extras], args.wait_debugger)
+
+
+def _start(call: SessionCall, plan: _Plan, verb: str) -> Launched:
+    package, component = plan.package, f"{plan.package}/{plan.activity}"
     if call.has_session:
-        call.session.packages.add(args.package)
+        call.session.packages.add(package)
         look_before_leaving(call)
-    started = start_activity(call, intent, component, _NAME_AN_ACTIVITY, wait_debugger=args.wait_debugger)
-    reply = Launched(
-        did=f"launched {component}",
-        package=args.package,
-        activity=activity,
-        wait_debugger=args.wait_debugger,
-        launch_state=started.launch_state,
-        warning=confirm_in_front(call, args.package, component, wait_debugger=args.wait_debugger),
+    started = start_activity(
+        call, plan.intent, component, _NAME_AN_ACTIVITY, wait_debugger=plan.wait_debugger
     )
+    kind = f"{started.launch_state.lower()} " if started.launch_state in ("COLD", "WARM", "HOT") else ""
+    reply = Launched(
+        did=f"{verb} {component}",
+        package=package,
+        activity=plan.activity,
+        wait_debugger=plan.wait_debugger,
+        launch_state=started.launch_state,
+        # Android gives 0 for an app that was in front already.
+        startup_ms=started.total_ms or None,
+        warning=confirm_in_front(call, package, component, wait_debugger=plan.wait_debugger),
+    )
+    reply._startup = f"; {kind}start in {started.total_ms} ms" if started.total_ms else ""
     if call.has_session:
-        call.session.launched = args.package
-    return finish(call, args, reply, before)
+        call.session.launched = package
+    return reply
 
 
 def _class_name(activity: str) -> str:
@@ -121,20 +176,79 @@ class StoppedApp(Acted):
 
 
 @command("app force-stop", "/app/force_stop", where=Where.LANE, changes_device=True)
-def force_stop(call: SessionCall, args: PackageInput) -> StoppedApp:
+def force_stop(call: SessionCall, args: NamedInput) -> StoppedApp:
     """Stop an app, and confirm that its processes are gone."""
-    before = _begin(call, args)
-    running = running_pids(call, args.package)
-    call.send_shell(shell_line("am", "force-stop", args.package))
-    _await_end(call, args.package, running, "force-stop")
-    did = f"stopped {args.package}" if running else f"{args.package} was not running"
-    return finish(call, args, StoppedApp(did=did, package=args.package), before)
+    package, before = _begin(call, args)
+    did = f"stopped {package}" if _force_stop(call, package) else f"{package} was not running"
+    return finish(call, args, StoppedApp(did=did, package=package), before)
+
+
+def _force_stop(call: SessionCall, package: str) -> bool:
+    """Returns whether it was running."""
+    running = running_pids(call, package)
+    call.send_shell(shell_line("am", "force-stop", package))
+    _await_end(call, package, running, "force-stop")
+    return bool(running)
+
+
+class KillInput(NamedInput):
+    come_back: Annotated[bool, Flags("--return")] = False
+    """Then return to it as its icon does, and confirm that it has a new process."""
+
+
+class Killed(StoppedApp):
+    killed_pids: list[int]
+    new_pids: list[int] | None = when_present("With `come_back`: its processes afterwards.")
+
+    def lines(self) -> list[str]:
+        first, *rest = super().lines()
+        pids = f"; pid {self.killed_pids[0]} is now {self.new_pids[0]}" if self.new_pids else ""
+        return [first + pids, *rest]
+
+
+@command("app kill", "/app/kill", where=Where.LANE, changes_device=True)
+def kill(call: SessionCall, args: KillInput) -> Killed:
+    """Kill an app in the background, as Android does for memory. Its task and saved state stay."""
+    package, before = _begin(call, args)
+    plan = _plan(call, package, LaunchInput(package=package)) if args.come_back else None
+    if not (running := running_pids(call, package)):
+        if plan:
+            message = f"{package} is not running, so it has no state to lose."
+            raise CommandError(Code.ACTION_FAILED, message, "Launch it, and go to the screen to be tested.")
+        reply = Killed(did=f"{package} was not running", package=package, killed_pids=[])
+        return finish(call, args, reply, before)
+    _kill_in_background(call, package, running)
+    reply = Killed(did=f"killed {package} in the background", package=package, killed_pids=sorted(running))
+    if plan:
+        reply.warn(_start(call, plan, "").warning)
+        reply.new_pids = sorted(running_pids(call, package) - running)
+        if not reply.new_pids:
+            raise launch_failed(package, "it has no new process", "If it crashed, a reply has the stack.")
+        reply.did += " and returned to it"
+    return finish(call, args, reply, before)
+
+
+def _kill_in_background(call: SessionCall, package: str, running: set[int]) -> None:
+    if call.phone.windows(call.deadline).package in (package, None):
+        call.send_shell("input keyevent KEYCODE_HOME")
+    for _ in call.polls(_BACKGROUND_S):
+        # Android passes over an app until it has stopped and saved its state, and does not say so.
+        call.send_shell(shell_line("am", "kill", package))
+        if not (survivors := running & running_pids(call, package)):
+            return
+        call.pause(_KILL_AGAIN_S)
+    raise CommandError(
+        Code.ACTION_FAILED,
+        f"Android would not kill {package} (pid {min(survivors)}), which is still in use.",
+        "End its foreground service, playback or floating window first. `app restart` stops any app.",
+        pids=sorted(survivors),
+    )
 
 
 @command("app reset", "/app/reset", where=Where.LANE, changes_device=True)
 def reset(call: SessionCall, args: PackageInput) -> StoppedApp:
     """Stop an app, and delete its data and its runtime permissions."""
-    before = _begin(call, args)
+    _, before = _begin(call, args)
     running = running_pids(call, args.package)
     # Android forgets the app's language with its data, and a run in Arabic would go on in English.
     language = switch_named(LOCALE_OF + args.package)

@@ -9,7 +9,7 @@ from agentweb.core.table import Where, command
 from devices.adb.codes import what_it_said
 from devices.adb.link import shell_line
 from devices.control import packages
-from devices.parsers.activities import parse_resolved_component
+from devices.parsers.activities import parse_resolved_component, parse_start
 from sessions_app.device_setup.activities import (
     CLEAR_TOP,
     confirm_in_front,
@@ -18,6 +18,7 @@ from sessions_app.device_setup.activities import (
     start_activity,
 )
 from sessions_app.device_setup.codes import SetupCode
+from sessions_app.device_setup.extras import ExtrasInput
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui.actions import Acted, ActionInput, finish, look_if_settling
 from sessions_app.ui.settling import look_before_leaving
@@ -25,6 +26,7 @@ from sessions_app.ui.settling import look_before_leaving
 _URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:[^\s\0]+")
 _MAX_URI = 8000
 _ACTION = re.compile(r"\w[\w.:/-]{0,254}")
+_BROADCAST_DONE = re.compile(r'^Broadcast completed: result=(-?\d{1,10})(?:, data="(.*)")?', re.M | re.S)
 _COMPONENT = re.compile(r"[\w.]{1,255}/\.?[\w$][\w$.]{0,254}")
 
 
@@ -135,7 +137,7 @@ def deeplink(call: SessionCall, args: DeeplinkInput) -> LinkOpened:
     return reply
 
 
-class IntentInput(StartInput, IntentFields):
+class IntentInput(StartInput, IntentFields, ExtrasInput):
     pass
 
 
@@ -150,8 +152,48 @@ class IntentOpened(Opened):
 def intent(call: SessionCall, args: IntentInput) -> IntentOpened:
     """Start an activity by an intent, and confirm that it came up."""
     reply = IntentOpened.model_validate({"did": "", "wait_debugger": args.wait_debugger, **args.echo()})
-    _open(call, args, args.words(), quoted(shell_line(*args.words())[:200]), reply)
+    # A task that is only brought to the front never sees the extras.
+    words = [*[CLEAR_TOP] * bool(args.extras), *args.extra_words(), *args.words()]
+    _open(call, args, words, quoted(shell_line(*args.words())[:200]), reply)
     return reply
+
+
+class BroadcastInput(ActionInput, IntentFields, ExtrasInput):
+    action: Annotated[str, Positional()]
+    """Such as com.example.app.SYNC."""
+    component: Annotated[str | None, Flags("--component", "-n")] = None
+    """The receiver, as package/.Class."""
+
+
+class Broadcast(Acted):
+    result_code: int
+    """What a receiver set. It is also 0 if none took it."""
+    result_data: str | None = when_present("What a receiver set.")
+
+
+@command("app broadcast", "/app/broadcast", where=Where.LANE, changes_device=True)
+def broadcast(call: SessionCall, args: BroadcastInput) -> Broadcast:
+    """Send a broadcast, and wait for its receivers. Android does not say whether it had any."""
+    line = shell_line("am", "broadcast", *args.extra_words(), *args.words())
+    if package := args.package or (args.component or "").partition("/")[0]:
+        packages.require_installed(call, package)
+        call.session.packages.add(package)
+    before = look_if_settling(call, args)
+    printed = call.send_shell(line).output
+    if not (done := _BROADCAST_DONE.search(printed)):
+        said = what_it_said(parse_start(printed).error or printed)
+        raise CommandError(
+            Code.ACTION_FAILED,
+            f"The broadcast was not sent. The device said {said}.",
+            "Only the system may send a protected broadcast, such as BOOT_COMPLETED.",
+        )
+    result = f", with the result {done[1]}" * (done[1] != "0") + f" {quoted((done[2] or '')[:200])}" * bool(
+        done[2]
+    )
+    reply = Broadcast(did=f"sent {args.action}{result}", result_code=int(done[1]), result_data=done[2])
+    if not package:
+        reply.warn("From Android 8, a receiver in a manifest gets it only with --package.")
+    return finish(call, args, reply, before)
 
 
 class Resolved(Done):

@@ -1,4 +1,4 @@
-"""The notification shade, and apps' permissions."""
+"""Apps' permissions."""
 
 import re
 from dataclasses import asdict
@@ -14,60 +14,9 @@ from devices.parsers.packages import Permission
 from sessions_app.device_setup.codes import SetupCode
 from sessions_app.device_setup.commands.installing import AppInput
 from sessions_app.session.calls import SessionCall
-from sessions_app.session.device_calls import OnDevice, TargetInput
+from sessions_app.session.device_calls import OnDevice
 
-# Before Android 11 the status bar's own window grows into the shade.
-_SHADE_WINDOWS = ("NotificationShade", "StatusBar")
-_SHADE_MOVES_S = 3.0
 _PERMISSION = re.compile(r"[A-Za-z][\w.-]{0,254}", re.ASCII)
-
-
-class Surface(OnDevice):
-    surface: str
-    state: str
-    output: str
-
-    def lines(self) -> list[str]:
-        return [f"✓ Done: {self.surface.replace('_', ' ')} {self.state}"]
-
-
-def _move_shade(call: SessionCall, verb: str, surface: str, state: str) -> Surface:
-    result = call.send_shell(f"cmd statusbar {verb}")
-    call.phone.expect_motion()
-    problem = f"the device said {what_it_said(result.output)}"
-    for _ in () if result.status or result.output.strip() else call.polls(_SHADE_MOVES_S):
-        windows = call.phone.windows(call.deadline)
-        focus = windows.focus_title
-        # The lock screen is drawn in the shade's window, so the focus tells nothing there.
-        if focus in _SHADE_WINDOWS and windows.locked:
-            problem = "the device is locked"
-            break
-        if focus is not None and (focus in _SHADE_WINDOWS) == (state == "open"):
-            return Surface(serial=call.phone.serial, surface=surface, state=state, output="")
-        problem = f"{quoted(focus) if focus else 'no window'} has the focus"
-    raise CommandError(
-        DeviceCode.SYSTEM_COMMAND_FAILED,
-        f"The shade is not known to be {state}: {problem}.",
-        "Wake and unlock the device. It needs Android 7 or newer.",
-    )
-
-
-@command("system notifications open", "/system/notifications/open", where=Where.LANE, changes_device=True)
-def open_notifications(call: SessionCall, args: TargetInput) -> Surface:
-    """Pull down the notification shade."""
-    return _move_shade(call, "expand-notifications", "notifications", "open")
-
-
-@command("system notifications close", "/system/notifications/close", where=Where.LANE, changes_device=True)
-def close_notifications(call: SessionCall, args: TargetInput) -> Surface:
-    """Close the notification shade, or the quick settings."""
-    return _move_shade(call, "collapse", "notifications", "closed")
-
-
-@command("system quick-settings open", "/system/quick_settings/open", where=Where.LANE, changes_device=True)
-def open_quick_settings(call: SessionCall, args: TargetInput) -> Surface:
-    """Pull down the quick settings."""
-    return _move_shade(call, "expand-settings", "quick_settings", "open")
 
 
 class PermissionEntry(Model):

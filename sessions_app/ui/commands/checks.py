@@ -185,7 +185,7 @@ def _expected(call: SessionCall, assertion: str, finding: Finding, waited_s: flo
 Args = TypeVar("Args", bound=WaitInput)
 
 
-def _declare(
+def declare_check(
     name: str, holds_when: str, input_type: type[Args], watch: Callable[[SessionCall, Args], Finding]
 ) -> None:
     def wait(call: SessionCall, args: Args) -> Waited:
@@ -277,14 +277,18 @@ def _idle(call: SessionCall, args: IdleInput) -> Finding:
     return Finding(None if seen.screen.doubt else still, seen.screen.doubt or detail)
 
 
-_declare("exists", "an element is on the screen", ElementInput, lambda c, a: _element(c, a, present=True))
-_declare("gone", "no such element is on the screen", ElementInput, lambda c, a: _element(c, a, present=False))
-_declare("text", "some text is on the screen", TextInput, _text)
-_declare("toast", "a toast has appeared since the last input", ToastInput, _toast)
-_declare("activity", "an activity is in front", ActivityInput, _activity)
-_declare("idle", "the screen holds still", IdleInput, _idle)
-_declare("count", "a number of elements match", CountInput, _count)
-_declare("state", "an element has a state or a text", StateInput, _state)
+declare_check(
+    "exists", "an element is on the screen", ElementInput, lambda c, a: _element(c, a, present=True)
+)
+declare_check(
+    "gone", "no such element is on the screen", ElementInput, lambda c, a: _element(c, a, present=False)
+)
+declare_check("text", "some text is on the screen", TextInput, _text)
+declare_check("toast", "a toast has appeared since the last input", ToastInput, _toast)
+declare_check("activity", "an activity is in front", ActivityInput, _activity)
+declare_check("idle", "the screen holds still", IdleInput, _idle)
+declare_check("count", "a number of elements match", CountInput, _count)
+declare_check("state", "an element has a state or a text", StateInput, _state)
 
 
 class TimeInput(SessionInput):

@@ -1,9 +1,9 @@
 """APKs and archives of them, made for a test, and the two real ones."""
 
 import io
-import struct
 import zipfile
 
+from devices.virtual.system.apk import binary_xml
 from tests.support import needs
 
 NOTES = "org.sample.notes"
@@ -12,38 +12,6 @@ NOTES = "org.sample.notes"
 def real_apk(name):
     path = needs.ROOT / ".tools" / "apks" / name
     return path if path.exists() else needs.missing(name, "scripts/fetch-apks gets it.")
-
-
-def binary_xml(elements):
-    """The first element holds the others. Each is a tag and its attributes."""
-    strings = []
-
-    def index(text):
-        strings.extend([] if text in strings else [text])
-        return strings.index(text)
-
-    def attribute(name, value):
-        kind = {str: 3, int: 16, bool: 18}[type(value)]
-        data = index(value) if kind == 3 else value
-        return struct.pack("<iIiHxBI", -1, index(name), data if kind == 3 else -1, 8, kind, data)
-
-    def start(tag, attributes):
-        packed = b"".join(attribute(*item) for item in attributes.items())
-        shape = (20, 20, len(attributes), 0, 0, 0)
-        return struct.pack("<HHIIiiI6H", 0x102, 16, 36 + len(packed), 1, -1, -1, index(tag), *shape) + packed
-
-    def end(tag):
-        return struct.pack("<HHIIiiI", 0x103, 16, 24, 1, -1, -1, index(tag))
-
-    (root, attributes), *children = elements
-    tree = start(root, attributes) + b"".join(start(*child) + end(child[0]) for child in children) + end(root)
-    pooled = [struct.pack("<H", len(text)) + f"{text}\0".encode("utf-16-le") for text in strings]
-    offsets = [sum(map(len, pooled[:number])) for number in range(len(pooled))]
-    body = struct.pack(f"<{len(offsets)}I", *offsets) + b"".join(pooled)
-    body += bytes(-len(body) % 4)
-    pool = struct.pack("<HH6I", 1, 28, 28 + len(body), len(pooled), 0, 0, 28 + 4 * len(pooled), 0) + body
-    resource_map = struct.pack("<HHI", 0x180, 8, 8)
-    return struct.pack("<HHI", 3, 8, 16 + len(pool) + len(tree)) + pool + resource_map + tree
 
 
 def zipped(entries):

@@ -31,7 +31,7 @@ def test_wait_debugger_reaches_am(session, phone):
     ("package", "code"),
     [
         ("com.example.absent", "ERR_PACKAGE_NOT_FOUND"),
-        ("shop", "ERR_INVALID_PACKAGE"),
+        ("shops", "ERR_INVALID_PACKAGE"),
         ("a.b; reboot", "ERR_INVALID_PACKAGE"),
     ],
 )

@@ -54,6 +54,16 @@ def test_of_two_sessions_each_keeps_its_value(rig, server, phone, first_to_stop,
     assert font_scale(phone) == 1
 
 
+def test_a_flow_that_fails_puts_back_its_own_and_not_its_sessions(session, phone):
+    session.do("device set font_scale", scale=1.5)
+    script = "device set font_scale 2\ndevice set airplane_mode on\nexpect text Nowhere --timeout-ms 1"
+
+    assert session("task script run", script=script).code == "ERR_TASK_FAILED"
+
+    assert any("airplane-mode enable" in request.name for request in phone.requests)
+    assert (is_offline(phone), font_scale(phone)) == (False, 1.5)
+
+
 def test_a_refusal_is_told_and_kept_for_the_next_try(session, phone, outside):
     session.do("device set wifi", state="off")
     session.do("device set dark_mode", state="on")

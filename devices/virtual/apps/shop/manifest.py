@@ -1,24 +1,15 @@
 """The shop as a package."""
 
-import io
-import zipfile
-
+from ...system.apk import apk_of
 from ...system.packages import Package
 from ..permission_dialog import CAMERA
 from .account import Account, main_activity
 from .browsing import LINK_PREFIX, Catalog, ProductPage
 from .help import Help
+from .messages import PUSH, receive_push
 from .ordering import Cart, Checkout, Confirmation
 from .payment import Payment
 from .store import CART, PAYMENT, PRODUCT, SHOP, SIGN_IN
-
-
-def _apk() -> bytes:
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as apk:
-        manifest = f'<manifest package="{SHOP}" android:versionCode="1" android:versionName="1.0" />'
-        apk.writestr(zipfile.ZipInfo("AndroidManifest.xml"), manifest)
-    return archive.getvalue()
 
 
 def package() -> Package:
@@ -34,5 +25,6 @@ def package() -> Package:
         install_permissions=("android.permission.INTERNET",),
         icon=("bag", "#e8684a"),
         debuggable=True,
-        apks={"base.apk": _apk()},
+        apks={"base.apk": apk_of(SHOP, "Shop", 1, "1.0")},
+        receivers={PUSH: receive_push},
     )

@@ -3,8 +3,15 @@
 import time
 
 from ...system.activities import LAUNCHER
+from ...system.notices import CLIPBOARD_OVERLAY
 from ..call import Call, Failure, Unsupported, command
-from .intents import CLEAR_TOP, RESET_TASK_IF_NEEDED, Intent
+from .intents import CLEAR_TOP, RESET_TASK_IF_NEEDED, Intent, java_failure
+
+_CLOSE_SYSTEM_DIALOGS = "android.intent.action.CLOSE_SYSTEM_DIALOGS"
+_PROTECTED = tuple(
+    f"android.intent.action.{name}" for name in ("BOOT_COMPLETED", "AIRPLANE_MODE", "SCREEN_ON")
+)
+_FROM_SHELL = 0x400000
 
 
 @command("am")
@@ -20,6 +27,10 @@ def activity_manager(call: Call) -> int:
         case ["force-stop", name] | ["force-stop", "--user", _, name]:
             with call.android.changing():
                 call.android.activities.force_stop(name)
+            return 0
+        case ["kill", name] | ["kill", "--user", _, name]:
+            with call.android.changing():
+                call.android.activities.kill_in_background(name)
             return 0
     raise Unsupported(f"Unknown command: {''.join(call.args[:1])}", 255)
 
@@ -56,6 +67,7 @@ def _start(call: Call, intent: Intent) -> str:
         reset_task=bool(intent.flags & RESET_TASK_IF_NEEDED),
         clear_top=bool(intent.flags & CLEAR_TOP),
     ):
+        started.extras = intent.extras
         started.open_link(intent.data)
         return state
     call.warn(
@@ -63,7 +75,7 @@ def _start(call: Call, intent: Intent) -> str:
         if was_in_front
         else "Warning: Activity not started, its current task has been brought to the front"
     )
-    return "UNKNOWN (0)" if was_in_front else "HOT"
+    return "UNKNOWN (0)" if was_in_front else "HOT" if state == "WARM" else state
 
 
 def _report_first_frame(call: Call, state: str) -> None:
@@ -75,6 +87,26 @@ def _report_first_frame(call: Call, state: str) -> None:
         call.sleep(max(0.0, start.ends - time.monotonic()))
     call.print("Status: ok", f"LaunchState: {state}", f"Activity: {top.component}")
     call.print(f"TotalTime: {total}", f"WaitTime: {total + 7}", "Complete")
+
+
+@command("am broadcast")
+def broadcast(call: Call) -> None:
+    android, intent = call.android, Intent.parse("broadcast", call.args, ())
+    intent.flags |= _FROM_SHELL
+    call.print(f"Broadcasting: {intent}")
+    if intent.action in _PROTECTED:
+        who = f"from pid=9000, uid={call.uid}"
+        denial = f"SecurityException: Permission Denial: not allowed to send broadcast {intent.action} {who}"
+        raise java_failure("broadcast", denial)
+    # A receiver in a manifest gets only a broadcast that is addressed to its app.
+    package = android.packages.get(intent.package or intent.named_class[0])
+    with android.changing():
+        if intent.action == _CLOSE_SYSTEM_DIALOGS:
+            android.shade = None
+            android.notices.hide(CLIPBOARD_OVERLAY)
+        elif package and (receive := package.receivers.get(intent.action)):
+            receive(android, intent.extras)
+    call.print("Broadcast completed: result=0")
 
 
 @command("monkey")

@@ -153,3 +153,17 @@ def change(call: Call) -> int:
 def restore_context(call: Call) -> int:
     """Labels are not simulated."""
     return _each(call, call.options("RF")[1], call.files.stat)
+
+
+@command("dd")
+def copy_blocks(call: Call) -> None:
+    """Only from a file to standard output."""
+    operands = dict(arg.partition("=")[::2] for arg in call.args)
+    if "if" not in operands or operands.keys() - {"if", "bs", "skip", "count"}:
+        raise Unsupported("dd: only if, bs, skip and count are simulated")
+    size = max(1, call.number(operands.get("bs", "512")))
+    data = b"".join(call.read_inputs([operands["if"]]))[size * call.number(operands.get("skip", "0")) :]
+    data = data[: size * call.number(operands["count"])] if "count" in operands else data
+    call.stdout.write(data)
+    records = f"{len(data) // size}+{int(len(data) % size > 0)} records"
+    call.warn(f"{records} in\n{records} out")

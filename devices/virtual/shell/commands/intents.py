@@ -1,6 +1,6 @@
 """Intents as `am` and `pm` take them on the command line."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from ...system.activities import CATEGORY_LAUNCHER, LAUNCHER, MAIN, IntentFilter
@@ -13,7 +13,19 @@ CLEAR_TOP, RESET_TASK_IF_NEEDED = 0x4000000, 0x200000
 _FLAGS = {"--activity-clear-top": CLEAR_TOP, "--activity-reset-task-if-needed": RESET_TASK_IF_NEEDED}
 _FIELDS = {"-a": "action", "-d": "data", "-p": "package", "-n": "component"}
 # Options that change nothing here, with the number of values that each takes.
-_IGNORED = {"--user": 1, "-t": 1, **dict.fromkeys(("-e", "--es", "--ez", "--ei", "--el", "--ef"), 2)}
+_IGNORED = {"--user": 1, "-t": 1}
+_EXTRAS: dict[str, Callable[[str], object]] = {
+    **dict.fromkeys(("-e", "--es", "--eu"), str),
+    **dict.fromkeys(("--ef", "--ed"), float),
+    "--ez": lambda text: (
+        text.lower() in ("true", "t") or (text.lower() not in ("false", "f") and int(text) != 0)
+    ),
+    # `Integer.decode` takes a leading 0 for octal.
+    "--ei": lambda text: int(
+        text, 8 if text.lstrip("-")[:2].isdecimal() and text.lstrip("-")[0] == "0" else 0
+    ),
+    "--el": int,
+}
 
 
 def java_failure(verb: str, exception: str, kind: type[Failure] = Failure) -> Failure:
@@ -35,6 +47,7 @@ class Intent:
     component: str = ""
     categories: list[str] = field(default_factory=list)
     flags: int = 0
+    extras: dict[str, object] = field(default_factory=dict)
     switches: set[str] = field(default_factory=set)  # the command's own
 
     @classmethod
@@ -63,6 +76,12 @@ class Intent:
             self.flags = _decode_flags(verb, rest.pop())
         elif word in _FLAGS:
             self.flags |= _FLAGS[word]
+        elif word in _EXTRAS:
+            key, text = rest.pop(), rest.pop()
+            try:
+                self.extras[key] = _EXTRAS[word](text)
+            except ValueError:
+                raise java_failure(verb, f'NumberFormatException: For input string: "{text}"') from None
         elif word in _IGNORED:
             for _ in range(_IGNORED[word]):
                 rest.pop()
@@ -116,4 +135,5 @@ class Intent:
             "pkg": self.package,
             "cmp": self.component,
         }
-        return f"Intent {{ {' '.join(f'{key}={value}' for key, value in parts.items() if value)} }}"
+        words = [f"{key}={value}" for key, value in parts.items() if value]
+        return f"Intent {{ {' '.join(words + ['(has extras)'] * bool(self.extras))} }}"

@@ -68,6 +68,19 @@ def _resolve_activity(call: Call) -> None:
         call.print("No activity found")
 
 
+def _query_activities(call: Call) -> None:
+    intent = Intent.parse(call.name, call.args, ["--brief"])
+    if "--brief" not in intent.switches:
+        raise Unsupported("query-activities: only --brief is simulated", 255)
+    names = [intent.package] if intent.package else list(call.android.packages)
+    found = list(filter(None, (replace(intent, package=name).resolve(call.android) for name in names)))
+    call.print(f"{len(found)} activities found:" if found else "No activities found")
+    for number, (package, activity) in enumerate(found):
+        call.print(f"  Activity #{number}:")
+        call.print("    priority=0 preferredOrder=0 match=0x108000 specificIndex=-1 isDefault=true")
+        call.print(f"    {short_component(package.name, activity)}")
+
+
 def _clear(call: Call) -> None:
     package = call.android.packages.get(_operands(call, 1)[1][0])
     if not package:
@@ -164,6 +177,7 @@ _VERBS: dict[str, Command] = {
     "install-write": _write_to_session,
     "list": _list,
     "path": _path,
+    "query-activities": _query_activities,
     "resolve-activity": _resolve_activity,
     "revoke": _set_permission,
     "uninstall": _uninstall,

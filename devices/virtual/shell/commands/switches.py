@@ -1,11 +1,9 @@
 """The services behind the phone's switches, such as the shade, Doze, night mode and location."""
 
-from ...system.notices import CLIPBOARD_OVERLAY
 from ...system.processes import SHELL_UID
 from ..call import Call, Failure, Unsupported, command
 from .intents import java_failure
 
-_CLOSE_SYSTEM_DIALOGS = "android.intent.action.CLOSE_SYSTEM_DIALOGS"
 _NIGHT_MODES = {"auto": "0", "no": "1", "yes": "2"}
 _PROVIDERS = ("network", "fused", "gps")
 
@@ -21,18 +19,6 @@ def status_bar(call: Call) -> None:
         raise _unknown(call)
     with call.android.changing():
         call.android.shade = panels[call.args[0]] if call.android.screen_on else None
-
-
-@command("am broadcast", "cmd activity broadcast")
-def broadcast(call: Call) -> None:
-    """Only the one that closes the system's own panels."""
-    if call.args != ["-a", _CLOSE_SYSTEM_DIALOGS]:
-        raise _unknown(call)
-    with call.android.changing():
-        call.android.shade = None
-        call.android.notices.hide(CLIPBOARD_OVERLAY)
-    intent = f"Intent {{ act={_CLOSE_SYSTEM_DIALOGS} flg=0x400000 }}"
-    call.print(f"Broadcasting: {intent}", "Broadcast completed: result=0")
 
 
 @command("dumpsys deviceidle", "cmd deviceidle")
