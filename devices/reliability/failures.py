@@ -75,6 +75,7 @@ def _from_log(call: DeviceCall) -> list[Report] | None:
 
 def _report_of(crash: Crash) -> Report:
     """In the form of the drop box's reports, which have their causes apart."""
+    assert crash.kind != "javascript"  # A red box is on the screen, and never in the log.
     report = Report(crash.kind, crash.summary, list(crash.stack))
     if crash.kind == "java":
         lines = (line if line.startswith("Caused by: ") else f"\t{line}" for line in crash.stack)

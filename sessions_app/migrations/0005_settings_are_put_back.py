@@ -1,7 +1,8 @@
+from django.apps.registry import Apps
 from django.db import migrations, models
 
 
-def keep_earlier_changes(apps, schema_editor):
+def keep_earlier_changes(apps: Apps, schema_editor: object) -> None:
     """They were made to outlast their sessions, so only `device restore` puts them back."""
     apps.get_model('sessions_app', 'SettingChange').objects.update(session=None)
 

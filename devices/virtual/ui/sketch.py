@@ -49,7 +49,7 @@ def _shapes(view: View, text_size: int) -> tuple[Shape, ...]:
         shapes.append(Box(bounds, theme.SURFACE_HIGH, 16))
     has_room = not view.children and area.width > 4 * text_size
     if caption := view.text or (view.description if has_room else ""):
-        color = theme.ON_SURFACE if view.enabled and view.text else theme.DISABLED
+        color: str = theme.ON_SURFACE if view.enabled and view.text else theme.DISABLED
         if view.editor and view.text and view.enabled:
             color = _field_color(view)
         fitting = text_size * area.width // text_width(caption, text_size) - 1
