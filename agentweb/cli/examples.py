@@ -95,6 +95,8 @@ work list
 work cancel
 doctor
 doctor --device emulator-5554 --save report.zip
+setup codex --dry-run
+setup claude --device free
 skills install
 skills install --project
 mcp --tools debugger,files

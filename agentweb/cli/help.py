@@ -20,13 +20,13 @@ Exit codes: 0 done or passed, 1 failed or error, 2 usage, 3 undetermined."""
 _MORE = "`agentweb GROUP --help` says what each does, with examples."
 _HOW_TO_SEE_ALL = "`agentweb help all` also lists files, debugging, measuring, the server and teams."
 # The first page of help has only these, which are what a newcomer needs.
-_MAIN_GROUPS = "session ui action wait expect batch device app task trace failure doctor skills mcp serve"
+_MAIN_GROUPS = "session ui action wait expect batch device app task trace failure doctor setup mcp serve"
 _SECTIONS = {
     "The loop": "session ui action wait expect batch",
     "The device and its apps": "device app file system emulator mirror",
     "Flows and records": "task trace failure artifact baseline evidence",
     "Finding the cause": "network debug reliability measure work",
-    "Setting up": "doctor skills mcp completion virtual bench version",
+    "Setting up": "doctor setup skills mcp completion virtual bench version",
     "The server": "serve daemon health gc backup restore metrics ready",
     "A team": "worker user token share access webhook audit",
 }

@@ -1,7 +1,5 @@
 """`skills install`, `list` and `path`."""
 
-import os
-
 from agentweb import __version__
 from agentweb.cli import printing
 from agentweb.cli.arguments import UsageError
@@ -26,9 +24,7 @@ def install(fields: Fields) -> int:
         if one in fields and other in fields:
             raise UsageError(f"--{one} and --{other} do not go together.", "skills install")
     target = _target(fields)
-    # On Windows a link needs a privilege.
-    links_by_default = installing.origin() == "checkout" and os.name == "posix"
-    as_link = "symlink" in fields or (links_by_default and "copy" not in fields)
+    as_link = "symlink" in fields or (installing.links_by_default() and "copy" not in fields)
     installing.install(target.path, as_link=as_link, force="force" in fields)
     mode = "symlink" if as_link else "copy"
     result = {"status": "done", "skill": NAME, "agent": target.agent, "scope": target.scope, "mode": mode}
@@ -45,11 +41,7 @@ def _target(fields: Fields) -> Target:
         if not fields["dir"]:
             raise UsageError("--dir needs a folder.", "skills install")
         return Target(agent, "custom", installing.absolute(fields["dir"]) / NAME)
-    for target in installing.known_targets():
-        if (target.agent, target.scope) == (agent, scope):
-            return target
-    remedy = "Leave out --project" if scope == "project" else "Add --project"
-    raise UsageError(f"{agent} has no {scope} folder of skills. {remedy}, or use --dir.", "skills install")
+    return next(each for each in installing.known_targets() if (each.agent, each.scope) == (agent, scope))
 
 
 @local("skills list")

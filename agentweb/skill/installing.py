@@ -11,7 +11,9 @@ from agentweb.core.errors import CommandError, ErrorCode
 from agentweb.core.local_files import explaining_write_errors
 
 NAME = "agentweb"
-AGENTS = ("claude", "codex", "vscode")
+# The folder in a project that holds each agent's `skills`.
+_IN_A_PROJECT = {"claude": ".claude", "codex": ".agents", "gemini": ".agents", "vscode": ".agents"}
+AGENTS = tuple(_IN_A_PROJECT)
 # In a copy, with the version that made it. A folder without one is somebody's own work.
 _MARKER = ".installed-by-agentweb"
 _SOURCE = Path(__file__).resolve().with_name(NAME)
@@ -43,15 +45,27 @@ def origin() -> Literal["checkout", "package"]:
     return "checkout" if (_SOURCE.parents[2] / "manage.py").is_file() else "package"
 
 
-def known_targets() -> list[Target]:
-    def in_home(variable: str, folder: str) -> Path:
-        return absolute(os.environ.get(variable) or f"~/{folder}") / "skills" / NAME
+def links_by_default() -> bool:
+    # On Windows a link needs a privilege.
+    return origin() == "checkout" and os.name == "posix"
 
+
+def folder_of(agent: str) -> Path:
+    """Where it keeps its user's settings and skills."""
+    folders = {
+        "claude": os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude",
+        "codex": os.environ.get("CODEX_HOME") or "~/.codex",
+        "gemini": f"{os.environ.get('GEMINI_CLI_HOME') or '~'}/.gemini",
+        "vscode": "~/.copilot",
+    }
+    return absolute(folders[agent])
+
+
+def known_targets() -> list[Target]:
     return [
-        Target("claude", "global", in_home("CLAUDE_CONFIG_DIR", ".claude")),
-        Target("claude", "project", Path.cwd() / ".claude" / "skills" / NAME),
-        Target("codex", "global", in_home("CODEX_HOME", ".codex")),
-        Target("vscode", "project", Path.cwd() / ".agents" / "skills" / NAME),
+        Target(agent, scope, folder / "skills" / NAME)
+        for agent, name in _IN_A_PROJECT.items()
+        for scope, folder in (("global", folder_of(agent)), ("project", Path.cwd() / name))
     ]
 
 

@@ -108,6 +108,8 @@ def skills(tmp_path):
         ("--agent codex", None, "global", "home/.codex/skills"),
         ("--agent codex", "CODEX_HOME", "global", "chosen/skills"),
         ("--agent vscode --project", None, "project", "project/.agents/skills"),
+        ("--agent codex --project", None, "project", "project/.agents/skills"),
+        ("--agent vscode", None, "global", "home/.copilot/skills"),
         ("--dir ~/other", None, "custom", "home/other"),
     ],
 )
@@ -120,9 +122,7 @@ def test_it_goes_where_the_agent_looks(skills, tmp_path, options, variable, scop
     assert (tmp_path / folder / "agentweb" / "SKILL.md").read_text() == PAGES["SKILL.md"]
 
 
-@pytest.mark.parametrize(
-    "options", ["--agent vscode", "--agent emacs", "--copy --symlink", "--dir x --project"]
-)
+@pytest.mark.parametrize("options", ["--agent emacs", "--copy --symlink", "--dir x --project"])
 def test_options_that_name_no_place_are_refused(skills, tmp_path, options):
     assert skills("install", *options.split())["exit"] == 2
     assert [path.name for path in tmp_path.rglob("*")] == ["project"]
