@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
 
@@ -11,6 +12,7 @@ from agentweb.server_info import home_path
 from agentweb.server_info import read_server_info as read_server_info
 
 TEAM_VARIABLES = ("DATABASE_URL", "REDIS_URL")
+_CHANGING = "changing"
 
 
 class Secrets(TypedDict):
@@ -58,26 +60,59 @@ def ensure_secrets() -> None:
         write_whole(directory() / "secrets.json", json.dumps(fresh).encode())
 
 
+def lock_file() -> Path:
+    return directory() / "server.lock"
+
+
 def take_lock() -> int | None:
     """The descriptor that makes this process the home's only server, or None if another is."""
     import fcntl  # Windows has none, and a client there needs no lock.
 
-    descriptor = os.open(directory() / "server.lock", os.O_CREAT | os.O_RDWR, 0o600)
+    descriptor = os.open(lock_file(), os.O_CREAT | os.O_RDWR, 0o600)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         os.close(descriptor)
         return None
+    note_holder(is_changing=False)
     return descriptor
 
 
+def note_holder(*, is_changing: bool) -> None:
+    """While a server starts or stops, callers wait for it."""
+    with suppress(OSError):
+        lock_file().write_text(f"{os.getpid()} {_CHANGING * is_changing}")
+
+
+def holder() -> tuple[int | None, bool]:
+    """The pid that last took the lock, if it is known, and whether that is starting or stopping."""
+    try:
+        pid, _, state = lock_file().read_text().partition(" ")
+        return int(pid), state == _CHANGING
+    except (OSError, ValueError):
+        return None, False
+
+
+def how_to_end_holder() -> str:
+    pid = holder()[0]
+    return f"end it with `kill {pid}`" if pid else f"end the process that `lsof '{lock_file()}'` names"
+
+
 def is_locked() -> bool:
-    if not directory().is_dir():
-        return False
-    descriptor = take_lock()
-    if descriptor is not None:
-        os.close(descriptor)
-    return descriptor is None
+    import fcntl
+
+    try:
+        with lock_file().open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as fault:
+        return isinstance(fault, BlockingIOError)
+    return False
+
+
+def is_read_only() -> bool:
+    """A home that does not exist yet is judged by the folder that would hold it."""
+    nearest = next(path for path in (directory(), *directory().parents) if os.path.exists(path))  # noqa: PTH110 (never raises)
+    return not os.access(nearest, os.W_OK)
 
 
 def sign_in_link(info: ServerInfo) -> str:

@@ -1,10 +1,12 @@
 """pytest's fixtures. Every project loads this, so it imports and hooks nothing until one is used."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pytest
 
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @pytest.fixture(scope="session")
-def agentweb_client() -> Iterator["Client"]:
+def agentweb_client() -> Iterator[Client]:
     """A client of the server at AGENTWEB_URL, or else of this machine's."""
     from agentweb.client import Client
 
@@ -30,8 +32,8 @@ def agentweb_device(request: pytest.FixtureRequest) -> dict[str, Any]:
 
 @pytest.fixture
 def agentweb_session(
-    request: pytest.FixtureRequest, agentweb_client: "Client", agentweb_device: dict[str, Any]
-) -> Iterator["Session"]:
+    request: pytest.FixtureRequest, agentweb_client: Client, agentweb_device: dict[str, Any]
+) -> Iterator[Session]:
     """A session for one test. A failure gets the link to its bundle, and a crash of the app is an error."""
     __tracebackhide__ = True
     if not request.config.pluginmanager.has_plugin(_Links.name):
@@ -39,7 +41,7 @@ def agentweb_session(
     # A plugin that runs a failed test again keeps its stash.
     request.node.stash[_HAS_FAILED] = False
     cache = getattr(request.config, "cache", None)
-    folder = cache.mkdir("agentweb-sessions") if cache else None
+    folder = cache.mkdir("agentweb-sessions") if cache and os.name == "posix" else None
     _stop_orphans(agentweb_client, folder)
     session = request.node.stash[_SESSION] = agentweb_client.session(**agentweb_device)
     session.screenshot_defaults = {
@@ -59,11 +61,11 @@ def agentweb_session(
 @contextmanager
 def _marked_as_ours(session_id: str, folder: Path | None) -> Iterator[None]:
     """The mark is a locked file, and the system frees its lock if pytest is killed."""
-    import fcntl
-
     if folder is None:
         yield
         return
+    import fcntl
+
     with (folder / f".{session_id}").open("w") as mark:
         fcntl.flock(mark, fcntl.LOCK_EX)
         path = Path(mark.name).rename(folder / session_id)
@@ -71,13 +73,13 @@ def _marked_as_ours(session_id: str, folder: Path | None) -> Iterator[None]:
         path.unlink(missing_ok=True)
 
 
-def _stop_orphans(client: "Client", folder: Path | None) -> None:
+def _stop_orphans(client: Client, folder: Path | None) -> None:
     """Or this test would inherit the settings of a run that was killed, until that one's lease lapsed."""
-    import fcntl
-
     from agentweb.client import Error
 
     for path in folder.glob("s-*") if folder else ():
+        import fcntl
+
         with suppress(OSError), path.open() as mark:
             fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
             with suppress(Error):
@@ -85,23 +87,23 @@ def _stop_orphans(client: "Client", folder: Path | None) -> None:
             path.unlink()
 
 
-_SESSION = pytest.StashKey["Session"]()
-_HAS_FAILED = pytest.StashKey[bool]()
+# Nothing may fail as this module loads, even on a pytest or a pluggy that is too old for the fixtures.
+_SESSION = cast("pytest.StashKey[Session]", object())
+_HAS_FAILED = cast("pytest.StashKey[bool]", object())
 
 
 class _Links:
     name = "agentweb-links"
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
+    ) -> Generator[None, Any, None]:
+        report = (yield).get_result()
         if _SESSION in item.stash and call.excinfo and call.when != "teardown":
             item.stash[_HAS_FAILED] = True
             if report.failed:
                 _attach(item, report, call.excinfo.value)
-        return report
 
 
 def _attach(item: pytest.Item, report: pytest.TestReport, fault: BaseException) -> None:
@@ -120,7 +122,7 @@ def _attach(item: pytest.Item, report: pytest.TestReport, fault: BaseException) 
         summary.message = f"{first}\nSee {link}{newline}{rest}"
 
 
-def _link_to(fault: BaseException, session: "Session") -> str:
+def _link_to(fault: BaseException, session: Session) -> str:
     """A failed check and a crash have made their bundles. For anything else, one is made now."""
     from agentweb.client import Error
 

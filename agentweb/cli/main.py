@@ -8,6 +8,7 @@ from agentweb.cli import printing, remote
 from agentweb.cli.arguments import HelpWanted, UsageError, parse_fields, split_command
 from agentweb.client.connection import require_posix
 from agentweb.client.table import Fields, Spec, specs_for
+from agentweb.core import installation
 from agentweb.core.errors import CommandError
 from agentweb.core.verdicts import ExitCode
 
@@ -30,6 +31,14 @@ def main() -> int:
         return 141
 
 
+def _prefer_own_modules() -> None:
+    """A project's own devices.py or celery.py, on PYTHONPATH or in the working directory, is not ours."""
+    standard_library, ours = os.path.dirname(os.__file__), os.path.dirname(installation.FOLDER)  # noqa: PTH120
+    # Python puts both before its standard library.
+    theirs = sys.path[: sys.path.index(standard_library)] if standard_library in sys.path else []
+    sys.path.sort(key=lambda entry: entry in theirs and entry != ours)
+
+
 def _run(words: list[str], specs: dict[str, Spec]) -> int:
     fields: Fields = {}
     try:
@@ -40,6 +49,7 @@ def _run(words: list[str], specs: dict[str, Spec]) -> int:
             return remote.run(name, fields)
         if spec.get("needs_posix"):
             require_posix(f"`agentweb {name}`")
+        _prefer_own_modules()
         module, _, function = spec["runs"].partition(":")
         return int(getattr(__import__(module, fromlist=[function]), function)(fields))
     except HelpWanted as wanted:

@@ -171,13 +171,25 @@ def to_local_server() -> Connection | None:
     info = read_server_info()
     if info is None:
         return None
-    stream = socket.socket(socket.AF_UNIX)
+    stream = None
     try:
+        stream = socket.socket(socket.AF_UNIX)
         stream.connect(info["socket"])
-    except OSError:
-        stream.close()
+    except (OSError, ValueError) as fault:
+        if stream:
+            stream.close()
+        _raise_if_denied(fault)
         return None
     return Connection(stream, "", {"Host": "localhost"}, is_local=True)
+
+
+def _raise_if_denied(fault: Exception) -> None:
+    from agentweb.client import sandbox
+
+    if isinstance(fault, PermissionError):
+        raise sandbox.sockets_denied() from None
+    # A sandbox also shows as a name that does not resolve.
+    sandbox.require_sockets()
 
 
 def local_health() -> dict[str, Any]:
@@ -210,6 +222,7 @@ def to_url(url: str, token: str | None = None) -> Connection:
 
             stream = ssl.create_default_context().wrap_socket(stream, server_hostname=parts.hostname)
     except (OSError, UnicodeError) as fault:
+        _raise_if_denied(fault)
         raise CommandError(
             Code.SERVER_UNREACHABLE,
             f"No server answers at {host}: {fault}.",

@@ -5,10 +5,12 @@ import time
 
 from agentweb.client import connection
 from agentweb.client.connection import Connection
-from agentweb.server_info import read_server_info
+from agentweb.server_info import is_outdated, read_server_info
 
 # Load balancers drop an idle connection after a minute, and not all of them say so.
 _MAX_IDLE_S = 50
+
+_has_checked = False
 
 
 class Endpoint:
@@ -27,7 +29,7 @@ class Endpoint:
         """A new connection, for one exchange."""
         if self.url:
             return connection.to_url(self.url, self._token)
-        if connected := connection.to_local_server():
+        if connected := to_current_server():
             return connected
         from agentweb.client.launching import launch
 
@@ -59,6 +61,21 @@ class Endpoint:
     def reads_our_disk(self) -> bool:
         """Whether files can be named instead of uploaded. A team's workers are on other hosts."""
         return not self.url and not local_server_is_a_teams()
+
+
+def to_current_server() -> Connection | None:
+    """To this machine's server, once that has caught up with any upgrade."""
+    global _has_checked
+    connected = connection.to_local_server()
+    # Only at first, so that an upgrade does not break off a run that is under way.
+    if connected and not _has_checked and (info := read_server_info()) and is_outdated(info):
+        from agentweb.client.upgrading import restart
+
+        connected.stream.close()
+        restart()
+        connected = connection.to_local_server()
+    _has_checked = True
+    return connected
 
 
 def local_server_is_a_teams() -> bool:

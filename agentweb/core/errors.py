@@ -99,6 +99,7 @@ class Code(ErrorCode):
     WORKER_LOST = 503, "The device's worker is not running, or cannot run the command.", True
     SERVICE_UNAVAILABLE = 503, "The database or Redis does not answer, or the disk is full.", True
     SERVER_UNREACHABLE = 503, "The CLI could not reach or start the server.", True
+    SERVER_OUTDATED = 503, "agentweb was upgraded under the running server.", True
     DAEMON_IDENTITY = 500, "The process that holds the home does not answer as the daemon."
     CANNOT_START = 500, "A server or virtual phone could not start, as on a taken port."
     INTERNAL = 500, "A fault in agentweb itself.", True

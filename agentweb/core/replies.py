@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db import InterfaceError, OperationalError
 
+from agentweb.core import installation
 from agentweb.core.calls import Call, Job, current_diagnostic_id
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import ErrorReply, Output
@@ -63,6 +64,9 @@ def explain(fault: Exception, diagnostic_id: str) -> CommandError:
         return CommandError(
             Code.SERVICE_UNAVAILABLE, "The server's disk is full.", "Free some, as with `agentweb gc`."
         )
+    if installation.was_replaced():
+        message = "agentweb failed, since it was upgraded as it ran. Input may have reached the device."
+        return CommandError(Code.SERVER_OUTDATED, message, installation.HOW_TO_RESTART)
     return CommandError(
         Code.INTERNAL,
         f"agentweb failed with {type(fault).__name__}. Any input may or may not have reached the device.",

@@ -13,6 +13,7 @@ from agentweb import __version__
 from agentweb.cli import printing
 from agentweb.cli.arguments import UsageError
 from agentweb.cli.local import local, option
+from agentweb.client import sandbox
 from agentweb.client.table import Fields
 from agentweb.core.local_files import destination, explaining_write_errors, writing_whole
 from agentweb.core.verdicts import ExitCode
@@ -44,6 +45,8 @@ def run(fields: Fields) -> int:
     for name in ("save", "input"):
         if fields.get(name) not in (None, False) and not serial:
             raise UsageError(f"--{name} needs --device.", "doctor")
+    # In a sandbox, every finding would blame something that is sound.
+    sandbox.require_sockets()
     request = _Request(serial, fields.get("save"), bool(fields.get("input")))
     findings = []
     # Closed also on Ctrl-C, so that the device is put back while its adb server still runs.

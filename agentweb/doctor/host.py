@@ -10,8 +10,10 @@ from pathlib import Path
 from agentweb import __version__, home
 from agentweb.client import connection
 from agentweb.client.endpoint import local_server_is_a_teams
+from agentweb.core import installation
 from agentweb.core.errors import CommandError
 from agentweb.doctor.findings import Finding
+from agentweb.server_info import is_outdated
 from devices.emulators import sdk
 from devices.mirror.scrcpy import release
 from devices.proxy import program as mitmproxy
@@ -25,7 +27,7 @@ def disk() -> Iterator[Finding]:
     folder = home.directory()
     nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110 (never raises)
     if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
-        fix = "Set AGENTWEB_HOME to a folder that you can write to."
+        fix = "In a sandbox, run this outside it. Otherwise set AGENTWEB_HOME to a writable folder."
         yield Finding("home", "problem", f"{nearest} is not a folder that can be written to.", fix)
         return
     yield Finding("home", "ok", str(folder))
@@ -61,8 +63,12 @@ def database() -> Iterator[Finding]:
             )
     except sqlite3.Error as fault:
         verdict, applied = str(fault), []
-    if verdict != "ok" or not os.access(path, os.W_OK):
-        message = f"{path} cannot be used: {'it is read-only' if verdict == 'ok' else verdict}."
+    # SQLite cannot even read a database beside which it may not write.
+    if home.is_read_only() or not os.access(path, os.W_OK):
+        fix = "In a sandbox, run this outside it. Otherwise make it writable."
+        yield Finding("database", "problem", f"{path} is read-only here, so it was not checked.", fix)
+    elif verdict != "ok":
+        message = f"{path} cannot be used: {verdict}."
         fix = "Run `agentweb daemon stop`. Then restore the file, or move it away to start afresh."
         yield Finding("database", "problem", message, fix)
     elif any(app not in _DJANGOS_APPS and not _has_migration(app, name) for app, name in applied):
@@ -80,7 +86,10 @@ def _has_migration(app: str, name: str) -> bool:
 def server() -> Iterator[Finding]:
     """It never starts one."""
     if health := connection.local_health():
-        if health.get("version") == __version__:
+        if (info := home.read_server_info()) and is_outdated(info):
+            message = "agentweb was upgraded while it ran."
+            yield Finding("server", "problem", message, installation.HOW_TO_RESTART)
+        elif health.get("version") == __version__:
             yield Finding("server", "ok", f"It is running (pid {health.get('pid')}).")
         else:
             message = f"It is v{health.get('version')}, and this program is v{__version__}."
@@ -89,8 +98,8 @@ def server() -> Iterator[Finding]:
             )
     elif _is_workers_home() and home.is_locked():
         yield Finding("server", "ok", "A team's worker is running on this home.")
-    elif os.access(home.directory(), os.W_OK) and home.is_locked():
-        fix = f"Unless it is starting, end it by the pid in {home.server_file()}. See {home.log_file()}."
+    elif home.is_locked():
+        fix = f"Unless it is starting, {home.how_to_end_holder()}. See {home.log_file()}."
         yield Finding("server", "problem", "It holds the home, and does not answer.", fix)
     else:
         yield Finding("server", "ok", "It is not running. The first command starts it.")

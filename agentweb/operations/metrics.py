@@ -12,6 +12,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from agentweb import __version__
+from agentweb.core.errors import Code
+from agentweb.core.table import COMMANDS
 from agentweb.operations.counting import BUCKETS_S, Key, counts
 from agentweb.operations.models import StoredFile
 from devices.models import Device, Worker
@@ -19,6 +21,7 @@ from sessions_app.models import Session
 from traces.models import Failure
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+_ALERTED = (Code.OUTCOME_UNKNOWN, Code.INTERNAL)
 
 
 def exposition() -> bytes:
@@ -48,7 +51,9 @@ def _commands(totals: dict[Key, float]) -> Iterator[Metric]:
         "agentweb_commands", "Commands answered, by their error code or ok.", labels=["command", "outcome"]
     )
     in_buckets: defaultdict[str, list[float]] = defaultdict(lambda: [0.0] * (len(BUCKETS_S) + 1))
-    for (series, command, detail), amount in sorted(totals.items()):
+    # Prometheus sees no rise in a series that begins at 1.
+    at_zero = {("outcome", name, code.wire_name): 0.0 for name in (*COMMANDS, "unknown") for code in _ALERTED}
+    for (series, command, detail), amount in sorted((at_zero | totals).items()):
         if series == "outcome":
             answered.add_metric([command, detail], amount)
         elif series == "bucket":

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
-from agentweb import home
+from agentweb import __version__, home
+from agentweb.core import installation
 from agentweb.core.disk import write_whole
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.site import site
@@ -50,16 +51,33 @@ def serve(address: str, port: int | None, demo: hosting.Demo, on_ready: Callable
         demo_serial = host.start(_WORKER_NAME) if host else None
         _start_upkeep(cleanup)
         info = home.ServerInfo(url=url, token=settings.OWNER_TOKEN, pid=os.getpid(), socket=str(socket_path))
+        info.update(
+            {"version": __version__, "installed_in": installation.FOLDER, "stamp": installation.STAMP}
+        )
         if settings.TEAM:
             info["team"] = True
         ready = Ready(info, site.url, demo_serial, hosting.device_lines())
         web = WebServer(application, [tcp, unix])
 
-        def announce() -> None:
+        def write_info() -> None:
             write_whole(home.server_file(), json.dumps(info, indent=2).encode())
+
+        def mend_info() -> None:
+            loop.call_later(_WATCH_EVERY_S, mend_info)
+            found = home.read_server_info()
+            is_sound = found and (found["socket"], found["pid"]) == (info["socket"], info["pid"])
+            # Not if the whole home was deleted, and is another server's by now.
+            if not is_sound and home.holder()[0] == info["pid"]:
+                with suppress(OSError):
+                    write_info()
+
+        def announce() -> None:
+            write_info()
+            loop.call_later(_WATCH_EVERY_S, mend_info)
             on_ready(ready)
 
         async def stop() -> None:
+            home.note_holder(is_changing=True)
             tasks.runner.stop()
             with suppress(TimeoutError):
                 await asyncio.wait_for(dispatch.cancel_outstanding(), _CANCELLING_S)

@@ -9,6 +9,7 @@ import os
 import socket
 import stat
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 from agentweb.core.errors import Code, CommandError
@@ -18,12 +19,15 @@ DEFAULT_PORT = 8642
 # The shortest limit on a Unix socket's path is macOS's.
 _MAX_SOCKET_PATH = 103
 
+# Until a TCP socket listens, Linux lets another bind its port. The same UDP port settles who has it.
+_reservations: dict[socket.socket, socket.socket] = {}
+
 
 def bind(host: str, port: int | None) -> socket.socket:
     """Without a port it takes the default one or, if that is taken, any that is free."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return _bound(family, (host, DEFAULT_PORT if port is None else port))
+        return _reserved(family, host, DEFAULT_PORT if port is None else port)
     except (OSError, TypeError) as fault:
         if not isinstance(fault, OSError) or fault.errno not in (errno.EADDRINUSE, errno.EACCES):
             raise CommandError(
@@ -34,6 +38,18 @@ def bind(host: str, port: int | None) -> socket.socket:
         if port is None:
             return bind(host, 0)
         raise port_refused(port, fault) from None
+
+
+def _reserved(family: socket.AddressFamily, host: str, port: int) -> socket.socket:
+    if not port:
+        return _bound(family, (host, 0))
+    with ExitStack() as on_failure:
+        reservation = on_failure.enter_context(socket.socket(family, socket.SOCK_DGRAM))
+        reservation.bind((host, port))
+        # A restart must not wait for the last server's connections to time out.
+        _reservations[made := _bound(family, (host, port), reuses=True)] = reservation
+        on_failure.pop_all()
+    return made
 
 
 def url_of(listener: socket.socket) -> str:
@@ -82,15 +98,17 @@ def bind_unix_socket(path: Path) -> socket.socket:
 def listen(bound: socket.socket) -> None:
     bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     bound.listen(512)
+    if reservation := _reservations.pop(bound, None):
+        reservation.close()
 
 
-def _bound(family: socket.AddressFamily, address: tuple[str, int] | str) -> socket.socket:
+def _bound(
+    family: socket.AddressFamily, address: tuple[str, int] | str, *, reuses: bool = False
+) -> socket.socket:
     made = socket.socket(family)
     try:
-        made.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        made.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, reuses)
         made.bind(address)
-        # Or another server could bind the same port until this one listens.
-        made.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
     except BaseException:
         made.close()
         raise

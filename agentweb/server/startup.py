@@ -30,6 +30,7 @@ def begin() -> Path:
 
 
 def end() -> None:
+    home.note_holder(is_changing=False)
     # An old screen is a cycle that only a full collection frees. By default 10 MB of them would wait for one.
     gc.set_threshold(2000, 3, 1)
     gc.freeze()
@@ -62,6 +63,7 @@ def _claim_home() -> Path:
         # A CLI that looks whether the home is locked holds the lock for an instant.
         for _ in range(10):
             if home.take_lock() is not None:
+                home.note_holder(is_changing=True)
                 home.server_file().unlink(missing_ok=True)
                 home.ensure_secrets()
                 return folder

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.settings import environment
+from agentweb.settings import environment, redis_url
 
 _CONNECT_TIMEOUT_S = 3
 
@@ -68,24 +68,27 @@ if environment.TEAM:
             "Install agentweb with its `team` extra, as with `pip install '.[team]'` in its checkout.",
         )
     _require_address("REDIS_URL", REDIS_URL, "redis://:PASSWORD@HOST:PORT/0", "redis", "rediss")
+    _redis = redis_url.parse(REDIS_URL)
+    REDIS_URL = _redis.url
     DATABASES = {"default": _postgres(environment.DATABASE_URL)}
     _timeouts = {"socket_timeout": 5, "socket_connect_timeout": _CONNECT_TIMEOUT_S}
     # All of a Redis's databases share their channels, so two teams in one need different names.
-    _prefix = f"agentweb.{urlsplit(REDIS_URL).path.strip('/') or 0}."
+    _prefix = f"agentweb.{_redis.database}."
     _layer: dict[str, Any] = {
         # The other Redis layer drops idle websockets, and does not survive a restart of Redis.
         "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
         "CONFIG": {"hosts": [{"address": REDIS_URL, **_timeouts}], "prefix": _prefix},
     }
-    CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_URL = _redis.broker_url
     # Kombu would keep a caller waiting while it tries again.
-    CELERY_BROKER_TRANSPORT_OPTIONS = {**_timeouts, "socket_keepalive": True, "max_retries": 0}
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        **_timeouts,
+        "socket_keepalive": True,
+        "max_retries": 0,
+    } | _redis.broker_options
     CELERY_BROKER_CONNECTION_MAX_RETRIES = None
     # Or one error reply, as from a Redis whose disk is full, would end the worker's consumer.
     CELERY_BROKER_CHANNEL_ERROR_RETRY = True
-    if REDIS_URL.startswith("rediss:") and "ssl_cert_reqs" not in REDIS_URL:
-        # Kombu's default is to trust any certificate.
-        CELERY_BROKER_URL += f"{'&' if '?' in REDIS_URL else '?'}ssl_cert_reqs=required"
 else:
     DATABASES = {"default": _sqlite()}
     _layer = {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": {"capacity": 1000}}

@@ -15,7 +15,7 @@ class ScriptedModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests, self.results = [], []
         self.has_ended, self.fault = False, None
-        self._script, self._calls = script, 0
+        self._script, self._calls, self._deferred = script, 0, None
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, daemon=True).start()
@@ -33,8 +33,13 @@ class ScriptedModel(ThreadingHTTPServer):
         self.requests.append(request)
         self.results = results
         try:
-            name, arguments = self._script.send(results[-1] if self._calls else None)
+            name, arguments = self._deferred or self._script.send(results[-1] if self._calls else None)
             offered = [tool for tool in tools if name == tool or tool.endswith(f"_{name}")]
+            # Claude Code lists a server's tools only once they have been searched for.
+            must_search = not (offered or self._deferred) and "ToolSearch" in tools
+            self._deferred = (name, arguments) if must_search else None
+            if must_search:
+                offered, arguments = ["ToolSearch"], {"query": f"select:mcp__agentweb__{name}"}
             assert offered, f"{name} is not among {tools}"
         except StopIteration:
             self.has_ended = True

@@ -1,4 +1,4 @@
-"""The real clients, with a scripted model. `scripts/test-clients` runs this, and the default suite does not."""
+"""The real clients, with a scripted model. `scripts/test-clients` runs this; the default suite does not."""
 
 import json
 import os
@@ -61,7 +61,7 @@ def test_after_the_one_command_it_signs_in_orders_and_reads_a_failure(user, own_
     model = client.play(buy_and_read_a_failure(own_rig.serial))
 
     assert len(own_rig.phone.orders) == 1
-    assert "Drive an Android device or emulator" in json.dumps(model.requests[0]), (
+    assert re.search("agentweb: Drive an|agentweb/SKILL.md|>agentweb<", json.dumps(model.requests[0])), (
         "It has not seen the skill."
     )
     eventually(lambda: own_rig.server.call("session list")["sessions"] == [])

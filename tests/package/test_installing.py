@@ -59,8 +59,15 @@ def check_installed(programs, folder):
     with AdbServer() as adb:
         server = Server(folder / "home", adb.env)
         server.program = str(programs / "agentweb")
-        server.env = {name: value for name, value in server.env.items() if not name.startswith("PYTHON")}
+        server.env = {
+            name: value for name, value in server.env.items() if not name.startswith(("PYTHON", "CLAUDE"))
+        }
         server.env |= {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}", "HOME": str(folder)}
+        # The user's own project, whose modules have the names of ours.
+        (theirs := folder / "theirs").mkdir()
+        for name in ("devices", "traces", "celery"):
+            (theirs / f"{name}.py").write_text("raise SystemExit('This is not agentweb.')")
+        server.env["PYTHONPATH"] = str(theirs)
         try:
             server.start("--demo")
             printed = run("sh", "-ec", block("README.md", "agentweb action tap"), env=server.env, cwd=folder)
@@ -71,9 +78,21 @@ def check_installed(programs, folder):
             assert (page.status, len(assets) > 1) == (200, True)
             assert {server.request("GET", asset).status for asset in assets} == {200}
 
-            run(server.program, "skills", "install", env=server.env, cwd=folder)
+            run(server.program, "setup", "claude", env=server.env, cwd=folder)
             skill = folder / ".claude" / "skills" / "agentweb" / "SKILL.md"
             assert skill.read_bytes() == (ROOT / "agentweb/skill/agentweb/SKILL.md").read_bytes()
+
+            # As an upgrade does. The installer's own file is a link into its cache, so this replaces it.
+            installed = Path(server.info["installed_in"], "__init__.py")
+            installed.with_suffix(".new").write_bytes(installed.read_bytes())
+            installed.with_suffix(".new").replace(installed)
+            page = server.request("GET", "/")
+            assert (page.status, "agentweb daemon stop" in page.text) == (503, True)
+            for command in ("health", "doctor"):
+                ran = subprocess.run(
+                    [server.program, command], env=server.env, capture_output=True, text=True
+                )
+                assert (bool(ran.returncode), "was upgraded" in ran.stdout) == (True, True), ran.stdout
         finally:
             server.stop()
 
@@ -93,6 +112,34 @@ def test_a_wheel_holds_every_file_and_runs_the_loop(uv, repository, tmp_path, mo
     entry_points = next(tmp_path.glob("venv/lib/*/site-packages/agentweb-*/entry_points.txt")).read_text()
     assert "[pytest11]\nagentweb = agentweb.pytest_plugin" in entry_points
     check_installed(tmp_path / "venv" / "bin", tmp_path)
+
+
+WITH_THE_CLIENT_ALONE = """
+import importlib, pkgutil, sys
+import agentweb
+for found in pkgutil.walk_packages(agentweb.__path__, "agentweb."):
+    if found.name != "agentweb.pytest_plugin":
+        importlib.import_module(found.name)
+with agentweb.client.Client() as client, client.session() as phone:
+    phone.action_tap("text:Shop")
+    phone.ui_screenshot(output="screen.png")
+"""
+
+
+def test_the_clients_wheel_needs_nothing_and_has_one_name(uv, server, phone, tmp_path):
+    run(uv, "build", "--wheel", "--out-dir", tmp_path, ROOT / "agentweb" / "client")
+    with zipfile.ZipFile(next(tmp_path.glob("agentweb_client-*.whl"))) as archive:
+        archive.extractall(site := tmp_path / "site")
+    (facts,) = site.glob("*.dist-info")
+
+    # Without its site-packages, Python has only the standard library.
+    run(sys.executable, "-S", "-c", WITH_THE_CLIENT_ALONE, env=server.env, cwd=site)
+
+    assert {path.name for path in site.iterdir()} == {"agentweb", facts.name, "screen.png"}
+    assert "Requires-Dist" not in (facts / "METADATA").read_text()
+    assert "[pytest11]\nagentweb = agentweb.pytest_plugin" in (facts / "entry_points.txt").read_text()
+    assert (site / "agentweb" / "pytest_plugin.py").is_file()
+    assert len(phone.inputs) == 1
 
 
 def test_an_install_from_a_git_url_runs_the_loop(uv, repository, tmp_path, monkeypatch):

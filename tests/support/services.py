@@ -131,7 +131,8 @@ class Redis(Service):
         self._end(signal.SIGKILL)
 
     def url(self, database=0):
-        return f"redis://:{self.password}@127.0.0.1:{self.port}/{database}"
+        """With options that redis-py takes and Celery does not, as hosting services hand them out."""
+        return f"redis://:{self.password}@127.0.0.1:{self.port}?db={database}&health_check_interval=10"
 
     def client(self, database=0):
         return redis.Redis.from_url(self.url(database))

@@ -128,6 +128,7 @@ def test_a_worker_with_another_key_is_named_as_the_cause(team):
     ("words", "changes", "cause"),
     [
         ("worker", {"REDIS_URL": ""}, "needs REDIS_URL"),
+        ("worker", {"REDIS_URL": "redis://:hunter2@127.0.0.1?colour=red"}, "'colour'"),
         ("worker --name a@b", {}, "cannot be a worker's name"),
         ("serve --demo", {}, "has no devices"),
         ("serve --host ::2", {"AGENTWEB_PUBLIC_URL": ""}, "Set AGENTWEB_PUBLIC_URL"),

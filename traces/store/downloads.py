@@ -22,6 +22,8 @@ _MEDIA_TYPES = {
     **dict.fromkeys(("xml", "txt", "log", "md", "html"), "text/plain; charset=utf-8"),
 }
 
+EVERY_MEDIA_TYPE = ("application/octet-stream", *(kind.partition(";")[0] for kind in _MEDIA_TYPES.values()))
+
 
 def media_type_of(name: str) -> str:
     return _MEDIA_TYPES.get(name.rpartition(".")[2], "application/octet-stream")

@@ -1,19 +1,17 @@
 """`daemon start`, `stop` and `status`."""
 
 import os
-import signal
-import time
+from contextlib import suppress
 from pathlib import Path
 
 from agentweb import home
 from agentweb.cli import printing
 from agentweb.cli.local import local, option
-from agentweb.client import connection
-from agentweb.client.launching import launch
+from agentweb.client import connection, launching
+from agentweb.client.endpoint import to_current_server
 from agentweb.client.table import Fields
-from agentweb.core.errors import Code, CommandError
+from agentweb.core.errors import CommandError
 
-_STOP_TIMEOUT_S = 30
 _DEMO_FLAGS = {"always": "--demo", "without-device": "--demo-if-no-device"}
 
 DEMO = option("--demo", "set", "Start a virtual phone too.", value="always")
@@ -33,8 +31,8 @@ def start(fields: Fields) -> int:
     options = ["--port", str(fields["port"])] if "port" in fields else []
     options += ["--host", fields["host"]] if "host" in fields else []
     options += [_DEMO_FLAGS[fields["demo"]]] if "demo" in fields else []
-    running = connection.to_local_server()
-    (running or launch(options, was_asked_for=True)).stream.close()
+    running = to_current_server() or launching.wait_for_holder()
+    (running or launching.launch(options, os.environ)).stream.close()
     info = home.read_server_info()
     assert info is not None
     link = home.sign_in_link(info)
@@ -51,24 +49,12 @@ def stop(fields: Fields) -> int:
     """Stop the server."""
     if not home.is_locked():
         return printing.write_result(fields, {"status": "done", "stopped": False}, "Daemon not running")
-    info, health = home.read_server_info(), connection.local_health()
-    # A pid from a file may belong to another program by now.
-    if not info or health.get("pid") != info["pid"]:
-        raise CommandError(
-            Code.DAEMON_IDENTITY,
-            f"A process holds {home.directory()} and does not answer as its daemon, so it was not signalled.",
-            "If it is starting, try again in a moment. Otherwise end it by the pid in server.json.",
-        )
-    os.kill(info["pid"], signal.SIGTERM)
-    give_up_at = time.monotonic() + _STOP_TIMEOUT_S
-    while home.is_locked():
-        if time.monotonic() > give_up_at:
-            raise CommandError(
-                Code.DAEMON_IDENTITY,
-                f"The daemon (pid {info['pid']}) has not stopped.",
-                "End it with `kill -9`.",
-            )
-        time.sleep(0.02)
+    if home.read_server_info() is None:
+        with suppress(CommandError):
+            if connected := launching.wait_for_holder():
+                connected.stream.close()
+    if home.is_locked():
+        launching.stop()
     return printing.write_result(fields, {"status": "done", "stopped": True}, "Daemon stopped")
 
 

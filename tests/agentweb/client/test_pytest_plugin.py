@@ -1,10 +1,15 @@
 """A user's own project, run by its own pytest."""
 
+import runpy
 import subprocess
 import sys
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
+import pytest
+
 from tests.support.scenes import SHOP
+from tests.support.server import ROOT
 
 THEIR_TESTS = """
 import pytest
@@ -119,3 +124,12 @@ def test_a_run_that_was_killed_leaves_no_setting_to_the_next(server, phone, tmp_
     assert "1 failed" in ran.stdout
     assert (phone.android.is_on("airplane_mode_on"), phone.wifi) == (False, True)
     assert server.call("session list")["sessions"] == []
+
+
+def test_it_loads_with_only_what_pytest_6_and_pluggy_1_0_have(monkeypatch):
+    def hookimpl(hookwrapper=False, optionalhook=False, tryfirst=False, trylast=False, specname=None):
+        return lambda function: function
+
+    monkeypatch.setitem(sys.modules, "pytest", SimpleNamespace(fixture=pytest.fixture, hookimpl=hookimpl))
+
+    assert "agentweb_session" in runpy.run_path(str(ROOT / "agentweb" / "pytest_plugin.py"))

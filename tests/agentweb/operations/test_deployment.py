@@ -164,6 +164,8 @@ def test_metrics_count_what_every_web_process_answered(web, second_web):
     samples = eventually(lambda: counted(web))
     assert samples["agentweb_command_seconds_bucket", "task list", "+Inf"] == 3
     assert samples["agentweb_commands_total", "task status", refused.code] == 1
+    assert samples["agentweb_commands_total", "action pinch", "ERR_OUTCOME_UNKNOWN"] == 0
+    assert samples["agentweb_commands_total", "action pinch", "ERR_INTERNAL"] == 0
     assert samples["agentweb_worker_up", "demo"] == samples["agentweb_devices", "device", "host"] == 1
     assert web.request("GET", "/api/v1/metrics", signed=False).status == 401
 

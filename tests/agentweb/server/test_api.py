@@ -79,4 +79,5 @@ def test_openapi_describes_every_command(server):
         reply = answer["paths"][f"/api/v1{route}"]["post"]["responses"]["200"]["content"]["application/json"]
         assert field in answer["components"]["schemas"][reply["schema"]["$ref"].split("/")[-1]]["properties"]
     for reference in set(re.findall(r'"\$ref": "(.*?)"', answer.text)):
-        assert reference.removeprefix("#/components/schemas/") in answer["components"]["schemas"]
+        kind, name = reference.removeprefix("#/components/").split("/")
+        assert name in answer["components"][kind]

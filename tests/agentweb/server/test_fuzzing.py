@@ -125,9 +125,11 @@ def test_no_request_makes_the_server_fail(fuzzed):
     user, dice = member(server, "admin"), random.Random(SEED)
     # Or it would spend a fifth of its requests on made-up tokens.
     config = schemathesis.Config.from_dict({"generation": {"with-security-parameters": False}})
-    document = schemathesis.openapi.from_dict(
-        server.request("GET", "/api/v1/openapi.json").json, config=config
-    )
+    declared = server.request("GET", "/api/v1/openapi.json").json
+    # A made-up deadline or key would stop most requests before their command.
+    for each in (operation for path in declared["paths"].values() for operation in path.values()):
+        each["parameters"] = [parameter for parameter in each["parameters"] if parameter["in"] != "header"]
+    document = schemathesis.openapi.from_dict(declared, config=config)
     headers = user.headers | {"X-Timeout-Ms": "400"}
     faults, succeeded, known = [], 0, {}
 

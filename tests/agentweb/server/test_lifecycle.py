@@ -10,9 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 
-from tests.support.adb import AdbServer
+from agentweb.server import sockets
+from tests.support.adb import AdbServer, free_port
 from tests.support.scenes import SHOP, calls
 from tests.support.server import AGENTWEB, Server, eventually
 
@@ -49,10 +51,38 @@ def test_commands_start_one_daemon_between_them_and_it_can_be_stopped(own_rig):
         "ok",
     )
     assert server.cli("daemon", "start").stdout.startswith(f"Daemon already running (pid {info['pid']})")
+    (server.home / "server.json").write_text(json.dumps(info | {"socket": 5}))
+    assert str(info["pid"]) in server.cli("health").stdout
+    (server.home / "server.json").unlink()
     assert server.cli("daemon", "stop").stdout == "Daemon stopped\n"
     assert not is_alive(info["pid"])
     assert not (server.home / "server.json").exists()
     assert not Path(info["socket"]).exists()
+
+
+def test_after_an_upgrade_a_daemon_is_restarted_as_it_was_once_it_is_idle(own_rig):
+    server = own_rig.server
+    server.cli("daemon", "start", "--port", "0", env={"AGENTWEB_KEEP_DAYS": "99"})
+    session, old = server.open_session(own_rig.serial), server.info
+    (server.home / "server.json").write_text(json.dumps(old | {"stamp": "of other files"}))
+
+    refused = server.cli("device", "list")
+    assert (refused.returncode, "it is in use" in refused.stdout, is_alive(old["pid"])) == (3, True, True)
+    session.do("session stop")
+
+    assert own_rig.serial in server.cli("device", "list").stdout
+    assert (server.url, server.info["pid"] == old["pid"]) == (old["url"], False)
+    assert psutil.Process(server.info["pid"]).environ()["AGENTWEB_KEEP_DAYS"] == "99"
+
+
+def test_of_two_servers_that_start_at_once_the_second_takes_a_free_port(monkeypatch):
+    monkeypatch.setattr(sockets, "DEFAULT_PORT", port := free_port())
+
+    with sockets.bind("127.0.0.1", None) as first, sockets.bind("127.0.0.1", None) as second:
+        sockets.listen(second)
+        sockets.listen(first)
+
+        assert first.getsockname()[1] == port != second.getsockname()[1]
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
