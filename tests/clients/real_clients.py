@@ -109,11 +109,16 @@ def test_codex_waits_for_a_check_of_over_five_minutes(user, own_rig):
     client.play(wait_for_a_verdict(310))
 
 
+def in_a_shell(line):
+    # A login shell would replace the PATH.
+    return "exec_command", {"cmd": line, "login": False, "yield_time_ms": 30_000}
+
+
 @pytest.mark.parametrize("is_running", [True, False])
 def test_in_the_sandbox_of_codex_the_cli_names_the_setting(user, own_rig, is_running):
     def script():
         for command in ("device list", "doctor"):
-            said = yield "exec_command", {"cmd": f"agentweb {command}; echo exit $?", "yield_time_ms": 30_000}
+            said = yield in_a_shell(f"agentweb {command}; echo exit $?")
             assert all(words in said for words in ("Codex's sandbox", "network_access", "exit 3")), said
             assert ("Traceback" in said, "Move" in said) == (False, False), said
 
@@ -127,9 +132,7 @@ def test_in_the_sandbox_of_codex_the_cli_names_the_setting(user, own_rig, is_run
 
 def test_with_that_setting_the_cli_works_in_the_sandbox(user, own_rig):
     def script():
-        assert own_rig.serial in (
-            yield "exec_command", {"cmd": "agentweb device list", "yield_time_ms": 30_000}
-        )
+        assert own_rig.serial in (yield in_a_shell("agentweb device list"))
 
     own_rig.server.start().wait_for_device(own_rig.serial)
 
