@@ -265,7 +265,7 @@ class Commands:
         """List the open sessions, of every user."""
     def session_info(self, *, session_id: str | None = ..., **options: Unpack[_Options]) -> _SessionInfo:
         """Show an open session. In the route, `-` stands for your only one."""
-    def ui_snapshot(self, *, session_id: str | None = ..., mode: str = ..., full: bool = ..., diff: bool = ..., scope: str | None = ..., bounds: bool = ..., interactive: bool = ..., depth: int | None = ..., **options: Unpack[_Options]) -> _SnapshotReply:
+    def ui_snapshot(self, *, session_id: str | None = ..., mode: str = ..., full: bool = ..., diff: bool = ..., scope: str | None = ..., bounds: bool = ..., ocr: bool = ..., interactive: bool = ..., depth: int | None = ..., **options: Unpack[_Options]) -> _SnapshotReply:
         """Read the screen, and give each element a ref."""
     def ui_find(self, ref: str, *, session_id: str | None = ..., **options: Unpack[_Options]) -> _Found:
         """List the elements that match, each with a ref and a selector of its own. It never acts."""

@@ -47,10 +47,12 @@ class Added:
             waiting += reversed(node.children)
 
 
-def with_additions(dump: str, additions: Mapping[Node, list[Added]], *, replacing: bool = False) -> str:
-    """Puts nodes inside those of the dump. A dump that is not well-formed is returned as it is.
+def with_additions(
+    dump: str, additions: Mapping[Node | None, list[Added]], *, replacing: bool = False
+) -> str:
+    """Puts nodes inside those of the dump, or for None beside its windows. Broken XML stays as it is.
 
-    With `replacing`, they take the place of what a toolkit reported there. Real views stay.
+    With `replacing`, they take the place of the page that a WebView reported by itself.
     """
     from lxml import etree
 
@@ -79,14 +81,18 @@ def with_additions(dump: str, additions: Mapping[Node, list[Added]], *, replacin
         for child in node.children:
             write(element, child, places)
 
-    for host, nodes in additions.items():
+    def element_of(host: Node) -> etree._Element | None:
         candidates = (window[host.index] for window in windows if host.index < len(window))
-        for element in [it for it in candidates if "\0".join(it.attrib.values()) == host.state_line][:1]:
-            for child, known in zip(list(element), host.children, strict=True) if replacing else ():
-                if known.role == "webview":
-                    element.remove(child)
-            for node in nodes:
-                write(element, node, {each: place for place, each in enumerate(node.walk())})
+        return next((it for it in candidates if "\0".join(it.attrib.values()) == host.state_line), None)
+
+    for host, nodes in additions.items():
+        if (element := element_of(host) if host else document) is None:
+            continue
+        if replacing and host:
+            for page in [element[at] for at, known in enumerate(host.children) if known.role == "webview"]:
+                element.remove(page)
+        for node in nodes:
+            write(element, node, {each: place for place, each in enumerate(node.walk())})
     return etree.tostring(document, encoding="UTF-8", xml_declaration=True, standalone=True).decode()
 
 

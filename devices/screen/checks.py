@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from .additions import PICTURE
 from .identity import sight_ref
 from .listing import Listing
 from .matching import find_all
 from .node import Node
 from .obstacles import Obstacle, hiding, hiding_element, obstacles_on
+from .painted import CANVAS, ONLY_PRESENCE, is_canvas
 from .resolving import candidate_line, describe_candidates, emoji_caveat, origin_of
 from .screen import Screen
 from .selectors import Point, Ref, Selector, Target, selector_from_filters
@@ -17,7 +19,7 @@ from .suggestions import nearest
 from .visibility import visibility
 from .wording import as_dumped
 
-_OPAQUE = "a WebView on the screen does not expose its content"
+OPAQUE_WEBVIEW = "a WebView on the screen does not expose its content"
 _MAY_MEAN_EMOJI = re.compile(r"\\[pPuUxN]|[\U00010000-\U0010ffff]")
 
 
@@ -78,8 +80,10 @@ def _ref_presence(screen: Screen, ref: Ref, origins: Mapping[int, Listing]) -> P
         return Presence(None, screen.doubt) if answer.found is False and screen.doubt else answer
     if not screen.doubt and (obstacle := hiding_element(screen, was)):
         return Presence(None, obstacle.why, obstacle=obstacle)
+    if was.source == PICTURE:
+        return Presence(None, ONLY_PRESENCE)
     in_webview = any(around.role == "webview" for around in was.ancestors())
-    doubt = screen.doubt or (_OPAQUE if in_webview and screen.opaque_webviews else None)
+    doubt = screen.doubt or (OPAQUE_WEBVIEW if in_webview and screen.opaque_webviews else None)
     return Presence(False if gone and not doubt else None, doubt or f"{ref} was {was.describe()}, but {why}")
 
 
@@ -123,13 +127,17 @@ def _presence_of(screen: Screen, nodes: list[Node]) -> Presence:
 
 
 def _unreadable_text(screen: Screen, selector: Selector) -> str | None:
+    if selector.get("ocr") == "true":
+        return ONLY_PRESENCE
     wording = list(selector.wording)
     for term in selector.terms:
         wording += term.anchor.wording if term.anchor else []
     if not wording:
         return None
     if screen.opaque_webviews:
-        return _OPAQUE
+        return OPAQUE_WEBVIEW
+    if is_canvas(screen):
+        return CANVAS
     patterns = [term.value for term in wording if term.key.endswith("-matches")]
     may_mean_emoji = any(map(_MAY_MEAN_EMOJI.search, patterns))
     is_ascii = all(term.value.isascii() for term in wording)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import Any
 
+from .additions import PICTURE
 from .listing import Listing
 from .rendering import Line
 
@@ -90,6 +91,9 @@ def diff(before: Listing, after: Listing) -> Diff:
         result.removed, result.added = list(before.lines), list(after.lines)
     else:
         _align(result, before.lines, after.lines)
+    if not result.another_screen and not any(node.source == PICTURE for node in new.nodes):
+        # The picture was not read this time, so its words may well be there.
+        result.removed = [line for line in result.removed if not (line.node and line.node.source == PICTURE)]
     return result
 
 

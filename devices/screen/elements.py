@@ -65,6 +65,8 @@ class Element:
         }
         if node.editable:
             element["value"] = None if node.may_show_hint else node.shown_text if node.value else ""
+        if node.source:
+            element["source"] = node.source
         if obstacle := self.obstacle:
             element["obstacle"] = obstacle
         inner = dict.fromkeys(words for text in self.texts for words in (text.desc, text.shown_text))

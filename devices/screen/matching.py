@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from . import ad_selectors, maestro_matching, maestro_selectors
+from .additions import PICTURE
 from .geometry import Rect
 from .hit_testing import is_hittable
 from .node import Kind, Layer, Node
@@ -112,6 +113,8 @@ def term_test(term: Term, by_wording: bool = False) -> Test:
         return lambda node: node.class_name == value or node.class_name.endswith(f".{value}")
     if key == "role":
         return lambda node: any(value in (n.role, n.kind) for n in _with_owner(node, by_wording))
+    if key == "ocr":
+        return lambda node: value == "true" or node.source != PICTURE
     if key in FLAG_KEYS:
         combine = all if key == "enabled" else any
         wanted = value == "true"

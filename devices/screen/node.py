@@ -98,7 +98,9 @@ class Layer:
 
     @cached_property
     def is_blank(self) -> bool:
-        return not any(node.visible and (node.text or node.desc or node.tappable) for node in self.nodes)
+        """Words that were read from a picture do not count, since they may not be all."""
+        said = (node for node in self.nodes if node.visible and (node.text or node.desc or node.tappable))
+        return all(node.source == "picture" for node in said)
 
     @cached_property
     def labels(self) -> Labels[Node]:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from .additions import PICTURE
 from .elements import Element
 from .labels import is_on_off, own_words
 from .node import Kind, Layer, Node
@@ -147,6 +148,8 @@ class _Writer:
         parts += _states(node)
         if node.role == "webview" and node in self.screen.opaque_webviews:
             parts.append("content-not-exposed")
+        if node.source == PICTURE:
+            parts.append("ocr")
         if obstacle:
             parts.append(obstacle)
         if self.with_bounds:
@@ -201,7 +204,8 @@ def _repeats(words: str, other: str) -> bool:
 
 def _is_worth_a_ref(element: Element) -> bool:
     node = element.node
-    return element.is_implied_control or node.tappable or node.scrollable or node.role == "webview"
+    takes_touches = element.is_implied_control or node.tappable or node.scrollable
+    return takes_touches or node.role == "webview" or node.source == PICTURE
 
 
 def _is_row(node: Node) -> bool:

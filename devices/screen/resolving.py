@@ -230,7 +230,7 @@ def _not_found(screen: Screen, target: Target, origins: Mapping[int, Listing]) -
         message += " It is in the tree, but not in view."
     elif screen.opaque_webviews:
         message += " A WebView here does not expose its content."
-        remediation = "If it is in the WebView, find it in `ui screenshot` and use coords:x,y."
+        remediation = "If it is in the WebView, use a debuggable build, or `ui snapshot --ocr`."
     if candidates:
         message += " Nearest:" + "".join(f"\n  {candidate_line(candidate)}" for candidate in candidates)
     return CommandError(

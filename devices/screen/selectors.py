@@ -16,7 +16,7 @@ from .wording import name, quote
 WORDING_KEYS = ("text", "text-contains", "text-matches", "desc", "desc-contains", "desc-matches", "label")
 FLAG_KEYS = (
     *("enabled", "clickable", "selected", "checked", "focused", "scrollable"),
-    *("editable", "hittable"),
+    *("editable", "hittable", "ocr"),
 )
 RELATION_KEYS = ("within", "below", "above", "left-of", "right-of")
 KEYS = (*WORDING_KEYS, "id", "id-matches", "class", "role", "window", "nth", *FLAG_KEYS, *RELATION_KEYS)
@@ -31,7 +31,7 @@ FILTER_KEYS = {
     "descriptionContains": "desc-contains",
     "descriptionMatches": "desc-matches",
     "className": "class",
-} | {flag: flag for flag in FLAG_KEYS}
+} | {flag: flag for flag in FLAG_KEYS if flag != "ocr"}
 
 MAX_TARGET_CHARS = 4096
 _ANY_WORDING = frozenset([*WORDING_KEYS, *ad_selectors.WORDING_KEYS, *maestro_selectors.WORDING_KEYS])

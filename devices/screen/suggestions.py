@@ -6,6 +6,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import combinations, islice, takewhile
 
+from .additions import PICTURE
 from .hit_testing import receiver
 from .labels import own_words
 from .matching import find_all
@@ -60,6 +61,7 @@ def _is_one_with(found: Node, node: Node) -> bool:
 def _candidates(screen: Screen, node: Node) -> Iterator[str]:
     kind = node.layer.kind
     window = "" if kind is Kind.CONTENT else " window:keyboard" if kind is Kind.KEYBOARD else " window:system"
+    window += " ocr:true" if node.source == PICTURE else ""
     names = _names(node)
     role = write_term("role", node.kind)
     by_class = [write_term("class", node.class_name)] if node.class_name else []

@@ -14,7 +14,7 @@ class ConsoleError(NamedTuple):
 def error_in(method: str, params: dict[str, Any]) -> ConsoleError | None:
     """From a DevTools event: `console.error`, an uncaught exception, or a failure that the browser logs."""
     if method == "Runtime.consoleAPICalled" and params["type"] in ("error", "assert"):
-        source = next(iter(params.get("stackTrace", {}).get("callFrames", ())), {})
+        source: dict[str, Any] = next(iter(params.get("stackTrace", {}).get("callFrames", ())), {})
         return ConsoleError(params["timestamp"], " ".join(map(_words, params["args"])), _place(source))
     if method == "Runtime.exceptionThrown":
         details = params["exceptionDetails"]

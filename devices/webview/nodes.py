@@ -53,10 +53,16 @@ def worth_measuring(tree: dict[str, Json]) -> list[int]:
     numbers, waiting = [], list(tree.values())[:1]
     while waiting:
         node = waiting.pop()
-        if not node.get("ignored") and "backendDOMNodeId" in node:
+        if "backendDOMNodeId" in node and (not node.get("ignored") or _has_styled_text(tree, node)):
             numbers.append(node["backendDOMNodeId"])
         waiting += reversed(_children(tree, node))
     return numbers
+
+
+def _has_styled_text(tree: dict[str, Json], node: Json) -> bool:
+    """A style's `content` is a text without a node of its own, and takes the place of its element."""
+    inner = (grandchild for child in _children(tree, node) for grandchild in _children(tree, child))
+    return any("backendDOMNodeId" not in each and _said(each, "role") == "StaticText" for each in inner)
 
 
 def page_node(frame: Frame, place: Rect, shown: Rect) -> Added:
@@ -119,7 +125,7 @@ class _Builder:
     def _inside(self, node: Json) -> list[Added]:
         """Words that follow one another in a paragraph become one text, as a person reads them."""
         nodes: list[Added] = []
-        for each in (made for child in _children(self._frame.tree, node) for made in self._nodes_for(child)):
+        for each in self._nodes_in(node, None):
             last, block = nodes[-1] if nodes else None, self._blocks.get(each)
             is_space = not each.words
             if last and block and self._blocks.get(last) == block and (last.shown == each.shown or is_space):
@@ -131,12 +137,18 @@ class _Builder:
                 nodes.append(each)
         return nodes
 
-    def _nodes_for(self, node: Json) -> Iterator[Added]:
+    def _nodes_in(self, node: Json, around: Json | None) -> Iterator[Added]:
+        around = self._frame.facts.get(node.get("backendDOMNodeId", 0), around)
+        for child in _children(self._frame.tree, node):
+            yield from self._nodes_for(child, around)
+
+    def _nodes_for(self, node: Json, around: Json | None) -> Iterator[Added]:
         number = node.get("backendDOMNodeId", 0)
         facts = self._frame.facts.get(number)
+        if not number and _said(node, "role") == "StaticText" and any(map(str.isalnum, _said(node, "name"))):
+            facts = around
         if facts is None or node.get("ignored"):
-            for child in _children(self._frame.tree, node):
-                yield from self._nodes_for(child)
+            yield from self._nodes_in(node, around)
             return
         made = self._placed(facts, _class_of(node))
         if made.class_name == _TEXT:
@@ -147,16 +159,17 @@ class _Builder:
         else:
             _describe(made, node, facts)
             if facts.get("inline") and made.class_name == _GROUP and not any(made.attributes.values()):
-                for child in _children(self._frame.tree, node):
-                    yield from self._nodes_for(child)
+                yield from self._nodes_in(node, around)
                 return
             inside = made.children = self._inside(node)
             _name(made, _said(node, "name"))
             if _said(node, "role") == "link":
                 made.attributes["content-desc"] = _said(node, "name").strip()
             self._replaced |= {} if made.children else dict.fromkeys(inside, made)
-        self._made[number] = made
-        yield made
+        # A long page would make every stored screen large.
+        if made.children or made.bounds.gap_to(self._placing.viewport) <= self._placing.viewport.height:
+            self._made[number] = made
+            yield made
 
     def _placed(self, facts: Json, class_name: str) -> Added:
         placing = self._placing

@@ -66,8 +66,9 @@ class Pages:
         while self._open:
             self._open.popitem()[1].connection.close()
 
-    def _read_all(self, views: list[Node], deadline: Deadline) -> dict[Node, list[Added]]:
-        pages, focused = {}, None
+    def _read_all(self, views: list[Node], deadline: Deadline) -> dict[Node | None, list[Added]]:
+        pages: dict[Node | None, list[Added]] = {}
+        focused = None
         packages = {view.package for view in views}
         for package, listed in self._showing(packages, deadline).items():
             for view, entry in pair([view for view in views if view.package == package], listed):

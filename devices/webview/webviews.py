@@ -1,5 +1,6 @@
 """A device's WebViews. Until one is on the screen, this imports little and calls nothing."""
 
+import logging
 import threading
 from collections import deque
 from concurrent.futures import Future
@@ -12,6 +13,8 @@ from devices.webview.console import ConsoleError
 
 if TYPE_CHECKING:
     from devices.webview.pages import Pages
+
+logger = logging.getLogger(__name__)
 
 # How long a look waits for the pages, and how long their reading may go on without it.
 PATIENCE_S = 5.0
@@ -51,6 +54,11 @@ class WebViews:
                 merged = reading.result(0 if has_stalled else min(PATIENCE_S, deadline.remaining_s() / 2))
             except TimeoutError:
                 self.fault = STALLED
+                return dump
+            except Exception:
+                # An old or a vendor's WebView may answer in another shape, which must not cost the look.
+                logger.exception("A WebView of %s was not read", self._link.serial)
+                self.fault = "its DevTools endpoint gave an answer that is not understood"
                 return dump
             self.fault = self._pages.fault if self._pages else None
             return merged

@@ -16,6 +16,7 @@ from sessions_app.session.generations import Generations
 from sessions_app.session.incidents import FlowStep
 from sessions_app.session.live import LiveSession, live_session
 from sessions_app.session.observations import Observer
+from sessions_app.session.painted_text import PaintedText
 from sessions_app.session.recording import Recording, keep_artifact
 from sessions_app.session.toasts import ToastReporter
 from sessions_app.session.web_pages import PageReporter
@@ -60,6 +61,7 @@ class SessionCall(DeviceCall):
     def enter(self, session_id: str) -> None:
         session = self._session = live_session(session_id, self.phone)
         self._observer = Observer(session, self.deadline)
+        self.painted_text = PaintedText(self, session.generations, session.last_reading, self._observer.seen)
         self._recording = Recording(session, self._observer.seen)
         self._bundler = Bundler(session, self.job, self._recording, self.flow_step)
         toasts = ToastReporter(session, self._observer.seen)
@@ -109,7 +111,9 @@ class SessionCall(DeviceCall):
         return self._recording.step if self._session else None
 
     def observe(self) -> Observation:
-        return self._observer.observe(self) if self._session else super().observe()
+        if not self._session:
+            return super().observe()
+        return self.painted_text.added_to(lambda: self._observer.observe(self))
 
     def keep_secret(self, text: str, into: Node | None = None) -> None:
         """From now on, this is masked in all that is stored or broadcast about the device."""

@@ -14,6 +14,7 @@ from devices.fleet.phone import Phone
 from sessions_app.session import lifecycle, restoring
 from sessions_app.session.crashes import SessionCrashes
 from sessions_app.session.generations import Generations
+from sessions_app.session.painted_text import LastReading
 from traces.recording.recorder import Recorder, recorder_of
 from traces.recording.story import screen_lines
 
@@ -36,6 +37,7 @@ class LiveSession:
     listeners: dict[str, Listener[DeviceCall]] = field(default_factory=dict)
     # It gives an obfuscated app's crashes their original names, with or without a debugger.
     mapping: LoadedMapping | None = None
+    last_reading: LastReading = field(default_factory=LastReading)
     _reporting: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 
 from agentweb.core.errors import Code, CommandError
 from devices.fleet.phone import unreadable
+from devices.ocr import engine
 from devices.screen import Presence, Screen, Target, presence
+from devices.screen.checks import OPAQUE_WEBVIEW
 from devices.screen.doubts import Unreliable
 from devices.screen.obstacles import Obstacle, obstacles_on
+from devices.screen.painted import ONLY_PRESENCE, is_canvas
 from sessions_app.session.calls import SessionCall
 
 _SNAPSHOTS_RECALLED = 3
@@ -29,10 +32,22 @@ def cannot_tell(screen: Screen, reason: str, obstacle: Obstacle | None = None) -
     cause = screen.unreliable or obstacle
     if cause:
         return because_of(cause, reason)
+    if is_canvas(screen) or reason in (OPAQUE_WEBVIEW, ONLY_PRESENCE):
+        message = f"The screen does not tell: {reason}."
+        return CommandError(Code.SCREEN_UNREADABLE, message, _ways_to_see(screen))
     if screen.is_empty:
         return unreadable(reason)
     remediation = "Look with `agentweb ui screenshot`, and close whatever is in the way."
     return CommandError(Code.SCREEN_UNREADABLE, f"The screen does not tell: {reason}.", remediation)
+
+
+def _ways_to_see(screen: Screen) -> str:
+    ways = ["Look with `agentweb ui screenshot`, or read the picture's words with `ui snapshot --ocr`."]
+    if not engine.is_installed():
+        ways.append(engine.HOW_TO_INSTALL)
+    if screen.opaque_webviews:
+        ways.append("A WebView's page is read if the app calls `setWebContentsDebuggingEnabled(true)`.")
+    return " ".join(ways)
 
 
 def because_of(cause: Unreliable | Obstacle, reason: str) -> CommandError:

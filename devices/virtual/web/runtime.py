@@ -87,7 +87,7 @@ class WebRuntime:
         if method == "Fetch.requestPaused" and (chromium := self.chromium):
             # The app answers every request itself, as with `shouldInterceptRequest`.
             site = {url: html for webview in list(self.webviews) for url, html in webview.site.items()}
-            html = site.get(params["request"]["url"].partition("?")[0])
+            html = site.get(params["request"]["url"])
             chromium.post(
                 "Fetch.fulfillRequest",
                 requestId=params["requestId"],

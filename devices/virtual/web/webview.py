@@ -106,7 +106,7 @@ class WebView:
         with contextlib.suppress(Hangup):
             self._call("Input.insertText", text=text)
 
-    def _call(self, method: str, session: str = "", **params: object) -> Message:
+    def _call(self, method: str, session: str = "", /, **params: object) -> Message:
         if not (chromium := self.runtime.chromium) or self not in self.runtime.webviews:
             raise Hangup
         return chromium.call(method, session or self._session, **params)
@@ -181,13 +181,15 @@ class WebView:
 
     def _touch(self, fingers: Fingers, hold_ms: int) -> None:
         """The page gets the whole gesture when the fingers lift. They rest first, so it never flings."""
-        if not self.has_loaded.is_set():
+        if not (self.has_loaded.is_set() and (chromium := self.runtime.chromium)):
             return
         is_tap = all(start == end for start, end in fingers)
         with contextlib.suppress(Hangup):
-            self._call("Input.dispatchTouchEvent", type="touchStart", touchPoints=self._points(fingers, 0))
+            # Nothing is awaited while the finger rests, or a slow host would make it a long press.
+            landing, first_move = self._points(fingers, 0), self._points(fingers, 1 / _MOVES)
+            chromium.post("Input.dispatchTouchEvent", self._session, type="touchStart", touchPoints=landing)
             for step in () if is_tap else range(1, _MOVES + 1):
-                points = self._points(fingers, step / _MOVES)
+                points = self._points(fingers, step / _MOVES) if step > 1 else first_move
                 self._call("Input.dispatchTouchEvent", type="touchMove", touchPoints=points)
             if is_tap and hold_ms >= LONG_PRESS_MS:
                 time.sleep(hold_ms / 1000)
@@ -205,7 +207,7 @@ class WebView:
 
     def _points(self, fingers: Fingers, share: float) -> list[dict[str, float]]:
         # DevTools takes CSS pixels, at the zoom of this moment.
-        ratio = self._ratio * self.evaluate("visualViewport.scale")
+        ratio: float = self._ratio * self.evaluate("visualViewport.scale")
 
         def place(start: Point, end: Point, axis: int) -> float:
             assert self._bounds

@@ -12,6 +12,7 @@ from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Done, Model, Output, Positional, RestOnly, SetBy, when_present
 from agentweb.core.table import Where, command
 from devices.fleet.phone import Observation
+from devices.ocr import engine
 from devices.screen import (
     Element,
     Listing,
@@ -27,6 +28,7 @@ from devices.screen import (
     suggest_selectors,
     visibility,
 )
+from devices.screen.painted import is_canvas
 from sessions_app.models import Shown
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui.absence import cannot_tell, look_for, note_on_miss
@@ -38,12 +40,14 @@ from sessions_app.ui.targeting import resolve_on
 _EMPTY_RETRY_S = 1.0
 _LARGE_JSON_BYTES = 20 * 1024
 _MAX_MATCHES = 50
+# Its first use loads it, and devices take turns at it.
+_OCR_S = 45.0
 
 
 def look(call: SessionCall) -> Observation:
     for _ in call.polls(_EMPTY_RETRY_S):
         seen = steady_look(call)
-        if not seen.screen.is_empty:
+        if not seen.screen.is_empty or call.painted_text.is_asked_for:
             break
     return seen
 
@@ -59,10 +63,15 @@ class SnapshotInput(SessionInput):
     """Show only this element and what is inside it."""
     bounds: bool = False
     """Add each element's bounds to the text."""
+    ocr: bool = False
+    """Add the words that only pixels show. It needs the `ocr` extra."""
     interactive: Annotated[bool, RestOnly()] = False
     """Keep in `elements` only what takes a touch or scrolls."""
     depth: Annotated[int | None, RestOnly()] = None
     """Keep in `elements` only what is inside at most this many others."""
+
+    def patience_s(self) -> float:
+        return _OCR_S if self.ocr else 0.0
 
     def keeps(self, element: Element) -> bool:
         depth, around = 0, element.parent
@@ -114,7 +123,12 @@ def snapshot(call: SessionCall, args: SnapshotInput) -> SnapshotReply:
     """Read the screen, and give each element a ref."""
     mode = _mode_of(args)
     scope_target = parse_target(args.scope) if args.scope is not None else None
+    if args.ocr:
+        call.painted_text.is_asked_for = True
     seen = look(call)
+    if not args.ocr and is_canvas(seen.screen) and engine.is_installed():
+        call.painted_text.expect_canvas()
+        seen = call.observe()
     device = call.phone.device
     reply = SnapshotReply(
         session_id=call.session.id,
@@ -125,6 +139,8 @@ def snapshot(call: SessionCall, args: SnapshotInput) -> SnapshotReply:
         incomplete=seen.screen.doubt,
         warnings=[seen.screen.doubt] if seen.screen.doubt else [],
     )
+    if is_canvas(seen.screen) and not engine.is_installed():
+        reply.warn(f"This window draws its own content. OCR can read its words. {engine.HOW_TO_INSTALL}")
     if mode == "raw":
         reply._xml = seen.dump
         return reply

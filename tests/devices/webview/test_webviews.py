@@ -5,10 +5,15 @@ import pytest
 from tests.support.needs import chromium
 from tests.support.server import eventually
 from tests.support.web import open_pages
+from tests.traces.support import stored
 
 SHOP = "dev.agentweb.shop"
 PATIENCE = {"timeout_ms": 30_000}
 PASSWORD = "tulip-9-Gravel"
+BREAKS = f"console.error('Sent {PASSWORD}'); missing()"
+
+
+pytestmark = pytest.mark.timeout(300)
 
 
 @pytest.fixture(autouse=True)
@@ -56,8 +61,8 @@ PAGE = """<title>Awkward</title><body style="margin:0">
 <div id=card onclick="" style="height:30px">Open card</div>
 <span style="opacity:0">Faded</span><span hidden>Folded</span>
 <input id=secret type=password aria-label=Password oninput="this.setAttribute('value', this.value)">
-<button id=broken onclick="console.error('Sent ' + secret.value); missing()">Break</button>
 <button id=off disabled>Off</button>
+<style>.new::after { content: "New offer" }</style><span class=new></span>
 <div id=host></div>
 <div style="position:relative"><button id=under>Under</button>
   <div style="position:absolute; inset:0; background:#eee">We use cookies</div></div>
@@ -79,9 +84,10 @@ def test_touches_text_and_checks_reach_an_awkward_page(session, phone):
     page = open_pages(phone, SITE)
     [webview] = page.webviews
     session.do("wait text", text="Other site", **PATIENCE)
+    refs = {element["label"]: element["ref"] for element in session.do("ui snapshot")["elements"]}
     targets = {"Menu": "menu", "the terms": "terms", "Open card": "card", "Shaded": "shaded"}
     for label, name in (targets | {"Same site": "near", "Other site": "confirm"}).items():
-        session.do("action tap", ref=session.ref_of(label=label))
+        session.do("action tap", ref=refs[label])
         happened(page, f"click {name}")
 
     refusals = {"Under": '"We use cookies" covers it', "Glazed": "id=glass covers it", "Off": "disabled"}
@@ -89,10 +95,14 @@ def test_touches_text_and_checks_reach_an_awkward_page(session, phone):
         assert why in session("action tap", ref=f"text:{label}", timeout_ms=0).error["message"]
     assert page.events == []
     verdicts = {
-        text: session("expect text", text=text, timeout_ms=0)["verdict"]
-        for text in ("Total $5", "Glazed", "Under", "Faded", "Folded", "Last row", "Far down")
+        text: session("expect text", text=text, timeout_ms=1)["verdict"]
+        for text in ("Total $5", "New offer", "Glazed", "Under", "Faded", "Folded", "Last row", "Far down")
     }
-    assert [text for text, verdict in verdicts.items() if verdict != "failed"] == ["Total $5", "Glazed"]
+    assert [text for text, verdict in verdicts.items() if verdict != "failed"] == [
+        "Total $5",
+        "New offer",
+        "Glazed",
+    ]
 
     assert session.do("action set-text", ref="label:IBAN", text="DE89 ü 🙂")["text_result"] == "exact"
     happened(page, "input iban")
@@ -113,6 +123,42 @@ def test_touches_text_and_checks_reach_an_awkward_page(session, phone):
 
     phone.android.touchscreen.pinch(((200, 700), (100, 600)), ((300, 800), (450, 950)), 100)
     assert webview.evaluate("visualViewport.scale") > 1.5
-    webview.evaluate("host.scrollIntoView({block: 'center'})")
+    webview.evaluate("host.scrollIntoView({block: 'center'}); new Promise(requestAnimationFrame)")
     session.do("action tap", ref="text:Shaded")
     happened(page, "click shaded")
+
+
+def test_two_webviews_a_console_error_and_an_endpoint_that_stalls(session, phone):
+    page = open_pages(
+        phone,
+        {"https://top.test/": "<input id=pin type=password aria-label=PIN><button id=upper>Send</button>"},
+        {"https://low.test/?token=abc": f'<button id=lower onclick="{BREAKS}">Send</button>'},
+    )
+    session.do("wait exists", ref="id:lower", **PATIENCE)
+    assert session("action tap", ref="text:Send", timeout_ms=0).code == "ERR_AMBIGUOUS_SELECTOR"
+    session.do("action tap", ref="text:Send nth:1")
+    happened(page, "click upper")
+    session.do("action set-text", ref="id:pin", text=PASSWORD)
+
+    session.do("trace start")
+    replies = [session.do("action tap", ref="text:Send within:(id:web1)"), session.do("ui snapshot")]
+    happened(page, "click lower")
+    warned = " ".join(reply.json.get("warning", "") for reply in replies)
+    assert "Sent " in warned
+    assert "missing is not defined" in warned
+    assert PASSWORD not in warned
+    query = "SELECT log_file FROM traces_step WHERE diagnostic_id IN (?, ?) AND log_file <> ''"
+    steps = session.server.rows(query, *(reply["diagnostic_id"] for reply in replies))
+    logged = "".join(stored(session.server, step["log_file"]).decode() for step in steps)
+    assert "E WebViewConsole: Uncaught ReferenceError: missing is not defined (https://low.test/:" in logged
+    assert PASSWORD not in logged
+    session.do("trace stop")
+
+    endpoint = page.webviews[0].runtime
+    endpoint.responsive.clear()
+    stalled = session("expect gone", ref="text:Send", timeout_ms=1)
+    assert stalled["verdict"] == "undetermined"
+    assert "does not answer" in stalled["warning"]
+    assert '"Pages"' in session.text("ui snapshot")
+    endpoint.responsive.set()
+    session.do("wait exists", ref="id:lower", **PATIENCE)
