@@ -29,6 +29,8 @@ def progress_line(step: Reply) -> str:
     ending = f"{step['elapsed_ms']:.0f} ms" if "elapsed_ms" in step else step["state"]
     if step["state"] in ("skipped", "retried"):
         ending = f"{step['state']}: {step['detail']}".partition("\n")[0].removesuffix(": ")
+    elif step.get("kind") in ("block", "handler") and step.get("detail"):
+        ending = step["detail"].partition("\n")[0]
     indent = "  " * (step.get("depth", 0) + (step["part"] == "check"))
     return printable(f"{MARKS.get(step['state'], '·')} {indent}{step['statement']} ({ending})")
 

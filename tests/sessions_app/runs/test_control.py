@@ -69,7 +69,9 @@ def test_a_journey_with_every_kind_of_block_on_a_phone_that_takes_time(server, s
 
 
 def test_what_is_skipped_or_retried_shows_so_and_is_no_failure(server, session, phone):
-    phone.show(screen(button("Load")), screen(button("Load again")), screen(label("Order 4711 is ready")))
+    phone.show(
+        screen(button("Load")), screen(button("Load again")), screen(label("Order 864209753 is ready"))
+    )
     script = f"""optional tap text:Rate timeout_ms=0
         verify text Thanks
         optional
@@ -91,7 +93,7 @@ def test_what_is_skipped_or_retried_shows_so_and_is_no_failure(server, session, 
 
     ran = passes(session, script)
 
-    assert (tapped(phone), keys_pressed(phone), phone.clipboard) == (["Load", "Load again"], [], "#4711")
+    assert (tapped(phone), keys_pressed(phone), phone.clipboard) == (["Load", "Load again"], [], "#864209753")
     status = get(server, "task status", run_id=ran["run_id"])
     assert "".join(step["state"][0] for step in status["steps"]) == "sspssssppprpppppppp"
     assert [state[0] for state, _ in states(ran["steps"])].count("s") == 5

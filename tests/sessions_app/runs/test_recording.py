@@ -46,8 +46,9 @@ def test_an_agents_refs_become_selectors_and_its_password_a_variable(server, ses
     assert 'set-text id:password "${PASSWORD}" secret=true' in script
     assert "verify exists id:cart_count text:1" in script
     session.do("app reset", package=SHOP)
-    passes(session, script, secrets=[f"PASSWORD={password}"], env=["TEXT=copied"])
-    assert ((phone.signed_in_as, phone.cart), phone.clipboard) == (done, "copied")
+    copied = unique("Sloe")
+    passes(session, script, secrets=[f"PASSWORD={password}"], env=[f"TEXT={copied}"])
+    assert ((phone.signed_in_as, phone.cart), phone.clipboard) == (done, copied)
 
 
 def test_settings_grants_and_any_check_are_steps_and_cut_text_is_typed_whole(server, session, phone):
