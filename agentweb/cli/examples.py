@@ -19,6 +19,7 @@ action scroll-to text:Checkout
 action key enter
 action swipe up
 action drag id:card coords:540,1800
+action slide id:volume 70%
 action back --settle
 wait gone id:spinner --timeout-ms 30000
 wait text 'Order placed'
@@ -26,6 +27,8 @@ wait idle
 expect text 'Order placed'
 expect exists --id cart
 expect gone text:Error
+expect state id:pay --is enabled
+expect count id:cart_item 2
 ui audit
 expect accessible --accepted accessibility.txt
 expect screenshot cart --update
