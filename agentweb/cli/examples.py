@@ -72,7 +72,9 @@ task record -o checkout.aea
 task record --before-crash --reset dev.agentweb.shop -o checkout.aea
 task validate flows
 task run checkout.aea --env USER=ada --secret PASSWORD
-task test flows --junit junit.xml --retries 1
+task test flows --apk app.apk --report out --retries 1 --shard 2/4
+task test flows --matrix dark_mode=off,on --matrix font_scale=1,2 --report out
+task repair checkout.aea
 trace start --label checkout
 trace stop
 trace show tr-0c71e9ab42 --step 7

@@ -1,15 +1,26 @@
 """What a selector that no longer matches may have to become. Nothing here changes a flow."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from agentweb.core.redaction import MASK
-from devices.screen import Node, Screen, Selector, Target, ad_selectors, find_all, suggest_selectors
+from devices.screen import (
+    Node,
+    Screen,
+    Selector,
+    Target,
+    ad_selectors,
+    find_all,
+    maestro_selectors,
+    parse_target,
+    suggest_selectors,
+)
 from devices.screen.selectors import parse_ad_target
-from devices.screen.suggestions import nearest
 from sessions_app.flows import writing
 from sessions_app.flows.model import Step
+from sessions_app.flows.successors import successor
 
 MOST_REPAIRS = 5
 
@@ -19,56 +30,67 @@ class Repair(NamedTuple):
     selector: str
     element: str
     why: str
+    # As a command takes it.
+    ref: str
+
+
+def clear_repair(
+    step: Step, dialect: str, target: Target, screen: Screen, earlier: Screen | None
+) -> Repair | None:
+    """`earlier` is the screen of this step when the flow last passed."""
+    selectors = [each for each in target.alternatives if isinstance(each, Selector)]
+    # Of several alternatives, only the one that was used then says what was meant.
+    used = [each for each in selectors if earlier and find_all(earlier, each)][:1]
+    found = [each for selector in used or selectors if (each := successor(selector, screen, earlier))]
+    if len({each.node for each in found}) != 1:
+        return None
+    if dialect == "maestro":
+        return _maestro_repair(selectors[0], screen, *found[0])
+    return _repair(step, dialect, screen, *found[0])
 
 
 def suggest(step: Step, dialect: str, target: Target, screen: Screen, earlier: Screen | None) -> list[Repair]:
-    """`earlier` is the screen of this step when the flow last passed."""
-    selectors = [each for each in target.alternatives if isinstance(each, Selector)]
-    candidates = [*_successors(selectors, screen, earlier)] if earlier else []
-    if matches := next(filter(None, (find_all(screen, each) for each in selectors)), None):
-        candidates = [entry for entry in candidates if entry[0] in matches]
-        candidates += [
-            (node, "it is one of the matches") for node in matches[:MOST_REPAIRS] * (len(matches) > 1)
-        ]
-    else:
-        candidates += [(node, "it is the nearest") for each in selectors for node in nearest(screen, each)]
-    repairs: dict[str, Repair] = {}
-    for node, why in candidates:
-        if written := _written(step, dialect, screen, node):
-            repairs.setdefault(written, Repair(written, node.describe(), why))
-    return list(repairs.values())[:MOST_REPAIRS]
+    """The clear one or else, for a selector that is ambiguous, one for each of its matches."""
+    if repair := clear_repair(step, dialect, target, screen, earlier):
+        return [repair]
+    selectors = (each for each in target.alternatives if isinstance(each, Selector))
+    matches = next(filter(None, (find_all(screen, each) for each in selectors)), [])
+    chosen = matches[:MOST_REPAIRS] if len(matches) > 1 and dialect != "maestro" else []
+    return [*filter(None, (_repair(step, dialect, screen, n, "it is one of the matches") for n in chosen))]
 
 
-def _successors(selectors: list[Selector], screen: Screen, earlier: Screen) -> Iterator[tuple[Node, str]]:
-    """The elements that kept most of what the matched one had."""
-    was = next((found[0] for each in selectors if (found := find_all(earlier, each))), None)
-    if was is None or screen.activity != earlier.activity:
-        return
-    kept = {}
-    for node in (node for layer in screen.content for node in layer.nodes if node.visible):
-        same = {
-            "id": was.resource_id and node.resource_id == was.resource_id,
-            "label": was.label and node.label == was.label,
-            "place": node.bounds == was.bounds,
-        }
-        if node.kind == was.kind and any(same.values()):
-            kept[node] = [name for name, is_same in same.items() if is_same]
-    most = max(map(len, kept.values()), default=0)
-    for node in [node for node in kept if len(kept[node]) == most][:2]:
-        yield (
-            node,
-            f"it has the {' and '.join(kept[node])} of {was.describe()}, which matched in the last pass",
-        )
+def _repair(step: Step, dialect: str, screen: Screen, node: Node, why: str) -> Repair | None:
+    found = next(_ad_selectors(screen, node), None) if dialect == "ad" else stable_selector(screen, node)
+    if found is None:
+        return None
+    ref = ad_selectors.PREFIX + found if dialect == "ad" else found
+    return Repair(_written(step, dialect, found), node.describe(), why, ref)
 
 
-def _written(step: Step, dialect: str, screen: Screen, node: Node) -> str | None:
-    is_header = step.name.startswith("@")
-    if dialect == "ad":
-        found = next(_ad_selectors(screen, node), None)
-        return found if is_header or found is None else writing.ad_selector(found)
-    found = stable_selector(screen, node)
-    if found is None or (is_header and dialect == "aea"):
+def _maestro_repair(selector: Selector, screen: Screen, node: Node, why: str) -> Repair | None:
+    """Only a lone `text` or `id`, which keeps its key and gets another value."""
+    fields = (
+        maestro_selectors.read(selector.source)
+        if selector.source.startswith(maestro_selectors.PREFIX)
+        else {}
+    )
+    if list(fields) not in (["text"], ["id"]):
+        return None
+    words = node.short_id if "id" in fields else node.label
+    value = re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", words)
+    ref = maestro_selectors.write(dict.fromkeys(fields, value))
+    [repaired] = parse_target(ref).alternatives
+    found = find_all(screen, repaired) if value and isinstance(repaired, Selector) else []
+    if MASK in words or len(found) != 1 or not node.contains(found[0]):
+        return None
+    return Repair(json.dumps(value, ensure_ascii=False), node.describe(), why, ref)
+
+
+def _written(step: Step, dialect: str, found: str) -> str:
+    if step.name.startswith("@") and dialect != "json":
         return found
+    if dialect == "ad":
+        return writing.ad_selector(found)
     if dialect == "json":
         return json.dumps(found, ensure_ascii=False)
     return writing.aea_selector(found, as_one_word=step.operation in ("set_text", "drag", "swipe_between"))

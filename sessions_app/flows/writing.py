@@ -20,7 +20,7 @@ def aea_selector(selector: str, *, as_one_word: bool = False) -> str:
         words, scope = split(selector), Scope(Variables(), "")
         reread = " ".join(word.selector(scope) for word in words)
         fits = not any(word.option for word in words) and (len(words) == 1 or not as_one_word)
-        if fits and _meaning(reread) == _meaning(selector):
+        if fits and meaning_of(reread) == meaning_of(selector):
             return selector
     except (MistakeError, CommandError):
         pass
@@ -28,7 +28,7 @@ def aea_selector(selector: str, *, as_one_word: bool = False) -> str:
     return quoted if quoted.startswith("'") else f"'{quoted}'"
 
 
-def _meaning(selector: str) -> list[object]:
+def meaning_of(selector: str) -> list[object]:
     return [
         each.terms if isinstance(each, Selector) else each for each in parse_target(selector).alternatives
     ]

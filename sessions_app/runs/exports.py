@@ -7,7 +7,7 @@ from sessions_app.runs import history
 from traces.history import markdown
 from traces.history.exports import Gatherer, builds_of
 from traces.recording.story import Story
-from traces.report.model import Failure, Journey, Step
+from traces.report.model import Failure, Journey, Step, outcome_of
 
 
 def journey_of(run: Run) -> Journey:
@@ -33,7 +33,7 @@ def journey_of(run: Run) -> Journey:
         _add_findings(failures[0], run)
     return Journey(
         name=run.label,
-        outcome=run.verdict if run.verdict in ("passed", "failed") else "undetermined",
+        outcome=outcome_of(run.verdict),
         source=run.source_name,
         device=markdown.device_line(run.trace.device_facts),
         builds=builds_of(story),

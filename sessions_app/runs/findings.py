@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from agentweb.core.errors import Code, CommandError
-from devices.screen import Target, parse_target, selector_from_filters
+from devices.screen import Screen, Target, parse_target, selector_from_filters
 from sessions_app.flows import repairs
 from sessions_app.runs.results import Ended, Result
 from traces.history import comparison
@@ -46,19 +46,24 @@ def _statement_of(step: Step | None, result: Result, secrets: Secrets) -> str | 
 
 
 def _repairs(ended: Ended, dialect: str, baseline: Trace | None) -> list[repairs.Repair]:
+    miss = miss_of(ended, baseline)
+    return repairs.suggest(ended.entry.step, dialect, *miss) if miss else []
+
+
+def miss_of(ended: Ended, baseline: Trace | None) -> tuple[Target, Screen, Screen | None] | None:
+    """What a step looked for in vain, its screen, and its screen in the last pass."""
     request, recorded = ended.request, ended.recorded
     if not (request and recorded) or ended.crashes or not request.fields.keys() & {"ref", "selector"}:
-        return []
+        return None
     screen = last_screen_of(recorded)
     if not screen or not (ended.outcome.error_code in _MISSES or request.command in _LOOKS_FOR_AN_ELEMENT):
-        return []
+        return None
     ref = request.fields.get("ref")
     target = parse_target(ref) if ref else Target.of(selector_from_filters(request.fields["selector"]))
     alike = [
         step
-        for step in (baseline.all_steps().filter(command=recorded.command) if baseline else ())
+        for step in (baseline.all_steps().filter(command=recorded.command, error_code="") if baseline else ())
         if all(step.request.get(name) == recorded.request.get(name) for name in ("ref", "selector"))
     ]
     then = alike[min(ended.entry.repeat, len(alike) - 1)] if alike else None
-    earlier = screen_of(then.tree_files("before") or then.tree_files("after")) if then else None
-    return repairs.suggest(ended.entry.step, dialect, target, screen, earlier)
+    return target, screen, screen_of(then.tree_files("before") or then.tree_files("after")) if then else None

@@ -15,9 +15,6 @@ from sessions_app.flows.model import Flow, Place, Request, Running, Step
 from sessions_app.runs.codes import RunCode
 from sessions_app.runs.driver import Driver
 
-# Android forgets an app's language with its data.
-_FORGETTING = ("app reset", "app install")
-
 
 def setting_request(name: str, value: str, package: str = "") -> Request:
     """The `device set` command for one of a variant's settings. It raises if the command would refuse it."""
@@ -81,7 +78,8 @@ class Preparation:
             new = [each for each in self._driver.phone.recent_screens if each not in self._earlier_screens]
             shown = [self._driver.session.launched, *(screen.package for screen in new)]
             self._has_run = self.build["package"] in shown
-        for request in self._app_settings if command in _FORGETTING else ():
+        # Android forgets the language of an app that is uninstalled.
+        for request in self._app_settings if command == "app install" else ():
             self._set(request)
 
     def _require_build(self, run: Running) -> str:

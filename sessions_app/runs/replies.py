@@ -52,6 +52,9 @@ class Ran(Output):
     repairs: list[Json] | None = when_present("Selectors that would match. None has been applied.")
     comparison: Json | None = when_present("Where this run left the flow's last pass.")
     earlier_attempts: list[Json] | None = when_present("How each attempt before this one failed.")
+    mended: list[Json] | None = when_present(
+        "With `repair`: each selector that it went on past, and its place."
+    )
     build: Json | None = when_present("With `apk`: its package, version and SHA-256.")
     compiled_task: Json | None = when_present("For a script: the JSON task that it stands for.")
 

@@ -21,6 +21,8 @@ _UNIMPORTANT = ("session_id", "update", "timeout_ms", "settle", "settle_timeout_
 # Below this, a pixel's change is only JPEG's noise.
 _VISIBLE_CHANGE = 28
 _HIGHLIGHT = (240, 54, 124)
+_LAUNCHING = ("app launch", "app restart", "app deeplink", "app intent")
+_TYPING = ("action set-text", "action type")
 _SCREEN_DIFFERS = "The screen {} this step differs."
 
 
@@ -56,6 +58,9 @@ class Difference:
 def last_passing(trace: Trace) -> Trace | None:
     """The last one before it with the same label or, failing that, the first one since."""
     passing = Trace.objects.filter(label=trace.label, verdict=Verdict.PASSED).exclude(pk=trace.pk)
+    # A flow and a recording by hand may share a label. An archive does not say which it was.
+    if trace.kind != Trace.Kind.IMPORTED:
+        passing = passing.filter(run__isnull=not hasattr(trace, "run"))
     earlier = passing.filter(started_at__lte=trace.started_at).order_by("-started_at")
     return (earlier.first() or passing.order_by("started_at").first()) if trace.label else None
 
@@ -73,8 +78,10 @@ def require_baseline(trace: Trace) -> Trace:
 
 def first_difference(trace: Trace, baseline: Trace) -> Difference | None:
     """Steps that only look are left out, since one run may look more often than another."""
-    for step, other in zip_longest(_telling_steps(trace), _telling_steps(baseline)):
-        if why := _what_differs(step, other):
+    steps = _telling_steps(trace)
+    opening = _opening_of(steps)
+    for at, (step, other) in enumerate(zip_longest(steps, _telling_steps(baseline))):
+        if why := _what_differs(step, other, is_leftover=at < opening):
             return Difference(why, step, other)
     return None
 
@@ -84,7 +91,22 @@ def _telling_steps(trace: Trace) -> list[Step]:
     return [step for step in trace.all_steps() if step.crashed or not step.command.startswith(looking)]
 
 
-def _what_differs(step: Step | None, other: Step | None) -> str | None:
+def _opening_of(steps: list[Step]) -> int:
+    """How many steps come before the one that sets the first screen. They show what an earlier run left."""
+    for at, step in enumerate(steps):
+        if _goes_home(step) or step.command in _LAUNCHING:
+            return at
+        if step.request.keys() & {"ref", "selector"} or step.command.startswith(("wait ", "expect ")):
+            break
+    return 0
+
+
+def _goes_home(step: Step) -> bool:
+    key = str(step.request.get("key")).lower() if step.command == "action key" else ""
+    return step.command == "action home" or key in ("home", "keycode_home", "3")
+
+
+def _what_differs(step: Step | None, other: Step | None, *, is_leftover: bool) -> str | None:
     if step is None or other is None:
         return (
             "The other trace has ended by here." if step else "This trace has ended, and the other goes on."
@@ -95,6 +117,11 @@ def _what_differs(step: Step | None, other: Step | None) -> str | None:
         return f"It ended as {_ending(step)}, and there as {_ending(other)}."
     if step.origins and step.touches and step.headline != other.headline:
         return "It reached another element."
+    # No request keeps the text that it typed, so the fields have to tell.
+    if step.command in _TYPING and len({_field_values(step), _field_values(other)} - {None}) == 2:
+        return "It left other text in the field."
+    if is_leftover or _goes_home(step):
+        return None
     # A tree read just after input, without settling, may be of any moment of the transition.
     is_steady = step.request.get("settle") and other.request.get("settle")
     sides = ["before", "after"] if is_steady or not step.before_dump_file else ["before"]
@@ -108,6 +135,16 @@ def _what_differs(step: Step | None, other: Step | None) -> str | None:
         ):
             return _SCREEN_DIFFERS.format(side)
     return None
+
+
+def _field_values(step: Step) -> tuple[str, ...] | None:
+    before, after = (screen_of(step.tree_files(side)) for side in ("before", "after"))
+    if after is None:
+        return None
+    known = {node.value for node in (before.nodes if before else ()) if node.editable}
+    return tuple(
+        node.value for node in after.nodes if node.editable and (node.focused or node.value not in known)
+    )
 
 
 def _asked(step: Step) -> tuple[str, str]:

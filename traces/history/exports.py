@@ -106,7 +106,7 @@ def builds_of(story: Story) -> list[str]:
 
 def report_of(story: Story, comments: Iterable[Comment] = (), focus: Bundle | None = None) -> Report:
     trace, gatherer = story.trace, Gatherer(story)
-    verdict = trace.verdict or (verdict_of(trace) if trace.pk else "undetermined")
+    verdict = trace.verdict or (verdict_of(trace) if trace.pk else "")
     failed = focus.step if focus else None if verdict == "passed" else story.first_failure()
     middle = (failed or story.steps[-1]).number if story.steps else 0
     nearest_first = sorted(story.steps, key=lambda step: abs(step.number - middle))
@@ -116,7 +116,7 @@ def report_of(story: Story, comments: Iterable[Comment] = (), focus: Bundle | No
     ended_at = story.steps[-1].finished_at if story.steps else trace.started_at
     journey = Journey(
         name=trace.title,
-        outcome=verdict if verdict in ("passed", "failed") else "undetermined",
+        outcome=model.outcome_of(verdict),
         device=markdown.device_line(trace.device_facts),
         builds=builds_of(story),
         elapsed_ms=max(0, (ended_at - trace.started_at).total_seconds() * 1000),

@@ -11,6 +11,11 @@ Outcome = Literal["failed", "invalid", "undetermined", "flaky", "passed", "skipp
 _WORST_FIRST = get_args(Outcome)
 
 
+def outcome_of(verdict: str) -> Outcome:
+    """What has no verdict yet is undetermined."""
+    return "passed" if verdict == "passed" else "failed" if verdict == "failed" else "undetermined"
+
+
 class Text(Model):
     kind: Literal["text"] = "text"
     title: str

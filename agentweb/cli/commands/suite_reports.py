@@ -92,7 +92,7 @@ class Reporter:
 
     def _from_reply(self, reply: Reply) -> Journey:
         journey = Journey(
-            name=reply.get("label", reply["source_name"]),
+            name=reply.get("label") or reply["source_name"],
             outcome="skipped",
             elapsed_ms=reply.get("elapsed_ms"),
         )

@@ -273,9 +273,9 @@ class _Suite:
         except CommandError as error:
             reply = flows.refusal(error)
         self._on_reply(reply)
-        error = {} if "run_id" in reply else reply["error"]
+        refusal = {} if "run_id" in reply else reply["error"]
         with self._changed:
-            if error and (error["code"] in _UNUSABLE_NAMES or error["context"].get("installing")):
+            if refusal and (refusal["code"] in _UNUSABLE_NAMES or refusal["context"].get("installing")):
                 self._why_not_run = reply
                 return False
             self._report(case, {"label": loaded.flow.label} | reply)

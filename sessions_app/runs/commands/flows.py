@@ -22,6 +22,7 @@ from sessions_app.flows.reading import dialect_of
 from sessions_app.flows.variables import Variables, pairs
 from sessions_app.runs.asking import check_requests
 from sessions_app.runs.driver import TIDYING_S, Driver, driving
+from sessions_app.runs.mending import Mender
 from sessions_app.runs.playing import getting_ready, play
 from sessions_app.runs.preparing import Preparation, setting_request
 from sessions_app.runs.replies import Ran, reply_to
@@ -133,6 +134,8 @@ class RunInput(FlowInput, RoutedInput):
     """The uploads of a build. It is installed first, and the run passes only if that build is what ran."""
     settings: Annotated[dict[str, str], Field(max_length=20), RestOnly()] = {}
     """A variant: the value for each `device set` that is done first, such as {"dark_mode": "on"}."""
+    repair: Annotated[bool, RestOnly()] = False
+    """Go on past a selector whose element has a clear successor. Such a run never passes."""
     run_id: Annotated[str | None, Field(pattern=r"^r-[0-9a-f]{10}$"), RestOnly()] = None
     """An id for the run, so that it can be followed and cancelled before the reply comes."""
 
@@ -189,10 +192,11 @@ def _run(call: Call, args: RunInput) -> Ran:
         flow, driver.files = args.compiled(variables), args.files
         driver.updates_baselines = args.update
         preparation.add_to(flow, args.settings)
-        attempts = [play(driver, flow, deadline, stop_on_failure=stops, run_id=args.run_id)]
+        mender = Mender(driver, flow) if args.repair else None
+        attempts = [play(driver, flow, deadline, stop_on_failure=stops, run_id=args.run_id, mend=mender)]
         notes = []
         for attempt in range(2, 2 + (flow.retries if args.retries is None else args.retries)):
-            if attempts[-1].verdict is not Verdict.FAILED or attempts[-1].timed_out:
+            if mender or attempts[-1].verdict is not Verdict.FAILED or attempts[-1].timed_out:
                 break
             try:
                 _reset(driver, flow, args, variables, call.deadline.sooner(limit_s))
@@ -204,6 +208,7 @@ def _run(call: Call, args: RunInput) -> Ran:
         # Before the session closes, after which short secrets are forgotten.
         reply = reply_to(attempts, driver.session.recorder.secrets, stop_on_failure=stops, notes=notes)
         reply.build = preparation.build
+        reply.mended = driver.session.recorder.secrets.mask_json(mender.mended) if mender else None
         if flow.ends_session and reply.passed and not args.keep_session:
             driver.close_session()
         return reply
