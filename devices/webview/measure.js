@@ -1,6 +1,9 @@
-// Runs in a frame, apart from the page's own scripts, on the nodes of its accessibility tree.
-// It tells what that tree does not: where each is, and what lies over it. It never reads a field's value.
-// Boxes are [left, top, right, bottom] in the frame's CSS pixels.
+/**
+ * Runs in a frame, apart from the page's own scripts, on the nodes of its accessibility tree.
+ * It tells what that tree does not: where each is, and what lies over it. It never reads a field's value.
+ * @param {Node[]} nodes
+ * @returns {string} JSON, in which a box is [left, top, right, bottom] in the frame's CSS pixels.
+ */
 function measure(...nodes) {
   const CONTROL = "a[href], button, label, summary, [role=button], [role=link], [onclick]";
   const remembering = (find, known = new Map()) => (key) =>

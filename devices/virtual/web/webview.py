@@ -17,7 +17,7 @@ from ..ui.views import Fingers, TextField, View
 from .chromium import Message, find_chromium
 from .runtime import WebRuntime
 
-NO_CHROMIUM = "This page needs Chromium or Chrome on the computer that runs the virtual phone."
+NO_CHROMIUM = "This page needs a working Chromium or Chrome on the computer that runs the virtual phone."
 _MOVES = 4
 # The page's input is dealt with, and what it changed is laid out.
 _TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
@@ -119,6 +119,9 @@ class WebView:
                     self._has_news.clear()
                     with self._android.changing():
                         self._deliver_messages()
+        if not self.has_loaded.is_set():
+            with self._android.changing():
+                self._program = None
 
     def _load(self, program: str) -> None:
         with self._android.lock:

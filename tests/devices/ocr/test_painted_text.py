@@ -1,12 +1,18 @@
 """Words that only pixels show. Only the first test runs the OCR engine; `scripts/bench ocr` measures it."""
 
+import sys
+
+import pytest
 from PIL import Image, ImageDraw
 
+from agentweb.core.errors import CommandError
 from devices.ocr import engine
 from devices.screen import Listing, Rect, diff, parse_target, presence, read_screen, suggest_selectors
-from devices.screen.painted import is_canvas, with_words
+from devices.screen.painted import CANVAS, is_canvas, with_words
 from devices.virtual.ui.fonts import roboto
 from devices.virtual.ui.saved import parse_screen
+from sessions_app.session.painted_text import require_ocr
+from sessions_app.ui.absence import cannot_tell
 from tests.support.needs import missing
 from tests.support.scenes import FULL, button, label, screen, view
 
@@ -72,3 +78,10 @@ def test_words_on_a_screen_without_a_tree_leave_it_in_doubt():
     for dump in ('<hierarchy width="1080" height="2400"/>', screen(), GAME):
         read = read_screen(with_words(dump, read_screen(dump), [("Play", PLAY)], []))
         assert (found(read, "text:Play"), found(read, "text:Quit")) == (True, None)
+
+
+def test_without_the_extra_the_hint_says_how_to_get_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "rapidocr", None)
+    assert "agentweb[ocr]" in cannot_tell(read_screen(GAME), CANVAS).remediation
+    with pytest.raises(CommandError, match="OCR is not installed"):
+        require_ocr()

@@ -1,5 +1,7 @@
 """A real Chromium behind the virtual phone's socket. What counts is what the page itself says happened."""
 
+import shutil
+
 import pytest
 
 from tests.support.needs import chromium
@@ -162,3 +164,9 @@ def test_two_webviews_a_console_error_and_an_endpoint_that_stalls(session, phone
     assert '"Pages"' in session.text("ui snapshot")
     endpoint.responsive.set()
     session.do("wait exists", ref="id:lower", **PATIENCE)
+
+
+def test_the_shop_says_so_where_there_is_no_chromium(session, phone, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda _name: None)
+    phone.launch(SHOP, ".PaymentActivity")
+    session.do("expect text", text="needs a working Chromium")
