@@ -14,10 +14,9 @@ from pathlib import Path
 from agentweb.client import transfer
 from agentweb.client.endpoint import Endpoint
 from agentweb.client.table import Fields
+from agentweb.core.baseline_paths import place_of
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.local_files import explaining_write_errors
-
-FOLDER = "baselines"
 
 _QUOTED = r'("(?:[^"\\\n]|\\.)*")'
 _STORED = r"([0-9a-f]{64}\.(?:png|txt))"
@@ -27,17 +26,6 @@ _TO_WRITE = re.compile(
     re.MULTILINE,
 )
 _PROFILE_FILE = re.compile(r"\d+x\d+-[\w.-]+\.png", re.ASCII)
-
-
-def place_of(fields: Fields) -> tuple[str, bool] | None:
-    """The path that a check reads and writes, and whether that is a folder with a file for each profile."""
-    given = (
-        [fields.get("baselines", FOLDER), fields["name"]] if "name" in fields else [fields.get("accepted")]
-    )
-    if not all(isinstance(part, str | os.PathLike) and part for part in given):
-        return None
-    path = posixpath.normpath(posixpath.join(*given))
-    return path, "name" in fields and not path.lower().endswith(".png")
 
 
 def files_for(fields: Fields, endpoint: Endpoint | None = None) -> dict[str, str]:

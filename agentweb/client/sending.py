@@ -58,7 +58,7 @@ def send(
 
 def _has_baselines(step: Fields) -> bool:
     name = str(step.get("command"))
-    return name.startswith("expect ") and bool(specs_for([name]).get(name, {}).get("has_baselines"))
+    return name.startswith("expect ") and "has_baselines" in specs_for([name]).get(name, ())
 
 
 def _send(

@@ -5,8 +5,8 @@ from functools import cache
 from typing import cast
 
 from agentweb.cli.arguments import HelpWanted, UsageError, options_of, parse_fields, split_command
-from agentweb.client import baselines
 from agentweb.client.table import Spec, load_specs
+from agentweb.core import baseline_paths
 from sessions_app.flows import values
 from sessions_app.flows.errors import MistakeError, unknown
 from sessions_app.flows.model import ANY, Fields, Request, Step
@@ -91,9 +91,9 @@ def _place_baselines(fields: Fields, file: Callable[..., str]) -> None:
     """They lie beside the flow. Which profile's is needed, only the run will tell."""
     if "accepted" in fields:
         fields["accepted"] = file(values.words(fields["accepted"]), may_be_absent=True)
-    elif place := baselines.place_of(fields):
+    elif place := baseline_paths.place_of(fields):
         file(f"{place[0]}/{ANY}.png" if place[1] else place[0], may_be_absent=True)
-        fields["baselines"] = file(fields.get("baselines", baselines.FOLDER), may_be_absent=True)
+        fields["baselines"] = file(fields.get("baselines", baseline_paths.FOLDER), may_be_absent=True)
 
 
 def _statement(name: str) -> Spec:

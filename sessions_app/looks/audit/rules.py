@@ -36,8 +36,6 @@ class Finding(NamedTuple):
     rule: str
     node: Node
     detail: str
-    # The others that it is about.
-    others: tuple[Node, ...] = ()
 
 
 def name_of(node: Node) -> str:
@@ -56,10 +54,10 @@ class Audit:
 
     def findings(self) -> list[Finding]:
         return [
-            Finding(name, node, detail, tuple(others))
+            Finding(name, node, detail)
             for name, rule in RULES.items()
             if name not in self.skipped
-            for node, detail, *others in rule.find(self)
+            for node, detail in rule.find(self)
         ]
 
     @cached_property
@@ -121,7 +119,7 @@ class Audit:
         return across, down or (bool(edges) and any(box.grown(1).overlaps(cover) for cover in covers))
 
 
-Found = Iterator[tuple[Node, str, *tuple[Node, ...]]]
+Found = Iterator[tuple[Node, str]]
 
 
 def _small_targets(audit: Audit) -> Found:
@@ -190,7 +188,7 @@ def _is_an_ornament(audit: Audit, node: Node) -> bool:
 
 
 def _duplicate_labels(audit: Audit) -> Found:
-    by_speech = defaultdict(list)
+    by_speech: dict[tuple[Layer, str], list[Node]] = defaultdict(list)
     for node in audit.controls:
         if not node.editable and (speech := _speech(node)):
             twins = by_speech[node.layer, speech]
@@ -198,7 +196,7 @@ def _duplicate_labels(audit: Audit) -> Found:
     for first, *others in by_speech.values():
         if others:
             count = f"{len(others)} other control{'s' * (len(others) > 1)}"
-            yield first, f"sounds the same as {count}", *others
+            yield first, f"sounds the same as {count}"
 
 
 def _low_contrast(audit: Audit) -> Found:
@@ -237,7 +235,7 @@ def _overlapping_controls(audit: Audit) -> Found:
         is_inset = shared.width == smaller.width and shared.height == min(smaller.height, larger.height)
         is_floating = one.layer is not other.layer or scroller_of(one) is not scroller_of(other)
         if not (is_inset or is_floating or one.contains(other) or _is_in_a_page(one)):
-            yield other, f"overlaps {name_of(one)} by {shared.width}x{shared.height} px", one
+            yield other, f"overlaps {name_of(one)} by {shared.width}x{shared.height} px"
 
 
 def _under_system_bars(audit: Audit) -> Found:

@@ -23,8 +23,8 @@ _SAME_ELEMENT: tuple[Callable[[Part], Hashable], ...] = (
     lambda part: (part.kind, part.id, part.name, part.words),
     lambda part: part.id and (part.kind, part.id, part.box.left, part.box.top),
     lambda part: part.id and (part.kind, part.id),
-    lambda part: (part.kind, part.box.left, part.box.top),
-    lambda part: (part.kind, part.box.right, part.box.top),
+    lambda part: (part.kind, bool(part.words), part.box.left, part.box.top),
+    lambda part: (part.kind, bool(part.words), part.box.right, part.box.top),
     lambda part: not part.words and (part.kind, part.box.width, part.box.height),
 )
 
@@ -53,9 +53,11 @@ def describe(before: Shot, after: Shot, changed: Image.Image | None) -> list[str
         if not shows(old, now):
             continue
         if told := _from_the_trees(old, now):
-            recoloured = _recoloured(before, old.box, after, now.box) if old.states == now.states else ""
-            is_a_move = old.box.moved(now.box.left - old.box.left, now.box.top - old.box.top) == now.box
-            only_moved = is_a_move and len(told) == 1 and old.box != now.box and not recoloured
+            keeps_size = (old.box.width, old.box.height) == (now.box.width, now.box.height)
+            # Another state has other colours, and another size takes in other things.
+            is_comparable = keeps_size and old.states == now.states
+            recoloured = _recoloured(before, old.box, after, now.box) if is_comparable else ""
+            only_moved = keeps_size and len(told) == 1 and old.box != now.box and not recoloured
             changes.append(_Change(old, ", ".join(filter(None, [*told, recoloured])), only_moved))
             explained += [old.box, now.box]
         else:

@@ -72,7 +72,7 @@ def _perceived(before: Image.Image, after: Image.Image, area: Rect, ignored: lis
     options.threshold, options.diffMask = _THRESHOLD, True
     old_view, new_view, output = (memoryview(each).cast("B", shape) for each in (old, new, drawn))
     pixelmatch(old_view, new_view, output=output, options=options)
-    opacity = Image.frombuffer("RGBA", (wider.width, wider.height), drawn).getchannel("A")  # type: ignore[arg-type]
+    opacity = Image.frombuffer("RGBA", (wider.width, wider.height), drawn).getchannel("A")
     for each in ignored:
         opacity.paste(0, each.moved(-wider.left, -wider.top))
     return opacity.crop(area.moved(-wider.left, -wider.top))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO
 
-from PIL import Image, PngImagePlugin
+from PIL import Image, PngImagePlugin, UnidentifiedImageError
 from pydantic import BaseModel, ConfigDict, Field
 
 from devices.screen import Node, Rect, Screen, tree_visibility
@@ -75,7 +75,7 @@ def read_shot(file: IO[bytes]) -> Shot:
         shot = Shot(pixels, Tree.model_validate_json(written) if written else None)
     except Image.DecompressionBombError:
         raise ValueError(f"it has over {MAX_PIXELS:,} pixels") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         if start.startswith(b"version https://git-lfs"):
             raise ValueError("it is a Git LFS pointer, so run `git lfs pull`") from None
         raise ValueError("it is not a PNG" if start else "it is empty") from None
