@@ -36,6 +36,8 @@ expect screenshot cart --mask id:delivery_time
 baseline accept 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08.png baselines/cart.png
 expect log 'Order #[0-9]+ placed' --tag Shop
 expect notification Shipped
+expect request /api/orders --method POST --status 201 --body '{"postcode": "12345"}'
+expect request /api/orders --count 0
 expect current-app --package dev.agentweb.shop
 batch 'app launch dev.agentweb.shop' 'action tap id:guest' 'expect text Products'
 batch --settle 'action set-text id:email ada@example.com' 'action tap id:sign_in'
@@ -86,6 +88,15 @@ artifact logs --package dev.agentweb.shop --since 5m
 artifact bundle --pull
 evidence capture --apk app.apk --route id:cart
 evidence verify evidence.zip --apk app.apk
+network start
+network stub /api/orders --method POST --status 500 --times 1
+network stub api.example.com --delay-ms 3000
+network list --failed
+network show r3
+network unstub stub1
+network export -o requests.har
+network ca -o agentweb_ca.pem
+network stop
 debug attach --package dev.agentweb.shop
 debug break set Cart.kt:42
 debug stack
