@@ -30,6 +30,7 @@ from agentweb.client.connection import NoAnswerError
 from agentweb.client.endpoint import Endpoint
 from agentweb.client.table import Fields, spec_of
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.redaction import MASK
 from agentweb.core.verdicts import ExitCode
 from sessions_app.flows import reports
 from sessions_app.flows.compiling import compile_flow
@@ -231,6 +232,9 @@ def _save_files(loaded: Loaded, reply: Reply, settings: dict[str, str]) -> None:
     named = {step.save_as for step in flow.every_step() if step.save_as}
     for told in steps:
         wanted, response = told["save_as"], told["response"]
+        # A name may hold a secret's word by chance, such as "password", which the reply has masked.
+        unmasked = [path for path in named if ANY not in path and _is_named(path, wanted.replace(MASK, ANY))]
+        wanted = unmasked[0] if len(unmasked) == 1 else wanted
         if not any(_is_named(wanted, path) for path in named):
             message = f"{told['source']}:{told['line']}: {wanted} is not saved, as the flow does not name it."
             raise CommandError(Code.FORBIDDEN, message, "Keep folders and secrets out of a computed name.")

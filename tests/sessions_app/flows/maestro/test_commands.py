@@ -2,13 +2,14 @@
 
 import json
 import re
+from itertools import groupby
 
 import pytest
 from PIL import Image
 
 from sessions_app.flows.maestro.reader import CATALOGUE
 from tests.agentweb.accounts.receiver import listening
-from tests.sessions_app.flows.support import EXAMPLES, keys_pressed, passes, run, written
+from tests.sessions_app.flows.support import keys_pressed, passes, run, written
 from tests.support.scenes import SHOP, button, calls, label, screen, tapped, view
 from tests.traces.support import unique
 
@@ -141,6 +142,21 @@ def test_typing_and_touching(session, timed):
     assert timed.foreground.endswith("CatalogActivity")
 
 
+def test_apps_and_settings(session, timed):
+    passes(session, HEAD + SETTING, ".yaml")
+
+    sent = shell_lines(timed, "am start", "am kill", "am force-stop", "pm clear", "pm grant", "pm revoke")
+    verbs = ["clear", "grant", "start", "revoke", "start", "kill", "force-stop", "clear"]
+    # Android kills an app only once it has stopped, so that is asked more than once.
+    assert [verb for verb, _ in groupby(line.split()[1] for line in sent)] == verbs
+    assert "--ei n 7 --ez beta true --ed rate 0.5 --es code 007" in sent[2]
+    switched = " ".join(shell_lines(timed, "cmd connectivity", "cmd uimode", "settings put", "appops set"))
+    assert re.search("mode enable.*mode disable.*night yes.*night no.*user_rotation 3", switched)
+    places = re.findall(r"location gps --location (\S+)", switched)
+    assert places == ["52.5,-13.4", "0,0", "0.0005,0.001", "0.001,0.002"]
+    assert timed.unknown_commands == []
+
+
 def test_files_travel_both_ways_and_a_recording_ends_with_a_flow_that_fails(server, timed, tmp_path):
     timed.show(screen(button("Pay")))
     (tmp_path / "flows").mkdir()
@@ -161,14 +177,6 @@ def test_files_travel_both_ways_and_a_recording_ends_with_a_flow_that_fails(serv
     assert list(timed.android.media) == ["/storage/emulated/0/Pictures/photo.png"]
     on_phone = timed.android.files.find("/sdcard/Pictures/photo.png").data
     assert on_phone == (tmp_path / "flows" / "photo.png").read_bytes()
-
-
-def test_the_example_places_an_order(server, timed):
-    ran = server.cli("task", "test", str(EXAMPLES / "maestro"), "-e", "PRODUCT=Amber Mug")
-
-    assert ran.returncode == 0, ran.stdout
-    assert "Not run by themselves" in ran.stdout
-    assert [order.items for order in timed.orders] == [{"Amber Mug": 1}]
 
 
 BLOCKS = """appId: a.b

@@ -35,7 +35,10 @@ def test_a_workspace_chooses_its_flows_orders_them_and_names_the_rest(server, ph
         z_yaml=flow(press("Up"), header="name: First"),
         compose_yml="services: {}",
     )
-    written(tmp_path / "more", e_yaml=flow("runFlow: ../b.yml", "takeScreenshot: e"))
+    written(
+        tmp_path / "more",
+        e_yaml=flow("runFlow: ../b.yml", "takeScreenshot: e-quokka", header="env: {PASSWORD: quokka}"),
+    )
     written(tmp_path / "more" / "old", f_yaml=flow("back"))
 
     ran = server.cli("task", "test", "config.yaml", "--json", cwd=tmp_path)
@@ -46,9 +49,13 @@ def test_a_workspace_chooses_its_flows_orders_them_and_names_the_rest(server, ph
         *(("c.yaml", "skipped"), ("more/e.yaml", "passed")),
     ]
     assert (ran.returncode, keys_pressed(phone)) == (1, [19, 20, 20])
-    assert reply["left_out"] == {"d.yaml": "by its tags", "more/old/f.yaml": "by `flows`"}
+    assert reply["left_out"] == {
+        "compose.yml": "as no steps were found in it",
+        "d.yaml": "by its tags",
+        "more/old/f.yaml": "by `flows`",
+    }
     assert reply["warnings"][0].endswith("flowsOrder: lost")
-    assert (tmp_path / "out" / "e.png").is_file()
+    assert (tmp_path / "out" / "e-quokka.png").is_file()
     assert any("window_animation_scale 0" in request.name for request in phone.requests)
 
 
