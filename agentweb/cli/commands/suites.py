@@ -77,7 +77,11 @@ def test(fields: Fields) -> int:
     replies = [case.reply for case in suite.cases]
     outcomes = Counter(map(reports.outcome_of, replies))
     exit_code = _exit_code(outcomes, replies)
-    summary = {"status": "failed" if exit_code else "done", "passed": not exit_code, "counts": outcomes}
+    summary: Reply = {
+        "status": "failed" if exit_code else "done",
+        "passed": not exit_code,
+        "counts": outcomes,
+    }
     counts = ", ".join(f"{count} {outcome}" for outcome, count in sorted(outcomes.items()))
     total = counted(len(replies), "run" if "matrix" in fields else "flow")
     text = f"{'✗' if exit_code else '✓'} {total}: {counts or 'this shard has none'}"

@@ -41,7 +41,7 @@ def workspaces_of(given: list[str], paths: Mapping[str, bool]) -> dict[Path, lis
     That is the outermost one. Without any, it is the folder itself.
     """
     found: dict[Path, list[str]] = {}
-    folders = [path for name in given if (path := Path(place_of(name))).is_dir()]
+    folders = [*filter(Path.is_dir, map(Path, map(place_of, given)))]
     for path in (path for path, is_named in paths.items() if not is_named and dialect_of(path) == "maestro"):
         # Of two folders that both hold it, the inner one was given for its sake.
         top = max((each for each in folders if each in Path(path).parents), key=lambda each: len(each.parts))
