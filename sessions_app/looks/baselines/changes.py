@@ -23,6 +23,7 @@ _SAME_ELEMENT: tuple[Callable[[Part], Hashable], ...] = (
     lambda part: (part.kind, part.id, part.name, part.words),
     lambda part: part.id and (part.kind, part.id, part.box.left, part.box.top),
     lambda part: part.id and (part.kind, part.id),
+    lambda part: (part.kind, part.box),
     lambda part: (part.kind, bool(part.words), part.box.left, part.box.top),
     lambda part: (part.kind, bool(part.words), part.box.right, part.box.top),
     lambda part: not part.words and (part.kind, part.box.width, part.box.height),
