@@ -19,7 +19,7 @@ from mitmproxy import ctx, http
 _KEPT_BYTES, _KEPT_CHARS = 1 << 20, 64 * 1024
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x1a]")
 # A client that pins certificates completes the handshake, and then hangs up at once.
-_PINNING_S = 2.0
+_PINNING_S = 5.0
 _LONGEST_LINE = 16 << 20
 
 

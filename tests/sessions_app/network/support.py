@@ -34,13 +34,19 @@ def fetch(phone, method, url, body=None, headers=None, package=SHOP):
         return response.status, response.read()
 
 
-def fetch_securely(phone, host, port, context, package=SHOP):
-    with connection_of(phone, package) as connection:
+@contextmanager
+def tunnel(phone, host, port, context):
+    with connection_of(phone) as connection:
         connection.sock.sendall(f"CONNECT {host}:{port} HTTP/1.1\r\nHost: {host}:{port}\r\n\r\n".encode())
         assert b" 200 " in connection.sock.recv(1024)
         with context.wrap_socket(connection.sock, server_hostname=host) as connection.sock:
-            connection.request("GET", "/secure", headers={"Host": f"{host}:{port}"})
-            return connection.getresponse().read()
+            yield connection
+
+
+def fetch_securely(phone, host, port, context):
+    with tunnel(phone, host, port, context) as connection:
+        connection.request("GET", "/secure", headers={"Host": f"{host}:{port}"})
+        return connection.getresponse().read()
 
 
 def proxies_of(rig):

@@ -28,6 +28,7 @@ from tests.sessions_app.network.support import (
     fill_checkout,
     proxies_of,
     requests_in,
+    tunnel,
 )
 from tests.support import needs
 from tests.support.scenes import SHOP
@@ -259,6 +260,11 @@ def test_https_is_read_with_the_ca_and_passes_through_without_it(session, phone,
     trusting = ssl.create_default_context(cafile=tmp_path / "agentweb_ca.pem")
     assert fetch_securely(phone, "api.shop.test", 443, trusting) == b"from the stub"
     assert verdict(session, "https://api.shop.test/secure", status=200)["verdict"] == "passed"
+
+    # A client that pins in code trusts the CA, and hangs up once it has seen the certificate.
+    with tunnel(phone, "pinned.shop.test", 443, trusting):
+        pass
+    assert "pinned.shop.test" in eventually(lambda: session.do("network list").json.get("warning"))
 
     servers, pinning = own_certificate(tmp_path)
     with site(servers) as port:
