@@ -21,7 +21,8 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
     try:
         if scope["caller"] is None:
             raise unauthenticated()
-        if scope["method"] not in ("POST", "DELETE"):
+        has_id = any(name == b"mcp-session-id" and value for name, value in scope["headers"])
+        if scope["method"] not in (("POST", "GET", "DELETE") if has_id else ("POST",)):
             raise CommandError(Code.WRONG_METHOD, "/mcp takes POST.", "Connect with an MCP client.")
         if unknown := query.keys() - {"tools", "device"}:
             message = f"/mcp has no option {min(unknown)[:40]!r}."
@@ -41,7 +42,7 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
 
 async def _refuse(scope: Scope, send: Send, refusal: CommandError) -> None:
     reply = refusal_reply(scope["method"], "/mcp", refusal, as_text=False)
-    extra = {401: {"www-authenticate": "Bearer"}, 405: {"allow": "POST, DELETE"}}.get(reply.http_status, {})
+    extra = {401: {"www-authenticate": "Bearer"}, 405: {"allow": "POST"}}.get(reply.http_status, {})
     headers = [(name.encode(), value.encode()) for name, value in (reply.headers() | extra).items()]
     await send({"type": "http.response.start", "status": reply.http_status, "headers": headers})
     await send({"type": "http.response.body", "body": reply.body})

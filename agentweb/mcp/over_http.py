@@ -19,7 +19,7 @@ from agentweb.client.errors import servers_error
 from agentweb.client.table import Fields
 from agentweb.core import dispatch
 from agentweb.core.permissions import Caller, caller_of
-from agentweb.mcp import cancelling
+from agentweb.mcp import cancelling, presence
 from agentweb.mcp.link import MAX_READ_BYTES, Answer, cannot_be_shown
 from agentweb.mcp.sessions import Sessions
 from agentweb.mcp.toolbox import Toolbox
@@ -75,9 +75,11 @@ async def serve(
     # Without an id, all that tells one client from another is its token.
     agent = hashlib.sha256(client_id or caller.token.encode()).hexdigest()[:16]
     sessions = Sessions(link, device, agent, _opening[caller.user_id])
+    if scope["method"] == "GET":
+        await presence.attend(receive, send, caller, agent)
+        return
     if scope["method"] == "DELETE":
-        if client_id:
-            await sessions.stop_own()
+        await sessions.stop_own()
         await _end_unanswered(send)
         return
     if method == "server/discover":

@@ -19,7 +19,7 @@ class RevocableRequest:
         self._request = OpenRequest(credential, caller, self._end)
         self._receive = receive
         self._send = send
-        self._is_socket = False
+        self._is_socket = self._is_stream = False
         self._listener: asyncio.Task[object] | None = None
         self._has_ended = False
         self._close_code = _ACCESS_ENDED
@@ -34,7 +34,9 @@ class RevocableRequest:
             callers.unwatch(self._request)
         if self._has_ended and self._is_socket:
             await self._send({"type": "websocket.close", "code": self._close_code})
-        return self._is_socket or not self._has_ended
+        elif self._has_ended and self._is_stream:
+            await self._send({"type": "http.response.body", "body": b""})
+        return self._is_socket or self._is_stream or not self._has_ended
 
     def _end(self) -> None:
         self._has_ended = True
@@ -72,5 +74,9 @@ class RevocableRequest:
         if self._has_ended:
             return
         if message["type"] == "http.response.start":
-            callers.unwatch(self._request)
+            # An event stream begins while its command still runs.
+            kinds = [value for name, value in message["headers"] if name.lower() == b"content-type"]
+            self._is_stream = any(kind.startswith(b"text/event-stream") for kind in kinds)
+            if not self._is_stream:
+                callers.unwatch(self._request)
         await self._send(message)

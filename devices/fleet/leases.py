@@ -131,6 +131,11 @@ def renew(device_id: int, user_id: int) -> None:
         _renewed_at[device_id, user_id] = time.monotonic()
 
 
+def lapse(held: QuerySet[Lease], after: timedelta | None) -> None:
+    """Sets when leases lapse unless they are used. None is after the usual time."""
+    held.update(expires_at=_next_lapse() if after is None else Now() + after)
+
+
 def lock(device_id: int) -> None:
     """Until the transaction ends, nobody else acquires, renews or takes over."""
     # `no_key` leaves others free to add rows that refer to these.

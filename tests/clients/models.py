@@ -2,9 +2,11 @@
 
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 LAST_WORDS = "The script has ended."
+_MOST_CALLS = 60
 
 
 class ScriptedModel(ThreadingHTTPServer):
@@ -36,7 +38,9 @@ class ScriptedModel(ThreadingHTTPServer):
             name, arguments = self._deferred or self._script.send(results[-1] if self._calls else None)
             offered = [tool for tool in tools if name == tool or tool.endswith(f"_{name}")]
             # Claude Code lists a server's tools only once they have been searched for.
-            must_search = not (offered or self._deferred) and "ToolSearch" in tools
+            must_search = not offered and "ToolSearch" in tools and self._calls < _MOST_CALLS
+            if must_search and self._deferred:
+                time.sleep(1)  # It is still connecting.
             self._deferred = (name, arguments) if must_search else None
             if must_search:
                 offered, arguments = ["ToolSearch"], {"query": f"select:mcp__agentweb__{name}"}

@@ -98,7 +98,7 @@ def test_claude_gets_the_verdict_of_a_long_check_over_http_and_frees_the_device(
 
     client.play(wait_for_a_verdict(100), "--allowedTools", "mcp__agentweb")
 
-    eventually(lambda: rig.server.call("session list")["sessions"] == [])
+    eventually(lambda: rig.server.call("device list")["devices"][0]["free"])
 
 
 def test_codex_waits_for_a_check_of_over_five_minutes(user, own_rig):
