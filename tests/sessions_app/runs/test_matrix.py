@@ -11,7 +11,9 @@ from tests.traces.support import unique
 
 def test_a_fault_at_one_font_scale_fails_that_variant_alone(rig, server, phone, second_phone, tmp_path):
     name, phones = unique("Welcome"), (phone, second_phone)
-    written(tmp_path, a_aea=f"name {name}\nreset {SHOP}\nlaunch {SHOP}\nexpect screenshot welcome")
+    written(
+        tmp_path, a_aea=f"name {name}\nreset {SHOP}\nlaunch {SHOP}\nexpect screenshot welcome --timeout-ms 1"
+    )
     words = ["task", "test", "a.aea", "--matrix", "font_scale=1,2", "--matrix", "locale=ar", "--json"]
     assert server.cli(*words, "--update", cwd=tmp_path).returncode == 0
     assert sorted(path.stem[-8:] for path in tmp_path.glob("baselines/welcome/*")) == ["font1-ar", "font2-ar"]
