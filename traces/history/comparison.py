@@ -61,6 +61,9 @@ def last_passing(trace: Trace) -> Trace | None:
     # A flow and a recording by hand may share a label. An archive does not say which it was.
     if trace.kind != Trace.Kind.IMPORTED:
         passing = passing.filter(run__isnull=not hasattr(trace, "run"))
+    # So may two files in different folders.
+    if hasattr(trace, "run") and (own := passing.filter(run__source_name=trace.run.source_name)).exists():
+        passing = own
     earlier = passing.filter(started_at__lte=trace.started_at).order_by("-started_at")
     return (earlier.first() or passing.order_by("started_at").first()) if trace.label else None
 
