@@ -94,9 +94,9 @@ def test_a_run_that_was_not_of_the_build_does_not_pass(session, phone, build, ba
 
     phone.clear_records()
     running = background(
-        run, session, f"launch {SHOP}\nwait activity Settings timeout_ms=100000", apk=[str(build())]
+        run, session, f"{script}\nwait activity Settings timeout_ms=100000", apk=[str(build())]
     )
-    eventually(lambda: calls(phone, "am start"))
+    eventually(lambda: phone.inputs)
     session.do("app install", apk_path=str(build(word="old")))
     phone.launch("com.android.settings")
     replaced = running.result()
