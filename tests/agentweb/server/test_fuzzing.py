@@ -113,7 +113,9 @@ def fuzzed(request, tmp_path):
 
 
 def is_fault(answer):
-    if b"ERR_INTERNAL" in answer.content or b"not recorded" in answer.content:
+    # The metrics name that code even while its count is 0.
+    said = answer.content.replace(b'outcome="ERR_INTERNAL"} 0.0', b"")
+    if b"ERR_INTERNAL" in said or b"not recorded" in said:
         return True
     return answer.status_code == 500 and not any(code in answer.content for code in DEVICE_FAILURES)
 
