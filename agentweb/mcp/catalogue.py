@@ -25,7 +25,7 @@ _STORED_FILE = Offer("artifact get", READS)
 
 GROUPS: dict[str, list[Offer]] = {
     "default": [
-        Offer("ui snapshot", READS, "diff scope bounds mode"),
+        Offer("ui snapshot", READS, "diff scope bounds mode ocr"),
         Offer("ui screenshot", READS),
         Offer("action tap", DESTROYS, "ref timeout_ms"),
         Offer("action set-text", DESTROYS, "ref text secret"),

@@ -31,6 +31,7 @@ LEASE_IDLE_S = environment.whole_number("AGENTWEB_LEASE_SECONDS", 1800)
 # The automation server blocks other tools and opens a port without a password, so an unused one stops.
 AUTOMATION_IDLE_S = environment.whole_number("AGENTWEB_IDLE_SECONDS", 600)
 SCRIPT_HOSTS = environment.script_hosts()
+HOST_PORTS = environment.host_ports()
 KEEP_DAYS = environment.whole_number("AGENTWEB_KEEP_DAYS", 30, largest=36_500)
 KEEP_MB = environment.whole_number("AGENTWEB_KEEP_MB", 5120)
 MIN_FREE_MB = environment.whole_number("AGENTWEB_MIN_FREE_MB", 16)

@@ -66,6 +66,21 @@ def script_hosts() -> list[str]:
     return hosts
 
 
+def host_ports() -> list[range]:
+    """The ports of a team worker's own host that a device may reach during a network capture."""
+    ranges = []
+    for word in _given("AGENTWEB_HOST_PORTS").replace(",", " ").split():
+        found = re.fullmatch(r"(\d{1,5})(?:-(\d{1,5}))?", word, re.ASCII)
+        if not (found and 0 < int(found[1]) <= int(found[2] or found[1]) < 2**16):
+            raise CommandError(
+                Code.CANNOT_START,
+                f"AGENTWEB_HOST_PORTS has {word[:100]!r}, which is not a port.",
+                "List ports or ranges of them, such as 3000,8080-8089.",
+            )
+        ranges.append(range(int(found[1]), int(found[2] or found[1]) + 1))
+    return ranges
+
+
 HOME = home.directory()
 TEAM = home.is_team()
 

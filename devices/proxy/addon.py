@@ -5,11 +5,13 @@ It reports to the worker in lines of JSON, asks it what to do with each request,
 
 import asyncio
 import base64
+import errno
 import json
 import os
 import re
 import socket
 import time
+import uuid
 from email.message import Message
 from typing import Any
 
@@ -63,6 +65,16 @@ def _body(message: Any) -> dict[str, Any]:
     return {"size": tap.size, "body": text[:_KEPT_CHARS], "is_cut": is_cut}
 
 
+def _is_this_host(family: int, address: tuple[Any, ...]) -> bool:
+    """Only its own addresses can be bound, in whichever way they are written."""
+    with socket.socket(family) as probe:
+        try:
+            probe.bind((address[0], 0, *address[2:]))
+        except OSError as fault:
+            return fault.errno != errno.EADDRNOTAVAIL
+    return True
+
+
 class Reporter:
     def __init__(self) -> None:
         self._answers: dict[str, asyncio.Future[dict[str, Any]]] = {}
@@ -70,6 +82,9 @@ class Reporter:
         self._unproved: dict[str, dict[str, Any]] = {}
 
     async def running(self) -> None:
+        # mitmproxy's own hook has only the server's name, which may resolve to anything.
+        loop: Any = asyncio.get_running_loop()
+        self._sock_connect, loop.sock_connect = loop.sock_connect, self._connect
         channel = socket.socket(fileno=int(os.environ["AGENTWEB_CHANNEL"]))
         reader, self._writer = await asyncio.open_connection(sock=channel, limit=_LONGEST_LINE)
         self._tell("ready", port=ctx.master.addons.get("proxyserver").listen_addrs()[0][1])
@@ -87,6 +102,10 @@ class Reporter:
             # The worker has gone, perhaps by a kill.
             os._exit(0)
 
+    def done(self) -> None:
+        """mitmdump unloads a script that changes, as in an upgrade, and would go on without the stubs."""
+        os._exit(0)
+
     def _tell(self, kind: str, **facts: Any) -> None:
         self._writer.write(json.dumps({"type": kind, "at": time.time(), **facts}).encode() + b"\n")
 
@@ -94,6 +113,16 @@ class Reporter:
         answer = self._answers[about] = asyncio.get_running_loop().create_future()
         self._tell(kind, id=about, **facts)
         return dict(await answer)
+
+    async def _connect(self, sock: socket.socket, address: tuple[Any, ...]) -> None:
+        # An emulator's name for its host, which the host itself does not know.
+        if address[0] == "10.0.2.2" and os.environ.get("AGENTWEB_EMULATOR"):
+            address = ("127.0.0.1", address[1])
+        if _is_this_host(sock.family, address):
+            answer = await self._ask("connect", uuid.uuid4().hex, port=address[1])
+            if answer["refusal"]:
+                raise PermissionError(answer["refusal"])
+        await self._sock_connect(sock, address)
 
     async def tls_clienthello(self, data: Any) -> None:
         client, (address, port) = data.context.client, data.context.server.address[:2]
@@ -111,11 +140,6 @@ class Reporter:
         about = self._unproved.pop(client.id, None)
         if about and time.time() - (client.timestamp_tls_setup or 0) < _PINNING_S:
             self._tell("refused", **about)
-
-    def server_connect(self, data: Any) -> None:
-        # An emulator's name for its host, which the host itself does not know.
-        if data.server.address[0] == "10.0.2.2" and os.environ.get("AGENTWEB_EMULATOR"):
-            data.server.address = ("127.0.0.1", data.server.address[1])
 
     async def requestheaders(self, flow: Any) -> None:
         request = flow.request

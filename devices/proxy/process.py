@@ -10,7 +10,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
@@ -38,6 +38,9 @@ def certificate_in(home: Path) -> Path:
 
 
 class Proxy:
+    # Of all that run in this process.
+    ports: ClassVar[set[int]] = set()
+
     def __init__(self, mitmdump: Path, home: Path, deadline: Deadline, *, for_emulator: bool = False) -> None:
         self._channel, theirs = socket.socketpair()
         self._lines = self._channel.makefile("rb")
@@ -45,6 +48,7 @@ class Proxy:
         self._pings = itertools.count(1)
         self._ponged = threading.Condition()
         self._last_pong: float = 0
+        self.port = 0
         folder = certificate_in(home).parent
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         words = [str(mitmdump), "--quiet", "--mode", "regular", "--listen-host", "127.0.0.1"]
@@ -70,7 +74,8 @@ class Proxy:
                 raise _not_started(mitmdump, str(fault)) from None
             try:
                 self._channel.settimeout(min(START_S, deadline.remaining_s()))
-                self.port: int = json.loads(self._lines.readline())["port"]
+                self.port = json.loads(self._lines.readline())["port"]
+                self.ports.add(self.port)
                 self._channel.settimeout(None)
             except (OSError, ValueError):
                 self.close()
@@ -108,6 +113,7 @@ class Proxy:
         hang_up(self._channel)
         self._process.kill()
         self._process.wait()
+        self.ports.discard(self.port)
 
 
 def _not_started(mitmdump: Path, said: str) -> CommandError:

@@ -1,6 +1,9 @@
 """The errors in a page's console."""
 
+import time
 from typing import Any, NamedTuple
+
+_LOGGED_CHARACTERS = 4000
 
 
 class ConsoleError(NamedTuple):
@@ -9,6 +12,12 @@ class ConsoleError(NamedTuple):
     text: str
     # The script's address and line. A query may hold a token, and is left out.
     place: str
+
+    def as_logcat(self) -> list[str]:
+        moment = f"{time.strftime('%m-%d %H:%M:%S', time.localtime(self.at / 1000))}.{int(self.at % 1000):03}"
+        first, *rest = self.text[:_LOGGED_CHARACTERS].splitlines() or [""]
+        lines = [f"{first} ({self.place})" if self.place else first, *rest]
+        return [f"{moment}     0     0 E WebViewConsole: {line}" for line in lines]
 
 
 def error_in(method: str, params: dict[str, Any]) -> ConsoleError | None:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections import deque
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
@@ -34,6 +35,8 @@ class WebViews:
         self._errors: deque[ConsoleError] = deque(maxlen=_KEPT_ERRORS)
         # Each new connection is told the earlier errors again.
         self._known_errors: deque[ConsoleError] = deque(maxlen=5 * _KEPT_ERRORS)
+        # The latest, each with the host's time when it was heard.
+        self._history: deque[tuple[float, ConsoleError]] = deque(maxlen=_KEPT_ERRORS)
 
     def merged(self, dump: str, process_query: str, deadline: Deadline) -> str:
         """The dump with the pages in it. After a stall, no look waits until the endpoint answers."""
@@ -71,6 +74,9 @@ class WebViews:
     def take_errors(self) -> list[ConsoleError]:
         return [self._errors.popleft() for _ in range(len(self._errors))]
 
+    def errors_since(self, moment: float) -> list[ConsoleError]:
+        return [error for heard_at, error in list(self._history) if heard_at >= moment]
+
     def close(self) -> None:
         pages, self._pages, self._reading, self.fault = self._pages, None, None, None
         if pages:
@@ -90,3 +96,4 @@ class WebViews:
         if error not in self._known_errors:
             self._known_errors.append(error)
             self._errors.append(error)
+            self._history.append((time.time(), error))

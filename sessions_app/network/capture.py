@@ -19,6 +19,7 @@ from devices.proxy.codes import ProxyCode
 from devices.proxy.process import Message as Event
 from devices.proxy.process import Proxy
 from devices.proxy.route import Route
+from sessions_app.network import host_ports
 from sessions_app.network.listing import name_requests
 from sessions_app.network.patterns import Pattern, Url
 from sessions_app.network.traffic import Traffic
@@ -59,7 +60,10 @@ class Capture(Listener[DeviceCall]):
         self.refusals: dict[str, set[str]] = {}
         self.is_on = True
         self._has_lost_stubs = False
-        self._read_hosts: set[str] = set()
+        # By scheme and host.
+        self._read_hosts: set[tuple[str, str]] = set()
+        # Hosts that have been read, but whose certificate somebody has refused.
+        self._doubted: set[str] = set()
         self._newcomer, self._looked_up_at = SOME_APP, 0.0
         self._notices: list[str] = []
         self._ending = threading.Lock()
@@ -116,9 +120,14 @@ class Capture(Listener[DeviceCall]):
         match event["type"]:
             case "tls":
                 refusers = self.refusals.get(event["host"], set())
-                app = self._opener(event) if refusers or event["host"] not in self._read_hosts else SOME_APP
+                is_trusted = ("https", event["host"]) in self._read_hosts and event[
+                    "host"
+                ] not in self._doubted
+                app = SOME_APP if is_trusted and not refusers else self._opener(event)
                 passes = bool(refusers) and (app == SOME_APP or not refusers.isdisjoint([app, SOME_APP]))
                 self._proxy.send(id=event["id"], passes=passes, app=app)
+            case "connect":
+                self._proxy.send(id=event["id"], refusal=host_ports.refusal(event["port"]))
             case "refused":
                 self._note_refusal(event)
             case "request":
@@ -139,8 +148,8 @@ class Capture(Listener[DeviceCall]):
 
     def _begin(self, event: Event) -> None:
         url, cause = Url.of(event["url"]), self.last_input
-        if url.host not in self._read_hosts and len(self._read_hosts) < _MOST_HOSTS:
-            self._read_hosts.add(url.host)
+        if (url.scheme, url.host) not in self._read_hosts and len(self._read_hosts) < _MOST_HOSTS:
+            self._read_hosts.add((url.scheme, url.host))
             if not event["app"]:
                 self._opener(event)
         # It had only closed a spare connection.
@@ -153,8 +162,11 @@ class Capture(Listener[DeviceCall]):
 
     def _note_refusal(self, event: Event) -> None:
         host, app = event["host"], event["app"]
-        # A host that has been read is not given up for a connection that nobody can be named for.
-        if app in self.refusals.get(host, ()) or (app == SOME_APP and host in self._read_hosts):
+        if app == SOME_APP and ("https", host) in self._read_hosts:
+            # It is not given up for a connection that nobody is named for. The next ones are looked up.
+            self._doubted.add(host)
+            return
+        if app in self.refusals.get(host, ()):
             return
         self.refusals.setdefault(host, set()).add(app)
         failure = {"id": "refusal", "at": event["at"], "error": f"{app} refused the CA"}

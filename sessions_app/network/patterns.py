@@ -48,7 +48,7 @@ class Pattern:
         url = Url.of(text)
         is_host = re.fullmatch(r"[\w.*-]*|\[[\w:.]+\]", url.host) and re.fullmatch(r"[\d*]*", url.port)
         # A lone word is more often a path that lacks its slash than a host.
-        is_word = url.host.isalpha() and url.host != "localhost" and not (url.scheme or url.port)
+        is_word = re.fullmatch(r"(?!localhost$|\**$)[\w*-]+", url.host) and not (url.scheme or url.port)
         if not is_host or is_word or not (url.host or url.path):
             raise CommandError(
                 Code.INVALID_REQUEST,

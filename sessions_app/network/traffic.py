@@ -103,6 +103,12 @@ class Traffic:
                 if is_news and (seen.error or (seen.status or 0) >= 400):
                     self.untold_failures.append(seen.number)
 
+    def note_told(self, told: list[Seen]) -> None:
+        """A failure that a check has found is no news to a later action."""
+        with self._lock:
+            for number in {seen.number for seen in told}.intersection(self.untold_failures):
+                self.untold_failures.remove(number)
+
     def abandon_pending(self, now: float) -> None:
         for name in list(self._pending):
             self.end({"id": name, "at": now, "error": "the capture ended first"})

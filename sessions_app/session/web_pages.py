@@ -1,17 +1,15 @@
 """Adds what a WebView's console says to the step's log, and to the reply."""
 
-import time
-
 from agentweb.core.calls import Listener
 from agentweb.core.schema import Output, quoted
 from devices.fleet.calls import DeviceCall
 from devices.webview.console import ConsoleError
 from sessions_app.session.live import LiveSession
+from traces.recording.logs import masked_errors
 from traces.recording.recorder import Observations
 
 _SHOWN_ERRORS = 3
 _SHOWN_CHARACTERS = 200
-_LOGGED_CHARACTERS = 4000
 
 
 class PageReporter(Listener[DeviceCall]):
@@ -35,16 +33,7 @@ class PageReporter(Listener[DeviceCall]):
             output.warn(f"A WebView shows only what Android reports of it: {fault}.")
 
     def _collect(self, call: DeviceCall) -> None:
-        # Masked before anything is cut, since half of a secret would not be recognised.
-        mask = self._recorder.secrets.mask
-        errors = [error._replace(text=mask(error.text)) for error in call.phone.webviews.take_errors()]
+        errors = masked_errors(call.phone, call.phone.webviews.take_errors())
         self._errors += errors
         if errors and (log := self._recorder.log):
-            log.add([line for error in errors for line in _as_logcat(error)])
-
-
-def _as_logcat(error: ConsoleError) -> list[str]:
-    moment = f"{time.strftime('%m-%d %H:%M:%S', time.localtime(error.at / 1000))}.{int(error.at % 1000):03}"
-    first, *rest = error.text[:_LOGGED_CHARACTERS].splitlines() or [""]
-    lines = [f"{first} ({error.place})" if error.place else first, *rest]
-    return [f"{moment}     0     0 E WebViewConsole: {line}" for line in lines]
+            log.add([line for error in errors for line in error.as_logcat()])

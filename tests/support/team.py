@@ -49,6 +49,8 @@ class Team(ExitStack):
             "AGENTWEB_PUBLIC_URL": f"http://127.0.0.1:{self.port}",
             # A loaded machine can hold up a heartbeat.
             "AGENTWEB_WORKER_LAPSE_SECONDS": "60",
+            # The tests' own HTTP servers, on whichever ports are free.
+            "AGENTWEB_HOST_PORTS": "1024-65535",
             # A web process needs no adb, and must not meet the developer's.
             "ANDROID_ADB_SERVER_PORT": str(free_port()),
         } | (env or {})

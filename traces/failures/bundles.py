@@ -21,7 +21,7 @@ from traces.failures.signals import failure_opened
 from traces.masking import secrets_of
 from traces.models import Bundle, Failure, Step, Trace
 from traces.recording import frames
-from traces.recording.logs import masked_log
+from traces.recording.logs import masked_errors, masked_log
 from traces.recording.recorder import Recorder
 from traces.store import files
 
@@ -141,9 +141,14 @@ def finish_interrupted(worker_name: str) -> None:
 
 
 def _add_log(bundle: Bundle, phone: Phone, deadline: Deadline) -> None:
-    since = Trace.objects.values_list("log_since", flat=True).get(pk=bundle.trace.root_id)
+    since, started_at = Trace.objects.values_list("log_since", "started_at").get(pk=bundle.trace.root_id)
     since = since or end_of_log(phone.link, deadline, phone.device.sdk)
     lines = masked_log(phone, deadline, since, LOG_ENTRIES)
+    if errors := masked_errors(phone, phone.webviews.errors_since(started_at.timestamp())):
+        lines += [
+            "--------- beginning of WebView console",
+            *(line for each in errors for line in each.as_logcat()),
+        ]
     bundle.log_file = files.put("\n".join([*lines, ""]).encode(errors="replace"), "txt")
 
 

@@ -12,15 +12,15 @@ from traces.network.messages import Message, Messages
 
 _PART = r"token|secret|passw|passphrase|passcode|credential|authorization|cookie|signature|assertion"
 _WORD = (
-    r"auth|authentication|bearer|jwt|pass|pwd|pin|otp|totp|sid|j?session(?: ?id| ?key)?|phpsessid"
-    r"|[cx]srf|cv[vc]2?|(?:api|access|private|subscription|app|client) ?key|card ?(?:number|no)"
-    r"|pan|(?:auth|security|verification|sms) ?code|code ?verifier"
+    r"auth|authentication|bearer|jwt|pass|pwd?|pin|otp|totp|sid|j?session(?: ?id| ?key)?|phpsessid"
+    r"|[cx]srf|cv[vc]2?|(?:api|access|private|subscription|app|client) ?key|(?:card|cc) ?(?:number|num|no)"
+    r"|pan|(?:auth|security|verification|sms|oob) ?code|code ?verifier"
 )
 _SECRET_NAME = re.compile(rf"{_PART}|\b(?:{_WORD})\b")
 # In a URL or a form. In JSON these are mostly harmless.
 _SECRET_PARAMETERS = frozenset(["key", "code", "sig", "ticket"])
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+")
-_PARAMETER = re.compile(r"""(?:^|(?<=[?&;#]))([\w.%\[\]+-]{1,200})=([^&#\s"'<>]+)""")
+_PARAMETER = re.compile(r"""(?:^|(?<=[?&;#]))([\w.%\[\]+-]{1,200})=((?:[^&#\s"'<>]|(?<!=)'(?=\w))+)""")
 _JWT = re.compile(r"(?<![\w-])eyJ[\w-]{5,}\.[\w-]{5,}(?:\.[\w-]*)*")
 # The last string of a body that was cut has no end.
 _JSON_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*+)(?:"(\s*:)?|\\?\Z)|[\[\]{},]|-?\d[\d.eE+-]*', re.DOTALL)
@@ -34,6 +34,13 @@ _NAMED_VALUES = [
     re.compile(r"<([\w:.-]{1,200})(?: [^<>]{0,500})?>(<!\[CDATA\[[^\]]*|[^<]*[^<\s][^<]*+)"),
     re.compile(r'\bname="([^"]{1,200})"[^<>]{0,200}? (?:value|content)="([^"]+)'),
 ]
+# An argument in GraphQL, a property in JavaScript, and an attribute in XML. Not the end of a string in JSON.
+_QUOTED_VALUES = [
+    re.compile(rf"(?<![\w-])([\w-]{{1,200}}+)'? ?[:=] ?{quote}(?!\s*[,:}}\]])((?:[^{quote}\\\n]|\\.)++)")
+    for quote in "\"'"
+]
+# A field in a list of names and values.
+_NAME_AND_VALUE = re.compile(r'"(?:name|key)":\s*"([^"]{1,200})",\s*"value":\s*"((?:[^"\\]|\\.)++)')
 
 
 @lru_cache(maxsize=1024)
@@ -45,7 +52,8 @@ def mask_text(text: str, masker: Masker) -> str:
     """A URL, a header's value, or a body of any format, whole or cut."""
     if _JSON_START.search(text):
         text = _mask_json(text, masker)
-    for pattern in _NAMED_VALUES if "<" in text or 'name="' in text else ():
+    named = _NAMED_VALUES if "<" in text or 'name="' in text else []
+    for pattern in [*named, *_QUOTED_VALUES, _NAME_AND_VALUE] if '"' in text or "'" in text else named:
         text = pattern.sub(lambda found: _without_value(found, is_secret_name(found[1])), text)
     return masker.mask(_JWT.sub(MASK, _PARAMETER.sub(lambda found: _mask_parameter(found, masker), text)))
 
@@ -61,9 +69,13 @@ def _mask_parameter(found: re.Match[str], masker: Masker) -> str:
     return _without_value(found, is_secret_name(name) or name.lower() in _SECRET_PARAMETERS or hides_one)
 
 
+def _is_cards_number(parent: str | None, name: str) -> bool:
+    return name == "number" and "card" in (parent or "").lower()
+
+
 def _mask_json(text: str, masker: Masker) -> str:
     """By its tokens, which keeps its layout. All that is nested under a secret name is masked."""
-    depth, secret_from = 0, None
+    depth, secret_from, names = 0, None, dict[int, str]()
 
     def mask(token: re.Match[str]) -> str:
         nonlocal depth, secret_from
@@ -73,7 +85,8 @@ def _mask_json(text: str, masker: Masker) -> str:
             if secret_from is not None and depth < secret_from + (first == ","):
                 secret_from = None
         elif token[2]:
-            if secret_from is None and is_secret_name(token[1][:200]):
+            names[depth] = name = token[1][:200]
+            if secret_from is None and (is_secret_name(name) or _is_cards_number(names.get(depth - 1), name)):
                 secret_from = depth
         elif secret_from is not None:
             return f'"{MASK}"'

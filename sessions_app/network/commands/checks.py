@@ -142,6 +142,7 @@ def _judge(call: SessionCall, capture: Capture, args: RequestInput, pattern: Pat
         is_current = capture.catch_up()
         search = _Search(capture, args, pattern, cause, masker)
         found = search.found
+        capture.traffic.note_told(found)
         if found and count is None:
             return Finding(True, search.describe(found[-1]))
         if count is not None and len(found) > count:
@@ -171,7 +172,10 @@ def _judge(call: SessionCall, capture: Capture, args: RequestInput, pattern: Pat
         return Finding(False, search.account_of_miss(wanted))
     if not is_quiet:
         return _unseen("more may still come", "Wait longer with --timeout-ms.")
-    return Finding(True, search.account_of_miss(wanted) if found else f"no such {wanted} was sent")
+    return Finding(
+        True,
+        f"no such {wanted} was sent" if search.addressed and not found else search.account_of_miss(wanted),
+    )
 
 
 @command("expect request", "/expect/request", where=Where.LANE, is_check=True)

@@ -156,6 +156,13 @@ def test_two_webviews_a_console_error_and_an_endpoint_that_stalls(session, phone
     assert PASSWORD not in logged
     session.do("trace stop")
 
+    key = session("expect text", text="Never shown", timeout_ms=1)["url"].split("/")[-2]
+    query = "SELECT log_file FROM traces_bundle WHERE key = ? AND is_complete"
+    [bundle] = eventually(lambda: session.server.rows(query, key))
+    bundled = stored(session.server, bundle["log_file"]).decode()
+    assert "E WebViewConsole: Uncaught ReferenceError: missing is not defined" in bundled
+    assert PASSWORD not in bundled
+
     endpoint = page.webviews[0].runtime
     endpoint.responsive.clear()
     stalled = session("expect gone", ref="text:Send", timeout_ms=1)

@@ -7,19 +7,25 @@ import threading
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
+from adbutils import AdbClient
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from django.test import override_settings
 from playwright.sync_api import expect
 
 from agentweb.client import Client
+from agentweb.core.errors import CommandError
 from agentweb.core.redaction import MASK
+from agentweb.settings import environment
 from devices.virtual.apps.shop.backend import origin
 from devices.virtual.apps.shop.store import shop_data
+from sessions_app.network.host_ports import refusal
 from tests.sessions_app.dashboard.pages import serious_findings
 from tests.sessions_app.network.support import (
     connection_of,
@@ -163,6 +169,9 @@ def test_a_sign_in_is_listed_and_shown_and_no_credential_is_stored(session, phon
 
 def test_stubs_fail_drop_and_delay_an_order(session, phone):
     fill_checkout(session, phone)
+    # A failure that a check has found is not named again.
+    fetch(phone, "GET", f"{origin()}/api/lost")
+    session.do("expect request", url="/api/lost", status=404, timeout_ms=60_000)
     session.do("network stub", url="/api/orders", delay_ms=1)
     session.do("network stub", url="/api/orders", drop=True, times=1)
     session.do("network stub", url="/api/orders", method="post", status=500, body='{"why": "x"}', times=1)
@@ -173,6 +182,7 @@ def test_stubs_fail_drop_and_delay_an_order(session, phone):
     assert "Could not place the order" in first
     assert first.splitlines()[-1].startswith("! r")
     assert "/api/orders -> 500" in first
+    assert "/api/lost" not in first
     assert verdict(session, "/api/orders", status=500, body='{"full_name": "Ada"}')["verdict"] == "passed"
     assert verdict(session, "/api/orders", status=201)["verdict"] == "failed"
     answer = session.do("network show", request_id=last(session, "orders")["id"])["response"]
@@ -235,6 +245,39 @@ def test_bodies_reach_the_app_whole_and_are_kept_within_a_limit(session, phone, 
     assert fetch(phone, "GET", "http://files.test/a") == (200, b"\xff\0binary")
 
 
+def test_the_hosts_own_ports_are_closed_however_they_are_named(session, phone, rig):
+    adb = AdbClient(port=rig.adb.port)
+    forwarded = adb.device(rig.serial).forward_port(9008)
+    reserved = [urlsplit(rig.server.url).port, rig.adb.port, forwarded, int(rig.serial.partition(":")[2])]
+    try:
+        for port in (*reserved, phone.android.network.proxy[1]):
+            for host in ("localhost", "127.1", "0.0.0.0"):
+                assert fetch(phone, "GET", f"http://{host}:{port}/closed")[0] == 502
+            assert "closed to devices" in last(session, "/closed")["error"]
+    finally:
+        adb.device(rig.serial).forward_remove(f"tcp:{forwarded}")
+
+    # Also inside a tunnel.
+    with connection_of(phone) as connection:
+        connection.sock.sendall(f"CONNECT 127.0.0.1:{reserved[0]} HTTP/1.1\r\n\r\n".encode())
+        assert b" 200 " in connection.sock.recv(1024)
+        connection.request("GET", "/tunnelled")
+        with connection.getresponse() as response:
+            assert (response.status, b"closed to devices" in response.read()) == (502, True)
+
+
+def test_a_teams_worker_opens_only_the_ports_that_an_admin_lists(rig, monkeypatch):
+    monkeypatch.setenv("ANDROID_ADB_SERVER_PORT", str(rig.adb.port))
+    monkeypatch.setenv("AGENTWEB_HOST_PORTS", f"3000, 8080-8089,{rig.adb.port}")
+    with override_settings(TEAM=True, HOST_PORTS=environment.host_ports()):
+        assert [port for port in (3000, 3001, 8089, 8090, rig.adb.port) if not refusal(port)] == [3000, 8089]
+        assert "AGENTWEB_HOST_PORTS" in refusal(3001)
+
+    monkeypatch.setenv("AGENTWEB_HOST_PORTS", "localhost:3000")
+    with pytest.raises(CommandError, match="not a port"):
+        environment.host_ports()
+
+
 def test_an_absence_fails_only_where_the_request_would_have_been_seen(session, phone):
     fetch(phone, "GET", f"{origin()}/api/products/1")
     assert verdict(session, "/api/never")["verdict"] == "failed"
@@ -275,6 +318,15 @@ def test_https_is_read_with_the_ca_and_passes_through_without_it(session, phone,
         assert last(session, "localhost")["error"] == f"{SHOP} refused the CA"
 
         assert fetch_securely(phone, "localhost", port, pinning) == b"from the server"
+
+        def refuse():
+            with pytest.raises(ssl.SSLCertVerificationError):
+                fetch_securely(phone, "127.0.0.1", port, pinning)
+            return session.do("network list").json.get("warning")
+
+        # Also on a host that has been read, as when one of an app's clients pins and another does not.
+        assert fetch_securely(phone, "127.0.0.1", port, trusting) == b"from the stub"
+        assert f"{SHOP} refused the CA for 127.0.0.1" in eventually(refuse)
     unseen = verdict(session, "https://localhost/secure")
     assert (unseen["verdict"], unseen.code) == ("undetermined", "ERR_TRAFFIC_UNSEEN")
     assert f"{SHOP} refused the CA" in unseen["detail"]

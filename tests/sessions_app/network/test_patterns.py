@@ -34,7 +34,21 @@ def test_each_part_of_a_pattern_matches_whole(pattern, matches):
     assert Pattern.parse(pattern).matches("GET", URL) is matches
 
 
-@pytest.mark.parametrize("pattern", ["orders", "api/orders", "POST /orders", "?a=1", "a.b:port", "[", " "])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "orders",
+        "sign-in",
+        "*orders*",
+        "v1/orders",
+        "api/orders",
+        "POST /orders",
+        "?a=1",
+        "a.b:port",
+        "[",
+        " ",
+    ],
+)
 def test_what_would_silently_match_nothing_is_refused(pattern):
     with pytest.raises(CommandError):
         Pattern.parse(pattern)

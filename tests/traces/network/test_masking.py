@@ -34,6 +34,12 @@ NONE_KNOWN = Secrets()
         '{"credentials": {"a": [1, {"b": "x"}], "c": "%"}}',
         '{"tokens": ["x", "%"]}',
         '{"cardNumber": "%"}',
+        '{"card": {"brand": "visa", "number": "%"}}',
+        '{"query": "mutation { signIn(user: \\"ada\\", password: \\"%\\") }"}',
+        '[{"name": "password", "value": "%"}]',
+        "var settings = {'apiKey': '%'}",
+        '<login user="ada" password="%"/>',
+        "user=ada&password=it's%",
         '{"variables": "{\\"pin\\": \\"%\\"}"}',
         '{"link": "https://example.com/?a=1\\u0026sig=%"}',
         'event: hello\ndata: {"sessionId": "%"}\n\n',
@@ -57,6 +63,7 @@ def test_a_credential_is_known_by_its_name_or_its_shape(text):
         '{"code": 404, "key": "colour", "author": "Ada", "shipping": "fast", "card_last4": "4242"}',
         '{\n  "has_password": true,\n  "name": "caf\\u00e9"\n}',
         "<p>Pass the salt</p>",
+        '{"label": "Your password:", "order": {"number": "7"}}',
     ],
 )
 def test_ordinary_text_is_left_as_it_was_sent(text):
