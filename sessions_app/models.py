@@ -151,6 +151,8 @@ class Run(models.Model):
     message = models.TextField(blank=True)
     # The bundle, the suggested repairs and the comparison with the last pass, where there are any.
     findings = models.JSONField(default=dict)
+    # What it takes to run it again, encrypted, and without its secrets.
+    request = models.TextField(blank=True, db_default="")
 
     def __str__(self) -> str:
         return self.key
@@ -184,3 +186,39 @@ class RunStep(models.Model):
 
     def __str__(self) -> str:
         return f"{self.run_id} step {self.position}"
+
+
+def new_suite_id() -> str:
+    return f"u-{secrets.token_hex(5)}"
+
+
+class Suite(models.Model):
+    """One `task test`."""
+
+    key = models.CharField(max_length=12, unique=True, default=new_suite_id)
+    title = models.TextField()
+    actor = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.PROTECT, related_name="suites")
+    ended_at = models.DateTimeField(default=timezone.now)
+    elapsed_ms = models.FloatField()
+
+    def __str__(self) -> str:
+        return self.key
+
+    @property
+    def url(self) -> str:
+        return f"{site.url}/suites/{self.key}/"
+
+
+class Case(models.Model):
+    """The verdict that a suite gave one flow in one variant, as in its JUnit report."""
+
+    suite = models.ForeignKey(Suite, on_delete=models.CASCADE, related_name="cases")
+    source_name = models.TextField()
+    variant = models.TextField(blank=True)
+    outcome = models.CharField(max_length=12)
+    message = models.TextField(blank=True)
+    # Of its last attempt, and empty if it never began. The verdict stays when that run is deleted.
+    run_key = models.CharField(max_length=12, blank=True, db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.source_name} in suite {self.suite_id}"

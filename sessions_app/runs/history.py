@@ -10,7 +10,7 @@ from sessions_app.models import Run
 
 
 def newest_first() -> QuerySet[Run]:
-    return Run.objects.select_related("trace", "actor").order_by("-pk")
+    return Run.objects.select_related("trace", "actor").defer("request").order_by("-pk")
 
 
 def find_run(given: str) -> Run:

@@ -25,7 +25,7 @@ from traces.models import Step, Trace
 RUNS_GROUP = "runs"
 
 
-def _announce() -> None:
+def announce() -> None:
     events.broadcast(RUNS_GROUP, {"type": "runs.changed"})
 
 
@@ -50,7 +50,7 @@ class Journal:
         )
         row.save()
         ended.row = row.pk
-        _announce()
+        announce()
 
 
 @contextmanager
@@ -101,7 +101,7 @@ def _open(driver: Driver, result: Result, entries: list[Entry], trace: Trace, ke
         owns_session=driver.owns_session,
         plan=plan,
     )
-    _announce()
+    announce()
     return run
 
 
@@ -136,7 +136,7 @@ def _close(driver: Driver, run: Run, result: Result) -> None:
             run.findings = findings_of(run.trace, result, driver.session.recorder.secrets)
     finally:
         run.save(update_fields=["verdict", "elapsed_ms", "error_code", "message", "findings"])
-        _announce()
+        announce()
 
 
 def finish_interrupted(worker_name: str) -> None:

@@ -1,11 +1,10 @@
-"""The dashboard's flows: all of them, one flow's history, and one run as it goes."""
+"""The dashboard's flows: all of them, one flow's history, the suites, and one run as it goes."""
 
-import statistics
-from collections import Counter
+from itertools import starmap
 from typing import Any, cast
 
 from django.core.paginator import Paginator
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
@@ -13,51 +12,65 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from agentweb.core.paced_socket import PacedConsumer
-from sessions_app.models import Run
-from sessions_app.runs import history
+from sessions_app.models import Case, Run, Suite
+from sessions_app.runs import history, standings
 from sessions_app.runs.journal import RUNS_GROUP
 
 _PER_PAGE = 30
-# A flow's figures are of this many of its runs, the latest.
-_RECENT = 20
 
 
 def _runs() -> QuerySet[Run]:
     return history.newest_first().defer("plan", "findings")
 
 
-def _summary(label: str) -> dict[str, Any]:
-    runs = list(_runs().filter(label=label)[:_RECENT])
-    if not runs:
-        raise Http404
-    outcomes = Counter(run.outcome for run in runs)
-    times = [run.elapsed_ms for run in runs if run.verdict == "passed"]
-    return {
-        "label": label,
-        "latest": runs[0],
-        "recent": runs[::-1],
-        "ended": len(runs) - outcomes["running"],
-        "passed": outcomes["passed"],
-        "flaky": outcomes["flaky"],
-        "median_ms": statistics.median(times) if times else None,
-    }
+def _suites() -> QuerySet[Suite]:
+    return Suite.objects.select_related("actor").order_by("-pk")
 
 
 @require_safe
 @never_cache
 def flow_list(request: HttpRequest) -> HttpResponse:
-    labels = Run.objects.values_list("label").annotate(last=Max("pk")).order_by("-last")
-    page = Paginator(labels, _PER_PAGE).get_page(request.GET.get("page"))
-    context = {"page": page, "flows": [_summary(label) for label, _ in page], "runs": _runs()[:10]}
+    page = Paginator(standings.known_flows(), _PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "page": page,
+        "flows": list(filter(None, starmap(standings.standing_of, page))),
+        "suites": standings.with_counts(_suites()[:5]),
+        "runs": _runs()[:10],
+    }
     return render(request, "flows/flows.html", context)
 
 
 @require_safe
 @never_cache
 def flow_history(request: HttpRequest) -> HttpResponse:
-    label = request.GET.get("name", "")
-    page = Paginator(_runs().filter(label=label), _PER_PAGE).get_page(request.GET.get("page"))
-    return render(request, "flows/history.html", {"flow": _summary(label), "page": page, "runs": page})
+    label, source = (request.GET.get(name, "").replace("\0", "") for name in ("name", "file"))
+    runs = _runs().filter(label=label)
+    source = source or runs.values_list("source_name", flat=True).first() or ""
+    if not (flow := standings.standing_of(source, label)):
+        raise Http404
+    page = Paginator(runs.filter(source_name=source), _PER_PAGE).get_page(request.GET.get("page"))
+    return render(request, "flows/history.html", {"flow": flow, "page": page, "runs": page})
+
+
+@require_safe
+@never_cache
+def suite_list(request: HttpRequest) -> HttpResponse:
+    page = Paginator(_suites(), _PER_PAGE).get_page(request.GET.get("page"))
+    return render(request, "flows/suites.html", {"page": page, "suites": standings.with_counts(page)})
+
+
+@require_safe
+@never_cache
+def suite_page(request: HttpRequest, key: str) -> HttpResponse:
+    [(suite, counts)] = standings.with_counts([get_object_or_404(_suites(), key=key)])
+    cases = sorted(suite.cases.order_by("pk"), key=lambda case: standings.WORST_FIRST.index(case.outcome))
+    page = Paginator(cases, _PER_PAGE).get_page(request.GET.get("page"))
+    runs = _runs().in_bulk([case.run_key for case in page], field_name="key")
+    rows = [
+        (case, run, run and standings.standing_of(run.source_name, run.label))
+        for case, run in ((case, runs.get(case.run_key)) for case in page)
+    ]
+    return render(request, "flows/suite.html", {"suite": suite, "counts": counts, "page": page, "rows": rows})
 
 
 @require_safe
@@ -76,6 +89,7 @@ def run_page(request: HttpRequest, key: str) -> HttpResponse:
         "picture": (bundle and bundle.picture_file)
         or (framed and (framed.after_frame_file or framed.before_frame_file)),
         "attempts": _runs().filter(diagnostic_id=run.diagnostic_id).order_by("attempt"),
+        "case": Case.objects.filter(run_key=key).select_related("suite").first(),
     }
     return render(request, "flows/run.html", context)
 
@@ -98,6 +112,8 @@ class RunsConsumer(PacedConsumer):
 urlpatterns = [
     path("flows/", flow_list, name="flows"),
     path("flows/history/", flow_history, name="flow"),
+    path("suites/", suite_list, name="suites"),
+    path("suites/<slug:key>/", suite_page, name="suite"),
     path("runs/<slug:key>/", run_page, name="run"),
 ]
 websocket_urlpatterns = [path("ws/runs/", cast(Any, RunsConsumer.as_asgi()))]

@@ -5,6 +5,7 @@ register = template.Library()
 _TONES = {
     "passed": "good",
     "failed": "bad",
+    "invalid": "bad",
     "running": "accent",
     "waiting": "",
     "not run": "",

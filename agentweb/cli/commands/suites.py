@@ -17,6 +17,7 @@ from agentweb.cli.commands.suite_options import shard_of, variants_of
 from agentweb.cli.commands.workspaces import Choice, Series, choose
 from agentweb.cli.local import local, option
 from agentweb.client import sending, transfer
+from agentweb.client.endpoint import Endpoint, to_current_server
 from agentweb.client.table import Fields, spec_of
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.verdicts import ExitCode
@@ -93,16 +94,51 @@ def test(fields: Fields) -> int:
     summary |= {"left_out": choice.left_out, "warnings": choice.warnings}
     if builds := dict.fromkeys(reports.build_line(reply["build"]) for reply in replies if reply.get("build")):
         text = "".join(reports.printable(f"Build: {build}\n") for build in builds) + text
+    title = " ".join(fields["path"]) + f", shard {shard} of {shards}" * (shards > 1)
+    seconds = time.monotonic() - began
+    try:
+        if url := _publish(title, replies, seconds):
+            summary["url"], text = url, reports.printable(f"Suite: {url}\n") + text
+    except CommandError as error:
+        warning = f"The dashboard does not have this suite. {error.message}"
+        summary["warnings"] = [*choice.warnings, warning]
+        text = reports.printable(f"Warning: {warning}\n") + text
     try:
         if reporter:
-            title = " ".join(fields["path"]) + f", shard {shard} of {shards}" * (shards > 1)
-            reporter.write(title, replies, time.monotonic() - began)
+            reporter.write(title, replies, seconds)
         if reporter and reporter.folder:
             summary["report"] = str(reporter.folder.path / "index.html")
             text = reports.printable(f"Report: {summary['report']}\n") + text
     finally:
         printing.write_result(fields, summary | {"flows": replies, "parts": parts}, text)
     return exit_code
+
+
+def _publish(title: str, replies: list[Reply], seconds: float) -> str | None:
+    """Gives the dashboard the verdicts, and returns their page. No server is started just for this."""
+    endpoint = Endpoint()
+    if not replies or not (server := endpoint.connect() if endpoint.url else to_current_server()):
+        return None
+    cases = [
+        {"outcome": reports.outcome_of(reply), "message": _reason(reply)[:2000]}
+        | {
+            name: reports.printable(reply[name])
+            for name in ("source_name", "variant", "run_id")
+            if name in reply
+        }
+        for reply in replies
+    ]
+    suite = {"title": reports.printable(title)[:500], "elapsed_ms": seconds * 1000, "cases": cases}
+    told = sending.send(spec_of("task suite add"), suite, over=server).json()
+    if "error" in told:
+        raise CommandError(Code.SERVICE_UNAVAILABLE, told["error"]["message"], told["error"]["remediation"])
+    return str(told["url"])
+
+
+def _reason(reply: Reply) -> str:
+    error = reply.get("error", {})
+    hint = "" if "run_id" in reply else error.get("remediation", "")
+    return reports.printable(reply.get("skipped") or f"{error.get('message', '')} {hint}".strip())
 
 
 def _exit_code(outcomes: Counter[str], replies: list[Reply]) -> ExitCode:

@@ -1,3 +1,3 @@
 """Importing these modules declares their commands, in the order that the help lists them."""
 
-from . import flows, recording, replay, runs  # noqa: F401
+from . import flows, recording, replay, runs, suites  # noqa: F401

@@ -42,7 +42,7 @@ PAGES = {
         review/<key>/steps/from/<first> review/<key>/steps/<place> review/pictures/<name>
         review/trees/<dump_file>/ask review/trees/<dump_file>/<windows_file>/ask
         evidence/ evidence/<key>/ evidence/<key>/export spans/ spans/<key>/
-        flows/ flows/history/ runs/<key>/""",
+        flows/ flows/history/ runs/<key>/ suites/ suites/<key>/""",
     OPERATOR: "devices/<device_id>/manage/ api/v1/uploads",
     ADMIN: "team/members/ team/audit/ team/webhook/",
 }

@@ -1,7 +1,9 @@
+import json
+
 from playwright.sync_api import expect
 
 from tests.sessions_app.dashboard.pages import faults_of, press
-from tests.sessions_app.flows.support import passes, run
+from tests.sessions_app.flows.support import passes, run, written
 from tests.support.scenes import button, label, screen
 from tests.traces.support import unique
 
@@ -44,3 +46,42 @@ def test_a_flows_history_leads_to_its_failure_and_its_repair(open_page, server, 
     page.get_by_role("link", name="Open the failure").click()
 
     expect(page).to_have_url(failed["failure"]["url"])
+
+
+def test_the_pages_give_a_suite_the_verdicts_of_its_junit_report(page, server, phone, tmp_path):
+    folder = tmp_path / unique("flows")
+    for name in "ab":
+        (folder / name).mkdir(parents=True)
+    written(folder / "a", smoke_aea="wait text Unicorn timeout_ms=1")
+    written(folder / "b", smoke_aea="wait text Ready timeout_ms=1")
+    spoilt = written(folder, spoilt_aea="wait text Reset")
+    phone.show(screen(button("Reset")), screen(label("Ready")))
+    assert server.call("task script run", script="wait text Reset", source_name=spoilt).exit_code == 0
+    written(folder, spoilt_aea="bakc", new_aea="<b>", reset_ad="press label=reset")
+    written(folder, again_aea="# @reset reset.ad\nwait text Ready timeout_ms=1")
+
+    ran = server.cli("task", "test", str(folder / "again.aea"), str(folder), "--retries", "1", "--json")
+
+    verdicts = {
+        "again": "Flaky",
+        "a/smoke": "Failed",
+        "b/smoke": "Passed",
+        "spoilt": "Invalid",
+        "new": "Invalid",
+    }
+    page.goto(json.loads(ran.stdout)["url"])
+    expect(page.locator(".counts")).to_have_text("1 failed 2 invalid 1 flaky 1 passed")
+    assert faults_of(page) == []
+
+    def cells(table, name):
+        return page.locator(f"{table} tr").filter(has_text=f"{folder}/{name}.aea").get_by_role("cell")
+
+    for name, verdict in verdicts.items():
+        expect(cells("#cases", name).nth(1)).to_have_text(verdict)
+    page.get_by_role("link", name="Flows", exact=True).click()
+    for name, verdict in verdicts.items():
+        expect(cells("#flows", name).nth(1)).to_have_text(verdict)
+    expect(cells("#flows", "again")).to_contain_text(["1 of 1", "100%"])
+    expect(cells("#flows", "spoilt").nth(3)).to_have_text("1 of 2")
+    cells("#flows", "spoilt").get_by_role("link").click()
+    expect(page.locator("#why")).to_contain_text("bakc")
