@@ -3,7 +3,7 @@
 import logging
 import re
 
-from agentweb.core.redaction import MASK
+from agentweb.core.wording import MASK
 
 _SECRET = re.compile(r"(?<![0-9a-f])[0-9a-f]{48}(?![0-9a-f])")
 _LOGGERS_OF_PATHS = ("django.request", "django.security.csrf", "daphne.server")

@@ -8,7 +8,7 @@ from django.apps import apps
 from django.conf import settings
 from django.utils.module_loading import import_string
 
-MASK = "***REDACTED***"
+from agentweb.core.wording import MASK
 
 _NAMES = r"token|secret|password|authorization|api[_-]?key|credential|private[_-]?key"
 _SECRET_NAME = re.compile(_NAMES, re.IGNORECASE)

@@ -9,8 +9,9 @@ from django.conf import settings
 from django.urls import Resolver404, resolve
 
 from agentweb.core.calls import Job
-from agentweb.core.redaction import MASK, mask_everything_known, redact_json
+from agentweb.core.redaction import mask_everything_known, redact_json
 from agentweb.core.replies import Reply
+from agentweb.core.wording import MASK
 
 NAME = "agentweb.requests"
 

@@ -2,6 +2,8 @@
 
 import json
 
+# What stands in the place of a secret.
+MASK = "***REDACTED***"
 # It joins the parts of one emoji.
 _JOINER = "\u200d"
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agentweb.core.redaction import MASK
+from agentweb.core.wording import MASK
 from devices.screen import (
     Node,
     Screen,

@@ -7,8 +7,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from agentweb.core.errors import CommandError
-from agentweb.core.redaction import MASK
 from agentweb.core.table import COMMANDS
+from agentweb.core.wording import MASK
 from devices.screen import Listing, Node, Screen, node_at, parse_target, receiver, relocate, scroller_of
 from devices.screen import selector_from_filters as filters_selector
 from sessions_app.flows import table

@@ -7,8 +7,8 @@ from typing import Any
 
 from agentweb.core.calls import Deadline, Job
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.redaction import MASK
 from agentweb.core.table import COMMANDS
+from agentweb.core.wording import MASK
 from devices.fleet.inventory import fleet
 from devices.fleet.phone import Observation
 from devices.screen import Listing, Mode, Node, Screen, find_all, parse_target, quote, relocate

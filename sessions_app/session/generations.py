@@ -7,7 +7,7 @@ from functools import partial
 from agentweb.core.calls import Deadline
 from agentweb.core.database import insert
 from agentweb.core.errors import CommandError
-from agentweb.core.redaction import MASK
+from agentweb.core.wording import MASK
 from devices.fleet.phone import Observation, Phone
 from devices.screen import Listing, Mode, Screen, TwinGuard, find_twins
 from sessions_app.models import Shown, Snapshot

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from agentweb.core.redaction import MASK
+from agentweb.core.wording import MASK
 from devices.virtual import VirtualPhone
 from tests.support.adb import free_port
 from tests.support.scenes import button, screen, tapped

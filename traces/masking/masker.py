@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from agentweb.core.redaction import MASK, redact_json, redact_text
+from agentweb.core.redaction import redact_json, redact_text
+from agentweb.core.wording import MASK
 from traces.masking.finder import Span, is_distinctive
 
 BULLET = "•"

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import unquote_plus
 
-from agentweb.core.redaction import MASK
+from agentweb.core.wording import MASK
 from traces.masking import Masker
 from traces.network.messages import Message, Messages
 

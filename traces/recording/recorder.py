@@ -11,8 +11,8 @@ from typing import Any
 
 from agentweb.core import events
 from agentweb.core.calls import Call, Job
-from agentweb.core.redaction import MASK
 from agentweb.core.schema import Output, Typed
+from agentweb.core.wording import MASK
 from devices.fleet.phone import Observation
 from devices.logcat.log_tail import LogTail
 from traces.masking import secrets_of

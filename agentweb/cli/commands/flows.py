@@ -30,8 +30,8 @@ from agentweb.client.connection import NoAnswerError
 from agentweb.client.endpoint import Endpoint
 from agentweb.client.table import Fields, spec_of
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.redaction import MASK
 from agentweb.core.verdicts import ExitCode
+from agentweb.core.wording import MASK
 from sessions_app.flows import reports
 from sessions_app.flows.compiling import compile_flow
 from sessions_app.flows.model import ANY, LONGEST_TIMEOUT_MS, Flow

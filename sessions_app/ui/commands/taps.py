@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.redaction import MASK
 from agentweb.core.schema import Flags
 from agentweb.core.table import Where, command
+from agentweb.core.wording import MASK
 from devices.control import gestures
 from devices.control.gestures import Position
 from devices.screen import Selector, aim, node_at, parse_target, point_within, receiver

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from agentweb.core.redaction import MASK
+from agentweb.core.wording import MASK
 from tests.support.server import SPECS
 
 TAP = "/api/v1/actions/tap"

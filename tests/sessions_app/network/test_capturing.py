@@ -21,7 +21,7 @@ from playwright.sync_api import expect
 
 from agentweb.client import Client
 from agentweb.core.errors import CommandError
-from agentweb.core.redaction import MASK
+from agentweb.core.wording import MASK
 from agentweb.settings import environment
 from devices.virtual.apps.shop.backend import origin
 from devices.virtual.apps.shop.store import shop_data

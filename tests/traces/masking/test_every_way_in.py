@@ -10,7 +10,7 @@ from urllib.parse import quote, urlsplit
 import pytest
 
 from agentweb.client import Client
-from agentweb.core.redaction import MASK
+from agentweb.core.wording import MASK
 from tests.sessions_app.mirror.support import device_id
 from tests.support.mcp import Agent
 from tests.support.people import member

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from agentweb.core.redaction import MASK, redact_json, redact_text
+from agentweb.core.redaction import redact_json, redact_text
+from agentweb.core.wording import MASK
 from devices.parsers.windows import parse_windows
 from devices.screen import read_screen, wording
 from tests.support.scenes import button, label, screen, view

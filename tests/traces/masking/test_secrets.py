@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentweb.core.redaction import MASK
+from agentweb.core.wording import MASK
 from devices.screen import read_screen
 from tests.support.scenes import label, screen, view
 from traces.masking import Secrets

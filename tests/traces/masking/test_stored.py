@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agentweb.core.redaction import MASK
+from agentweb.core.wording import MASK
 from tests.sessions_app.mirror.support import PORTRAIT, device_id, mirror_steps
 from tests.support.people import member
 from tests.support.scenes import SHOP, button, label, screen, view

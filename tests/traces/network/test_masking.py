@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentweb.core.redaction import MASK
+from agentweb.core.wording import MASK
 from traces.masking import Secrets
 from traces.network.masking import mask_message, mask_text
 from traces.network.messages import Message

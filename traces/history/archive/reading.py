@@ -10,7 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from agentweb.core.permissions import Caller
-from agentweb.core.redaction import MASK, mask_everything_known, redact_json
+from agentweb.core.redaction import mask_everything_known, redact_json
+from agentweb.core.wording import MASK
 from traces.history import archive
 from traces.history.archive import exchanges, plain_bundle
 from traces.history.archive import members as limits
