@@ -73,6 +73,11 @@ def log_sign_in(action: str, name: str, address: str, *, error_code: str = "") -
     )
 
 
+def log_ending(caller: Caller, action: str, **about: str) -> None:
+    """For a token or link that ended as a result of another command."""
+    audit_writer.add(kind=Kind.ACCESS, action=action, about=about, **_by(caller))
+
+
 def log_refused_token(token: Token, action: str, address: str) -> None:
     about = {"token": token.name, "state": token.state, "address": address}
     audit_writer.add_refusal(
@@ -95,6 +100,8 @@ def _log_command(command: Command, caller: Caller, job: Job | None, reply: Reply
         return
     serial = _address(job.route.serial, job.route.worker) if job else ""
     is_about_access = job is not None and command.name.startswith(_ABOUT_ACCESS)
+    if job and is_about_access and getattr(job.args, "dry_run", False):
+        return
     audit_writer.add(
         kind=Kind.ACCESS if is_about_access else Kind.DEVICE if serial else Kind.SERVER,
         action=command.name,
@@ -132,12 +139,16 @@ class Filters:
     # The start of an action's name.
     action: str = ""
     serial: str = ""
+    # Words from anywhere in an action's name.
+    words: str = ""
 
     def entries(self) -> QuerySet[AuditEntry]:
         """The newest is first."""
         audit_writer.flush()
         wanted = {"user": self.user.lower(), "kind": self.kind, "action__startswith": self.action.lower()}
         given = Q(**{name: value.replace("\0", "") for name, value in wanted.items() if value})
+        for word in self.words.replace("\0", "").split():
+            given &= Q(action__icontains=word)
         if self.serial:
             given &= Q(serial=self.serial) | Q(serial__startswith=f"{self.serial}@")
         return AuditEntry.objects.filter(given).order_by("-at", "-pk")

@@ -12,12 +12,11 @@ from django.utils import timezone
 
 from agentweb.accounts import tokens
 from agentweb.accounts.codes import AccountCode
+from agentweb.accounts.losses import Losses
 from agentweb.accounts.models import (
     SUSPENDED_PASSWORD,
     Invitation,
     Member,
-    Share,
-    Token,
     digest_of,
     new_secret,
 )
@@ -163,21 +162,13 @@ def _no_invitation() -> CommandError:
 
 
 @transaction.atomic
-def set_role(user: User, role: Role) -> None:
-    """What they handed out with a role that they lose ends too, or it would be a way back in."""
+def set_role(user: User, role: Role) -> Losses:
     Member.objects.filter(user=user).update(role=role)
-    if role < Role.ADMIN:
-        Invitation.objects.filter(created_by=user).revoke()
-        tokens.revoke(Token.objects.filter(created_by=user).exclude(user=user))
-    if role < Role.OPERATOR:
-        Share.objects.filter(created_by=user).revoke()
+    return Losses.of(user, role).revoke()
 
 
 @transaction.atomic
-def deactivate(user: User) -> None:
+def deactivate(user: User) -> Losses:
     # A browser's sign-in is tied to the password, so none comes back if the user does.
     User.objects.filter(pk=user.pk).update(is_active=False, password=make_password(None))
-    for made in (Invitation.objects.filter(user=user), Invitation.objects.filter(created_by=user)):
-        made.revoke()
-    tokens.revoke(Token.objects.filter(user=user) | Token.objects.filter(created_by=user))
-    Share.objects.filter(created_by=user).revoke()
+    return Losses.of(user, None).revoke()

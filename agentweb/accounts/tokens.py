@@ -113,19 +113,17 @@ def revoke(tokens: Grants) -> None:
     Token.objects.filter(pk__in=chosen).revoke()
     Token.objects.filter(parent__in=chosen).revoke()
     for links in (Invitation.objects, Share.objects):
-        links.filter(_made_with(chosen)).revoke()
+        links.filter(made_with(chosen)).revoke()
 
 
 def let_in_by(token: Token) -> list[str]:
     """The users whose password was last set through a link that it made."""
     used = Invitation.objects.filter(was_used=True, user__is_active=True)
     later = used.filter(user=OuterRef("user"), pk__gt=OuterRef("pk"))
-    return sorted(
-        used.filter(_made_with([token.pk]), ~Exists(later)).values_list("user__username", flat=True)
-    )
+    return sorted(used.filter(made_with([token.pk]), ~Exists(later)).values_list("user__username", flat=True))
 
 
-def _made_with(tokens: list[int]) -> Q:
+def made_with(tokens: list[int]) -> Q:
     return Q(parent__in=tokens) | Q(parent__parent__in=tokens)
 
 

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from agentweb.accounts.hiding import without_secrets
+from agentweb.accounts.pages import passwords
 from agentweb.core import request_log
 from agentweb.core.dispatch import new_diagnostic_id
 from agentweb.core.errors import Code, CommandError
@@ -54,9 +55,11 @@ def refuse(request: HttpRequest, error: CommandError) -> HttpResponse:
     return to_response(refusal_reply(request.method or "", request.path, error, as_text=wants_text(request)))
 
 
-def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    message = "The request does not prove that it came from the dashboard."
-    return refuse(request, CommandError(Code.FORBIDDEN, message, "Reload the page, or send a bearer token."))
+def csrf_failure(request: ASGIRequest, reason: str = "") -> HttpResponse:
+    """Each sign-in renews the browser's CSRF token, so its other tabs are left with an old one."""
+    message = "Nothing was done. The page is older than this browser's sign-in, or is not the dashboard's."
+    fault = CommandError(Code.FORBIDDEN, message, "Open the page again, and repeat that.")
+    return passwords.after_stale_form(request) or refuse(request, fault)
 
 
 def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:

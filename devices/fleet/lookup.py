@@ -4,21 +4,30 @@ import time
 from collections import Counter
 
 from django.conf import settings
+from django.db.models import Q
 
 from agentweb.core.calls import Route
 from agentweb.core.errors import Code, CommandError
-from devices.models import Device, Worker
+from devices.models import Device, Lease, Worker
 from devices.states import offline
 
 NO_DEVICE_HINT = "Plug in a phone with USB debugging on, start an emulator, or run `agentweb virtual run`."
 _PROBE_WAIT_S = 2.0
 
 
-def attached_devices(*, described: bool = True, only: str | None = None) -> list[Device]:
-    """Lists devices, ready ones first. It waits briefly for new ones, or `only` one, to be probed."""
+def attached_devices(
+    *, described: bool = True, only: str | None = None, or_held: bool = False
+) -> list[Device]:
+    """Lists devices, ready ones first. It waits briefly for new ones, or `only` one, to be probed.
+
+    With `or_held`, an unplugged device counts while a session is open on it.
+    """
+    listed = ~Q(state=Device.ABSENT)
+    if or_held:
+        listed |= Q(pk__in=Lease.objects.filter(claim="").values("device"))
     give_up_at = time.monotonic() + (_PROBE_WAIT_S if described else 0)
     while True:
-        devices = list(Device.objects.exclude(state=Device.ABSENT).select_related("worker"))
+        devices = list(Device.objects.filter(listed).select_related("worker"))
         awaited = (d for d in devices if d.state == Device.READY and (only is None or d.is_named(only)))
         if time.monotonic() >= give_up_at or all(device.probed for device in awaited):
             break
@@ -58,9 +67,9 @@ def route_to(device: Device, session_id: str = "") -> Route:
     return Route(device.worker.name, device.pk, device.serial, session_id)
 
 
-def choose_device(serial: str | None, *, in_any_state: bool = False) -> Device:
+def choose_device(serial: str | None, *, in_any_state: bool = False, or_held: bool = False) -> Device:
     """The device with this SERIAL or SERIAL@WORKER or, without one, the only device that is ready."""
-    devices = attached_devices(described=not in_any_state, only=serial or None)
+    devices = attached_devices(described=not in_any_state, only=serial or None, or_held=or_held)
     ready = [device for device in devices if device.state == Device.READY]
     named = [device for device in devices if device.is_named(serial)]
     candidates = named if serial else ready or devices

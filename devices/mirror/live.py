@@ -23,6 +23,8 @@ class Piece:
     x: int | None = None
     y: int | None = None
     text: str = ""
+    # A held key is pressed once more.
+    is_repeat: bool = False
     is_last: bool = False
     is_abandoned: bool = False
 

@@ -39,11 +39,16 @@ class AskMatches(Input):
     selector: str
 
 
+class AskSearch(Input):
+    ask: Literal["search"]
+    text: str
+
+
 class AskAudit(Input):
     ask: Literal["audit"]
 
 
-Question = Annotated[AskTree | AskElement | AskMatches | AskAudit, Field(discriminator="ask")]
+Question = Annotated[AskTree | AskElement | AskMatches | AskSearch | AskAudit, Field(discriminator="ask")]
 QUESTION: TypeAdapter[Question] = TypeAdapter(Question)
 
 
@@ -63,6 +68,8 @@ class Subject:
                 return self._describe(self.tree.node(question.node))
             case AskMatches():
                 return {"nodes": [self.tree.id_of[node] for node in self._matches(question.selector)]}
+            case AskSearch():
+                return {"nodes": self.tree.search(question.text)}
             case AskAudit():
                 audited = audited_without_refs(Audit(self.tree.screen, self.tree.density))
                 return audited.model_dump(mode="json") | {"session_id": self.session_id}

@@ -58,6 +58,15 @@ class Tree:
             "listed": listed,
         }
 
+    def search(self, text: str) -> list[int]:
+        """The nodes that have this in their full id, class or text, of which a page is sent only a part."""
+        sought = text.lower()
+        return [
+            at
+            for at, node in enumerate(self.screen.nodes[:MAX_NODES_SHOWN])
+            if sought in f"{node.resource_id}\n{node.class_name}\n{node.shown_text}\n{node.desc}".lower()
+        ]
+
     def _node_json(self, node: Node) -> dict[str, Any]:
         element = self.listing.element_of(node)
         is_listed = element is not None and element.node is node

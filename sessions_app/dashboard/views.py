@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from agentweb.core.site import site
 from agentweb.core.verdicts import ExitCode
 from devices.fleet import leases
 from devices.fleet.lookup import adb_fault, attached_devices
@@ -19,12 +20,13 @@ _SESSIONS_PER_PAGE = 50
 @require_safe
 @never_cache
 def wall(request: HttpRequest) -> HttpResponse:
-    devices = attached_devices(described=False)
+    devices = attached_devices(described=False, or_held=True)
     newest_first = Session.objects.open().described().order_by("-created_at")
     prefetch_related_objects(devices, Prefetch("sessions", newest_first, to_attr="open_sessions"))
     context = {
         "cards": [{"device": device, "controller": leases.controller_of(device.pk)} for device in devices],
         "is_solo": len(devices) == 1 and devices[0].state == Device.READY,
+        "server_url": site.url,
         "adb_fault": adb_fault(),
     }
     return render(request, "dashboard/wall.html", context)

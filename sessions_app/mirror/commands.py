@@ -2,6 +2,7 @@
 
 import base64
 from contextlib import suppress
+from itertools import chain
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -168,14 +169,18 @@ class KeyInput(WatchedInput):
 def press_key(call: RecordedCall, args: KeyInput) -> Sent:
     """A person's key in the mirror. An agent uses `action key`."""
     key_code, meta_state = parse_key(args.key)
+    presses = 0
     with hand_of(call) as hand:
-        call.seen.typed_secret = before_key(call, key_code, meta_state)
-        hand.press(key_code, meta_state)
+        for _ in chain([None], (piece for piece in call.pieces() if piece.is_repeat)):
+            call.seen.typed_secret = before_key(call, key_code, meta_state)
+            hand.press(key_code, meta_state)
+            presses += 1
     call.seen.after = call.tree_if_traced()
     # A letter, a digit or a key's code may be part of a password.
     name = args.key.strip().lower()
     is_named = name.replace("_", "").isalpha() and len(name.rpartition("_")[2]) > 1
-    return Sent(did=f"sent the key {name}" if is_named else "sent a key")
+    times = f" {presses} times" if presses > 1 else ""
+    return Sent(did=(f"sent the key {name}" if is_named else "sent a key") + times)
 
 
 class TextInput(WatchedInput):

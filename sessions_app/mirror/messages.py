@@ -34,6 +34,7 @@ class More(_Message):
     x: Offset | None = None
     y: Offset | None = None
     text: Annotated[str, Field(max_length=LONGEST_TEXT)] = ""
+    is_repeat: bool = False
     is_last: bool = False
     is_abandoned: bool = False
 

@@ -307,8 +307,11 @@ class Recording:
     def _gesture(self, step: Step) -> None:
         before, said = self._screen(step, "before"), step.headline
         if step.command == "mirror key":
-            key = said.removeprefix("sent the key ")
-            self._add(step, key if key in ("back", "home", "recents") else f"key {_word(key)}")
+            key, times = said.removeprefix("sent the key "), "1"
+            if key.endswith(" times"):
+                key, times, _ = key.rsplit(" ", 2)
+            for _repeat in range(int(times)):
+                self._add(step, key if key in ("back", "home", "recents") else f"key {_word(key)}")
         elif step.command == "mirror wheel":
             self._has_scrolled = True
         elif step.command != "mirror touch":

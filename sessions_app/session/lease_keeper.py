@@ -5,11 +5,13 @@ import time
 
 from agentweb.core.broker import app
 from agentweb.core.calls import Listener
+from agentweb.core.dispatch import publish
 from agentweb.core.periodic import Periodic
 from agentweb.core.schema import Output
 from agentweb.core.table import Where
 from devices.fleet import leases
 from devices.fleet.calls import DeviceCall
+from devices.models import Device
 from sessions_app.models import Run, Session
 from sessions_app.session import lifecycle
 from sessions_app.session.live import LiveSession
@@ -89,6 +91,16 @@ def released(session_ids: list[str]) -> None:
     for lease in filter(None, map(_held.get, session_ids)):
         lease.stop_work()
     _keeper.wake()
+
+
+async def tell_worker(device: Device, closed: list[str]) -> str | None:
+    """Tells a device's worker of the sessions that were closed without it. Returns a warning, if any."""
+    if closed and device.worker.is_alive:
+        try:
+            await publish(device.worker.name, released, closed)
+        except Exception:
+            return "Its worker could not be told. It finds out by itself within a few seconds."
+    return None
 
 
 def keep_leases() -> None:

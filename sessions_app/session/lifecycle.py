@@ -127,6 +127,19 @@ def release(device: Device, caller: Caller) -> list[str]:
     return closed
 
 
+def evict(device: Device, user_id: int, caller: Caller, because: str) -> list[str]:
+    """Like `release`, but only of what one user holds."""
+    with transaction.atomic():
+        leases.lock(device.pk)
+        Control.objects.filter(device=device, holder_id=user_id).delete()
+        closed = _end(Lease.objects.filter(device=device, holder_id=user_id), because)
+    announce_change()
+    signals.note_act(
+        caller, "device release", serial=device.serial, worker=device.worker.name, because=because
+    )
+    return closed
+
+
 def _end(held: QuerySet[Lease], because: str) -> list[str]:
     session_ids = list(Session.objects.filter(lease__in=held).values_list("pk", flat=True))
     for session_id in session_ids:

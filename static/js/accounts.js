@@ -8,14 +8,30 @@ import { toast } from "./shared/toasts.js";
 const dialog = /** @type {HTMLDialogElement} */ (byId("result"));
 
 /**
+ * With `data-dry-run`, the server says what would end, and the question lists that.
+ * @param {HTMLElement} control
+ * @param {Record<string, unknown>} fields
+ */
+async function isConfirmed(control, fields) {
+  const { route = "", question, dryRun } = control.dataset;
+  if (!question) return true;
+  const foreseen = dryRun === undefined ? { ends: [] } : await runCommand(route, { ...fields, dry_run: true });
+  if (!foreseen) return false;
+  const asked = control instanceof HTMLSelectElement ? `${question} ${control.value}?` : question;
+  const ends = foreseen.ends.map((/** @type {string} */ each) => `\n• ${each}`).join("");
+  return confirm(ends ? `${asked}\n\nThis ends for good:${ends}` : asked);
+}
+
+/**
  * `data-question` is asked first. `data-done` is said afterwards, with `data-next` if there is a secret to show.
  * @param {HTMLElement} control
  * @param {Record<string, unknown>} given
  */
 function run(control, given) {
-  const { route = "", question, done = "", next = "", name, id, all } = control.dataset;
+  const { route = "", done = "", next = "", name, id, all } = control.dataset;
+  const fields = { name, id, all: all && true, ...given };
   return once(control, async () => {
-    const reply = (!question || confirm(question)) && (await runCommand(route, { name, id, all: all && true, ...given }));
+    const reply = (await isConfirmed(control, fields)) && (await runCommand(route, fields));
     if (reply && control instanceof HTMLFormElement) control.reset();
     const secret = reply && (reply.link ?? reply.secret);
     if (secret) {
@@ -38,8 +54,7 @@ addEventListener("submit", (event) => {
 });
 addEventListener("click", (event) => {
   const button = closest(event, "button[data-route]");
-  // By a double click's second half, another row's button may have moved under the pointer.
-  if (button && event.detail < 2) run(button, {});
+  if (button) run(button, {});
 });
 addEventListener("change", ({ target }) => {
   if (!(target instanceof HTMLSelectElement)) return;

@@ -9,6 +9,7 @@ import { Vitals } from "./device/vitals.js";
 import { acceptDrops } from "./inspector/dumps.js";
 import { byId, fill, prose } from "./shared/dom.js";
 import { describeMirror, listen, openMirror } from "./shared/phone-screen.js";
+import { LiveSocket } from "./shared/socket.js";
 import { toast } from "./shared/toasts.js";
 
 // An agent, or a finger on the phone, may change any of this unannounced.
@@ -33,6 +34,9 @@ listen(mirror, "status", (status) => {
   const { badge, reason } = describeMirror(status);
   fill(byId("mirror-state"), badge, ...(status.state === "live" ? [] : prose(reason)));
 });
+listen(mirror, "frame", ({ width, height }) => byId("main").toggleAttribute("data-landscape", width > height));
+// It shows the banner while the server is away, and leaves the page when its user loses access.
+new LiveSocket("/ws/overview/", { onUpdate() {} });
 
 onPicked("apk", (picked) => install(picked, serial));
 acceptDrops((file) => toast("bad", `${file.name} is not an APK.`, "To copy it to the device, use Upload here."));

@@ -52,7 +52,10 @@ class Comparison:
         if self.finding in ("noise", "too-few"):
             return "The difference is noise" if self.finding == "noise" else "Too few samples to tell"
         share = "" if self.percent is None else f" ({abs(self.percent):g}%)"
-        return f"{self.finding.capitalize()} by {ms_text(abs(self.shift.ms))}{share}"
+        new, old = build_name(self.candidate), build_name(self.baseline)
+        if new == old:
+            new, old = "The candidate", "the baseline"
+        return f"{new} is {self.finding} than {old} by {ms_text(abs(self.shift.ms))}{share}"
 
     def explanation(self) -> str:
         if self.shift.interval_ms is None:
@@ -94,9 +97,10 @@ def build_name(row: Measurement) -> str:
 
 
 def usual_baseline(candidate: Measurement) -> Measurement | None:
-    """The last earlier one of another build, and if possible of the same device and flow."""
+    """The last earlier one of another build or label, and if possible of the same device and flow."""
     earlier = Measurement.objects.filter(span=candidate.span, package=candidate.package, pk__lt=candidate.pk)
-    others = earlier.exclude(build_hash=candidate.build_hash).order_by("-pk")
+    # One APK can run different code, as with an over-the-air bundle or a feature flag.
+    others = earlier.exclude(build_hash=candidate.build_hash, label=candidate.label).order_by("-pk")
     return (
         others.filter(device_id=candidate.device_id, method_hash=candidate.method_hash).first()
         or others.first()

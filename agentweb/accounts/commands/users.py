@@ -1,6 +1,7 @@
 """`user …`."""
 
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Annotated
 
 from django.contrib.auth.models import User
@@ -10,11 +11,13 @@ from pydantic import Field
 from agentweb.accounts import people
 from agentweb.accounts.callers import change_access
 from agentweb.accounts.commands.fields import AnyCase, RoleName, Word, columns, minute, role_named
+from agentweb.accounts.losses import Losses
 from agentweb.core.calls import Call
 from agentweb.core.database import in_thread
 from agentweb.core.permissions import Role
 from agentweb.core.schema import Done, Input, Model, Positional
 from agentweb.core.table import Where, command
+from sessions_app.session import lease_keeper, lifecycle
 
 LinkDays = Annotated[float, Field(gt=0, le=30)]
 
@@ -107,27 +110,54 @@ def reset(call: Call, args: ResetInput) -> Invited:
     return _invited(call, people.changeable(args.name), args.days)
 
 
-class SetRoleInput(UserInput):
+class ChangeInput(UserInput):
+    dry_run: bool = False
+    """Only say what would end."""
+
+
+class SetRoleInput(ChangeInput):
     role: Annotated[RoleName, AnyCase, Positional()]
     """viewer, operator or admin."""
 
 
 class UserChanged(Done):
     user: UserEntry
+    ends: list[str]
+    """The tokens, links and sessions that end with the change."""
+    dry_run: bool
 
     def lines(self) -> list[str]:
-        return [f"✓ {self.user.name}: {self.user.role}, {self.user.state}"]
+        if self.dry_run:
+            return ["Nothing is changed.", *(f"It would end {each}." for each in self.ends)]
+        changed = f"✓ {self.user.name}: {self.user.role}, {self.user.state}"
+        return [changed, *(f"That ended {each}." for each in self.ends)]
+
+
+async def _change(call: Call, args: ChangeInput, role: Role | None) -> UserChanged:
+    """No role is deactivation."""
+    user = await in_thread(people.changeable, args.name)
+    warning = None
+    if args.dry_run:
+        losses = await in_thread(Losses.of, user, role)
+    else:
+        change = partial(people.set_role, user, role) if role else partial(people.deactivate, user)
+        losses = await change_access(change)
+        because = f"{user.username} was " + (f"given the {role.label} role" if role else "deactivated")
+        losses.log(call.caller, because)
+        for device in losses.devices:
+            closed = await in_thread(lifecycle.evict, device, user.pk, call.caller, because)
+            warning = await lease_keeper.tell_worker(device, closed) or warning
+    entry = UserEntry.of(await in_thread(people.named, args.name))
+    return UserChanged(user=entry, ends=losses.lines(), dry_run=args.dry_run, warning=warning)
 
 
 @command("user set-role", "/users/set-role", where=Where.WEB, role=Role.ADMIN)
 async def set_role(call: Call, args: SetRoleInput) -> UserChanged:
     """Change a user's role. Their tokens never have a higher one."""
-    await change_access(people.set_role, await in_thread(people.changeable, args.name), role_named(args.role))
-    return UserChanged(user=UserEntry.of(await in_thread(people.named, args.name)))
+    return await _change(call, args, role_named(args.role))
 
 
 @command("user deactivate", "/users/deactivate", where=Where.WEB, role=Role.ADMIN)
-async def deactivate(call: Call, args: UserInput) -> UserChanged:
-    """End a user's password, sign-ins, tokens and links. Their history stays."""
-    await change_access(people.deactivate, await in_thread(people.changeable, args.name))
-    return UserChanged(user=UserEntry.of(await in_thread(people.named, args.name)))
+async def deactivate(call: Call, args: ChangeInput) -> UserChanged:
+    """End a user's password, sign-ins, tokens, links and sessions. Their history stays."""
+    return await _change(call, args, None)

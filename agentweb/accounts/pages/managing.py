@@ -49,7 +49,8 @@ def members(request: ASGIRequest) -> HttpResponse:
 @require_safe
 @never_cache
 def audit_log(request: ASGIRequest) -> HttpResponse:
-    filters = audit.Filters(**{name: request.GET.get(name, "")[:255] for name in ("user", "kind", "action")})
+    user, kind, words = (request.GET.get(name, "")[:255] for name in ("user", "kind", "action"))
+    filters = audit.Filters(user, kind, words=words)
     context = {
         "filters": filters,
         "kinds": AuditEntry.Kind.choices,

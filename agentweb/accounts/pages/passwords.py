@@ -12,6 +12,7 @@ from django.core.exceptions import ValidationError
 from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
@@ -35,20 +36,39 @@ def sign_in_form(request: ASGIRequest, goes_to: str, status: int, **context: Any
 @require_http_methods(_FORM_METHODS)
 @never_cache
 def sign_in(request: ASGIRequest) -> HttpResponse:
-    goes_to = request.POST.get("next", "/")
-    if not (
-        goes_to.startswith("/") and goes_to.isprintable() and url_has_allowed_host_and_scheme(goes_to, None)
-    ):
-        goes_to = "/"
+    goes_to = _destination(request)
     if request.method != "POST":
         return sign_in_form(request, goes_to, 200)
-    name = people.plain_name(request.POST.get("name", ""))[:150]
+    name = _name(request)
     try:
         user = _checked(request, name, request.POST.get("password", ""), "sign in")
     except CommandError as fault:
         return sign_in_form(request, goes_to, fault.code.http_status, name=name, fault=fault)
     start_session(request, user, "sign in")
     return HttpResponseRedirect(goes_to)
+
+
+def _destination(request: ASGIRequest) -> str:
+    path = request.POST.get("next", "/")
+    is_ours = path.startswith("/") and path.isprintable() and url_has_allowed_host_and_scheme(path, None)
+    return path if is_ours else "/"
+
+
+def _name(request: ASGIRequest) -> str:
+    return people.plain_name(request.POST.get("name", ""))[:150]
+
+
+def after_stale_form(request: ASGIRequest) -> HttpResponse | None:
+    """The way on from signing in or out with an old CSRF token. Such a request must change nothing."""
+    if request.path_info == reverse("sign-out"):
+        return render(request, "accounts/sign_out.html", status=403)
+    if request.path_info != reverse("sign-in"):
+        return None
+    caller, name = request.scope["caller"], _name(request)
+    if caller and caller.name == name:
+        return HttpResponseRedirect(_destination(request))
+    fault = CommandError(Code.FORBIDDEN, "That form was out of date.", "Type your password again.")
+    return sign_in_form(request, _destination(request), 403, name=name, fault=fault)
 
 
 def start_session(request: ASGIRequest, user: User, action: str) -> None:

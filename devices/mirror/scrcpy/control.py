@@ -97,7 +97,7 @@ class Control:
     def _position(self, at: Position, seen: Geometry) -> bytes:
         # The server drops, without a word, a touch that names another size than its video's.
         mapping = self._mapping
-        if mapping is None or mapping[0] != seen:
+        if mapping is None or not mapping[0].has_size_of(seen):
             raise stale_frame()
         _, width, height = mapping
         x = min(round(at[0] * width / seen.width), width - 1)

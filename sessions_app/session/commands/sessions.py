@@ -7,7 +7,6 @@ from pydantic import Field
 
 from agentweb.core.calls import Call, Job, Route, RoutedInput
 from agentweb.core.database import in_thread
-from agentweb.core.dispatch import publish
 from agentweb.core.errors import CommandError
 from agentweb.core.permissions import Caller, Role
 from agentweb.core.schema import Done, Flags, Input, Model, Output, RestOnly
@@ -229,13 +228,8 @@ class Released(Done):
 @command("device release", "/devices/release", where=Where.WEB)
 async def release(call: Call, args: ReleaseInput) -> Released:
     """Close a device's sessions and end its takeover, even if its worker is down. Others' need an admin."""
-    device = await in_thread(lambda: choose_device(args.serial, in_any_state=True))
+    device = await in_thread(lambda: choose_device(args.serial, in_any_state=True, or_held=True))
     call.job.route = Route(device.worker.name, device.pk, device.serial)
     closed = await in_thread(lifecycle.release, device, call.caller)
-    reply = Released(serial=device.serial, closed_sessions=closed)
-    if closed and device.worker.is_alive:
-        try:
-            await publish(device.worker.name, lease_keeper.released, closed)
-        except Exception:
-            reply.warning = "Its worker could not be told. It finds out by itself within a few seconds."
-    return reply
+    warning = await lease_keeper.tell_worker(device, closed)
+    return Released(serial=device.serial, closed_sessions=closed, warning=warning)

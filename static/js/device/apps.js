@@ -37,8 +37,7 @@ export class Apps {
     detail.addEventListener("click", (event) => {
       const button = closest(event, "button");
       if (button?.dataset.key === "files") browseFiles(button.dataset.app ?? "");
-      // A double click must not answer its own question.
-      else if (button && event.detail < 2) this.#press(button);
+      else if (button) this.#press(button);
     });
     detail.addEventListener("focusout", (event) => disarm(closest(event, "button[data-tone]")));
     detail.addEventListener("change", (event) => this.#permit(/** @type {HTMLInputElement} */ (event.target)));

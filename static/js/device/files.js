@@ -72,6 +72,7 @@ export class Files {
   async #push(files) {
     const route = this.#app ? "/files/app_push" : "/files/push";
     const place = { remote_path: `${this.#path}/`, package: this.#app };
+    if (!(await mayReplace(files, this.#path, this.#app))) return;
     const allArrived = await withUploads(files, "Copying", async (handles) => {
       for (const handle of handles) if (!(await act(route, { ...place, local_path: handle }))) return false;
       return true;
@@ -79,6 +80,22 @@ export class Files {
     if (allArrived) toast("good", "Copied to the device", place.remote_path);
     await this.refresh();
   }
+}
+
+/**
+ * Asks first if a file would be overwritten. The folder is read anew, since the list on the page may be old.
+ * @param {File[]} files
+ * @param {string} path
+ * @param {string} [app]
+ */
+async function mayReplace(files, path, app) {
+  const listed = await act("/files/list", { path, package: app });
+  if (!listed) return false;
+  const present = new Set(listed.results.map((/** @type {Entry} */ entry) => entry.name.toLowerCase()));
+  // Shared storage ignores case.
+  const taken = files.map(({ name }) => name).filter((name) => present.has(name.toLowerCase()));
+  if (taken.length) return confirm(`Replace ${taken.join(", ")} in ${path}? That cannot be undone.`);
+  return !listed.warning || confirm(`Not all of ${path} could be listed. Replace any file of the same name?`);
 }
 
 /** @param {Entry} entry */

@@ -1,4 +1,5 @@
 import { byId, choiceIn, closest, fieldById, html, notice, prose, say } from "../shared/dom.js";
+import { asRefusal } from "../shared/requests.js";
 import { Rows } from "../shared/rows.js";
 import { explainRefs, refChip, refNames } from "./refs.js";
 
@@ -22,6 +23,9 @@ export class ElementList {
   #chosen = null;
   /** @type {number[]} */
   #matches = [];
+  /** The nodes in whose full id, class or text the server found what is sought. @type {number[]} */
+  #found = [];
+  #searches = 0;
 
   /** @param {Listener} listener */
   constructor({ onChoose, onHover, onTap }) {
@@ -33,7 +37,7 @@ export class ElementList {
       const node = this.rows.keyAt(event);
       if (node !== null && closest(event, ".tap")) onTap(node);
     });
-    byId("search").addEventListener("input", () => this.#draw());
+    byId("search").addEventListener("input", () => this.#search());
     byId("detail-level").addEventListener("change", () => {
       this.#draw();
       this.rows.reveal(this.#rowFor(this.#chosen));
@@ -46,8 +50,10 @@ export class ElementList {
 
   /** @param {View} view */
   show(view) {
+    const isSameTree = view.tree.key !== "" && view.tree.key === this.#view?.tree.key;
     this.#view = view;
-    this.#draw();
+    if (isSameTree) this.#draw();
+    else this.#search();
     const { doubt } = view.tree;
     say(byId("tree-doubt"), doubt && `This may not be the whole screen: ${doubt}.`);
     say(byId("ref-note"), ...prose(explainRefs(view)));
@@ -93,6 +99,18 @@ export class ElementList {
     for (const node of nodes) this.rows.row(this.#rowFor(node))?.setAttribute(attribute, "");
   }
 
+  /** What the rows show is matched at once, and the rest when the server has answered. */
+  async #search() {
+    const turn = ++this.#searches;
+    const text = fieldById("search").value.trim();
+    this.#found = [];
+    this.#draw();
+    const answer = text && (await this.#view?.ask({ ask: "search", text }).catch(asRefusal));
+    if (turn !== this.#searches || !answer?.nodes?.length) return;
+    this.#found = answer.nodes;
+    this.#draw();
+  }
+
   #draw() {
     if (!this.#view) return;
     const { tree, origin } = this.#view;
@@ -104,11 +122,12 @@ export class ElementList {
     const captions = new Map();
     for (const { owner, label } of showsAll ? [] : tree.nodes)
       captions.set(owner, `${captions.get(owner) ?? ""}\n${label}`);
+    const found = new Set(this.#found.map((node) => this.#rowFor(node)));
     const rows = entries.flatMap(({ node: id, indent }) => {
       const node = tree.nodes[id];
       const name = names.get(id);
       const words = [name, node.kind, node.class, node.label, node.id, captions.get(id)].join("\n");
-      if (!words.toLowerCase().includes(sought)) return [];
+      if (!found.has(id) && !words.toLowerCase().includes(sought)) return [];
       const row = this.rows.make(
         id,
         { class: "row element", "data-unseen": !node.visible },

@@ -1,7 +1,7 @@
 /** Sends input as it happens. One gesture is open at a time, and each becomes one step of the history. */
 
 /** @typedef {"touch" | "wheel" | "key" | "type" | "rotate"} Command */
-/** @typedef {{x?: number, y?: number, text?: string, is_last?: boolean, is_abandoned?: boolean}} Piece */
+/** @typedef {{x?: number, y?: number, text?: string, is_repeat?: boolean, is_last?: boolean, is_abandoned?: boolean}} Piece */
 
 // The server lets go of a gesture that falls silent.
 const KEEP_ALIVE_MS = 400;

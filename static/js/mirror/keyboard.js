@@ -31,11 +31,27 @@ function meaningOf(event) {
 
 /** @param {import("./pointer.js").Surface} surface */
 export function listenToKeyboard({ canvas, gestures, controls, signal }) {
+  let heldKey = "";
+
   /** @param {string} text @param {number} at */
   function type(text, at) {
     const { open } = gestures;
     if (open?.command === "type" && at - open.beganAt < LONGEST_BURST_MS) gestures.extend({ text }, at);
     else gestures.begin("type", { text }, at);
+    gestures.endAfter(TYPING_IDLE_MS);
+  }
+
+  /**
+   * A held key's repeats are one gesture. As commands of their own, they would queue until too old to send.
+   * @param {string} key
+   * @param {number} at
+   */
+  function repeat(key, at) {
+    const { open } = gestures;
+    const goesOn = open?.command === "key" && key === heldKey && at - open.beganAt < LONGEST_BURST_MS;
+    if (goesOn) gestures.extend({ is_repeat: true }, at);
+    else gestures.begin("key", { key }, at);
+    heldKey = key;
     gestures.endAfter(TYPING_IDLE_MS);
   }
 
@@ -48,6 +64,7 @@ export function listenToKeyboard({ canvas, gestures, controls, signal }) {
     // Or a page's own shortcuts would fire on what is typed for the device.
     event.stopPropagation();
     if ("text" in meaning) type(meaning.text, event.timeStamp);
+    else if (event.repeat) repeat(meaning.key, event.timeStamp);
     else gestures.send("key", meaning, event.timeStamp);
   }
 
@@ -60,6 +77,7 @@ export function listenToKeyboard({ canvas, gestures, controls, signal }) {
   }
 
   canvas.addEventListener("keydown", press, { signal });
+  canvas.addEventListener("keyup", () => gestures.open?.command === "key" && gestures.end(), { signal });
   // A canvas is not editable, so the browser aims a paste at the document.
   document.addEventListener("paste", paste, { signal });
 }

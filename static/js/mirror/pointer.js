@@ -14,6 +14,8 @@
 
 const WHEEL_IDLE_MS = 150;
 const PIXELS_PER_LINE = 16;
+// In the display's pixels. Where a finger stands in for the wheel, a shorter drag would be a tap.
+const SHORTEST_SCROLL = 64;
 
 /** @param {Surface} surface @param {MouseEvent} event @returns {Point | null} */
 function pointOf({ canvas, shown }, event) {
@@ -73,6 +75,7 @@ export function listenToWheel(surface) {
   const { canvas, gestures, signal } = surface;
   let travel = 0;
   let isSideways = false;
+  let isHeldBack = false;
 
   /** @param {WheelEvent} event */
   function turn(event) {
@@ -82,9 +85,13 @@ export function listenToWheel(surface) {
     const [point, display] = [pointOf(surface, event), surface.shown()];
     if (gestures.open?.command === "touch" || !surface.mayAim() || !point || !display) return;
     const isNew = gestures.open?.command !== "wheel";
-    if (isNew) [travel, isSideways] = [0, Math.abs(event.deltaX) > Math.abs(event.deltaY)];
+    const leansSideways = Math.abs(event.deltaX) > Math.abs(event.deltaY);
+    if (isNew && !(isHeldBack && leansSideways === isSideways)) [travel, isSideways] = [0, leansSideways];
     const unit = [1, PIXELS_PER_LINE, canvas.clientHeight][event.deltaMode];
     travel -= ((isSideways ? event.deltaX : event.deltaY) * unit * display.height) / canvas.clientHeight;
+    // Nudges add up until they are enough.
+    isHeldBack = isNew && Math.abs(travel) < SHORTEST_SCROLL;
+    if (isHeldBack) return;
     const [x, y] = isSideways ? [Math.round(travel), 0] : [0, Math.round(travel)];
     if (isNew) gestures.begin("wheel", { ...point, ...display, by_x: x, by_y: y }, event.timeStamp);
     else gestures.extend({ x, y }, event.timeStamp);

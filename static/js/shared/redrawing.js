@@ -6,17 +6,21 @@ import { LiveSocket } from "./socket.js";
 const REDRAW_EVERY_MS = 30_000;
 let redraws = 0;
 
+/** This page's content as the server would draw it now, or null. @param {string} selector */
+export async function fetchMain(selector) {
+  const text = await fetch(location.href)
+    .then((response) => response.text())
+    .catch(() => "");
+  return new DOMParser().parseFromString(text, "text/html").querySelector(selector);
+}
+
 /**
  * Fetches this page again, and makes its content like that.
  * @returns {Promise<boolean>} False if it could not be fetched, or a later redraw has overtaken it.
  */
 export async function redrawPage() {
   const turn = ++redraws;
-  const text = await fetch(location.href).then(
-    (response) => response.text(),
-    () => "",
-  );
-  const wanted = new DOMParser().parseFromString(text, "text/html").querySelector("main.overview");
+  const wanted = await fetchMain("main.overview");
   if (!wanted || turn !== redraws) return false;
   wanted.querySelector("details")?.toggleAttribute("open", !!document.querySelector("details[open]"));
   morph(byId("main"), wanted);

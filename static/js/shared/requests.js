@@ -36,6 +36,11 @@ export async function fetchJson(url, body) {
   const post = { method: "POST", body, headers: { "X-CSRFToken": token, "Content-Type": type } };
   const response = await fetch(url, body === undefined ? {} : post).catch(() => null);
   if (!response) throw unreachable();
+  if (response.status === 401) {
+    // The page comes back as the form for signing in, which then leads here again.
+    location.reload();
+    throw new Refusal({ code: "ERR_UNAUTHENTICATED", message: "You are signed out.", remediation: "Sign in again." });
+  }
   const reply = await response.json().catch(() => null);
   if (reply?.error) throw new Refusal(reply.error);
   if (reply && response.ok) return reply;

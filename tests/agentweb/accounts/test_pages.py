@@ -3,9 +3,17 @@ import re
 from playwright.sync_api import expect
 
 from tests.agentweb.accounts.receiver import receiving
-from tests.agentweb.accounts.support import path_of
-from tests.sessions_app.dashboard.pages import element, faults_of, press, steps, watch
-from tests.support.people import PASSWORD, call
+from tests.agentweb.accounts.support import device_id, path_of
+from tests.sessions_app.dashboard.pages import (
+    element,
+    faults_of,
+    on_a_phone,
+    press,
+    steps,
+    wait_until_live,
+    watch,
+)
+from tests.support.people import PASSWORD, call, member
 from tests.traces.support import fail, finished_bundle, unique
 
 
@@ -95,3 +103,89 @@ def test_a_token_is_made_and_the_webhook_tested_in_the_dashboard(page, server):
 
     page.goto("/team/audit/?action=token")
     expect(page.locator("#entries")).to_contain_text(name)
+
+
+_SUBMIT_TWICE = """(form) => {
+  const stopped = [];
+  addEventListener("submit", (event) => stopped.push(event.defaultPrevented));
+  form.requestSubmit();
+  form.requestSubmit();
+  return stopped;
+}"""
+
+
+def test_double_clicks_and_older_tabs_still_lead_where_their_user_was_going(open_page, server):
+    person, page = member(server, "viewer"), open_page(server, signed_in=False)
+    page.goto(person.invitation)
+    for field in ("New password", "The same again"):
+        page.get_by_label(field).fill(PASSWORD)
+    page.get_by_role("button", name="Set it and sign in").dblclick()
+    expect(page.locator("#first-steps")).to_contain_text("export AGENTWEB_URL=http")
+
+    older = page.context.new_page()
+    older.goto("/account/tokens/")
+    page.goto("/account/password/")
+    for field in ("Current password", "New password", "The same again"):
+        page.get_by_label(field).fill(PASSWORD)
+    assert page.locator("main form").evaluate(_SUBMIT_TWICE) == [False, True]
+    expect(page.get_by_text("Your password is changed.")).to_be_visible()
+
+    older.locator("#account").click()
+    press(older, "Sign out")
+    expect(older.get_by_role("heading")).to_have_text("You are still signed in")
+    press(older, "Sign out")
+    expect(older.get_by_role("heading")).to_have_text("Sign in")
+
+    tabs = {page: "/account/tokens/", older: "/account/password/"}
+    for tab, path in tabs.items():
+        tab.goto(path)
+    for tab, path in tabs.items():
+        tab.get_by_label("Name").fill(person.name)
+        tab.get_by_label("Password").fill(PASSWORD)
+        press(tab, "Sign in")
+        expect(tab.locator("#account")).to_be_visible()
+        assert path_of(tab.url) == path
+
+    page.context.clear_cookies()
+    page.get_by_label("Name", exact=True).fill("late")
+    press(page, "Create a token")
+    expect(page.get_by_role("heading")).to_have_text("Sign in")
+
+
+def test_an_admin_is_told_what_ends_with_a_member_whose_phone_is_then_free(page, open_page, rig, server):
+    leaver, robot = member(server, "admin", unique("a" * 32)), member(server, "operator")
+    pipeline = leaver.call("token create", name="pipeline", user=robot.name)
+    held = leaver.call("session start", device_serial=rig.serial)["session_id"]
+    failed = leaver.call("expect text", session_id=held, text=unique("Receipt"), timeout_ms=0)
+    url = path_of(finished_bundle(server, failed["failure"]["url"])["url"])
+    assert server.call("failure set", id=url, assignee=leaver.name).code is None
+    theirs = open_page(server, signed_in=False, extra_http_headers=leaver.headers)
+    theirs.goto(f"/devices/{device_id(server, rig.serial)}/manage/")
+    wait_until_live(theirs)
+    asked = []
+
+    page.goto("/team/members/")
+    row = page.locator(f"#member-{leaver.name}")
+    page.once("dialog", lambda question: (asked.append(question.message), question.dismiss()))
+    row.get_by_role("combobox").press("ArrowUp")
+    expect(row.get_by_role("combobox")).to_have_value("admin")
+    assert call(server, "user whoami", leaver.headers)["role"] == "admin"
+    on_a_phone(page)
+    assert faults_of(page) == []
+    page.once("dialog", lambda question: (asked.append(question.message), question.accept()))
+    row.get_by_role("button", name="Deactivate").click()
+    expect(row).to_contain_text("Deactivated")
+
+    demotion, deactivation = asked
+    assert "to operator?" in demotion
+    assert all(f'pipeline" of {robot.name}' in question for question in asked)
+    assert rig.serial in deactivation
+    assert rig.serial not in demotion
+    assert server.call("session list")["sessions"] == []
+    assert call(server, "user whoami", robot.headers).code is None
+    expect(theirs.locator("#mirror")).to_have_count(0)
+    page.goto("/team/audit/?action=revoke")
+    entry = page.get_by_role("row").filter(has_text=pipeline["token"]["token_id"])
+    expect(entry).to_contain_text(f"{leaver.name} was deactivated")
+    page.goto(url)
+    expect(page.locator("#assignee :checked")).to_have_text(f"{leaver.name} (deactivated)")

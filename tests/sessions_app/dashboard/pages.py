@@ -90,6 +90,14 @@ _VIOLATIONS = """async (within) =>
   (await axe.run(within ?? document, { resultTypes: ["violations"], preload: false })).violations"""
 
 
+def on_a_phone(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+
+
+def width_of(locator):
+    return locator.bounding_box()["width"]
+
+
 def serious_findings(page, within=None):
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE_SCRIPT)

@@ -97,6 +97,15 @@ def test_files_are_browsed_downloaded_and_uploaded(open_page, server, phone, the
     expect(page.locator("#file-list")).to_contain_text("b.bin")
     assert phone.android.files.find(f"/data/data/{SHOP}/code_cache/b.bin").data == b"x"
 
+    asked = []
+    page.once("dialog", lambda question: (asked.append(question.message), question.dismiss()))
+    page.get_by_label("Upload here").set_input_files({"name": "b.bin", "mimeType": "", "buffer": b"y"})
+    assert "Replace b.bin" in eventually(lambda: page.title() and asked)[0]
+    assert phone.android.files.find(f"/data/data/{SHOP}/code_cache/b.bin").data == b"x"
+    page.once("dialog", lambda question: question.accept())
+    page.get_by_label("Upload here").set_input_files({"name": "b.bin", "mimeType": "", "buffer": b"longer"})
+    expect(page.locator("#file-list")).to_contain_text("6 B")
+
 
 @pytest.mark.parametrize("link", [None, "Open the inspector"])
 def test_apks_dropped_on_the_mirror_are_installed(page, phone, link):

@@ -31,8 +31,12 @@ def test_hovering_either_side_highlights_the_other_and_inspecting_sends_nothing(
 
 
 def test_search_all_nodes_and_the_selector_box(page, session, phone):
-    phone.show(TWO_BUTTONS)
+    terms = label("Terms " + "and so on " * 30 + "lastly")
+    phone.show(screen(terms, button("Pay", PAY, resource_id="app:id/pay"), button("Cancel", CANCEL)))
     watch(page, session)
+    for sought, found in (("app:id/pay", "Pay"), ("LASTLY", "Terms"), ("widget.Button", "Cancel")):
+        page.get_by_label("Search elements").fill(sought)
+        expect(element(page, "").last).to_contain_text(found)
     page.get_by_label("Search elements").fill("framel")
     expect(page.get_by_text("Nothing matches the search")).to_be_visible()
     page.get_by_label("All nodes").check()

@@ -42,9 +42,21 @@ def test_the_wall_follows_devices_as_they_come_change_and_go(page, rig):
         finally:
             rig.adb.disconnect(serial)
 
+    manage = page.locator("#manage-device").get_attribute("href")
     rig.adb.disconnect(rig.serial)
+    expect(ready).to_contain_text(re.compile(f"Absent.*{session.id}", re.S))
+    page.once("dialog", lambda question: question.accept())
+    press(page, "Release the device")
     expect(page.get_by_role("heading", name="No device is attached")).to_be_visible()
     expect(page.get_by_text("agentweb virtual run")).to_be_visible()
+
+    page.goto(manage)
+    expect(page.get_by_role("heading", name="The device is absent")).to_be_visible()
+    rig.adb.run("connect", rig.serial)
+    expect(page.get_by_role("heading", name=SHOP)).to_be_visible()
+    rig.phone.launch("com.android.settings")
+    rig.phone.rotate(1)
+    eventually(lambda: page.locator("#mirror canvas").bounding_box()["width"] > 500)
 
 
 def test_a_session_is_started_listed_and_stopped_from_the_pages(page, server, open_page):
@@ -59,7 +71,7 @@ def test_a_session_is_started_listed_and_stopped_from_the_pages(page, server, op
     expect(row).to_contain_text("Open")
 
     server.call("action tap", ref="text:Nowhere", timeout_ms=0)
-    press(page, "Stop the session")
+    page.get_by_role("button", name="Stop the session").dblclick()
     assert len(server.call("session list")["sessions"]) == 1
     press(page, "Press again to stop")
     expect(row).to_contain_text("Closed")

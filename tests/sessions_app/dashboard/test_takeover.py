@@ -16,7 +16,7 @@ def agent_taps(session):
 
 
 def take_over(page):
-    press(page, "Take over")
+    page.get_by_role("button", name="Take over").dblclick()
     expect(page.get_by_text("You have control.")).to_be_visible()
 
 

@@ -14,8 +14,7 @@ def clicks(phone):
 def test_a_touch_on_a_picture_from_before_a_rotation_is_dropped(path, watch, phone, session):
     phone.rotate(1)
     viewer = watch(path, session=session, geometry=(2400, 1080, 1))
-    # Upside down, the size is the same, and scrcpy itself would not notice.
-    phone.rotate(3)
+    phone.rotate(0)
 
     viewer.input("touch", x=200, y=300, width=2400, height=1080, rotation=1)
 
@@ -23,6 +22,17 @@ def test_a_touch_on_a_picture_from_before_a_rotation_is_dropped(path, watch, pho
     eventually(lambda: not phone.finger_is_down)
     assert not phone.inputs
     assert [step["error_code"] for step in mirror_steps(session)] == ["ERR_STALE_FRAME"]
+
+
+def test_a_touch_right_after_a_half_turn_lands(watch, phone, session):
+    phone.rotate(1)
+    viewer = watch("jpeg", session=session, geometry=(2400, 1080, 1))
+    phone.rotate(3)
+
+    viewer.input("touch", x=200, y=300, width=2400, height=1080, rotation=1)
+
+    assert [step["error_code"] for step in eventually(lambda: mirror_steps(session))] == [""]
+    assert [(tap.x, tap.y) for tap in phone.inputs] == [(200, 300)]
 
 
 def test_input_that_is_late_or_waited_behind_the_agent_is_never_sent(watch, phone, session, background):

@@ -66,6 +66,13 @@ def test_typing_keys_and_paste_arrive_in_order_and_are_kept_nowhere(path, play, 
     assert b"mirror/type" in kept
     assert b"rich" not in kept
 
+    # Each further `down` is a repeat of the held key.
+    for _ in range(9):
+        keyboard.down("Backspace")
+    keyboard.up("Backspace")
+    eventually(lambda: phone.field_value("password") == "Qx7!womba")
+    eventually(lambda: any(step["headline"].endswith(" times") for step in recorded(session, 6)))
+
 
 def test_the_wheel_scrolls_a_list_and_never_clicks(path, play, phone, session):
     phone.launch(SHOP, ".CatalogActivity")
@@ -73,6 +80,7 @@ def test_the_wheel_scrolls_a_list_and_never_clicks(path, play, phone, session):
     before = product_rows(phone)
     player.move(300, 1500)
 
+    player.page.mouse.wheel(0, 5)
     # Sideways, no list takes the gesture from the row under the pointer.
     player.page.mouse.wheel(-60, 0)
     recorded(session, 1)

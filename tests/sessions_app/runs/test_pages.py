@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.sessions_app.dashboard.pages import faults_of, press
+from tests.sessions_app.dashboard.pages import faults_of, on_a_phone, press, width_of
 from tests.sessions_app.flows.support import passes, run, written
 from tests.support.scenes import button, label, screen
 from tests.traces.support import unique
@@ -43,6 +43,8 @@ def test_a_flows_history_leads_to_its_failure_and_its_repair(open_page, server, 
     page.get_by_role("link", name=failed["run_id"]).click()
     expect(page.locator(".repair code")).to_have_text("text:Buy")
     assert faults_of(page) == []
+    on_a_phone(page)
+    assert width_of(page.locator("#run-heading header")) > 300
     page.get_by_role("link", name="Open the failure").click()
 
     expect(page).to_have_url(failed["failure"]["url"])

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from devices.virtual.apps.shop.store import ShopActivity
-from tests.sessions_app.dashboard.pages import faults_of
+from tests.sessions_app.dashboard.pages import faults_of, on_a_phone, width_of
 from tests.support.scenes import SHOP, tapped
 from tests.support.server import ROOT, eventually
 from tests.traces.support import get, unique
@@ -209,7 +209,7 @@ def test_two_builds_are_compared_in_the_cli_and_the_dashboard(measure, server, b
 
     page.goto("/spans/")
     page.locator(f"#{same['measurement_id']} a").click()
-    expect(page.locator("#finding")).to_contain_text("Faster by")
+    expect(page.locator("#finding")).to_contain_text("same is faster than <b>slow by")
     expect(page.get_by_role("region", name="Baseline")).to_contain_text("<b>slow")
     page.wait_for_load_state()
     page.get_by_role("combobox").select_option(main["measurement_id"])
@@ -217,7 +217,12 @@ def test_two_builds_are_compared_in_the_cli_and_the_dashboard(measure, server, b
     expect(page.locator("#chart .sample")).to_have_count(8)
     bar, zero = (page.locator(f"#interval .{mark}").bounding_box() for mark in ("range", "zero"))
     assert bar["x"] + 16 < zero["x"] < bar["x"] + bar["width"] - 16
+    on_a_phone(page)
     assert faults_of(page) == []
+    assert min(width_of(page.locator(part)) for part in ("h1", "#interval")) > 280
+
+    relabelled = measure([1], [1.0], label="flag on")["measurement"]
+    assert (compared()["baseline"], relabelled["build_hash"]) == (same, same["build_hash"])
 
     of_build("few", 9.0, pattern=r"Ending span \((.*)ms")
     few = compared(baseline="main", fail_if_slower=0)

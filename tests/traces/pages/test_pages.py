@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.sessions_app.dashboard.pages import element, faults_of, press, steps
+from tests.sessions_app.dashboard.pages import element, faults_of, on_a_phone, press, steps, width_of
 from tests.support.scenes import button, label, screen
 from tests.traces.support import fail, finished_bundle, get, picture, shop_as_guest, stored, unique, zipped
 
@@ -151,10 +151,12 @@ def test_a_long_trace_opens_on_its_failure_and_draws_only_the_steps_in_view(page
     expect(chosen(page)).to_have_id("step-6200")
 
 
-def test_the_inbox_is_searched_as_one_types_and_an_unknown_link_has_a_way_back(page, session):
+def test_the_inbox_is_searched_as_one_types_and_an_unknown_link_has_a_way_back(page, server, session, phone):
+    for number in range(200):
+        phone.log(f"line {number}")
     wanted, other = unique("Needle"), unique("Hay")
     for word in (wanted, other):
-        fail(session, word)
+        finished_bundle(server, fail(session, word)["url"])
     page.goto("/failures/")
     expect(page.get_by_role("row").filter(has_text=other)).to_be_visible()
 
@@ -162,8 +164,15 @@ def test_the_inbox_is_searched_as_one_types_and_an_unknown_link_has_a_way_back(p
 
     expect(page.locator("#failures tbody tr")).to_have_count(1)
     expect(page.get_by_label("Search failures")).to_be_focused()
+    size = page.viewport_size
+    on_a_phone(page)
+    assert width_of(page.get_by_role("link", name=wanted)) > 280
+    page.set_viewport_size(size)
     page.get_by_role("link", name=wanted).click()
     expect(chosen(page)).to_contain_text(wanted)
+    page.get_by_role("tab", name="Log").click()
+    expect(page.locator("#log li").last).to_be_in_viewport()
+    expect(page.locator("#log li").first).not_to_be_in_viewport()
     press(page, "Pin")
     expect(page.get_by_role("button", name="Pinned")).to_be_visible()
     page.goto(f"/sessions/{session.id}/")
