@@ -211,7 +211,7 @@ _Me = TypedDict("_Me", {"warning": NotRequired[str], "error": NotRequired[_Probl
 _UserEntry = TypedDict("_UserEntry", {"name": str, "role": str, "state": str, "last_sign_in": str | None})
 _Users = TypedDict("_Users", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "users": list[_UserEntry]})
 _Invited = TypedDict("_Invited", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "user": _UserEntry, "link": str, "expires_at": str})
-_UserChanged = TypedDict("_UserChanged", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "user": _UserEntry})
+_UserChanged = TypedDict("_UserChanged", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "user": _UserEntry, "ends": list[str], "dry_run": bool})
 _WebhookSet = TypedDict("_WebhookSet", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "secret": str})
 _DeliveryEntry = TypedDict("_DeliveryEntry", {"delivery_id": str, "event": str, "failure_id": str | None, "state": str, "attempts": int, "result": str, "created_at": str})
 _WebhookShown = TypedDict("_WebhookShown", {"warning": NotRequired[str], "error": NotRequired[_Problem], "crashes": NotRequired[list[dict[str, Any]]], "toasts": NotRequired[list[str]], "hit": NotRequired[dict[str, Any]], "url": NotRequired[str], "diagnostic_id": str, "status": Literal['done'], "address": str | None, "deliveries": list[_DeliveryEntry]})
@@ -682,10 +682,10 @@ class Commands:
         """Add a user, and print the link by which they set their password."""
     def user_reset(self, name: str, *, days: float = ..., **options: Unpack[_Options]) -> _Invited:
         """Print a link by which a user sets a new password. Using it restores a deactivated account."""
-    def user_set_role(self, name: str, role: Literal['viewer', 'operator', 'admin'], **options: Unpack[_Options]) -> _UserChanged:
+    def user_set_role(self, name: str, role: Literal['viewer', 'operator', 'admin'], *, dry_run: bool = ..., **options: Unpack[_Options]) -> _UserChanged:
         """Change a user's role. Their tokens never have a higher one."""
-    def user_deactivate(self, name: str, **options: Unpack[_Options]) -> _UserChanged:
-        """End a user's password, sign-ins, tokens and links. Their history stays."""
+    def user_deactivate(self, name: str, *, dry_run: bool = ..., **options: Unpack[_Options]) -> _UserChanged:
+        """End a user's password, sign-ins, tokens, links and sessions. Their history stays."""
     def webhook_set(self, address: str, **options: Unpack[_Options]) -> _WebhookSet:
         """Have each new or reopened failure posted to an address, signed with a new secret."""
     def webhook_show(self, **options: Unpack[_Options]) -> _WebhookShown:
