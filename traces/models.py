@@ -351,6 +351,15 @@ class Bundle(models.Model):
     def url(self) -> str:
         return f"{site.url}/bundles/{self.key}/"
 
+    def titled_crashes(self) -> list[tuple[str, dict[str, Any]]]:
+        """A title is empty for the bundle's own crash. Any other bundle holds those of the minutes before."""
+        titled = []
+        for crash in self.crashes:
+            when = f", at {str(crash['time'])[:14]} by the device's clock" if crash.get("time") else ""
+            title = f"An earlier {'ANR' if crash['kind'] == 'anr' else 'crash'}{when}"
+            titled.append(("" if self.kind in (self.Kind.CRASH, self.Kind.ANR) else title, crash))
+        return titled
+
     def tree_files(self) -> tuple[str, str] | None:
         return (self.dump_file, self.windows_file) if self.dump_file else None
 

@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 # A burst of changes becomes one update, which keeps the pages out of a fast agent's way.
 _SHORTEST_INTERVAL_S = 0.25
 _STALLED_AFTER_S = 3.0
+_PONG_AFTER_S = 1.0
 _REREAD_EVERY_S = 15.0
 _MAX_MESSAGE_CHARS = 16_384
 _INTERNAL_ERROR = 4500
@@ -61,6 +62,7 @@ class PacedConsumer(AsyncWebsocketConsumer):
         self._acknowledged = asyncio.Event()
         self._acknowledged.set()
         self._sent_at = 0.0
+        self._pinged = asyncio.Event()
 
     @property
     def is_stalled(self) -> bool:
@@ -71,6 +73,9 @@ class PacedConsumer(AsyncWebsocketConsumer):
 
     async def handle(self, message: Any) -> None:
         """For the messages that a subclass adds."""
+
+    async def heard_from_page(self) -> None:
+        """Called about once a second, for as long as traffic passes both ways."""
 
     def mark(self, *parts: str) -> None:
         self._stale.update(parts)
@@ -87,8 +92,17 @@ class PacedConsumer(AsyncWebsocketConsumer):
     async def connect(self) -> None:
         await self.accept()
         self.repeat(self._send_update, pause_s=_SHORTEST_INTERVAL_S)
+        self.repeat(self._pong, pause_s=0)
         if settings.TEAM and self.rereads:
             self.repeat(self._reread, pause_s=0)
+
+    async def _pong(self) -> None:
+        """A page pings again at each pong. The pause is here, since a hidden tab's timers are slowed."""
+        await self._pinged.wait()
+        self._pinged.clear()
+        await self.heard_from_page()
+        await asyncio.sleep(_PONG_AFTER_S)
+        await self.send_message("pong")
 
     async def _reread(self) -> None:
         await asyncio.sleep(_REREAD_EVERY_S)
@@ -121,6 +135,9 @@ class PacedConsumer(AsyncWebsocketConsumer):
         self._tasks.append(asyncio.create_task(run()))
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        if text_data == "ping":
+            self._pinged.set()
+            return
         try:
             if text_data is None or len(text_data) > _MAX_MESSAGE_CHARS:
                 raise CommandError(

@@ -59,6 +59,7 @@ class LineBreakpoint(Breakpoint):
         self.test: Expression | None = None if self.condition is None else parse_condition(self.condition)
         self.message = None if self.log_message is None else parse_message(self.log_message)
         self.error_count = 0
+        self.condition_error: str | None = None
 
     def as_json(self) -> dict[str, Any]:
         places = list(dict.fromkeys(self.binding.places))
@@ -68,6 +69,7 @@ class LineBreakpoint(Breakpoint):
             "reason": "class_not_loaded" if self.status == "pending" else None,
             "note": self.binding.note,
             "condition": self.condition,
+            "condition_error": self.condition_error,
             "log_message": self.log_message,
             "capture_stack": bool(self.stack_frames) or None,
             "stack_max_frames": self.stack_frames or None,

@@ -121,11 +121,12 @@ class Reaction:
             return is_truthy(Evaluator(scope, self._holds.handles).evaluate(test))
         except (CommandError, RefusedError, OversizeError) as fault:
             breakpoint.error_count += 1
+            breakpoint.condition_error = message_of(fault)
             self._journal.add(
                 "breakpoint_condition_error",
                 breakpoint_id=breakpoint.id,
                 condition=breakpoint.condition,
-                error=message_of(fault),
+                error=breakpoint.condition_error,
                 error_count=breakpoint.error_count,
                 location=scope.position.place,
             )

@@ -65,7 +65,7 @@ class DeviceEntry(Model):
     def line(self) -> str:
         where = f" worker={self.worker}" if settings.TEAM else ""
         held = (
-            f"  held by {self.holder.name} since {leases.moment_text(self.holder.since)}"
+            f"  held by {self.holder.name} until {leases.moment_text(self.holder.lapses_at)}"
             if self.holder
             else ""
         )

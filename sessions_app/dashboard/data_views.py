@@ -49,9 +49,9 @@ def generation(request: HttpRequest, session_id: str, number: int) -> dict[str, 
 def ask_generation(request: HttpRequest, session_id: str, number: int) -> dict[str, Any]:
     snapshot = get_object_or_404(Snapshot, session_id=session_id, generation=number)
     tree, listing = tree_and_listing_of(snapshot)
-    return Subject(tree, listing, None if snapshot.session.closed_at else session_id).answer(
-        question_in(request)
-    )
+    session = snapshot.session
+    subject = Subject(tree, listing, None if session.closed_at else session_id, session.device.address)
+    return subject.answer(question_in(request))
 
 
 @require_POST

@@ -5,9 +5,9 @@ from typing import Any
 from devices.screen import Listing, diff
 from sessions_app.dashboard.trees import tree_and_listing_of
 from sessions_app.models import Session, Shown, Snapshot
+from sessions_app.session.snapshot_replies import replies_of
 from traces.models import Step
 from traces.recording.recorder import step_json
-from traces.store import files
 
 STEPS_AT_ONCE = 200
 GENERATIONS_LISTED = 100
@@ -20,9 +20,21 @@ def latest_steps(session: Session, *, after: int = 0, before: int | None = None)
         (steps if before is None else steps.filter(pk__lt=before)).order_by("-pk")[: STEPS_AT_ONCE + 1]
     )
     return {
-        "steps": [step_json(step) for step in reversed(found[:STEPS_AT_ONCE])],
+        "steps": [_listed(step) for step in reversed(found[:STEPS_AT_ONCE])],
         "more": len(found) > STEPS_AT_ONCE,
     }
+
+
+def _listed(step: Step) -> dict[str, Any]:
+    # A touch is drawn on this tree, so one from after it will not do.
+    tree = step.tree_files("before") or (None if step.touches else step.tree_files("after"))
+    had_no_effect = isinstance(step.reply, dict) and step.reply.get("changed") is False
+    headline = step.headline + "; no effect on the screen" * had_no_effect
+    return step_json(step) | {"headline": headline, "tree": _tree_path(*tree or ())}
+
+
+def _tree_path(*names: str) -> str:
+    return "/".join(filter(None, names))
 
 
 def crashed_steps(session: Session) -> list[int]:
@@ -32,7 +44,12 @@ def crashed_steps(session: Session) -> list[int]:
 
 def latest_generations(session: Session) -> list[dict[str, Any]]:
     return [
-        {"generation": row.generation, "command": row.command, "taken_at": row.taken_at.isoformat()}
+        {
+            "generation": row.generation,
+            "command": row.command,
+            "taken_at": row.taken_at.isoformat(),
+            "tree": _tree_path(row.dump_file, row.windows_file),
+        }
         for row in session.snapshots.order_by("-generation")[:GENERATIONS_LISTED]
     ]
 
@@ -48,8 +65,10 @@ def generation_json(snapshot: Snapshot) -> dict[str, Any]:
     previous = Snapshot.objects.filter(
         session_id=snapshot.session_id, generation=snapshot.generation - 1
     ).first()
+    reply, later = replies_of(snapshot)
     return {
-        "reply": files.get(snapshot.reply_file).decode(errors="replace") if snapshot.reply_file else None,
+        "reply": reply,
+        "later": later,
         "screen": listing.text(),
         "diff": diff(tree_and_listing_of(previous)[1], listing).as_json() if previous else None,
     }

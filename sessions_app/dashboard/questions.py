@@ -59,6 +59,8 @@ class Subject:
     given: Listing | None = None
     # Only an open session goes into snippets.
     session_id: str | None = None
+    # Without one, they start a session on the device at this address.
+    device: str | None = None
 
     def answer(self, question: Question) -> dict[str, Any]:
         match question:
@@ -90,7 +92,9 @@ class Subject:
             "selectors": [
                 {
                     "selector": selector,
-                    "snippets": {name: snippets(name, selector, self.session_id) for name in commands},
+                    "snippets": {
+                        name: snippets(name, selector, self.session_id, self.device) for name in commands
+                    },
                 }
                 for selector in suggest_selectors(self.tree.screen, node)
             ],

@@ -17,13 +17,25 @@ def commands_for(node: Node) -> list[str]:
     return ["action tap", "expect exists"] if receiver(node) else ["expect exists", "action tap"]
 
 
-def snippets(command: str, selector: str, session_id: str | None) -> dict[str, str]:
+def snippets(command: str, selector: str, session_id: str | None, device: str | None) -> dict[str, str]:
     fields = {"ref": selector, **({"text": "TEXT"} if command == "action set-text" else {})}
     line = f"{command} {shlex.join(fields.values())}"
-    body = json.dumps({"session_id": session_id, **fields} if session_id else fields, ensure_ascii=False)
+    session = session_id or _shell_word_for_session(device)
+    rest = json.dumps(fields, ensure_ascii=False).removeprefix("{")
+    start, end = '{"session_id": "', f'", {rest}'
+    body = (
+        shlex.quote(start + session + end) if session_id else shlex.quote(start) + session + shlex.quote(end)
+    )
     url = f"{site.url}/api/v1{COMMANDS[command].route}"
     return {
-        "cli": f"agentweb {line}" + (f" --session {session_id}" if session_id else ""),
-        "curl": f"curl -sS -H {_TOKEN} -H 'Content-Type: application/json' -d {shlex.quote(body)} {url}",
+        "cli": f"agentweb {line} --session {session}",
+        "curl": f"curl -sS -H {_TOKEN} -H 'Content-Type: application/json' -d {body} {url}",
         "script": line,
     }
+
+
+def _shell_word_for_session(device: str | None) -> str:
+    """A command that named no session would go to the caller's only one, which may be on another device."""
+    if device is None:
+        return '"${SESSION:?Set it to the id of a session}"'
+    return f'"$(agentweb session start --device {shlex.quote(device)} || echo none)"'

@@ -70,6 +70,7 @@ class WorkbenchConsumer(PacedConsumer):
         super().__init__()
         self._topics: list[str] = []
         self._shows_requests = False
+        self._has_taken_over = False
         self._status: dict[str, Any] = {}
         self._session: Session | None = None
         self._last_step = 0
@@ -116,8 +117,10 @@ class WorkbenchConsumer(PacedConsumer):
                 await self._ask_worker(self._topics, hurry=True)
             case Signal(type="take_over"):
                 await in_thread(leases.take_control, self._device.pk, self._caller, self.channel_name)
+                self._has_taken_over = True
                 self._note("take over")
             case Signal(type="hand_back"):
+                self._has_taken_over = False
                 await self._hand_back(None)
             case Ask() | Follow():
                 try:
@@ -125,6 +128,10 @@ class WorkbenchConsumer(PacedConsumer):
                 except CommandError as refusal:
                     answer = {"error": refusal.as_json()}
                 await self.send_message("answer", id=message.id, answer=answer)
+
+    async def heard_from_page(self) -> None:
+        if self._has_taken_over:
+            await in_thread(leases.renew_control, self.channel_name)
 
     async def _hand_back(self, page: str | None) -> None:
         """With `page`, only if it was taken there."""
@@ -152,7 +159,9 @@ class WorkbenchConsumer(PacedConsumer):
 
     def _subject(self, tree: Tree) -> Subject:
         session = self._session
-        return Subject(tree, self._given, session.id) if session and not session.closed_at else Subject(tree)
+        if session and not session.closed_at:
+            return Subject(tree, self._given, session.id)
+        return Subject(tree, device=self._device.address)
 
     # To and from the worker
 
@@ -163,9 +172,9 @@ class WorkbenchConsumer(PacedConsumer):
     async def _renew(self) -> None:
         if self._topics and not self.is_stalled:
             await self._ask_worker(self._topics)
-        if self._status.get("control"):
-            await in_thread(leases.renew_control, self.channel_name)
-            # Nothing announces a takeover that lapses.
+        is_open = self._session and not self._session.closed_at
+        if is_open or self._status.get("hold") or self._status.get("control"):
+            # Nothing announces a lease or a takeover that lapses, or a lease that is renewed.
             self.mark("status")
 
     async def devices_changed(self, event: dict[str, Any]) -> None:

@@ -7,10 +7,11 @@ from typing import Annotated
 from django.utils import timezone
 from pydantic import Field
 
-from agentweb.core.calls import Call, Job, Route
+from agentweb.core.calls import Call, Job, Listener, Route
+from agentweb.core.database import in_slow_thread
 from agentweb.core.errors import CommandError
 from agentweb.core.file_fields import SaveAs, Upload
-from agentweb.core.schema import Flags, Problem, quoted
+from agentweb.core.schema import ErrorReply, Flags, Output, Problem, quoted
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
 from devices.control.packages import check_package_name
@@ -22,6 +23,7 @@ from sessions_app.device_setup.boot_on_demand import BOOT_TIMEOUT_MS, boot_for, 
 from sessions_app.device_setup.commands.intents import IntentFields
 from sessions_app.evidence.procedure import Order, Procedure
 from sessions_app.evidence.screenshot import Shot, as_stored, stamped
+from sessions_app.evidence.unstarted import record_unstarted
 from sessions_app.session.calls import SessionCall
 from sessions_app.session.device_calls import TRANSFER_S, TargetInput
 from sessions_app.ui.actions import Milliseconds
@@ -82,13 +84,38 @@ class CaptureInput(TargetInput):
         if self.package is not None:
             check_package_name(self.package)
         self.intent(self.package or "com.example")
-        return await device_or_worker(super().locate(job), self.serial, may_boot=bool(self.boot))
+        try:
+            return await device_or_worker(super().locate(job), self.serial, may_boot=bool(self.boot))
+        except CommandError as fault:
+            if fault.code.undetermined:
+                fault.remediation += await in_slow_thread(self.list_unstarted, job, Problem.of(fault))
+            raise
+
+    def paths(self) -> list[str]:
+        return [self.apk] if isinstance(self.apk, str) else self.apk
+
+    def list_unstarted(self, job: Job, problem: Problem) -> str:
+        """Returns what to add to the remediation."""
+        url = record_unstarted(job, self.paths(), self.serial, self.route.strip(), problem)
+        return url and f" The attempt is listed at {url}"
+
+
+class _UnstartedRecorder(Listener[Call]):
+    def conclude(self, call: Call, output: Output) -> None:
+        if isinstance(output, ErrorReply) and output.error and output.error.kind.undetermined:
+            args = call.job.args
+            assert isinstance(args, CaptureInput)
+            output.error.remediation += args.list_unstarted(call.job, output.error)
 
 
 class CaptureCall(SessionCall):
     """From the force-stop to the picture it keeps the lane, so no other command changes the screen."""
 
     after_input_note = ""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._listeners.append(_UnstartedRecorder())
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -153,8 +180,7 @@ def capture(call: CaptureCall, args: CaptureInput) -> Captured:
 
 
 def _open_build(call: Call, args: CaptureInput, cleanup: ExitStack) -> list[Uploaded]:
-    paths = [args.apk] if isinstance(args.apk, str) else args.apk
-    return [cleanup.enter_context(open_upload(call.caller, path)) for path in paths]
+    return [cleanup.enter_context(open_upload(call.caller, path)) for path in args.paths()]
 
 
 def _read_build(call: CaptureCall, args: CaptureInput, cleanup: ExitStack) -> list[Apk]:

@@ -1,5 +1,6 @@
 """A session's snapshots, as far as their refs are still good."""
 
+import threading
 from collections import OrderedDict, deque
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -46,6 +47,7 @@ class Generations(Mapping[int, Listing]):
         self._unmasked: dict[int, tuple[str, str]] = {}
         # The ids of the rows whose reply is not yet kept. The thread that has sent it takes its own.
         self.awaiting_reply: dict[int, int] = {}
+        self.keeping_reply = threading.Lock()
 
     def add(
         self, seen: Observation, mode: Mode = "compact", *, shown: Shown, is_live: bool = True

@@ -52,7 +52,7 @@ class Acted(Done):
     points: list[Position] | None = when_present("Where a finger came down and, for a stroke, lifted.")
     settled: bool | None = when_present("With `settle`: whether the screen held still in time.")
     changed: bool | None = when_present("With `settle`: whether the screen changed. Absent if unknown.")
-    generation: int | None = when_present("With `settle`: the generation of the fresh refs.")
+    generation: int | None = when_present("The generation of the fresh refs, as with `settle`.")
     diff: dict[str, Any] | None = when_present("With `settle`: the changes since the last snapshot.")
     requests: list[dict[str, Any]] | None = when_present(
         "With `settle`, after `network start`: the requests that it caused, as `network list` gives them."

@@ -15,7 +15,7 @@ import { Stage } from "./workbench/stage.js";
 import { Timeline } from "./workbench/timeline.js";
 import { Trees } from "./workbench/trees.js";
 
-/** @import { Status, Update } from "./shared/types.js" */
+/** @import { Status, Step, Update } from "./shared/types.js" */
 
 const HURRY_AT_MOST_EVERY_MS = 300;
 
@@ -46,10 +46,7 @@ const heading = new Heading((message) => socket.send(message), Boolean(page.sess
 const inspector = new Inspector(canOperate ? tap : undefined);
 const stage = new Stage(inspector, hurry);
 const trees = new Trees(inspector, stage, (message) => socket.request(message));
-const timeline = new Timeline(
-  inspector.drawing,
-  (step) => isLive || showGeneration(agentView.generationAt(step)),
-);
+const timeline = new Timeline(inspector.drawing, (step) => isLive || showScreenOf(step));
 const agentView = new AgentView(showGeneration);
 const logcat = isLive ? new Logcat() : null;
 const debuggerPanel = isLive && canOperate ? new DebuggerPanel() : null;
@@ -61,7 +58,10 @@ function apply(update) {
     heading.update(update.status);
     stage.update(update.status);
     timeline.follow(session);
-    debuggerPanel?.follow(session?.open ? session.id : null);
+    const { touch, use_session: useSession } = update.status.may;
+    byId("main").toggleAttribute("data-no-input", !touch);
+    byId("main").toggleAttribute("data-no-commands", !touch || Boolean(session?.open && !useSession));
+    debuggerPanel?.follow(update.status);
     if (!session) agentView.show("", []);
   }
   if (update.crashed) timeline.markCrashed(update.crashed);
@@ -87,6 +87,13 @@ function apply(update) {
 function showGeneration(number) {
   if (number && session) trees.openGeneration(session.id, number);
   else trees.showNoneKept();
+}
+
+/** As a generation if it was one, since that has the agent's refs. @param {Step} step */
+function showScreenOf(step) {
+  const generation = agentView.generationOf(step);
+  if (step.tree && !generation) trees.openStep(step);
+  else showGeneration(generation);
 }
 
 /** Nothing is read from the device for a tab that nobody can see. */

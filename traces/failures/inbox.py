@@ -124,11 +124,13 @@ def add_comment(named: Named, place: int | None, caller: Caller, text: str) -> C
         raise CommandError(Code.INVALID_REQUEST, "A comment is on a step.", "Name one with --step.")
     if not text.strip():
         raise CommandError(Code.INVALID_REQUEST, "The comment is empty.", "Write something.")
-    on_step = Bundle.objects.filter(step=step).exclude(failure=None).first()
+    # One failure's page also lists the steps of others.
+    on_step = Bundle.objects.filter(step=step).exclude(failure=None)
+    bundle = on_step.filter(failure=named.failure).first() or on_step.first()
     comment = Comment.objects.create(
         step=step,
         trace=named.trace,
-        failure=named.failure or (on_step.failure if on_step else None),
+        failure=bundle.failure if bundle else named.failure,
         author_id=caller.user_id,
         text=masked_comment(text.strip(), named.trace, caller).replace("\0", ""),
     )

@@ -84,7 +84,11 @@ class Gatherer:
         if bundle:
             screen = screen_of(bundle.tree_files(), self._read) or screen
             failure.title, failure.picture_file = bundle.title, bundle.picture_file
-            failure.stack = "\n".join(line for c in bundle.crashes for line in (c["summary"], *c["stack"]))
+            failure.stack = "\n".join(
+                line
+                for title, crash in bundle.titled_crashes()
+                for line in (*filter(None, [title]), crash["summary"], *crash["stack"])
+            )
             failure.log = self._log(bundle.log_file)
             failure.notes = [f"No {part}. {why}" for part, why in bundle.missing.items()]
             if bundle.mismatch:

@@ -95,9 +95,9 @@ def summary(
     lines += _picture(bundle.picture_file, "At the failure", address)
     if error := error_of(step):
         lines += ["## Error", "", *block(f"{error.get('code')}: {error.get('message')}".split("\n"))]
-    for crash in bundle.crashes:
+    for title, crash in bundle.titled_crashes():
         lines += [
-            "## ANR" if crash["kind"] == "anr" else "## Crash",
+            f"## {title or ('ANR' if crash['kind'] == 'anr' else 'Crash')}",
             "",
             *block([crash["summary"], *short_stack(crash["stack"], crash.get("package"))]),
         ]
@@ -182,6 +182,7 @@ def report(story: Story, comments: Iterable[Comment] = (), address: Address | No
         picture = at_failure.get(step.number) or step.after_frame_file or step.before_frame_file
         if picture not in ("", shown):
             lines += _picture(shown := picture, f"Step {story.place_of(step)}", address)
-        for crash in (c for b in story.bundles if b.step.number == step.number for c in b.crashes):
-            lines += block([crash["summary"], *crash["stack"]])
+        for bundle in (each for each in story.bundles if each.step.number == step.number):
+            for title, crash in bundle.titled_crashes():
+                lines += block([*filter(None, [title]), crash["summary"], *crash["stack"]])
     return "\n".join([*lines, *_comments(trace, comments)]).rstrip("\n") + "\n"

@@ -24,16 +24,13 @@ _SEALED = "The copy is the one that was sealed. What the device reported then is
 
 @local("evidence capture")
 def capture(fields: Fields) -> int:
-    spec, as_json = spec_of("evidence capture"), bool(fields.get("json"))
+    spec = spec_of("evidence capture")
     if missing := [f"--{name}" for name in ("apk", "route") if name not in fields]:
         raise UsageError(f"{' and '.join(missing)} must be given.", "evidence capture")
     request = remote.request_of(spec, fields)
     picture_to = request.pop("output_path", "." if request.pop("pull", False) else None)
     export_to = request.pop("export_path", None)
-    saves = picture_to is not None or export_to is not None
-    response = sending.send(spec, request, as_json=as_json or saves)
-    if not (as_json or saves):
-        return remote.show(response)
+    response = sending.send(spec, request, as_json=True)
     reply = response.json()
     if "error" in reply:
         _warn_of_earlier_files(reply, [picture_to, export_to])
@@ -67,7 +64,10 @@ def _lines(reply: dict[str, Any]) -> list[str]:
     if error := reply.get("error"):
         lines = chain.step_lines() if chain else []
         lines.append(error_text(error))
-        lines += [f"Verdict: {reply['verdict']}. No evidence. See {reply['url']}"] if chain else []
+        if chain:
+            lines.append(f"Verdict: {reply['verdict']}. No evidence. See {reply['url']}")
+        elif reply.get("verdict") == Verdict.UNDETERMINED:
+            lines.append("Verdict: undetermined. No evidence.")
     else:
         assert chain is not None
         picture = reply.get("output_path") or reply.get("path") or reply["file"]

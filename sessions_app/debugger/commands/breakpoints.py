@@ -14,7 +14,7 @@ from sessions_app.debugger.calls import DebugCall, require_between
 from sessions_app.debugger.status import State, state_of
 from sessions_app.session.calls import SessionInput
 
-_WITH_LINE = re.compile(r"(.+):([0-9]{1,12})")
+_WITH_LINE = re.compile(r"(.*\S)(?::| +)([0-9]{1,12})")
 _MAX_INT = 2**31 - 1
 _MAX_CAPTURED_FRAMES = 64
 
@@ -34,7 +34,11 @@ def _described(entry: dict[str, Any]) -> str:
     parts = [f"{kind} {entry['breakpoint_id']} {state} {what}"]
     parts += [
         f"{word} {quoted(entry[key])}"
-        for word, key in (("if", "condition"), ("logs", "log_message"))
+        for word, key in (
+            ("if", "condition"),
+            ("which failed with", "condition_error"),
+            ("logs", "log_message"),
+        )
         if key in entry
     ]
     return ", ".join([*parts, *([f"{entry['hit_count']} hits"] if entry.get("hit_count") else [])])

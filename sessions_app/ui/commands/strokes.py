@@ -261,6 +261,8 @@ def scroll_to(call: SessionCall, args: ScrollToInput) -> ScrolledTo:
     )
     before = steady_look(call)
     seen, node = search.run(before)
-    ref = call.generations.refs_for(seen).ref_of(node)
+    listing = call.generations.refs_for(seen)
+    ref = listing.ref_of(node)
     did = f"{' '.join(filter(None, [ref, node.describe()]))} is in view after {search.swipes} swipes"
-    return finish(call, args, ScrolledTo(did=did, ref=ref, swipes=search.swipes), before)
+    reply = ScrolledTo(did=did, ref=ref, swipes=search.swipes, generation=listing.generation)
+    return finish(call, args, reply, before)

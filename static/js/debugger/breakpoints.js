@@ -59,7 +59,7 @@ function isOnCrash(each) {
 
 /** @param {Breakpoint} each @param {boolean} canChange */
 function row(each, canChange) {
-  const { breakpoint_id: id, class_pattern: pattern, line, status } = each;
+  const { breakpoint_id: id, class_pattern: pattern, line, status, condition_error: fault } = each;
   const fates = [each.caught && "caught", each.uncaught && "uncaught"].filter(Boolean).join(" or ");
   const title = line ? `${pattern}:${line}` : `${pattern === "*" ? "Any exception" : pattern}, ${fates}`;
   const details = [
@@ -70,13 +70,14 @@ function row(each, canChange) {
   const remove = { class: "button quiet square", "data-id": id, "aria-label": `Remove ${title}` };
   return html(
     "li",
-    { "data-tone": status === "invalid" ? "warn" : each.log_message ? "accent" : "bad" },
+    { "data-tone": status === "invalid" || fault ? "warn" : each.log_message ? "accent" : "bad" },
     html("span", { class: "mark", "data-status": status }),
     html(
       "div",
       { class: "grow", title: [each.location, ...details].filter(Boolean).join("\n") },
       html("p", { class: "mono clip" }, html("span", { class: "faint" }, `${id} `), title),
       details.length > 0 && html("p", { class: "muted clip" }, details.join(" · ")),
+      fault && html("p", { class: "note", "data-tone": "warn" }, `The condition failed: ${fault}`),
     ),
     html("span", { class: "hits faint" }),
     canChange && html("button", remove, icon("close")),

@@ -10,6 +10,8 @@ import { StackView } from "./stack.js";
 
 /** @import { Attached, State } from "./types.js" */
 
+const NO_SESSION = ["No session is open", "A debugger belongs to a session. Start one to attach it."];
+
 export class DebuggerPanel {
   /** @type {LiveSocket | null} */
   #socket = null;
@@ -17,6 +19,7 @@ export class DebuggerPanel {
   #session = null;
   /** @type {Attached | null} */
   #state = null;
+  #whyNone = NO_SESSION;
   #offered = "";
   #stack = new StackView(
     (question) => /** @type {LiveSocket} */ (this.#socket).request({ type: "ask", question }),
@@ -54,10 +57,14 @@ export class DebuggerPanel {
     this.#subscribe();
   }
 
-  /** @param {string | null} session An open one. */
-  follow(session) {
-    if (session === this.#session) return;
-    this.#session = session;
+  /** @param {import("../shared/types.js").Status} status */
+  follow({ session, control, may }) {
+    const id = session && may.use_session && may.touch ? session.id : null;
+    const how = may.take_over ? "Take over to use its debugger." : "Only they can use its debugger.";
+    const whyNone = session?.open ? [`${control?.holder ?? session.owner} has this session`, how] : NO_SESSION;
+    if (id === this.#session && (id || String(whyNone) === String(this.#whyNone))) return;
+    this.#session = id;
+    this.#whyNone = whyNone;
     this.#subscribe();
   }
 
@@ -70,7 +77,7 @@ export class DebuggerPanel {
   #subscribe() {
     this.#socket?.send({ type: "follow", session_id: this.#session });
     if (this.#session) this.#showNotice("Asking the debugger…");
-    else this.#showNotice("No session is open", "A debugger belongs to a session. Start one to attach it.");
+    else this.#showNotice(this.#whyNone[0], this.#whyNone[1]);
   }
 
   /** @param {string} name @param {() => Promise<unknown>} work */

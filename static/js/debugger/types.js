@@ -9,6 +9,7 @@
  * @property {number} [line] An exception breakpoint has none.
  * @property {string} [location]
  * @property {string} [condition]
+ * @property {string} [condition_error] Why the condition last could not be evaluated.
  * @property {string} [log_message]
  * @property {string} [note]
  * @property {boolean} [caught]

@@ -28,7 +28,7 @@ export class Details {
     if (drawn === this.#drawn) return;
     this.#drawn = drawn;
     const hadFocus = this.#panel.contains(document.activeElement);
-    const tap = html("button", { type: "button", class: "button" }, icon("pointer"), "Tap");
+    const tap = html("button", { type: "button", class: "button", "data-taps": true }, icon("pointer"), "Tap");
     tap.addEventListener("click", () => this.onTap(facts));
     fill(
       this.#panel,

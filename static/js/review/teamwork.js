@@ -17,8 +17,9 @@ export class Teamwork {
     byId("actions").addEventListener("change", async ({ target }) => {
       if (!(target instanceof HTMLSelectElement)) return;
       if (target.id === "export") await this.#exportAs(target.value);
-      else await runCommand("/failures/set", { id: key, [target.id]: target.value });
-      redraw();
+      else if (await runCommand("/failures/set", { id: key, [target.id]: target.value })) return redraw();
+      // Nothing was stored, and the server may be out of reach.
+      target.value = target.dataset.value ?? "";
     });
     this.#wireComments(/** @type {HTMLFormElement} */ (byId("comment-form")));
     if (document.getElementById("sharing")) wireSharing(key);

@@ -5,6 +5,11 @@ import { toastProblem } from "./toasts.js";
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 4000;
 const ACCESS_ENDED = 4401;
+// The server answers a ping after a second. A cut network closes nothing, so silence is the only sign.
+const MOST_SILENT_SECONDS = 8;
+
+/** @type {Set<LiveSocket>} */
+const lost = new Set();
 
 /**
  * @typedef {object} Listener
@@ -21,12 +26,15 @@ export class LiveSocket {
   #awaited = new Map();
   #questions = 0;
   #retryMs = FIRST_RETRY_MS;
+  #silentSeconds = 0;
 
   /** @param {string} path @param {Listener} listener */
   constructor(path, listener) {
     this.path = path;
     this.listener = listener;
     this.#connect();
+    // Counted and not timed, so that a page that was busy does not blame the server.
+    setInterval(() => this.#socket && ++this.#silentSeconds > MOST_SILENT_SECONDS && this.#retry(), 1000);
   }
 
   /** @param {object} message @returns {boolean} Whether it could be sent. */
@@ -48,28 +56,43 @@ export class LiveSocket {
   #connect() {
     const socket = new WebSocket(`${location.origin.replace("http", "ws")}${this.path}`);
     this.#socket = socket;
-    socket.onopen = () => this.listener.onOpen?.();
-    socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
-    socket.onclose = ({ code }) => {
-      // The page comes back as the form for signing in, or with the controls of the new role.
-      if (code === ACCESS_ENDED) return location.reload();
-      // A browser does not say why a handshake failed, and the sign-in may have ended meanwhile.
-      fetch("/api/v1/users/whoami").then(
-        ({ status }) => status === 401 && location.reload(),
-        () => {},
-      );
-      byId("disconnected").hidden = false;
-      for (const { reject } of this.#awaited.values()) reject(unreachable());
-      this.#awaited.clear();
-      this.listener.onClose?.();
-      setTimeout(() => this.#connect(), this.#retryMs);
-      this.#retryMs = Math.min(2 * this.#retryMs, LONGEST_RETRY_MS);
+    this.#silentSeconds = 0;
+    socket.onopen = () => {
+      socket.send("ping");
+      this.listener.onOpen?.();
     };
+    socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
+    // The page comes back as the form for signing in, or with the controls of the new role.
+    socket.onclose = ({ code }) => (code === ACCESS_ENDED ? location.reload() : this.#retry());
+  }
+
+  #retry() {
+    if (!this.#socket) return;
+    this.#socket.onopen = this.#socket.onmessage = this.#socket.onclose = null;
+    this.#socket.close();
+    this.#socket = null;
+    // A browser does not say why a handshake failed, and the sign-in may have ended meanwhile.
+    fetch("/api/v1/users/whoami").then(
+      ({ status }) => status === 401 && location.reload(),
+      () => {},
+    );
+    lost.add(this);
+    byId("disconnected").hidden = false;
+    for (const { reject } of this.#awaited.values()) reject(unreachable());
+    this.#awaited.clear();
+    this.listener.onClose?.();
+    setTimeout(() => this.#connect(), this.#retryMs);
+    this.#retryMs = Math.min(2 * this.#retryMs, LONGEST_RETRY_MS);
   }
 
   /** @param {any} message */
   async #receive(message) {
-    if (message.type === "refused") {
+    this.#silentSeconds = 0;
+    lost.delete(this);
+    byId("disconnected").hidden = !lost.size;
+    if (message.type === "pong") {
+      this.#socket?.send("ping");
+    } else if (message.type === "refused") {
       toastProblem(message.error);
     } else if (message.type === "answer") {
       const waiting = this.#awaited.get(message.id);
@@ -77,7 +100,6 @@ export class LiveSocket {
       if (message.answer.error) waiting?.reject(new Refusal(message.answer.error));
       else waiting?.resolve(message.answer);
     } else {
-      byId("disconnected").hidden = true;
       this.#retryMs = FIRST_RETRY_MS;
       try {
         await this.listener.onUpdate(message);

@@ -67,16 +67,19 @@
  * @property {number[][]} touches
  * @property {number} elapsed_ms
  * @property {string} finished_at
+ * @property {string} tree The path of the screen that it was aimed on, or that it saw. Empty if it did not look.
  */
 
-/** @typedef {{ generation: number, command: string, taken_at: string }} Generation */
+/** @typedef {{ generation: number, command: string, taken_at: string, tree: string }} Generation */
 /** @typedef {{ time: string, level: string, tag: string, app: string, message: string }} LogLine */
 /** @typedef {{ fault: Problem } | { lines: LogLine[], afresh: boolean, skipped: number }} LogNews */
 
 /**
  * @typedef {object} Status
  * @property {{ serial: string, state: string, remedy: string | null }} device
- * @property {{ id: string, open: boolean, owner: string } | null} session
+ * @property {{ id: string, open: boolean, owner: string, lapsed: boolean } | null} session
+ * @property {{ holder: string, until: string } | null} hold
+ * @property {Record<"touch" | "use_session" | "start" | "stop" | "take_over", boolean>} may
  * @property {{ holder: string, mine: boolean, here: boolean } | null} control
  */
 

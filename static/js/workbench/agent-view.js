@@ -13,7 +13,13 @@ import { Rows } from "../shared/rows.js";
  * @property {string[]} removed
  * @property {{ was: string, now: string }[]} updated
  */
-/** @typedef {{ reply: string | null, screen: string, diff: Changes | null }} Texts */
+/**
+ * @typedef {object} Texts
+ * @property {string | null} reply
+ * @property {{ command: string, text: string }[]} later Replies that gave refs of the same generation.
+ * @property {string} screen
+ * @property {Changes | null} diff
+ */
 
 const REF = /(\^g\d+a\d+)/;
 
@@ -77,10 +83,10 @@ export class AgentView {
     say(byId("generations-notice"), ...(rows.length ? [] : nothing));
   }
 
-  /** The screen as it was last read: before a touch, or by the end of any other step. @param {Step} step */
-  generationAt({ finished_at, elapsed_ms, touches }) {
-    const moment = Date.parse(finished_at) - (touches.length ? Math.floor(elapsed_ms) - 1 : 0);
-    return this.#generations.find(({ taken_at }) => Date.parse(taken_at) <= moment)?.generation;
+  /** The latest that the agent had of the very screen of a step. @param {Step} step */
+  generationOf({ tree, finished_at }) {
+    const until = Date.parse(finished_at);
+    return this.#generations.find((each) => each.tree === tree && Date.parse(each.taken_at) <= until)?.generation;
   }
 
   async #load() {
@@ -97,19 +103,32 @@ export class AgentView {
 }
 
 /** @param {Texts} texts @param {string} form @param {number} number @returns {[(Node | string)[], string]} */
-function present({ reply, screen, diff }, form, number) {
+function present({ reply, later, screen, diff }, form, number) {
   if (form === "diff") {
     if (!diff) return [[], "This is the first generation, so there is nothing to compare it with."];
     return [changedLines(diff), `From generation ${diff.from_generation} to ${number}.`];
   }
   if (form === "reply" && reply !== null) {
-    return [
-      withRefs(reply),
-      `Generation ${number} as it was sent: ${reply.length.toLocaleString("en")} characters.`,
-    ];
+    const rest = later.flatMap(({ command, text }) => [
+      html("strong", {}, `\nThen ${command}:\n`),
+      ...withRefs(indented(text)),
+    ]);
+    const size = `${reply.length.toLocaleString("en")} characters`;
+    const note = `Generation ${number} as it was sent: ${size}${isJson(reply) ? ", indented here" : ""}.`;
+    return [[...withRefs(indented(reply)), ...rest], note];
   }
   const unkept = form === "reply" ? "Its reply was not kept. " : "";
   return [withRefs(screen), `${unkept}Generation ${number} as text, rebuilt from its tree.`];
+}
+
+/** @param {string} reply */
+function isJson(reply) {
+  return reply.startsWith('{"');
+}
+
+/** @param {string} reply */
+function indented(reply) {
+  return isJson(reply) ? `${JSON.stringify(JSON.parse(reply), null, 2)}\n` : reply;
 }
 
 /** @param {string} text */

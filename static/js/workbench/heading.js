@@ -34,7 +34,7 @@ export class Heading {
   /** @param {Status} status */
   update(status) {
     this.#status = status;
-    const { device, session, control } = status;
+    const { device, session, control, hold, may } = status;
     const name =
       session &&
       html(
@@ -42,16 +42,14 @@ export class Heading {
         { href: !this.isPinned && `/sessions/${session.id}/` },
         html("code", {}, session.id),
       );
-    const state = html(
-      "span",
-      { class: "badge dotted", "data-tone": session?.open ? "good" : "" },
-      session?.open ? "Open" : "Closed",
-    );
+    const [word, tone] = !session?.open ? ["Closed", ""] : session.lapsed ? ["Idle", "warn"] : ["Open", "good"];
+    const state = html("span", { class: "badge dotted", "data-tone": tone }, word);
     const summary = session ? [name, state] : [html("span", { class: "muted" }, "Waiting for a session")];
-    fill(byId("session-summary"), ...summary);
+    fill(byId("session-summary"), ...summary, hold ? describeHold(hold) : session?.open && describeLapse(session));
     if (!this.#control) return;
-    byId("start-session").hidden = Boolean(session?.open || device.remedy);
-    byId("stop-session").hidden = !session?.open;
+    byId("start-session").hidden = !may.start || Boolean(device.remedy);
+    byId("stop-session").hidden = !may.stop;
+    this.#control.hidden = !may.take_over;
     this.#control.disabled = control ? !control.mine : Boolean(device.remedy);
     fill(this.#control, icon("person"), control?.mine ? "Hand back" : "Take over");
     say(
@@ -90,6 +88,18 @@ export class Heading {
     });
     stop.addEventListener("blur", disarm);
   }
+}
+
+/** @param {NonNullable<Status["hold"]>} hold */
+function describeHold({ holder, until }) {
+  const clock = new Date(until).toLocaleTimeString("en-GB", { timeStyle: "short" });
+  const attributes = { class: "muted", title: "Each command of theirs extends it." };
+  return html("span", attributes, `held by ${holder} until `, html("time", { datetime: until }, clock));
+}
+
+/** @param {NonNullable<Status["session"]>} session */
+function describeLapse({ owner }) {
+  return html("span", { class: "muted" }, `left by ${owner}, so the device is free`);
 }
 
 /** @param {NonNullable<Status["control"]>} control */

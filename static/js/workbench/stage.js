@@ -1,7 +1,7 @@
 import { Still } from "../inspector/still.js";
 import { byId, choiceIn, closest, fill, html, icon, notice, prose, say } from "../shared/dom.js";
 import { describeMirror, listen, openMirror } from "../shared/phone-screen.js";
-import { canOperate, once, runCommand } from "../shared/requests.js";
+import { once, runCommand } from "../shared/requests.js";
 import { showTab } from "../shared/tabs.js";
 import { toast } from "../shared/toasts.js";
 
@@ -12,6 +12,7 @@ import { toast } from "../shared/toasts.js";
 /** The left of the page: the live screen with its buttons, or a saved tree's wireframe in its place. */
 export class Stage {
   #container = document.getElementById("mirror");
+  #mayTouch = false;
   /** @type {ReturnType<typeof openMirror> | null} */
   #mirror = null;
   /** @type {MirrorStatus} */
@@ -46,13 +47,15 @@ export class Stage {
   }
 
   /** @param {Status} status */
-  update({ device, session, control }) {
+  update({ device, session, control, may }) {
     if (!this.#container) return;
     this.#device = device;
     this.#container.toggleAttribute("data-controlled", Boolean(control?.mine));
     // A person's input goes into the open session's history.
-    const sessionId = session?.open ? session.id : null;
+    const sessionId = session && may.use_session ? session.id : null;
+    this.#mayTouch = may.touch;
     if (!this.#mirror || sessionId !== this.#sessionId) this.#openMirror(this.#container, sessionId);
+    this.#applyMode();
     this.#draw();
   }
 
@@ -94,11 +97,10 @@ export class Stage {
       showTab("inspector");
       this.inspector.chooseAt(point);
     });
-    this.#applyMode();
   }
 
   #applyMode() {
-    if (this.#mirror) this.#mirror.mode = canOperate && choiceIn("mode") !== "inspect" ? "control" : "inspect";
+    if (this.#mirror) this.#mirror.mode = this.#mayTouch && choiceIn("mode") !== "inspect" ? "control" : "inspect";
   }
 
   #checkFit() {

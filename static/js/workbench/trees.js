@@ -5,7 +5,7 @@ import { showTab } from "../shared/tabs.js";
 import { toastProblem } from "../shared/toasts.js";
 
 /** @import { Inspector } from "../inspector/inspector.js" */
-/** @import { Update, View } from "../shared/types.js" */
+/** @import { Step, Update, View } from "../shared/types.js" */
 /** @import { Stage } from "./stage.js" */
 
 /** Decides which tree is inspected: the live one, unless a generation or a dump has been opened. */
@@ -69,9 +69,17 @@ export class Trees {
     );
   }
 
+  /** @param {Step} step */
+  openStep({ tree, command }) {
+    return this.#open(
+      savedView("step", (query) => fetchJson(`/review/trees/${tree}/ask?${query}`)),
+      `The screen of this ${command}`,
+    );
+  }
+
   showNoneKept() {
     this.#opens++;
-    this.stage.showNothing("No screen to show", "Choose a step that came after a snapshot.");
+    this.stage.showNothing("No screen to show", "Choose a step that looked at the screen.");
     this.inspector.showNothing("No tree to show", "Open the device to inspect its live screen.");
   }
 

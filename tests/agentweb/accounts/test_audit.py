@@ -60,9 +60,13 @@ def test_it_has_a_takeover_and_the_input_of_the_mirror(rig):
     with socket_at(server, f"/ws/devices/{device}/", browser.headers) as bench:
         bench.send('{"type": "take_over"}')
         audited(server, user=person.name, kind="device")
+        # A takeover lasts only while its page is heard from.
+        bench.send("ping")
         with socket_at(server, f"/devices/{device}/mirror/", browser.headers) as mirror:
+            bench.send("ping")
             mirror.send(json.dumps({"type": "input", "command": "key", "fields": {"key": "home"}}))
             audited(server, 2, user=person.name, kind="device")
+            bench.send("ping")
 
     entries = audited(server, 3, user=person.name, serial=rig.serial)
     assert [entry["action"] for entry in entries] == ["take over", "mirror key", "hand back"]

@@ -7,6 +7,7 @@ from axe_playwright_python.base import AXE_SCRIPT
 from PIL import Image
 from playwright.sync_api import expect
 
+from tests.support.people import Visitor
 from tests.support.scenes import calls
 from tests.support.server import eventually
 
@@ -23,6 +24,17 @@ def watch(page, session):
     page.goto(f"/sessions/{session.id}/")
     wait_until_live(page)
     expect(page.locator("#elements")).to_be_visible()
+
+
+def signed_in_as(person, open_page):
+    visitor = Visitor(person.server)
+    visitor.join(person.invitation)
+    page = open_page(person.server, signed_in=False)
+    url = person.server.url
+    page.context.add_cookies(
+        [{"name": name, "value": it.value, "url": url} for name, it in visitor.cookies.items()]
+    )
+    return page
 
 
 def wait_until_live(page):

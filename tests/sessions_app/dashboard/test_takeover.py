@@ -9,6 +9,15 @@ from tests.support.scenes import button, screen, tapped
 from tests.support.server import eventually
 
 SCENE = screen(button("Agent's"), button("Person's", (40, 600, 1040, 740)))
+# While `isCut` is set, an open socket carries nothing and does not close, and a new one is refused.
+CUTTABLE_SOCKETS = """window.WebSocket = class extends WebSocket {
+  constructor(url) {
+    super(window.isCut ? new URL("/ws/sessions/s-00000000/", url) : url);
+    this.addEventListener("message", (event) => window.isCut && event.stopImmediatePropagation());
+  }
+  send(data) { window.isCut || super.send(data); }
+  close() { window.isCut || super.close(); }
+}"""
 
 
 def agent_taps(session):
@@ -22,6 +31,7 @@ def take_over(page):
 
 def test_the_agents_input_waits_for_the_hand_back_while_its_reads_go_on(page, session, phone):
     phone.show(SCENE)
+    page.add_init_script(CUTTABLE_SOCKETS)
     watch(page, session)
     take_over(page)
 
@@ -39,6 +49,16 @@ def test_the_agents_input_waits_for_the_hand_back_while_its_reads_go_on(page, se
     expect(page.get_by_text("You have control.")).to_be_hidden()
     assert agent_taps(session).code is None
     assert tapped(phone) == ["Person's", "Agent's"]
+
+    take_over(page)
+    page.evaluate("window.isCut = true")
+    expect(page.get_by_text("this page is out of date")).to_be_visible()
+    expect(page.get_by_text("You have control.")).to_be_hidden()
+    eventually(lambda: "taken_over_by" not in session.server.call("device list").text)
+    session.do("action back")
+    page.evaluate("window.isCut = false")
+    expect(steps(page).last).to_contain_text("action back")
+    expect(page.get_by_text("this page is out of date")).to_be_hidden()
 
 
 def test_control_shows_on_other_pages_and_ends_only_with_the_page_that_took_it(page, session, phone):

@@ -1,5 +1,6 @@
 """A person watches an agent: the mirror, the timeline, the log and what the agent was shown."""
 
+import json
 import re
 
 from PIL import Image
@@ -102,6 +103,8 @@ def test_a_long_session_keeps_few_rows_and_once_closed_shows_its_history_alone(p
     session.do("ui snapshot")
     session.do("action tap", ref="text:Shop", settle=True)
     [tap] = phone.inputs
+    session.do("action tap", ref="id:guest")
+    session.do("action tap", ref='text:"Ocean Lamp"')
     url = session.do("session stop")["url"]
     eventually(lambda: not phone.automation_running)
     phone.clear_records()
@@ -109,11 +112,16 @@ def test_a_long_session_keeps_few_rows_and_once_closed_shows_its_history_alone(p
     page.goto(url)
     expect(element(page, "Continue as guest")).to_contain_text("^g2")
     expect(page.locator("#step-counts")).to_have_text("the last 200 steps")
-    steps(page).filter(has_text="action tap").click()
+    steps(page).filter(has_text="action tap").first.click()
     expect(page.locator("#stage-note")).to_contain_text("Generation 1")
     expect(page.locator("#still .touch .core")).to_have_attribute("cx", str(tap.x))
+    steps(page).filter(has_text="action tap").last.click()
+    expect(page.locator("#stage-note")).to_contain_text("The screen of this action tap")
+    expect(element(page, "Ocean Lamp").first).to_be_visible()
+    steps(page).last.click()
+    expect(page.get_by_text("No screen to show")).to_be_visible()
     press(page, "Show earlier steps")
-    expect(steps(page)).to_have_count(306)
+    expect(steps(page)).to_have_count(308)
     expect(steps(page).first).to_contain_text("session start")
     assert calls(phone, "dumpWindowHierarchy") == []
     expect(page.locator("canvas")).to_have_count(0)
@@ -127,8 +135,8 @@ def test_what_the_agent_sees_is_its_exact_reply_with_earlier_generations_and_dif
     shown = page.locator("#generation-text")
     eventually(lambda: shown.text_content() == first)
 
-    second = session.do("action tap", ref="role:switch nth:1", settle=True).text
-    eventually(lambda: shown.text_content() == second)
+    second = session.do("action tap", ref="role:switch nth:1", settle=True).json
+    eventually(lambda: shown.text_content() == json.dumps(second, indent=2, ensure_ascii=False) + "\n")
     page.get_by_label("Changes").check()
     expect(shown).to_contain_text(re.compile(r"~ \^g2a\d+ switch .*off.* \(was .* on"))
 
@@ -140,6 +148,14 @@ def test_what_the_agent_sees_is_its_exact_reply_with_earlier_generations_and_dif
     expect(element(page, "^g1a1").first).to_be_visible()
     press(page, "Back to the live screen")
     expect(element(page, "^g2a1").first).to_be_visible()
+
+    phone.show(screen(button("Idle")))
+    page.get_by_role("tab", name="What the agent sees").click()
+    session.do("action tap", ref="text:Idle", settle=True)
+    expect(steps(page).last).to_contain_text("no effect on the screen")
+    page.get_by_role("listbox", name="Generations").get_by_text("g3").click()
+    for command in ("ui find", "action scroll-to"):
+        expect(shown).to_contain_text(session.text(command, ref="text:Idle"))
 
 
 def test_the_log_is_live_and_filtered_by_level_app_and_words(page, session, phone):

@@ -2,9 +2,10 @@
 
 from playwright.sync_api import expect
 
-from tests.sessions_app.dashboard.pages import serious_findings
+from tests.sessions_app.dashboard.pages import press, serious_findings, signed_in_as
 from tests.sessions_app.debugger import programs
 from tests.sessions_app.debugger.programs import line
+from tests.support.people import member
 from tests.support.scenes import SHOP
 
 
@@ -84,3 +85,25 @@ def test_log_hits_come_live_as_text_with_secrets_masked_and_a_crash_is_shown(app
     panel.get_by_role("button", name="Resume").click()
     expect(panel.get_by_role("status")).to_contain_text("The app crashed")
     expect(panel.get_by_role("button", name="Attach again")).to_be_visible()
+
+
+def test_an_admin_who_takes_over_at_a_breakpoint_can_debug_and_sees_a_faulty_condition(
+    app, open_page, server, session
+):
+    app.do("break set", class_pattern=f"Shop {line('Shop.java', 'login')}", condition="wrod.length > 3")
+    app.break_at("Shop.java", "pay-call")
+    app.click("login Ada")
+    session.do("action tap", ref="id:guest")
+    page = signed_in_as(member(server, "admin"), open_page)
+    panel = open_panel(page, session)
+    expect(panel).to_contain_text("Take over to use its debugger")
+
+    press(page, "Take over")
+
+    expect(panel.get_by_role("listbox", name="Frames")).to_contain_text("Shop.pay")
+    expect(variable(panel, "item")).to_contain_text('"Tea"')
+    expect(panel.get_by_role("listitem").first.locator(".note")).to_contain_text("wrod")
+    press(page, "Step over")
+    expect(variable(panel, "total")).to_contain_text("850")
+    press(page, "Hand back")
+    expect(panel).to_contain_text("owner has this session")

@@ -247,7 +247,7 @@ def test_a_secret_in_the_link_is_not_stored(capture, server):
     assert "hunter2" not in get(server, "evidence show", id=answer["url"]).text
 
 
-def test_the_dashboard_shows_the_chain(capture, build, open_page, server, phone):
+def test_the_dashboard_shows_the_chain(capture, build, open_page, server, phone, rig):
     page = open_page(server)
     page.goto("/evidence/")
     good = capture()
@@ -271,3 +271,19 @@ def test_the_dashboard_shows_the_chain(capture, build, open_page, server, phone)
         expect(page.locator("#chain [data-outcome=failed]")).to_contain_text(digest)
     expect(page.locator("#bound")).to_contain_text("<img src=x>")
     expect(page.get_by_role("link", name="Export")).to_have_count(0)
+
+    page.goto("/evidence/")
+    rig.adb.disconnect(rig.serial)
+    try:
+        server.wait_for_device(rig.serial, None)
+        for route, target in (("id:by_session", []), ("id:by_device", ["--device", rig.serial])):
+            gone = server.cli("evidence", "capture", "--apk", build(), "--route", route, *target)
+            assert (gone.returncode, "Verdict: undetermined" in gone.stdout) == (3, True), gone.stdout
+            key = re.search(r"ev-[0-9a-f]{10}", gone.stdout)[0]
+            newest = page.locator("#captures tbody tr").first
+            expect(newest).to_have_id(key)
+            expect(newest).to_contain_text("Undetermined at install")
+            assert get(server, "evidence show", id=key).code == "ERR_DEVICE_OFFLINE"
+    finally:
+        rig.adb.connect(int(rig.serial.rpartition(":")[2]))
+        server.wait_for_device(rig.serial)

@@ -95,6 +95,7 @@ def test_only_an_admin_takes_over_a_held_device(rig, server, phone, other):
                 if answer.get("status", {}).get("control"):
                     break
                 socket.send('{"type": "ack"}')
+            socket.send("ping")
             back = browser.request("POST", "/api/v1/actions/back", {"session_id": session_id})
             answers[role] = answer.get("error", {}).get("code"), back.code
 
@@ -102,7 +103,7 @@ def test_only_an_admin_takes_over_a_held_device(rig, server, phone, other):
     assert len(phone.inputs) == 1
 
 
-def test_the_lists_say_who_holds_a_device_and_since_when(rig, server, other):
+def test_the_lists_say_who_holds_a_device_and_until_when(rig, server, other):
     assert listed(server, rig.serial)["free"]
     started = other.call("session start")
 
@@ -110,8 +111,8 @@ def test_the_lists_say_who_holds_a_device_and_since_when(rig, server, other):
     assert (device["free"], device["holder"]["name"]) == (False, other.name)
     assert device["holder"]["since"] < device["holder"]["lapses_at"]
     assert (entry["owner"], entry["mine"], entry["worker"]) == (other.name, False, device["worker"])
-    assert f"held by {other.name} since " in server.call("device list", as_text=True).text
-    assert f"held by {other.name}" in server.request("GET", "/").text
+    assert f"held by {other.name} until " in server.call("device list", as_text=True).text
+    assert f"held by {other.name} until " in server.request("GET", "/").text
     assert other.call("session info", session_id="-")["mine"]
     assert server.call("session stop", session_id=started["session_id"]).code is None
 

@@ -8,7 +8,17 @@ from playwright.sync_api import expect
 
 from tests.sessions_app.dashboard.pages import element, faults_of, on_a_phone, press, steps, width_of
 from tests.support.scenes import button, label, screen
-from tests.traces.support import fail, finished_bundle, get, picture, shop_as_guest, stored, unique, zipped
+from tests.traces.support import (
+    crash,
+    fail,
+    finished_bundle,
+    get,
+    picture,
+    shop_as_guest,
+    stored,
+    unique,
+    zipped,
+)
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -55,6 +65,33 @@ def test_a_failures_link_leads_to_its_step_a_comment_and_a_status_that_a_second_
     expect(steps(second)).to_have_count(4)
     [comment] = get(server, "failure show", id=url)["comments"]
     assert (comment["step"], comment["author"]) == (1, "owner")
+
+    first.route("**/failures/set", lambda route: route.abort())
+    first.route("**/steps/*", lambda route: route.abort())
+    first.get_by_label("Status").select_option("fixed")
+    expect(first.locator("#toasts")).to_contain_text("The server did not answer")
+    expect(first.get_by_label("Status")).to_have_value("app-bug")
+
+
+def test_a_crash_and_a_later_failed_check_are_kept_apart(page, server, session, phone):
+    crashed = finished_bundle(server, crash(session, phone)["url"])["bundle"]
+    word = unique("Later")
+    failed = fail(session, word)["url"]
+
+    page.goto(failed)
+    expect(
+        page.get_by_role("heading", name=re.compile(r"An earlier crash, at \d\d-\d\d \d\d:"))
+    ).to_be_visible()
+    page.goto(crashed["url"])
+    expect(page.get_by_role("region", name="Crash")).to_be_visible()
+    expect(page.get_by_text("An earlier crash")).to_have_count(0)
+    steps(page).filter(has_text=word).first.click()
+    expect(page.get_by_role("tabpanel", name="Overview")).to_contain_text("ERR_EXPECTATION_FAILED")
+    page.get_by_role("textbox", name="Comment").fill(remark := unique("Remark"))
+    press(page, "Comment")
+    expect(page.get_by_role("list", name="Comments")).to_contain_text(remark)
+    [filed_under] = get(server, "failure list", search=remark)["failures"]
+    assert word in filed_under["title"]
 
 
 @pytest.mark.parametrize(("theme", "width", "height"), [("light", 1280, 800), ("dark", 768, 1024)])

@@ -1,0 +1,65 @@
+"""A page offers only what will work for the person who looks at it, on the device that it shows."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from devices.virtual import VirtualPhone
+from tests.agentweb.accounts.support import device_id
+from tests.sessions_app.dashboard.pages import element, press, signed_in_as, watch
+from tests.support.needs import program
+from tests.support.people import member
+from tests.support.scenes import button, screen, tapped
+from tests.support.server import AGENTWEB
+
+PAY = screen(button("Pay"))
+
+
+def test_another_operator_is_told_who_holds_the_device_and_can_start_once_that_lapses(
+    open_page, server, session, phone
+):
+    phone.show(PAY)
+    other = member(server, "operator")
+    page = signed_in_as(other, open_page)
+    watch(page, session)
+    summary = page.locator("#session-summary")
+    expect(summary).to_contain_text(re.compile(r"held by owner until \d\d:\d\d"))
+    element(page, "Pay").click()
+    expect(page.locator("#details .pairs")).to_be_visible()
+    for name in ("Take over", "Stop the session", "Start a session", "Back", "Rotate", "Tap"):
+        expect(page.get_by_role("button", name=name, exact=True)).to_have_count(0)
+    page.get_by_role("tab", name="Debugger").click()
+    expect(page.locator("#debug-notice")).to_contain_text("owner has this session")
+    expect(page.locator("#debug-attach")).to_be_hidden()
+
+    server.rows("update devices_lease set expires_at = '2000-01-01 00:00:00'")
+    expect(summary).to_contain_text("Idleleft by owner, so the device is free")
+    press(page, "Start a session")
+    expect(summary).to_contain_text(f"held by {other.name} until")
+    expect(page.get_by_role("button", name="Stop the session")).to_be_visible()
+
+
+def test_a_copied_command_reaches_its_own_device_though_the_only_session_is_on_another(page, rig, phone):
+    program("curl")
+    server = rig.server
+    path = f"{Path(AGENTWEB).parent}:{server.env['PATH']}"
+    env = server.env | {"PATH": path, "AGENTWEB_TOKEN": server.token, "no_proxy": "*"}
+    with VirtualPhone() as other:
+        serial = rig.adb.connect(other.listen())
+        try:
+            server.wait_for_device(serial)
+            server.open_session(serial)
+            for each in (phone, other):
+                each.show(PAY)
+            page.goto(f"/devices/{device_id(server, rig.serial)}/")
+            element(page, "Pay").click()
+            copies = [page.get_by_role("button", name=f"Copy as {name}").first for name in ("CLI", "curl")]
+            for line in [copy.get_attribute("data-copy") for copy in copies]:
+                subprocess.run(["sh", "-c", line], env=env, stdin=subprocess.DEVNULL, check=True)
+            assert (tapped(phone), other.inputs) == (["Pay", "Pay"], [])
+        finally:
+            server.close_sessions()
+            rig.adb.disconnect(serial)
+            server.wait_for_device(serial, None)
