@@ -95,9 +95,20 @@ def _missing_popup(windows: WindowState | None, content: list[Layer]) -> str | N
                 max(layer.root.bounds.thickness for layer in content if layer.nodes),
             )
             # The handles of a text cursor are popups too.
-            if frame.area and max(frame.width, frame.height) * _HANDLES_PER_DISPLAY > page:
+            if frame.area and not _is_a_handle(frame, page):
                 return f"a popup at {frame} is showing, but its content is not in the tree"
     return None
+
+
+def _is_a_handle(popup: Rect, page_thickness: int) -> bool:
+    return max(popup.width, popup.height) * _HANDLES_PER_DISPLAY <= page_thickness
+
+
+def shows_caret_handle(windows: WindowState, display: Rect) -> bool:
+    """Android draws it in a small popup of its own under a tapped field, and removes that after 4 s."""
+    popups = (w for w in windows.windows if w.visible and w.type == "APPLICATION_SUB_PANEL")
+    frames = (Rect(*popup.frame) for popup in popups if popup.frame)
+    return any(frame.area and _is_a_handle(frame, display.thickness) for frame in frames)
 
 
 def _misplaced_web_page(content: list[Layer]) -> str | None:

@@ -4,7 +4,6 @@ import re
 from functools import partial
 
 from sessions_app.flows import ad_strokes, table, values  # noqa: F401  (declares its commands)
-from sessions_app.flows.ad_apps import is_display_name, with_packages
 from sessions_app.flows.ad_commands import COMMANDS
 from sessions_app.flows.ad_words import Arguments, Token, json_string, selector, split
 from sessions_app.flows.compilation import Compilation, along, without_typing
@@ -101,10 +100,7 @@ def _step(scope: Scope, tokens: list[Token]) -> Step:
     if settles and "--settle" in table.flags_of(requests[-1].command):
         requests[-1].fields.update(settle=True, **{"settle_timeout_ms": settle_ms} if settle_ms else {})
     save_as = requests[0].fields.pop("save_as", "") if requests else ""
-    step = Step(command.kind, verb, requests, f"{command.kind}:{verb}", save_as=save_as)
-    if requests and is_display_name(requests[0].fields.get("package", "")):
-        step.requests, step.program = [], with_packages(requests)
-    return step
+    return Step(command.kind, verb, requests, f"{command.kind}:{verb}", save_as=save_as)
 
 
 def _shown(tokens: list[Token]) -> str:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from devices.screen import ad_selectors
 from sessions_app.flows import values
-from sessions_app.flows.ad_apps import is_display_name
 from sessions_app.flows.ad_words import Arguments, joined, search, selector
 from sessions_app.flows.errors import MistakeError
 from sessions_app.flows.model import Request
@@ -55,11 +54,16 @@ def ask(name: str, **fields: Any) -> list[Request]:
     return [Request(name, {key: value for key, value in fields.items() if value is not None})]
 
 
+def _is_display_name(text: str) -> bool:
+    is_a_label = bool(re.search(r"\w", text)) and len(text) <= 100 and text.isprintable()
+    return is_a_label and (" " in text or "." not in text)
+
+
 def _app(name: Any) -> str:
-    """A package, or else a display name, which has no dot or has a space."""
+    """A package, or else the name under an icon, which the app's commands look up."""
     if str(name).lower() == "settings":
         return "com.android.settings"
-    return str(name if is_display_name(str(name)) else values.package(name))
+    return str(name if _is_display_name(str(name)) else values.package(name))
 
 
 def _link_or_none(text: Any) -> str:
@@ -83,7 +87,7 @@ def _open(args: Arguments) -> list[Request]:
     owner, activity = args.flags.get("--activity", ("", None))
     if not package and (activity or "--relaunch" in args.flags):
         raise args.misuse("--relaunch and --activity need an app.")
-    if owner and is_display_name(package or ""):
+    if owner and _is_display_name(package or ""):
         package = owner
     if owner not in ("", package):
         raise args.misuse("The activity belongs to another app.")

@@ -127,16 +127,26 @@ class _Script:
     def _statement(self, place: Place, words: list[Word]) -> None:
         verb = name_of(words[0])
         step, statement, _ = self._step(place, words, lambda: statement_in(words, _KEYWORDS))
+        if isinstance(statement, ShortForm) and (flag := statement.typed_flag):
+            advice = "Write an option as key=value, or put the text in quotes."
+            self._compilation.flow.notes.append(
+                f"{place.file}:{place.line}: {flag} is typed as text. {advice}"
+            )
         if verb == "expect" and isinstance(statement, ShortForm) and not self._open:
             self.final_checks.append(step)
         elif verb != "verify":
             self._here.append(step)
-        elif self._here and self._here[-1].kind not in ("block", "handler"):
+        elif self._here and self._takes_checks(self._here[-1]):
             self._here[-1].checks.append(step)
         elif self._here or self._open or self.setup:
             self._here.append(step)
         else:
             raise MistakeError("verify has no step before it.", "Use `wait` here, or `expect` for the end.")
+
+    def _takes_checks(self, step: Step) -> bool:
+        """An optional step's checks are skipped with it, which nobody expects of one in another file."""
+        is_hidden_option = step.optional and step.place.file != self._files[-1]
+        return step.kind not in ("block", "handler") and not is_hidden_option
 
     def _step(
         self, place: Place, words: list[Word], parse: Callable[[], Statement]

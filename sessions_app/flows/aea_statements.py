@@ -42,6 +42,13 @@ class ShortForm:
         plain = [word for word in self.words if not word.option]
         return plain[{"set_text": 1, "type": 0}.get(self.name, len(plain)) :]
 
+    @property
+    def typed_flag(self) -> str | None:
+        """A word of the typed text that is also an option of the command, such as --secret."""
+        flags = (match[0] for word in self.typed if (match := _FLAG.match(word.written)))
+        command = OPERATIONS[self.kind][self.name].command
+        return next((flag for flag in flags if flag in table.flags_of(command)), None)
+
     def build(self, scope: Scope, file: Callable[..., str]) -> Step:
         operation = OPERATIONS[self.kind][self.name]
         plain, known = [word for word in self.words if not word.option], [*operation.options, "name"]

@@ -185,7 +185,7 @@ class Flow:
             "task": {"name": self.name, "description": self.description or None},
             "step_count": len(steps),
             "verifier_count": len(self.final_checks)
-            + sum(len(s.checks) + (s.kind == "check") for s in steps),
+            + sum(len(s.checks) + asserts(s.kind, s.operation) for s in steps),
             "steps": [
                 {"index": at, "name": step.name, "kind": step.kind, "operation": step.operation}
                 | {"verifier_count": len(step.checks)}
@@ -225,3 +225,8 @@ class Flow:
         if step.checks:
             entry["verify"] = [self._entry(check, "type") for check in step.checks]
         return entry
+
+
+def asserts(kind: str, operation: str) -> bool:
+    """Whether a step counts as a check too, as `expect screenshot` does."""
+    return kind == "check" or operation.startswith("expect ")

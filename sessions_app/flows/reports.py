@@ -6,7 +6,7 @@ from typing import Any
 
 from agentweb.core import wording
 from agentweb.core.wording import counted
-from sessions_app.flows.model import Flow
+from sessions_app.flows.model import Flow, asserts
 
 Reply = dict[str, Any]
 
@@ -49,8 +49,10 @@ def run_lines(reply: Reply) -> list[str]:
     else:
         checks = [check for step in steps for check in step["verifiers"]]
         checks += [check for part in ("pre", "verifiers", "post") for check in reply[part]]
-        asserts = [step for step in steps if step["kind"] == "check"]
-        done = (sum(each["verdict"] == "passed" for each in listed) for listed in (steps, checks + asserts))
+        checks_too = [step for step in steps if asserts(step["kind"], step["operation"])]
+        done = (
+            sum(each["verdict"] == "passed" for each in listed) for listed in (steps, checks + checks_too)
+        )
         work = " and ".join(map(counted, done, ("step", "check")))
         others = Counter(each["verdict"] for each in (*steps, *checks) if each["verdict"] != "passed")
         work += "".join(f", {count} {state}" for state, count in others.items())

@@ -8,6 +8,7 @@ from agentweb.core.errors import Code, CommandError
 from devices.control.screenshots import take_screenshot
 from devices.fleet.phone import Observation, unreadable
 from devices.screen import Rect, Screen, Selector, Target, find_all, resolve, tree_visibility
+from devices.screen.doubts import shows_caret_handle
 from sessions_app.looks.bars import system_bars
 from sessions_app.looks.baselines.changes import describe
 from sessions_app.looks.baselines.comparison import SECRETS, compare
@@ -72,7 +73,10 @@ def steady_shots(call: SessionCall, framing: Framing, timeout_s: float, quiet_s:
 
 
 def _is_busy(seen: Observation) -> bool:
-    return bool(seen.unrest or (seen.screen.windows and seen.screen.windows.toast_visible))
+    """A toast and the caret's handle go by themselves, so waiting for that hides nothing of the app."""
+    windows = seen.screen.windows
+    is_passing = windows and (windows.toast_visible or shows_caret_handle(windows, seen.screen.bounds))
+    return bool(seen.unrest or is_passing)
 
 
 def _changes_between(earlier: Taken, later: Taken) -> list[str]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from agentweb.core.errors import CommandError
 from agentweb.core.table import COMMANDS
 from agentweb.core.wording import MASK
+from devices.control.packages import is_package_name
 from devices.screen import Listing, Node, Screen, node_at, parse_target, receiver, relocate, scroller_of
 from devices.screen import selector_from_filters as filters_selector
 from sessions_app.flows import table
@@ -192,6 +193,9 @@ class Recording:
         operation = OPERATIONS[kind][verb]
         known = operation.arguments | operation.options
         if given.keys() - known.keys() or any(isinstance(value, list | dict) for value in given.values()):
+            return None
+        # Only the command also takes the name under an app's icon.
+        if "package" in given and not is_package_name(str(given["package"])):
             return None
         last = list(operation.arguments)[-1:]
         words = {

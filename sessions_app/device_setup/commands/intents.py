@@ -17,6 +17,7 @@ from sessions_app.device_setup.activities import (
     require_unlocked,
     start_activity,
 )
+from sessions_app.device_setup.app_names import package_named
 from sessions_app.device_setup.codes import SetupCode
 from sessions_app.device_setup.extras import ExtrasInput
 from sessions_app.session.calls import SessionCall, SessionInput
@@ -121,7 +122,7 @@ class DeeplinkInput(StartInput):
     uri: Annotated[str, Positional()]
     """The link, such as myapp://cart."""
     package: Annotated[str | None, Flags("--package", "-p")] = None
-    """Let only this app handle it."""
+    """Let only this app handle it: its package, or the name under its icon."""
 
 
 class LinkOpened(Opened):
@@ -131,7 +132,10 @@ class LinkOpened(Opened):
 @command("app deeplink", "/app/deeplink", where=Where.LANE, changes_device=True)
 def deeplink(call: SessionCall, args: DeeplinkInput) -> LinkOpened:
     """Open a link, and confirm that an app took it."""
-    intent = IntentFields(action="android.intent.action.VIEW", data_uri=args.uri, package=args.package)
+    package = args.package
+    if package and not packages.is_package_name(package):
+        package = package_named(call, package)
+    intent = IntentFields(action="android.intent.action.VIEW", data_uri=args.uri, package=package)
     reply = LinkOpened(did="", uri=args.uri, wait_debugger=args.wait_debugger)
     _open(call, args, [CLEAR_TOP, *intent.words()], quoted(args.uri[:200]), reply)
     return reply

@@ -10,6 +10,7 @@ from sessions_app.flows.compilation import Compilation
 from sessions_app.flows.maestro import shapes
 from sessions_app.flows.maestro.context import Context
 from sessions_app.flows.maestro.document import Node
+from sessions_app.flows.maestro.javascript.syntax import Script
 from sessions_app.flows.maestro.shapes import EXPRESSION, Computed, Shape
 from sessions_app.flows.model import ANY, Fields, Step
 
@@ -28,6 +29,8 @@ class Site:
     chain: tuple[str, ...]
     # How many values each subflow has brought, in the whole flow.
     included: list[int] = field(default_factory=list)
+    # The JavaScript of the whole flow.
+    scripts: list[Script] = field(default_factory=list)
 
     def foresee(self, value: str | Computed) -> str:
         """With ANY for what only the run will tell. The caller must know its files' names beforehand."""

@@ -23,6 +23,7 @@ from sessions_app.flows.maestro.document import (
     misread,
     read_documents,
 )
+from sessions_app.flows.maestro.javascript.syntax import Script, check_syntax, scripts_in
 from sessions_app.flows.maestro.shapes import COMMON, Computed, Shape, listing, literal
 from sessions_app.flows.maestro.statements import statement_of
 from sessions_app.flows.maestro.workspace import NO_ANIMATIONS_VARIABLE
@@ -79,6 +80,8 @@ def read_maestro(compilation: Compilation, text: str) -> None:
     flow.steps = _steps(site, commands)
     flow.teardown = _steps(site, header.get("onFlowComplete", []))
     _add_implied_steps(flow, site, env)
+    if given.validating:
+        check_syntax(compilation, [*scripts_in(header), *site.scripts])
 
 
 def _add_implied_steps(flow: Flow, site: Site, env: Fields) -> None:
@@ -167,6 +170,7 @@ def _step(site: Site, node: Node) -> Step:
         step.program = partial(_perform, declared.perform, given, declared.kind in ("action", "app"))
     else:
         raise MisreadError(node.place, shapes.not_one_of("a command", name, [*CATALOGUE, *_CONTROL]))
+    site.scripts.extend(scripts_in(given))
     selectors = (given.get(key, {}) for key in ("element", "from", "visible", "notVisible"))
     step.optional = given["optional"] = any(each.get("optional") for each in (given, *selectors))
     is_private = name in CATALOGUE and CATALOGUE[name].is_private
@@ -229,6 +233,7 @@ def _fill(site: Site, node: Node, given: Fields, step: Step) -> None:
             )
             raise TooMuchError
         header, commands = _parts(site.compilation, name, text, site.included)
+        site.scripts.extend(scripts_in(header))
     envs = given.get("env", {}), header.get("env", {})
     site = replace(site, app=header.get("appId", site.app), chain=(*site.chain, name))
     site = _with_env(_with_env(site, envs[0]), envs[1])
@@ -269,6 +274,7 @@ def _retry(site: Site, node: Node, step: Step) -> Fields:
 def _run_script(site: Site, node: Node, step: Step) -> Fields:
     given = _read_control(site, node, step, {"file": _node, "env": _ENV, "when": _node}, "file")
     name, source = _included(site, given["file"])
+    site.scripts.append(Script(source, Place(name, 1), is_file=True))
 
     def perform(context: Context, _: Fields) -> None:
         with context.scope(given.get("env", {})):

@@ -69,6 +69,7 @@ def test_only_the_short_expect_waits_for_the_end_and_it_says_so():
 
     assert [step.requests[0].command for step in flow.steps] == ["expect text", "expect state"]
     assert [check.statement for check in flow.final_checks] == ["expect text A"]
+    assert flow.plan()["verifier_count"] == 3
     assert flow.notes[0].startswith("a.aea:1: this `expect` is checked after the last step")
 
 
@@ -148,3 +149,18 @@ def test_every_mistake_is_reported_at_its_place():
 def test_a_parameter_of_a_block_needs_no_value_to_be_validated():
     script = "# @param N\nrepeat ${N} until count text:${N} ${N} --timeout-ms ${N}\nback\nend"
     assert compile_flow("a.aea", script, Variables(validating=True)).plan()["step_count"] == 2
+
+
+def test_a_verify_is_not_skipped_with_the_optional_step_that_ends_an_include():
+    flow = compile_flow("a.aea", "include b.aea\nverify text Home", includes={"b.aea": "optional tap id:a"})
+
+    assert [(step.statement, step.optional, step.checks) for step in flow.steps] == [
+        ("optional tap id:a", True, []),
+        ("verify text Home", False, []),
+    ]
+
+
+def test_an_option_that_would_be_typed_gets_a_warning():
+    flow = compile_flow("a.aea", 'set-text id:a Quince --secret\ntype ls --all\ntype "a --secret"')
+
+    assert [note.partition(". ")[0] for note in flow.notes] == ["a.aea:1: --secret is typed as text"]

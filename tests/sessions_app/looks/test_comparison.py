@@ -8,10 +8,13 @@ from PIL import Image, ImageDraw
 
 from agentweb.client import baselines
 from agentweb.core.errors import CommandError
+from devices.parsers.windows import parse_windows
 from devices.screen import Rect
+from devices.screen.doubts import shows_caret_handle
 from sessions_app.looks.baselines.changes import describe
 from sessions_app.looks.baselines.comparison import compare
 from sessions_app.looks.baselines.shots import Part, Shot, Tree, read_shot
+from tests.devices.screen.dumps import FULL, window, window_text
 
 DISPLAY = Rect(0, 0, 480, 480)
 FIELD = Rect(20, 380, 460, 440)
@@ -112,3 +115,17 @@ def test_the_client_writes_only_where_its_check_asked(path):
     reply = f'Saved as "{path}": {"0" * 64}.png'.encode()
     with pytest.raises(CommandError, match="which no check named"):
         baselines.save([{"name": "cart", "update": True}], reply)
+
+
+@pytest.mark.parametrize(
+    ("frame", "visible", "is_handle"),
+    [
+        ((90, 700, 216, 826), True, True),
+        ((90, 700, 216, 826), False, False),
+        ((90, 700, 560, 826), True, False),
+    ],
+)
+def test_the_carets_handle_is_told_from_a_menu(frame, visible, is_handle):
+    popup = window("PopupWindow:1", frame, "APPLICATION_SUB_PANEL", "NOT_FOCUSABLE", visible=visible)
+
+    assert shows_caret_handle(parse_windows(window_text(popup, window())), Rect(*FULL)) is is_handle

@@ -154,6 +154,9 @@ def test_an_ad_flow_opens_an_app_by_its_name(session, phone):
     passes(session, 'open "Shop" --relaunch\npress label="Continue as guest" --settle', ".ad")
     assert phone.signed_in_as == "Guest"
 
-    phone.android.packages[SHOP].label = "Corner Store"
-    passes(session, 'open "Corner Store"', ".ad")
-    assert (tapped(phone)[-1], phone.foreground.startswith(SHOP)) == ("Corner Store", True)
+    passes(session, 'open "Shop" shop://cart', ".ad")
+    assert phone.foreground.endswith("CartActivity")
+
+    # It is a word of the shop's package, and no app's name.
+    assert 'No app is named "agentweb"' in run(session, "close agentweb", ".ad").error["message"]
+    assert phone.foreground.startswith(SHOP)

@@ -59,6 +59,7 @@ def test_settings_grants_and_any_check_are_steps_and_cut_text_is_typed_whole(ser
     session.do("action set-text", ref="id:postcode", text="123")
     session.do("action type", text="4567")
     session.do("action set-text", ref="id:postcode", text="98765-4321")
+    session.do("app force-stop", package="Shop")
 
     script = server.call("task record")["script"]
 
@@ -72,6 +73,7 @@ def test_settings_grants_and_any_check_are_steps_and_cut_text_is_typed_whole(ser
         'verify state id:postcode --text "12345"',
         'set-text id:postcode "98765-4321"',
         'verify state id:postcode --text "98765"',
+        "app force-stop Shop",
     ]
     session.do("device restore")
     session.do("app reset", package=SHOP)

@@ -26,6 +26,14 @@ _INHERITED = ("LD_LIBRARY_PATH", "SSL_CERT_DIR", "SSL_CERT_FILE", "REQUESTS_CA_B
 _POLL_S = 0.1
 
 
+def is_installed() -> bool:
+    return find_spec("quickjs") is not None
+
+
+def _place_of(error: dict[str, Any], place: Place, is_file: bool) -> Place:
+    return Place(place.file, error["line"], error["column"]) if is_file and error.get("line") else place
+
+
 class Engine:
     """`hosts` are those that `http` may reach. None allows any."""
 
@@ -48,23 +56,28 @@ class Engine:
     ) -> str | None:
         """The value as text, or None if it is `undefined`."""
         question = {"source": source, "variables": variables, "copiedText": copied_text, "isFile": is_file}
-        limits = {"cpu_s": self._cpu_limit_s, "wall_s": self._remaining_s() + 1}
-        answer = self._exchange(question | limits, place)
+        answer = self._exchange(question, place)
         self.printed += answer.get("printed", ())
         if "error" not in answer:
             value: str | None = answer.get("value")
             return value
-        if is_file and answer.get("line"):
-            place = Place(place.file, answer["line"], answer["column"])
+        place = _place_of(answer, place, is_file)
         suggestion = answer.get("suggestion") or "Correct the script. `console.log` prints in its step."
         raise CommandError(FlowCode.SCRIPT_FAILED, f"{place}: {answer['error']}", suggestion)
+
+    def syntax_error(self, source: str, place: Place, *, is_file: bool) -> tuple[Place, str] | None:
+        """Runs none of it."""
+        question = {"source": source, "variables": {}, "isOnlyParsed": True}
+        answer = self._exchange(question, place)
+        return (_place_of(answer, place, is_file), answer["error"]) if "error" in answer else None
 
     def _exchange(self, question: dict[str, Any], place: Place) -> dict[str, Any]:
         child = self._child = self._child or self._start()
         assert child.stdin
         assert child.stdout
+        limits = {"cpu_s": self._cpu_limit_s, "wall_s": self._remaining_s() + 1}
         with suppress(BrokenPipeError):
-            child.stdin.write(json.dumps(question).encode() + b"\n")
+            child.stdin.write(json.dumps(question | limits).encode() + b"\n")
             child.stdin.flush()
         with selectors.DefaultSelector() as answered:
             answered.register(child.stdout, selectors.EVENT_READ)
@@ -85,7 +98,7 @@ class Engine:
         raise CommandError(FlowCode.SCRIPT_UNAVAILABLE, message, "Check that the server has memory to spare.")
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        if find_spec("quickjs") is None:
+        if not is_installed():
             raise CommandError(
                 FlowCode.SCRIPT_UNAVAILABLE,
                 "The flow needs JavaScript, and the server has no engine for it.",

@@ -9,6 +9,8 @@
   const { parse, stringify } = JSON;
   const evaluate = eval;
   const STRICT = '"use strict"; undefined;';
+  // A script is parsed whole before its first statement runs. This is as long as STRICT, to keep the columns.
+  const UNRUN = '"use strict"; throw 0;  ';
   const MOST_LINES = 100;
   const LONGEST_LINE = 1000;
   const LONGEST_VALUE = 1 << 20;
@@ -89,18 +91,19 @@
   }
 
   return (/** @type {string} */ line) => {
-    const { source, variables, copiedText, isFile } = parse(line);
+    const { source, variables, copiedText, isFile, isOnlyParsed } = parse(line);
     for (const name of defined) Reflect.deleteProperty(globalThis, name);
     defined = Object.keys(variables);
     for (const name of defined) Reflect.set(globalThis, name, variables[name]);
     maestro.copiedText = copiedText ?? undefined;
     printed = [];
     try {
-      const result = evaluate(`${STRICT}${source}`);
+      const result = evaluate(`${isOnlyParsed ? UNRUN : STRICT}${source}`);
       const value = isFile || result === undefined ? undefined : String(result);
       if (value?.length > LONGEST_VALUE) throw new RangeError("The value has over a million characters.");
       return stringify({ value, printed });
     } catch (error) {
+      if (isOnlyParsed && !(error instanceof SyntaxError)) return "{}";
       return stringify({ ...described(error), printed });
     }
   };

@@ -179,6 +179,18 @@ def test_files_travel_both_ways_and_a_recording_ends_with_a_flow_that_fails(serv
     assert on_phone == (tmp_path / "flows" / "photo.png").read_bytes()
 
 
+def test_update_writes_the_baseline_of_an_assertion_beside_its_flow(server, phone, tmp_path):
+    phone.show(screen(button("Pay")))
+    (tmp_path / "flows").mkdir()
+    written(tmp_path / "flows", a_yaml=HEAD + "- assertScreenshot: {path: pay, cropOn: Pay}")
+
+    runs = [server.cli("task", "run", "flows/a.yaml", *more, cwd=tmp_path) for more in ([], ["--update"], [])]
+
+    assert [ran.returncode for ran in runs] == [3, 0, 0], runs
+    with Image.open(tmp_path / "flows" / "pay.png") as baseline:
+        assert baseline.size == (1000, 140)
+
+
 BLOCKS = """appId: a.b
 env: {KEY: Volume Up}
 onFlowStart: [runScript: {file: count.js, env: {FROM: 0}}]

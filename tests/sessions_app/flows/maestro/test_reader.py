@@ -244,3 +244,15 @@ def test_however_a_flow_is_damaged_it_is_read_or_refused_at_a_place_within_it(ed
     assert all(
         1 <= line <= len(text.splitlines()) + 1 and column >= 1 and said for line, column, said in places
     )
+
+
+def test_validation_finds_syntax_errors_and_runs_no_script():
+    commands = ["evalScript: ${1 +}", "runScript: bad.js", "runScript: good.js", "tapOn: ${2FA} \\${a b}"]
+    scripts = {"bad.js": "// One\nvar a = ;", "good.js": "JSON.parse('{')"}
+    text = HEAD + "".join(f"- {command}\n" for command in commands)
+
+    with pytest.raises(CommandError) as refused:
+        compile_flow("a.yaml", text, Variables(validating=True), scripts)
+
+    places = re.findall(r"(\S+): SyntaxError", refused.value.message)
+    assert places == ["a.yaml:3:15", "bad.js:2:9"]
