@@ -155,13 +155,20 @@ def point(text: str) -> tuple[int, int, str]:
 
 def is_true(text: str) -> bool:
     is_zero = values.NUMBER.fullmatch(text.strip()) and float(text) == 0
-    return bool(text.strip()) and not (text.lower() == "false" or text in ("undefined", "null") or is_zero)
+    is_nothing = text in ("undefined", "null", "NaN")
+    return bool(text.strip()) and not (text.lower() == "false" or is_nothing or is_zero)
+
+
+def _truth(text: str) -> bool:
+    if text == "[object Promise]":
+        raise MistakeError("The condition is a promise, which is always true.", "Compute it without async.")
+    return is_true(text)
 
 
 TEXT = scalar()
 FLAG = scalar(flag)
 POINT = scalar(point)
 MILLISECONDS = number(0, LONGEST_TIMEOUT_MS)
-TRUTH = scalar(is_true, may_be_undefined=True)
+TRUTH = scalar(_truth, may_be_undefined=True)
 # What every command takes.
 COMMON = {"label": literal(), "optional": literal(flag)}

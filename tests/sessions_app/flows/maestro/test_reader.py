@@ -11,8 +11,11 @@ from hypothesis import strategies as st
 from agentweb.cli.commands.flow_files import read_flow_file
 from agentweb.core.errors import CommandError
 from sessions_app.flows.compiling import compile_flow
+from sessions_app.flows.errors import MistakeError
+from sessions_app.flows.maestro.document import Node
+from sessions_app.flows.maestro.shapes import TRUTH
 from sessions_app.flows.maestro.workspace import read_workspace
-from sessions_app.flows.model import ANY, walk
+from sessions_app.flows.model import ANY, Place, walk
 from sessions_app.flows.variables import Variables
 from tests.devices.screen.dumps import CAPTURES, needs_captures
 from tests.sessions_app.flows.support import EXAMPLES, problems_of, refusal_of
@@ -256,3 +259,11 @@ def test_validation_finds_syntax_errors_and_runs_no_script():
 
     places = re.findall(r"(\S+): SyntaxError", refused.value.message)
     assert places == ["a.yaml:3:15", "bad.js:2:9"]
+
+
+def test_a_condition_that_computed_nothing_is_not_true():
+    truth_of = TRUTH(Node(Place("a.yaml", 3), "${output.total}")).check
+
+    assert [*map(truth_of, ["NaN", "undefined", "0", "12.5"])] == [False, False, False, True]
+    with pytest.raises(MistakeError):
+        truth_of("[object Promise]")
