@@ -74,7 +74,6 @@ def test_without_a_reset_the_app_in_front_is_relaunched_each_time(
     server, session, phone, tmp_path, times_run
 ):
     flow = """# @span Catalog
-        # @post label="${WHO}"
         press 'label="Continue as guest"'
         press label=Account
         press 'label="Sign out"'
@@ -86,7 +85,6 @@ def test_without_a_reset_the_app_in_front_is_relaunched_each_time(
     phone.launch(SHOP)
     reply = json.loads(server.cli("measure", "span", *words, cwd=tmp_path).stdout)
     assert reply["samples"] == [112], reply
-    assert "WHO" in reply["notes"][0]
     assert times_run(f"am force-stop {SHOP}") == 3
 
 

@@ -161,8 +161,8 @@ def test_all_examples_pass_on_the_timed_phone(rig, background):
         assert ran.returncode == 0, ran.stdout + ran.stderr
 
     runs = [
-        background(on_a_new_phone, "task", "test", f"shop/{name}")
-        for name in ("browse.ad", "checkout.aea", "empty-cart.json")
+        background(on_a_new_phone, "task", "test", name)
+        for name in ("shop/browse.ad", "shop/checkout.aea", "shop/empty-cart.json", "maestro/order.yaml")
     ]
     signing_in = {"scene": ".MainActivity", "env": {"AD_VAR_PASSWORD": "four"}}
     runs.append(background(on_a_new_phone, "task", "test", "signing-in", **signing_in))
