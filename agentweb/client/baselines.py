@@ -12,10 +12,11 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from agentweb.client import transfer
-from agentweb.client.endpoint import Endpoint
+from agentweb.client.endpoint import Endpoint, open_folders
 from agentweb.client.table import Fields
 from agentweb.core.baseline_paths import place_of
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.folders import require_within
 from agentweb.core.local_files import explaining_write_errors
 
 _QUOTED = r'("(?:[^"\\\n]|\\.)*")'
@@ -33,6 +34,7 @@ def files_for(fields: Fields, endpoint: Endpoint | None = None) -> dict[str, str
     if not (place := place_of(fields)):
         return {}
     path, is_folder = place
+    require_within(_on_disk(path), open_folders)
     paths = [path]
     if is_folder:
         paths = [f"{path}/{each.name}" for each in _on_disk(path).glob("*.png")]

@@ -12,6 +12,9 @@ _MAX_IDLE_S = 50
 
 _has_checked = False
 
+# `agentweb mcp` fills this in, and its process may then name files only in these.
+open_folders: list[str] = []
+
 
 class Endpoint:
     """The server at `url`, else at AGENTWEB_URL, else this machine's, which is started if none runs."""

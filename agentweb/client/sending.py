@@ -4,7 +4,7 @@ import json
 import os
 
 from agentweb.client.connection import Connection, NoAnswerError, Response
-from agentweb.client.endpoint import Endpoint
+from agentweb.client.endpoint import Endpoint, open_folders
 from agentweb.client.table import Fields, Spec, specs_for
 from agentweb.core.errors import Code, CommandError
 
@@ -70,6 +70,11 @@ def _send(
     elif fields or "{" in path:
         path = _path_with(path, fields)
     headers = (headers or {}) | ({} if as_json else {"Accept": "text/plain"})
+    if open_folders:
+        from urllib.parse import quote
+
+        # A local server opens paths too, as for a step of a flow.
+        headers["X-Folders"] = ",".join(quote(os.fsencode(folder)) for folder in open_folders)
     try:
         return (over or Endpoint().connect()).request(
             spec["method"], path, body, _timeout_s(spec, fields), headers

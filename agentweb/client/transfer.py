@@ -10,10 +10,11 @@ from typing import IO, Any
 from urllib.parse import quote, urlencode
 
 from agentweb.client.connection import NoAnswerError, Response, Sink
-from agentweb.client.endpoint import Endpoint
+from agentweb.client.endpoint import Endpoint, open_folders
 from agentweb.client.errors import error_text, notices
 from agentweb.client.progress import Progress
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.folders import require_within
 from agentweb.core.local_files import (
     MAX_FILE_BYTES,
     destination,
@@ -40,6 +41,7 @@ def upload(given: str, takes_folders: bool = False, endpoint: Endpoint | None = 
     if given.startswith("upload:"):
         return given
     path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111 (links keep their names)
+    require_within(path, open_folders)
     try:
         with ExitStack() as stack:
             is_folder = bool(given) and takes_folders and path.is_dir()
@@ -108,7 +110,7 @@ def save(
     """Downloads a stored file to `given`, or into it as `name` if that is a folder."""
     hint = f"The file is kept. Fetch it with `agentweb artifact get {file} > FILE`."
     with explaining_write_errors(given, hint):
-        target = destination(given, name)
+        require_within(target := destination(given, name), open_folders)
         with tempfile.TemporaryFile() if is_folder else writing_whole(target) as sink:
             download(file, sink, target.name, endpoint)
             if is_folder:

@@ -1,6 +1,6 @@
 """Who is calling, and what they may do."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, TypeVar
@@ -31,6 +31,8 @@ class Caller:
     in_browser: bool = False
     # The id of the named token that it came with, if it did.
     token: str = ""
+    # If there are any, the local owner has come through MCP, and may name files only in these.
+    folders: Sequence[str] = ()
 
     @property
     def role_label(self) -> str:

@@ -9,12 +9,26 @@ from agentweb.client.table import Fields
 from agentweb.core.errors import CommandError
 from agentweb.mcp.tools import OPT_IN_GROUPS, groups_named
 
+# What a model may do only once its user has said so. `agentweb setup` takes them too.
+GRANTS = (
+    option("--folder", "list", "Also let the model read and write files in this folder.", "folders"),
+    option("--admin", "set", "Let the model manage tokens, users, shared links and the server."),
+)
+
+
+def folders_in(fields: Fields, command: str) -> list[str]:
+    folders = [each and os.path.realpath(os.path.expanduser(each)) for each in fields.get("folders", ())]  # noqa: PTH111
+    if missing := [each for each in folders if not os.path.isdir(each)]:  # noqa: PTH112 (pathlib is slow to import)
+        raise UsageError(f"--folder {missing[0]!r} is not a folder. Create it, or leave it out.", command)
+    return folders
+
 
 @local(
     "mcp",
     option("--tools", "list", f"More tools: {', '.join(OPT_IN_GROUPS)} or all, with commas."),
     option("--device -d", "str", "Use only this device. `free` takes any that nobody holds.", "serial"),
     option("--token-file", "str", "Read AGENTWEB_TOKEN from this file."),
+    *GRANTS,
 )
 def run(fields: Fields) -> int:
     """Serve MCP on standard input and output, for an agent's client to start."""
@@ -33,6 +47,7 @@ def run(fields: Fields) -> int:
             ) from None
     if sys.stdin.isatty():
         print("This is for an MCP client to start, as docs/agents.md shows. Ctrl-C ends it.", file=sys.stderr)
-    from agentweb.mcp.over_stdio import serve
+    from agentweb.mcp.over_stdio import Options, serve
 
-    serve(groups, fields.get("serial") or os.environ.get("ANDROID_SERIAL") or None)
+    device = fields.get("serial") or os.environ.get("ANDROID_SERIAL") or None
+    serve(groups, Options(device, folders_in(fields, "mcp"), "admin" in fields))

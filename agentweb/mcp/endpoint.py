@@ -24,9 +24,9 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         has_id = any(name == b"mcp-session-id" and value for name, value in scope["headers"])
         if scope["method"] not in (("POST", "GET", "DELETE") if has_id else ("POST",)):
             raise CommandError(Code.WRONG_METHOD, "/mcp takes POST.", "Connect with an MCP client.")
-        if unknown := query.keys() - {"tools", "device"}:
+        if unknown := query.keys() - {"tools", "device", "admin"}:
             message = f"/mcp has no option {min(unknown)[:40]!r}."
-            raise CommandError(Code.INVALID_REQUEST, message, "It takes ?tools= and ?device=.")
+            raise CommandError(Code.INVALID_REQUEST, message, "It takes ?tools=, ?device= and ?admin=1.")
         groups = groups_named(query.get("tools", ()))
     except CommandError as refusal:
         await _refuse(scope, send, refusal)
@@ -37,7 +37,8 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         _has_sdk = True
     from agentweb.mcp.over_http import serve
 
-    await serve(scope, receive, send, groups, query.get("device", [None])[-1])
+    device = query.get("device", [None])[-1]
+    await serve(scope, receive, send, groups, device, may_administer=query.get("admin") == ["1"])
 
 
 async def _refuse(scope: Scope, send: Send, refusal: CommandError) -> None:

@@ -60,7 +60,13 @@ class Dispatched:
 
 
 async def serve(
-    scope: Scope, receive: Receive, send: Send, groups: frozenset[str], device: str | None
+    scope: Scope,
+    receive: Receive,
+    send: Send,
+    groups: frozenset[str],
+    device: str | None,
+    *,
+    may_administer: bool,
 ) -> None:
     caller = caller_of(scope)
     body = await _body(receive)
@@ -102,7 +108,7 @@ async def serve(
     async def answer() -> None:
         # Daphne has no lifespan in which one manager could run for all requests.
         manager = StreamableHTTPSessionManager(
-            _server(Toolbox(link, sessions), groups, caller.role),
+            _server(Toolbox(link, sessions, may_administer=may_administer), groups, caller.role),
             stateless=True,
             # Only a stream can show that a long call is still alive.
             json_response=method != "tools/call" or b"text/event-stream" not in headers.get(b"accept", b""),

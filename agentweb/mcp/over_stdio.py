@@ -9,7 +9,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from agentweb import __version__
 from agentweb.client.table import Fields
@@ -40,9 +40,15 @@ _NOT_JSON, _BAD_REQUEST, _NO_METHOD, _BAD_PARAMS, _FAULT, _BAD_VERSION = (
 RequestId = str | int
 
 
+class Options(NamedTuple):
+    device: str | None
+    folders: list[str]
+    may_administer: bool
+
+
 class Conversation:
-    def __init__(self, groups: frozenset[str], device: str | None) -> None:
-        self._groups, self._device = groups, device
+    def __init__(self, groups: frozenset[str], options: Options) -> None:
+        self._groups, self._options = groups, options
         self._runner: Runner | None = None
         self._calls: dict[RequestId, Future[Result]] = {}
         self._writing = threading.Lock()
@@ -99,7 +105,8 @@ class Conversation:
         if self._runner is None:
             from agentweb.mcp.running import Runner
 
-            self._runner = Runner(self._device)
+            device, folders, may_administer = self._options
+            self._runner = Runner(device, folders, may_administer=may_administer)
 
         def report(seconds: float, message: str) -> None:
             if (token := _object(params.get("_meta")).get("progressToken")) is not None:
@@ -134,9 +141,9 @@ def _object(value: object) -> Fields:
     return value if isinstance(value, dict) else {}
 
 
-def serve(groups: frozenset[str], device: str | None) -> NoReturn:
+def serve(groups: frozenset[str], options: Options) -> NoReturn:
     """Serves until the client closes our input or sends a signal, then stops the sessions that it opened."""
-    conversation = Conversation(groups, device)
+    conversation = Conversation(groups, options)
     stops = [getattr(signal, name) for name in ("SIGTERM", "SIGINT", "SIGHUP") if hasattr(signal, name)]
     with suppress(KeyboardInterrupt):
         try:

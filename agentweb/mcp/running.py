@@ -7,18 +7,21 @@ import os
 import secrets
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, cast
 
 from agentweb import home
 from agentweb.client import sending, transfer
-from agentweb.client.endpoint import Endpoint
+from agentweb.client.endpoint import Endpoint, open_folders
 from agentweb.client.errors import servers_error
 from agentweb.client.table import Fields, Spec, load_specs
 from agentweb.core.errors import CommandError
+from agentweb.core.folders import is_within, require_within
 from agentweb.core.permissions import Role
+from agentweb.mcp import liveness
 from agentweb.mcp.link import MAX_READ_BYTES, Answer, cannot_be_shown
 from agentweb.mcp.sessions import Sessions
 from agentweb.mcp.toolbox import Result, Toolbox
@@ -38,7 +41,10 @@ class Rest:
     async def run(self, command: str, fields: Fields, *, as_text: bool) -> Answer:
         spec, fields = self._specs[command], dict(fields)
         saves_as = spec.get("saves_as")
-        destination = fields.pop(saves_as or "", "." if spec.get("always_saves") else None)
+        saves_here = spec.get("always_saves") and is_within(".", open_folders)
+        if (destination := fields.pop(saves_as or "", "." if saves_here else None)) is not None:
+            # Before the command runs, and not only when its file is saved.
+            require_within(await asyncio.to_thread(os.path.expanduser, destination), open_folders)
         if "uploads" in spec:
             await asyncio.to_thread(sending.upload_files, spec, fields)
         answer = await self._send(spec, fields, as_json=not as_text or destination is not None)
@@ -86,15 +92,27 @@ class Rest:
         return content.getvalue()
 
 
+def _folders_to_open(given: Iterable[str]) -> list[str]:
+    folders = [*given, home.directory() / "artifacts"]
+    with suppress(OSError, RuntimeError):
+        # A desktop app starts us in the user's home or in /, which is no project.
+        if not Path.home().resolve().is_relative_to(here := Path.cwd()):
+            folders.insert(0, here)
+    return [os.path.realpath(folder) for folder in folders]
+
+
 class Runner:
     """An event loop on a thread of its own, so that the main one is free to read the client's messages."""
 
-    def __init__(self, device: str | None) -> None:
+    def __init__(self, device: str | None, folders: Iterable[str], *, may_administer: bool) -> None:
+        open_folders[:] = _folders_to_open(folders)
+        self._agent = secrets.token_hex(8)
+        liveness.announce(self._agent)
         self._loop, self._link = asyncio.new_event_loop(), Rest()
         # Each call has a thread for as long as it waits.
         self._loop.set_default_executor(ThreadPoolExecutor(_MOST_CALLS))
-        self._sessions = Sessions(self._link, device, secrets.token_hex(8), asyncio.Lock())
-        self._toolbox = Toolbox(self._link, self._sessions)
+        self._sessions = Sessions(self._link, device, self._agent, asyncio.Lock())
+        self._toolbox = Toolbox(self._link, self._sessions, may_administer=may_administer)
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
 
     def begin(self, name: str, arguments: Fields, report: Callable[[float, str], None]) -> Future[Result]:
@@ -104,7 +122,8 @@ class Runner:
         return asyncio.run_coroutine_threadsafe(self._toolbox.call(name, arguments, reporting), self._loop)
 
     def stop_sessions(self) -> None:
-        # A local server that has stopped is not started again for this.
+        # A local server that has stopped is not started again for this. The next agent will do it.
         if os.environ.get("AGENTWEB_URL") or home.is_locked():
             with suppress(CommandError, TimeoutError):
                 asyncio.run_coroutine_threadsafe(self._sessions.stop_own(), self._loop).result(_CLEANUP_S)
+                liveness.forget(self._agent)

@@ -7,6 +7,7 @@ from typing import Any
 from agentweb.client.errors import servers_error
 from agentweb.client.table import Fields
 from agentweb.core.errors import Code, CommandError
+from agentweb.mcp import liveness
 from agentweb.mcp.link import Link
 
 # In place of a serial: any device that nobody holds.
@@ -84,9 +85,8 @@ class Sessions:
             return known
         users = [
             each
-            for each in (await self._ask("session list", {}))["sessions"]
-            if each["mine"]
-            and device in (None, each["device_serial"], "{device_serial}@{worker}".format_map(each))
+            for each in await self._of_the_user()
+            if device in (None, each["device_serial"], "{device_serial}@{worker}".format_map(each))
         ]
         own = [each for each in users if each.get("agent") == self._agent]
         joinable = [each for each in users if may_join and not each.get("agent")]
@@ -94,6 +94,19 @@ class Sessions:
             return None
         # Of several on one device, always the oldest.
         return self._remember((own or joinable)[0], is_new=not own)
+
+    async def _of_the_user(self) -> list[dict[str, Any]]:
+        """The user's sessions. It first stops those of agents on this machine that were killed."""
+        mine = [each for each in (await self._ask("session list", {}))["sessions"] if each["mine"]]
+        agents = {each.get("agent", "") for each in mine} if self._link.shares_disk else ()
+        dead = set(filter(liveness.has_died, agents))
+        for agent in dead:
+            its = [{"session_id": each["session_id"]} for each in mine if each.get("agent") == agent]
+            if not any(
+                [(await self._link.run("session stop", each, as_text=True)).exit_code for each in its]
+            ):
+                liveness.forget(agent)
+        return [each for each in mine if each.get("agent") not in dead]
 
     async def _open(self, fields: Fields) -> str:
         started = await self._ask("session start", fields | {"agent": self._agent})

@@ -44,7 +44,8 @@ class Result(NamedTuple):
 
 
 class Toolbox:
-    def __init__(self, link: Link, sessions: Sessions) -> None:
+    def __init__(self, link: Link, sessions: Sessions, *, may_administer: bool) -> None:
+        self._may_administer = may_administer
         self._tools, self._link, self._sessions = every_tool(link.shares_disk), link, sessions
 
     async def call(
@@ -62,6 +63,7 @@ class Toolbox:
             is_check = (tool := find_tool(name, self._tools))["is_check"]
             tool, fields = command_of(tool, arguments, self._tools)
             is_check = tool["is_check"]
+            self._require_leave(tool, fields)
             result = await self._run(tool, fields)
         except CommandError as error:
             result = Result(error.code.exit_code, error_text(error.as_json()))
@@ -69,6 +71,19 @@ class Toolbox:
             reporting.cancel()
         lines = [_with_verdict(result, is_check), *self._sessions.take_news()]
         return result._replace(text="\n".join(lines))
+
+    def _require_leave(self, tool: Tool, fields: Fields) -> None:
+        """A client approves `batch` as a whole, so the user's role alone is not their consent to these."""
+        steps = fields["commands"] if tool["command"] == "batch" else [tool]
+        for name in (tool_name(step["command"]) for step in steps):
+            if self._tools[name]["administers"] and not self._may_administer:
+                option = "`--admin` to `agentweb setup` or `agentweb mcp`"
+                option = option if self._link.shares_disk else "?admin=1 to the address of /mcp"
+                raise CommandError(
+                    Code.FORBIDDEN,
+                    f"Nothing was run. {name} manages access or the server, which your user must allow.",
+                    f"Ask them to run it, or to add {option}.",
+                )
 
     async def _run(self, tool: Tool, fields: Fields) -> Result:
         command = tool["command"]

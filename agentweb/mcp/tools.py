@@ -29,6 +29,8 @@ class Tool(TypedDict):
     description: str
     effect: str
     role: int
+    # It manages credentials or the server, so it runs only with `--admin`.
+    administers: bool
     is_check: bool
     settles: bool
     in_session: bool
@@ -50,6 +52,7 @@ _HELP = Tool(
     "and checks, network, files, logs, the debugger, flows.",
     effect=Effect.READS.value,
     role=0,
+    administers=False,
     is_check=False,
     settles=False,
     in_session=False,

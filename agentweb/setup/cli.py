@@ -13,13 +13,14 @@ from agentweb.cli.local import argument, local, option
 from agentweb.client.table import Fields
 from agentweb.core.errors import CommandError, ErrorCode
 from agentweb.core.local_files import explaining_write_errors, writing_whole
+from agentweb.mcp.cli import GRANTS, folders_in
 from agentweb.setup.clients import CLIENTS, VARIABLES, Change
 from agentweb.setup.editing import Json, Toml
 from agentweb.skill import installing
 
 _ALLOWS = (
-    "The model may call agentweb's tools without asking: any input to the device, copying files between it "
-    "and this machine, and all else that your role allows. With --ask, the client asks first."
+    "The model may call agentweb's tools without asking, and so send any input to the device. "
+    "With --ask, the client asks first."
 )
 _ASKS = "The client asks before a tool changes anything. Unattended, it refuses such a tool."
 
@@ -37,6 +38,7 @@ class SetupCode(ErrorCode):
         "serial",
     ),
     option("--ask", "set", "Have the client ask before each tool that changes something."),
+    *GRANTS,
     option("--dry-run", "set", "Only show what would change."),
     takes=argument("client", f"One of {', '.join(CLIENTS)}."),
 )
@@ -49,6 +51,9 @@ def set_up(fields: Fields) -> int:
     token_file = _token_file(env["AGENTWEB_URL"]) if "AGENTWEB_URL" in env else None
     # Not by the PATH, which a desktop app may not share. -P keeps the project's own modules out.
     words = ["-P", "-m", "agentweb", "mcp", *(["--token-file", str(token_file)] if token_file else [])]
+    folders, is_admin = folders_in(fields, "setup"), "admin" in fields
+    words += [word for folder in folders for word in ("--folder", folder)] + ["--admin"] * is_admin
+    allows = f"{_ASKS if asks else _ALLOWS}\n{_reach(folders, is_admin)}"
     changes = CLIENTS[client]({"command": sys.executable, "args": words, "env": env}, asks=asks)
     # Every file is parsed before any is written.
     edits = [(change, text) for change in changes if (text := _edited(change)) is not None]
@@ -65,7 +70,7 @@ def set_up(fields: Fields) -> int:
     )
     lines = [f"{skill}: the skill", *([f"{token_file}: your token"] if token_file else [])]
     lines += [line for change, _ in edits for line in _described(change)]
-    lines += [f"Server: {where}. Device: {device}.", _ASKS if asks else _ALLOWS]
+    lines += [f"Server: {where}. Device: {device}.", allows]
     lines += ["Nothing was written." if is_dry else f"✓ Set up. Start {client} again to load it."]
     changed = [{"path": str(c.path), "key": ".".join(c.keys), "value": c.shown} for c, _ in edits]
     result = {
@@ -75,7 +80,16 @@ def set_up(fields: Fields) -> int:
         "skill": str(skill),
         "changes": changed,
     }
-    return printing.write_result(fields, result | {"allows": _ASKS if asks else _ALLOWS}, "\n".join(lines))
+    return printing.write_result(fields, result | {"allows": allows}, "\n".join(lines))
+
+
+def _reach(folders: list[str], is_admin: bool) -> str:
+    places = ", ".join(["the client's working folder", *folders])
+    return (
+        f"It may read and write files in {places} and agentweb's artifacts, except hidden ones. "
+        f"--folder adds a folder.\n{'It may' if is_admin else 'Only with --admin may it'} manage tokens, "
+        "users, shared links and the server, as far as your role allows."
+    )
 
 
 def _variables(device: str | None) -> dict[str, str]:

@@ -3,8 +3,10 @@
 import json
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
+from urllib.parse import unquote
 
 from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed, JsonResponse
@@ -70,6 +72,8 @@ def _view(command: Command) -> View:
 async def _run(request: ASGIRequest, command: Command, fields: Any) -> tuple[Reply, bool]:
     """The reply, and whether it is that of an earlier request with the same key."""
     caller, as_text, budget_s = caller_of(request.scope), wants_text(request), _budget_s(request)
+    if caller.is_local_owner and (folders := request.META.get("HTTP_X_FOLDERS")):
+        caller = replace(caller, folders=tuple(map(unquote, folders.split(","))))
     transfers.anchor_paths(request, command, fields)
     arrived_at = request.scope.get(ARRIVED_AT)
     run = partial(

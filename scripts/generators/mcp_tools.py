@@ -57,6 +57,7 @@ def _tool(offer: Offer) -> Tool:
         effect=offer.effect.value,
         # It is also the way to the commands that are not listed, some of which a viewer may run.
         role=Role.VIEWER if command.name == "batch" else command.role,
+        administers=_administers(command),
         is_check=command.is_check,
         settles="settle" in fields,
         in_session=in_session,
@@ -67,6 +68,11 @@ def _tool(offer: Offer) -> Tool:
         uploads=_marked(command, names, Upload),
         saves=_marked(command, names, SaveAs),
     )
+
+
+def _administers(command: Command) -> bool:
+    is_about_accounts = command.handler.__module__.startswith("agentweb.accounts.")
+    return command.role is Role.ADMIN or (is_about_accounts and command.name != "user whoami")
 
 
 def _marked(command: Command, names: list[str], marker: type) -> list[str]:

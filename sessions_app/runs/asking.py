@@ -59,7 +59,7 @@ class Asking:
         self.values: dict[str, str] = {}
         self.session_id, self.serial = driver.session.id, driver.phone.serial
         self.files: Mapping[str, str] = driver.files
-        is_own_machine = driver.job.caller.is_local_owner
+        is_own_machine = driver.job.caller.is_local_owner and not driver.job.caller.folders
         self.script_hosts: Sequence[str] | None = None if is_own_machine else settings.SCRIPT_HOSTS
 
     @contextmanager

@@ -3,6 +3,7 @@
 import shutil
 
 from agentweb.core.errors import CommandError
+from agentweb.core.folders import require_within
 from agentweb.core.local_files import TransferCode, destination, unpack_folder, writing_whole
 from agentweb.core.permissions import Caller
 from traces.store import files
@@ -33,7 +34,7 @@ def save_copy(caller: Caller, file: str, given: str, name: str, *, is_folder: bo
     """Serves a `SaveAs` field that reached the server. Returns the path that was written."""
     local_path(caller, given)
     try:
-        target = destination(given, name)
+        require_within(target := destination(given, name), caller.folders)
         with files.opened(file) as content:
             if is_folder:
                 unpack_folder(content, target)

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.folders import require_within
 from agentweb.core.local_files import MAX_FILE_BYTES, pack_folder
 from agentweb.core.permissions import Caller
 from traces.store import files
@@ -108,7 +109,8 @@ def local_path(caller: Caller, value: str) -> Path:
             f"{value[:300]!r} is not an absolute path, and the server does not know your directory.",
             "Give the full path, or use agentweb's own CLI.",
         )
-    return Path(value).expanduser()
+    require_within(path := Path(value).expanduser(), caller.folders)
+    return path
 
 
 def _open_local(path: Path, stack: ExitStack) -> IO[bytes]:

@@ -335,6 +335,50 @@ def test_over_stdio_a_path_is_the_callers(stdio, folder):
     assert stdio.tools()["file_pull"]["annotations"] == {"readOnlyHint": False, "destructiveHint": True}
 
 
+def test_a_path_outside_the_project_is_neither_read_nor_written(stdio, folder, server, tmp_path):
+    (private := tmp_path / "private.txt").write_text("private")
+    (folder / "link.txt").symlink_to(private)
+    (folder / "mine.txt").write_text("mine")
+    there, unsent = "/sdcard/Download/mine.txt", "/sdcard/Download/unsent.txt"
+    stdio.do("file_push", local_path="mine.txt", remote_path=there)
+    check = {"command": "expect_accessible", "accepted": str(private), "update": True}
+    flow = {"script": f"file push a.txt --remote {unsent}", "files": {"a.txt": str(private)}}
+
+    refusals = [
+        stdio("file_push", local_path=str(private), remote_path=unsent),
+        stdio("file_push", local_path="link.txt", remote_path=unsent),
+        stdio("file_push", local_path=str(server.home / "secrets.json"), remote_path=unsent),
+        stdio("file_pull", remote_path=there, local_path=f"../{tmp_path.name}/private.txt"),
+        stdio("file_pull", remote_path=there, local_path=".git/hooks/pre-commit"),
+        stdio("batch", commands=[{"command": "ui_snapshot"}, check]),
+        stdio.run("task_script_run", **flow),
+    ]
+
+    assert [
+        each.text for each in refusals if not (each.is_error and "folders open to MCP" in each.text)
+    ] == []
+    assert "--folder" in refusals[0].text
+    assert (private.read_text(), (folder / ".git").exists()) == ("private", False)
+    assert "unsent" not in stdio.do("file_list", path="/sdcard/Download")
+
+
+def test_credentials_and_other_folders_need_the_users_option(stdio, http, server, tmp_path):
+    steps = [{"command": "device_list"}, {"command": "token_list"}]
+    refusals = [stdio("token_list"), stdio("batch", commands=steps), http.run("gc")]
+    assert [(each.text[:13], re.findall("--admin|admin=1", each.text)) for each in refusals] == [
+        ("ERR_FORBIDDEN", [option]) for option in ("--admin", "--admin", "admin=1")
+    ]
+
+    (note := tmp_path / "note.txt").write_text("allowed")
+    with (
+        Agent.over_stdio(server.env, "--admin", "--folder", str(tmp_path)) as allowed,
+        Agent.over_http(server.url, server.token, "?admin=1") as over_http,
+    ):
+        allowed.do("batch", commands=steps)
+        over_http.do("batch", commands=steps)
+        allowed.do("file_push", local_path=str(note), remote_path="/sdcard/Download/note.txt")
+
+
 def test_a_capture_that_was_to_be_saved_keeps_its_verdict(stdio, folder):
     (folder / "app.apk").write_bytes(apk(SHOP))
 
@@ -387,7 +431,8 @@ def test_http_refuses_what_is_not_a_signed_call(server, phone, method, path, hea
     assert (answer.status, phone.inputs) == (status, [])
 
 
-def test_the_device_is_freed_when_the_client_ends_us_by_a_signal(server):
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_the_device_is_freed_when_the_client_ends_us_by_a_signal(server, stdio, ending):
     env = server.env | {"AGENTWEB_URL": server.url, "AGENTWEB_TOKEN": server.token}
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
     messages = [
@@ -403,12 +448,15 @@ def test_the_device_is_freed_when_the_client_ends_us_by_a_signal(server):
         )
         served.stdin.flush()
         assert [json.loads(served.stdout.readline())["id"] for _ in range(2)] == [1, 2]
-        assert len(open_sessions(server)) == 1
+        (its,) = open_sessions(server)
+        assert stdio("ui_snapshot").text.startswith("ERR_DEVICE_BUSY")
 
-        served.send_signal(signal.SIGTERM)
+        served.send_signal(ending)
 
-        assert served.wait(60) == 0
-    assert open_sessions(server) == []
+        left = served.wait(60), open_sessions(server)
+    assert left == ((0, []) if ending == signal.SIGTERM else (-ending, [its]))
+    stdio.do("ui_snapshot")
+    assert its not in open_sessions(server)
 
 
 def test_stdio_starts_the_server_at_the_first_call_and_frees_the_device_at_its_end(own_rig):

@@ -64,9 +64,11 @@ def test_codex_gets_the_server_the_device_and_its_settings_and_keeps_the_rest(se
     with Agent.over_stdio(entry["env"] | {"HOME": str(tmp_path)}, *options) as agent:
         assert f"Using {rig.serial}, in {server.url}/" in agent.do("ui_snapshot")
 
-    setup("codex", "--ask")
+    assert "--admin" not in entry["args"]
+    setup("codex", "--ask", "--admin", "--folder", "~/.codex")
     entry = tomllib.loads(path.read_text())["mcp_servers"]["agentweb"]
     assert (entry["env"], "default_tools_approval_mode" in entry) == ({}, False)
+    assert entry["args"][-3:] == ["--folder", str(path.parent.resolve()), "--admin"]
 
 
 def test_gemini_keeps_its_comments_its_link_and_its_mode(setup, tmp_path):
