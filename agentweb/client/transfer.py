@@ -41,7 +41,7 @@ def upload(given: str, takes_folders: bool = False, endpoint: Endpoint | None = 
     if given.startswith("upload:"):
         return given
     path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111 (links keep their names)
-    require_within(path, open_folders)
+    require_within(path, open_folders, to_write=False)
     try:
         with ExitStack() as stack:
             is_folder = bool(given) and takes_folders and path.is_dir()

@@ -109,7 +109,8 @@ def local_path(caller: Caller, value: str) -> Path:
             f"{value[:300]!r} is not an absolute path, and the server does not know your directory.",
             "Give the full path, or use agentweb's own CLI.",
         )
-    require_within(path := Path(value).expanduser(), caller.folders)
+    # `save_copy` checks again before it writes.
+    require_within(path := Path(value).expanduser(), caller.folders, to_write=False)
     return path
 
 

@@ -342,6 +342,8 @@ def test_a_path_outside_the_project_is_neither_read_nor_written(stdio, folder, s
     there, unsent = "/sdcard/Download/mine.txt", "/sdcard/Download/unsent.txt"
     stdio.do("file_push", local_path="mine.txt", remote_path=there)
     check = {"command": "expect_accessible", "accepted": str(private), "update": True}
+    stored = re.search(r"/\S+\.png", stdio.do("ui_screenshot"))[0]
+    stdio.do("file_push", local_path=stored, remote_path="/sdcard/Download/screen.png")
     flow = {"script": f"file push a.txt --remote {unsent}", "files": {"a.txt": str(private)}}
 
     refusals = [
@@ -350,6 +352,7 @@ def test_a_path_outside_the_project_is_neither_read_nor_written(stdio, folder, s
         stdio("file_push", local_path=str(server.home / "secrets.json"), remote_path=unsent),
         stdio("file_pull", remote_path=there, local_path=f"../{tmp_path.name}/private.txt"),
         stdio("file_pull", remote_path=there, local_path=".git/hooks/pre-commit"),
+        stdio("file_pull", remote_path=there, local_path=stored),
         stdio("batch", commands=[{"command": "ui_snapshot"}, check]),
         stdio.run("task_script_run", **flow),
     ]
