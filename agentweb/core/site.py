@@ -6,14 +6,14 @@ from django.conf import settings
 class Site:
     """Without a public address, it is known only once a web process has its port."""
 
-    _bound_url = ""
+    bound_url = ""
 
     @property
     def url(self) -> str:
-        return settings.PUBLIC_URL or self._bound_url
+        return settings.PUBLIC_URL or self.bound_url
 
     def is_served_at(self, url: str) -> None:
-        self._bound_url = url
+        self.bound_url = url
 
 
 site = Site()

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from adbutils import AdbError
 from django.conf import settings
 
-from agentweb import home
+from agentweb.core.site import site
 from devices.adb.internals import Client
 from devices.proxy.process import Proxy
 
@@ -33,8 +33,7 @@ def refusal(port: int) -> str:
 def _reserved() -> Iterator[int | None]:
     """Read anew each time, since devices and forwards come and go."""
     yield from (*_USUAL_PORTS, *Proxy.ports)
-    server = home.read_server_info()
-    for url in (server["url"] if server else "", settings.PUBLIC_URL):
+    for url in (site.bound_url, settings.PUBLIC_URL):
         yield urlsplit(url).port
     adb = Client(_ADB_S)
     yield adb.port
@@ -55,7 +54,7 @@ def _is_the_demos(port: int) -> bool:
 
     for child in psutil.Process().children():
         with suppress(psutil.Error):
-            if "--as-child" in child.cmdline():
-                listening = (each for each in child.net_connections() if each.status == psutil.CONN_LISTEN)
-                return any(each.laddr and each.laddr.port == port for each in listening)
+            sockets = child.net_connections() if "--as-child" in child.cmdline() else []
+            if any(each.status == psutil.CONN_LISTEN and port in each.laddr[1:] for each in sockets):
+                return True
     return False

@@ -5,7 +5,7 @@ from agentweb.core.schema import Output, quoted
 from devices.fleet.calls import DeviceCall
 from devices.webview.console import ConsoleError
 from sessions_app.session.live import LiveSession
-from traces.recording.logs import masked_errors
+from traces.network.console import masked_errors
 from traces.recording.recorder import Observations
 
 _SHOWN_ERRORS = 3

@@ -20,8 +20,9 @@ from devices.parsers.packages import parse_packages
 from traces.failures.signals import failure_opened
 from traces.masking import secrets_of
 from traces.models import Bundle, Failure, Step, Trace
+from traces.network.console import masked_errors
 from traces.recording import frames
-from traces.recording.logs import masked_errors, masked_log
+from traces.recording.logs import masked_log
 from traces.recording.recorder import Recorder
 from traces.store import files
 

@@ -7,11 +7,9 @@ from django.utils import timezone
 from agentweb.core.calls import Deadline
 from devices.fleet.phone import Phone
 from devices.logcat.log_tail import end_of_log, read_log
-from devices.webview.console import ConsoleError
 from traces.masking import secrets_of
 from traces.masking.secrets import LOG_LASTS_S
 from traces.models import Step, Trace
-from traces.network.masking import mask_text
 
 _WITHHELD = "--------- earlier lines are left out: they may repeat a secret that this worker does not know"
 
@@ -45,12 +43,3 @@ def masked_log(phone: Phone, deadline: Deadline, since: str | None = None, most:
     if (unsafe := _last_unsafe_line[phone.device.pk]) in lines:
         lines = [_WITHHELD, *lines[len(lines) - lines[::-1].index(unsafe or "") :]]
     return list(map(secrets_of(phone.device.pk).mask_log_line, lines))
-
-
-def masked_errors(phone: Phone, errors: list[ConsoleError]) -> list[ConsoleError]:
-    """A page's errors quote its requests. They are masked whole, since half of a secret is not recognised."""
-
-    def mask(text: str) -> str:
-        return mask_text(text, secrets_of(phone.device.pk).past)
-
-    return [ConsoleError(at, mask(text), mask(place)) for at, text, place in errors]
