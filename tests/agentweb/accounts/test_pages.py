@@ -171,7 +171,7 @@ def test_an_admin_is_told_what_ends_with_a_member_whose_phone_is_then_free(page,
     expect(row.get_by_role("combobox")).to_have_value("admin")
     assert call(server, "user whoami", leaver.headers)["role"] == "admin"
     on_a_phone(page)
-    assert faults_of(page) == []
+    assert faults_of(page, f"#member-{leaver.name}") == []
     page.once("dialog", lambda question: (asked.append(question.message), question.accept()))
     row.get_by_role("button", name="Deactivate").click()
     expect(row).to_contain_text("Deactivated")

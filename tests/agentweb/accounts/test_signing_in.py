@@ -103,6 +103,9 @@ def test_a_form_from_another_page_is_refused(server):
     person, forger = member(server, "viewer"), Visitor(server)
 
     assert forger.submit("/sign-in/", name=person.name, password=PASSWORD).status == 403
+    assert forger.name is None
+    # That refusal was a new form, with a cookie that another page could not read.
+    forger.cookies.clear()
     assert forger.submit(person.invitation, password=PASSWORD, again=PASSWORD).status == 403
     assert forger.get(person.invitation).status == 200
 

@@ -66,12 +66,13 @@ def test_typing_keys_and_paste_arrive_in_order_and_are_kept_nowhere(path, play, 
     assert b"mirror/type" in kept
     assert b"rich" not in kept
 
-    # Each further `down` is a repeat of the held key.
-    for _ in range(9):
-        keyboard.down("Backspace")
-    keyboard.up("Backspace")
-    eventually(lambda: phone.field_value("password") == "Qx7!womba")
-    eventually(lambda: any(step["headline"].endswith(" times") for step in recorded(session, 6)))
+    # In one go, since a slow machine would leave pauses that end the gesture.
+    player.page.evaluate(
+        """for (const [at, type] of ["keydown", "keydown", "keydown", "keydown", "keyup"].entries())
+          mirror.canvas.dispatchEvent(new KeyboardEvent(type, { key: "Backspace", repeat: at > 0 }))"""
+    )
+    eventually(lambda: phone.field_value("password") == "Qx7!wombatZüri")
+    eventually(lambda: recorded(session, 6)[-1]["headline"] == "sent the key backspace 3 times")
 
 
 def test_the_wheel_scrolls_a_list_and_never_clicks(path, play, phone, session):
