@@ -311,10 +311,9 @@ class Recording:
     def _gesture(self, step: Step) -> None:
         before, said = self._screen(step, "before"), step.headline
         if step.command == "mirror key":
-            key, times = said.removeprefix("sent the key "), "1"
-            if key.endswith(" times"):
-                key, times, _ = key.rsplit(" ", 2)
-            for _repeat in range(int(times)):
+            once, times = _presses(step)
+            key = once.removeprefix("sent the key ")
+            for _ in range(times):
                 self._add(step, key if key in ("back", "home", "recents") else f"key {_word(key)}")
         elif step.command == "mirror wheel":
             self._has_scrolled = True
@@ -348,7 +347,7 @@ class Recording:
     def _is_typing(step: Step) -> bool:
         is_on_keyboard = step.command == "mirror touch" and not step.touches
         return not step.exit_code and (
-            step.command == "mirror type" or is_on_keyboard or step.headline in _EDITING_KEYS
+            step.command == "mirror type" or is_on_keyboard or _presses(step)[0] in _EDITING_KEYS
         )
 
     def _field_of(self, step: Step, following: Step | None) -> Node | None:
@@ -385,6 +384,12 @@ class Recording:
 def _is_shown_whole(text: str) -> bool:
     """A dump has two dots in place of an emoji."""
     return text.isprintable() and ".." not in text
+
+
+def _presses(step: Step) -> tuple[str, int]:
+    """What a held key's step would say of one press, and how many there were."""
+    held = re.fullmatch(r"(.+) (\d{1,4}) times", step.headline)
+    return (held[1], int(held[2])) if held else (step.headline, 1)
 
 
 def _word(text: str) -> str:
