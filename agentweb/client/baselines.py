@@ -18,6 +18,7 @@ from agentweb.core.baseline_paths import place_of
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.folders import require_within
 from agentweb.core.local_files import explaining_write_errors
+from agentweb.server_info import home_path
 
 _QUOTED = r'("(?:[^"\\\n]|\\.)*")'
 _STORED = r"([0-9a-f]{64}\.(?:png|txt))"
@@ -34,7 +35,7 @@ def files_for(fields: Fields, endpoint: Endpoint | None = None) -> dict[str, str
     if not (place := place_of(fields)):
         return {}
     path, is_folder = place
-    require_within(_on_disk(path), open_folders)
+    require_within(_on_disk(path), open_folders, home_path())
     paths = [path]
     if is_folder:
         paths = [f"{path}/{each.name}" for each in _on_disk(path).glob("*.png")]

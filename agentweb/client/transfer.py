@@ -23,6 +23,7 @@ from agentweb.core.local_files import (
     unpack_folder,
     writing_whole,
 )
+from agentweb.server_info import home_path
 
 _CHUNK_BYTES = 2 << 20
 _STALL_S = 120
@@ -41,7 +42,7 @@ def upload(given: str, takes_folders: bool = False, endpoint: Endpoint | None = 
     if given.startswith("upload:"):
         return given
     path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111 (links keep their names)
-    require_within(path, open_folders, to_write=False)
+    require_within(path, open_folders, home_path(), to_write=False)
     try:
         with ExitStack() as stack:
             is_folder = bool(given) and takes_folders and path.is_dir()
@@ -110,7 +111,7 @@ def save(
     """Downloads a stored file to `given`, or into it as `name` if that is a folder."""
     hint = f"The file is kept. Fetch it with `agentweb artifact get {file} > FILE`."
     with explaining_write_errors(given, hint):
-        require_within(target := destination(given, name), open_folders)
+        require_within(target := destination(given, name), open_folders, home_path())
         with tempfile.TemporaryFile() if is_folder else writing_whole(target) as sink:
             download(file, sink, target.name, endpoint)
             if is_folder:

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.server_info import home_path
 
 
-def is_within(path: str | Path, folders: Sequence[str], *, to_write: bool = True) -> bool:
+def is_within(path: str | Path, folders: Sequence[str], home: str | Path, *, to_write: bool = True) -> bool:
     """Never a hidden file or agentweb's own state: those hold keys, hooks and the client's permissions."""
     if "\0" in str(path):
         return False
-    real, state = Path(os.path.realpath(path)), Path(os.path.realpath(home_path()))
+    real, state = Path(os.path.realpath(path)), Path(os.path.realpath(home))
     if not to_write and real.is_relative_to(state / "files"):
         # A stored file, whose path came in a reply.
         return True
@@ -24,9 +23,11 @@ def is_within(path: str | Path, folders: Sequence[str], *, to_write: bool = True
     )
 
 
-def require_within(path: str | Path, folders: Sequence[str], *, to_write: bool = True) -> None:
+def require_within(
+    path: str | Path, folders: Sequence[str], home: str | Path, *, to_write: bool = True
+) -> None:
     """`folders` are real paths. A caller that has none may name any file."""
-    if folders and not is_within(path, folders, to_write=to_write):
+    if folders and not is_within(path, folders, home, to_write=to_write):
         raise CommandError(
             Code.FORBIDDEN,
             f"{str(path)[:300]!r} is hidden, or outside the folders open to MCP: {', '.join(folders)}.",

@@ -41,10 +41,11 @@ class Rest:
     async def run(self, command: str, fields: Fields, *, as_text: bool) -> Answer:
         spec, fields = self._specs[command], dict(fields)
         saves_as = spec.get("saves_as")
-        saves_here = spec.get("always_saves") and is_within(".", open_folders)
+        saves_here = spec.get("always_saves") and is_within(".", open_folders, home.directory())
         if (destination := fields.pop(saves_as or "", "." if saves_here else None)) is not None:
             # Before the command runs, and not only when its file is saved.
-            require_within(await asyncio.to_thread(os.path.expanduser, destination), open_folders)
+            path = await asyncio.to_thread(os.path.expanduser, destination)
+            require_within(path, open_folders, home.directory())
         if "uploads" in spec:
             await asyncio.to_thread(sending.upload_files, spec, fields)
         answer = await self._send(spec, fields, as_json=not as_text or destination is not None)
@@ -93,7 +94,7 @@ class Rest:
 
 
 def _folders_to_open(given: Iterable[str]) -> list[str]:
-    folders = [*given, home.directory() / "artifacts"]
+    folders: list[str | Path] = [*given, home.directory() / "artifacts"]
     with suppress(OSError, RuntimeError):
         # A desktop app starts us in the user's home or in /, which is no project.
         if not Path.home().resolve().is_relative_to(here := Path.cwd()):

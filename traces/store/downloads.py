@@ -2,6 +2,8 @@
 
 import shutil
 
+from django.conf import settings
+
 from agentweb.core.errors import CommandError
 from agentweb.core.folders import require_within
 from agentweb.core.local_files import TransferCode, destination, unpack_folder, writing_whole
@@ -34,7 +36,7 @@ def save_copy(caller: Caller, file: str, given: str, name: str, *, is_folder: bo
     """Serves a `SaveAs` field that reached the server. Returns the path that was written."""
     local_path(caller, given)
     try:
-        require_within(target := destination(given, name), caller.folders)
+        require_within(target := destination(given, name), caller.folders, settings.HOME)
         with files.opened(file) as content:
             if is_folder:
                 unpack_folder(content, target)

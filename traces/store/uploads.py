@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from django.conf import settings
+
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.folders import require_within
 from agentweb.core.local_files import MAX_FILE_BYTES, pack_folder
@@ -110,7 +112,7 @@ def local_path(caller: Caller, value: str) -> Path:
             "Give the full path, or use agentweb's own CLI.",
         )
     # `save_copy` checks again before it writes.
-    require_within(path := Path(value).expanduser(), caller.folders, to_write=False)
+    require_within(path := Path(value).expanduser(), caller.folders, settings.HOME, to_write=False)
     return path
 
 
