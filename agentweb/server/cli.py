@@ -16,6 +16,7 @@ from agentweb.cli.commands.daemon import DEMO, SERVING
 from agentweb.cli.local import local, option
 from agentweb.client.table import Fields
 from agentweb.server import run, team_worker
+from agentweb.server.demo import things_to_try
 from agentweb.server.sockets import DEFAULT_PORT, LOOPBACK
 
 
@@ -103,6 +104,7 @@ def _banner(ready: run.Ready, link: str, *, moved: bool) -> str:
         lines += [
             "",
             f"{ready.demo_serial} is a virtual phone: a stand-in to try things on, not real Android.",
+            *things_to_try(home.directory(), ready.demo_serial),
         ]
     if moved:
         lines += ["", f"Port {DEFAULT_PORT} is taken by another program, so a free one is used."]

@@ -1,11 +1,27 @@
 """The virtual phone of `serve --demo`, in a process of its own so that drawing it slows no command."""
 
 import json
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 from agentweb.core.errors import Code, CommandError
+
+_APK = "demo-shop.apk"
+
+
+def things_to_try(home: Path, serial: str) -> list[str]:
+    """For the banner. The debugger is not on by default, since its port runs code for any local user."""
+    apk = shlex.quote(str(home / _APK))
+    capture = f"agentweb evidence capture --device {serial} --apk {apk} --route id:checkout"
+    debugging = (
+        "agentweb virtual run --java, for a phone whose shop can be debugged"
+        if shutil.which("javac")
+        else "needs a JDK, and there is no javac on the PATH"
+    )
+    return [f"  Evidence   {capture} --deeplink shop://cart", f"  Debugger   {debugging}"]
 
 
 class DemoPhone:
@@ -26,6 +42,8 @@ class DemoPhone:
                 "--as-child",
                 "--timed",
                 "1",
+                "--save-apk",
+                home / _APK,
                 "--port",
                 port,
             ],

@@ -6,6 +6,7 @@ import signal
 import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from adbutils import AdbError
 
@@ -14,11 +15,15 @@ from agentweb.cli.arguments import UsageError
 from agentweb.cli.local import local, option
 from agentweb.client.table import Fields
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.local_files import explaining_write_errors, writing_whole
 from agentweb.server.cli import checked_port
 from agentweb.server.sockets import port_refused
 from devices.adb.server import AdbServer
 from devices.virtual import VirtualPhone
 from devices.virtual.apps import bench
+from devices.virtual.apps.shop.store import SHOP
+from devices.virtual.jvm import Jvms
+from devices.virtual.jvm.demo import compiled_shop
 
 _REATTACH_EVERY_S = 1.0
 
@@ -31,6 +36,8 @@ _REATTACH_EVERY_S = 1.0
     option("--timed", "int", "SEED: let starts, slides, loading and flings take time too."),
     option("--delay", "list", "CALL=MS: slow an RPC method or a shell command, as dumpsys=35."),
     option("--bench-app", "set", "Install the app whose screens `agentweb bench` measures."),
+    option("--save-apk", "str", "Write the demo shop's APK to this file, to try evidence with."),
+    option("--java", "set", "Put a JVM behind the shop, to debug. Any local user can run code through it."),
     option("--as-child", "set", ""),
     needs_posix=True,
 )
@@ -42,6 +49,8 @@ def run(fields: Fields) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
     phone = _phone([Path(name).expanduser() for name in fields.get("screen", ())], not fields.get("realtime"))
+    if "screen" in fields and fields.keys() & {"java", "save_apk"}:
+        raise UsageError("--java and --save-apk are about the shop, which --screen replaces.", "virtual run")
     if fields.get("timed") is not None:
         phone.take_time(fields["timed"])
     for name, seconds in map(_delay, fields.get("delay", ())):
@@ -51,7 +60,11 @@ def run(fields: Fields) -> int:
             phone.android.add_package(bench.package())
     if as_child:
         threading.Thread(target=_serve_parent, args=[phone, stopping], daemon=True).start()
+    if "save_apk" in fields:
+        _save_apk(phone, fields["save_apk"])
     with ExitStack() as cleanup:
+        if fields.get("java"):
+            _add_java(phone, cleanup)
         port = _listen(phone, port, or_any=as_child)
         cleanup.callback(phone.close)
         serial, adb = f"127.0.0.1:{port}", AdbServer()
@@ -76,6 +89,20 @@ def _phone(screens: list[Path], instant: bool) -> VirtualPhone:
         raise CommandError(
             Code.INVALID_DUMP, str(fault), "Give --screen the XML of a UI hierarchy dump."
         ) from None
+
+
+def _save_apk(phone: VirtualPhone, path: str) -> None:
+    hint = "Give --save-apk a place that you can write to."
+    with explaining_write_errors(path, hint), writing_whole(Path(path).expanduser()) as file:
+        file.write(phone.android.packages[SHOP].apks["base.apk"])
+
+
+def _add_java(phone: VirtualPhone, cleanup: ExitStack) -> None:
+    try:
+        program = compiled_shop(Path(cleanup.enter_context(TemporaryDirectory(prefix="agentweb-shop-"))))
+    except ValueError as fault:
+        raise CommandError(Code.CANNOT_START, str(fault), "Install a JDK, or leave out --java.") from None
+    cleanup.enter_context(Jvms(phone.android, {SHOP: program}))
 
 
 def _listen(phone: VirtualPhone, port: int, *, or_any: bool) -> int:

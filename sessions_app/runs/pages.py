@@ -3,6 +3,7 @@
 from itertools import starmap
 from typing import Any, cast
 
+from django.core.handlers.asgi import ASGIRequest
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
@@ -12,8 +13,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from agentweb.core.paced_socket import PacedConsumer
+from agentweb.core.permissions import caller_of
 from sessions_app.models import Case, Run, Suite
-from sessions_app.runs import history, standings
+from sessions_app.runs import history, repeating, standings, starting
 from sessions_app.runs.journal import RUNS_GROUP
 
 _PER_PAGE = 30
@@ -75,7 +77,7 @@ def suite_page(request: HttpRequest, key: str) -> HttpResponse:
 
 @require_safe
 @never_cache
-def run_page(request: HttpRequest, key: str) -> HttpResponse:
+def run_page(request: ASGIRequest, key: str) -> HttpResponse:
     run = get_object_or_404(history.newest_first(), key=key)
     steps = history.progress_of(run)
     framed = run.trace.all_steps().exclude(after_frame_file="", before_frame_file="").last()
@@ -89,6 +91,7 @@ def run_page(request: HttpRequest, key: str) -> HttpResponse:
         "picture": (bundle and bundle.picture_file)
         or (framed and (framed.after_frame_file or framed.before_frame_file)),
         "attempts": _runs().filter(diagnostic_id=run.diagnostic_id).order_by("attempt"),
+        "may_repeat": repeating.may_repeat(caller_of(request.scope), run) and bool(run.request),
         "case": Case.objects.filter(run_key=key).select_related("suite").first(),
     }
     return render(request, "flows/run.html", context)
@@ -112,6 +115,8 @@ class RunsConsumer(PacedConsumer):
 urlpatterns = [
     path("flows/", flow_list, name="flows"),
     path("flows/history/", flow_history, name="flow"),
+    path("flows/run/", starting.form, name="new-run"),
+    path("flows/start", starting.start, name="start-run"),
     path("suites/", suite_list, name="suites"),
     path("suites/<slug:key>/", suite_page, name="suite"),
     path("runs/<slug:key>/", run_page, name="run"),

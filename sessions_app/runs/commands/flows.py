@@ -20,6 +20,7 @@ from sessions_app.flows.errors import FlowCode
 from sessions_app.flows.model import LONGEST_TIMEOUT_MS, Dialect, Flow
 from sessions_app.flows.reading import dialect_of
 from sessions_app.flows.variables import Variables, pairs
+from sessions_app.runs import repeating
 from sessions_app.runs.asking import check_requests
 from sessions_app.runs.driver import TIDYING_S, Driver, driving
 from sessions_app.runs.mending import Mender
@@ -209,9 +210,13 @@ def _run(call: Call, args: RunInput) -> Ran:
         reply = reply_to(attempts, driver.session.recorder.secrets, stop_on_failure=stops, notes=notes)
         reply.build = preparation.build
         reply.mended = driver.session.recorder.secrets.mask_json(mender.mended) if mender else None
+        options = args.model_dump(include=repeating.OPTIONS)
+        request = repeating.request_of(driver, args.source()[0], variables, options)
         if flow.ends_session and reply.passed and not args.keep_session:
             driver.close_session()
-        return reply
+    # Only now, with the device free, is the run offered again.
+    repeating.keep(call.job.diagnostic_id, request)
+    return reply
 
 
 def _reset(driver: Driver, flow: Flow, args: RunInput, variables: Variables, deadline: Deadline) -> None:

@@ -18,6 +18,7 @@ export class Details {
   /** @param {string} title @param {string} [nextStep] */
   showNothing(title, nextStep) {
     this.#drawn = "";
+    this.#announce(null);
     fill(this.#panel, title && html("div", { class: "notice" }, ...notice(title, nextStep)));
   }
 
@@ -27,6 +28,9 @@ export class Details {
     const drawn = JSON.stringify([node.label, facts, canTap]);
     if (drawn === this.#drawn) return;
     this.#drawn = drawn;
+    const { text, "content-desc": description, password } = facts.attributes;
+    const shown = String(password) === "true" ? "" : String(text || description || "");
+    this.#announce(facts.selectors.length ? { selector: facts.selectors[0].selector, text: shown } : null);
     const hadFocus = this.#panel.contains(document.activeElement);
     const tap = html("button", { type: "button", class: "button", "data-taps": true }, icon("pointer"), "Tap");
     tap.addEventListener("click", () => this.onTap(facts));
@@ -44,6 +48,11 @@ export class Details {
       html("section", {}, html("h3", {}, "Attributes"), pairs(facts.attributes)),
     );
     if (hadFocus) this.#panel.focus();
+  }
+
+  /** For the Record tab. @param {{ selector: string, text: string } | null} detail */
+  #announce(detail) {
+    this.#panel.dispatchEvent(new CustomEvent("chosen", { detail }));
   }
 }
 

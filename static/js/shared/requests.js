@@ -7,11 +7,12 @@ export const canOperate = document.body.dataset.role !== "viewer";
 
 /** What the server would not do, and what to do about it. */
 export class Refusal extends Error {
-  /** @param {Problem} problem */
+  /** @param {Problem & { context?: Record<string, unknown> }} problem */
   constructor(problem) {
     super(problem.message);
     this.code = problem.code;
     this.remediation = problem.remediation;
+    this.context = problem.context ?? {};
   }
 }
 

@@ -43,7 +43,7 @@ PAGES = {
         review/trees/<dump_file>/ask review/trees/<dump_file>/<windows_file>/ask
         evidence/ evidence/<key>/ evidence/<key>/export spans/ spans/<key>/
         flows/ flows/history/ runs/<key>/ suites/ suites/<key>/""",
-    OPERATOR: "devices/<device_id>/manage/ api/v1/uploads",
+    OPERATOR: "devices/<device_id>/manage/ api/v1/uploads flows/run/ flows/start",
     ADMIN: "team/members/ team/audit/ team/webhook/",
 }
 # What a viewer may send on one is tested below.

@@ -8,7 +8,7 @@ import subprocess
 from functools import cache
 from pathlib import Path
 
-from devices.virtual.jvm import Program
+from devices.virtual.jvm import Program, demo
 from tests.support import needs
 
 SOURCES = Path(__file__).with_name("sources")
@@ -48,7 +48,8 @@ def _compiled(compiler, sources, suffix, command):
 @cache
 def _java_classes():
     options = ["-g", "-encoding", "UTF-8", "-XDstringConcat=inline"]
-    return _compiled(needs.jdk("javac"), sorted(SOURCES.rglob("*.java")), "", options)
+    sources = [*SOURCES.rglob("*.java"), *demo.SOURCES.glob("android/os/*.java")]
+    return _compiled(needs.jdk("javac"), sorted(sources), "", options)
 
 
 def java(**options):

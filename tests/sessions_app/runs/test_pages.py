@@ -1,10 +1,11 @@
 import json
+import re
 
 from playwright.sync_api import expect
 
-from tests.sessions_app.dashboard.pages import faults_of, on_a_phone, press, width_of
+from tests.sessions_app.dashboard.pages import element, faults_of, on_a_phone, press, watch, width_of
 from tests.sessions_app.flows.support import passes, run, written
-from tests.support.scenes import button, label, screen
+from tests.support.scenes import button, label, screen, tapped
 from tests.traces.support import unique
 
 
@@ -87,3 +88,48 @@ def test_the_pages_give_a_suite_the_verdicts_of_its_junit_report(page, server, p
     expect(cells("#flows", "spoilt").nth(3)).to_have_text("1 of 2")
     cells("#flows", "spoilt").get_by_role("link").click()
     expect(page.locator("#why")).to_contain_text("bakc")
+
+
+def test_a_flow_is_recorded_run_with_variables_and_run_again(page, server, session, phone):
+    def show_till():
+        phone.show(screen(button("Pay")), screen(label("Paid")))
+
+    show_till()
+    name = unique("till")
+    watch(page, session)
+    page.get_by_role("tab", name="Record").click()
+    page.get_by_label("The flow's name").fill(name)
+    press(page, "Start recording")
+    expect(page.locator("#record-toggle")).to_have_text("Stop recording")
+    element(page, "Pay").click()
+    press(page, "Tap")
+    expect(page.locator("#record-script")).to_contain_text("tap text:Pay")
+    element(page, "Paid").click()
+    expect(page.locator("#record-chosen")).to_contain_text("Paid")
+    press(page, "Check that it is shown")
+    expect(page.locator("#record-script")).to_contain_text("verify exists text:Paid")
+    press(page, "Stop recording")
+    page.get_by_role("link", name="Run it").click()
+
+    flow = page.get_by_role("textbox", name="Flow", exact=True)
+    expect(flow).to_have_value(re.compile("verify exists"))
+    script = flow.input_value().replace("text:Pay", 'text:"${BUTTON}"') + '\nexpect gone text:"${TOKEN}"'
+    flow.fill("bakc")
+    press(page, "Run")
+    expect(page.locator("#flow-fault")).to_contain_text(f"{name}.aea:1")
+    page.get_by_label("Choose a file").set_input_files(
+        {"name": "till.aea", "mimeType": "text/plain", "buffer": script.encode()}
+    )
+    page.get_by_label("BUTTON").fill("Pay")
+    secret = unique("hush")
+    for _ in range(2):
+        expect(page.get_by_label("BUTTON")).to_have_value("Pay")
+        assert secret not in page.content()
+        page.get_by_label("TOKEN").fill(secret)
+        show_till()
+        press(page, "Run")
+        expect(page.locator(".run-title")).to_have_text(f"{name}Passed")
+        page.get_by_role("link", name="Run again").click()
+
+    assert tapped(phone) == ["Pay"] * 3
+    assert faults_of(page) == []
