@@ -176,6 +176,9 @@ class Recording:
         if not (command.changes_device or command.is_check or step.command == "wait time"):
             return
         given = {key: value for key, value in given.items() if key not in _NOT_REPEATED and value is not None}
+        # The inspector taps without waiting, since a person can see the element. A flow has to wait for it.
+        if step.in_browser and given.get("timeout_ms") == 0:
+            del given["timeout_ms"]
         if "selector" in given:
             given.setdefault("ref", filters_selector(given.pop("selector")).source)
         if step.typed_secret and "secret" in command.input_type.model_fields:

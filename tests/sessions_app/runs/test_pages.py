@@ -112,7 +112,7 @@ def test_a_flow_is_recorded_run_with_variables_and_run_again(page, server, sessi
     page.get_by_role("link", name="Run it").click()
 
     flow = page.get_by_role("textbox", name="Flow", exact=True)
-    expect(flow).to_have_value(re.compile("verify exists"))
+    expect(flow).to_have_value(re.compile(r"tap text:Pay\nverify exists"))
     script = flow.input_value().replace("text:Pay", 'text:"${BUTTON}"') + '\nexpect gone text:"${TOKEN}"'
     flow.fill("bakc")
     press(page, "Run")
