@@ -2,11 +2,13 @@
 
 import os
 import signal
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 import pytest
+from xdist.scheduler import LoadFileScheduling
 
 from devices.virtual import VirtualPhone
 from tests.support.adb import AdbServer
@@ -38,6 +40,17 @@ def pytest_collection_modifyitems(config, items):
             for item in items
             if {"start_rig", "fuzzed"} & {*item.fixturenames} and not item.get_closest_marker("alone")
         ]
+
+
+class _FixedShares(LoadFileScheduling):
+    """Each process gets the same files in every run, so a failure that depends on their order comes again."""
+
+    def _split_scope(self, nodeid):
+        return str(zlib.crc32(super()._split_scope(nodeid).encode()) % self.numnodes)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return _FixedShares(config, log)
 
 
 @dataclass

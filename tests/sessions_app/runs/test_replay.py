@@ -1,6 +1,5 @@
 import json
 import zipfile
-from pathlib import Path
 
 import pytest
 
@@ -146,7 +145,7 @@ def test_a_failing_trace_is_compared_with_the_last_passing_one_of_its_label(sess
 
 
 @pytest.mark.alone
-def test_a_ref_that_another_release_numbered_otherwise_still_means_its_element(session, phone):
+def test_a_ref_that_another_release_numbered_otherwise_still_means_its_element(session, phone, tmp_path):
     phone.show(rows("Keep", "Archive", "Delete"))
     ref, neighbour = (session.ref_of(label=name) for name in ("Archive", "Keep"))
     session.do("trace start")
@@ -154,7 +153,7 @@ def test_a_ref_that_another_release_numbered_otherwise_still_means_its_element(s
     stopped = session.do("trace stop")
     # As the older release wrote it: one number lower.
     older = f"{ref.rpartition('a')[0]}a{neighbour.rpartition('a')[2]}"
-    copy = Path(stopped["path"]).with_name("older.zip")
+    copy = tmp_path / "older.zip"
     with zipfile.ZipFile(stopped["path"]) as source, zipfile.ZipFile(copy, "w") as target:
         for name in source.namelist():
             target.writestr(name, source.read(name).replace(ref.encode(), older.encode()))
