@@ -2,10 +2,10 @@
 
 import os
 import signal
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import pytest
 from xdist.scheduler import LoadFileScheduling
@@ -45,8 +45,13 @@ def pytest_collection_modifyitems(config, items):
 class _FixedShares(LoadFileScheduling):
     """Each process gets the same files in every run, so a failure that depends on their order comes again."""
 
+    @cached_property
+    def _share_of_file(self):
+        files = sorted({nodeid.partition("::")[0] for nodeid in self.collection})
+        return {file: str(place % self.numnodes) for place, file in enumerate(files)}
+
     def _split_scope(self, nodeid):
-        return str(zlib.crc32(super()._split_scope(nodeid).encode()) % self.numnodes)
+        return self._share_of_file[nodeid.partition("::")[0]]
 
 
 def pytest_xdist_make_scheduler(config, log):
