@@ -16,6 +16,7 @@ from agentweb.web import transfers
 from agentweb.web.refusals import API_PREFIX
 from traces.store.downloads import EVERY_MEDIA_TYPE
 
+_SCHEMA_REF = "#/components/schemas/{model}"
 _DESCRIPTION = """\
 Send `Accept: text/plain` for the text that the CLI prints. `X-Timeout-Ms` sets the deadline after \
 which no input is sent. `Idempotency-Key` makes a POST safe to send again. \
@@ -63,8 +64,9 @@ def document() -> dict[str, Any]:
     models: list[type[Output]] = [ErrorReply, transfers.ChunkStored]
     models += [command.output_type for command in COMMANDS.values()]
     references, definitions = models_json_schema(
-        [(model, "serialization") for model in models], ref_template="#/components/schemas/{model}"
+        [(model, "serialization") for model in models], ref_template=_SCHEMA_REF
     )
+    schemas = definitions["$defs"]
     headers = {name: {"$ref": f"#/components/headers/{name}"} for name in _REPLY_HEADERS}
 
     def json_of(model: type[Output]) -> dict[str, Any]:
@@ -85,7 +87,9 @@ def document() -> dict[str, Any]:
     paths: defaultdict[str, dict[str, Any]] = defaultdict(dict)
     for command in COMMANDS.values():
         for route in filter(None, [command.route, command.also_at]):
-            operation = _request(command, route) | answering(_content(command, json_of(command.output_type)))
+            operation = _request(command, route, schemas) | answering(
+                _content(command, json_of(command.output_type))
+            )
             if command.client.get("is_download"):
                 operation["responses"]["206"] = operation["responses"]["200"] | {"description": "A part"}
             paths[API_PREFIX + route][command.method.lower()] = operation
@@ -95,7 +99,7 @@ def document() -> dict[str, Any]:
         "info": {"title": "agentweb", "version": __version__, "description": _DESCRIPTION},
         "paths": paths,
         "components": {
-            "schemas": definitions["$defs"],
+            "schemas": schemas,
             "headers": _REPLY_HEADERS,
             "responses": failures,
             "securitySchemes": {"BearerToken": {"type": "http", "scheme": "bearer"}},
@@ -116,8 +120,10 @@ def _content(command: Command, as_json: dict[str, Any]) -> dict[str, Any]:
     )
 
 
-def _request(command: Command, route: str) -> dict[str, Any]:
-    schema = command.input_type.model_json_schema()
+def _request(command: Command, route: str, schemas: dict[str, Any]) -> dict[str, Any]:
+    """Adds the models within its input to `schemas`."""
+    schema = command.input_type.model_json_schema(ref_template=_SCHEMA_REF)
+    schemas |= schema.pop("$defs", {})
     # Commands share their inputs' classes. Without that name, a generator takes the operation's.
     del schema["title"]
     operation: dict[str, Any] = {
