@@ -20,7 +20,7 @@ def announce(agent: str) -> None:
         import fcntl
 
         home.directory().mkdir(0o700, parents=True, exist_ok=True)
-        _folder().mkdir(exist_ok=True)
+        _folder().mkdir(0o700, exist_ok=True)
         # The descriptor stays open until the process ends.
         descriptor = os.open(_folder() / agent, os.O_CREAT | os.O_RDWR, 0o600)
         fcntl.flock(descriptor, fcntl.LOCK_EX)

@@ -87,12 +87,10 @@ def test_reset_keeps_the_automation_server_and_nothing_else(driver: Driver) -> N
 def test_the_phone_imports_neither_the_product_nor_a_way_to_run_host_programs() -> None:
     root = Path(devices.virtual.__file__).parent
     everywhere = {"agentweb", "devices", "sessions_app", "traces", "subprocess", "pty", "ctypes"}
+    # A JVM runs the program of whoever made the phone, and a WebView's engine only the phone's own pages.
+    with_fixed_programs = {root / "jvm/runtime.py", root / "jvm/demo.py", root / "web/chromium.py"}
     for path in root.rglob("*.py"):
-        # Only a test starts a JVM, with a program of its own: nothing that the phone runs can reach it.
-        if path == root / "jvm" / "runtime.py":
-            continue
-        # A WebView's engine starts with fixed arguments, and shows only the phone's own pages.
-        banned = everywhere - {"subprocess"} if path == root / "web" / "chromium.py" else everywhere
+        banned = everywhere - {"subprocess"} if path in with_fixed_programs else everywhere
         assert path.parent.name == "jvm" or not re.search(r"import .*jvm|jvm\S* import", path.read_text()), (
             path
         )

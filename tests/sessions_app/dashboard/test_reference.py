@@ -25,7 +25,7 @@ def test_a_route_is_tried_out_offline_in_either_theme(page, server, session, pho
     with page.expect_response("**/openapi.json") as fetched:
         page.get_by_role("link", name="API reference").click()
     schema = fetched.value.json()
-    known = {f"#/components/schemas/{name}" for name in schema["components"]["schemas"]}
+    known = {f"#/components/{kind}/{name}" for kind, names in schema["components"].items() for name in names}
     assert set(references_in(schema)) - known == set()
 
     route = page.locator("#operations-action-action_tap")
