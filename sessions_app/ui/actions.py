@@ -128,7 +128,7 @@ def _settle(call: SessionCall, args: ActionInput, reply: Acted, before: Observat
     reply.generation = call.generations.current
     # The effect is judged against the moment before the action; the diff, against what the caller knows.
     effect = diff(Listing(before.screen, reply.generation - 1), listing)
-    has_effect = effect.changed or bool(call.phone.automation.toasts.since_input(call.inputs_sent))
+    has_effect = bool(call.phone.automation.toasts.since_input(call.inputs_sent)) or effect.changed
     reply.changed = has_effect if reply.settled or has_effect else None
     if known is None:
         reply.diff = {"whole": True, "elements": listing.elements_json()}

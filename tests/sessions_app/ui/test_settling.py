@@ -1,6 +1,6 @@
 """`--settle`, and news of crashes."""
 
-from tests.support.scenes import SHOP, button, label, nested, screen
+from tests.support.scenes import SHOP, button, label, nested, screen, view
 from tests.support.server import eventually
 
 
@@ -22,6 +22,14 @@ def test_without_an_earlier_snapshot_the_whole_screen_is_returned(session):
 
     assert (answer["settled"], answer["changed"], answer["generation"]) == (True, True, 1)
     assert "Sign in" in answer.text
+
+
+def test_an_effect_that_the_tree_cannot_show_is_not_denied(session, phone):
+    phone.show(screen(button("Next page"), view((0, 600, 1080, 2200), kind="android.webkit.WebView")))
+
+    answer = session.do("action tap", ref='text:"Next page"', settle=True)
+
+    assert (answer["settled"], answer.json.get("changed")) == (True, None)
 
 
 def test_no_effect_is_said_plainly(session, phone):
