@@ -10,6 +10,7 @@ from django.utils.crypto import salted_hmac
 from agentweb.accounts.codes import AccountCode
 from agentweb.accounts.models import SignInAttempt
 from agentweb.core.errors import CommandError
+from agentweb.core.wording import counted
 
 WINDOW = timedelta(minutes=15)
 _MOST_FOR_A_NAME_FROM_ONE_ADDRESS = 5
@@ -34,7 +35,7 @@ def begin(name: str, address: str) -> None:
             raise CommandError(
                 AccountCode.TOO_MANY_SIGN_INS,
                 "Too many attempts have failed.",
-                f"Try again in {minutes} minute{'s' * (minutes != 1)}, or ask an admin for a reset link.",
+                f"Try again in {counted(minutes, 'minute')}, or ask an admin for a reset link.",
             )
 
 

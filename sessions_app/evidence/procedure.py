@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import plain, quoted
+from agentweb.core.wording import counted
 from devices.adb.link import shell_line
 from devices.control import packages
 from devices.fleet.calls import DeviceCall
@@ -85,7 +86,7 @@ class Procedure:
             return "the device printed Success, with no sign of a change"
         self.chain.version_name = app.version_name
         splits = len(order.apks) - 1
-        return self.chain.app_line() + (f" with {splits} split{'s' * (splits > 1)}" if splits else "")
+        return self.chain.app_line() + (f" with {counted(splits, 'split')}" if splits else "")
 
     def _stop(self) -> str:
         self._take_lane()

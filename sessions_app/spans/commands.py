@@ -11,6 +11,7 @@ from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Flags, Output, Positional, Problem, RestOnly, Typed, plain, when_present
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
+from agentweb.core.wording import counted
 from devices.control import packages
 from devices.fleet import work
 from devices.fleet.calls import DeviceCall
@@ -257,7 +258,7 @@ def _warning(measuring: Measuring) -> str | None:
             for line in extra[:_EXTRA_LINES_SHOWN]
         )
         more = "; …" * (len(extra) > _EXTRA_LINES_SHOWN)
-        sentences.append(f"Left out {len(extra)} more span line{'s' * (len(extra) > 1)}: {listed}{more}.")
+        sentences.append(f"Left out {counted(len(extra), 'more span line')}: {listed}{more}.")
     if early := measuring.early_runs:
         sentences.append(
             f"In {len(early)} of the runs the span began before the replay did, so it may time the reset."

@@ -9,6 +9,7 @@ from agentweb.core.errors import Code, CommandError
 from agentweb.core.file_fields import Upload
 from agentweb.core.schema import Positional, quoted, when_present
 from agentweb.core.table import Where, command
+from agentweb.core.wording import counted
 from devices.adb.codes import what_it_said
 from devices.adb.link import shell_line
 from devices.control import packages
@@ -107,7 +108,7 @@ def install(call: SessionCall, args: InstallInput) -> Installed:
         call.session.packages.add(package)
     splits = [apk.split for apk in apks[1:]]
     notes = [
-        f" with {len(splits)} split{'s' * (len(splits) > 1)}" if splits else "",
+        f" with {counted(len(splits), 'split')}" if splits else "",
         f", over {_version(before)}" if before and app is not before else "",
         f", sha256:{build_hash(built)}" if built else "",
     ]

@@ -1,6 +1,7 @@
 """An audit's findings as a caller gets them, and as a file of accepted ones names them."""
 
 from agentweb.core.schema import Done, Model, when_present
+from agentweb.core.wording import counted
 from devices.screen import Listing, Screen, suggest_selectors
 from devices.screen.selectors import write_term
 from sessions_app.looks.audit.rules import RULES, Audit, Finding, name_of
@@ -38,8 +39,9 @@ def listed(screen: Screen, findings: list[Finding], listing: Listing | None) -> 
     ]
 
 
-def counted(total: int, shown: int) -> str:
-    return f"{total or 'No'} finding{'s' * (total != 1)}" + f", the first {shown} shown" * (shown < total)
+def tally(total: int, shown: int) -> str:
+    found = counted(total, "finding") if total else "No findings"
+    return found + f", the first {shown} shown" * (shown < total)
 
 
 def not_checked(audit: Audit) -> list[str]:
@@ -54,7 +56,7 @@ class Audited(Done):
     not_checked: list[str] | None = when_present("What could not be checked, and why.")
 
     def lines(self) -> list[str]:
-        lines = [counted(self.count, len(self.findings)), *(each.line() for each in self.findings)]
+        lines = [tally(self.count, len(self.findings)), *(each.line() for each in self.findings)]
         return lines + [f"Not checked: {lack}." for lack in self.not_checked or ()]
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from PIL import Image
 
+from agentweb.core.wording import counted
 from devices.screen import Node, Rect, Screen, scroller_of, tree_visibility
 from devices.screen.node import Layer
 from devices.screen.wording import fold, name
@@ -195,7 +196,7 @@ def _duplicate_labels(audit: Audit) -> Found:
             twins += [node] * (not any(twin.bounds.overlaps(node.bounds) for twin in twins[-5:]))
     for first, *others in by_speech.values():
         if others:
-            count = f"{len(others)} other control{'s' * (len(others) > 1)}"
+            count = counted(len(others), "other control")
             yield first, f"sounds the same as {count}"
 
 

@@ -7,11 +7,11 @@ from devices.fleet.phone import Observation
 from sessions_app.looks.audit.findings import (
     Audited,
     Listed,
-    counted,
     key_of,
     listed,
     not_checked,
     read_accepted,
+    tally,
 )
 from sessions_app.looks.audit.rules import RULES, Audit, Finding
 from sessions_app.looks.caller_files import CallersPath, CheckWithFiles, ToWrite, WithFiles, joined
@@ -91,7 +91,7 @@ def expect_accessible(call: SessionCall, args: AccessibleInput) -> Accessible:
     if new and not args.update:
         reply.findings = _listed(call, seen, new)
         lines = [
-            f"{counted(len(new), len(reply.findings))}{others}:",
+            f"{tally(len(new), len(reply.findings))}{others}:",
             *(each.line() for each in reply.findings),
         ]
         remediation = "Fix them in the app. To let known ones pass, add --accepted FILE --update once."
@@ -109,7 +109,7 @@ def expect_accessible(call: SessionCall, args: AccessibleInput) -> Accessible:
     elif args.update and args.accepted and (new or joined(args.accepted) not in args.sent()):
         added = "".join(f"{key}\n" for key in dict.fromkeys(keys[found] for found in new))
         reply.to_write = ToWrite(path=joined(args.accepted), file=files.put(added.encode(), "txt"))
-        reply.detail = f"{counted(len(new), len(new)).lower()} newly accepted{others}"
+        reply.detail = f"{tally(len(new), len(new)).lower()} newly accepted{others}"
     else:
         reply.detail = f"no finding fails the screen{others}"
     reply.elapsed_ms = call.elapsed_ms()
