@@ -98,9 +98,10 @@ class Daemon:
             self._connection = self._connect()
 
     def post(self, route: str, **fields: object) -> Reading:
-        """Sends a command on the kept connection."""
+        """Sends a command on the kept connection. A field that is None is left out."""
         began = time.perf_counter()
-        body = json.dumps({"session_id": self.session, **fields})
+        fields = {"session_id": self.session, **fields}
+        body = json.dumps({name: value for name, value in fields.items() if value is not None})
         try:
             self._connection = self._connection or self._connect()
             self._connection.request("POST", route, body, {"Content-Type": "application/json"})

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from agentweb.bench.daemons import OURS, PEER
-from agentweb.bench.parts import cold_start, deep_button, footprint, peers
-from agentweb.bench.results import Result, Series
-from agentweb.bench.tools import FLOOR, STOCK
+from agentweb.bench.journeys import FLOOR
+from agentweb.bench.parts import cold_start, deep_button, footprint, peers, realistic
+from agentweb.bench.results import Cell, Result, Series
+from agentweb.bench.tools import STOCK
+from agentweb.core.wording import counted
 
 MOST_MEMORY_MB = 150
 # What a measure may lie above a straight line, and above that by its unit, before it counts as growth.
@@ -29,7 +31,8 @@ def goals_of(result: Result) -> list[Goal]:
     if result.stopped:
         return [Goal(f"Those of `{result.part}`", "", f"stopped by {result.stopped.code}", None)]
     goals = list(_JUDGES[result.part](result))
-    if (failed := result.failed_samples()) and result.part != "deep-button":
+    # These two count failures goal by goal.
+    if (failed := result.failed_samples()) and result.part not in ("deep-button", "realistic"):
         return [
             goal._replace(measured=f"{goal.measured}; {failed} samples failed", is_met=False)
             for goal in goals
@@ -60,15 +63,57 @@ def _cold_start(result: Result) -> Iterator[Goal]:
 
 
 def _realistic(result: Result) -> Iterator[Goal]:
-    medians = _medians(result, peers.SETTLE, FLOOR)
-    ratio = medians and medians[0] / medians[1]
-    measured = f"{ratio:.3f}x" if ratio else "not compared"
-    yield Goal(
-        f"{peers.SETTLE}, with 100 ms dumps",
-        "within 1.15x of the floor",
-        measured,
-        ratio <= 1.15 if ratio else None,
+    for dump_ms in realistic.dumps_in(result):
+        tap, flow, recorded = (realistic.named(measure, dump_ms) for measure in realistic.JOURNEYS)
+        yield _near_floor(result, tap, 1.2)
+        yield _near_floor(result, flow, 1.15)
+        yield _beats_peers(result, flow)
+        more = _ratio(result.cell(recorded, OURS), result.cell(flow, OURS))
+        measured = f"{more - 1:+.0%}" if more else "it failed"
+        yield Goal(recorded, "at most 10% more than without", measured, bool(more and more <= 1.1))
+    values = {figure.name: figure.value for figure in result.figures}
+    if realistic.TRACED_LOOKS in values:
+        looks, pictures = values[realistic.TRACED_LOOKS], values[realistic.TRACED_PICTURES]
+        yield Goal(
+            "What the caller of a traced tap waits for",
+            "1 look and no picture",
+            f"{counted(int(looks), 'look')} and {counted(int(pictures), 'picture')}",
+            looks <= 1 and not pictures and not _failures(result, realistic.TRACED_TAP),
+        )
+
+
+def _failures(result: Result, measure: str, tool: str = OURS) -> int:
+    cell = result.cell(measure, tool)
+    return len(cell.failed()) if cell else 0
+
+
+def _ratio(one: Cell | None, other: Cell | None) -> float | None:
+    """Compares totals, since each round has durations of its own. With a failed sample there is no ratio."""
+    if one and other and one.values() and other.values() and not (one.failed() or other.failed()):
+        return sum(one.values()) / sum(other.values())
+    return None
+
+
+def _near_floor(result: Result, measure: str, most: float) -> Goal:
+    ours = result.cell(measure, OURS)
+    assert ours
+    ratio, right = _ratio(ours, result.cell(measure, FLOOR)), len(ours.samples) - len(ours.failed())
+    measured = f"right in {right} of {len(ours.samples)}" + (f", {ratio:.2f}x" if ratio else "")
+    return Goal(
+        measure, f"always right, within {most}x of the floor", measured, bool(ratio and ratio <= most)
     )
+
+
+def _beats_peers(result: Result, measure: str) -> Goal:
+    shares, verdicts = [], []
+    for peer in (PEER, STOCK):
+        if share := _ratio(result.cell(measure, OURS), result.cell(measure, peer)):
+            shares.append(f"{share:.2f}x {peer}'s time")
+        else:
+            shares.append(f"{peer} {'failed' if _failures(result, measure, peer) else 'not compared'}")
+        verdicts.append(share < 1 if share else None)
+    is_met = False if False in verdicts or _failures(result, measure) else all(verdicts) or None
+    return Goal(measure, "faster than both peers", "; ".join(shares), is_met)
 
 
 def _remote(result: Result) -> Iterator[Goal]:

@@ -30,7 +30,11 @@ def agentweb_program() -> list[str]:
 
 
 def clean_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
+    if root := checkout():
+        # Or each of the benchmark's servers would install a mitmdump of its own.
+        kept["PATH"] = os.pathsep.join([*os.get_exec_path(), str(root / ".tools" / "mitmproxy" / "bin")])
+    return kept
 
 
 def host() -> Host:

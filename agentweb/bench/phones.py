@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 from agentweb.bench import machine
 from agentweb.bench.codes import BenchCode
@@ -35,10 +35,23 @@ class Latency:
 
 
 INSTANT = Latency("instant")
-REALISTIC = Latency(
-    "100 ms a dump, 35 ms a dumpsys, and a tap held for 100 ms",
-    ("--realtime", "--delay", "dumpWindowHierarchy=100", "--delay", "dumpsys=35"),
-)
+
+
+class Call(NamedTuple):
+    name: str
+    began: float
+    ended: float | None
+
+
+class Record(NamedTuple):
+    """What a virtual phone received and did. Times are those of `time.monotonic`."""
+
+    calls: list[Call]
+    # The id of the element that took each tap, or "" for none.
+    taps: list[str]
+    # From each start, slide or loading to the last change that followed from it.
+    busy: list[tuple[float, float]]
+    orders: list[dict[str, object]]
 
 
 def wrong_state(message: str) -> CommandError:
@@ -154,11 +167,22 @@ class VirtualDevice(Device):
             process.communicate()
 
     def take_round_trips(self) -> int:
+        return int(self._ask("calls"))
+
+    def pace(self, seed: int | None, start_ms: int | None = None, **reads_ms: int) -> None:
+        """With a seed, apps take time. Each call that is named reads the screen halfway through its time."""
+        self._ask("pace", seed=seed, start_ms=start_ms, reads_ms=reads_ms)
+
+    def take_record(self) -> Record:
+        told = self._ask("record")
+        return Record(**told | {"calls": [Call(*call) for call in told["calls"]]})
+
+    def _ask(self, ask: str, **given: object) -> Any:
         assert self._process
         assert self._process.stdin
         try:
-            self._process.stdin.write(b"?")
-            return int(self._read_line())
+            self._process.stdin.write(json.dumps({"ask": ask, **given}).encode() + b"\n")
+            return json.loads(self._read_line())
         except (OSError, ValueError):
             raise wrong_state("The virtual phone has ended.") from None
 

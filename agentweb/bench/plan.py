@@ -15,6 +15,7 @@ from agentweb.client.table import Fields
 
 STATES: tuple[State, ...] = get_args(State)
 RULES = ("invalid-shallow", "safe-full")
+DUMPS_MS = (100, 600)
 _RTTS_MS = ("0", "20", "80")
 _RANGES = {
     "samples": (1, 10_000),
@@ -22,6 +23,7 @@ _RANGES = {
     "commands": (1, 10_000_000),
     "bandwidth": (8, 100_000_000),
     "loss": (0, 1),
+    "dump_ms": (1, 2_000),
 }
 
 
@@ -32,11 +34,13 @@ class Plan:
     states: tuple[State, ...] = STATES
     all_cold: bool = False
     reboot: bool = False
+    short: bool = False
     # Each stands in for what the method states.
     samples: int | None = None
     seconds: int | None = None
     commands: int | None = None
     networks: tuple[Network, ...] = ()
+    dumps_ms: tuple[int, ...] = DUMPS_MS
     peer: Path | None = None
     rule: str | None = None
     wheel: Path | None = None
@@ -50,7 +54,7 @@ class Plan:
 def plan_of(fields: Fields) -> Plan:
     for name, (least, most) in _RANGES.items():
         if name in fields and not least <= fields[name] <= most:
-            raise UsageError(f"--{name} takes {least:,} to {most:,}.", "bench")
+            raise UsageError(f"--{name.replace('_', '-')} takes {least:,} to {most:,}.", "bench")
     serial = fields.get("serial")
     if serial is not None:
         chosen = screens.named_by_user(*(fields.get(name, []) for name in ("screen", "anchor", "tap")))
@@ -67,6 +71,8 @@ def plan_of(fields: Fields) -> Plan:
         states=tuple(state for state in STATES if state in states),
         all_cold="all_cold" in fields,
         reboot="reboot" in fields,
+        short="short" in fields,
+        dumps_ms=(fields["dump_ms"],) if "dump_ms" in fields else DUMPS_MS,
         samples=fields.get("samples"),
         seconds=fields.get("seconds"),
         commands=fields.get("commands"),

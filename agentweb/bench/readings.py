@@ -38,6 +38,9 @@ class Reading:
 
     def read(self, answer: bytes) -> None:
         """Parses a reply. android-emu-agent's CLI exits 0 on some errors, so only the body counts."""
+        if answer.startswith(b"<?xml"):
+            self.tree = Tree.of_dump(answer.decode(errors="replace"))
+            return
         try:
             self.reply = json.loads(answer)
         except ValueError:

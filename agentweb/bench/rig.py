@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from functools import cached_property
 from itertools import count
+from typing import TypeVar
 
 from agentweb.bench import admission, daemons, phones
 from agentweb.bench.daemons import OURS, PEER, Daemon
@@ -16,6 +17,8 @@ from agentweb.bench.wire import Address
 COLD_SAMPLES = 10
 WARM_SAMPLES = 20
 
+AnyDevice = TypeVar("AnyDevice", bound=Device)
+
 
 class Rig:
     def __init__(self, plan: Plan, folder: Folder, result: Result, cleanup: ExitStack) -> None:
@@ -25,13 +28,14 @@ class Rig:
         self.cleanup = cleanup
         self._homes = count(1)
 
-    def amount(self, asked: int | None, stated: int) -> int:
+    def amount(self, asked: int | None, stated: int, short: int | None = None) -> int:
         """Returns the amount to use, and marks the result as short if it is below the documented one."""
+        asked = asked or (short if self.plan.short else None)
         self.result.is_short |= (asked or stated) < stated
         return asked or stated
 
-    def samples(self, stated: int) -> int:
-        return self.amount(self.plan.samples, stated)
+    def samples(self, stated: int, short: int | None = None) -> int:
+        return self.amount(self.plan.samples, stated, short or -(-stated // 4))
 
     def cell(
         self,
@@ -48,14 +52,14 @@ class Rig:
         self.result.cells.append(cell)
         return cell
 
-    def device(self, latency: Latency = INSTANT) -> Device:
+    def device(self) -> Device:
         if self.plan.serial is None:
-            return self.virtual_phones(1, latency)[0]
+            return self.virtual_phones(1)[0]
         return self._admitted(
             self.cleanup.enter_context(phones.AttachedDevice(phones.users_adb(), self.plan.serial))
         )
 
-    def virtual_phones(self, number: int, latency: Latency = INSTANT) -> list[Device]:
+    def virtual_phones(self, number: int, latency: Latency = INSTANT) -> list[VirtualDevice]:
         starting = [self.cleanup.enter_context(VirtualDevice(self._adb, latency)) for _ in range(number)]
         for phone in starting:
             phone.switch_on()
@@ -88,7 +92,7 @@ class Rig:
     def _adb(self) -> Address:
         return self.cleanup.enter_context(phones.private_adb(self.folder.state / "adb"))
 
-    def _admitted(self, device: Device) -> Device:
+    def _admitted(self, device: AnyDevice) -> AnyDevice:
         admission.device_is_on(device)
         admission.device_is_not_automated(device)
         self.result.device = device.facts()

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from agentweb.bench.goals import Goal, extrapolated, goals_of
+from agentweb.bench.journeys import FLOOR, FLOOR_PARTS
 from agentweb.bench.parts import PARTS
 from agentweb.bench.results import Cell, Result, Series
 
@@ -45,6 +46,8 @@ def section(result: Result) -> str:
     # The series sum up the cells of their part.
     if not result.series and (cells := [cell for cell in result.cells if cell.planned]):
         blocks.append(_cells(cells))
+    if floors := [cell for cell in result.cells if cell.tool == FLOOR and _is_made_of_parts(cell)]:
+        blocks.append(_floors(floors))
     if result.figures:
         rows = ([each.name, f"{_number(each.value)} {each.unit}".strip()] for each in result.figures)
         blocks.append(_table(["Measure", "Value"], rows))
@@ -95,6 +98,22 @@ def _cells(cells: list[Cell]) -> str:
     screens = sorted(set(labels["Screen"]))
     where = f", on the screen `{screens[0]}`" if len(screens) == 1 else ""
     return f"Medians, with p95 in brackets{where}.\n\n{_table(columns, zip(*columns.values(), strict=True))}"
+
+
+def _is_made_of_parts(floor: Cell) -> bool:
+    """The floor in a result of version 0.1.0 was timed, not worked out."""
+    return bool(floor.samples) and all(
+        sample.steps_ms.keys() == FLOOR_PARTS.keys() for sample in floor.samples
+    )
+
+
+def _floors(cells: list[Cell]) -> str:
+    rows = (
+        [cell.measure]
+        + [_number(statistics.mean(sample.steps_ms[part] for sample in cell.samples)) for part in FLOOR_PARTS]
+        for cell in cells
+    )
+    return f"What the floor is made of, as means in ms.\n\n{_table(['Measure', *FLOOR_PARTS.values()], rows)}"
 
 
 def _wall(cell: Cell) -> str:

@@ -9,9 +9,8 @@ from agentweb.bench.phones import wrong_state
 from agentweb.bench.readings import Reading, in_sequence
 from agentweb.bench.results import Client
 from agentweb.bench.trees import Element, Tree
-from agentweb.bench.wire import Wire, result_of
+from agentweb.bench.wire import Wire
 
-FLOOR = "floor"
 STOCK = "uiautomator2"
 # A screen has settled when two looks that begin this far apart are equal.
 QUIET_S = 0.1
@@ -41,6 +40,9 @@ class ServerTool:
         self.name = daemon.name
         self._daemon = daemon
 
+    def reconnect(self) -> None:
+        self._daemon.reconnect()
+
     def snapshot(self) -> Reading:
         return self._daemon.post("/ui/snapshot")
 
@@ -52,44 +54,18 @@ class ServerTool:
             return self._daemon.post("/actions/tap", ref=element.ref, settle=True)
         return in_sequence(self.tap(element), lambda: self._daemon.post("/wait/idle"), self.snapshot)
 
+    def dump(self) -> Reading:
+        """Its quickest look: the XML alone, with no refs and no windows."""
+        return self._daemon.post("/ui/snapshot", mode="raw")
 
-class Floor:
-    """The device calls that agentweb makes, with nothing parsed, checked or recorded between them."""
+    def tap_at(self, x: int, y: int) -> Reading:
+        return self._daemon.post("/actions/tap", ref=f"coords:{x},{y}")
 
-    name = FLOOR
-    client: Client = "in process"
+    def set_text(self, resource_id: str, text: str) -> Reading:
+        return self._daemon.post("/actions/set_text", ref=f"id:{resource_id}", text=text)
 
-    def __init__(self, wire: Wire) -> None:
-        self._wire = wire
-        self._received = 0
-
-    def snapshot(self) -> Reading:
-        return self._timed("look", self._look)
-
-    def tap(self, element: Element) -> Reading:
-        return self._timed("tap", lambda: self._tap(element))
-
-    def tap_and_observe(self, element: Element) -> Reading:
-        def work() -> bytes:
-            self._tap(element)
-            return _settled(self._look)
-
-        return self._timed("tap and observe", work)
-
-    def _look(self) -> bytes:
-        dump, windows = self._wire.look()
-        self._received += len(dump) + len(windows)
-        return dump
-
-    def _tap(self, element: Element) -> None:
-        self._look()
-        self._received += len(self._wire.call("click", *element.center))
-
-    def _timed(self, step: str, work: Callable[[], bytes | None]) -> Reading:
-        self._received = 0
-        reading = _attempt(step, work, result_of)
-        reading.sample.response_bytes = self._received
-        return reading
+    def back(self) -> Reading:
+        return self._daemon.post("/actions/back")
 
 
 class Uiautomator2:
@@ -107,18 +83,34 @@ class Uiautomator2:
         except (uiautomator2.exceptions.BaseException, adbutils.AdbError, OSError) as fault:
             raise wrong_state(f"uiautomator2 could not connect to {wire.serial}: {fault!r}.") from None
 
+    def reconnect(self) -> None:
+        """It connects anew for each call."""
+
     def snapshot(self) -> Reading:
-        return _attempt("dump", self._device.dump_hierarchy, str)
+        return _attempt("dump", self._device.dump_hierarchy)
+
+    dump = snapshot
 
     def tap(self, element: Element) -> Reading:
-        return _attempt("tap", lambda: self._tap(element), str)
+        return _attempt("tap", lambda: self._tap(element))
 
     def tap_and_observe(self, element: Element) -> Reading:
         def work() -> Any:
             self._tap(element)
             return _settled(self._device.dump_hierarchy)
 
-        return _attempt("tap and observe", work, str)
+        return _attempt("tap and observe", work)
+
+    def tap_at(self, x: int, y: int) -> Reading:
+        return _attempt("tap", lambda: self._device.click(x, y))
+
+    def set_text(self, resource_id: str, text: str) -> Reading:
+        """With `instance`, the automation server does not tap the field first, so no keyboard opens."""
+
+        def work() -> None:
+            self._device(resourceId=resource_id, instance=0).set_text(text)
+
+        return _attempt("set text", work)
 
     def _tap(self, element: Element) -> None:
         """uiautomator2 has no refs, so this taps by a selector, which also reads the live screen first."""
@@ -139,12 +131,12 @@ def _settled(look: Callable[[], Seen]) -> Seen:
     raise TimeoutError("the screen did not settle")
 
 
-def _attempt(step: str, work: Callable[[], Any], dump_in: Callable[[Any], str]) -> Reading:
+def _attempt(step: str, work: Callable[[], Any]) -> Reading:
     began = time.perf_counter()
     try:
         answer = work()
         reading = Reading.since(began, step, len(answer or ""))
-        reading.tree = None if answer is None else Tree.of_dump(dump_in(answer) or "")
+        reading.tree = None if answer is None else Tree.of_dump(answer)
     except Exception as fault:  # uiautomator2 and adbutils raise many kinds, and each is a failed sample.
         reading = Reading.since(began, step)
         reading.sample.fail("timeout" if isinstance(fault, TimeoutError) else "worker_failure", repr(fault))

@@ -1,11 +1,10 @@
-"""Device calls on bare sockets, for the floor and for the benchmark's own readings of the device."""
+"""Device calls on bare sockets, for the benchmark's own readings of the device."""
 
 import json
 import socket
 from typing import Any
 
 from devices.adb.internals import AUTOMATION_PORT
-from devices.parsers.windows import WINDOW_QUERY
 from devices.screen import DUMP_DEPTH
 
 Address = tuple[str, int]
@@ -16,7 +15,7 @@ _BLOCK = 256 * 1024
 
 
 class Wire:
-    """Every failure is an `OSError`. Answers are returned unread, so that reading them need not be timed."""
+    """Every failure is an `OSError`."""
 
     def __init__(self, adb: Address, serial: str) -> None:
         self.adb = adb
@@ -31,7 +30,6 @@ class Wire:
             return str(fault).partition("\n")[0]
 
     def begin(self, service: str) -> socket.socket:
-        """Does not wait for the device, so that another call can overlap this one."""
         stream = self._ask(f"host:transport:{self.serial}")
         _send(stream, service)
         return stream
@@ -63,11 +61,6 @@ class Wire:
 
     def dump(self, depth: int = DUMP_DEPTH) -> bytes:
         return self.call("dumpWindowHierarchy", False, depth)
-
-    def look(self) -> tuple[bytes, bytes]:
-        """Reads the tree and the windows at the same time, as agentweb does."""
-        with self.begin(f"shell:{WINDOW_QUERY}") as windows:
-            return self.dump(), self.finish(windows)
 
     def _ask(self, service: str) -> socket.socket:
         stream = socket.create_connection(self.adb, _TIMEOUT_S)

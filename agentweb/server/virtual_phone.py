@@ -1,12 +1,12 @@
 """`agentweb virtual run`: the virtual phone's launcher."""
 
 import json
-import os
 import signal
 import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from adbutils import AdbError
 
@@ -124,13 +124,34 @@ def _delay(given: str) -> tuple[str, float]:
 
 
 def _serve_parent(phone: VirtualPhone, stopping: threading.Event) -> None:
-    """Answers each byte with the number of calls since the last one, and stops when the parent has gone."""
+    """Answers each line of JSON with one, and stops when the parent has gone."""
     # Not through `sys.stdin`, whose lock would be in the way when Python exits.
-    while os.read(0, 1):
-        calls = len(phone.requests)
-        phone.clear_records()
-        os.write(1, b"%d\n" % calls)
+    with open(0, "rb", closefd=False) as questions, open(1, "w", closefd=False) as answers:
+        for line in questions:
+            print(json.dumps(_answer(phone, **json.loads(line))), file=answers, flush=True)
     stopping.set()
+
+
+def _answer(phone: VirtualPhone, ask: str, **given: Any) -> object:
+    """Each question also clears the phone's record of calls and inputs."""
+    answer: object = len(phone.requests)
+    if ask == "pace":
+        phone.take_time(given["seed"], given["start_ms"])
+        for name, milliseconds in given["reads_ms"].items():
+            phone.faults.slow(name, before=milliseconds / 2000, after=milliseconds / 2000)
+    elif ask == "record":
+        answer = {
+            "calls": [(call.name, call.started, call.ended) for call in phone.requests],
+            "taps": [
+                each.element.resource_id if each.element else ""
+                for each in phone.inputs
+                if each.kind == "tap"
+            ],
+            "busy": phone.busy_periods,
+            "orders": [order.items | order.details for order in phone.orders],
+        }
+    phone.clear_records()
+    return answer
 
 
 def _attach(adb: AdbServer, serial: str) -> None:

@@ -70,12 +70,12 @@ class VirtualPhone:
 
     # Setting the scene. None of this is recorded as input.
 
-    def take_time(self, seed: int) -> None:
-        """Until `reset`, starts, slides, loading, flings and reads take time, as this seed decides."""
+    def take_time(self, seed: int | None, start_ms: float | None = None) -> None:
+        """Until `reset` or a seed of None, starts, slides, loading, flings and reads take time."""
         with self._android.lock:
             self._android.timeline.advance(math.inf)
             with self._android.changing():
-                self._android.timeline = Timeline(seed)
+                self._android.timeline = Timeline(seed, start_ms)
 
     def show(self, xml: str, *later_screens: str) -> None:
         """Put hand-written dumps on the screen until `reset`, or until `am start` opens an app."""
@@ -168,6 +168,13 @@ class VirtualPhone:
         with self._android.lock:
             self._android.frame()
             return self._android.timeline.is_busy
+
+    @property
+    def busy_periods(self) -> list[tuple[float, float]]:
+        """From when to when its apps have started, slid or loaded since `take_time`, by `time.monotonic`."""
+        with self._android.lock:
+            self._android.frame()
+            return self._android.timeline.busy_periods()
 
     @property
     def finger_is_down(self) -> bool:

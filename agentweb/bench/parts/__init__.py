@@ -3,7 +3,17 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from agentweb.bench.parts import cold_start, deep_button, footprint, growth, peers, remote, size, states
+from agentweb.bench.parts import (
+    cold_start,
+    deep_button,
+    footprint,
+    growth,
+    peers,
+    realistic,
+    remote,
+    size,
+    states,
+)
 from agentweb.bench.rig import Rig
 
 
@@ -15,8 +25,8 @@ class Part(NamedTuple):
 
 PARTS = {
     "deep-button": Part("The deep-button control", deep_button.run, False),
-    "peers": Part("Beside the peers", peers.run, True),
-    "realistic": Part("Beside the peers, on a phone that takes time", peers.run_realistic, False),
+    "peers": Part("The host's overhead, beside the peers", peers.run, True),
+    "realistic": Part("Journeys on a phone that takes time", realistic.run, False),
     "cold-start": Part("Cold start to the first snapshot", cold_start.run, True),
     "remote": Part("Over a network", remote.run, True),
     "idle": Part("The idle server", footprint.idle, True),

@@ -1,14 +1,13 @@
-"""agentweb, android-emu-agent, stock uiautomator2 and the floor, in turns on one phone."""
+"""agentweb, android-emu-agent and stock uiautomator2, in turns on one phone."""
 
 from dataclasses import dataclass, field
 from functools import partial
 
 from agentweb.bench.daemons import Daemon
-from agentweb.bench.phones import INSTANT, REALISTIC, Latency
 from agentweb.bench.referee import Referee
 from agentweb.bench.results import Cell
 from agentweb.bench.rig import WARM_SAMPLES, Rig
-from agentweb.bench.tools import Floor, ServerTool, Tool, Uiautomator2
+from agentweb.bench.tools import ServerTool, Tool, Uiautomator2
 from agentweb.bench.trees import Element
 from agentweb.bench.wire import Wire
 
@@ -47,15 +46,8 @@ class Contender:
 
 def run(rig: Rig) -> None:
     """Settling is left out on an instant phone, where it would time only the fixed quiet period."""
-    _compare(rig, INSTANT, [SNAPSHOT, TAP, FRESH_CLI] + [SETTLE] * (rig.plan.serial is not None))
-
-
-def run_realistic(rig: Rig) -> None:
-    _compare(rig, REALISTIC, [SNAPSHOT, SETTLE])
-
-
-def _compare(rig: Rig, latency: Latency, measures: list[str]) -> None:
-    device, screen, rounds = rig.device(latency), rig.plan.usual_screen, rig.samples(WARM_SAMPLES)
+    measures = [SNAPSHOT, TAP, FRESH_CLI] + [SETTLE] * (rig.plan.serial is not None)
+    device, screen, rounds = rig.device(), rig.plan.usual_screen, rig.samples(WARM_SAMPLES, short=10)
     if not screen.target:
         measures = [measure for measure in measures if measure not in (TAP, SETTLE)]
         rig.result.notes.append("Without --tap the screen never changes, so a cache may answer a snapshot.")
@@ -66,7 +58,7 @@ def _compare(rig: Rig, latency: Latency, measures: list[str]) -> None:
     referee, wire = Referee(device, screen, *daemons), Wire(device.adb, device.serial)
     referee.open()
     contenders = [Contender(ServerTool(daemon), daemon) for daemon in daemons]
-    contenders += [Contender(Uiautomator2(wire)), Contender(Floor(wire))]
+    contenders += [Contender(Uiautomator2(wire))]
     for measure in measures:
         for each in contenders:
             if each.daemon or measure != FRESH_CLI:

@@ -3,10 +3,12 @@
 import math
 import random
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..faults import Delay
+from ..records import KEPT
 from ..ui.views import Action
 
 FRAME_S = 1 / 60
@@ -28,6 +30,7 @@ class Span:
     then: Action | None = None
     moves: bool = False  # the screen differs from frame to frame
     is_work: bool = True  # as opposed to a message that only waits to be taken away
+    cause: "Span | None" = None  # the first of the spans from which this one followed
 
     @property
     def is_over(self) -> bool:
@@ -41,8 +44,10 @@ class Span:
 class Timeline:
     """Without a seed, everything is over as soon as it begins."""
 
-    def __init__(self, seed: int | None = None) -> None:
+    def __init__(self, seed: int | None = None, start_ms: float | None = None) -> None:
         self.is_timed = seed is not None
+        self.start_ms = start_ms  # for every activity's start, in place of a draw
+        self._work: deque[Span] = deque(maxlen=KEPT)
         # Apart, so that how often the phone is read does not change how long its apps take.
         self._durations, self._reads = random.Random(seed), random.Random(f"reads {seed}")
         self._spans: list[Span] = []
@@ -68,6 +73,14 @@ class Timeline:
     @property
     def is_busy(self) -> bool:
         return any(span.is_work for span in self._spans)
+
+    def busy_periods(self) -> list[tuple[float, float]]:
+        """When each piece of work began, and when the last thing that followed from it ends."""
+        ends: dict[Span, float] = {}
+        for span in self._work:
+            first = span.cause or span
+            ends[first] = max(ends.get(first, 0.0), span.ends)
+        return [(first.begins, end) for first, end in ends.items()]
 
     def delay_for(self, call: str) -> Delay:
         for name, halves in _READS.items():
@@ -107,7 +120,9 @@ class Timeline:
             # What follows from another span begins when that ended, however late that is noticed.
             span.begins = self._ending.ends if self._ending else time.monotonic()
             span.ends, span.progress = span.begins + self.draw(lasts) / 1000, 0.0
+            span.cause = self._ending and (self._ending.cause or self._ending)
             self._spans.append(span)
+            self._work.extend([span] * span.is_work)
         elif span.then:
             span.then()
         return span

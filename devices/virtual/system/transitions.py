@@ -41,7 +41,8 @@ class Transitions:
             android.timeline.cancel(span)
         self.slide = self.tree_lag = Span()
         is_cold = front[-1].is_cold and not front[-1].has_drawn
-        self.start = android.timeline.wait(COLD_START_MS if is_cold else START_MS, self._draw)
+        fixed, usual = android.timeline.start_ms, COLD_START_MS if is_cold else START_MS
+        self.start = android.timeline.wait((fixed, fixed) if fixed else usual, self._draw)
 
     def await_focus(self) -> None:
         """A key for an app is held back until a window has the focus. Call it without the lock."""
