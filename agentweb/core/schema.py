@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from agentweb.core.errors import CommandError, ErrorCode
+from agentweb.core.field_help import describe_properties
 from agentweb.core.verdicts import ExitCode, Verdict
 from agentweb.core.wording import printable
 
@@ -14,7 +15,7 @@ from agentweb.core.wording import printable
 class _OnDemand(BaseModel):
     """A model whose validator is built on first use. A server has hundreds, and uses a few."""
 
-    model_config = ConfigDict(defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(defer_build=True, json_schema_extra=describe_properties)
 
 
 class Input(_OnDemand):
