@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 from agentweb.core.errors import CommandError, ErrorCode
 from agentweb.core.field_help import describe_properties
 from agentweb.core.verdicts import ExitCode, Verdict
-from agentweb.core.wording import printable
+from agentweb.core.wording import MASK, printable
 
 
 class _OnDemand(BaseModel):
@@ -222,6 +222,9 @@ class ErrorReply(Output):
         if of_check:
             return cls(error=Problem.of(error), verdict=Verdict.UNDETERMINED, passed=False)
         return cls(error=Problem.of(error))
+
+    def request_as_kept(self) -> dict[str, Any]:
+        return dict.fromkeys(self.error.context.get("secret_fields", ()) if self.error else (), MASK)
 
 
 def plain(text: str) -> str:

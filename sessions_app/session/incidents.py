@@ -88,23 +88,26 @@ def is_failed_expectation(output: Output | None) -> bool:
     return bool(output and output.error and output.error.kind is Code.EXPECTATION_FAILED)
 
 
-def of_check(
-    job: Job, output: Output, app: str, generations: Mapping[int, Listing], secrets: Secrets
-) -> Incident:
-    """Named so that the same check in another session, with other refs, is the same failure."""
-
+def with_refs_described(target: str, generations: Mapping[int, Listing]) -> str:
     def describe(ref: re.Match[str]) -> str:
         listing = generations.get(int(ref[1]))
         node = listing.node_at(int(ref[2])) if listing else None
         return node.describe() if node else ref[0]
 
+    return REF.sub(describe, target)
+
+
+def of_check(
+    job: Job, output: Output, app: str, generations: Mapping[int, Listing], secrets: Secrets
+) -> Incident:
+    """Named so that the same check in another session, with other refs, is the same failure."""
     fields = job.args.model_dump(
         exclude={"session_id", "timeout_ms", "files", "baselines"}, exclude_defaults=True
     )
     kept = output.request_as_kept()
     fields = {name: kept.get(name, value) for name, value in fields.items() if value is not False}
     if ref := fields.get("ref"):
-        wanted = REF.sub(describe, ref)
+        wanted = with_refs_described(ref, generations)
     else:
         named = fields.get("selector") or fields
         is_plain = "selector" not in fields and len(named) == 1

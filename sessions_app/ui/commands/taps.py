@@ -3,14 +3,13 @@
 import random
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Flags
 from agentweb.core.table import Where, command
-from agentweb.core.wording import MASK
 from devices.control import gestures
 from devices.control.gestures import Position
 from devices.screen import Selector, aim, node_at, parse_target, point_within, receiver
@@ -18,9 +17,8 @@ from devices.screen.links import require_whole_text
 from sessions_app.session.calls import SessionCall
 from sessions_app.ui.actions import Acted, TargetedInput, finish, name_target, reach_target
 from sessions_app.ui.pictures import pictured
+from sessions_app.ui.secret_keys import KEYS, KeyTapped, hiding_key, is_secret_key
 from sessions_app.ui.targeting import Reached, on_display
-from traces.masking.fields import takes_secret
-from traces.recording.frames import window_areas
 
 _PERCENT = r"(100|\d{1,2}(\.\d{1,3})?)%?"
 
@@ -38,19 +36,6 @@ class TapInput(TargetedInput):
     def patience_s(self) -> float:
         each_ms = self.interval_ms + getattr(self, "duration_ms", 500)
         return super().patience_s() + (self.count - 1) * each_ms / 1000
-
-
-class KeyTapped(Acted):
-    """Neither its target nor its place is told, since either gives away a character of a password."""
-
-    def request_as_kept(self) -> dict[str, Any]:
-        return {"ref": MASK}
-
-
-def _is_secret_key(reached: Reached) -> bool:
-    screen = reached.seen.screen
-    is_on_keyboard = any(area.holds(*reached.point) for area in window_areas(screen, ["INPUT_METHOD"]))
-    return takes_secret(screen) and (is_on_keyboard or bool(screen.windows and screen.windows.locked))
 
 
 def _near(reached: Reached, jitter_px: int) -> Position:
@@ -81,16 +66,17 @@ def _reach(call: SessionCall, args: TapInput) -> Reached:
 
 
 def _touch(call: SessionCall, args: TapInput, verb: str, gesture: Callable[[Position], None]) -> Acted:
-    reached = _reach(call, args)
-    gesture(reached.point)
-    for _ in range(args.count - 1):
-        call.deadline.sleep(args.interval_ms / 1000)
-        call.admit()
-        gesture(_near(reached, args.jitter_px))
-    if _is_secret_key(reached):
+    with hiding_key(call, args.ref):
+        reached = _reach(call, args)
+    with hiding_key(call, args.ref, reached):
+        gesture(reached.point)
+        for _ in range(args.count - 1):
+            call.deadline.sleep(args.interval_ms / 1000)
+            call.admit()
+            gesture(_near(reached, args.jitter_px))
+    if is_secret_key(reached):
         call.note_secret()
-        did = f"{verb} the lock screen or a password's keyboard"
-        return finish(call, args, KeyTapped(did=did), reached.seen)
+        return finish(call, args, KeyTapped(did=f"{verb} {KEYS}"), reached.seen)
     times = f" {args.count} times" if args.count > 1 else ""
     reply = Acted(did=f"{verb} {reached.describe()}{times}", points=[reached.point])
     name_target(reply, args.ref, reached)

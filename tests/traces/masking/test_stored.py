@@ -7,7 +7,7 @@ import pytest
 from agentweb.core.wording import MASK
 from tests.sessions_app.mirror.support import PORTRAIT, device_id, mirror_steps
 from tests.support.people import member
-from tests.support.scenes import SHOP, button, label, screen, view
+from tests.support.scenes import SHOP, button, label, screen, tapped, view
 from tests.support.server import eventually
 from tests.traces.masking.searching import leaks
 from tests.traces.support import detail, fail, finished_bundle, members, picture, stored, unique, zipped
@@ -159,6 +159,21 @@ def test_a_pin_that_is_tapped_on_the_lock_screen_is_not_kept(rig, session, serve
     assert len(steps) == 3
     if not rig.team:
         assert [logged_request(server, reply)["ref"] for reply in replies] == [MASK] * 3
+
+
+def test_a_pins_key_is_not_named_when_its_tap_fails(session, server, phone):
+    phone.sleep(pin="73")
+    session.do("action key", key="wakeup")
+
+    # The keypad is not open yet.
+    refused = [session("action tap", ref=key, timeout_ms=0) for key in ("id:key7", "text:7", 'text:"7"')]
+    other = session("action tap", ref="text:Shop", timeout_ms=0)
+
+    steps = server.rows("select * from traces_step where command = 'action tap' order by id desc limit 4")
+    assert [json.loads(step["request"])["ref"] for step in steps] == ["text:Shop", MASK, MASK, MASK]
+    assert not any("7" in json.dumps(each.error) for each in refused)
+    assert "locked" in other.error["message"]
+    assert tapped(phone) == []
 
 
 def test_a_viewers_comment_is_masked_alike_for_a_right_and_a_wrong_guess(session, server):
