@@ -5,6 +5,7 @@ from django.db import models
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from agentweb.core.permissions import FINGERPRINT_LENGTH
 from agentweb.core.site import site
 from devices.models import Device, Lease
 from traces.models import Trace
@@ -42,6 +43,8 @@ class Session(models.Model):
     lost_because = models.TextField(blank=True, db_default="")
     # The MCP client that it was opened for. No other is given it.
     agent = models.CharField(max_length=64, blank=True, db_default="")
+    # That of the caller who started it.
+    fingerprint = models.CharField(max_length=FINGERPRINT_LENGTH, blank=True, db_default="")
     # That its settings were put back while it was open, until it has been told.
     notice = models.TextField(blank=True, db_default="")
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from binascii import crc32
 
 from agentweb.client.connection import Connection, NoAnswerError, Response
 from agentweb.client.endpoint import Endpoint, open_folders
@@ -13,6 +14,7 @@ ANSWER_TIMEOUT_S = 240
 _TRANSFER_TIMEOUT_S = 3600
 # A socket counts its milliseconds in 31 bits.
 _LONGEST_TIMEOUT_S = 2**31 // 1000
+_SET_FOR_EACH_COMMAND = ("_", "OLDPWD", "SHLVL")
 
 
 def use_android_serial(spec: Spec, fields: Fields) -> None:
@@ -70,6 +72,8 @@ def _send(
     elif fields or "{" in path:
         path = _path_with(path, fields)
     headers = (headers or {}) | ({} if as_json else {"Accept": "text/plain"})
+    if "session_id" not in fields:
+        headers["X-Fingerprint"] = _fingerprint()
     if open_folders:
         from urllib.parse import quote
 
@@ -87,6 +91,13 @@ def _send(
             f"{fault.message} The input may have reached the device.",
             "Take a snapshot to see what happened before you send it again.",
         ) from None
+
+
+def _fingerprint() -> str:
+    """Two agents seldom share both a folder and an environment, which names their terminal or thread."""
+    lasting = sorted(item for item in os.environ.items() if item[0] not in _SET_FOR_EACH_COMMAND)
+    folder = os.lstat(".").st_ino if os.access(".", os.X_OK) else 0
+    return f"{crc32(ascii((folder, lasting)).encode()):08x}"
 
 
 def _timeout_s(spec: Spec, fields: Fields) -> float:

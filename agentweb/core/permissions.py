@@ -9,6 +9,8 @@ from agentweb.core.errors import Code, CommandError
 
 View = TypeVar("View", bound=Callable[..., Any])
 
+FINGERPRINT_LENGTH = 8
+
 
 class Role(IntEnum):
     VIEWER = 1
@@ -33,6 +35,8 @@ class Caller:
     token: str = ""
     # If there are any, the local owner has come through MCP, and may name files only in these.
     folders: Sequence[str] = ()
+    # Tells one user's agents apart, where their clients can. It is no proof of anything.
+    fingerprint: str = ""
 
     @property
     def role_label(self) -> str:

@@ -19,7 +19,7 @@ from pydantic_core import from_json
 from agentweb.core.calls import ARRIVED_AT
 from agentweb.core.dispatch import WORK_BUDGET_S, execute
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.permissions import caller_of
+from agentweb.core.permissions import FINGERPRINT_LENGTH, caller_of
 from agentweb.core.replies import Reply
 from agentweb.core.table import COMMANDS, Command
 from agentweb.web import transfers
@@ -74,6 +74,8 @@ async def _run(request: ASGIRequest, command: Command, fields: Any) -> tuple[Rep
     caller, as_text, budget_s = caller_of(request.scope), wants_text(request), _budget_s(request)
     if caller.is_local_owner and (folders := request.META.get("HTTP_X_FOLDERS")):
         caller = replace(caller, folders=tuple(map(unquote, folders.split(","))))
+    if (fingerprint := request.META.get("HTTP_X_FINGERPRINT", "")).isalnum():
+        caller = replace(caller, fingerprint=fingerprint[:FINGERPRINT_LENGTH])
     transfers.anchor_paths(request, command, fields)
     arrived_at = request.scope.get(ARRIVED_AT)
     run = partial(

@@ -23,14 +23,17 @@ def last_generation_in_doubt(job: Job) -> int:
     named: str | None = getattr(job.args, "session_id", None)
     if job.is_step or (named and not named.startswith(FOUND_SESSION)):
         return 0
-    began = (
-        Session.objects.open().filter(pk=job.route.session_id).values_list("created_at", flat=True).first()
-    )
-    if began is None:
+    current = Session.objects.open().filter(pk=job.route.session_id).values_list("created_at", "fingerprint")
+    if not current:
         return 0
-    just_before = Q(closed_at__gte=began - _MADE_WAY)
-    # Agents share a session that is found for them. Otherwise, `session stop` says that its user is done.
-    ended_unasked = just_before if named else just_before & ~Q(lost_because="")
+    began, starter = current[0]
+    # `session stop` says that its user is done, unless agents share a session that is found for them.
+    unasked = Q() if named else ~Q(lost_because="")
+    caller = job.caller.fingerprint
+    if not named and caller and starter and caller != starter:
+        # Somebody else has started this session, and may have stopped the caller's.
+        unasked |= Q(fingerprint=caller)
+    ended_unasked = Q(closed_at__gte=began - _MADE_WAY) & unasked
     others = Session.objects.filter(Q(closed_at__gte=began) | ended_unasked, owner_id=job.caller.user_id)
     # The refs of a flow's own session never left it.
     others = others.exclude(trace__parts__run__owns_session=True)

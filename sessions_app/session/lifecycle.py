@@ -88,7 +88,9 @@ def open_session(device: Device, caller: Caller, *, claim: str = "", agent: str 
             Lease.objects.filter(device=device, claim=claim).delete()
         lease = acquire(device, caller, unshared=bool(claim or agent))
         _require_room(device)
-        session = Session(device=device, owner_id=caller.user_id, lease=lease, agent=agent)
+        session = Session(
+            device=device, owner_id=caller.user_id, lease=lease, agent=agent, fingerprint=caller.fingerprint
+        )
         session.trace = Trace.objects.create(
             device=device, device_facts=facts_of(device), session_key=session.id
         )

@@ -58,6 +58,27 @@ def test_a_ref_of_a_released_session_is_not_resolved_in_the_next(rig, server, ph
     assert (server.call("action tap", ref="g1a1").code, phone.inputs) == ("ERR_STALE_REF", [])
 
 
+def test_a_ref_is_not_resolved_in_the_session_of_an_agent_who_stopped_yours(server, phone, tmp_path):
+    # The other tests' lost leases would put `g1` in doubt for both agents.
+    server.rows("UPDATE sessions_app_session SET lost_because = ''")
+
+    def agent(name):
+        (tmp_path / name).mkdir()
+        return lambda line: server.cli(*line.split(), cwd=tmp_path / name)
+
+    a, b = agent("a"), agent("b")
+    for each, label in ((a, "Save"), (b, "Delete")):
+        each("session stop")
+        phone.show(screen(button(label)))
+        each("session start")
+        assert f'^g1a1 button "{label}"' in each("ui snapshot --format text").stdout
+
+    refused = a("action tap g1a1")
+
+    assert ("ERR_STALE_REF" in refused.stdout + refused.stderr, phone.inputs) == (True, [])
+    assert (b("action tap g1a1").returncode, tapped(phone)) == (0, ["Delete"])
+
+
 def test_an_mcp_agents_ref_ends_with_the_session_that_somebody_stopped(server, phone):
     def ref_on(agent, label):
         phone.show(screen(button(label)))
