@@ -150,12 +150,13 @@ def _join_team(cleanup: ExitStack) -> None:
 
 
 def _start_upkeep(cleanup: ExitStack) -> None:
-    from agentweb.accounts import audit_writer, webhooks
+    from agentweb.accounts.auditing import audit_writer
+    from agentweb.accounts.webhook import outbox
     from sessions_app.session.lifecycle import close_abandoned
     from traces.history import retention
 
     close_abandoned()
-    webhooks.encrypt_what_is_clear()
-    cleanup.callback(webhooks.sending.start().stop)
+    outbox.encrypt_what_is_clear()
+    cleanup.callback(outbox.sending.start().stop)
     cleanup.callback(audit_writer.flush)
     cleanup.callback(retention.collecting.start().stop)

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
-from agentweb.accounts.callers import Credential
+from agentweb.accounts.access.callers import Credential
 from agentweb.core.dispatch import new_diagnostic_id
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.replies import explain

@@ -5,9 +5,10 @@ import hmac
 from django.conf import settings
 from django.http.cookie import parse_cookie
 
-from agentweb.accounts import audit, callers, tokens
-from agentweb.accounts.callers import Credential
-from agentweb.accounts.callers import owner_as_caller as owner_as_caller
+from agentweb.accounts.access import callers, tokens
+from agentweb.accounts.access.callers import Credential
+from agentweb.accounts.access.callers import owner_as_caller as owner_as_caller
+from agentweb.accounts.auditing import audit
 from agentweb.accounts.models import digest_of
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError

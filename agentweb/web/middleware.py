@@ -13,7 +13,7 @@ from django.utils.decorators import async_only_middleware
 from django.utils.encoding import escape_uri_path
 from django.utils.http import escape_leading_slashes
 
-from agentweb.accounts import people
+from agentweb.accounts.access import people
 from agentweb.accounts.pages.passwords import sign_in_form, start_session
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller, Role, least_role_for

@@ -4,7 +4,7 @@ from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from agentweb.accounts.hiding import without_secrets
+from agentweb.accounts.access.hiding import without_secrets
 from agentweb.accounts.pages import passwords
 from agentweb.core import request_log
 from agentweb.core.dispatch import new_diagnostic_id

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from agentweb.accounts import callers
-from agentweb.accounts.callers import Credential, OpenRequest
+from agentweb.accounts.access import callers
+from agentweb.accounts.access.callers import Credential, OpenRequest
 from agentweb.core.permissions import Caller
 from agentweb.web.protocol import Application, Message, Receive, Scope, Send
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from agentweb.accounts import suspension
+from agentweb.accounts.access import suspension
 from agentweb.accounts.commands.fields import Word, columns
 from agentweb.core.calls import Call
 from agentweb.core.errors import Code, CommandError

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from agentweb.accounts.audit import Filters
+from agentweb.accounts.auditing.audit import Filters
 from agentweb.accounts.commands.fields import Word, columns
 from agentweb.accounts.models import AuditEntry
 from agentweb.core.calls import Call

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agentweb.accounts import audit, shares
+from agentweb.accounts.access import shares
+from agentweb.accounts.auditing import audit
 from agentweb.accounts.commands.fields import Word, columns, minute
 from agentweb.accounts.models import Share
 from agentweb.core.calls import Call

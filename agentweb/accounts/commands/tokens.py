@@ -5,8 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agentweb.accounts import audit, people, tokens
-from agentweb.accounts.callers import change_access
+from agentweb.accounts.access import people, tokens
+from agentweb.accounts.access.callers import change_access
+from agentweb.accounts.auditing import audit
 from agentweb.accounts.commands.fields import AnyCase, RoleName, Word, columns, minute, role_named
 from agentweb.accounts.models import Token
 from agentweb.core.calls import Call

@@ -8,10 +8,10 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from pydantic import Field
 
-from agentweb.accounts import people
-from agentweb.accounts.callers import change_access
+from agentweb.accounts.access import people
+from agentweb.accounts.access.callers import change_access
+from agentweb.accounts.access.losses import Losses
 from agentweb.accounts.commands.fields import AnyCase, RoleName, Word, columns, minute, role_named
-from agentweb.accounts.losses import Losses
 from agentweb.core.calls import Call
 from agentweb.core.database import in_thread
 from agentweb.core.permissions import Role

@@ -6,10 +6,11 @@ from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from agentweb.accounts import audit, webhooks
+from agentweb.accounts.auditing import audit
 from agentweb.accounts.codes import AccountCode
 from agentweb.accounts.commands.fields import Word, columns, minute
 from agentweb.accounts.models import Delivery
+from agentweb.accounts.webhook import outbox
 from agentweb.core.calls import Call
 from agentweb.core.errors import CommandError
 from agentweb.core.permissions import Role
@@ -57,11 +58,11 @@ class WebhookSet(Done):
 @command("webhook set", "/webhook/set", where=Where.WEB, role=Role.ADMIN)
 def set_webhook(call: Call, args: SetInput) -> WebhookSet:
     """Have each new or reopened failure posted to an address, signed with a new secret."""
-    webhook = webhooks.replace(args.address)
+    webhook = outbox.replace(args.address)
     # The rest of the address may be a secret.
     audit.add_facts(call, host=urlsplit(webhook.address).netloc)
     reply = WebhookSet(secret=webhook.secret)
-    if failed := sum(each.state == "failed" and each.event != "test" for each in webhooks.recent()):
+    if failed := sum(each.state == "failed" and each.event != "test" for each in outbox.recent()):
         reply.warning = f"{failed} earlier messages have failed. `agentweb webhook resend` sends them here."
     return reply
 
@@ -89,12 +90,12 @@ class WebhookShown(Done):
 @command("webhook show", "/webhook", method="GET", where=Where.WEB, role=Role.ADMIN)
 def show(call: Call, args: Input) -> WebhookShown:
     """Show the webhook's address, and how its latest deliveries went."""
-    webhook = webhooks.current()
-    deliveries = [DeliveryEntry.of(each) for each in webhooks.recent()]
-    if webhook and (target := webhooks.target_of(webhook)):
+    webhook = outbox.current()
+    deliveries = [DeliveryEntry.of(each) for each in outbox.recent()]
+    if webhook and (target := outbox.target_of(webhook)):
         return WebhookShown(address=target.address, deliveries=deliveries)
     if webhook:
-        return WebhookShown(address=webhook.address, deliveries=deliveries, warning=webhooks.UNREADABLE)
+        return WebhookShown(address=webhook.address, deliveries=deliveries, warning=outbox.UNREADABLE)
     return WebhookShown(address=None, deliveries=deliveries)
 
 
@@ -113,7 +114,7 @@ class Resent(Done):
 @command("webhook resend", "/webhook/resend", where=Where.WEB, role=Role.ADMIN)
 def resend(call: Call, args: ResendInput) -> Resent:
     """Send messages again, under the ids that they had."""
-    return Resent(queued=webhooks.send_again(args.id))
+    return Resent(queued=outbox.send_again(args.id))
 
 
 class WebhookTested(Done):
@@ -126,7 +127,7 @@ class WebhookTested(Done):
 @command("webhook test", "/webhook/test", where=Where.WEB, role=Role.ADMIN)
 def send_test(call: Call, args: Input) -> WebhookTested:
     """Post one signed test message, and say how it was answered."""
-    delivery = webhooks.send_test()
+    delivery = outbox.send_test()
     if not delivery.is_delivered:
         raise CommandError(
             AccountCode.WEBHOOK_FAILED,
@@ -139,5 +140,5 @@ def send_test(call: Call, args: Input) -> WebhookTested:
 @command("webhook remove", "/webhook/remove", where=Where.WEB, role=Role.ADMIN)
 def remove(call: Call, args: Input) -> Done:
     """Stop posting failures."""
-    webhooks.required().delete()
+    outbox.required().delete()
     return Done()

@@ -8,9 +8,11 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from agentweb.accounts import audit, people, suspension, tokens, webhooks
+from agentweb.accounts.access import people, suspension, tokens
+from agentweb.accounts.auditing import audit
 from agentweb.accounts.commands.users import UserEntry
 from agentweb.accounts.models import AuditEntry, Share, Token
+from agentweb.accounts.webhook import outbox
 from agentweb.core.permissions import Role, caller_of, page_for
 from agentweb.core.site import site
 
@@ -65,12 +67,12 @@ def audit_log(request: ASGIRequest) -> HttpResponse:
 @require_safe
 @never_cache
 def webhook(request: ASGIRequest) -> HttpResponse:
-    current, deliveries = webhooks.current(), webhooks.recent()
-    target = current and webhooks.target_of(current)
+    current, deliveries = outbox.current(), outbox.recent()
+    target = current and outbox.target_of(current)
     context = {
         "webhook": current,
         "address": target and target.address,
-        "unreadable": webhooks.UNREADABLE,
+        "unreadable": outbox.UNREADABLE,
         "deliveries": deliveries,
         "is_sending": any(each.due_at for each in deliveries),
         "undelivered": sum(not each.is_delivered and each.event != "test" for each in deliveries),

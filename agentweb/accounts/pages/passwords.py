@@ -17,8 +17,9 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from agentweb.accounts import attempts, audit, people
-from agentweb.accounts.callers import change_access
+from agentweb.accounts.access import attempts, people
+from agentweb.accounts.access.callers import change_access
+from agentweb.accounts.auditing import audit
 from agentweb.accounts.models import SUSPENDED_PASSWORD
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Role, caller_of, page_for

@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from agentweb.accounts import shares
+from agentweb.accounts.access import shares
 from agentweb.accounts.models import Share
 from agentweb.core.permissions import page_for
 from sessions_app.dashboard.review import ask_stored_tree

@@ -13,7 +13,8 @@ from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
-from agentweb.accounts import suspension, webhooks
+from agentweb.accounts.access import suspension
+from agentweb.accounts.webhook import outbox
 from agentweb.operations.backup import archive, emptiness, rows
 from devices.models import Device, Worker
 from traces.store import files
@@ -42,7 +43,7 @@ def _suspend_access() -> list[str]:
             f"{count} passwords, tokens and shared links are suspended, as some may have been revoked after "
             "the backup. Start the server, then see `agentweb access list` and `agentweb access resume`."
         )
-    if (webhook := webhooks.current()) and not webhooks.target_of(webhook):
+    if (webhook := outbox.current()) and not outbox.target_of(webhook):
         notes.append("The webhook was encrypted with another secret key. Run `agentweb webhook set` again.")
     return notes
 

@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 import pytest
 from playwright.sync_api import expect
 
-from agentweb.accounts import posting
+from agentweb.accounts.webhook import posting
 from tests.agentweb.accounts.receiver import listening, receiving
 from tests.agentweb.accounts.support import audited
 from tests.support.people import call

@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Q, QuerySet
 
-from agentweb.accounts import audit_writer
+from agentweb.accounts.auditing import audit_writer
 from agentweb.accounts.models import AuditEntry, Token
 from agentweb.core.calls import Call, Job
 from agentweb.core.errors import Code

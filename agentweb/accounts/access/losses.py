@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from django.contrib.auth.models import User
 from django.db.models import Q
 
-from agentweb.accounts import audit, tokens
+from agentweb.accounts.access import tokens
+from agentweb.accounts.auditing import audit
 from agentweb.accounts.models import Invitation, Share, Token
 from agentweb.core.permissions import Caller, Role
 from agentweb.core.schema import quoted

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from agentweb.accounts import tokens
+from agentweb.accounts.access import tokens
 from agentweb.accounts.codes import AccountCode
 from agentweb.accounts.models import Share, digest_of, new_secret
 from agentweb.core.errors import CommandError

@@ -14,9 +14,9 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import DateTimeField, ExpressionWrapper, Q, QuerySet
 from django.db.models.functions import Now
 
-from agentweb.accounts import posting
 from agentweb.accounts.codes import AccountCode
 from agentweb.accounts.models import Delivery, Webhook
+from agentweb.accounts.webhook import posting
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.periodic import Periodic
 from agentweb.core.sealing import seal, unseal

@@ -10,9 +10,9 @@ from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from agentweb.accounts import tokens
+from agentweb.accounts.access import tokens
+from agentweb.accounts.access.losses import Losses
 from agentweb.accounts.codes import AccountCode
-from agentweb.accounts.losses import Losses
 from agentweb.accounts.models import (
     SUSPENDED_PASSWORD,
     Invitation,

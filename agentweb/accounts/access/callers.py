@@ -18,7 +18,7 @@ from django.contrib.auth.models import User
 from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest
 
-from agentweb.accounts import people, tokens
+from agentweb.accounts.access import people, tokens
 from agentweb.accounts.models import Member
 from agentweb.core.database import in_thread
 from agentweb.core.permissions import Caller, Role

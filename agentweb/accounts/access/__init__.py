@@ -1,0 +1,1 @@
+"""Who may come in: people, tokens, invitations and shared links."""

@@ -1,0 +1,1 @@
+"""Tells a team's chat of each new failure."""
