@@ -41,7 +41,7 @@ _NOT_RECORDED = ("name", "serial", "output", "json", "yes", "check", "peer", "wh
     option("--state", "list", "Only this one of cold-cold, cold, warm, relaunch and first-interaction."),
     option("--all-cold", "set", "Run the cold states on every screen, not only on list."),
     option("--short", "set", "Take few samples in every part, for a first impression."),
-    option("--samples", "int", "For each cell. Without it, 5 journeys, 10 cold samples and 20 of the rest."),
+    option("--samples", "int", "For each cell. Without it, 4 journeys, 10 cold samples and 20 of the rest."),
     option("--dump-ms", "int", "How long a dump takes in realistic. Without it, 100 and then 600."),
     option("--seconds", "int", "How long idle rests. Without it, 30."),
     option("--commands", "int", "How many soak sends. Without it, 20,000."),

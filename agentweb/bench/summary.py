@@ -6,13 +6,16 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
 
-from agentweb.bench.goals import Goal, extrapolated, goals_of
+from agentweb.bench.goals import extrapolated, goals_of
 from agentweb.bench.journeys import FLOOR, FLOOR_PARTS
 from agentweb.bench.parts import PARTS
 from agentweb.bench.results import Cell, Result, Series
 
 SHORT = "short run"
-_VIRTUAL = "The phone is virtual ({}): these figures are the host's overhead, not the speed of a device."
+_VIRTUAL = "The phone is virtual ({}), so no figure is the speed of a real device."
+_VERDICTS = {True: "met", False: "**missed**", None: "not judged"}
+# With fewer samples, p95 would only be the slowest.
+_ENOUGH_FOR_P95 = 10
 
 
 def summary(results: list[Result]) -> str:
@@ -20,17 +23,17 @@ def summary(results: list[Result]) -> str:
 
 
 def goals(results: list[Result]) -> str:
-    rows = [
-        [goal.name, goal.target, goal.measured, _verdict(goal) + (f" ({SHORT})" if result.is_short else "")]
-        for result in results
-        for goal in goals_of(result)
+    judged = [goal for result in results for goal in goals_of(result)]
+    if not judged:
+        return ""
+    rows = [[_VERDICTS[goal.is_met], goal.name, goal.measured, goal.target] for goal in judged]
+    counts = Counter(goal.is_met for goal in judged)
+    lines = [
+        ", ".join(f"{counts[key]} {word.strip('*')}" for key, word in _VERDICTS.items() if counts[key]) + "."
     ]
-    label = "All are judged on the virtual phone, so they are about the host's overhead."
-    return f"## Goals\n\n{label}\n\n{_table(['Measure', 'Goal', 'Measured', ''], rows)}" if rows else ""
-
-
-def _verdict(goal: Goal) -> str:
-    return {True: "met", False: "**missed**", None: "not judged"}[goal.is_met]
+    if short := [f"`{result.part}`" for result in results if result.is_short and goals_of(result)]:
+        lines.append(f"A {SHORT} gives only a first impression, as here of {', '.join(short)}.")
+    return f"## Goals\n\n{_table(['Verdict', 'Measure', 'Measured', 'Goal'], rows)}\n\n{' '.join(lines)}"
 
 
 def section(result: Result) -> str:
@@ -97,7 +100,8 @@ def _cells(cells: list[Cell]) -> str:
     ]
     screens = sorted(set(labels["Screen"]))
     where = f", on the screen `{screens[0]}`" if len(screens) == 1 else ""
-    return f"Medians, with p95 in brackets{where}.\n\n{_table(columns, zip(*columns.values(), strict=True))}"
+    where = ", with p95 in brackets" * any("(" in wall for wall in columns["Wall, ms"]) + where
+    return f"Medians{where}.\n\n{_table(columns, zip(*columns.values(), strict=True))}"
 
 
 def _is_made_of_parts(floor: Cell) -> bool:
@@ -119,6 +123,8 @@ def _floors(cells: list[Cell]) -> str:
 def _wall(cell: Cell) -> str:
     if not (times := cell.values()):
         return "–" if cell.admitted else "not admitted"
+    if len(times) < _ENOUGH_FOR_P95:
+        return _number(cell.median())
     return f"{_number(cell.median())} ({_number(times[math.ceil(0.95 * len(times)) - 1])})"
 
 
@@ -187,7 +193,8 @@ def _plain(text: str) -> str:
 
 
 def _table(heads: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
-    heads = list(heads)
-    return "\n".join(
-        [f"| {' | '.join(heads)} |", "|---" * len(heads) + "|", *(f"| {' | '.join(row)} |" for row in rows)]
-    )
+    """Its columns are padded, so that it reads in a terminal too."""
+    lines = [list(heads), *map(list, rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

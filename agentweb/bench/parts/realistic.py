@@ -25,7 +25,7 @@ TAP, FLOW, RECORDED = JOURNEYS = (
 PLAIN_TAP, TRACED_TAP = "A tap without a trace", "A traced tap"
 TRACED_LOOKS = "Looks that a traced tap waits for"
 TRACED_PICTURES = "Pictures that a traced tap waits for"
-ROUNDS = 5
+ROUNDS = 4
 START_MS = 300
 PICTURE_MS = 100
 TIMED = Latency(

@@ -8,7 +8,7 @@ import pytest
 from agentweb.bench.conditioner import Network
 from agentweb.bench.parts.remote import FarCaller
 from agentweb.bench.screens import DEEP, FIXTURES
-from agentweb.bench.tools import Floor, ServerTool, Uiautomator2
+from agentweb.bench.tools import ServerTool, Uiautomator2
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_an_empty_tree_fails_its_sample_and_the_tap_that_needed_it(open_screen, 
         phone.faults.clear()
         return reading
 
-    for each in (Floor(device.wire), tool):
+    for each in (Uiautomator2(device.wire), tool):
         seen = referee.snapshot(cell, lambda each=each: while_empty(each.snapshot))
     referee.tap_on(cell, seen, tool.tap)
 

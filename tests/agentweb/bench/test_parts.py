@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from agentweb.bench import machine
+from agentweb.bench import machine, running, storing
 from agentweb.bench.conditioner import Network
 from agentweb.bench.goals import goals_of
 from agentweb.bench.parts import PARTS, growth
@@ -46,6 +46,18 @@ def measured(rig):
     assert rig.result.failed_samples() == 0
     assert "short run" in summary([rig.result])
     return rig.result
+
+
+@pytest.mark.parametrize(
+    ("rule", "exit_code", "failure"), [("invalid-shallow", 1, "partial_tree"), ("safe-full", 0, None)]
+)
+def test_the_deep_button_control(bench, rig_for, monkeypatch, tmp_path, rule, exit_code, failure):
+    monkeypatch.setattr(running, "Rig", type(rig_for("deep-button")))
+    ran = bench("deep-button", "--rule", rule)
+
+    assert ran.returncode == exit_code, ran.stdout + ran.stderr
+    ((cell,),) = (result.cells for result in storing.verify(tmp_path / "agentweb-bench"))
+    assert [sample.failure for sample in cell.samples] == [failure] * 2
 
 
 def test_a_kept_client_needs_one_round_trip(rig_for):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 
 import pytest
 
@@ -29,6 +30,10 @@ def result_of(part, **fields):
         "device": device,
     }
     return Result(part=part, **known | fields)
+
+
+def unpadded(results):
+    return re.sub(" +", " ", summary(results))
 
 
 def cold_starts(ours_ms, theirs_ms):
@@ -67,8 +72,8 @@ def test_a_goal_is_judged_by_medians_and_never_met_with_a_failure_or_without_the
     result = cold_starts([0.5, 2, 2], [3, 3, 3])
     result.cells[0].samples[0].fail("timeout", "It | hung\n<b>")
     assert [goal.is_met for goal in goals_of(result)] == [False]
-    text = summary([result])
-    assert "| agentweb | 2 (2) | – | 0 | 0 | 3, 1 failed |" in text
+    text = unpadded([result])
+    assert "| agentweb | 2 | – | 0 | 0 | 3, 1 failed |" in text
     assert "1 `timeout`. It \\| hung \\<b\\>" in text
 
 
@@ -76,10 +81,10 @@ def test_the_summary_labels_a_virtual_phone_a_short_run_and_a_cell_that_was_not_
     result = cold_starts([2], [3])
     assert "short run" not in summary([result])
     result.is_short, result.cells[1].admitted = True, False
-    text = summary([result])
+    text = unpadded([result])
 
-    assert "the host's overhead, not the speed of a device" in text
-    assert "not judged (short run)" in text
+    assert "no figure is the speed of a real device" in text
+    assert "1 not judged. A short run gives only a first impression, as here of `cold-start`." in text
     assert "| android-emu-agent | not admitted |" in text
 
 
@@ -87,7 +92,7 @@ def test_no_goal_is_set_for_the_users_device():
     result = cold_starts([2], [3])
     result.device = DeviceFacts(serial="R5", model="Tern", sdk="35", virtual=False, latency=None)
     assert goals_of(result) == []
-    assert "overhead" not in summary([result])
+    assert "virtual" not in summary([result])
 
 
 @pytest.mark.parametrize(

@@ -30,17 +30,6 @@ def left_running(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(
-    ("rule", "exit_code", "failure"), [("invalid-shallow", 1, "partial_tree"), ("safe-full", 0, None)]
-)
-def test_the_deep_button_control(bench, tmp_path, rule, exit_code, failure):
-    ran = bench("deep-button", "--rule", rule)
-
-    assert ran.returncode == exit_code, ran.stdout + ran.stderr
-    ((cell,),) = (result.cells for result in results_in(tmp_path))
-    assert [sample.failure for sample in cell.samples] == [failure] * 2
-
-
 def test_every_state_is_measured_and_nothing_is_left_behind(bench, tmp_path):
     ran = bench("states", "--screen", "alert", "--samples", 1, env={"AGENTWEB_HOME": str(tmp_path / "users")})
 
@@ -66,7 +55,7 @@ def test_every_state_is_measured_and_nothing_is_left_behind(bench, tmp_path):
     assert json.loads(bench("verify", "--json").stdout)["parts"][0]["is_short"]
 
 
-def test_the_users_device_is_used_only_as_agreed_and_all_four_tools_take_turns(bench, own_rig, tmp_path):
+def test_the_users_device_is_used_only_as_agreed_and_all_three_tools_take_turns(bench, own_rig, tmp_path):
     phone, env = own_rig.phone, own_rig.adb.env
     words = [
         "peers",
@@ -88,12 +77,12 @@ def test_the_users_device_is_used_only_as_agreed_and_all_four_tools_take_turns(b
     ran = bench(*words, "--yes", env=env)
     assert ran.returncode == 0, ran.stdout + ran.stderr
     (result,) = results_in(tmp_path)
-    assert {cell.tool for cell in result.cells} == {"agentweb", "android-emu-agent", "uiautomator2", "floor"}
-    assert len(result.cells) == 14
-    # Four tools tap twice, in a round that warms up and one that counts. That would leave the switch as each
+    assert {cell.tool for cell in result.cells} == {"agentweb", "android-emu-agent", "uiautomator2"}
+    assert len(result.cells) == 11
+    # Three tools tap twice, in a round that warms up and one that counts. That would leave the switch as each
     # last saw it, so the harness taps too.
     assert {tap.element.description for tap in phone.inputs} == {"Wi-Fi"}
-    assert len(phone.inputs) > 16
+    assert len(phone.inputs) > 12
     assert not [call for call in phone.requests if "pm clear" in call.name]
     assert phone.unknown_commands == []
     assert not phone.automation_running
@@ -133,6 +122,7 @@ def test_the_size_of_a_wheel(bench, tmp_path):
         ("speed", "not a part of the benchmark"),
         ("--samples 0", "--samples takes 1 to"),
         ("remote --loss 5", "--loss takes 0 to 1"),
+        ("realistic --dump-ms 0", "--dump-ms takes 1 to"),
         ("remote --rtt fast", "--rtt takes"),
         ("--screen home", "one of quiet, list"),
         ("--state hot", "--state takes one of"),
@@ -165,6 +155,6 @@ def test_each_of_the_checkouts_benchmarks_loads():
     )
 
 
-def test_a_wrong_delay_is_explained(own_rig):
-    ran = own_rig.server.cli("virtual", "run", "--delay", "dumpsys")
+def test_a_wrong_delay_is_explained(server):
+    ran = server.cli("virtual", "run", "--delay", "dumpsys")
     assert (ran.returncode, ran.stderr[:22]) == (2, "--delay takes CALL=MS,")
