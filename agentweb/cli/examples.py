@@ -133,7 +133,7 @@ share create b-0c71e9ab42
 access resume --all
 webhook set https://hooks.example.com/agentweb
 audit list --user ada
-bench
+bench --short
 bench peers remote --samples 5
 bench verify agentweb-bench
 bench --device R5CT10ABCDE --screen list=com.android.settings --anchor list=Settings
