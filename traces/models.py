@@ -217,7 +217,8 @@ class EvidenceCapture(models.Model):
     verdict = models.CharField(max_length=12)
     package = models.CharField(max_length=255)
     build_hash = models.CharField(max_length=64, db_index=True)
-    device = models.ForeignKey(Device, on_delete=models.PROTECT, related_name="captures")
+    # Null if the capture found no device to begin on.
+    device = models.ForeignKey(Device, null=True, on_delete=models.PROTECT, related_name="captures")
     # A `traces.evidence.chain.Chain`. Its seal has been handed out, so no migration may change it.
     chain = models.JSONField()
     error_code = models.CharField(max_length=64, blank=True)

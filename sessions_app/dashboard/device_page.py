@@ -24,7 +24,5 @@ _SWITCHES = {
 @require_safe
 @never_cache
 def manage(request: HttpRequest, device_id: int) -> HttpResponse:
-    device = get_object_or_404(Device, pk=device_id)
-    session = device.sessions.filter(closed_at=None).order_by("-created_at").first()
-    context = {"device": device, "session": session, "switches": _SWITCHES}
+    context = {"device": get_object_or_404(Device, pk=device_id), "switches": _SWITCHES}
     return render(request, "dashboard/device.html", context)

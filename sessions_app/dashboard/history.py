@@ -28,9 +28,7 @@ def latest_steps(session: Session, *, after: int = 0, before: int | None = None)
 def _listed(step: Step) -> dict[str, Any]:
     # A touch is drawn on this tree, so one from after it will not do.
     tree = step.tree_files("before") or (None if step.touches else step.tree_files("after"))
-    had_no_effect = isinstance(step.reply, dict) and step.reply.get("changed") is False
-    headline = step.headline + "; no effect on the screen" * had_no_effect
-    return step_json(step) | {"headline": headline, "tree": _tree_path(*tree or ())}
+    return step_json(step) | {"tree": _tree_path(*tree or ())}
 
 
 def _tree_path(*names: str) -> str:

@@ -42,7 +42,7 @@ def status_json(device_id: int, session: Session | None, caller: Caller, page: s
         # To the minute, so that few renewals are news.
         "hold": hold
         and {"holder": hold.name, "until": hold.lapses_at.replace(second=0, microsecond=0).isoformat()},
-        "may": _allowed(caller, session if session and not session.closed_at else None, hold, controller),
+        "may": allowed(caller, session if session and not session.closed_at else None, hold, controller),
         "control": controller
         and {
             "holder": controller.name,
@@ -52,7 +52,7 @@ def status_json(device_id: int, session: Session | None, caller: Caller, page: s
     }
 
 
-def _allowed(
+def allowed(
     caller: Caller, session: Session | None, hold: leases.Hold | None, controller: leases.Controller | None
 ) -> dict[str, bool]:
     """What the server would not refuse, so that the page offers nothing else. `session` is an open one."""
@@ -61,11 +61,11 @@ def _allowed(
     is_unheld = hold is None or hold.user_id == caller.user_id
     is_free = is_unheld and (has_control or controller is None)
     is_own = session is not None and session.owner_id == caller.user_id
-    allowed = {
+    may = {
         "touch": has_control or is_free,
         "use_session": session is not None and (is_own or has_control),
         "start": is_free and (session is None or (session.has_lapsed and not is_own)),
         "stop": session is not None and (is_own or has_control or is_admin),
         "take_over": has_control or (controller is None and (is_unheld or is_admin)),
     }
-    return {name: caller.can_operate and is_allowed for name, is_allowed in allowed.items()}
+    return {name: caller.can_operate and is_allowed for name, is_allowed in may.items()}

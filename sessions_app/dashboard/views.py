@@ -1,5 +1,6 @@
 """The dashboard's pages."""
 
+from django.core.handlers.asgi import ASGIRequest
 from django.core.paginator import Paginator
 from django.db.models import Count, F, Max, Prefetch, Q, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
@@ -7,11 +8,13 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from agentweb.core.permissions import caller_of
 from agentweb.core.site import site
 from agentweb.core.verdicts import ExitCode
 from devices.fleet import leases
 from devices.fleet.lookup import adb_fault, attached_devices
 from devices.models import Device
+from sessions_app.dashboard.status import allowed
 from sessions_app.models import Session
 
 _SESSIONS_PER_PAGE = 50
@@ -19,16 +22,21 @@ _SESSIONS_PER_PAGE = 50
 
 @require_safe
 @never_cache
-def wall(request: HttpRequest) -> HttpResponse:
+def wall(request: ASGIRequest) -> HttpResponse:
     devices = attached_devices(described=False, or_held=True)
     newest_first = Session.objects.open().described().order_by("-created_at")
     prefetch_related_objects(devices, Prefetch("sessions", newest_first, to_attr="open_sessions"))
-    context = {
+    context: dict[str, object] = {
         "cards": [{"device": device, "controller": leases.controller_of(device.pk)} for device in devices],
         "is_solo": len(devices) == 1 and devices[0].state == Device.READY,
         "server_url": site.url,
         "adb_fault": adb_fault(),
     }
+    if context["is_solo"]:
+        pk = devices[0].pk
+        session, hold = newest_first.filter(device_id=pk).first(), leases.holds_on([pk]).get(pk)
+        may = allowed(caller_of(request.scope), session, hold, leases.controller_of(pk))
+        context |= {"is_taken": not may["touch"], "own_session": may["use_session"] and session}
     return render(request, "dashboard/wall.html", context)
 
 

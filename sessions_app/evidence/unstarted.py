@@ -26,10 +26,9 @@ _ANY_DEVICE = DeviceSpec(1000, ("arm64-v8a", "armeabi-v7a", "x86_64", "x86"), 48
 
 
 def record_unstarted(job: Job, paths: list[str], serial: str | None, route: str, problem: Problem) -> str:
-    """Returns the entry's link. There is none for a build that cannot be read, or a device never seen."""
+    """Returns the entry's link. There is none for a build that cannot be read."""
     device = _device_meant(job, serial)
-    if device is None:
-        return ""
+    unknown = CapturingDevice(serial=serial or "", model=None, sdk=None, is_emulator=False, is_virtual=False)
     with suppress(CommandError), ExitStack() as cleanup:
         given = [cleanup.enter_context(open_upload(job.caller, path)) for path in paths]
         apks = read_app([(each.name, each.file) for each in given], _ANY_DEVICE, cleanup)
@@ -49,13 +48,12 @@ def record_unstarted(job: Job, paths: list[str], serial: str | None, route: str,
             evidence_id=row.key,
             captured_at=timezone.now().isoformat(timespec="seconds"),
             captured_by=job.caller.name,
-            device=CapturingDevice(**facts_of(device)),
+            device=CapturingDevice(**facts_of(device)) if device else unknown,
             package=row.package,
             version_code=apks[0].version_code,
             build_hash=row.build_hash,
             apks=[],
-            # A team's web process knows no secret, and the route may quote one.
-            route=MASK if settings.TEAM and not job.route.worker else secrets_of(device.pk).mask(route),
+            route=_masked(job, device, route),
             steps=[
                 ChainStep(name=first, outcome="undetermined", detail=problem.message),
                 *(ChainStep(name=name) for name in rest),
@@ -65,6 +63,13 @@ def record_unstarted(job: Job, paths: list[str], serial: str | None, route: str,
         announce()
         return row.url
     return ""
+
+
+def _masked(job: Job, device: Device | None, route: str) -> str:
+    """The route may quote a secret. Those are kept by device, and a team's web process knows none."""
+    if device is None or (settings.TEAM and not job.route.worker):
+        return MASK
+    return secrets_of(device.pk).mask(route)
 
 
 def _device_meant(job: Job, serial: str | None) -> Device | None:

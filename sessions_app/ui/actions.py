@@ -65,19 +65,19 @@ class Acted(Done):
     _likely_cause: str = PrivateAttr(default="")
 
     def lines(self) -> list[str]:
-        notes = ""
-        if self.settled is False:
-            notes = f"; unsettled: {self._unrest.value}" if self._unrest else "; unsettled"
-        elif self.changed is False:
-            notes = "; no effect on the screen" + (self._likely_cause and f": {self._likely_cause}")
-        first = f"✓ Done ({self.elapsed_ms:.0f} ms): {self.did}{notes}"
+        first = f"✓ Done ({self.elapsed_ms:.0f} ms): {self.headline()}"
         return [first, *filter(None, [self._screen_text.rstrip("\n")]), *self._request_lines]
 
     def add_requests(self, entries: list[dict[str, Any]], lines: list[str]) -> None:
         self.requests, self._request_lines = entries, lines
 
     def headline(self) -> str:
-        return self.did
+        notes = ""
+        if self.settled is False:
+            notes = f"; unsettled: {self._unrest.value}" if self._unrest else "; unsettled"
+        elif self.changed is False:
+            notes = "; no effect on the screen" + (self._likely_cause and f": {self._likely_cause}")
+        return self.did + notes
 
     def touches(self) -> list[Position]:
         return self.points or []

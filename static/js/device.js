@@ -7,20 +7,26 @@ import { onPicked, serial } from "./device/page.js";
 import { Settings } from "./device/settings.js";
 import { Vitals } from "./device/vitals.js";
 import { acceptDrops } from "./inspector/dumps.js";
-import { byId, fill, prose } from "./shared/dom.js";
+import { byId, fieldById, fill, html, prose, say } from "./shared/dom.js";
 import { describeMirror, listen, openMirror } from "./shared/phone-screen.js";
 import { LiveSocket } from "./shared/socket.js";
 import { toast } from "./shared/toasts.js";
+import { describeHold } from "./workbench/heading.js";
+
+/** @import { Status } from "./shared/types.js" */
 
 // An agent, or a finger on the phone, may change any of this unannounced.
 const REFRESH_EVERY_MS = 10_000;
 
+const main = byId("main");
 const files = new Files();
 const apps = new Apps((name) => files.open(".", name));
 const settings = new Settings();
 new Vitals();
 watchCrashes();
 let refreshing = false;
+/** @type {{ mirror: ReturnType<typeof openMirror>, sessionId: string | null } | null} */
+let embedded = null;
 
 async function refresh() {
   if (refreshing || document.hidden) return;
@@ -29,14 +35,32 @@ async function refresh() {
   refreshing = false;
 }
 
-const mirror = openMirror(byId("mirror"), byId("main").dataset.session || null);
-listen(mirror, "status", (status) => {
-  const { badge, reason } = describeMirror(status);
-  fill(byId("mirror-state"), badge, ...(status.state === "live" ? [] : prose(reason)));
-});
-listen(mirror, "frame", ({ width, height }) => byId("main").toggleAttribute("data-landscape", width > height));
-// It shows the banner while the server is away, and leaves the page when its user loses access.
-new LiveSocket("/ws/overview/", { onUpdate() {} });
+/** A person's input goes into the open session's history. @param {string | null} sessionId */
+function embedMirror(sessionId) {
+  if (embedded?.sessionId === sessionId) return embedded.mirror;
+  embedded?.mirror.close();
+  const mirror = openMirror(byId("mirror"), sessionId);
+  listen(mirror, "status", (status) => {
+    const { badge, reason } = describeMirror(status);
+    fill(byId("mirror-state"), badge, ...(status.state === "live" ? [] : prose(reason)));
+  });
+  listen(mirror, "frame", ({ width, height }) => main.toggleAttribute("data-landscape", width > height));
+  embedded = { mirror, sessionId };
+  return mirror;
+}
+
+/** While somebody else has the device, it can be read but not changed. @param {Status} status */
+function follow({ session, hold, control, may }) {
+  embedMirror(session && may.use_session ? session.id : null).mode = may.touch ? "control" : "inspect";
+  const who = control ? `taken over by ${control.holder}` : hold && describeHold(hold);
+  say(byId("held"), !may.touch && html("span", {}, "The device is ", who, ", so you can look but not change it."));
+  if (main.hasAttribute("data-no-input") !== may.touch) return;
+  main.toggleAttribute("data-no-input", !may.touch);
+  fieldById("switches").disabled = !may.touch;
+  apps.refresh();
+}
+
+new LiveSocket(`/ws/devices/${main.dataset.device}/`, { onUpdate: ({ status }) => status && follow(status) });
 
 onPicked("apk", (picked) => install(picked, serial));
 acceptDrops((file) => toast("bad", `${file.name} is not an APK.`, "To copy it to the device, use Upload here."));

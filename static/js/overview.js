@@ -21,8 +21,13 @@ async function redraw() {
 /** A person's input goes into the open session's history, so the mirror is opened anew with each session. */
 function embedMirror() {
   const container = document.getElementById("mirror");
-  const session = container?.dataset.session ?? "";
-  if (container === embedded?.container && session === embedded.session) return;
+  const session = container?.closest("[data-session]")?.getAttribute("data-session") ?? "";
+  if (container !== embedded?.container || session !== embedded.session) replaceMirror(container, session);
+  if (embedded) embedded.mirror.mode = container?.closest("[data-no-input]") ? "inspect" : "control";
+}
+
+/** @param {HTMLElement | null} container @param {string} session */
+function replaceMirror(container, session) {
   embedded?.mirror.close();
   embedded = container && { container, session, mirror: openMirror(container, session || null) };
   if (!embedded) return;

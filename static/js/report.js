@@ -5,11 +5,11 @@ for (const image of document.querySelectorAll("img")) {
   if (first instanceof HTMLImageElement) image.src = first.src;
 }
 
-for (const slider of document.querySelectorAll("figure")) {
-  const range = slider.querySelector("input");
+for (const figure of document.querySelectorAll("figure")) {
+  const range = figure.querySelector("input");
   if (!range) continue;
-  slider.hidden = false;
-  range.addEventListener("input", () => slider.style.setProperty("--at", `${range.value}%`));
+  figure.hidden = false;
+  range.addEventListener("input", () => range.parentElement?.style.setProperty("--at", `${range.value}%`));
 }
 
 const filter = document.forms.namedItem("filter");

@@ -46,7 +46,7 @@ const heading = new Heading((message) => socket.send(message), Boolean(page.sess
 const inspector = new Inspector(canOperate ? tap : undefined);
 const stage = new Stage(inspector, hurry);
 const trees = new Trees(inspector, stage, (message) => socket.request(message));
-const timeline = new Timeline(inspector.drawing, (step) => isLive || showScreenOf(step));
+const timeline = new Timeline((points) => trees.flashTouch(points), showScreenOf);
 const agentView = new AgentView(showGeneration);
 const logcat = isLive ? new Logcat() : null;
 const debuggerPanel = isLive && canOperate ? new DebuggerPanel() : null;
@@ -83,17 +83,18 @@ function apply(update) {
   isFirstUpdate = false;
 }
 
-/** @param {number | undefined} number */
-function showGeneration(number) {
-  if (number && session) trees.openGeneration(session.id, number);
+/** @param {number | undefined} number @param {number[][]} [touches] */
+function showGeneration(number, touches) {
+  if (number && session) trees.openGeneration(session.id, number, touches);
   else trees.showNoneKept();
 }
 
 /** As a generation if it was one, since that has the agent's refs. @param {Step} step */
 function showScreenOf(step) {
+  if (isLive && !(step.tree && step.touches.length)) return trees.backToLive();
   const generation = agentView.generationOf(step);
   if (step.tree && !generation) trees.openStep(step);
-  else showGeneration(generation);
+  else showGeneration(generation, step.touches);
 }
 
 /** Nothing is read from the device for a tab that nobody can see. */

@@ -13,7 +13,7 @@ from agentweb.core.errors import CommandError
 from agentweb.core.verdicts import Verdict
 from traces.models import Step, Trace
 from traces.recording.codes import TraceCode
-from traces.recording.story import if_stored, outcome_of, screen_lines, screen_of
+from traces.recording.story import if_stored, outcome_of, reply_of, screen_lines, screen_of
 from traces.store import files
 
 _REF = re.compile(r"\^?\bg\d+a\d+\b")
@@ -109,6 +109,11 @@ def _goes_home(step: Step) -> bool:
     return step.command == "action home" or key in ("home", "keycode_home", "3")
 
 
+def _did(step: Step) -> object:
+    """Its headline also tells what came of it."""
+    return reply_of(step).get("did", step.headline)
+
+
 def _what_differs(step: Step | None, other: Step | None, *, is_leftover: bool) -> str | None:
     if step is None or other is None:
         return (
@@ -118,7 +123,7 @@ def _what_differs(step: Step | None, other: Step | None, *, is_leftover: bool) -
         return "Another command was sent."
     if _ending(step) != _ending(other):
         return f"It ended as {_ending(step)}, and there as {_ending(other)}."
-    if step.origins and step.touches and step.headline != other.headline:
+    if step.origins and step.touches and _did(step) != _did(other):
         return "It reached another element."
     # No request keeps the text that it typed, so the fields have to tell.
     if step.command in _TYPING and len({_field_values(step), _field_values(other)} - {None}) == 2:

@@ -53,7 +53,8 @@ def image(context: Context, file: str, caption: str) -> str:
 
 
 def styles() -> str:
-    return "".join((ASSETS / "static/css" / name).read_text("utf-8") for name in ("tokens.css", "report.css"))
+    names = ("tokens.css", "report.css", "slider.css")
+    return "".join((ASSETS / "static/css" / name).read_text("utf-8") for name in names)
 
 
 def script() -> str:

@@ -157,7 +157,7 @@ function disarm(button) {
 function describe(app, permissions) {
   /** @param {string} key @param {string} label */
   const button = (key, label) =>
-    html("button", { type: "button", class: "button", "data-key": key, "data-app": app.package }, label);
+    html("button", { type: "button", class: key === "files" ? "button" : "button changes-device", "data-key": key, "data-app": app.package }, label);
   /** @param {string} text @param {string} [tone] */
   const badge = (text, tone) => html("span", { class: tone ? "badge dotted" : "badge", "data-tone": tone }, text);
   /** @param {Permission} each @param {Node} control */
@@ -168,7 +168,8 @@ function describe(app, permissions) {
   /** @param {Permission} each */
   const toggle = (each) => {
     const names = { "data-key": each.permission, "data-app": app.package };
-    return html("input", { type: "checkbox", role: "switch", class: "switch", checked: each.granted, ...names });
+    const state = { checked: each.granted, disabled: "noInput" in byId("main").dataset };
+    return html("input", { type: "checkbox", role: "switch", class: "switch", ...state, ...names });
   };
   // Up to Android 10, a runtime permission that was never asked for is listed only as requested.
   const changeable = permissions.filter((each) => each.source !== "install_permissions");

@@ -37,7 +37,8 @@ function draw() {
   const hint = isActive
     ? "Recording. Click and type on the screen, and the script grows here."
     : "Record what you or an agent do on this device as a flow that CI can repeat.";
-  say(byId("record-hint"), !recorded && hint);
+  const mayRecord = !status || (status.may.touch && (status.may.use_session || !status.session?.open));
+  say(byId("record-hint"), !recorded && (mayRecord ? hint : "You can record once the device and its session are yours."));
 }
 
 async function refresh() {

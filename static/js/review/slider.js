@@ -6,7 +6,7 @@ import { html } from "../shared/dom.js";
 /** @param {Compared} compared @param {string} folder Where the pictures are served. */
 export function comparedFigures(compared, folder) {
   /** @param {string} file @param {string} alt */
-  const picture = (file, alt) => html("div", {}, html("img", { src: `${folder}/${file}`, alt }));
+  const picture = (file, alt, attributes = {}) => html("div", attributes, html("img", { src: `${folder}/${file}`, alt }));
   const range = /** @type {HTMLInputElement} */ (
     html("input", { type: "range", "aria-label": "Slide between the baseline and the actual picture" })
   );
@@ -14,7 +14,7 @@ export function comparedFigures(compared, folder) {
     "div",
     { class: "stacked slider" },
     picture(compared.file, "Actual"),
-    picture(compared.baseline_file, "Baseline"),
+    picture(compared.baseline_file, "Baseline", { class: "over" }),
     range,
   );
   /** @param {string} percent How much of the baseline shows. */

@@ -91,9 +91,9 @@ export class Heading {
 }
 
 /** @param {NonNullable<Status["hold"]>} hold */
-function describeHold({ holder, until }) {
+export function describeHold({ holder, until }) {
   const clock = new Date(until).toLocaleTimeString("en-GB", { timeStyle: "short" });
-  const attributes = { class: "muted", title: "Each command of theirs extends it." };
+  const attributes = { class: "hold", title: "Each command of theirs extends it." };
   return html("span", attributes, `held by ${holder} until `, html("time", { datetime: until }, clock));
 }
 

@@ -3,7 +3,6 @@ import { asRefusal, fetchJson, once } from "../shared/requests.js";
 import { Rows } from "../shared/rows.js";
 import { toastProblem } from "../shared/toasts.js";
 
-/** @import { Drawing } from "../inspector/drawing.js" */
 /** @import { Status, Step } from "../shared/types.js" */
 
 // Every row makes each update dearer, and with it the mirror. So few are kept, unless somebody is reading them.
@@ -35,12 +34,10 @@ export class Timeline {
   #rows = new Rows(byId("steps"), (id) => this.#choose(id));
   #catchUp = followEnd(this.#rows.list);
 
-  /** @param {Drawing} drawing @param {(step: Step) => void} onChoose */
-  constructor(drawing, onChoose) {
-    this.drawing = drawing;
+  /** @param {(points: number[][]) => void} onTouch @param {(step: Step) => void} onChoose */
+  constructor(onTouch, onChoose) {
+    this.onTouch = onTouch;
     this.onChoose = onChoose;
-    // A mark that stayed would pass for a touch on whatever the screen shows later.
-    this.#rows.list.addEventListener("blur", () => drawing.pinTouch([]));
     this.#earlier.addEventListener("click", () => once(this.#earlier, () => this.#loadEarlier()));
     say(byId("steps-notice"), ...notice("Loading the timeline…"));
   }
@@ -75,7 +72,7 @@ export class Timeline {
       this.#count();
     }
     this.#catchUp();
-    for (const { touches } of isHistory ? [] : fresh) if (touches.length) this.drawing.flashTouch(touches);
+    for (const { touches } of isHistory ? [] : fresh) if (touches.length) this.onTouch(touches);
   }
 
   /** A crash may come after its step was listed. @param {number[]} ids */
@@ -136,14 +133,13 @@ export class Timeline {
   /** @param {number | null} id */
   #choose(id) {
     const step = this.#steps.find((step) => step.id === id);
-    this.drawing.pinTouch(step?.touches ?? []);
+    if (step) this.onChoose(step);
     const open = this.#rows.list.querySelector(".pairs");
     // Left as it is, so that its text can be selected.
     if (open && open.parentNode === this.#rows.row(id)) return;
     open?.remove();
     this.#rows.mark(id);
     if (!step) return;
-    this.onChoose(step);
     const facts = {
       ...step.request,
       ...(step.touches.length ? { touched: step.touches } : {}),

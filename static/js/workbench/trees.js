@@ -57,23 +57,31 @@ export class Trees {
     this.#opens++;
     this.#showsSaved = false;
     this.stage.showSaved(null);
+    this.inspector.drawing.pinTouch([]);
     this.#showLive();
   }
 
-  /** @param {string} sessionId @param {number} number */
-  openGeneration(sessionId, number) {
+  /** A touch that happens now belongs on the live screen alone. @param {number[][]} points */
+  flashTouch(points) {
+    if (!this.#showsSaved) this.inspector.drawing.flashTouch(points);
+  }
+
+  /** @param {string} sessionId @param {number} number @param {number[][]} [touches] */
+  openGeneration(sessionId, number, touches) {
     const url = `/sessions/${sessionId}/generations/${number}/ask`;
     return this.#open(
       savedView("generation", (query) => fetchJson(`${url}?${query}`)),
       `Generation ${number}`,
+      touches,
     );
   }
 
   /** @param {Step} step */
-  openStep({ tree, command }) {
+  openStep({ tree, command, touches }) {
     return this.#open(
       savedView("step", (query) => fetchJson(`/review/trees/${tree}/ask?${query}`)),
       `The screen of this ${command}`,
+      touches,
     );
   }
 
@@ -88,14 +96,15 @@ export class Trees {
     return this.#open(viewOfDump(file), file.name);
   }
 
-  /** @param {Promise<View>} loading @param {string} name */
-  async #open(loading, name) {
+  /** @param {Promise<View>} loading @param {string} name @param {number[][]} touches Those aimed on it. */
+  async #open(loading, name, touches = []) {
     const turn = ++this.#opens;
     const view = await loading.catch(asRefusal);
     if (turn !== this.#opens) return;
     if (view instanceof Error) return toastProblem(view);
     this.#showsSaved = true;
     this.stage.showSaved({ tree: view.tree, name });
+    this.inspector.drawing.pinTouch(touches);
     showTab("inspector");
     await this.inspector.show(view);
   }

@@ -77,7 +77,7 @@ def test_a_switch_shows_what_the_device_reports(page, phone):
     expect(page.locator(".toast")).to_contain_text("wifi is on, not off")
     expect(page.get_by_role("switch", name="Wi-Fi")).to_be_checked()
 
-    page.route_web_socket("**/ws/overview/", lambda socket: socket.close())
+    page.route_web_socket("**/ws/devices/*/", lambda socket: socket.close())
     page.reload()
     expect(page.get_by_text("this page is out of date")).to_be_visible()
 

@@ -33,12 +33,25 @@ def test_another_operator_is_told_who_holds_the_device_and_can_start_once_that_l
     page.get_by_role("tab", name="Debugger").click()
     expect(page.locator("#debug-notice")).to_contain_text("owner has this session")
     expect(page.locator("#debug-attach")).to_be_hidden()
+    expect(page.locator("#debug-demo")).to_contain_text("agentweb virtual run --java")
+    page.get_by_role("tab", name="Record").click()
+    expect(page.locator("#record-hint")).to_contain_text("once the device and its session are yours")
+    expect(page.locator("#record-toggle")).to_be_hidden()
+    manage = page.context.new_page()
+    manage.goto(page.get_by_role("link", name="Apps and files").get_attribute("href"))
+    expect(manage.locator("#held")).to_contain_text("held by owner until")
+    expect(manage.get_by_role("button", name="Its files")).to_be_visible()
+    changing = manage.get_by_text(re.compile("^(Install an APK|Upload here|Launch|Uninstall)$"))
+    expect(changing.filter(visible=True)).to_have_count(0)
+    expect(manage.locator(".switch:enabled")).to_have_count(0)
 
     server.rows("update devices_lease set expires_at = '2000-01-01 00:00:00'")
     expect(summary).to_contain_text("Idleleft by owner, so the device is free")
     press(page, "Start a session")
     expect(summary).to_contain_text(f"held by {other.name} until")
     expect(page.get_by_role("button", name="Stop the session")).to_be_visible()
+    expect(changing.filter(visible=True)).to_have_count(4)
+    expect(manage.get_by_role("switch", name="Wi-Fi")).to_be_enabled()
 
 
 def test_a_copied_command_reaches_its_own_device_though_the_only_session_is_on_another(page, rig, phone):

@@ -67,6 +67,11 @@ def test_the_readme_loop_by_cli_is_shown_as_it_happens(page, server, phone):
     assert page.evaluate("marks")[0] == [tap.x, tap.y]
     assert wait_for_phones_picture(page, phone) != launcher
     expect(element(page, "Continue as guest")).to_be_visible()
+    steps(page).last.click()
+    expect(page.locator("#still .touch:not(.passing) .core")).to_have_attribute("cx", str(tap.x))
+    expect(element(page, "Settings").first).to_be_visible()
+    press(page, "Back to the live screen")
+    expect(page.locator(".touch:not(.passing)")).to_have_count(0)
 
     agent("expect", "exists", "--text", "Sign in")
     agent("session", "stop")
@@ -156,6 +161,8 @@ def test_what_the_agent_sees_is_its_exact_reply_with_earlier_generations_and_dif
     page.get_by_role("listbox", name="Generations").get_by_text("g3").click()
     for command in ("ui find", "action scroll-to"):
         expect(shown).to_contain_text(session.text(command, ref="text:Idle"))
+    page.get_by_role("link", name="Review").click()
+    expect(page.locator(".step-row").filter(has_text="no effect on the screen")).to_have_count(1)
 
 
 def test_the_log_is_live_and_filtered_by_level_app_and_words(page, session, phone):

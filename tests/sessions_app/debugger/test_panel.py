@@ -7,6 +7,7 @@ from tests.sessions_app.debugger import programs
 from tests.sessions_app.debugger.programs import line
 from tests.support.people import member
 from tests.support.scenes import SHOP
+from tests.support.server import eventually
 
 
 def open_panel(page, session):
@@ -88,13 +89,14 @@ def test_log_hits_come_live_as_text_with_secrets_masked_and_a_crash_is_shown(app
 
 
 def test_an_admin_who_takes_over_at_a_breakpoint_can_debug_and_sees_a_faulty_condition(
-    app, open_page, server, session
+    app, open_page, rig, server, session
 ):
     app.do("break set", class_pattern=f"Shop {line('Shop.java', 'login')}", condition="wrod.length > 3")
     app.break_at("Shop.java", "pay-call")
     app.click("login Ada")
     session.do("action tap", ref="id:guest")
-    page = signed_in_as(member(server, "admin"), open_page)
+    admin = member(server, "admin")
+    page = signed_in_as(admin, open_page)
     panel = open_panel(page, session)
     expect(panel).to_contain_text("Take over to use its debugger")
 
@@ -107,3 +109,18 @@ def test_an_admin_who_takes_over_at_a_breakpoint_can_debug_and_sees_a_faulty_con
     expect(variable(panel, "total")).to_contain_text("850")
     press(page, "Hand back")
     expect(panel).to_contain_text("owner has this session")
+
+    # The admin leaves the app stopped in a session of their own, and is deactivated.
+    session.do("session stop")
+    app.await_printed("paid 850")
+    own = {"session_id": admin.call("session start", device_serial=rig.serial)["session_id"]}
+    assert admin.call("debug attach", package=SHOP, **own).code is None
+    admin.call("debug break set", class_pattern=f"Shop.java:{line('Shop.java', 'pay-call')}", **own)
+    app.click("guest")
+    assert eventually(lambda: admin.call("debug eval", expression="item", **own).code is None)
+    members = open_page(server)
+    members.on("dialog", lambda question: question.accept())
+    members.goto("/team/members/")
+    members.locator(f"#member-{admin.name}").get_by_role("button", name="Deactivate").click()
+    expect(members.locator(f"#member-{admin.name}")).to_contain_text("Deactivated")
+    app.await_printed("paid ", times=2)

@@ -284,6 +284,8 @@ def test_the_dashboard_shows_the_chain(capture, build, open_page, server, phone,
             expect(newest).to_have_id(key)
             expect(newest).to_contain_text("Undetermined at install")
             assert get(server, "evidence show", id=key).code == "ERR_DEVICE_OFFLINE"
+        assert capture(serial="never-seen").exit_code == 3
+        expect(newest).to_contain_text(re.compile("Undetermined at install.*never-seen", re.S))
     finally:
         rig.adb.connect(int(rig.serial.rpartition(":")[2]))
         server.wait_for_device(rig.serial)

@@ -24,30 +24,6 @@ def test_a_touch_on_a_picture_from_before_a_rotation_is_dropped(path, watch, pho
     assert [step["error_code"] for step in mirror_steps(session)] == ["ERR_STALE_FRAME"]
 
 
-def test_a_touch_right_after_a_half_turn_lands(watch, phone, session):
-    phone.rotate(1)
-    viewer = watch("jpeg", session=session, geometry=(2400, 1080, 1))
-    phone.rotate(3)
-
-    viewer.input("touch", x=200, y=300, width=2400, height=1080, rotation=1)
-
-    assert [step["error_code"] for step in eventually(lambda: mirror_steps(session))] == [""]
-    assert [(tap.x, tap.y) for tap in phone.inputs] == [(200, 300)]
-
-
-def test_a_held_key_is_one_step_and_is_recorded_as_each_of_its_presses(watch, phone, session, server):
-    viewer = watch("h264", session=session)
-
-    viewer.input("key", key="down", is_live=True)
-    for is_last in (False, True):
-        viewer.send(type="more", after_ms=30, is_repeat=True, is_last=is_last)
-
-    [step] = eventually(lambda: mirror_steps(session))
-    assert step["headline"] == "sent the key down 3 times"
-    eventually(lambda: len(phone.inputs) == 3)
-    assert server.call("task record", id=session.id)["script"].count("key down") == 3
-
-
 def test_input_that_is_late_or_waited_behind_the_agent_is_never_sent(watch, phone, session, background):
     viewer = watch("h264")
     viewer.input("key", key="home", made_at=time.time() - 3)

@@ -122,6 +122,13 @@ def test_a_click_on_a_picture_from_before_a_rotation_is_dropped_and_the_page_is_
           get() { return typeof real.call(this) === "string" ? real.call(this) : ignored; },
         }); 0"""
     )
+    # A half turn moves no pixel. scrcpy takes no touch until it has restarted its video.
+    if path == "jpeg":
+        phone.rotate(2)
+        player.click(540, 60)
+        [tap] = eventually(lambda: phone.inputs)
+        assert (tap.x, tap.y) == pytest.approx((540, 60), abs=6)
+        phone.clear_records()
     phone.rotate(1)
 
     player.click(540, 500)

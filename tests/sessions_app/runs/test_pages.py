@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 
 from playwright.sync_api import expect
 
@@ -89,6 +90,17 @@ def test_the_pages_give_a_suite_the_verdicts_of_its_junit_report(page, server, p
     cells("#flows", "spoilt").get_by_role("link").click()
     expect(page.locator("#why")).to_contain_text("bakc")
 
+    # It runs again as it was, with the file that it included and the one that it pushed.
+    parts = {"part_aea": "file push note.txt --remote /sdcard/note.txt", "note_txt": "carried"}
+    carrying = written(folder, carrying_aea="include part.aea", **parts)
+    page.goto(json.loads(server.cli("task", "run", carrying, "--json").stdout)["url"])
+    shutil.rmtree(folder)
+    phone.android.files.place("/sdcard/note.txt", b"spoilt")
+    page.get_by_role("link", name="Run again").click()
+    press(page, "Run")
+    expect(page.locator(".run-title")).to_contain_text("Passed")
+    assert phone.android.files.find("/sdcard/note.txt").data == b"carried"
+
 
 def test_a_flow_is_recorded_run_with_variables_and_run_again(page, server, session, phone):
     def show_till():
@@ -108,7 +120,15 @@ def test_a_flow_is_recorded_run_with_variables_and_run_again(page, server, sessi
     expect(page.locator("#record-chosen")).to_contain_text("Paid")
     press(page, "Check that it is shown")
     expect(page.locator("#record-script")).to_contain_text("verify exists text:Paid")
+    # No field has the focus, so a script cannot say where this went.
+    page.locator("#mirror canvas").press("a")
+    press(page, "Do without")
+    expect(page.locator("#record-script")).to_contain_text("is left out")
     press(page, "Stop recording")
+    with page.expect_download() as saved:
+        press(page, "Download")
+    assert saved.value.suggested_filename == f"{name}.aea"
+    assert saved.value.path().read_text() == page.locator("#record-script").text_content()
     page.get_by_role("link", name="Run it").click()
 
     flow = page.get_by_role("textbox", name="Flow", exact=True)

@@ -221,6 +221,8 @@ def test_two_builds_are_compared_in_the_cli_and_the_dashboard(measure, server, b
 
     relabelled = measure([1], [1.0], label="flag on")["measurement"]
     assert (compared()["baseline"], relabelled["build_hash"]) == (same, same["build_hash"])
+    page.goto(f"/spans/{relabelled['measurement_id']}/")
+    expect(page.get_by_role("region", name="Baseline")).to_contain_text("same")
 
     of_build("few", 9.0, pattern=r"Ending span \((.*)ms")
     few = compared(baseline="main", fail_if_slower=0)

@@ -74,6 +74,8 @@ def test_a_failures_link_leads_to_its_step_a_comment_and_a_status_that_a_second_
 
 
 def test_a_crash_and_a_later_failed_check_are_kept_apart(page, server, session, phone):
+    for number in range(100):
+        phone.log(f"line {number}")
     crashed = finished_bundle(server, crash(session, phone)["url"])["bundle"]
     word = unique("Later")
     failed = fail(session, word)["url"]
@@ -85,6 +87,9 @@ def test_a_crash_and_a_later_failed_check_are_kept_apart(page, server, session, 
     page.goto(crashed["url"])
     expect(page.get_by_role("region", name="Crash")).to_be_visible()
     expect(page.get_by_text("An earlier crash")).to_have_count(0)
+    page.get_by_role("tab", name="Log").click()
+    expect(page.locator("#log li").filter(has_text="FATAL EXCEPTION").last).to_be_in_viewport()
+    page.get_by_role("tab", name="Overview").click()
     steps(page).filter(has_text=word).first.click()
     expect(page.get_by_role("tabpanel", name="Overview")).to_contain_text("ERR_EXPECTATION_FAILED")
     page.get_by_role("textbox", name="Comment").fill(remark := unique("Remark"))

@@ -121,7 +121,7 @@ def test_one_file_shows_variants_requests_and_a_slider(browser):
         for at, colour in (("100", (255, 0, 0)), ("0", (0, 0, 255))):
             failure.get_by_role("slider").fill(at)
             failure.locator(".slider img").evaluate_all("all => Promise.all(all.map(each => each.decode()))")
-            drawn = Image.open(io.BytesIO(failure.locator(".slider .phone").screenshot())).convert("RGB")
+            drawn = Image.open(io.BytesIO(failure.locator(".slider").screenshot())).convert("RGB")
             assert drawn.getpixel((drawn.width // 2, drawn.height // 4)) == colour
 
 
