@@ -6,8 +6,10 @@ from typing import NamedTuple
 from agentweb.bench.parts import (
     cold_start,
     deep_button,
+    disk,
     footprint,
     growth,
+    huge_screen,
     peers,
     realistic,
     remote,
@@ -33,5 +35,7 @@ PARTS = {
     "states": Part("States and screens", states.run, True),
     "growth": Part("Growth", growth.run, False),
     "soak": Part("A long run of commands", footprint.soak, False),
+    "huge-screen": Part("Memory after a huge screen", huge_screen.run, False),
+    "disk": Part("A step on disk", disk.run, False),
     "size": Part("Package size", size.run, False),
 }

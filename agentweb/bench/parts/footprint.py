@@ -12,20 +12,27 @@ from agentweb.bench.phones import Device
 from agentweb.bench.referee import Referee
 from agentweb.bench.results import Cell
 from agentweb.bench.rig import Rig
+from agentweb.bench.screens import FIXTURE_APP, Screen
 from agentweb.bench.tools import ServerTool
 
 IDLE_SECONDS = 30
-SOAK_COMMANDS = 20_000
+SOAK_SCREENS = 20_000
 IDLE_CPU = "CPU at rest"
 IDLE_MEMORY = "Memory at rest"
 MEMORY = "Memory"
-CPU_TIME = "CPU time a command"
+CPU_TIME = "CPU time a screen"
 THREADS = "Threads"
 OPEN_FILES = "Open files"
 _WARM_UP_ROUNDS = 10
 _STRETCHES = 10
+_SCREENS_A_TAP = 10
 # With one, the server and the phone would each wait half of the time.
 _SOAK_PHONES = 2
+
+
+def feed(seed: int = 0) -> Screen:
+    """As large as a real screen, with new words after each tap."""
+    return Screen("feed", FIXTURE_APP, ".FeedActivity", "stories", "counter", f"bench://feed/{seed}")
 
 
 def memory_mb(daemon: Daemon) -> float:
@@ -64,6 +71,23 @@ def loop(referee: Referee, failures: Cell, rounds: int) -> None:
         failures.samples.extend(kept.failed())
 
 
+def _page_through(referee: Referee, failures: Cell, screens: int) -> None:
+    """A snapshot of each screen. One in ten is left by a tap by ref, and the others by the phone itself."""
+    tool, counter = ServerTool(referee.daemons[0]), referee.look().find(referee.screen.target)
+    assert counter
+    taps = int(counter.text.removeprefix("Taps: "))
+    for number in range(screens):
+        if number % _SCREENS_A_TAP == 0:
+            referee.look()
+            loop(referee, failures, 1)
+            continue
+        reading = tool.snapshot()
+        if not (reading.tree and reading.tree.find(f"Taps: {taps + number}")):
+            reading.sample.fail("stale_generation", "It does not show the latest tap.")
+            failures.samples.append(reading.sample)
+        referee.device.wire.call("click", *counter.center)
+
+
 def idle(rig: Rig) -> None:
     device, screen = rig.device(), rig.plan.usual_screen
     seconds = rig.amount(rig.plan.seconds, IDLE_SECONDS)
@@ -84,24 +108,23 @@ def idle(rig: Rig) -> None:
 
 
 def soak(rig: Rig) -> None:
-    devices, screen = rig.virtual_phones(_SOAK_PHONES), rig.plan.usual_screen
-    commands_a_round = 2 * len(devices)
-    rounds = -(-rig.amount(rig.plan.commands, SOAK_COMMANDS) // (commands_a_round * _STRETCHES))
+    devices = rig.virtual_phones(_SOAK_PHONES)
+    screens = -(-rig.amount(rig.plan.commands, SOAK_SCREENS) // (len(devices) * _STRETCHES))
     daemon = rig.start(rig.ours(devices[0]), devices[0])
     callers = [daemon, *(second_session(daemon, device) for device in devices[1:])]
-    referees = [Referee(device, screen, caller) for device, caller in zip(devices, callers, strict=True)]
-    failures = rig.cell("Failed commands", screen, 0, "kept client")
+    referees = [Referee(device, feed(at), callers[at]) for at, device in enumerate(devices)]
+    failures = rig.cell("Failed commands", feed(), 0, "kept client")
     memory, cpu, threads, files = (
-        rig.result.add_series(name, unit, "commands")
+        rig.result.add_series(name, unit, "screens")
         for name, unit in ((MEMORY, "MB"), (CPU_TIME, "ms"), (THREADS, ""), (OPEN_FILES, ""))
     )
     for referee in referees:
         referee.open()
     with ThreadPoolExecutor() as threads_of_callers:
         for stretch in range(1, _STRETCHES + 1):
-            before, done = cpu_s(daemon), stretch * rounds * commands_a_round
-            list(threads_of_callers.map(partial(loop, failures=failures, rounds=rounds), referees))
-            cpu.add(done, (cpu_s(daemon) - before) * 1000 / (rounds * commands_a_round))
+            before, done = cpu_s(daemon), stretch * screens * len(devices)
+            list(threads_of_callers.map(partial(_page_through, failures=failures, screens=screens), referees))
+            cpu.add(done, (cpu_s(daemon) - before) * 1000 / (screens * len(devices)))
             memory.add(done, memory_mb(daemon))
             threads.add(done, process_of(daemon).num_threads())
             files.add(done, process_of(daemon).num_fds())

@@ -1,6 +1,7 @@
 """An app with one screen of each kind that a benchmark wants. Each has a button that counts its taps."""
 
 import math
+from random import Random
 
 from ..system.activities import Activity, Layout
 from ..system.android import Android
@@ -12,11 +13,13 @@ from ..ui.views import Scroller, TextField, View
 
 BENCH = "dev.agentweb.bench"
 CELLS_LINK = "bench://cells/"
+FEED_LINK = "bench://feed/"
 ROW_HEIGHT = 168
 ANCESTORS = 72
 # The layouts that `widgets.decor` puts around the content.
 _DECOR_DEPTH = 3
-_MOST_CELLS = 5000
+_MOST_CELLS = 16_500
+_SYLLABLES = [first + last for first in "bdfgklmnprstv" for last in ("a", "en", "i", "or", "u")]
 
 
 class Page(Activity):
@@ -164,6 +167,34 @@ class Stress(Page):
         return widgets.group(place, children, "cell", ground, on_click=lambda: None)
 
 
+class Feed(Page):
+    """Each tap replaces all its words, so no screen is like an earlier one. A link gives the seed."""
+
+    name, title = f"{BENCH}.FeedActivity", "Feed"
+    _seed = ""
+
+    def open_link(self, uri: str) -> None:
+        self._seed = uri
+
+    def body(self, area: Rect) -> list[View]:
+        return [widgets.recycler(area, "stories", self._scroller, 500, ROW_HEIGHT, self._story)]
+
+    def _story(self, index: int, row: Rect) -> View:
+        chance = Random(f"{self._seed} {self._taps} {index}")
+        title, summary, author = (
+            " ".join("".join(chance.sample(_SYLLABLES, 3)) for _ in range(count)) for count in (2, 3, 1)
+        )
+        words, picture = row._replace(left=200, right=chance.randrange(700, 820)), row._replace(right=200)
+        icon = widgets.badge(picture.square(108), "book", f"#{chance.getrandbits(24):06x}", theme.INK)
+        children = [
+            widgets.image(picture.square(108), "picture", *icon),
+            widgets.label(words.band(24, 66), title, "name"),
+            widgets.label(words.band(90, 52), summary, "summary", theme.LABEL),
+            widgets.label(row._replace(left=words.right).band(24, 66), author, "author", theme.LABEL),
+        ]
+        return widgets.group(row, children, "row", on_click=lambda: None)
+
+
 class Deep(Page):
     """Its button lies below the depth at which a dump stops by default."""
 
@@ -177,13 +208,13 @@ class Deep(Page):
 
 
 def package() -> Package:
-    pages = (Quiet, LongList, NestedScroll, Alert, SystemSurface, Stress, Deep)
+    pages = (Quiet, LongList, NestedScroll, Alert, SystemSurface, Stress, Feed, Deep)
     return Package(
         BENCH,
         "Bench",
         10250,
         {page.name: page for page in pages},
         Quiet.name,
-        links={CELLS_LINK: Stress.name},
+        links={CELLS_LINK: Stress.name, FEED_LINK: Feed.name},
         icon=("book", "#2f7d6d"),
     )

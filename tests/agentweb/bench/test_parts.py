@@ -74,11 +74,11 @@ def test_idle_reads_the_servers_process(rig_for, daemon):
     assert memory.value == pytest.approx(daemon.process.memory_info().rss / 1e6, rel=0.2)
 
 
-def test_a_soak_sends_the_commands_that_it_reports(rig_for, phone):
+def test_a_soak_shows_the_screens_that_it_reports(rig_for, phone):
     result = measured(rig_for("soak", commands=20))
 
     assert [series.sizes for series in result.series] == [list(range(2, 21, 2))] * 4
-    assert phone.elements("counter")[0].text == "Taps: 10"
+    assert phone.elements("counter")[0].text == "Taps: 20"
 
 
 def test_growth_has_ten_times_the_tree(rig_for, open_screen, cell):
