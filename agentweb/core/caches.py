@@ -101,9 +101,8 @@ class PackedText:
         is_long = len(text) > _LONGEST_UNPACKED
         self._kept = zlib.compress(text.encode(errors="surrogatepass"), 1) if is_long else text
 
-    def __len__(self) -> int:
-        """As it is kept."""
-        return len(self._kept)
+    def __sizeof__(self) -> int:
+        return self._kept.__sizeof__()
 
     def __str__(self) -> str:
         kept = self._kept

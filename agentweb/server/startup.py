@@ -12,6 +12,7 @@ from pathlib import Path
 from agentweb import home
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.periodic import Periodic
+from agentweb.server import memory
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Lets commands that were cancelled by the shutdown say so.
@@ -25,6 +26,7 @@ def begin() -> Path:
         signal.signal(number, signal.default_int_handler)
     # What start-up makes lives for ever. Collecting it slows the start, and later caused pauses of 120 ms.
     gc.disable()
+    memory.use_one_heap()
     _allow_more_open_files()
     return _claim_home()
 
@@ -35,6 +37,7 @@ def end() -> None:
     gc.set_threshold(2000, 3, 1)
     gc.freeze()
     gc.enable()
+    memory.releasing.start()
 
 
 def set_up_django(settings_module: str = "agentweb.settings") -> None:

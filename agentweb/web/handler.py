@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any
 
 from asgiref.sync import iscoroutinefunction
@@ -10,10 +9,11 @@ from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIHandler
 from django.urls import Resolver404, ResolverMatch, resolve
 
+from agentweb.core.caches import MB, cached
 from agentweb.web.refusals import API_PREFIX
 
 
-@lru_cache(maxsize=512)
+@cached(MB, 512, bytes_per_character=8)
 def command_at(path: str) -> ResolverMatch | None:
     with suppress(Resolver404):
         if path.startswith(f"{API_PREFIX}/") and iscoroutinefunction((match := resolve(path)).func):

@@ -13,6 +13,7 @@ from django.db import DatabaseError, InterfaceError
 from django.db.models.functions import Now
 
 from agentweb.core import events
+from agentweb.core.caches import MB, Cache, PackedText
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
 from devices.adb.automation import Automation, Status
@@ -23,7 +24,7 @@ from devices.fleet.signals import screen_seen
 from devices.logcat.crashes import CrashFollower
 from devices.models import Device, Lease
 from devices.parsers.windows import POLICY_QUERY, WINDOW_QUERY, WindowState, parse_windows, resumed_activity
-from devices.screen import DUMP_DEPTH, Screen, read_screen
+from devices.screen import BYTES_PER_CHARACTER, DUMP_DEPTH, Screen, read_screen
 from devices.screen.doubts import STARTING
 from devices.screen.motion import Motion, Unrest
 from devices.screen.red_box import may_have_red_box, red_box
@@ -33,6 +34,7 @@ logger = logging.getLogger(__name__)
 
 # The channel group that hears of every change to a device's row.
 DEVICES_GROUP = "devices"
+_RECENT_SCREENS = 4
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,27 @@ class Observation:
             windows = earlier.screen.windows
         return cls(dump, window_text, read_screen(dump, windows, depth_limit=DUMP_DEPTH))
 
+    @property
+    def size(self) -> int:
+        """About how many bytes it keeps alive."""
+        return BYTES_PER_CHARACTER * (len(self.dump) + len(self.window_text))
+
+
+class RecentScreen:
+    """One that has left the cache is read again when it is asked for."""
+
+    def __init__(self, seen: Observation, cache: "Cache[RecentScreen, Observation]") -> None:
+        self._outputs = PackedText(seen.dump), PackedText(seen.window_text)
+        self._cache = cache
+        cache.put(self, seen, seen.size)
+
+    @property
+    def screen(self) -> Screen:
+        if (seen := self._cache.get(self)) is None:
+            seen = Observation.of(str(self._outputs[0]), str(self._outputs[1]))
+            self._cache.put(self, seen, seen.size)
+        return seen.screen
+
 
 class Phone:
     def __init__(self, device: Device) -> None:
@@ -77,9 +100,9 @@ class Phone:
         # Set by every input, so that a mirror of a still screen looks again at once.
         self.stirred = threading.Event()
         self.before_shut_down: list[Callable[[], None]] = []
-        self._last_seen: Observation | None = None
+        self._parsed: Cache[RecentScreen, Observation] = Cache(8 * MB, _RECENT_SCREENS)
         # The latest that differ, which say where something was last seen.
-        self.recent_screens: deque[Screen] = deque(maxlen=4)
+        self.recent_screens: deque[RecentScreen] = deque(maxlen=_RECENT_SCREENS)
         self._holds = 0
         self._holds_lock = threading.Lock()
 
@@ -94,16 +117,16 @@ class Phone:
     def observe(self, deadline: Deadline) -> Observation:
         began = self.last_look_began = time.monotonic()
         dump, window_text = self.read_outputs(deadline)
-        seen = self._last_seen
+        earlier = next(map(self._parsed.get, list(self.recent_screens)[-1:]), None)
         try:
-            seen = self._last_seen = Observation.of(dump, window_text, seen)
+            seen = Observation.of(dump, window_text, earlier)
         except CommandError as fault:
             raise unreadable(fault.message) from None
         screen_seen.send(Phone, phone=self, screen=seen.screen)
         if not seen.screen.is_empty:
             self.crashes.note_red_box(red_box(seen.screen) if may_have_red_box(dump) else None)
-        if not self.recent_screens or self.recent_screens[-1] is not seen.screen:
-            self.recent_screens.append(seen.screen)
+        if seen is not earlier:
+            self.recent_screens.append(RecentScreen(seen, self._parsed))
         unrest = self.motion.note(seen.screen, began, time.monotonic())
         if unrest is Unrest.STARTING and not seen.screen.unreliable:
             return replace(seen, screen=seen.screen.marked_unreliable(STARTING), unrest=unrest)
@@ -158,7 +181,7 @@ class Phone:
             if not self._holds and (idle or not leased):
                 self.automation.stop()
                 self.webviews.close()
-                self._last_seen = None
+                self._parsed.clear()
                 self.recent_screens.clear()
                 self.motion = Motion()
 

@@ -12,7 +12,7 @@ from agentweb.core.schema import quoted
 from devices.adb.link import AdbLink, hang_up, shell_line
 from devices.parsers.logcat import parse_line
 
-_MOST_LINES = 20_000
+_MOST_LINES, _MOST_CHARACTERS = 20_000, 4 << 20
 _MAX_LINE_BYTES = 16 * 1024
 # The automation server logs each request's body, so all that is typed or copied, and the nodes that it reads.
 AUTOMATION_TAGS = (
@@ -89,8 +89,8 @@ class LogTail:
         self.has_ended = False
         self.fault: str | None = None
         self._stream: socket.socket | None = None
-        self._lines: deque[str] = deque(maxlen=_MOST_LINES)
-        self._count = self._taken = 0
+        self._lines: deque[str] = deque()
+        self._count = self._taken = self._characters = 0
         self._arrived = threading.Condition()
         # logcat always repeats the lines of the time at which it is told to start.
         try:
@@ -98,8 +98,8 @@ class LogTail:
         except CommandError as failure:
             if required or failure.code is not Code.ADB_COMMAND:
                 raise
-            self._lines.append(f"--------- the log is missing: {failure.message}")
-            self._count, self.fault, self.has_ended = 1, failure.message, True
+            self._append(f"--------- the log is missing: {failure.message}")
+            self.fault, self.has_ended = failure.message, True
             return
         since = entry.time if known and (entry := parse_line(known[-1])) else 1
         self._stream = link.follow(logcat_line("-T", since), deadline)
@@ -122,13 +122,20 @@ class LogTail:
     def add(self, lines: list[str]) -> None:
         """Lines that did not come from logcat."""
         with self._arrived:
-            self._lines += lines
-            self._count += len(lines)
+            for line in lines:
+                self._append(line)
             self._arrived.notify_all()
 
     def close(self) -> None:
         if self._stream:
             hang_up(self._stream)
+
+    def _append(self, line: str) -> None:
+        self._lines.append(line)
+        self._count += 1
+        self._characters += len(line)
+        while len(self._lines) > _MOST_LINES or self._characters > _MOST_CHARACTERS:
+            self._characters -= len(self._lines.popleft())
 
     def _read(self, stream: socket.socket, known: list[str]) -> None:
         unfinished = b""
@@ -140,8 +147,7 @@ class LogTail:
                         if line in known:
                             known.remove(line)
                         elif not line.startswith("--------- beginning of"):
-                            self._lines.append(line)
-                            self._count += 1
+                            self._append(line)
                     self._arrived.notify_all()
         stream.close()
         with self._arrived:

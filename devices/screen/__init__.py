@@ -3,7 +3,7 @@
 from .checks import Presence, compare_typed, content_of, presence, text_presence
 from .diffing import Diff, diff
 from .doubts import Unreliable
-from .dump import DUMP_DEPTH, MAX_DUMP_BYTES, MAX_NODES
+from .dump import BYTES_PER_CHARACTER, DUMP_DEPTH, MAX_DUMP_BYTES, MAX_NODES
 from .elements import Element
 from .fields import field_of, opened_field
 from .geometry import Rect
@@ -32,6 +32,7 @@ from .visibility import Visibility, tree_visibility, visibility
 from .wording import quote
 
 __all__ = [
+    "BYTES_PER_CHARACTER",
     "DUMP_DEPTH",
     "FILTER_KEYS",
     "KEYS",

@@ -13,6 +13,8 @@ from .node import Node
 MAX_DUMP_BYTES = 32 * 1024 * 1024
 MAX_NODES = 50_000
 MAX_WINDOWS = 100
+# About what a screen and its listing take in memory, for each character of their dump.
+BYTES_PER_CHARACTER = 8
 # The automation server drops, without a trace, whatever lies deeper than it was asked to go.
 DUMP_DEPTH = 1000
 

@@ -1,10 +1,13 @@
 """What a series of looks shows and a single one cannot: that the screen has not come to rest."""
 
+import weakref
+from array import array
 from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 
 from .doubts import STARTING
-from .node import Node
+from .node import Layer, Node
 from .screen import Screen
 from .visibility import visibility
 
@@ -23,7 +26,7 @@ LOADING_S = 8.0
 _SAME_PAGE = 0.5
 _PAGES_KEPT = 8
 
-Words = frozenset[int]
+Hashes = Sequence[int]
 
 
 class Unrest(Enum):
@@ -38,11 +41,11 @@ class Motion:
     def __init__(self) -> None:
         # The time from which an equal look proves that the latest layout holds still.
         self.provable_at = 0.0
-        self._screen: Screen | None = None
-        self._places: frozenset[int] = frozenset()
-        self._places_before: frozenset[int] | None = None
+        self._screen: weakref.ref[Screen] | None = None
+        self._places: Hashes = ()
+        self._places_before: Hashes | None = None
         self._rows = 0
-        self._words: Words = frozenset()
+        self._words: Hashes = ()
         self._has_spinner = False
         self._pages = _Pages()
         self._effect_until = self._moving_until = self._fling_until = self._loading_until = 0.0
@@ -71,7 +74,7 @@ class Motion:
 
         if self._pages.is_left_over(screen, self._words, began, ended):
             self._stir(ended)
-            self._screen, self._places, self._has_spinner = None, frozenset(), False
+            self._screen, self._places, self._has_spinner = None, (), False
             return Unrest.STARTING
         # Rows of one height can move on by just that height between two looks.
         if self._places != places or (may_fling and self._rows != rows):
@@ -97,13 +100,13 @@ class Motion:
         self._awaits_change = True
 
     def _read(self, screen: Screen) -> None:
-        if screen is self._screen:
+        if self._screen and self._screen() is screen:
             return
         nodes = [node for layer in screen.content for node in layer.nodes]
-        self._screen = screen
-        self._places = frozenset(_place(node) for node in screen.nodes if not node.layer.is_bar)
-        self._words = frozenset(hash((node.resource_id, node.text, node.desc)) for node in nodes)
-        self._rows = hash(tuple(row.text for node in nodes if node.scrollable for row in node.subtree()))
+        self._screen = weakref.ref(screen)
+        self._places = _packed(_place(node) for node in screen.nodes if not node.layer.is_bar)
+        self._words = _packed(hash((node.resource_id, node.text, node.desc)) for node in nodes)
+        self._rows = hash(tuple(row.text for layer in screen.content for row in _scrolled(layer)))
         self._has_spinner = any(_is_spinner(screen, node) for node in nodes)
 
 
@@ -111,12 +114,12 @@ class _Pages:
     """Recognises the tree of the activity before, which outlasts the start of the next."""
 
     def __init__(self) -> None:
-        self._seen: deque[tuple[str, Words]] = deque(maxlen=_PAGES_KEPT)
+        self._seen: deque[tuple[str, Hashes]] = deque(maxlen=_PAGES_KEPT)
         self._activity: str | None = None
-        self._during_start: Words = frozenset()
+        self._during_start: Hashes = ()
         self._lag_until = 0.0
 
-    def is_left_over(self, screen: Screen, words: Words, began: float, ended: float) -> bool:
+    def is_left_over(self, screen: Screen, words: Hashes, began: float, ended: float) -> bool:
         if screen.unreliable is STARTING:
             self._activity, self._during_start = None, words
             return True
@@ -132,10 +135,23 @@ class _Pages:
                 [_SAME_PAGE, *own]
             ):
                 return True
-        self._during_start, self._lag_until = frozenset(), 0.0
+        self._during_start, self._lag_until = (), 0.0
         if (activity, words) not in self._seen:
             self._seen.append((activity, words))
         return False
+
+
+def _packed(hashes: Iterable[int]) -> Hashes:
+    """As a set, those of a huge screen would take megabytes, scattered so that little could be freed."""
+    return array("q", sorted(set(hashes)))
+
+
+def _scrolled(layer: Layer) -> Iterator[Node]:
+    end = 0
+    for node in layer.nodes:
+        if node.scrollable and node.index >= end:
+            end = node.end
+            yield from node.subtree()
 
 
 def _place(node: Node) -> int:
@@ -149,8 +165,8 @@ def _lacks_focused_tree(screen: Screen) -> bool:
     return focus is not None and focus not in owners and None in owners
 
 
-def _likeness(one: Words, other: Words) -> float:
-    return len(one & other) / (len(one | other) or 1)
+def _likeness(one: Hashes, other: Hashes) -> float:
+    return len({*one} & {*other}) / (len({*one, *other}) or 1)
 
 
 def _is_spinner(screen: Screen, node: Node) -> bool:

@@ -14,7 +14,8 @@ ROLES = (
 )
 
 _BOUNDS = re.compile(r"\[(-?\d{1,10}), ?(-?\d{1,10})\] ?\[(-?\d{1,10}), ?(-?\d{1,10})\]")
-_LONGEST_BOUNDS = 64
+# These bound the keys of the caches below.
+_LONGEST_BOUNDS, _LONGEST_CLASS = 64, 200
 _INPUT_ROLES = ("textfield", "slider")
 _ROLE_BY_CLASS_PART = (
     ("radiobutton", "radio"),
@@ -108,7 +109,7 @@ class View:
         else:
             self.bounds, self.visible = NOWHERE, False
 
-        role = "textfield" if get("editable") == "true" else _role_of_class(self.class_name)
+        role = "textfield" if get("editable") == "true" else _role_of_class(self.class_name[-_LONGEST_CLASS:])
         if not role or (self.checkable and role == "text"):
             role = self._role_by_behaviour()
         self.role = role

@@ -1,12 +1,13 @@
 """A screen as the inspector draws it. A node's id is its place in `Screen.nodes`."""
 
 import hashlib
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
+from agentweb.core.caches import MB, cached
 from agentweb.core.errors import Code, CommandError
 from devices.fleet.phone import Observation
-from devices.screen import Listing, Node, Screen, tree_visibility
+from devices.screen import BYTES_PER_CHARACTER, Listing, Node, Screen, tree_visibility
 from sessions_app.looks.profiles import density_in_windows
 from sessions_app.models import Snapshot
 from traces.store import files
@@ -105,7 +106,7 @@ class Tree:
         return {self.id_of[twins[e.node]]: e.ref for e in given.elements if e.node in twins}
 
 
-@lru_cache(maxsize=16)
+@cached(4 * MB, 16, bytes_per_character=BYTES_PER_CHARACTER)
 def tree_of(dump: str, window_text: str) -> Tree:
     """Parsed once, however many pages show it."""
     key = hashlib.sha256(f"{dump}\0{window_text}".encode(errors="replace")).hexdigest()[:16]

@@ -1,11 +1,11 @@
 """The websocket behind a device's page and a session's page."""
 
-from collections import deque
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
 
 from agentweb.core import dispatch, signals
+from agentweb.core.caches import MB, Cache
 from agentweb.core.database import in_thread
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.paced_socket import Ack, PacedConsumer
@@ -14,7 +14,7 @@ from agentweb.core.schema import Input
 from devices.fleet import leases
 from devices.fleet.phone import DEVICES_GROUP
 from devices.models import Device
-from devices.screen import Listing, relocate
+from devices.screen import BYTES_PER_CHARACTER, Listing, relocate
 from sessions_app.dashboard import history
 from sessions_app.dashboard.log_feed import MAX_LINES
 from sessions_app.dashboard.questions import Question, Subject
@@ -76,7 +76,8 @@ class WorkbenchConsumer(PacedConsumer):
         self._last_step = 0
         self._given: Listing | None = None
         self._tree_news: dict[str, Any] = {}
-        self._trees: deque[Tree] = deque(maxlen=_TREES_KEPT)
+        self._tree: Tree | None = None
+        self._recent_trees: Cache[str, Tree] = Cache(8 * MB, _TREES_KEPT)
         self._log_news: dict[str, Any] = {}
 
     async def connect(self) -> None:
@@ -153,7 +154,8 @@ class WorkbenchConsumer(PacedConsumer):
         return {"node": tree.id_of[found] if found else None}
 
     def _kept_tree(self, key: str) -> Tree:
-        if tree := next((tree for tree in list(self._trees) if tree.key == key), None):
+        latest = self._tree
+        if tree := latest if latest and latest.key == key else self._recent_trees.get(key):
             return tree
         raise CommandError(Code.STALE_REF, "The screen has changed since.", "Choose the element again.")
 
@@ -260,15 +262,16 @@ class WorkbenchConsumer(PacedConsumer):
             update["requests"] = latest_as_html(self._session.trace_id if self._session else None)
         if "tree" in stale:
             update |= self._read_tree(self._tree_news)
-        if self._trees and stale & {"tree", "generations"}:
-            update["refs"] = self._subject(self._trees[-1]).refs()
+        if self._tree and stale & {"tree", "generations"}:
+            update["refs"] = self._subject(self._tree).refs()
         return update
 
     def _read_tree(self, news: dict[str, Any]) -> dict[str, Any]:
         if "fault" in news:
             return {"tree_fault": news["fault"]}
         try:
-            self._trees.append(tree_of(news["dump"], news["window_text"]))
+            tree = self._tree = tree_of(news["dump"], news["window_text"])
         except CommandError as fault:
             return {"tree_fault": fault.as_json()}
-        return {"tree": self._trees[-1].as_json()}
+        self._recent_trees.put(tree.key, tree, BYTES_PER_CHARACTER * len(news["dump"]))
+        return {"tree": tree.as_json()}

@@ -76,7 +76,7 @@ class Preparation:
     def _after(self, command: str) -> None:
         if self.build and not self._has_run:
             new = [each for each in self._driver.phone.recent_screens if each not in self._earlier_screens]
-            shown = [self._driver.session.launched, *(screen.package for screen in new)]
+            shown = [self._driver.session.launched, *(each.screen.package for each in new)]
             self._has_run = self.build["package"] in shown
         # Android forgets the language of an app that is uninstalled.
         for request in self._app_settings if command == "app install" else ():

@@ -1,10 +1,12 @@
 """A session's snapshots, as far as their refs are still good."""
 
+import sys
 import threading
-from collections import OrderedDict, deque
+from collections import deque
 from collections.abc import Iterator, Mapping
 from functools import partial
 
+from agentweb.core.caches import MB, Cache, PackedText
 from agentweb.core.calls import Deadline
 from agentweb.core.database import insert
 from agentweb.core.errors import CommandError
@@ -37,14 +39,14 @@ class Generations(Mapping[int, Listing]):
         whole = list(numbers.filter(shown=Shown.WHOLE)[:WHOLE_SNAPSHOTS_KEPT])
         self._whole = deque(reversed(whole), maxlen=WHOLE_SNAPSHOTS_KEPT)
         self._last_shown = numbers.exclude(shown=Shown.PART).first() or 0
-        self._loaded: OrderedDict[int, Listing] = OrderedDict()
+        self._loaded: Cache[int, Listing] = Cache(8 * MB, _IN_MEMORY)
         self._swiped_after, self._swipes_noted = 0, phone.swipes
         self._skipped = 0
         self._last_before_restart = self.current
-        self._unstored_pictures: dict[int, bytes] = {}
+        self._unstored_pictures: Cache[int, bytes] = Cache(8 * MB, _UNMASKED_IN_MEMORY)
         self._origins: dict[int, list[str]] = {}
         # A masked tree could make a ref's element seem gone, so refs are never resolved through one.
-        self._unmasked: dict[int, tuple[str, str]] = {}
+        self._unmasked: Cache[int, tuple[PackedText, PackedText]] = Cache(8 * MB, _UNMASKED_IN_MEMORY)
         # The ids of the rows whose reply is not yet kept. The thread that has sent it takes its own.
         self.awaiting_reply: dict[int, int] = {}
         self.keeping_reply = threading.Lock()
@@ -77,15 +79,13 @@ class Generations(Mapping[int, Listing]):
         self._origins[self.current] = [stored.dump_file, stored.windows_file, mode]
         self._origins.pop(self.current - _IN_MEMORY, None)
         if stored.was_masked:
-            self._unmasked[self.current] = seen.dump, seen.window_text
-            if len(self._unmasked) > _UNMASKED_IN_MEMORY:
-                del self._unmasked[min(self._unmasked)]
+            outputs = PackedText(seen.dump), PackedText(seen.window_text)
+            self._unmasked.put(self.current, outputs, sum(map(sys.getsizeof, outputs)))
         if shown != Shown.PART:
             self._last_shown = self.current
         if shown == Shown.WHOLE:
             self._whole.append(self.current)
-        self._keep(self.current, listing)
-        return listing
+        return self._loaded.put(self.current, listing, seen.size)
 
     def skip_up_to(self, generation: int) -> None:
         """Refs that are given out from now on have a later generation."""
@@ -110,9 +110,7 @@ class Generations(Mapping[int, Listing]):
             was_masked or self._recorder.secrets.may_show or any(n.password for n in listing.screen.nodes)
         ):
             return files.put(picture, "jpg")
-        self._unstored_pictures[listing.generation] = picture
-        if len(self._unstored_pictures) > _UNMASKED_IN_MEMORY:
-            del self._unstored_pictures[min(self._unstored_pictures)]
+        self._unstored_pictures.put(listing.generation, picture, len(picture))
         return ""
 
     def _take_picture(self, screen: Screen) -> bytes | None:
@@ -146,14 +144,14 @@ class Generations(Mapping[int, Listing]):
         if (origin := self.origin_of(generation)) is None:
             raise KeyError(generation)
         dump_file, windows_file, mode = origin
-        outputs = self._unmasked.get(generation)
-        if outputs is None:
+        if unmasked := self._unmasked.get(generation):
+            outputs = str(unmasked[0]), str(unmasked[1])
+        else:
             outputs = files.get(dump_file).decode(), files.get(windows_file).decode()
             if MASK in outputs[0]:
                 raise KeyError(generation)
-        listing = Listing(
-            Observation.of(*outputs).screen, generation, "full" if mode == "full" else "compact"
-        )
+        seen = Observation.of(*outputs)
+        listing = Listing(seen.screen, generation, "full" if mode == "full" else "compact")
         if find_twins(listing.screen):
             file = self._rows.get(generation=generation).picture_file
             listing.twin_guard = TwinGuard(
@@ -162,25 +160,16 @@ class Generations(Mapping[int, Listing]):
                 partial(self._take_picture, listing.screen),
                 has_gap=generation <= self._last_before_restart,
             )
-        return listing
+        return self._loaded.put(generation, listing, seen.size)
 
     def _good(self) -> range:
         oldest = self._whole[0] if len(self._whole) == WHOLE_SNAPSHOTS_KEPT else 1
         return range(oldest, self.current + 1)
 
-    def _keep(self, generation: int, listing: Listing) -> None:
-        self._loaded[generation] = listing
-        self._loaded.move_to_end(generation)
-        if len(self._loaded) > _IN_MEMORY:
-            self._loaded.popitem(last=False)
-
     def __getitem__(self, generation: int) -> Listing:
         if generation not in self._good():
             raise KeyError(generation)
-        listing = self._loaded.get(generation)
-        if listing is None:
-            listing = self._rebuild(generation)
-        self._keep(generation, listing)
+        listing = self._loaded.get(generation) or self._rebuild(generation)
         self._note_swipes()
         listing.swiped_since = generation <= self._swiped_after
         return listing

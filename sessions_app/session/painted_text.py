@@ -1,5 +1,6 @@
 """Adds the words that only pixels show to a command's looks at the screen, where they are needed."""
 
+import hashlib
 import re
 import time
 from collections.abc import Callable
@@ -32,7 +33,7 @@ _CANVAS_AFTER_S = 1.0
 class LastReading:
     """Of a session. A screen that holds still is read once."""
 
-    picture: Image.Image | None = None
+    picture_hash: bytes = b""
     lines: list[engine.Line] = field(default_factory=list)
     canvas_since: float | None = None
 
@@ -67,10 +68,11 @@ class PaintedText:
     def _read(self, seen: Observation, look: Callable[[], Observation]) -> Observation:
         call, last = self._call, self._last
         picture = self._picture(seen.screen)
-        if last.picture and picture.tobytes() == last.picture.tobytes():
+        picture_hash = hashlib.sha256(picture.tobytes()).digest()
+        if picture_hash == last.picture_hash:
             lines = last.lines
         else:
-            last.lines, last.picture = engine.read_lines(picture), picture
+            last.lines, last.picture_hash = engine.read_lines(picture), picture_hash
             # Reading takes long enough for the screen to change, and a touch may follow.
             seen = look()
             lines = engine.still_shown(last.lines, picture, self._picture(seen.screen))

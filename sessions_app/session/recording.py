@@ -28,8 +28,9 @@ class Recording(Listener[DeviceCall]):
         # Also gives up the reserve in time for this command's step.
         is_short = room.fault()
         if call.job.command.changes_device:
-            screens = call.phone.recent_screens
-            self._session.recorder.intend(call, may_type_secret=bool(screens) and takes_secret(screens[-1]))
+            recent = call.phone.recent_screens
+            may_type_secret = bool(recent) and takes_secret(recent[-1].screen)
+            self._session.recorder.intend(call, may_type_secret=may_type_secret)
         if self._session.recorder.started and not is_short:
             self._session.recorder.catch_up_on_log()
 

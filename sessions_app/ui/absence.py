@@ -20,7 +20,7 @@ def look_for(call: SessionCall, screen: Screen, target: Target) -> Presence:
 
 
 def _seen_earlier(call: SessionCall) -> Iterator[Screen]:
-    yield from reversed(list(call.phone.recent_screens))
+    yield from (recent.screen for recent in reversed(list(call.phone.recent_screens)))
     generations = call.generations
     for number in range(generations.current, generations.current - _SNAPSHOTS_RECALLED, -1):
         if listing := generations.get(number):

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from xml.sax.saxutils import quoteattr
 
+from agentweb.core.caches import MB, cached
 from devices.adb.toasts import Toast
-from devices.screen import Screen, Selector, Target, find_all, read_screen
+from devices.screen import BYTES_PER_CHARACTER, Screen, Selector, Target, find_all, read_screen
 
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -21,7 +21,7 @@ def matching(toasts: Iterable[Toast], target: Target) -> Toast | None:
     return next((t for t in toasts if any(find_all(_as_screen(t.text), each) for each in selectors)), None)
 
 
-@lru_cache(maxsize=16)
+@cached(MB, 16, bytes_per_character=BYTES_PER_CHARACTER)
 def _as_screen(text: str) -> Screen:
     """So that words match in a toast exactly as they do in a view."""
     words = quoteattr(_NOT_IN_XML.sub(" ", text))

@@ -5,10 +5,10 @@ import html
 import json
 import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus
 
+from agentweb.core.caches import MB, cached
 from agentweb.core.schema import quoted
 from devices.screen import wording
 
@@ -92,7 +92,7 @@ def _reach(form: _Form, folded: str, at: int) -> int:
     return end if end - at >= form.telling or folded.startswith(("…", "...", '"…', '\\"…'), end) else at
 
 
-@lru_cache(maxsize=2048)
+@cached(16 * MB, 2048, bytes_per_character=200)
 def _forms_of(secret: str) -> frozenset[_Form]:
     plain = {secret, secret.strip(), " ".join(secret.split()), *map(str.strip, secret.splitlines())}
     plain |= {unicodedata.normalize(form, secret) for form in ("NFC", "NFD")}

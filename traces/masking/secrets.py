@@ -2,6 +2,7 @@
 
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -65,7 +66,7 @@ class Secrets(Masker):
         self.version = 0
         self._save = save
         self._lock = threading.RLock()
-        self._seen: tuple[Screen, int] | None = None
+        self._seen: tuple[weakref.ref[Screen], int] | None = None
         self._is_changed = False
         self._build()
 
@@ -118,7 +119,7 @@ class Secrets(Masker):
 
     def see(self, screen: Screen) -> None:
         """Learns from each look at the device, before anything of that look is stored."""
-        if self._seen == (screen, self.version):
+        if self._seen == (weakref.ref(screen), self.version):
             return
         fields = [node for node in screen.nodes if (node.editable or node.password) and not may_be_hint(node)]
         with self._changing():
@@ -130,7 +131,7 @@ class Secrets(Masker):
                 self.memory.shows, self._is_changed = shows, True
             if shows and not self.memory.in_use and not self._shows_only_copied(screen):
                 self.memory.in_use = self._is_changed = True
-            self._seen = screen, self.version
+            self._seen = weakref.ref(screen), self.version
 
     def _shows_only_copied(self, screen: Screen) -> bool:
         return not any(self.is_in(words_of(n)) for n in screen.nodes if n.resource_id != _CLIPBOARD_PREVIEW)

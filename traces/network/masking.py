@@ -3,9 +3,9 @@
 import json
 import re
 from contextlib import suppress
-from functools import lru_cache
 from urllib.parse import unquote_plus
 
+from agentweb.core.caches import MB, cached
 from agentweb.core.wording import MASK
 from traces.masking import Masker
 from traces.network.messages import Message, Messages
@@ -43,7 +43,7 @@ _QUOTED_VALUES = [
 _NAME_AND_VALUE = re.compile(r'"(?:name|key)":\s*"([^"]{1,200})",\s*"value":\s*"((?:[^"\\]|\\.)++)')
 
 
-@lru_cache(maxsize=1024)
+@cached(MB, 1024, bytes_per_character=4)
 def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(_HUMP.sub(" ", name).lower()))
 

@@ -3,13 +3,14 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
+from agentweb.core.caches import MB, cached
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.verdicts import ExitCode
 from devices.fleet.phone import Observation
-from devices.screen import Listing, Screen
+from devices.screen import BYTES_PER_CHARACTER, Listing, Screen
 from traces.models import Bundle, Exchange, Step, Trace
 from traces.store import files
 
@@ -112,7 +113,7 @@ def text_of(name: str, read: Read = files.get) -> str:
     return read(name).decode(errors="replace") if name else ""
 
 
-@lru_cache(maxsize=32)
+@cached(4 * MB, 16, bytes_per_character=BYTES_PER_CHARACTER)
 def _screen(dump: str, window_text: str) -> Screen:
     return Observation.of(dump, window_text).screen
 

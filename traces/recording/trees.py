@@ -1,9 +1,11 @@
 """Masks and stores the two outputs from which a screen can be read again."""
 
+import sys
 import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from agentweb.core.caches import MB, Cache
 from devices.fleet.phone import Observation
 from traces.masking import Secrets
 from traces.store import files
@@ -20,8 +22,6 @@ class TreeFiles(NamedTuple):
 
 
 class _Stored(NamedTuple):
-    text: str
-    secrets_version: int
     at: float
     file: str
     was_masked: bool
@@ -32,7 +32,7 @@ class TreeStore:
 
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
-        self._latest: list[_Stored] = []
+        self._latest: Cache[tuple[str, str, int], _Stored] = Cache(2 * MB, _REMEMBERED)
 
     def keep(self, seen: Observation) -> TreeFiles:
         dump = self._keep(seen.dump, self._secrets.mask_dump, "xml")
@@ -40,14 +40,10 @@ class TreeStore:
         return TreeFiles(dump.file, windows.file, dump.was_masked)
 
     def _keep(self, text: str, mask: Callable[[str], str], extension: str) -> _Stored:
-        version, now = self._secrets.version, time.time()
-        good = [
-            each for each in self._latest if each.secrets_version == version and now - each.at < _REMEMBERED_S
-        ]
-        stored = next((each for each in good if each.file.endswith(extension) and each.text == text), None)
-        if stored is None:
+        key, now = (text, extension, self._secrets.version), time.time()
+        stored = self._latest.get(key)
+        if stored is None or now - stored.at >= _REMEMBERED_S:
             masked = mask(text)
             file = files.put(masked.encode(errors="replace"), extension)
-            stored = _Stored(text, version, now, file, masked != text)
-        self._latest = [stored, *(each for each in good if each is not stored)][:_REMEMBERED]
+            stored = self._latest.put(key, _Stored(now, file, masked != text), sys.getsizeof(text))
         return stored
