@@ -18,6 +18,8 @@ from agentweb.core.schema import Input, Output, Typed
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
+JSON_OR_TEXT = ("application/json", "text/plain")
+
 
 class Where(Enum):
     WEB = "web"  # needs no device
@@ -50,10 +52,14 @@ class Command:
     method: Literal["GET", "POST"]
     where: Where
     changes_device: bool
+    # Its input is meant for what is on the screen, as a tap or a key is and a launch is not.
+    is_action: bool
     is_check: bool
     role: Role
     in_history: bool
     client: ClientHints
+    # The forms that its reply can take, the usual one first.
+    media_types: tuple[str, ...]
     summary: str
     handler: Callable[..., Any]
     # `Call` or a subclass.
@@ -97,10 +103,12 @@ def command(
     where: Where,
     method: Literal["GET", "POST"] = "POST",
     changes_device: bool = False,
+    is_action: bool = False,
     is_check: bool = False,
     role: Role = Role.OPERATOR,
     in_history: bool = True,
     client: ClientHints | None = None,
+    media_types: tuple[str, ...] = JSON_OR_TEXT,
     also_at: str = "",
     listeners: tuple[Any, ...] = (),
 ) -> Callable[[Handler], Handler]:
@@ -119,10 +127,12 @@ def command(
             method=method,
             where=where,
             changes_device=changes_device,
+            is_action=is_action,
             is_check=is_check,
             role=role,
             in_history=in_history,
             client=client or {},
+            media_types=media_types,
             summary=inspect.getdoc(handler) or "",
             handler=handler,
             call_type=call_type,

@@ -25,7 +25,7 @@ class Metrics(Output):
         return self._document
 
 
-@command("metrics", "/metrics", method="GET", where=Where.WEB, role=Role.VIEWER)
+@command("metrics", "/metrics", method="GET", where=Where.WEB, role=Role.VIEWER, media_types=("text/plain",))
 def scrape(call: Call, args: MetricsInput) -> Metrics:
     """Print the server's metrics for Prometheus."""
     from agentweb.operations import metrics

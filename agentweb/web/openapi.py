@@ -111,13 +111,7 @@ def _content(command: Command, as_json: dict[str, Any]) -> dict[str, Any]:
     """Generators take the first media type."""
     if command.client.get("is_download"):
         return dict.fromkeys(EVERY_MEDIA_TYPE, _BYTES)
-    if command.name == "metrics":
-        return {"text/plain": _TEXT}
-    return (
-        as_json
-        | {"text/plain": _TEXT}
-        | ({"application/xml": _TEXT} if command.name == "ui snapshot" else {})
-    )
+    return {media_type: as_json.get(media_type, _TEXT) for media_type in command.media_types}
 
 
 def _request(command: Command, route: str, schemas: dict[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from sessions_app.session.live import LiveSession
 from sessions_app.session.recording import Recording
 from traces.failures import bundles
 from traces.models import Bundle, Step
+from traces.recording import camera
 
 
 class Bundler(Listener[DeviceCall]):
@@ -111,6 +112,7 @@ class Bundler(Listener[DeviceCall]):
         bundles.assemble(self._open(Incident(bundle, None), step), self._session.phone)
 
     def _open(self, incident: Incident, step: Step) -> Bundle:
+        camera.finish(self._session.recorder)
         incident.bundle.crashes = self._crashes.recent()
         bundles.open_bundle(self._session.recorder, incident.bundle, step, self._scene, incident.signature)
         return incident.bundle

@@ -1,11 +1,13 @@
 """What all actions share: their options, their reply, and `--settle`."""
 
+from functools import partial
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, PrivateAttr
 
 from agentweb.core.replies import explain
 from agentweb.core.schema import Done, Positional, when_present
+from agentweb.core.table import Where, command
 from devices.control.gestures import Position
 from devices.fleet.phone import Observation
 from devices.screen import Listing, Purpose, Ref, Target, diff, parse_target
@@ -16,6 +18,8 @@ from sessions_app.ui.settling import steady_look, wait_until_still
 from sessions_app.ui.targeting import Reached, reach
 
 Milliseconds = Annotated[int, Field(ge=0, lt=2**31)]
+
+action = partial(command, where=Where.LANE, changes_device=True, is_action=True)
 
 
 class ActionInput(SessionInput):

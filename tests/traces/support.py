@@ -55,6 +55,17 @@ def detail(server, trace_id, step):
     return get(server, "trace show", id=trace_id, step=step)["detail"]
 
 
+def framed(server, trace_id, step):
+    """A step's detail once its frames are there, which is after its reply."""
+
+    def has_frames():
+        found = detail(server, trace_id, step)
+        needs_before = found["before_dump_file"] and not found["before_frame_file"]
+        return found["after_frame_file"] and not needs_before and found
+
+    return eventually(has_frames)
+
+
 def fail(session, text=None):
     failed = session("expect text", text=text or unique("Unicorn"), timeout_ms=1)
     assert failed.code == "ERR_EXPECTATION_FAILED", failed.text

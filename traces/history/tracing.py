@@ -15,7 +15,7 @@ from traces.failures import bundles
 from traces.history.archive.writing import Written, store_archive
 from traces.history.verdicts import verdict_of
 from traces.models import Step, Trace, facts_of
-from traces.recording import backlog
+from traces.recording import backlog, camera
 from traces.recording.codes import TraceCode
 from traces.recording.recorder import Recorder, open_recorders
 
@@ -66,6 +66,7 @@ def stop(recorder: Recorder) -> None:
 
 
 def end(recorder: Recorder) -> Trace:
+    camera.finish(recorder)
     with recorder.lock:
         trace = recorder.started
         if trace is None:

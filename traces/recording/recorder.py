@@ -36,12 +36,10 @@ class KeptIf:
 
 @dataclass
 class Observations:
-    """What a command saw of the screen. Frames are masked JPEGs, and are taken only for a started trace."""
+    """What a command saw of the screen."""
 
     before: Observation | None = None
     after: Observation | None = None
-    before_frame: bytes | None = None
-    after_frame: bytes | None = None
     origins: dict[str, list[str]] = field(default_factory=dict)
     typed_secret: bool = False
     # Its flow goes on from its error. It keeps the error's code, and is stored with the exit code 0.
@@ -163,7 +161,7 @@ class Recorder:
             typed_secret=seen.typed_secret,
             touches=output.touches(),
             origins=seen.origins,
-            # The reply's own figure leaves out the time for pictures taken afterwards.
+            # The reply's own figure leaves out the time for a failure's bundle.
             elapsed_ms=getattr(output, "elapsed_ms", 0) or call.elapsed_ms(),
         )
         try:
@@ -178,8 +176,6 @@ class Recorder:
             step.before_dump_file, step.before_windows_file, _ = self.keep_tree(seen.before)
         if seen.after:
             step.after_dump_file, step.after_windows_file, _ = self.keep_tree(seen.after)
-        step.before_frame_file = files.put(seen.before_frame, "jpg") if seen.before_frame else ""
-        step.after_frame_file = files.put(seen.after_frame, "jpg") if seen.after_frame else ""
 
     def add(self, step: Step, reply: dict[str, Any]) -> None:
         reply = self.secrets.mask_json(reply)

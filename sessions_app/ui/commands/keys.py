@@ -14,7 +14,7 @@ from devices.fleet.phone import unreadable
 from devices.screen import Screen
 from devices.screen.doubts import ASLEEP
 from sessions_app.session.calls import SessionCall, SessionInput
-from sessions_app.ui.actions import Acted, ActionInput, finish, look_if_settling
+from sessions_app.ui.actions import Acted, ActionInput, action, finish, look_if_settling
 from sessions_app.ui.settling import START_S, look_before_leaving, steady_look
 from sessions_app.ui.typed_passwords import before_key
 from traces.recording.recorder import KeptIf
@@ -53,19 +53,19 @@ def _require_awake(call: SessionCall) -> None:
         raise CommandError(Code.BLOCKED_INPUT, message, ASLEEP.remediation, reason=ASLEEP.reason)
 
 
-@command("action back", "/actions/back", where=Where.LANE, changes_device=True)
+@action("action back", "/actions/back")
 def back(call: SessionCall, args: ActionInput) -> Acted:
     """Press Back."""
     return _press(call, args, "back")
 
 
-@command("action home", "/actions/home", where=Where.LANE, changes_device=True)
+@action("action home", "/actions/home")
 def home(call: SessionCall, args: ActionInput) -> Acted:
     """Press Home."""
     return _press(call, args, "home")
 
 
-@command("action recents", "/actions/recents", where=Where.LANE, changes_device=True)
+@action("action recents", "/actions/recents")
 def recents(call: SessionCall, args: ActionInput) -> Acted:
     """Show the recent apps."""
     return _press(call, args, "recents")
@@ -81,7 +81,7 @@ class KeyInput(ActionInput):
         return super().patience_s() + (self.count - 1) * _PRESS_S
 
 
-@command("action key", "/actions/key", where=Where.LANE, changes_device=True)
+@action("action key", "/actions/key")
 def key(call: SessionCall, args: KeyInput) -> Acted:
     """Press a key."""
     return _press(call, args, args.key.strip(), args.count)
@@ -110,7 +110,7 @@ class Dismissed(Acted):
     was_shown: bool
 
 
-@command("action keyboard dismiss", "/actions/keyboard/dismiss", where=Where.LANE, changes_device=True)
+@action("action keyboard dismiss", "/actions/keyboard/dismiss")
 def dismiss_keyboard(call: SessionCall, args: ActionInput) -> Dismissed:
     """Hide the keyboard. Back is pressed only if it is showing, so the screen is never left."""
     before = steady_look(call)

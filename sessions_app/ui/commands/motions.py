@@ -9,11 +9,10 @@ from pydantic import Field
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Flags, Positional
-from agentweb.core.table import Where, command
 from devices.control import gestures
 from sessions_app.session.calls import SessionCall
 from sessions_app.ui import scrolling
-from sessions_app.ui.actions import Acted, ActionInput, AimedInput, Milliseconds, finish, reach_target
+from sessions_app.ui.actions import Acted, ActionInput, AimedInput, Milliseconds, action, finish, reach_target
 from sessions_app.ui.settling import steady_look
 from sessions_app.ui.targeting import on_display
 
@@ -37,7 +36,7 @@ class TransformInput(AimedInput):
     """How long the gesture takes, in milliseconds."""
 
 
-@command("action transform", "/actions/transform", where=Where.LANE, changes_device=True)
+@action("action transform", "/actions/transform")
 def transform(call: SessionCall, args: TransformInput) -> Acted:
     """Move, spread and turn two fingers at once."""
     if args.ref:
@@ -82,7 +81,7 @@ class ScrolledToEnd(Acted):
     swipes: int
 
 
-@command("action scroll-end", "/actions/scroll_end", where=Where.LANE, changes_device=True)
+@action("action scroll-end", "/actions/scroll_end")
 def scroll_end(call: SessionCall, args: ScrollEndInput) -> ScrolledToEnd:
     """Scroll until the list moves no further."""
     towards, until = scrolling.parse_direction(args.towards), time.monotonic() + args.timeout_ms / 1000

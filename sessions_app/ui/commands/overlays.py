@@ -3,12 +3,11 @@
 import re
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.table import Where, command
 from devices.control import gestures
 from devices.fleet.phone import unreadable
 from devices.screen import Node, Screen, aim
 from sessions_app.session.calls import SessionCall
-from sessions_app.ui.actions import Acted, ActionInput, finish
+from sessions_app.ui.actions import Acted, ActionInput, action, finish
 from sessions_app.ui.commands.snapshots import look
 from sessions_app.ui.settling import wait_until_still
 
@@ -35,7 +34,7 @@ def _closer(screen: Screen) -> Node | None:
     return max(buttons, key=lambda button: button.bounds.right, default=None)
 
 
-@command("action dismiss-overlay", "/actions/dismiss_overlay", where=Where.LANE, changes_device=True)
+@action("action dismiss-overlay", "/actions/dismiss_overlay")
 def dismiss_overlay(call: SessionCall, args: ActionInput) -> Acted:
     """Close React Native's development warnings and errors, if any are showing."""
     before = seen = look(call)

@@ -7,12 +7,11 @@ from pydantic import Field
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Positional, when_present
-from agentweb.core.table import Where, command
 from devices.control import gestures
 from devices.control.gestures import Position
 from devices.screen import Node, Screen, aim, relocate
 from sessions_app.session.calls import SessionCall
-from sessions_app.ui.actions import Acted, TargetedInput, finish, name_target, reach_target
+from sessions_app.ui.actions import Acted, TargetedInput, action, finish, name_target, reach_target
 from sessions_app.ui.pictures import pictured
 from sessions_app.ui.settling import wait_until_still
 
@@ -97,7 +96,7 @@ def _failed(message: str) -> CommandError:
     return CommandError(Code.ACTION_FAILED, message, "Give a value within its range, or use `action drag`.")
 
 
-@command("action slide", "/actions/slide", where=Where.LANE, changes_device=True)
+@action("action slide", "/actions/slide")
 def slide(call: SessionCall, args: SlideInput) -> Slid:
     """Set a slider, and read it back."""
     reached = reach_target(call, args, args.ref)

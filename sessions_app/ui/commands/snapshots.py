@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Done, Model, Output, Positional, RestOnly, SetBy, when_present
-from agentweb.core.table import Where, command
+from agentweb.core.table import JSON_OR_TEXT, Where, command
 from devices.fleet.phone import Observation
 from devices.ocr import engine
 from devices.screen import (
@@ -118,7 +118,13 @@ class SnapshotReply(Output):
         return "raw tree" if self._xml else f"generation {self.generation} of {self.context['package']}"
 
 
-@command("ui snapshot", "/ui/snapshot", where=Where.LANE, client={"default_format": "json"})
+@command(
+    "ui snapshot",
+    "/ui/snapshot",
+    where=Where.LANE,
+    client={"default_format": "json"},
+    media_types=(*JSON_OR_TEXT, "application/xml"),
+)
 def snapshot(call: SessionCall, args: SnapshotInput) -> SnapshotReply:
     """Read the screen, and give each element a ref."""
     mode = _mode_of(args)

@@ -9,14 +9,13 @@ from pydantic import Field
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Flags, Positional, when_present
-from agentweb.core.table import Where, command
 from devices.control import gestures
 from devices.control.gestures import Position
 from devices.mirror.hands import Motion
 from devices.screen import parse_target
 from sessions_app.session.calls import SessionCall
 from sessions_app.ui import scrolling
-from sessions_app.ui.actions import Acted, ActionInput, AimedInput, Milliseconds, finish, reach_target
+from sessions_app.ui.actions import Acted, ActionInput, AimedInput, Milliseconds, action, finish, reach_target
 from sessions_app.ui.settling import steady_look
 from sessions_app.ui.targeting import on_display, resolve_on
 
@@ -68,7 +67,7 @@ class Swiped(Acted):
     bounds: list[int] | None = when_present("The uncovered area that the stroke was centred on.")
 
 
-@command("action swipe", "/actions/swipe", where=Where.LANE, changes_device=True)
+@action("action swipe", "/actions/swipe")
 def swipe(call: SessionCall, args: SwipeInput) -> Swiped:
     """Swipe in a direction, or from one point to another."""
     return _swipe(call, args, to_scroll=False)
@@ -107,7 +106,7 @@ def _swipe(call: SessionCall, args: SwipeInput, *, to_scroll: bool) -> Swiped:
     return finish(call, args, reply, surface.seen)
 
 
-@command("action scroll", "/actions/scroll", where=Where.LANE, changes_device=True)
+@action("action scroll", "/actions/scroll")
 def scroll(call: SessionCall, args: ScrollInput) -> Swiped:
     """Scroll by one swipe. The direction is the finger's."""
     return _swipe(call, SwipeInput(**vars(args)), to_scroll=True)
@@ -181,7 +180,7 @@ def _drag_in_phases(call: SessionCall, args: DragInput, start: Position, end: Po
         raise
 
 
-@command("action drag", "/actions/drag", where=Where.LANE, changes_device=True)
+@action("action drag", "/actions/drag")
 def drag(call: SessionCall, args: DragInput) -> Swiped:
     """Hold an element, move it, and let go."""
     _check_duration(args.duration_ms)
@@ -199,7 +198,7 @@ class PinchInput(AimedInput):
     """How long the gesture takes, in milliseconds."""
 
 
-@command("action pinch", "/actions/pinch", where=Where.LANE, changes_device=True)
+@action("action pinch", "/actions/pinch")
 def pinch(call: SessionCall, args: PinchInput) -> Swiped:
     """Pinch with two fingers."""
     _check_duration(args.duration_ms)
@@ -246,7 +245,7 @@ class ScrolledTo(Acted):
     swipes: int
 
 
-@command("action scroll-to", "/actions/scroll_to", where=Where.LANE, changes_device=True)
+@action("action scroll-to", "/actions/scroll_to")
 def scroll_to(call: SessionCall, args: ScrollToInput) -> ScrolledTo:
     """Scroll until an element is in view and can be touched."""
     target = parse_target(args.ref)

@@ -9,13 +9,12 @@ from pydantic import Field
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Flags
-from agentweb.core.table import Where, command
 from devices.control import gestures
 from devices.control.gestures import Position
 from devices.screen import Selector, aim, node_at, parse_target, point_within, receiver
 from devices.screen.links import require_whole_text
 from sessions_app.session.calls import SessionCall
-from sessions_app.ui.actions import Acted, TargetedInput, finish, name_target, reach_target
+from sessions_app.ui.actions import Acted, TargetedInput, action, finish, name_target, reach_target
 from sessions_app.ui.pictures import pictured
 from sessions_app.ui.secret_keys import KEYS, KeyTapped, hiding_key, is_secret_key
 from sessions_app.ui.targeting import Reached, on_display
@@ -83,7 +82,7 @@ def _touch(call: SessionCall, args: TapInput, verb: str, gesture: Callable[[Posi
     return finish(call, args, reply, reached.seen)
 
 
-@command("action tap", "/actions/tap", where=Where.LANE, changes_device=True)
+@action("action tap", "/actions/tap")
 def tap(call: SessionCall, args: TapInput) -> Acted:
     """Tap an element."""
     return _touch(call, args, "tapped", lambda at: gestures.tap(call, at))
@@ -94,13 +93,13 @@ class LongTapInput(TapInput):
     """How long to hold, in milliseconds."""
 
 
-@command("action long-tap", "/actions/long_tap", where=Where.LANE, changes_device=True)
+@action("action long-tap", "/actions/long_tap")
 def long_tap(call: SessionCall, args: LongTapInput) -> Acted:
     """Touch an element and hold."""
     return _touch(call, args, "held", lambda at: gestures.hold(call, at, args.duration_ms))
 
 
-@command("action double-tap", "/actions/double_tap", where=Where.LANE, changes_device=True)
+@action("action double-tap", "/actions/double_tap")
 def double_tap(call: SessionCall, args: TapInput) -> Acted:
     """Tap an element twice in quick succession."""
     return _touch(call, args, "double-tapped", lambda at: gestures.double_tap(call, at))

@@ -9,7 +9,7 @@ from agentweb.core.table import Where, command
 from devices.control import clipboard
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui import fields
-from sessions_app.ui.actions import Acted, AimedInput, TargetedInput, finish, name_target
+from sessions_app.ui.actions import Acted, AimedInput, TargetedInput, action, finish, name_target
 from traces.masking import secrets_of
 
 # Android passes text between processes in a buffer of 1 MB that all its calls share.
@@ -86,13 +86,13 @@ class SetTextInput(TargetedInput):
     secret: Secret = False
 
 
-@command("action set-text", "/actions/set_text", where=Where.LANE, changes_device=True)
+@action("action set-text", "/actions/set_text")
 def set_text(call: SessionCall, args: SetTextInput) -> Entered:
     """Replace a field's text, and read it back."""
     return _replace(call, args, args.text, "set the text of", secret=args.secret)
 
 
-@command("action clear", "/actions/clear", where=Where.LANE, changes_device=True)
+@action("action clear", "/actions/clear")
 def clear(call: SessionCall, args: TargetedInput) -> Entered:
     """Empty a field."""
     return _replace(call, args, "", "cleared")
@@ -106,7 +106,7 @@ class TypeInput(AimedInput):
     secret: Secret = False
 
 
-@command("action type", "/actions/type", where=Where.LANE, changes_device=True)
+@action("action type", "/actions/type")
 def type_text(call: SessionCall, args: TypeInput) -> Entered:
     """Add text at the end of a field, and read it back."""
     field = _focus_for(call, args, args.ref, args.text, args.secret)

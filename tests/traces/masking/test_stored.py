@@ -10,7 +10,17 @@ from tests.support.people import member
 from tests.support.scenes import SHOP, button, label, screen, tapped, view
 from tests.support.server import eventually
 from tests.traces.masking.searching import leaks
-from tests.traces.support import detail, fail, finished_bundle, members, picture, stored, unique, zipped
+from tests.traces.support import (
+    detail,
+    fail,
+    finished_bundle,
+    framed,
+    members,
+    picture,
+    stored,
+    unique,
+    zipped,
+)
 
 ECHO = (40, 200, 1040, 300)
 
@@ -33,13 +43,13 @@ def test_the_caller_sees_a_secret_and_taps_it_while_its_frames_are_black(session
     session.do("app launch", package=SHOP)
     field = phone.elements("password")[0].bounds.center
     session.do("action set-text", ref="id:password", text="Zq7<&'marker-pw", settle=True)
+    frame = picture(server, framed(server, trace_id, 2)["after_frame_file"])
     phone.show(screen(button("ZQ7<&'MARKER-PW")))
     ref = session.ref_of(label="ZQ7<&'MARKER-PW")
     for _ in range(5):
         session.do("ui snapshot", diff=True)
     session.do("action tap", ref=ref)
 
-    frame = picture(server, detail(server, trace_id, 2)["after_frame_file"])
     for point in (field, (540, 2000)):  # the second is on the keyboard
         assert max(frame.getpixel([round(at * frame.width / 1080) for at in point])) < 16
     assert leaks({"archive": exported(session)}, "Zq7<&'marker-pw") == {}

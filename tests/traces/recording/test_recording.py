@@ -6,7 +6,7 @@ from PIL import Image, ImageChops, ImageStat
 
 from tests.support.scenes import SHOP, button, calls, screen, tapped
 from tests.support.server import Session, eventually
-from tests.traces.support import crash, detail, events_of, get, members, picture, stored, unique
+from tests.traces.support import crash, detail, events_of, framed, get, members, picture, stored, unique
 
 _SMALL = (54, 120)
 
@@ -44,7 +44,7 @@ def test_a_trace_adds_the_frames_around_a_tap_and_its_log(session, server, phone
         return any("said after the reply" in str(detail(server, trace_id, s["step"])["log"]) for s in steps)
 
     eventually(is_in_a_steps_log)
-    step = detail(server, trace_id, 1)
+    step = framed(server, trace_id, 1)
 
     [tap] = phone.inputs
     assert step["touches"] == [[tap.x, tap.y]]
@@ -68,15 +68,66 @@ def test_the_frame_before_a_tap_that_waited_is_of_the_screen_that_was_tapped(
     phone.show(screen(button("Late", (40, 400, 1040, 1400))))
     tapping.result()
 
-    frame = picture(server, detail(server, trace_id, 1)["before_frame_file"])
+    frame = picture(server, framed(server, trace_id, 1)["before_frame_file"])
 
     assert tapped(phone) == ["Late"]
     assert looks_like(frame, phone.screenshot())
-    rpcs = [request.name for request in phone.requests if request.kind != "shell"]
-    touch_at = next(
-        at for at, name in enumerate(rpcs) if name not in ("takeScreenshot", "dumpWindowHierarchy")
-    )
-    assert rpcs[touch_at - 1] == "dumpWindowHierarchy"
+
+
+def test_a_traced_tap_waits_for_one_look_and_keeps_no_picture_that_came_late(session, server, phone):
+    phone.launch(SHOP, ".AccountActivity")
+    account = phone.screenshot()
+    trace_id = session.do("trace start")["trace_id"]
+    session.do("expect exists", ref="id:help")
+    framed(server, trace_id, 1)
+    phone.faults.slow("takeScreenshot", before=1)
+    phone.clear_records()
+
+    session.do("action tap", ref="id:help")
+
+    phone.faults.clear()
+    [touch] = calls(phone, "click")
+    assert sum(dump.started < touch.started for dump in calls(phone, "dumpWindowHierarchy")) == 1
+    step = framed(server, trace_id, 2)
+    assert looks_like(picture(server, step["before_frame_file"]), account)
+    assert looks_like(picture(server, step["after_frame_file"]), phone.screenshot())
+    assert not looks_like(picture(server, step["after_frame_file"]), account)
+
+
+def test_with_slow_pictures_each_step_has_its_own(session, server, phone):
+    phone.launch(SHOP, ".CatalogActivity")
+    trace_id, screens = session.do("trace start")["trace_id"], [phone.screenshot()]
+    phone.faults.slow("takeScreenshot", before=0.3)
+    for command, fields in [("action tap", {"ref": "id:account"}), ("action back", {})]:
+        session.do(command, **fields)
+        screens.append(phone.screenshot())
+    session.do("trace stop")
+
+    for number in (1, 2):
+        step = detail(server, trace_id, number)
+        assert looks_like(picture(server, step["before_frame_file"]), screens[number - 1])
+        assert looks_like(picture(server, step["after_frame_file"]), screens[number])
+    [touch] = calls(phone, "click")
+    assert calls(phone, "takeScreenshot")[0].ended < touch.started
+
+
+def test_a_secret_that_moves_while_its_picture_is_taken_is_in_no_frame(session, server, phone):
+    secret, places = unique("moving"), [(40, 400, 1040, 600), (40, 1400, 1040, 1600)]
+    phone.show(screen(button(secret, places[0])))
+    session.do("action clipboard set", text=secret, secret=True)
+    trace_id = session.do("trace start")["trace_id"]
+    phone.faults.slow("takeScreenshot", before=0.5)
+    session.do("ui snapshot")
+    phone.show(screen(button(secret, places[1])))
+    session.do("ui snapshot")
+    session.do("trace stop")
+
+    first, second = (detail(server, trace_id, number)["after_frame_file"] for number in (1, 2))
+    # The first has one only if the machine was so slow that it was finished before the move.
+    for name, top in filter(all, [(first, 400), (second, 1400)]):
+        frame = picture(server, name)
+        assert max(frame.getpixel([round(at * frame.width / 1080) for at in (60, top + 20)])) < 16
+    assert second
 
 
 def test_identical_frames_and_trees_are_stored_once(session, server):
