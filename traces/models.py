@@ -414,5 +414,16 @@ class OwnFile(models.Model):
         return self.name
 
 
+class SmallFile(models.Model):
+    """Working alone, a stored file that would waste most of a block on the disk."""
+
+    name = models.CharField(max_length=100, primary_key=True)
+    stored_at = models.DateTimeField()
+    content = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
 def facts_of(device: Device) -> dict[str, Any]:
     return {name: getattr(device, name) for name in ("serial", "model", "sdk", "is_emulator", "is_virtual")}

@@ -45,7 +45,7 @@ def put_stream(content: IO[bytes], extension: str) -> str:
         _storage.save(_location(name), File(content))
         return name
     with scratch() as packed:
-        with gzip.GzipFile("", "wb", 1, packed, mtime=0) as packing:
+        with gzip.GzipFile("", "wb", 6, packed, mtime=0) as packing:
             shutil.copyfileobj(content, packing)
         _storage.save(_location(name), File(packed))
     return name

@@ -109,7 +109,7 @@ def idle(rig: Rig) -> None:
 
 def soak(rig: Rig) -> None:
     devices = rig.virtual_phones(_SOAK_PHONES)
-    screens = -(-rig.amount(rig.plan.commands, SOAK_SCREENS) // (len(devices) * _STRETCHES))
+    screens = -(-rig.amount(rig.plan.commands, SOAK_SCREENS, short=1500) // (len(devices) * _STRETCHES))
     daemon = rig.start(rig.ours(devices[0]), devices[0])
     callers = [daemon, *(second_session(daemon, device) for device in devices[1:])]
     referees = [Referee(device, feed(at), callers[at]) for at, device in enumerate(devices)]

@@ -2,12 +2,12 @@
 
 import time
 from dataclasses import replace
-from functools import partial
 
 from agentweb.bench.parts.footprint import feed, loop, memory_mb
 from agentweb.bench.referee import Referee
 from agentweb.bench.rig import Rig
 from agentweb.bench.screens import FIXTURES
+from agentweb.bench.tools import ServerTool
 
 SECONDS = 60
 HELD = "Memory on the huge screen"
@@ -15,23 +15,21 @@ AFTER_SMALL = "Memory after a minute of small screens"
 AFTER_REST = "Memory after a minute of rest"
 # Three views to a cell make 49,000 nodes.
 _HUGE = replace(FIXTURES["stress"], name="huge", link="bench://cells/16333")
-_PATIENCE_MS = 110_000
 
 
 def run(rig: Rig) -> None:
-    device, seconds = rig.device(), rig.amount(rig.plan.seconds, SECONDS)
+    device, seconds = rig.device(), rig.amount(rig.plan.seconds, SECONDS, short=30)
     daemon = rig.start(rig.ours(device), device)
     small, huge = Referee(device, feed(), daemon), Referee(device, _HUGE, daemon)
     failures = rig.cell("Failed commands", small.screen, 0, "kept client")
     snapshots, taps = (rig.cell(name, _HUGE, 2, "kept client") for name in ("Snapshot", "Tap"))
-    post, held = partial(daemon.post, timeout_ms=_PATIENCE_MS), 0.0
+    tool, held = ServerTool(daemon), 0.0
     small.open()
     loop(small, failures, 10)
     for figure in (AFTER_REST, AFTER_SMALL):
         huge.open()
         daemon.reconnect()
-        seen = huge.snapshot(snapshots, partial(post, "/ui/snapshot"))
-        huge.tap_on(taps, seen, lambda element: post("/actions/tap", ref=element.ref))
+        huge.tap_on(taps, huge.snapshot(snapshots, tool.snapshot), tool.tap)
         held, until = max(held, memory_mb(daemon)), time.monotonic() + seconds
         if figure == AFTER_SMALL:
             small.open()

@@ -17,7 +17,7 @@ Model = type[models.Model]
 
 # Stored files are backed up as files. The secret key is in no backup, nor are the sign-ins that it signed.
 _LEFT_OUT = (
-    *("operations.storedfile", "operations.block", "traces.ownfile"),
+    *("operations.storedfile", "operations.block", "traces.ownfile", "traces.smallfile"),
     *("server.teamsetting", "sessions.session"),
 )
 _BATCH = 500

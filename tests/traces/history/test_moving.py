@@ -143,6 +143,22 @@ def test_a_bad_bundle_is_refused_with_its_cause(change, cause, released, server,
     assert cause in server.call("trace import", path=zipped(tmp_path / "b.zip", contents)).error["message"]
 
 
+def cut(content):
+    return content[:-20]
+
+
+def rewrite(server, name, change):
+    """Changes a compressed file, which is a row unless it is large. Returns what it held."""
+    if path := next(server.home.glob(f"files/*/{name}.gz"), None):
+        path.write_bytes(change(content := path.read_bytes()))
+        return content
+    key = f"{name[:2]}/{name}.gz"
+    with closing(sqlite3.connect(server.home / "agentweb.sqlite3", timeout=20)) as database, database:
+        [[content]] = database.execute("SELECT content FROM traces_smallfile WHERE name = ?", [key])
+        database.execute("UPDATE traces_smallfile SET content = ? WHERE name = ?", [change(content), key])
+    return content
+
+
 @pytest.mark.alone
 def test_a_lost_file_is_listed_and_stops_nothing(server, session, phone, tmp_path):
     phone.show(screen(label(unique("Only here"))))
@@ -151,13 +167,12 @@ def test_a_lost_file_is_listed_and_stops_nothing(server, session, phone, tmp_pat
     session.do("action tap", ref="^g1a1")
     bundle = finished_bundle(server, fail(session)["url"])["bundle"]
     frame, log = detail(server, trace_id, 2)["before_frame_file"], bundle["log_file"]
-    gone, changed, cut = (
-        next(server.home.glob(f"files/*/{name}*")) for name in (frame, bundle["tree_file"], log)
-    )
-    whole = {path: path.read_bytes() for path in (gone, changed, cut)}
+    gone = next(server.home.glob(f"files/*/{frame}"))
+    whole = gone.read_bytes()
     gone.unlink()
-    changed.write_bytes(b"something else")
-    cut.write_bytes(whole[cut][:-20])
+    rows = {
+        name: rewrite(server, name, how) for name, how in [(bundle["tree_file"], bytes.swapcase), (log, cut)]
+    }
     try:
         stopped = session.do("trace stop")
         exports = {
@@ -166,8 +181,9 @@ def test_a_lost_file_is_listed_and_stops_nothing(server, session, phone, tmp_pat
         }
         page = server.request("GET", f"/bundles/{bundle['bundle_id']}/")
     finally:
-        for path, content in whole.items():
-            path.write_bytes(content)
+        gone.write_bytes(whole)
+        for name, content in rows.items():
+            rewrite(server, name, lambda _, content=content: content)
 
     lost = sorted([frame, log, bundle["tree_file"]])
     assert (stopped["missing_files"], frame in stopped["warning"], page.status) == (lost, True, 200)
