@@ -50,6 +50,6 @@ def hiding_key(call: SessionCall, target: str, reached: Reached | None = None) -
 
 def _names_key(call: SessionCall, target: str) -> bool:
     screens = call.phone.recent_screens
-    if not (screens and takes_secret(screens[-1])):
+    if not (screens and takes_secret(screens[-1].screen)):
         return False
     return bool(_ONE_KEY.search(incidents.with_refs_described(target, call.generations)))
