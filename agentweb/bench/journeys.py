@@ -17,6 +17,8 @@ FLOOR_PARTS = {"app": "The app's own time", "holds": "Touches held", "looks": "L
 HOLD_MS = 100
 _PATIENCE_S = 20.0
 
+Peer = ServerTool | Uiautomator2
+
 
 @dataclass(frozen=True)
 class Step:
@@ -83,7 +85,7 @@ class Script:
     had it. Then it taps that point, with no further look.
     """
 
-    def __init__(self, tool: ServerTool | Uiautomator2) -> None:
+    def __init__(self, tool: Peer) -> None:
         self._tool = tool
         self._tree = Tree([], is_empty=True)
         self._total = Reading(Sample(wall_ms=0))

@@ -7,7 +7,7 @@ from functools import partial
 
 from agentweb.bench import admission, journeys
 from agentweb.bench.daemons import OURS, Daemon
-from agentweb.bench.journeys import CHECKOUT, FLOOR, SHOP, TAPS, Script, Step
+from agentweb.bench.journeys import CHECKOUT, FLOOR, SHOP, TAPS, Peer, Script, Step
 from agentweb.bench.phones import Latency, Record, VirtualDevice
 from agentweb.bench.readings import Reading, in_sequence
 from agentweb.bench.referee import Referee
@@ -111,7 +111,7 @@ class Course:
         journeys.judge(reading, steps, record, ended, self.referee.look())
         return record._replace(calls=[call for call in record.calls if call.ended and call.ended <= ended])
 
-    def race(self, measure: str, steps: Sequence[Step], peers: list[ServerTool | Uiautomator2]) -> None:
+    def race(self, measure: str, steps: Sequence[Step], peers: list[Peer]) -> None:
         measure, ours = named(measure, self.dump_ms), ServerTool(self.daemon)
         tree = self.open(_SIGN_IN if steps == CHECKOUT else _CATALOG).tree
         target = tree and tree.find(steps[0].target)
@@ -188,7 +188,7 @@ def run(rig: Rig) -> None:
     phone, rounds = rig.virtual_phones(1, TIMED)[0], rig.samples(ROUNDS, short=1)
     # agentweb starts the automation server, and the others share it.
     ours, *others = [rig.start(daemon, phone) for daemon in (rig.ours(phone), rig.peer(phone)) if daemon]
-    peers = [*map(ServerTool, others), Uiautomator2(Wire(phone.adb, phone.serial))]
+    peers: list[Peer] = [*map(ServerTool, others), Uiautomator2(Wire(phone.adb, phone.serial))]
     for peer in others:
         rig.note_version(peer)
     Course(rig, phone, ours, 0).warm_up()
