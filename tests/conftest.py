@@ -1,20 +1,20 @@
 """One adb server, one virtual phone and one agentweb server are shared by the end-to-end tests."""
 
+import gc
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from functools import cached_property
 
 import pytest
-from xdist.scheduler import LoadFileScheduling
 
 from devices.virtual import VirtualPhone
 from tests.support.adb import AdbServer
 from tests.support.far_files import carrying_files
 from tests.support.needs import MITMPROXY
 from tests.support.server import Server, eventually, migrated_home
+from tests.support.shares import FixedShares
 from tests.support.team import Team
 
 pytest_plugins = ["tests.support.browser"]
@@ -42,20 +42,19 @@ def pytest_collection_modifyitems(config, items):
         ]
 
 
-class _FixedShares(LoadFileScheduling):
-    """Each process gets the same files in every run, so a failure that depends on their order comes again."""
-
-    @cached_property
-    def _share_of_file(self):
-        files = sorted({nodeid.partition("::")[0] for nodeid in self.collection})
-        return {file: str(place % self.numnodes) for place, file in enumerate(files)}
-
-    def _split_scope(self, nodeid):
-        return self._share_of_file[nodeid.partition("::")[0]]
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What collecting imports lives to the end, and each full run of the collector would walk through it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_xdist_make_scheduler(config, log):
-    return _FixedShares(config, log)
+    return FixedShares(config, log)
 
 
 @dataclass

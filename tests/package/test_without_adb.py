@@ -4,7 +4,7 @@ import pytest
 
 from devices.adb.sdk import advice, how_to_get_adb
 from tests.support.adb import AdbServer
-from tests.support.server import Server
+from tests.support.server import Server, migrated_home
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,9 @@ def test_the_advice_fits_the_system(systems, words):
 
 
 def test_without_adb_the_server_runs_and_says_how_to_get_it(tmp_path):
-    without_adb = Server(tmp_path / "home", AdbServer().env | {"ADBUTILS_ADB_PATH": str(tmp_path / "absent")})
+    without_adb = Server(
+        migrated_home(tmp_path / "home"), AdbServer().env | {"ADBUTILS_ADB_PATH": str(tmp_path / "absent")}
+    )
 
     try:
         without_adb.start("--demo")
