@@ -18,7 +18,7 @@ from agentweb.mcp import endpoint
 from agentweb.operations.probes import with_probes
 from agentweb.web.guard import guarded, no_such_socket
 from agentweb.web.handler import Handler
-from agentweb.web.protocol import Application, Receive, Scope, Send
+from agentweb.web.protocol import Application, Receive, Scope, Send, respond
 from agentweb.web.refusals import API_PREFIX
 from sessions_app.urls import websocket_urlpatterns
 
@@ -35,9 +35,8 @@ _django = cast(Application, Handler())
 async def _ask_for_a_restart(scope: Scope, receive: Receive, send: Send) -> None:
     """In plain text, since the templates no longer fit this process's code."""
     said = f"agentweb was upgraded while this server ran.\n{installation.HOW_TO_RESTART}\n"
-    headers = [(b"content-type", b"text/plain; charset=utf-8"), (b"cache-control", b"no-store")]
-    await send({"type": "http.response.start", "status": 503, "headers": headers})
-    await send({"type": "http.response.body", "body": said.encode()})
+    headers = {"content-type": "text/plain; charset=utf-8", "cache-control": "no-store"}
+    await respond(send, 503, headers, said.encode())
 
 
 async def _route(scope: Scope, receive: Receive, send: Send) -> None:

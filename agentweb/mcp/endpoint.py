@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.mcp.tools import groups_named
-from agentweb.web.protocol import Receive, Scope, Send
+from agentweb.web.protocol import Receive, Scope, Send, respond
 from agentweb.web.refusals import API_PREFIX, refusal_reply, unauthenticated
 
 # The guard puts the API's prefix before a path that came over the Unix socket.
@@ -44,6 +44,4 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
 async def _refuse(scope: Scope, send: Send, refusal: CommandError) -> None:
     reply = refusal_reply(scope["method"], "/mcp", refusal, as_text=False)
     extra = {401: {"www-authenticate": "Bearer"}, 405: {"allow": "POST"}}.get(reply.http_status, {})
-    headers = [(name.encode(), value.encode()) for name, value in (reply.headers() | extra).items()]
-    await send({"type": "http.response.start", "status": reply.http_status, "headers": headers})
-    await send({"type": "http.response.body", "body": reply.body})
+    await respond(send, reply.http_status, reply.headers() | extra, reply.body)

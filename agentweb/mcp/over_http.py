@@ -24,7 +24,7 @@ from agentweb.mcp.link import MAX_READ_BYTES, Answer, cannot_be_shown
 from agentweb.mcp.sessions import Sessions
 from agentweb.mcp.toolbox import Toolbox
 from agentweb.mcp.tools import INSTRUCTIONS, definitions
-from agentweb.web.protocol import Message, Receive, Scope, Send
+from agentweb.web.protocol import Message, Receive, Scope, Send, respond
 from traces.store import files
 from traces.store.downloads import TO_BE_STREAMED
 
@@ -182,14 +182,9 @@ async def _ask_for_a_handshake(send: Send, request_id: object) -> None:
     """Only the handshake of 2025 gives a client an id. One that speaks both protocols falls back to it."""
     error = {"code": types.METHOD_NOT_FOUND, "message": "Begin with initialize, or just call a tool."}
     body = json.dumps({"jsonrpc": "2.0", "id": request_id, "error": error}).encode()
-    await send(
-        {"type": "http.response.start", "status": 200, "headers": [(b"content-type", b"application/json")]}
-    )
-    await send({"type": "http.response.body", "body": body})
+    await respond(send, 200, {"content-type": "application/json"}, body)
 
 
 async def _end_unanswered(send: Send) -> None:
     """Sends an empty event stream, which is how a cancelled call ends without a result."""
-    headers = [(b"content-type", b"text/event-stream")]
-    await send({"type": "http.response.start", "status": 200, "headers": headers})
-    await send({"type": "http.response.body", "body": b""})
+    await respond(send, 200, {"content-type": "text/event-stream"})

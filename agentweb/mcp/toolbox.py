@@ -63,7 +63,7 @@ class Toolbox:
             is_check = (tool := find_tool(name, self._tools))["is_check"]
             tool, fields = command_of(tool, arguments, self._tools)
             is_check = tool["is_check"]
-            self._require_leave(tool, fields)
+            self._require_consent(tool, fields)
             result = await self._run(tool, fields)
         except CommandError as error:
             result = Result(error.code.exit_code, error_text(error.as_json()))
@@ -72,7 +72,7 @@ class Toolbox:
         lines = [_with_verdict(result, is_check), *self._sessions.take_news()]
         return result._replace(text="\n".join(lines))
 
-    def _require_leave(self, tool: Tool, fields: Fields) -> None:
+    def _require_consent(self, tool: Tool, fields: Fields) -> None:
         """A client approves `batch` as a whole, so the user's role alone is not their consent to these."""
         steps = fields["commands"] if tool["command"] == "batch" else [tool]
         for name in (tool_name(step["command"]) for step in steps):

@@ -3,20 +3,15 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 from django.conf import settings
 from django.db import connection
 
+from agentweb.web.protocol import Application, Receive, Scope, Send, respond
 from traces.recording import room
 
 logger = logging.getLogger(__name__)
-
-Message = dict[str, Any]
-Send = Callable[[Message], Awaitable[None]]
-Application = Callable[[Message, Any, Send], Awaitable[None]]
 
 PATHS = ("/healthz", "/readyz")
 _PATIENCE_S = 3.0
@@ -62,19 +57,17 @@ def with_probes(inner: Application) -> Application:
     """Wraps the guard, since a probe has no token and may use any host name."""
     readiness = _Readiness()
 
-    async def application(scope: Message, receive: Any, send: Send) -> None:
+    async def application(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["path"] not in PATHS or scope.get("method") not in ("GET", "HEAD"):
             await inner(scope, receive, send)
             return
         is_well = scope["path"] == "/healthz" or await readiness.is_ready()
         body = b"ok\n" if is_well else b"not ready\n"
-        headers = [
-            (b"content-type", b"text/plain"),
-            (b"content-length", b"%d" % len(body)),
-            (b"cache-control", b"no-store"),
-            (b"x-content-type-options", b"nosniff"),
-        ]
-        await send({"type": "http.response.start", "status": 200 if is_well else 503, "headers": headers})
-        await send({"type": "http.response.body", "body": body})
+        headers = {
+            "content-type": "text/plain",
+            "content-length": str(len(body)),
+            "cache-control": "no-store",
+        }
+        await respond(send, 200 if is_well else 503, headers | {"x-content-type-options": "nosniff"}, body)
 
     return application

@@ -11,7 +11,7 @@ from agentweb.core.errors import Code, CommandError
 from agentweb.core.replies import explain
 from agentweb.web import identity, socket_limit
 from agentweb.web.identity import Headers
-from agentweb.web.protocol import Application, Message, Receive, Scope, Send
+from agentweb.web.protocol import Application, Message, Receive, Scope, Send, respond
 from agentweb.web.refusals import API_PREFIX, refusal_reply, unauthenticated
 from agentweb.web.revocation import RevocableRequest
 
@@ -135,6 +135,4 @@ async def _refuse(scope: Scope, send: Send, refusal: CommandError) -> None:
     if scope["type"] == "websocket":
         await send({"type": "websocket.close"})
         return
-    headers = [(name.encode(), value.encode()) for name, value in reply.headers().items()]
-    await send({"type": "http.response.start", "status": reply.http_status, "headers": headers})
-    await send({"type": "http.response.body", "body": reply.body})
+    await respond(send, reply.http_status, reply.headers(), reply.body)
