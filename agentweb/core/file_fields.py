@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Upload:
-    """Marks a `str` or `list[str]` field whose file the handler reads with `traces.uploads.open_upload`."""
+    """Marks a `str` or `list[str]` field whose file the handler reads with `open_upload`."""
 
     # A folder is allowed too. It arrives as a tar archive.
     folders: bool = False

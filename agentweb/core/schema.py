@@ -1,13 +1,13 @@
 """The base types of every command's input and output."""
 
 import json
+import os
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from agentweb.core.errors import CommandError, ErrorCode
-from agentweb.core.field_help import describe_properties
 from agentweb.core.verdicts import ExitCode, Verdict
 from agentweb.core.wording import MASK, printable
 
@@ -15,7 +15,8 @@ from agentweb.core.wording import MASK, printable
 class _OnDemand(BaseModel):
     """A model whose validator is built on first use. A server has hundreds, and uses a few."""
 
-    model_config = ConfigDict(defer_build=True, json_schema_extra=describe_properties)
+    # Only `scripts/generate` needs the fields' docstrings. Reading them would add half to a server's start.
+    model_config = ConfigDict(defer_build=True, use_attribute_docstrings="AGENTWEB_GENERATING" in os.environ)
 
 
 class Input(_OnDemand):

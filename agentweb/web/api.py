@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 from django.core.handlers.asgi import ASGIRequest
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
 from django.middleware.csrf import get_token
 from django.shortcuts import render
 from django.urls import URLPattern, path, reverse
@@ -116,9 +117,7 @@ def _command_routes() -> list[URLPattern]:
 
 
 def _schema(request: HttpRequest) -> HttpResponse:
-    from agentweb.web import openapi
-
-    return JsonResponse(openapi.document())
+    return HttpResponse(Path(__file__).with_name("openapi.json").read_bytes(), "application/json")
 
 
 def _reference(request: HttpRequest) -> HttpResponse:

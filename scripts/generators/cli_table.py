@@ -8,7 +8,6 @@ from pydantic.fields import FieldInfo
 
 from agentweb.cli.local import LOCAL_COMMANDS, option
 from agentweb.client.table import Argument, Option, Spec
-from agentweb.core.field_help import described_fields
 from agentweb.core.file_fields import SaveAs, Upload
 from agentweb.core.schema import Flags, KeysBy, Positional, RestOnly, SetBy
 from agentweb.core.table import COMMANDS, Command
@@ -32,7 +31,7 @@ def _by_group() -> list[tuple[str, Command]]:
 
 
 def _spec(command: Command) -> Spec:
-    fields = described_fields(command.input_type)
+    fields = command.input_type.model_fields
     spec = Spec(
         summary=command.summary,
         route=command.route,

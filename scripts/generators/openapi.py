@@ -1,8 +1,8 @@
-"""The OpenAPI document, written from the command table when somebody asks for it."""
+"""The OpenAPI document."""
 
+import json
 import re
 from collections import defaultdict
-from functools import cache
 from http import HTTPStatus
 from typing import Any
 
@@ -59,8 +59,19 @@ _UPLOAD = {
 }
 
 
-@cache
-def document() -> dict[str, Any]:
+def openapi() -> str:
+    return _by_line(_document(), depth=3) + "\n"
+
+
+def _by_line(value: object, depth: int) -> str:
+    """JSON with a line for each operation and each schema, which keeps both the file and its diffs short."""
+    if not (depth and isinstance(value, dict)):
+        return json.dumps(value, separators=(",", ":"))
+    entries = (f"{json.dumps(key)}:{_by_line(each, depth - 1)}" for key, each in value.items())
+    return "{" + ",\n".join(entries) + "}"
+
+
+def _document() -> dict[str, Any]:
     models: list[type[Output]] = [ErrorReply, transfers.ChunkStored]
     models += [command.output_type for command in COMMANDS.values()]
     references, definitions = models_json_schema(
