@@ -12,10 +12,6 @@ from agentweb.operations.counting import counts
 signals.command_finished.connect(counts.observe)
 
 
-class MetricsInput(Input):
-    pass
-
-
 class Metrics(Output):
     """Prometheus's text format."""
 
@@ -26,7 +22,7 @@ class Metrics(Output):
 
 
 @command("metrics", "/metrics", method="GET", where=Where.WEB, role=Role.VIEWER, media_types=("text/plain",))
-def scrape(call: Call, args: MetricsInput) -> Metrics:
+def scrape(call: Call, args: Input) -> Metrics:
     """Print the server's metrics for Prometheus."""
     from agentweb.operations import metrics
 

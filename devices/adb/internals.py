@@ -1,7 +1,7 @@
 """Everything that depends on the private parts of adbutils and uiautomator2.
 
 Used as published, the two cost 55 ms a call, ignore timeouts, and send a tap again after an error.
-tests/devices/test_internals.py fails when a release changes what is relied on here.
+tests/devices/adb/test_internals.py fails when a release changes what is relied on here.
 """
 
 import socket

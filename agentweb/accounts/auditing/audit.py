@@ -31,18 +31,8 @@ _ABOUT_ACCESS = ("user ", "token ", "share ", "access ")
 # The only fields that are kept. Not a selector, which may repeat what was typed.
 _NAMING_FIELDS = (
     *("id", "name", "user", "role", "days", "package", "permission", "avd_name", "remote_path"),
-    *(
-        "status",
-        "assignee",
-        "remove",
-        "keep_days",
-        "keep_mb",
-        "dry_run",
-        "wipe_data",
-        "force",
-        "all",
-        "unknown",
-    ),
+    *("status", "assignee", "remove", "keep_days", "keep_mb", "dry_run", "wipe_data", "force"),
+    *("all", "unknown"),
 )
 _LONGEST_VALUE = 200
 

@@ -16,6 +16,7 @@ from agentweb.core.errors import CommandError
 from agentweb.core.permissions import Role
 from agentweb.core.schema import Done, Input, Model, Positional, Typed
 from agentweb.core.table import Where, command
+from agentweb.core.wording import counted
 
 
 class DeliveryEntry(Model):
@@ -63,7 +64,7 @@ def set_webhook(call: Call, args: SetInput) -> WebhookSet:
     audit.add_facts(call, host=urlsplit(webhook.address).netloc)
     reply = WebhookSet(secret=webhook.secret)
     if failed := sum(each.state == "failed" and each.event != "test" for each in outbox.recent()):
-        reply.warning = f"{failed} earlier messages have failed. `agentweb webhook resend` sends them here."
+        reply.warning = f"{counted(failed, 'earlier message')} failed. `agentweb webhook resend` tries again."
     return reply
 
 
