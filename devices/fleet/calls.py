@@ -19,6 +19,8 @@ from devices.fleet.phone import Observation, Phone
 from devices.logcat.crashes import Sender
 
 POLL_S = 0.05
+# A start that takes longer may be stuck, and a whole look says why.
+_START_WATCHED_S = 2.0
 
 # These calls return only when the app's main thread has dealt with them.
 _TOUCHES = ("click", "swipe", "swipePoints", "drag", "gesture", "injectInputEvent")
@@ -36,6 +38,7 @@ class DeviceCall(Call):
         # Whether a debugger stopped the app before it had finished with the last input.
         self.input_is_unfinished = False
         self.as_sender: Sender | None = None
+        self._waits_until = 0.0
         self._listeners.append(_InputGuard())
         self._turn = self.phone.lane.join(job.deadline) if job.command.where is Where.LANE else None
 
@@ -72,6 +75,25 @@ class DeviceCall(Call):
             if left_s <= 0 and attempt >= at_least:
                 return
             self.pause(min(POLL_S, left_s) if left_s > 0 else POLL_S)
+
+    @contextmanager
+    def waiting(self, timeout_s: float) -> Iterator[None]:
+        """For so long, a look may first wait for an activity to start."""
+        outer = self._waits_until
+        self._waits_until = max(outer, time.monotonic() + timeout_s)
+        try:
+            yield
+        finally:
+            self._waits_until = outer
+
+    def await_start(self) -> None:
+        """Reads only the windows meanwhile: a dump would show the old page, and outlast the start."""
+        phone, until = self.phone, min(self._waits_until, time.monotonic() + _START_WATCHED_S)
+        while phone.motion.may_be_starting and (began := time.monotonic()) < until:
+            phone.motion.note_windows(phone.windows(self.deadline), time.monotonic())
+            phone.automation.collect_toast(self.deadline, if_logged=True)
+            if phone.motion.may_be_starting:
+                self.pause(max(0.0, began + POLL_S - time.monotonic()))
 
     def observe(self) -> Observation:
         return self.phone.observe(self.deadline)

@@ -94,6 +94,7 @@ class Phone:
         self.stalls = Stalls(self._packages_on_screen)
         self.last_look_began = self.last_input_at = 0.0
         self.motion = Motion()
+        self._unrest: Unrest | None = None
         self.swipes = 0
         # How often it has become ready since this process started.
         self.connections = 0
@@ -117,7 +118,7 @@ class Phone:
     def observe(self, deadline: Deadline) -> Observation:
         began = self.last_look_began = time.monotonic()
         dump, window_text = self.read_outputs(deadline)
-        earlier = next(map(self._parsed.get, list(self.recent_screens)[-1:]), None)
+        earlier = self._last_seen()
         try:
             seen = Observation.of(dump, window_text, earlier)
         except CommandError as fault:
@@ -127,10 +128,19 @@ class Phone:
             self.crashes.note_red_box(red_box(seen.screen) if may_have_red_box(dump) else None)
         if seen is not earlier:
             self.recent_screens.append(RecentScreen(seen, self._parsed))
-        unrest = self.motion.note(seen.screen, began, time.monotonic())
+        unrest = self._unrest = self.motion.note(seen.screen, began, time.monotonic())
         if unrest is Unrest.STARTING and not seen.screen.unreliable:
             return replace(seen, screen=seen.screen.marked_unreliable(STARTING), unrest=unrest)
         return replace(seen, unrest=unrest) if unrest else seen
+
+    def fresh_look(self) -> Observation | None:
+        """The last look, if it ended a moment ago and nothing has been done to the device since it began."""
+        is_good = self.last_input_at < self.last_look_began and self._unrest is not Unrest.STARTING
+        seen = self._last_seen() if is_good and self.motion.is_fresh(time.monotonic()) else None
+        return seen and replace(seen, unrest=self._unrest)
+
+    def _last_seen(self) -> Observation | None:
+        return next(map(self._parsed.get, list(self.recent_screens)[-1:]), None)
 
     def note_swipe(self) -> None:
         """For any stroke that may scroll, whoever sends it: identical rows move without a sign."""

@@ -6,7 +6,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 
-from .doubts import STARTING
+from devices.parsers.windows import WindowState
+
+from .doubts import STARTING, asleep_or_locked
 from .node import Layer, Node
 from .screen import Screen
 from .visibility import visibility
@@ -23,6 +25,9 @@ _EFFECT_S = 3.0
 _TREE_LAG_S = 0.5
 # A spinner that turns for longer is taken for a part of the page.
 LOADING_S = 8.0
+# A look is good for as long again as it took, up to this.
+_FRESH_S = 0.1
+_LOOKS_TIMED = 4
 _SAME_PAGE = 0.5
 _PAGES_KEPT = 8
 
@@ -53,17 +58,42 @@ class Motion:
         self._awaits_change = False
         # Whether the device has been looked at since its last input.
         self.is_up_to_date = False
+        # Whether to ask the window manager, which answers quickly, before a dump is spent on the old page.
+        self.may_be_starting = False
+        self._look_times: deque[float] = deque(maxlen=_LOOKS_TIMED)
+        self._look_ended = 0.0
 
     def expect(self, now: float, *, fling: bool = False) -> None:
         """Something was done to the device."""
         self._stir(now)
         self.is_up_to_date = False
+        # A quicker dump is over before a start would be, so it wastes no time.
+        self.may_be_starting = not fling and self._look_s >= _TREE_LAG_S
         # A spinner that was turning already is not this input's.
         self._loading_until = 0.0
         if fling:
             self._fling_until = now + FLING_S
 
+    def is_fresh(self, now: float) -> bool:
+        """Whether the last look has only just ended, so that another would tell little more."""
+        return self.is_up_to_date and now - self._look_ended < min(self._look_s, _FRESH_S)
+
+    @property
+    def _look_s(self) -> float:
+        return min(self._look_times, default=0.0)
+
+    def note_windows(self, windows: WindowState, ended: float) -> None:
+        """A look without a tree."""
+        self.may_be_starting = bool(windows.starting) and not asleep_or_locked(windows)
+        if self.may_be_starting:
+            self._pages.note_start()
+            self._begin_anew(ended)
+        else:
+            self._pages.note_focus(windows.component, ended)
+
     def note(self, screen: Screen, began: float, ended: float) -> Unrest | None:
+        self._look_times.append(ended - began)
+        self._look_ended, self.may_be_starting = ended, screen.unreliable is STARTING
         places, rows, had_spinner = self._places, self._rows, self._has_spinner
         self._read(screen)
         self.is_up_to_date = True
@@ -73,8 +103,7 @@ class Motion:
         self._restless_until = ended + ANIMATION_S
 
         if self._pages.is_left_over(screen, self._words, began, ended):
-            self._stir(ended)
-            self._screen, self._places, self._has_spinner = None, (), False
+            self._begin_anew(ended)
             return Unrest.STARTING
         # Rows of one height can move on by just that height between two looks.
         if self._places != places or (may_fling and self._rows != rows):
@@ -87,6 +116,10 @@ class Motion:
             self._loading_until = ended + LOADING_S
         is_loading = self._has_spinner and began < self._loading_until
         is_moving = began < self.provable_at and (may_fling or began < self._moving_until)
+        if self._pages.may_be_left_over:
+            # An equal look after the lag will still prove that it has held still since this one.
+            self._stir(ended)
+            return Unrest.STARTING
         if is_loading and not is_moving:
             self._stir(ended)
         return Unrest.MOVING if is_moving else Unrest.LOADING if is_loading else None
@@ -94,6 +127,10 @@ class Motion:
     def may_be_moving(self, node: Node) -> bool:
         """Whether a node of the latest screen is new at its place, so soon after input or another look."""
         return self._places_before is not None and _place(node) not in self._places_before
+
+    def _begin_anew(self, now: float) -> None:
+        self._stir(now)
+        self._screen, self._places, self._has_spinner = None, (), False
 
     def _stir(self, now: float) -> None:
         self._effect_until, self._restless_until = now + _EFFECT_S, now + ANIMATION_S
@@ -116,25 +153,39 @@ class _Pages:
     def __init__(self) -> None:
         self._seen: deque[tuple[str, Hashes]] = deque(maxlen=_PAGES_KEPT)
         self._activity: str | None = None
-        self._during_start: Hashes = ()
+        # None if there was a start, and no tree was read during it.
+        self._during_start: Hashes | None = ()
         self._lag_until = 0.0
+
+    @property
+    def may_be_left_over(self) -> bool:
+        """Whether the last tree came within the lag, and there is no old one to compare it with."""
+        return self._during_start is None and self._activity is not None
+
+    def note_start(self) -> None:
+        self._activity, self._during_start = None, self._during_start or None
+
+    def note_focus(self, activity: str | None, now: float) -> None:
+        if activity != self._activity:
+            self._activity, self._lag_until = activity, now + _TREE_LAG_S
 
     def is_left_over(self, screen: Screen, words: Hashes, began: float, ended: float) -> bool:
         if screen.unreliable is STARTING:
             self._activity, self._during_start = None, words
             return True
         activity = screen.windows.component if screen.windows else None
-        if activity != self._activity:
-            self._activity, self._lag_until = activity, ended + _TREE_LAG_S
+        self.note_focus(activity, ended)
         if activity is None:
             return False
         if began < self._lag_until:
-            others = [self._during_start, *(page for owner, page in self._seen if owner != activity)]
+            others = [self._during_start or (), *(page for owner, page in self._seen if owner != activity)]
             own = [_likeness(words, page) for owner, page in self._seen if owner == activity]
             if _lacks_focused_tree(screen) or max(_likeness(words, page) for page in others) >= max(
                 [_SAME_PAGE, *own]
             ):
                 return True
+            if self.may_be_left_over:
+                return False
         self._during_start, self._lag_until = (), 0.0
         if (activity, words) not in self._seen:
             self._seen.append((activity, words))

@@ -111,6 +111,7 @@ class SessionCall(DeviceCall):
         return self._recording.step if self._session else None
 
     def observe(self) -> Observation:
+        self.await_start()
         if not self._session:
             return super().observe()
         return self.painted_text.added_to(lambda: self._observer.observe(self))

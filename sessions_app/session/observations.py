@@ -81,7 +81,12 @@ class Observer(Listener[DeviceCall]):
         def read() -> Observation:
             return self._phone.observe(deadline)
 
-        seen = self._camera.look(read, is_first=not self._latest) if self._camera else read()
+        # A step follows the one before it at once, and nobody has seen the screen in between.
+        follows = (call.job.is_step or call.job.in_batch) and not self._latest
+        if fresh := self._phone.fresh_look() if follows else None:
+            seen = self._camera.look(lambda: fresh, is_first=False) if self._camera else fresh
+        else:
+            seen = self._camera.look(read, is_first=not self._latest) if self._camera else read()
         if call.inputs_sent or not call.job.command.changes_device:
             self.seen.after = seen
         else:

@@ -1,5 +1,6 @@
 """What waits and expectations look for. A finding holds, does not hold, or cannot be known."""
 
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -41,9 +42,11 @@ class Finding:
 
 def watch(call: SessionCall, timeout_s: float, look: Callable[[], Finding]) -> Finding:
     """Looks until the condition holds. Otherwise the last look decides between failed and undetermined."""
+    give_up_at = time.monotonic() + timeout_s
     for _ in call.polls(timeout_s):
         try:
-            finding = look()
+            with call.waiting(give_up_at - time.monotonic()):
+                finding = look()
         except CommandError as fault:
             # The automation server is started anew by the next look. A lost device does not come back so.
             if fault.code not in (Code.AUTOMATION_FAILED, Code.SCREEN_UNREADABLE):

@@ -24,7 +24,7 @@ def steady_look(call: SessionCall, timeout_s: float = START_S, *, may_move: bool
     waits_for = (Unrest.STARTING,) if may_move else (Unrest.STARTING, Unrest.MOVING)
     give_up_at = time.monotonic() + timeout_s
     for look in count():
-        seen = call.observe()
+        seen = _look_by(call, give_up_at)
         # However short the time, it takes two looks to tell a new screen from a moving one.
         if seen.unrest not in waits_for or (look and time.monotonic() >= give_up_at):
             break
@@ -48,9 +48,9 @@ def wait_until_still(
     since = 0.0
     give_up_at = time.monotonic() + timeout_s
     for look in count():
-        asked_at = time.monotonic()
-        seen = call.observe()
-        if seen.screen.is_empty or seen.unrest in (Unrest.STARTING, Unrest.LOADING):
+        seen = _look_by(call, give_up_at)
+        asked_at = call.phone.last_look_began
+        if seen.screen.is_empty or seen.unrest is Unrest.LOADING or call.phone.motion.may_be_starting:
             signature, since = None, 0.0
         elif seen.screen.signature != signature:
             signature, since = seen.screen.signature, asked_at
@@ -63,6 +63,11 @@ def wait_until_still(
         # A look any sooner could prove nothing.
         pause_between_looks(call, max(since + min(quiet_s, QUIET_S), call.phone.motion.provable_at))
     return seen, False
+
+
+def _look_by(call: SessionCall, give_up_at: float) -> Observation:
+    with call.waiting(give_up_at - time.monotonic()):
+        return call.observe()
 
 
 def pause_between_looks(call: SessionCall, not_before: float = 0.0) -> None:

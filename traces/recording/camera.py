@@ -9,11 +9,13 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
 from agentweb.core import events
+from agentweb.core.caches import MB
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
 from devices.fleet.phone import Observation, Phone
@@ -28,12 +30,16 @@ from traces.store import files
 logger = logging.getLogger(__name__)
 
 _CALL_S = 5.0
-# A look that has waited no longer than this for a picture is still good for a touch.
-_STILL_FRESH_S = 0.02
+# The tree has an input's effect at once, and the display two frames later.
+_DRAWN_S = 0.035
 _SHOTS_KEPT = 4
 _SHOTS_AT_ONCE = 2
 # One for the tree, one after a picture that may show a secret, and one more if that had moved.
 _MOST_PEEKS = 3
+_LARGEST_KEPT_AT_REST = 8 * MB
+
+# A new thread for each frame would connect to the database anew.
+_store_threads = ThreadPoolExecutor(max_workers=8, thread_name_prefix="frames")
 
 
 @dataclass(eq=False)
@@ -83,6 +89,7 @@ class Camera:
         self._shots: deque[_Shot] = deque(maxlen=_SHOTS_KEPT)
         self._waiting: list[Frame] = []
         self._threads: list[threading.Thread] = []
+        self._storing: list[Future[None]] = []
         # The one thread that may look in the absence of commands.
         self._stand_in: threading.Thread | None = None
 
@@ -101,21 +108,22 @@ class Camera:
         seen = read()
         with self._lock:
             # If the screen has just changed, the picture may be from before that.
-            if shot and ((is_first and not seen.unrest) or _is_same(shot.opening, seen.screen)):
+            is_calm = (is_first or not earlier) and not seen.unrest
+            if shot and (is_calm or _is_same(shot.opening, seen.screen)):
                 self._label(shot, seen.screen)
             self._note(seen, self._phone.last_look_began)
         return seen
 
     def with_picture(self, seen: Observation, read: Callable[[], Observation]) -> Observation:
-        """For the look that input may follow. If it had to wait for a picture, a newer look is returned."""
+        """For the look that input may follow. After a long wait for a picture, it returns a newer look."""
         for is_last_try in (False, True):
             with self._lock:
                 if seen.unrest in (Unrest.STARTING, Unrest.MOVING) or self._showing(seen, ready=True):
                     break
                 shot = self._showing(seen) or self._shoot(seen.screen)
-            if shot.is_over.wait(_STILL_FRESH_S) and shot.is_ready:
-                break
             shot.is_over.wait()
+            if shot.is_ready and self._phone.motion.is_fresh(time.monotonic()):
+                break
             seen = read()
             with self._lock:
                 # A screen with a clock on it is never the same twice.
@@ -162,6 +170,7 @@ class Camera:
             if self._waiting and not self._stand_in:
                 self._stand_in = threading.Timer(ANIMATION_S, self._catch_up)
                 self._start(self._stand_in)
+            self._let_go()
 
     def finish(self) -> None:
         """Returns when every step so far has its frames."""
@@ -170,6 +179,7 @@ class Camera:
         self._catch_up()
         while running := [thread for thread in self._threads if thread.is_alive()]:
             running[0].join()
+        wait(self._storing)
 
     def _take_over(self, stand_in: threading.Thread | None) -> None:
         if isinstance(self._stand_in, threading.Timer):
@@ -188,6 +198,13 @@ class Camera:
                 self._require_turn()
                 self._serve(is_last_chance=True)
                 self._stand_in = None
+                self._let_go()
+
+    def _let_go(self) -> None:
+        """A huge screen is not worth its memory for the sake of the next step's picture."""
+        if not self._waiting and self._latest and self._latest.size > _LARGEST_KEPT_AT_REST:
+            self._latest = self._last_screen = None
+            self._shots.clear()
 
     def _await_pictures(self) -> None:
         for shot in list(self._shots):
@@ -252,6 +269,7 @@ class Camera:
 
     def _expose(self, shot: _Shot, scene: float) -> None:
         try:
+            time.sleep(0 if shot.opening else _DRAWN_S)
             with suppress(CommandError):
                 shot.picture = frames.grab_frame(self._phone, self._last_screen, Deadline.after(_CALL_S))
             with self._lock:
@@ -277,7 +295,8 @@ class Camera:
 
     def _store_if_due(self, frame: Frame) -> None:
         if frame.is_decided and frame.step:
-            self._start(threading.Thread(target=self._store, args=[frame, frame.step]))
+            unfinished = [job for job in self._storing if not job.done()]
+            self._storing = [*unfinished, _store_threads.submit(self._store, frame, frame.step)]
 
     def _store(self, frame: Frame, step: Step) -> None:
         columns, shot, side = {}, frame.shot, frame.side

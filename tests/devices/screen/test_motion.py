@@ -1,5 +1,7 @@
 """What a series of looks says. Times are given, so nothing here waits."""
 
+from dataclasses import replace
+
 import pytest
 
 from devices.parsers.windows import parse_windows
@@ -74,3 +76,37 @@ def test_so_is_another_apps_tree_though_it_was_never_seen():
     looks = {0.3: page(label("Home"), activity="Cart", package="com.example.launcher")}
 
     assert after_input(page(label("Products")), looks) == [Unrest.STARTING]
+
+
+def windows_of(activity):
+    return page(activity=activity).windows
+
+
+def after_unseen_start(looks):
+    """Dumps take 0.6 s. Only the windows are read until the new activity has the focus, at 0.3 s."""
+    motion = Motion()
+    motion.note(page(label("Products")), 90, 90.6)
+    motion.expect(100)
+    assert motion.may_be_starting
+    motion.note_windows(replace(windows_of("Main"), starting=f"{APP}/.Cart"), 100.05)
+    motion.note_windows(windows_of("Cart"), 100.3)
+    return [motion.note(screen, 100 + when, 100.6 + when) for when, screen in looks.items()]
+
+
+def test_a_tree_within_the_lag_of_an_unseen_start_is_trusted_only_once_a_later_one_agrees():
+    old, cart = page(label("Signing in"), activity="Cart"), page(button("Pay"), activity="Cart")
+
+    assert after_unseen_start({0.3: cart, 0.9: cart}) == [Unrest.STARTING, None]
+    assert after_unseen_start({0.3: old, 0.9: cart, 1.5: cart}) == [Unrest.STARTING, Unrest.MOVING, None]
+
+
+@pytest.mark.parametrize(
+    ("look_s", "age_s", "is_fresh"), [(0.6, 0.05, True), (0.6, 0.2, False), (0.01, 0.05, False)]
+)
+def test_a_look_is_fresh_for_a_moment_and_never_after_input(look_s, age_s, is_fresh):
+    motion = Motion()
+    motion.note(at(400), 100 - look_s, 100)
+
+    assert motion.is_fresh(100 + age_s) is is_fresh
+    motion.expect(100)
+    assert not motion.is_fresh(100 + age_s)

@@ -24,6 +24,17 @@ def starting(session, phone, monkeypatch):
     return session
 
 
+def test_a_start_is_watched_by_its_windows_and_costs_at_most_one_dump(session, phone):
+    phone.launch(SHOP, ".CatalogActivity")
+    phone.take_time(1, start_ms=1000)
+
+    settled = session.do("action tap", ref="id:account", settle=True, settle_timeout_ms=30_000)
+
+    [touch] = calls(phone, "click")
+    assert sum(0 < dump.started - touch.started < 1 for dump in calls(phone, "dumpWindowHierarchy")) <= 1
+    assert "Sign out" in str(settled["diff"])
+
+
 def activities(session):
     return re.findall(rf"{SHOP}/\.(\w+)Activity", session.text("app task-stack"))
 
