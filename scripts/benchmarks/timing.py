@@ -13,6 +13,7 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=2000, help="How many seeds.")
     parser.add_argument("--first", type=int, default=0, help="The first seed.")
     parser.add_argument("--phones", type=int, default=12, help="How many run at once.")
+    parser.add_argument("--dump-ms", type=int, default=0, help="How long a dump takes. Default: 25 to 120.")
     parser.add_argument("--program", default=AGENTWEB, help="The `agentweb` to try, such as an older one.")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as home, AdbServer() as adb:
@@ -20,7 +21,7 @@ def main() -> int:
         server.program = args.program
         try:
             seeds = range(args.first, args.first + args.count)
-            counts, misses = run_trials(adb, server.start(), seeds, args.phones)
+            counts, misses = run_trials(adb, server.start(), seeds, args.phones, args.dump_ms)
         finally:
             server.stop()
     print(*misses, sep="\n")

@@ -63,7 +63,8 @@ KINDS = len(ERRANDS) * len(JUDGES)
 
 
 class Trial:
-    def __init__(self, session, phone, seed):
+    def __init__(self, session, phone, seed, dump_ms=0):
+        self.dump_s = dump_ms / 1000
         self.session, self.phone, self.seed, self.random = session, phone, seed, random.Random(seed)
         self.errand = ERRANDS[seed % len(ERRANDS)]
         self.judge = JUDGES[seed % KINDS // len(ERRANDS)]
@@ -71,6 +72,9 @@ class Trial:
     def run(self):
         phone = self.phone
         phone.reset()
+        if self.dump_s:
+            before = self.random.uniform(0, self.dump_s)
+            phone.faults.slow("dumpWindowHierarchy", before, self.dump_s - before)
         for activity in self.errand.begins_on.split():
             phone.launch(SHOP, activity)
         if self.errand.name == "sign in":
@@ -148,7 +152,7 @@ class Trial:
         return RIGHT if is_meant and touch.effect == "click" else WRONG
 
 
-def run_trials(adb, server, seeds, phones):
+def run_trials(adb, server, seeds, phones, dump_ms=0):
     """How many trials ended in each way, and each that did not end well. They share new phones."""
     with ExitStack() as cleanup:
         free = SimpleQueue()
@@ -163,7 +167,7 @@ def run_trials(adb, server, seeds, phones):
         def run(seed):
             session, phone = free.get()
             try:
-                trial = Trial(session, phone, seed)
+                trial = Trial(session, phone, seed, dump_ms)
                 return trial.run(), f"seed {seed}: {trial.errand.name}, {trial.judge}"
             finally:
                 free.put((session, phone))
