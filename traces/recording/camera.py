@@ -255,7 +255,7 @@ class Camera:
         return next((shot for shot in shots if seen and _is_same(shot.tree, seen.screen)), None)
 
     def _shoot(self, tree: Screen | None) -> _Shot:
-        shot = _Shot(self._latest and self._latest.screen, is_guarded=self._recorder.secrets.may_show)
+        shot = _Shot(_screen_of(self._latest), is_guarded=self._recorder.secrets.may_show)
         if tree:
             self._label(shot, tree)
         self._shots.append(shot)
@@ -281,7 +281,7 @@ class Camera:
             shot.is_over.set()
 
     def _serve(self, *, is_last_chance: bool = False, may_shoot: bool = True) -> None:
-        latest = self._latest and self._latest.screen
+        latest = _screen_of(self._latest)
         for frame in list(self._waiting):
             if is_last_chance:
                 frame.seen = frame.seen or self._latest
@@ -305,7 +305,7 @@ class Camera:
                 tree = self._recorder.keep_tree(frame.seen)
                 columns = {f"{side}_dump_file": tree.dump_file, f"{side}_windows_file": tree.windows_file}
             if shot and shot.picture:
-                screens = [shot.tree, frame.recorded and frame.recorded.screen]
+                screens = [shot.tree, _screen_of(frame.recorded)]
                 screens += [shot.opening, shot.closing] if shot.is_guarded else []
                 if masked := frames.blacked_out(shot.picture, filter(None, screens), self._recorder.secrets):
                     columns[f"{side}_frame_file"] = files.put(masked, "jpg")
@@ -325,6 +325,10 @@ class Camera:
 def _is_unfinished(seen: Observation) -> bool:
     """Then the next look cannot be the last, and needs no picture."""
     return seen.unrest is Unrest.LOADING or bool(seen.screen.windows and seen.screen.windows.starting)
+
+
+def _screen_of(seen: Observation | None) -> Screen | None:
+    return seen.screen if seen else None
 
 
 def _is_same(one: Screen | None, other: Screen) -> bool:
