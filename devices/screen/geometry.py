@@ -1,5 +1,6 @@
 """Rectangles in display pixels. The right and bottom edges lie outside, as on Android."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from operator import itemgetter
 from typing import Generic, NamedTuple, TypeVar
@@ -9,6 +10,9 @@ Item = TypeVar("Item")
 _BANDS = 16
 # Bounds the work where thousands of views lie in one place.
 _MAX_PER_BAND = 100
+# A band with more is indexed, since a scan for each of its views would take quadratic time.
+_CROWD = 200
+_STEPS = 128
 
 
 class Rect(NamedTuple):
@@ -111,6 +115,7 @@ class Grid(Generic[Item]):
     def __init__(self, area: Rect, entries: list[tuple[int, Rect, Item]]) -> None:
         self._top, self._band_height = area.top, max(area.height, 0) // _BANDS + 1
         self._bands: list[list[tuple[int, Rect, Item]]] = [[] for _ in range(_BANDS)]
+        self._crowds: dict[int, _Crowd[Item]] = {}
         for entry in sorted(entries, key=itemgetter(0), reverse=True):
             if entry[1].area:
                 for band in self._bands_at(entry[1]):
@@ -121,13 +126,18 @@ class Grid(Generic[Item]):
         last = (box[3] - 1 - self._top) // self._band_height
         return self._bands[0 if first < 0 else min(first, _BANDS - 1) : 1 if last < 0 else last + 1]
 
+    def _crowd(self, band: list[tuple[int, Rect, Item]]) -> "_Crowd[Item]":
+        if id(band) not in self._crowds:
+            self._crowds[id(band)] = _Crowd(band)
+        return self._crowds[id(band)]
+
     def at(self, area: Rect, least_rank: int) -> Iterator[Item]:
         """The items of at least this rank that overlap `area`."""
         found: set[int] = set()
         left, top, right, bottom = area
         for band in self._bands_at(area):
             room = _MAX_PER_BAND
-            for rank, box, item in band:
+            for rank, box, item in band if len(band) < _CROWD else self._crowd(band).near(area):
                 if rank < least_rank or not room:
                     break
                 if box[1] < bottom and top < box[3] and box[0] < right and left < box[2]:
@@ -135,3 +145,30 @@ class Grid(Generic[Item]):
                     if id(item) not in found:
                         found.add(id(item))
                         yield item
+
+
+class _Crowd(Generic[Item]):
+    """For each side, sets of the entries that begin before a line. A set is an integer's bits."""
+
+    def __init__(self, entries: list[tuple[int, Rect, Item]]) -> None:
+        self._entries = entries[::-1]
+        self._step = len(entries) // _STEPS + 1
+        self._sides: list[tuple[list[int], list[int]]] = []
+        for edges in zip(*((box[0], box[1], -box[2], -box[3]) for _, box, _ in self._entries), strict=True):
+            order = sorted(range(len(edges)), key=edges.__getitem__)
+            bits, sets = bytearray(len(edges) // 8 + 1), [0]
+            for start in range(0, len(order), self._step):
+                for at in order[start : start + self._step]:
+                    bits[at >> 3] |= 1 << (at & 7)
+                sets.append(int.from_bytes(bits, "little"))
+            self._sides.append(([edges[at] for at in order[:: self._step]], sets))
+
+    def near(self, area: Rect) -> Iterator[tuple[int, Rect, Item]]:
+        """All that overlap `area` and a few that do not, in their first order."""
+        found = -1
+        for (edges, sets), line in zip(self._sides, (area[2], area[3], -area[0], -area[1]), strict=True):
+            found &= sets[bisect_left(edges, line)]
+        while found:
+            at = found.bit_length() - 1
+            yield self._entries[at]
+            found ^= 1 << at
