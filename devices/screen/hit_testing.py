@@ -1,6 +1,7 @@
 """Where a touch lands, and where to touch so that it reaches a given element."""
 
 from functools import reduce
+from operator import attrgetter
 from typing import NamedTuple
 
 from agentweb.core.errors import Code, CommandError
@@ -14,6 +15,7 @@ from .visibility import State, Visibility, safest_pieces, tree_visibility, visib
 _SLIVERS_PER_DISPLAY = 27
 _STAND_IN_SHARE = 0.85
 _WRAPPED_CONTROL_SHARE = 0.5
+_IS_TAPPABLE, _IS_SCROLLABLE = attrgetter("tappable"), attrgetter("scrollable")
 
 
 class Aim(NamedTuple):
@@ -140,11 +142,11 @@ def node_at(screen: Screen, x: int, y: int) -> Node | None:
 
 def receiver(node: Node) -> Node | None:
     """The control that takes a tap on `node`: itself, or the nearest one around it."""
-    return node if node.tappable else next((around for around in node.ancestors() if around.tappable), None)
+    return node if node.tappable else node.nearest(_IS_TAPPABLE)
 
 
 def scroller_of(node: Node) -> Node | None:
-    return next((around for around in node.ancestors() if around.scrollable), None)
+    return node.nearest(_IS_SCROLLABLE)
 
 
 def _stand_in(node: Node, share: float) -> Node | None:

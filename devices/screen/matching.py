@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
+from agentweb.core.errors import Code, CommandError
+
 from . import ad_selectors, maestro_matching, maestro_selectors
 from .additions import PICTURE
 from .geometry import Rect
@@ -15,6 +17,8 @@ from .visibility import tree_visibility
 from .wording import as_dumped, fold
 
 _SAME_PLACE = 0.85
+# Of anchors with the nodes of their window. No screen of up to 1,400 nodes can reach it.
+_MOST_COMPARISONS = 2_000_000
 _TEXT_KEYS = ("text", "text-contains", "text-matches")
 
 Test = Callable[[Node], bool]
@@ -156,7 +160,7 @@ def _words_test(value: str, anywhere: bool) -> Callable[[str], bool]:
 def _prefer_controls(nodes: list[Node]) -> list[Node]:
     """A caption and the input that it names are one match: the input. A row outranks the icons in it."""
     matched = set(nodes)
-    dropped = set()
+    dropped, slider_groups = set(), set()
     for node in nodes:
         label = node.layer.labels.of(node)
         if label.from_neighbour and label.source in matched:
@@ -164,8 +168,10 @@ def _prefer_controls(nodes: list[Node]) -> list[Node]:
             is_icon = node.kind == "button"
             dropped.add(node if in_control or is_icon else label.source)
         elif node.role == "slider" and node.desc:
-            dropped.update(n for n in nodes if n.parent is node.parent and not n.tappable)
-    return [node for node in nodes if node not in dropped]
+            slider_groups.add(node.parent)
+    return [
+        node for node in nodes if node not in dropped and (node.tappable or node.parent not in slider_groups)
+    ]
 
 
 def _count_wrappers_once(nodes: list[Node], selector: Selector) -> list[Node]:
@@ -211,8 +217,18 @@ def _one_text_per_control(nodes: list[Node]) -> list[Node]:
 
 def _related(nodes: list[Node], relation: str, anchors: list[Node]) -> list[Node]:
     if relation == "within":
-        areas = set(map(row_of, anchors))
-        return [node for node in nodes if not areas.isdisjoint(node.ancestors())]
+        inside = set(map(row_of, anchors))
+        for layer in {anchor.layer for anchor in anchors}:
+            for node in layer.nodes:
+                if node.parent in inside:
+                    inside.add(node)
+        return [node for node in nodes if node.parent in inside]
+    if sum(len(anchor.layer.nodes) for anchor in anchors) > _MOST_COMPARISONS:
+        raise CommandError(
+            Code.INVALID_SELECTOR,
+            f"The anchor of `{relation}` matches {len(anchors):,} elements, too many on a screen this large.",
+            "Make the anchor more exact, or add `nth` to it.",
+        )
     is_on_side = _SIDES[relation]
     gaps: dict[Node, int] = {}
     for anchor in anchors:
@@ -241,6 +257,6 @@ def row_of(anchor: Node) -> Node:
     for around in anchor.ancestors():
         if around.is_collection:
             break
-        if any(node.tappable and node is not anchor for node in around.subtree()):
+        if around.tappable or around.controls_inside > anchor.tappable:
             return around
     return anchor

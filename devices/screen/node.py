@@ -1,8 +1,10 @@
 """The windows on the screen and their nodes. Each knows the other, so they share this module."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
+from itertools import accumulate
 from typing import Self
 
 from devices.parsers.windows import Window
@@ -39,6 +41,29 @@ class Node(View):
     def subtree(self) -> list["Node"]:
         return self.layer.nodes[self.index : self.end]
 
+    def nearest(self, test: "Callable[[Node], bool]") -> "Node | None":
+        """The innermost ancestor that passes.
+
+        Answers are kept under `test`, so a deep tree is climbed once. Pass a module's function, not a lambda.
+        """
+        known = self.layer.nearest.setdefault(test, {})
+        climbed, around = [], self.parent
+        while around and around not in known and not test(around):
+            climbed.append(around)
+            around = around.parent
+        found = known.get(around, around) if around else None
+        for node in climbed:
+            known[node] = found
+        return found
+
+    @property
+    def in_webview(self) -> bool:
+        return self.nearest(_is_webview) is not None
+
+    @property
+    def controls_inside(self) -> int:
+        return self.layer.controls_before[self.end] - self.layer.controls_before[self.index + 1]
+
     def describe(self) -> str:
         if label := self.label:
             return f"{self.kind} {quote(label, 60)}"
@@ -54,6 +79,10 @@ class Node(View):
         is_drawer = self.parent is not None and self.parent.class_name.endswith("DrawerLayout")
         first = next((text for text in texts if text.text), texts[0])
         return f"the {'drawer' if is_drawer else 'view'} with {quote(first.label, 40)}"
+
+
+def _is_webview(node: Node) -> bool:
+    return node.role == "webview"
 
 
 @dataclass(eq=False)
@@ -74,6 +103,8 @@ class Layer:
     is_dialog: bool = False
     # A window with the same owner and frame, when nothing tells which of the two is on top.
     confused_with: "Layer | None" = None
+    # What `Node.nearest` has found.
+    nearest: dict[object, dict[Node, Node | None]] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         for node in self.nodes:
@@ -114,6 +145,20 @@ class Layer:
             for node in self.nodes
             if node.visible and (node.tappable or (node.scrollable and node.drawing_order))
         ]
+
+    @cached_property
+    def controls_before(self) -> list[int]:
+        """For each index, how many nodes before it are tappable."""
+        return list(accumulate((node.tappable for node in self.nodes), initial=0))
+
+    @cached_property
+    def paths(self) -> list[int]:
+        """For each node's index, a hash of the classes and ids of all its ancestors."""
+        paths = [0] * len(self.nodes)
+        for node in self.nodes:
+            if parent := node.parent:
+                paths[node.index] = hash((paths[parent.index], parent.class_name, parent.resource_id))
+        return paths
 
     @cached_property
     def paint_order(self) -> list[int]:

@@ -47,6 +47,8 @@ class Screen:
         self.nodes = [node for layer in self.layers for node in layer.nodes]
         # Set when this look proves nothing either way: checks are undetermined, and nothing is aimed at.
         self.unreliable = why_unreliable(windows, self.layers)
+        # What `tree_visibility` has found. A snapshot and each selector ask about the same nodes.
+        self.judged: dict[Node, object] = {}
         self._covers: dict[Layer, Covers] = {}
         self._picture: Callable[[], Image.Image | None] = lambda: None
 

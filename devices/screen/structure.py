@@ -1,7 +1,11 @@
 """What the shape of a tree says about a node: whether it is a row, a tab, or clipped by its list."""
 
+from operator import attrgetter
+
 from .labels import is_on_off
 from .node import Layer, Node
+
+_IS_COLLECTION = attrgetter("is_collection")
 
 
 def shape(node: Node) -> tuple[object, ...]:
@@ -31,7 +35,7 @@ def _is_lazy(node: Node) -> bool:
 
 
 def collection_of(node: Node) -> Node | None:
-    return next((around for around in node.ancestors() if around.is_collection), None)
+    return node.nearest(_IS_COLLECTION)
 
 
 def shaped_like(node: Node, layer: Layer) -> list[Node]:
@@ -57,8 +61,9 @@ def outline(group: Node) -> list[Node]:
     return nodes
 
 
-def path(node: Node) -> list[tuple[str, str]]:
-    return [(around.class_name, around.resource_id) for around in node.ancestors()]
+def path(node: Node) -> int:
+    """Equal for nodes whose ancestors have the same classes and ids."""
+    return node.layer.paths[node.index]
 
 
 def repeats(row: Node) -> bool:

@@ -82,7 +82,7 @@ def _likeness(side: Surroundings, control: Node) -> Hashable:
     collection = side.collection_around(control)
     in_list = collection is not None and (collection.scrollable or recycles(collection))
     # Only a list cuts its rows. Elsewhere, another size or another home tells two controls apart.
-    place = None if in_list else (control.bounds.width, control.bounds.height, *path(control))
+    place = None if in_list else (control.bounds.width, control.bounds.height, path(control))
     return shape(control), side.words(control), side.setting(control), place
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from enum import Enum
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from .covers import Cover, Effect, is_printed
 from .geometry import Rect, subtract
@@ -71,7 +71,9 @@ def visibility(screen: Screen, node: Node) -> Visibility:
 
 def tree_visibility(screen: Screen, node: Node) -> Visibility:
     """By the tree alone, for lists of nodes: refs and `nth` must come out the same from a stored dump."""
-    return _Place(screen, node).judge()
+    if (found := screen.judged.get(node)) is None:
+        found = screen.judged[node] = _Place(screen, node).judge()
+    return cast(Visibility, found)
 
 
 def safest_pieces(screen: Screen, node: Node, pieces: list[Rect]) -> list[Rect]:

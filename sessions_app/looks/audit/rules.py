@@ -13,6 +13,7 @@ from PIL import Image
 from agentweb.core.wording import counted
 from devices.screen import Node, Rect, Screen, scroller_of, tree_visibility
 from devices.screen.node import Layer
+from devices.screen.structure import collection_of
 from devices.screen.wording import fold, name
 from sessions_app.looks.audit.contrast import measure
 from sessions_app.looks.bars import system_bars
@@ -105,6 +106,15 @@ class Audit:
         }
 
     @cached_property
+    def control_around(self) -> dict[Node, Node]:
+        """For each node in a control, the innermost."""
+        around: dict[Node, Node] = {}
+        for node in self.screen.nodes:
+            if control := node if node in self.all_controls else around.get(node):
+                around |= dict.fromkeys(node.children, control)
+        return around
+
+    @cached_property
     def controls(self) -> list[Node]:
         """Those that a person can see and touch."""
         seen = ((node, tree_visibility(self.screen, node)) for node in self.all_controls)
@@ -113,11 +123,23 @@ class Audit:
     def cut_sides(self, node: Node) -> tuple[bool, bool]:
         """Whether its width, and its height, may be only the part that a list or the keyboard leaves."""
         box = node.bounds
-        edges = [around.bounds for around in node.ancestors() if around.is_collection]
-        across = any(box.left <= edge.left or box.right >= edge.right for edge in edges)
-        down = any(box.top <= edge.top or box.bottom >= edge.bottom for edge in edges)
+        if (collection := collection_of(node)) is None:
+            return False, False
+        edge = self._edges[collection]
+        across = box.left <= edge.left or box.right >= edge.right
+        down = box.top <= edge.top or box.bottom >= edge.bottom
         covers = [*system_bars(self.screen), *(self.screen.keyboard.region if self.screen.keyboard else ())]
-        return across, down or (bool(edges) and any(box.grown(1).overlaps(cover) for cover in covers))
+        return across, down or any(box.grown(1).overlaps(cover) for cover in covers)
+
+    @cached_property
+    def _edges(self) -> dict[Node, Rect]:
+        """Of each collection, the part that those around it leave."""
+        edges: dict[Node, Rect] = {}
+        for node in self.screen.nodes:
+            if node.is_collection:
+                outer = collection_of(node)
+                edges[node] = node.bounds.clip(edges[outer]) if outer else node.bounds
+        return edges
 
 
 Found = Iterator[tuple[Node, str]]
@@ -138,15 +160,15 @@ def _small_targets(audit: Audit) -> Found:
 
 def _is_in_a_page(node: Node) -> bool:
     """A web page's links run with its text, and its bounds are often those of another scroll position."""
-    return any(around.role == "webview" for around in node.ancestors())
+    return node.in_webview
 
 
 def _has_a_larger_stand_in(audit: Audit, node: Node) -> bool:
     """A row toggles its switch, a frame focuses its field, and a padded wrapper acts for its icon."""
-    around = next((each for each in node.ancestors() if each in audit.all_controls), None)
+    around = audit.control_around.get(node)
     if around is None:
         return False
-    is_wrapper = not any(other is not node and other.tappable for other in around.subtree()[1:])
+    is_wrapper = around.controls_inside == node.tappable
     is_alone = is_wrapper and _speech(around) in ("", _speech(node))
     return node.checkable or node.editable or is_alone
 
@@ -173,7 +195,7 @@ def _unnamed_controls(audit: Audit) -> Found:
     for node in audit.controls:
         # A dump does not show `labelFor`, by which a caption names an input.
         may_have_caption = (node.editable or node.checkable or node.role == "slider") and node.label
-        is_a_group = any(inner.tappable for inner in node.subtree()[1:])
+        is_a_group = node.controls_inside > 0
         # The dump leaves out the words of a row that is scrolled nearly out of view.
         is_strip = node.bounds.width > _STRIP_ASPECT * node.bounds.height
         is_cut = node.role == "clickable" and (audit.cut_sides(node)[1] or (is_strip and scroller_of(node)))
@@ -185,7 +207,7 @@ def _unnamed_controls(audit: Audit) -> Found:
 def _is_an_ornament(audit: Audit, node: Node) -> bool:
     """Some toolkits mark all that is inside a control as clickable, down to a rating's stars."""
     is_tiny = max(node.bounds.width, node.bounds.height) * _ORNAMENTS_PER_SIDE < audit.screen.bounds.thickness
-    return is_tiny and any(around in audit.all_controls for around in node.ancestors())
+    return is_tiny and node in audit.control_around
 
 
 def _duplicate_labels(audit: Audit) -> Found:
@@ -200,6 +222,10 @@ def _duplicate_labels(audit: Audit) -> Found:
             yield first, f"sounds the same as {count}"
 
 
+def _is_disabled(node: Node) -> bool:
+    return not node.enabled
+
+
 def _low_contrast(audit: Audit) -> Found:
     assert audit.picture
     picture = audit.picture.convert("RGB")
@@ -212,7 +238,7 @@ def _low_contrast(audit: Audit) -> Found:
         ):
             continue
         # WCAG exempts what is disabled.
-        if not node.visible or not all(each.enabled for each in (node, *node.ancestors())):
+        if not node.visible or _is_disabled(node) or node.nearest(_is_disabled):
             continue
         seen = tree_visibility(audit.screen, node)
         if not seen.seen or audit.screen.windows_over(node.layer, seen.area) or audit.cut_sides(node)[1]:
