@@ -44,7 +44,9 @@ _NOT_RECORDED = ("name", "serial", "output", "json", "yes", "check", "peer", "wh
     option("--samples", "int", "For each cell. Without it, 4 journeys, 10 cold samples and 20 of the rest."),
     option("--dump-ms", "int", "How long a dump takes in realistic. Without it, 100 and then 600."),
     option("--seconds", "int", "How long idle rests. Without it, 30."),
-    option("--commands", "int", "How many soak sends. Without it, 20,000."),
+    option(
+        "--commands", "int", "How many screens soak reads, or steps disk takes. Without it, 20,000 and 1,000."
+    ),
     option("--rtt", "list", "A round trip for remote, in ms. Without it, 0, 20 and 80."),
     option("--bandwidth", "int", "Its limit each way, in kbit/s."),
     option("--loss", "float", "Its chance of losing a TCP segment, from 0 to 1."),

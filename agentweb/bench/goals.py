@@ -5,12 +5,17 @@ from typing import NamedTuple
 
 from agentweb.bench.daemons import OURS, PEER
 from agentweb.bench.journeys import FLOOR
-from agentweb.bench.parts import cold_start, deep_button, footprint, peers, realistic
+from agentweb.bench.parts import cold_start, deep_button, disk, footprint, huge_screen, peers, realistic
 from agentweb.bench.results import Cell, Result, Series
 from agentweb.bench.tools import STOCK
 from agentweb.core.wording import counted
 
 MOST_MEMORY_MB = 150
+MOST_BUSY_MEMORY_MB = 160
+# Half of what `disk` measured when each small file had a block and each frame was 1,280 px high.
+_MOST_KB = {disk.STEP: 4.6, disk.TRACED_STEP: 22.2}
+# How much more a node may cost in a tree that is eight times as large.
+_MOST_CURVE = 1.5
 # What a measure may lie above a straight line, and above that by its unit, before it counts as growth.
 _SLACK = 1.25
 _NOISE = {"MB": 3.0, "ms": 1.0, "": 4.0}
@@ -134,10 +139,38 @@ def _soak(result: Result) -> Iterator[Goal]:
     memory = result.series[0]
     rising = [series.name.lower() for series in result.series if not is_flat(series)]
     added = memory.values[-1] - memory.values[1]
-    measured = f"{added:+.1f} MB from {memory.sizes[1]:,} to {memory.sizes[-1]:,} commands"
+    measured = f"{added:+.1f} MB from {memory.sizes[1]:,} to {memory.sizes[-1]:,} {memory.counting}"
+    measured += f", at most {max(memory.values):.0f} MB"
     measured += f"; rising: {', '.join(rising)}" if rising else ""
-    is_met = not rising and memory.values[-1] < MOST_MEMORY_MB
-    yield Goal("A long run", f"flat over 20,000 commands, and under {MOST_MEMORY_MB} MB", measured, is_met)
+    is_met = not rising and max(memory.values) < MOST_BUSY_MEMORY_MB
+    target = f"flat over 20,000 distinct screens, and under {MOST_BUSY_MEMORY_MB} MB"
+    yield Goal("A long run", target, measured, is_met)
+
+
+def _huge_screen(result: Result) -> Iterator[Goal]:
+    for each in result.figures:
+        if each.name != huge_screen.HELD:
+            target = f"under {MOST_BUSY_MEMORY_MB} MB after 49,000 nodes"
+            yield Goal(each.name, target, f"{each.value:.0f} MB", each.value < MOST_BUSY_MEMORY_MB)
+
+
+def _shapes(result: Result) -> Iterator[Goal]:
+    curves = {s.name.lower(): s.values[1] * s.sizes[0] / (s.values[0] * s.sizes[1]) for s in result.series}
+    steepest, slowest = max(curves, key=curves.__getitem__), max(result.series, key=lambda s: s.values[1])
+    measured = f"at most {curves[steepest]:.2f}x ({steepest}); the slowest, {slowest.name.lower()}, takes "
+    measured += (
+        f"{slowest.values[1] / result.series[0].values[1]:.1f}x the time of {result.series[0].name.lower()}"
+    )
+    target = f"linear: a node costs at most {_MOST_CURVE}x in a tree 8 times as large"
+    yield Goal("CPU time in every shape", target, measured, curves[steepest] <= _MOST_CURVE)
+
+
+def _disk(result: Result) -> Iterator[Goal]:
+    for each in result.figures:
+        if most := _MOST_KB.get(each.name):
+            yield Goal(
+                f"{each.name} on disk", f"at most {most} KB", f"{each.value:.1f} KB", each.value <= most
+            )
 
 
 def is_flat(series: Series) -> bool:
@@ -189,6 +222,9 @@ _JUDGES: dict[str, Callable[[Result], Iterator[Goal]]] = {
     "remote": _remote,
     "idle": _idle,
     "soak": _soak,
+    "huge-screen": _huge_screen,
+    "shapes": _shapes,
+    "disk": _disk,
     "growth": _growth,
     "deep-button": _deep_button,
 }

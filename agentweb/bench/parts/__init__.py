@@ -13,6 +13,7 @@ from agentweb.bench.parts import (
     peers,
     realistic,
     remote,
+    shapes,
     size,
     states,
 )
@@ -34,8 +35,9 @@ PARTS = {
     "idle": Part("The idle server", footprint.idle, True),
     "states": Part("States and screens", states.run, True),
     "growth": Part("Growth", growth.run, False),
-    "soak": Part("A long run of commands", footprint.soak, False),
+    "soak": Part("A long run of new screens", footprint.soak, False),
     "huge-screen": Part("Memory after a huge screen", huge_screen.run, False),
+    "shapes": Part("CPU time on awkward trees", shapes.run, False),
     "disk": Part("A step on disk", disk.run, False),
     "size": Part("Package size", size.run, False),
 }

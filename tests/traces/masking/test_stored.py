@@ -9,7 +9,7 @@ from tests.sessions_app.mirror.support import PORTRAIT, device_id, mirror_steps
 from tests.support.people import member
 from tests.support.scenes import SHOP, button, label, screen, tapped, view
 from tests.support.server import eventually
-from tests.traces.masking.searching import leaks
+from tests.traces.masking.searching import leaks, on_disk
 from tests.traces.support import (
     detail,
     fail,
@@ -53,6 +53,23 @@ def test_the_caller_sees_a_secret_and_taps_it_while_its_frames_are_black(session
     for point in (field, (540, 2000)):  # the second is on the keyboard
         assert max(frame.getpixel([round(at * frame.width / 1080) for at in point])) < 16
     assert leaks({"archive": exported(session)}, "Zq7<&'marker-pw") == {}
+
+
+def test_a_masked_ref_outlasts_its_huge_screen_and_a_search_sees_into_stored_trees(rig, session, phone):
+    secret, plain = "Hv4-huge-8Tq", "Kd9-plain-2Wz"
+    session.do("app launch", package=SHOP)
+    session.do("action set-text", ref="id:password", text=secret)
+    refs = []
+    for page in range(3):
+        filler = view((0, 600, 9, 609), hint=f"{page}" * 600_000)
+        phone.show(screen(button(secret), filler, view((0, 700, 9, 709), hint=plain)))
+        refs.append(session.ref_of(label=secret))
+
+    session.do("action tap", ref=refs[0])
+
+    stored_now = on_disk(rig)
+    assert (tapped(phone)[-1], leaks(stored_now, secret)) == (secret, {})
+    assert "backup" in leaks(stored_now, plain)
 
 
 def test_a_short_secret_is_masked_in_the_next_session_until_it_is_gone(rig, session, server, phone):
