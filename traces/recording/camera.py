@@ -271,7 +271,9 @@ class Camera:
         try:
             time.sleep(0 if shot.opening else _DRAWN_S)
             with suppress(CommandError):
-                shot.picture = frames.grab_frame(self._phone, self._last_screen, Deadline.after(_CALL_S))
+                shot.picture = frames.grab_frame(
+                    self._phone, self._last_screen, Deadline.after(_CALL_S), is_small=True
+                )
             with self._lock:
                 if scene == self._phone.last_input_at:
                     shot.came_at = time.monotonic()

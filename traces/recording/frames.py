@@ -15,17 +15,20 @@ from devices.screen.geometry import Rect
 from traces.masking import Masker
 from traces.masking.secrets import words_of
 
-_FRAME_SIDE = 1280
-_FRAME_QUALITY = 75
+_FRAME_SIDE, _FRAME_QUALITY = 1280, 75
+# For a trace, which keeps one for each step. It takes half the bytes, and small text is still legible.
+_SMALL_SIDE, _SMALL_QUALITY = 960, 50
 _USUAL_LONG_SIDE = 2400
 _PIN_KEY = re.compile(r":id/key\d$")
 
 
-def grab_frame(phone: Phone, screen: Screen | None, deadline: Deadline) -> bytes | None:
+def grab_frame(
+    phone: Phone, screen: Screen | None, deadline: Deadline, *, is_small: bool = False
+) -> bytes | None:
     """A scaled JPEG, which is several times quicker than `screencap`. A secure window gives none."""
     long_side = max(screen.width, screen.height, 1) if screen else _USUAL_LONG_SIDE
-    scale = min(1.0, _FRAME_SIDE / long_side)
-    encoded = phone.automation.read("takeScreenshot", [scale, _FRAME_QUALITY], deadline)
+    side, quality = (_SMALL_SIDE, _SMALL_QUALITY) if is_small else (_FRAME_SIDE, _FRAME_QUALITY)
+    encoded = phone.automation.read("takeScreenshot", [min(1.0, side / long_side), quality], deadline)
     with suppress(ValueError):
         return base64.b64decode(encoded or "") or None
     return None
