@@ -153,10 +153,10 @@ def _start_upkeep(cleanup: ExitStack) -> None:
     from agentweb.accounts.auditing import audit_writer
     from agentweb.accounts.webhook import outbox
     from sessions_app.session.lifecycle import close_abandoned
-    from traces.history import retention
+    from traces.history import collector
 
     close_abandoned()
     outbox.encrypt_what_is_clear()
     cleanup.callback(outbox.sending.start().stop)
     cleanup.callback(audit_writer.flush)
-    cleanup.callback(retention.collecting.start().stop)
+    cleanup.callback(collector.collecting.start().stop)

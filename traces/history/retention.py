@@ -8,19 +8,16 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.apps import apps
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from agentweb.core.errors import CommandError
-from agentweb.core.periodic import Periodic
 from traces.failures.bundles import announce
 from traces.history.spared import removable
 from traces.models import Artifact, Bundle, EvidenceCapture, Exchange, Failure, Step, Trace
 from traces.store import files, named_copies, removals
 from traces.store.batches import in_turns, rows_of
-from traces.store.gc_lock import UpkeepCode, collecting_lock
+from traces.store.gc_lock import collecting_lock
 from traces.store.storage import Stored
 
 logger = logging.getLogger(__name__)
@@ -28,7 +25,6 @@ logger = logging.getLogger(__name__)
 # A file is stored just before the row that names it, and an upload well before the command that reads it.
 UNNAMED_FILES_LAST = timedelta(days=1)
 _LOCK_PATIENCE_S = 2
-_FIRST_RUN_S, _EVERY_S = 600, 6 * 3600
 # About what a step takes in the database.
 _ROW_BYTES = 1000
 
@@ -212,14 +208,3 @@ def _delete_unless_in_use_again(doomed: set[str], stored: list[Stored]) -> None:
     for file in stored:
         if file.name in doomed:
             files.delete_unless_stored_again(file)
-
-
-def collect_unless_running() -> None:
-    try:
-        collect(settings.KEEP_DAYS, settings.KEEP_MB << 20)
-    except CommandError as fault:
-        if fault.code is not UpkeepCode.UPKEEP_RUNNING:
-            raise
-
-
-collecting = Periodic(collect_unless_running, _EVERY_S, first_after_s=_FIRST_RUN_S)
