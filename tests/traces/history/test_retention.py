@@ -1,10 +1,13 @@
 import os
 import random
+import subprocess
+import sys
 import time
 
 from tests.agentweb.operations.support import unpack_released_home
 from tests.support.scenes import label, screen
 from tests.traces.support import fail, finished_bundle, get, stored
+from traces.history import collector
 
 
 def test_gc_goes_by_age_then_size_and_keeps_what_is_open_pinned_or_commented_on(own_rig):
@@ -40,15 +43,21 @@ def test_gc_goes_by_age_then_size_and_keeps_what_is_open_pinned_or_commented_on(
     assert (len(left()), len(list(copies.iterdir()))) == (5, 2)
 
     os.utime(stray, (0, time.time() - 2 * 86400))
+    # As the server runs it every few hours.
+    env = server.env | {"DJANGO_SETTINGS_MODULE": "agentweb.settings"}
+    with subprocess.Popen(
+        [sys.executable, "-m", collector.__name__], env=env, stdin=subprocess.PIPE
+    ) as child:
+        assert (child.wait(), stray.exists(), len(left())) == (0, False, 5)
     just_exported = server.call("trace export", id=oldest["bundle_id"])["file"]
     by_size = server.call("gc", keep_mb=0)
     assert (by_size["traces"], left()) == (2, {"no pinned", "no commented", "no open"})
     assert "over the limit" in by_size["warning"]
-    assert not stray.exists()
     assert list(copies.iterdir()) == []
     assert stored(server, just_exported)
     for gone in (oldest, newest):
-        assert server.call("artifact get", file=gone["screenshot_file"]).code == "ERR_FILE_NOT_FOUND"
+        for file in (gone["screenshot_file"], gone["tree_file"]):
+            assert server.call("artifact get", file=file).code == "ERR_FILE_NOT_FOUND"
         assert get(server, "trace show", id=gone["session_id"]).code == "ERR_TRACE_NOT_FOUND"
     for kept in (pinned, commented, still_open):
         for wanted in ("archive", "bundle", "html"):
