@@ -176,7 +176,10 @@ def highlight(picture: bytes, other: bytes) -> bytes:
     image, compared = (
         Image.open(io.BytesIO(each), formats=["JPEG", "PNG"]).convert("RGB") for each in (picture, other)
     )
-    red, green, blue = ImageChops.difference(image, compared.resize(image.size)).split()
+    # Pictures of two sizes differ along every edge, which a coarser comparison passes over.
+    size = image.size if image.size == compared.size else (-(-image.width // 5), -(-image.height // 5))
+    difference = ImageChops.difference(image.resize(size), compared.resize(size))
+    red, green, blue = difference.resize(image.size).split()
     strongest = ImageChops.lighter(ImageChops.lighter(red, green), blue)
     changed = strongest.point(lambda level: 200 * (level > _VISIBLE_CHANGE)).filter(ImageFilter.MaxFilter(3))
     marked = Image.blend(image.convert("L").convert("RGB"), Image.new("RGB", image.size, "white"), 0.6)
