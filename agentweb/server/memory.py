@@ -4,7 +4,7 @@ import ctypes
 import gc
 import time
 
-from agentweb.core import caches
+from agentweb.core import allocator, caches
 from agentweb.core.periodic import Periodic
 
 _EVERY_S = 5.0
@@ -18,14 +18,17 @@ _is_glibc = hasattr(_libc, "malloc_trim")
 _released_at = 0.0
 
 
-def use_one_heap() -> None:
-    """glibc would give threads their own heaps, and never shrink those. Call it before a thread starts."""
+def prepare() -> None:
+    """Call it before a thread starts."""
     if _is_glibc:
+        allocator.allow_bypass()
+        # glibc would give threads their own heaps, and never shrink those.
         _libc.mallopt(_M_ARENA_MAX, 1)
 
 
 def release() -> None:
     global _released_at
+    allocator.end_bypass_if_due()
     if caches.expire_all() or time.process_time() - _released_at > _BUSY_S:
         # A screen is a reference cycle, and a process at rest never collects by itself.
         gc.collect()

@@ -26,7 +26,7 @@ def begin() -> Path:
         signal.signal(number, signal.default_int_handler)
     # What start-up makes lives for ever. Collecting it slows the start, and later caused pauses of 120 ms.
     gc.disable()
-    memory.use_one_heap()
+    memory.prepare()
     _allow_more_open_files()
     return _claim_home()
 

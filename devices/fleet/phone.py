@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db import DatabaseError, InterfaceError
 from django.db.models.functions import Now
 
-from agentweb.core import events
+from agentweb.core import allocator, events
 from agentweb.core.caches import MB, Cache, PackedText
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
@@ -35,6 +35,8 @@ logger = logging.getLogger(__name__)
 # The channel group that hears of every change to a device's row.
 DEVICES_GROUP = "devices"
 _RECENT_SCREENS = 4
+# About 2,000 nodes.
+_HUGE_DUMP = MB
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Observation:
     @classmethod
     def of(cls, dump: str, window_text: str, earlier: "Observation | None" = None) -> "Observation":
         """Parses the two outputs. What has not changed since `earlier` is reused."""
+        if len(dump) > _HUGE_DUMP:
+            allocator.bypass_for_a_while()
         if earlier is None or earlier.window_text != window_text:
             windows: WindowState | None = parse_windows(window_text)
         elif earlier.dump == dump:

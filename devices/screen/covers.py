@@ -42,6 +42,7 @@ class Effect(Enum):
     MAY_HIDE = "may hide"
 
 
+_TAKING_TOUCHES = (Effect.TAKES_TOUCHES, Effect.SCRIM)
 _EFFECTS = {effect.value: effect for effect in Effect}
 
 
@@ -116,13 +117,16 @@ class Covers:
                 return [cover]
         found, room = [], _DEEPEST_PILE * area.area
         left, top, right, bottom = area
+        is_added = bool(node.source)
         for cover in self._grid.at(area, later):
-            if node.source and cover.by.source:
+            (x1, y1, x2, y2), by, effect = cover
+            if is_added and by.source:
                 continue
             found.append(cover)
-            if cover.effect is Effect.TAKES_TOUCHES or cover.effect is Effect.SCRIM:
-                box = cover.bounds
-                room -= (min(right, box[2]) - max(left, box[0])) * (min(bottom, box[3]) - max(top, box[1]))
+            if effect in _TAKING_TOUCHES:
+                # Without `min` and `max`, whose calls would be much of the time on a crowded screen.
+                width = (x2 if x2 < right else right) - (x1 if x1 > left else left)
+                room -= width * ((y2 if y2 < bottom else bottom) - (y1 if y1 > top else top))
                 if room < 0:
                     # Under so many controls, no gap is worth looking for.
                     pile = [

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, Self
-
-from agentweb.core.caches import memo
 
 from .geometry import NOWHERE, Rect
 
@@ -37,7 +36,7 @@ _ROLE_BY_CLASS_PART = (
 )
 
 
-@memo(1024)
+@lru_cache(maxsize=1024)
 def _role_of_class(class_name: str) -> str:
     simple = class_name.rpartition(".")[2].lower()
     if simple.endswith(("switch", "switchcompat", "switchmaterial")):
@@ -45,13 +44,13 @@ def _role_of_class(class_name: str) -> str:
     return next((role for part, role in _ROLE_BY_CLASS_PART if part in simple), "")
 
 
-@memo(2048)
+@lru_cache(maxsize=2048)
 def _bounds_of(stated: str) -> Rect | None:
     match = _BOUNDS.match(stated)
     return Rect._make(map(int, match.groups())) if match else None
 
 
-@memo(256)
+@lru_cache(maxsize=256)
 def _number_of(digits: str) -> int | None:
     return int(digits) if digits.isdecimal() and len(digits) < 10 else None
 
