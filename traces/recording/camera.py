@@ -214,7 +214,9 @@ class Camera:
         """A look outside the lane, for which no command waits."""
         with self._lock:
             self._require_turn()
-            if not any(frame.seen is None or self._showing(frame.seen) for frame in self._waiting):
+            is_needed = any(frame.seen is None or self._showing(frame.seen) for frame in self._waiting)
+            # The session may have lost the device, and then nobody would stop a server that this started.
+            if not (is_needed and self._phone.automation.status.answers):
                 return
             scene, began = self._scene, time.monotonic()
         seen = Observation.of(*self._phone.read_outputs(Deadline.after(_CALL_S)), self._latest)
