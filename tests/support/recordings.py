@@ -136,8 +136,12 @@ class Replay:
         tree = self._tree(step)
         package, _, activity = (step["activity"] or "").partition("/")
         tree.attrib.update({"width": str(DISPLAY[0]), "height": str(DISPLAY[1])})
-        for window in tree.xpath("node[@package = $name]", name=package):
+        windows = sorted(tree.xpath("node[@package = $name]", name=package), key=_area)
+        for window in windows:
             window.set("window-activity", activity)
+        # Android reports no window under a modal one, so whatever floats over a reported one is a popup.
+        for window in windows[:-1]:
+            window.set("window-type", "popup")
         photo = None
         if "jpeg" in step:
             photo = self.scratch / Path(step["jpeg"]).name
@@ -151,8 +155,15 @@ class Replay:
     def _has_field(self, step: dict) -> bool:
         enabled = self._tree(step).xpath("//node[@enabled = 'true']")
         fields = (n for n in enabled if n.get("class").endswith(("EditText", "AutoCompleteTextView")))
-        boxes = (Rect(*map(int, re.findall(r"-?\d+", field.get("bounds")))) for field in fields)
-        return any(box.contains(*Rect(*step["bounds"]).center) for box in boxes)
+        return any(_box(field).contains(*Rect(*step["bounds"]).center) for field in fields)
+
+
+def _box(node) -> Rect:
+    return Rect(*map(int, re.findall(r"-?\d+", node.get("bounds"))))
+
+
+def _area(node) -> int:
+    return _box(node).width * _box(node).height
 
 
 def _is_buried(step: dict) -> bool:

@@ -42,6 +42,12 @@ def _consumes_touches(view: View) -> bool:
     return bool(view.clickable or view.long_clickable or handles_gestures)
 
 
+def _reacts(path: list[View]) -> bool:
+    """Compose dispatches without asking what it reports. There, only a live control can take the focus."""
+    in_compose = not path[-1].drawing_order and any(view.class_name.endswith("ComposeView") for view in path)
+    return path[-1].enabled or (in_compose and path[-1].focusable)
+
+
 def path_to_consumer(root: View, x: int, y: int) -> list[View]:
     """From the root to the view that takes a touch. Children are asked first, the last drawn foremost."""
     if not root.bounds.contains(x, y):
@@ -53,9 +59,11 @@ def path_to_consumer(root: View, x: int, y: int) -> list[View]:
             break
         if unasked:
             child = unasked.pop()
-            if child.bounds.contains(x, y):
+            # A web page finds its own target, which may lie outside the box of its parent.
+            in_page = bool(child.children) and any(around.is_web_page for around, _ in path)
+            if child.bounds.contains(x, y) or in_page:
                 path.append((child, child.children_as_drawn()))
-        elif _consumes_touches(view):
+        elif _consumes_touches(view) and view.bounds.contains(x, y):
             break
         else:
             path.pop()
@@ -203,7 +211,11 @@ class Touchscreen:
             with android.changing():
                 view.on_intercept()
             return "none"
-        if not view or not view.enabled or not view.bounds.inset(-TOUCH_SLOP, -TOUCH_SLOP).contains(x, y):
+        if (
+            not view
+            or not _reacts(finger.path)
+            or not view.bounds.inset(-TOUCH_SLOP, -TOUCH_SLOP).contains(x, y)
+        ):
             return "none"
         long_click = view.long_clickable and hold_ms >= LONG_PRESS_MS and not finger.moved
         if view.editor or (view.clickable and not long_click):
