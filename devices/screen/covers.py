@@ -177,6 +177,9 @@ class Covers:
             # The layout dims the rest of the page and takes its touches, with no view for either.
             yield Cover(panel.bounds, children[-1], Effect.HIDES)
             yield Cover(layout.bounds, children[-1], Effect.SCRIM)
+        elif layout.class_name.endswith("DrawerLayout") and self._has_page_on_page(children):
+            # A closed drawer is left out of a dump. This is one as wide as the display, or a clear layer.
+            yield Cover(self.area(children[-1]), children[-1], Effect.PROBABLY_HIDES)
         if overlay := web_overlay_in(layout, self._window):
             # With only small controls, it may be a clear layer of floating buttons.
             used = sum(self.area(n).area for n in overlay.subtree() if n.tappable and not n.children)
@@ -199,6 +202,9 @@ class Covers:
                 lowest = max(lowest, box.bottom)
                 page = child if self._is_page(child) else page
 
+    def _has_page_on_page(self, children: list[Node]) -> bool:
+        return any(map(self._is_page, children[:-1])) and self._is_page(children[-1])
+
     def _is_page(self, node: Node) -> bool:
         if node.bounds.area < self._page_area:
             return False
@@ -217,7 +223,7 @@ class Covers:
         lists = [self.area(node) for node in overlay.subtree() if node.is_collection and node.visible]
         scroller = max(lists, key=lambda box: box.area, default=None)
         has_scroller = scroller is not None and 3 * scroller.area > self._window.area
-        if not (content or has_scroller or overlay.role == "image" or self._printed_in(overlay)):
+        if not (content or has_scroller or overlay.role == "image" or self.layer.labels.within(overlay)):
             return
         is_page_on_page = page_beneath is not None and not in_web and self._is_page(overlay)
         if scroller and is_page_on_page and 6 * scroller.area > self._window.area:
@@ -314,7 +320,8 @@ def _draws(node: Node) -> bool:
 
 def _suggests_a_ground(node: Node) -> bool:
     """A layer with only a floating button is clear. Words, a spinner or a picture may be on a background."""
-    is_backdrop = node.role == "image" and 2 * node.bounds.area > node.layer.root.bounds.area
+    is_large = 2 * node.bounds.area > node.layer.root.bounds.area
+    is_backdrop = is_large and (node.role == "image" or bool(node.desc))
     return node.visible and (bool(node.text) or is_backdrop or node.class_name.endswith("ProgressBar"))
 
 

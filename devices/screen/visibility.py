@@ -15,6 +15,7 @@ MIN_THICKNESS_PX = 5
 _READABLE_SHARE = 0.6
 _LINES_PER_DISPLAY = 25
 _SURFACE_SHARE = 0.85
+_GROUND_SHARE = 0.75
 _MAX_WITNESSES = 24
 
 
@@ -155,7 +156,17 @@ class _Place:
         return Visibility(State.BEHIND, self.area, [], self._largest(scrims))
 
     def _controls(self) -> list[Cover]:
-        return [c for c in self.having(Effect.TAKES_TOUCHES) if not _is_surface_of(c.by, self.node)]
+        takers = self.having(Effect.TAKES_TOUCHES)
+        return [c for c in takers if not (_is_surface_of(c.by, self.node) or self._is_ground_of(c.by))]
+
+    def _is_ground_of(self, scroller: Node) -> bool:
+        """A blank view may only name the empty space of the scroller before it, as a launcher's does."""
+        node = self.node
+        if node.role != "element" or node.text or node.children or node.parent is not scroller.parent:
+            return False
+        if not scroller.scrollable or self.area.likeness(scroller.bounds) < _GROUND_SHARE:
+            return False
+        return sum(box.area for box in set(self.covers.content_of(scroller))) < _GROUND_SHARE * self.area.area
 
     def _likely_to_hide(self, controls: list[Cover]) -> list[Cover]:
         """A control with words has a background as a rule. A blank one, or a field, is often clear."""

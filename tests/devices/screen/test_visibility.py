@@ -303,3 +303,30 @@ def test_a_popup_whose_views_are_all_invisible_proves_no_absence():
     trees = [page(field(300)), node(VIEW, frame, visible_to_user=False)]
     popup = window("PopupWindow:1f", frame, "APPLICATION_PANEL", "NOT_FOCUSABLE")
     assert text_presence(stacked(trees, popup, window()), "Paris").found is None
+
+
+def test_a_drawer_as_wide_as_the_display_is_a_possible_cover_without_a_list():
+    drawer = page(text("Ada", 200), button("Sign out", 400))
+    screen = screen_of(
+        node("androidx.drawerlayout.widget.DrawerLayout", FULL, page(button("Pay", 1900)), drawer)
+    )
+    assert verdicts(screen, "text:Pay") == (None, "covered", "maybe-covered")
+    assert verdicts(painted(screen, "Ada", "Sign out"), "text:Pay")[:2] == (False, "covered")
+    assert verdicts(screen, "text:Sign out") == (True, True, "")
+
+
+def test_an_overlay_with_only_a_description_hides_what_the_picture_lacks():
+    screen = screen_of(page(text("Total", 300), button("Pay", 900)), node(VIEW, FULL, desc="Loading"))
+    assert verdicts(painted(screen), "text:Pay")[:2] == (False, "covered")
+    assert verdicts(painted(screen, "Total", "Pay"), "text:Pay")[:2] == (True, True)
+
+
+def test_the_ground_of_a_launcher_is_touched_between_its_icons_but_not_under_a_full_list():
+    def home(*icons):
+        pages = node("ScrollView", FULL, *icons, scrollable=True, drawing_order=2)
+        return screen_of(node(VIEW, (0, 80, 1080, 2300), desc="Home", drawing_order=1), pages)
+
+    screen = home(button("Mail", 1150))
+    assert not 1150 <= aim(screen, the(screen, "desc:Home")).y < 1290
+    full = home(*(button(f"Row {top}", top) for top in range(0, 2300, 150)))
+    assert verdicts(full, "desc:Home")[1] == "covered"
