@@ -27,7 +27,7 @@ from .resolving import Purpose, Resolved, resolve
 from .screen import Screen, read_screen
 from .selectors import FILTER_KEYS, KEYS, Point, Ref, Selector, Target, parse_target, selector_from_filters
 from .suggestions import suggest_selectors
-from .twins import TwinGuard, find_twins
+from .twins import TwinGuard, needs_picture
 from .visibility import Visibility, tree_visibility, visibility
 from .wording import quote
 
@@ -62,9 +62,9 @@ __all__ = [
     "diff",
     "field_of",
     "find_all",
-    "find_twins",
     "free_area",
     "is_hittable",
+    "needs_picture",
     "node_at",
     "opened_field",
     "out_of_reach",

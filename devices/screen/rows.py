@@ -2,7 +2,7 @@
 
 from .node import Layer, Node
 from .quantities import amounts, is_count, is_next_count, without_quantities
-from .structure import ancestor, collection_of, ends_list, is_tab, recycles, repeats, shaped_like
+from .structure import ancestor, collection_of, ends_list, is_clipped, is_tab, recycles, repeats, shaped_like
 from .subjects import section_header
 from .surroundings import Surroundings, Words
 
@@ -57,6 +57,31 @@ class Rows:
         if self.collection and (not self.collection.scrollable or (ends_list(self.row) and ends_list(row))):
             return len(self.collection.children) == 1 or self.kept_its_neighbour(row)
         return self.kept_its_neighbour(row, sides=(1,))
+
+    def may_be_its_copy(self, match: Node) -> bool:
+        """A new row beside it has some of its words. That may be the row itself, copied and then edited."""
+        if not self.in_list or self.node.editable:
+            return False
+        own = set(self.row_words(self.old, self.node))
+        then, now = self._neighbours(self.old, self.node), self._neighbours(self.new, match)
+        return any(
+            was and own & words - was and not all(self.old.counts[text] for text in words)
+            for was, words in zip(then, now, strict=True)
+        )
+
+    def _neighbours(self, side: Surroundings, node: Node) -> list[set[str]]:
+        """The words of the row before and of the row after. One that its list cuts counts as none."""
+        kind = node.class_name, node.resource_id, node.depth, side.collection_around(node)
+        peers = [
+            other
+            for other in side.layer.touch_takers
+            if (other.class_name, other.resource_id, other.depth, side.collection_around(other)) == kind
+        ]
+        before, after = [n for n in peers if n.index < node.index], [n for n in peers if n.index > node.index]
+        return [
+            set(self.row_words(side, near[0])) if near and not is_clipped(self.row_of(near[0])) else set()
+            for near in (before[-1:], after)
+        ]
 
     def is_explained(self, match: Node, row: Node) -> bool:
         """A switch changes its row's summary, and a stepper its price. Other new words may be another row."""

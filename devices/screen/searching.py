@@ -60,7 +60,7 @@ class Search(Rows):
             return _elsewhere("what it holds has changed")
         if not self.is_in_its_section(found, row):
             return _elsewhere("it is in another section")
-        return Sighting(found)
+        return AMONG_TWINS if self.may_be_its_copy(found) else Sighting(found)
 
     def has_identical_row(self) -> bool:
         if self.node.is_collection or not self.in_list:

@@ -12,7 +12,7 @@ from agentweb.core.database import insert
 from agentweb.core.errors import CommandError
 from agentweb.core.wording import MASK
 from devices.fleet.phone import Observation, Phone
-from devices.screen import Listing, Mode, Screen, TwinGuard, find_twins
+from devices.screen import Listing, Mode, Screen, TwinGuard, needs_picture
 from sessions_app.models import Shown, Snapshot
 from traces.recording.frames import grab_frame
 from traces.recording.recorder import Recorder
@@ -61,7 +61,7 @@ class Generations(Mapping[int, Listing]):
         listing = Listing(seen.screen, self._last_tried, mode)
         stored = self._recorder.keep_tree(seen)
         picture_file = ""
-        if is_live and find_twins(seen.screen):
+        if is_live and needs_picture(seen.screen):
             picture_file = self._guard_twins(listing, was_masked=stored.was_masked)
         row = Snapshot(
             session_id=self._session_id,
@@ -152,7 +152,7 @@ class Generations(Mapping[int, Listing]):
                 raise KeyError(generation)
         seen = Observation.of(*outputs)
         listing = Listing(seen.screen, generation, "full" if mode == "full" else "compact")
-        if find_twins(listing.screen):
+        if needs_picture(listing.screen):
             file = self._rows.get(generation=generation).picture_file
             listing.twin_guard = TwinGuard(
                 listing.screen,

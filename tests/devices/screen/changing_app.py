@@ -14,7 +14,7 @@ from PIL import Image, ImageDraw
 
 from agentweb.core.errors import CommandError
 from devices.parsers.windows import parse_windows
-from devices.screen import Listing, TwinGuard, aim, find_twins, parse_target, read_screen, resolve
+from devices.screen import Listing, TwinGuard, aim, needs_picture, parse_target, read_screen, resolve
 from tests.devices.screen import dumps
 
 LIST_TOP, LIST_BOTTOM = 260, 2100
@@ -45,7 +45,6 @@ class Widget:
     children: list["Widget"] = field(default_factory=list)
     does: tuple | None = None
     shows: dict = field(default_factory=dict)
-    item: int | None = None
 
     def clipped(self, to: tuple) -> "Widget | None":
         box = (*map(max, self.box[:2], to[:2]), *map(min, self.box[2:], to[2:]))
@@ -155,14 +154,11 @@ class App:
     def _row(self, item: Item, top: int) -> list[Widget]:
         box, does = (0, top, 1080, top + self.row_height), ("open", item.key)
         if self.style == "titles only":
-            return [
-                Widget("TextView", box, does=does, shows={"text": item.title, "id": "row"}, item=item.key)
-            ]
+            return [Widget("TextView", box, does=does, shows={"text": item.title, "id": "row"})]
         title = Widget("TextView", (40, top + 10, 700, top + 65), shows={"text": item.title, "id": "title"})
         detail = Widget(
             "TextView", (40, top + 70, 700, top + 120), shows={"text": item.detail, "id": "detail"}
         )
-        title.item = detail.item = item.key
         place, acts = (800, top + 10, 1040, top + 120), (self.control, item.key)
         control = {
             "Delete": self._button("Delete", place, acts, "delete"),
@@ -306,7 +302,6 @@ def play(seed: int) -> tuple[str, str]:
         app.change("insert")
     meant = chance.choice(before.controls())
     looks_before = {item.key: (item.title, item.detail) for item in app.items}
-    folder = app.folder
     listing = Listing(before.read(), 1)
     in_dialog = before.dialog is not None and any(widget is meant for widget in before.dialog.walk())
     ref = next(
@@ -321,7 +316,7 @@ def play(seed: int) -> tuple[str, str]:
         app.change(change)
     after = app.draw()
     # The session is told of no change: it is a person or the app that scrolls.
-    if find_twins(listing.screen):
+    if needs_picture(listing.screen):
         listing.twin_guard = TwinGuard(listing.screen, before.jpeg(), after.jpeg)
     account = f"seed {seed}: {app.style}, {app.naming}, {changes}, meant {meant.does}"
 
@@ -333,19 +328,7 @@ def play(seed: int) -> tuple[str, str]:
         return f"refused, still there{', has a twin' * has_twin}", f"{account}: {hit.message}"
     if hit == meant.does:
         return "right", account
-    is_alike = hit and hit[0] == meant.does[0] and app.folder == folder
-    if is_alike and _is_copy(app, meant, hit, looks_before) and not _shows_twin(before, meant.does):
-        return "wrong: a copy that the snapshot did not show beside it", account
     return "wrong", f"{account}, hit {hit}"
-
-
-def _shows_twin(picture: Picture, does: tuple) -> bool:
-    """Whether the dump has a second row that shows the same words."""
-    words: dict[int, list[str]] = {}
-    for widget in picture.app.walk():
-        if widget.item is not None:
-            words.setdefault(widget.item, []).append(widget.shows["text"])
-    return list(words.values()).count(words.get(does[-1], [])) > 1
 
 
 def _look(app: App, title_and_detail: tuple[str, str]) -> tuple[str, ...]:
@@ -358,10 +341,3 @@ def _has_twin(app: App, key: object, looks_before: dict) -> bool:
     others = [look for other, look in looks_before.items() if other != key]
     others += [(item.title, item.detail) for item in app.items if item.key != key]
     return _look(app, looks_before[key]) in [_look(app, look) for look in others]
-
-
-def _is_copy(app: App, meant: Widget, hit: tuple, looks_before: dict) -> bool:
-    """Whether the row that was hit says just what the meant one said."""
-    now = {item.key: (item.title, item.detail) for item in app.items}
-    was = looks_before.get(meant.does[-1])
-    return was is not None and hit[-1] in now and _look(app, now[hit[-1]]) == _look(app, was)

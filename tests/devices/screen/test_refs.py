@@ -328,3 +328,22 @@ def test_a_wrapper_of_the_page_is_stale_once_it_holds_another(now, is_kept):
 
     before = reader("Fern", "Ivy", "Yew")
     assert (relocate(before, the(before, "id:pane"), reader(*now)) is not None) == is_kept
+
+
+@pytest.mark.parametrize("seed", [2000049, 2000920, 2001575, 2003131, 2004055, 2005532, 2007427, 5043627])
+def test_a_row_of_a_short_list_is_not_taken_for_a_twin_that_the_snapshot_lacked(seed):
+    assert changing_app.play(seed)[0].startswith("refused")
+
+
+def test_a_row_is_stale_when_a_new_neighbour_may_be_the_row_itself_edited():
+    def notes(*pairs):
+        items = (
+            row(title, 300 + 150 * at, text(detail, 380 + 150 * at))
+            for at, (title, detail) in enumerate(pairs)
+        )
+        return screen_of(node("RecyclerView", (0, 300, 1080, 2100), *items))
+
+    first, meant, last = ("Fern", "Sold"), ("Moss", "Draft"), ("Ivy", "Sent")
+    before, delete = notes(first, meant, last), "text:Delete nth:2"
+    assert refusal(by_ref, before, delete, notes(first, meant, ("Moss", "Paid"), last)).code is Code.STALE_REF
+    assert by_ref(before, delete, notes(first, ("Oak", "Paid"), meant, last)).node.bounds.top == 620
