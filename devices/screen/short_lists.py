@@ -69,12 +69,24 @@ def _is_list(holder: Node, lines: list[Row]) -> bool:
     builds = {tuple((part.class_name, part.resource_id) for part in line) for line in whole}
     if len(builds) != 1 or not all(_is_row(holder, line) for line in whole):
         return False
+    if any(map(_is_drawer, (holder, *holder.ancestors()))):
+        return False
     if holder.role == "list" or is_scrolled:
         return recycles(holder) or len(lines) > 1
     box, first = holder.bounds, box_of(lines[0])
     # At the top of the window, a lone row is the app's bar.
     is_below_bar = box.top - holder.layer.root.bounds.top > box.width // 8
     return is_below_bar and first.top - box.top < first.height
+
+
+def _is_drawer(node: Node) -> bool:
+    """Its rows are a menu."""
+    layout = node.parent
+    return (
+        layout is not None
+        and layout.class_name.endswith("DrawerLayout")
+        and node.bounds.width < layout.bounds.width
+    )
 
 
 def _says_little(row: Row) -> bool:

@@ -47,4 +47,6 @@ def test_a_list_needs_no_picture_if_it_is_long_or_its_rows_say_much():
     wordy = row("Mug", 300, text("Stoneware", 340), text("$12", 370))
     assert needs_picture(screen_of(rows(*"ABCDE")))
     assert not needs_picture(screen_of(rows(*"ABCDEF")))
+    menu = node("FrameLayout", (0, 0, 900, 2400), rows(*"ABC"))
+    assert not needs_picture(screen_of(node("androidx.drawerlayout.widget.DrawerLayout", FULL, menu)))
     assert not needs_picture(screen_of(node("RecyclerView", (0, 300, 1080, 2100), wordy)))
