@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageStat
 
@@ -263,7 +263,9 @@ def _restated_parts(row: Row, layer: Layer, place: Rect) -> list[Rect]:
 def _solid_parts(cells: Image.Image) -> Image.Image:
     """A mask of the inside of each patch that stands out from the row's ground."""
     _, ground = max(cells.getcolors(cells.width * cells.height) or [])
-    red, green, blue = ImageChops.difference(cells, Image.new("RGB", cells.size, ground)).split()
+    red, green, blue = ImageChops.difference(
+        cells, Image.new("RGB", cells.size, cast(tuple[int, ...], ground))
+    ).split()
     contrast = ImageChops.lighter(ImageChops.lighter(red, green), blue)
     mask = contrast.point(lambda level: 255 * (level > _PLACEHOLDER_CONTRAST))
     return mask.filter(ImageFilter.MinFilter(_THUMBNAIL_CELLS))

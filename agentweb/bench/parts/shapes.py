@@ -9,7 +9,7 @@ from functools import partial
 from agentweb.bench.rig import Rig
 from agentweb.bench.shapes import SHAPES, dump_of
 from agentweb.core.errors import CommandError
-from devices.screen import Listing, aim, diff, find_twins, parse_target, presence, read_screen, resolve
+from devices.screen import Listing, aim, diff, needs_picture, parse_target, presence, read_screen, resolve
 
 NODES = 49_000
 _SMALLER = 8
@@ -47,7 +47,7 @@ def _work_on(dump: str, later: str) -> Iterator[tuple[str, Callable[[], object]]
     def snapshot() -> None:
         listing = listings[1] = Listing(read_screen(dump), 1)
         listing.text()
-        find_twins(listing.screen)
+        needs_picture(listing.screen)
 
     def take_diff() -> None:
         listings[2] = Listing(read_screen(later), 2)
