@@ -119,7 +119,7 @@ def test_double_clicks_and_older_tabs_still_lead_where_their_user_was_going(open
     page.goto(person.invitation)
     for field in ("New password", "The same again"):
         page.get_by_label(field).fill(PASSWORD)
-    page.get_by_role("button", name="Set it and sign in").dblclick()
+    assert page.locator("main form").evaluate(_SUBMIT_TWICE) == [False, True]
     expect(page.locator("#first-steps")).to_contain_text("export AGENTWEB_URL=http")
 
     older = page.context.new_page()

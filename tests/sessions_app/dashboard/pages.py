@@ -53,6 +53,12 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+def click_again(page):
+    """The second half of a double click, where the pointer is. By then the page has answered the first."""
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+
+
 def mirror_pixel(page, x, y):
     return page.evaluate(_PIXEL, [x / DISPLAY[0], y / DISPLAY[1]])
 

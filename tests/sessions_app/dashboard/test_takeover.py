@@ -4,7 +4,7 @@ import signal
 
 from playwright.sync_api import expect
 
-from tests.sessions_app.dashboard.pages import on_page, press, steps, wait_until_live, watch
+from tests.sessions_app.dashboard.pages import click_again, on_page, press, steps, wait_until_live, watch
 from tests.support.scenes import button, screen, tapped
 from tests.support.server import eventually
 
@@ -25,8 +25,9 @@ def agent_taps(session):
 
 
 def take_over(page):
-    page.get_by_role("button", name="Take over").dblclick()
+    press(page, "Take over")
     expect(page.get_by_text("You have control.")).to_be_visible()
+    click_again(page)
 
 
 def test_the_agents_input_waits_for_the_hand_back_while_its_reads_go_on(page, session, phone):
