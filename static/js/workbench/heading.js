@@ -45,7 +45,9 @@ export class Heading {
     const [word, tone] = !session?.open ? ["Closed", ""] : session.lapsed ? ["Idle", "warn"] : ["Open", "good"];
     const state = html("span", { class: "badge dotted", "data-tone": tone }, word);
     const summary = session ? [name, state] : [html("span", { class: "muted" }, "Waiting for a session")];
-    fill(byId("session-summary"), ...summary, hold ? describeHold(hold) : session?.open && describeLapse(session));
+    // On a closed session's page, the device's present holder would pass for that session's.
+    const holder = hold ? describeHold(hold) : session?.open && describeLapse(session);
+    fill(byId("session-summary"), ...summary, (session?.open || !this.isPinned) && holder);
     if (!this.#control) return;
     byId("start-session").hidden = !may.start || Boolean(device.remedy);
     byId("stop-session").hidden = !may.stop;

@@ -1,6 +1,5 @@
 import json
 import re
-import shutil
 
 from playwright.sync_api import expect
 
@@ -90,11 +89,11 @@ def test_the_pages_give_a_suite_the_verdicts_of_its_junit_report(page, server, p
     cells("#flows", "spoilt").get_by_role("link").click()
     expect(page.locator("#why")).to_contain_text("bakc")
 
-    # It runs again as it was, with the file that it included and the one that it pushed.
+    # It runs again with the text that it included then, and pushes its file again.
     parts = {"part_aea": "file push note.txt --remote /sdcard/note.txt", "note_txt": "carried"}
     carrying = written(folder, carrying_aea="include part.aea", **parts)
     page.goto(json.loads(server.cli("task", "run", carrying, "--json").stdout)["url"])
-    shutil.rmtree(folder)
+    (folder / "part.aea").unlink()
     phone.android.files.place("/sdcard/note.txt", b"spoilt")
     page.get_by_role("link", name="Run again").click()
     press(page, "Run")
