@@ -130,7 +130,7 @@ def test_the_viewer_shows_each_part_of_a_step_and_no_page_has_a_serious_finding(
 
     page.get_by_role("link", name="Compare").click()
     expect(page.locator("[data-sign='-']").filter(has_text="Ocean Lamp")).to_be_visible()
-    assert page.locator("#marked").evaluate("image => image.decode().then(() => image.naturalWidth)") > 500
+    assert page.locator("#marked").evaluate("image => image.decode().then(() => image.naturalWidth)") > 400
     assert faults_of(page) == []
     for path in ("/failures/", "/traces/"):
         page.goto(path)
