@@ -90,7 +90,7 @@ def _page_through(referee: Referee, failures: Cell, screens: int) -> None:
 
 def idle(rig: Rig) -> None:
     device, screen = rig.device(), rig.plan.usual_screen
-    seconds = rig.amount(rig.plan.seconds, IDLE_SECONDS)
+    seconds = rig.amount(rig.plan.seconds, IDLE_SECONDS, short=10)
     daemon = rig.start(rig.ours(device), device)
     referee, failures = Referee(device, screen, daemon), rig.cell("Failed commands", screen, 0, "kept client")
     referee.open()
