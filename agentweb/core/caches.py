@@ -4,7 +4,7 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Hashable
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import Any, Generic, TypeVar, cast
 from weakref import WeakSet
 
@@ -22,6 +22,7 @@ _LONGEST_UNPACKED = MB // 4
 
 _all: "WeakSet[Cache[Any, Any]]" = WeakSet()
 _registering = threading.Lock()
+_memo_clearers: list[Callable[[], None]] = []
 
 
 class Cache(Generic[Key, Value]):
@@ -73,7 +74,22 @@ def expire_all() -> int:
     """Drops the oversized values that are no longer used, and counts them."""
     with _registering:
         caches = list(_all)
-    return sum(cache.expire() for cache in caches)
+    if count := sum(cache.expire() for cache in caches):
+        # Python returns memory in arenas of 1 MB, each of which one small survivor can hold.
+        for clear in _memo_clearers:
+            clear()
+    return count
+
+
+def memo(most_values: int) -> Callable[[Function], Function]:
+    """For a function that is called too often to weigh its values. Its arguments must be short."""
+
+    def decorate(function: Function) -> Function:
+        remembering = lru_cache(most_values)(function)
+        _memo_clearers.append(remembering.cache_clear)
+        return cast(Function, remembering)
+
+    return decorate
 
 
 def cached(most_bytes: int, most_values: int, *, bytes_per_character: int) -> Callable[[Function], Function]:

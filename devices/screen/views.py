@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any, Self
+
+from agentweb.core.caches import memo
 
 from .geometry import NOWHERE, Rect
 
@@ -36,7 +37,7 @@ _ROLE_BY_CLASS_PART = (
 )
 
 
-@lru_cache(maxsize=1024)
+@memo(1024)
 def _role_of_class(class_name: str) -> str:
     simple = class_name.rpartition(".")[2].lower()
     if simple.endswith(("switch", "switchcompat", "switchmaterial")):
@@ -44,13 +45,13 @@ def _role_of_class(class_name: str) -> str:
     return next((role for part, role in _ROLE_BY_CLASS_PART if part in simple), "")
 
 
-@lru_cache(maxsize=2048)
+@memo(2048)
 def _bounds_of(stated: str) -> Rect | None:
     match = _BOUNDS.match(stated)
     return Rect._make(map(int, match.groups())) if match else None
 
 
-@lru_cache(maxsize=256)
+@memo(256)
 def _number_of(digits: str) -> int | None:
     return int(digits) if digits.isdecimal() and len(digits) < 10 else None
 
