@@ -8,7 +8,7 @@ from typing import Any
 from .additions import PICTURE
 from .listing import Listing
 from .node import Node
-from .rendering import Line
+from .rendering import Line, number_of
 
 # Aligning lines is quadratic at worst, and so large a change reads better as a whole screen anyway.
 _MAX_LINES_TO_ALIGN = 400
@@ -92,6 +92,9 @@ def diff(before: Listing, after: Listing) -> Diff:
         result.removed, result.added = list(before.lines), list(after.lines)
     else:
         _align(result, before.lines, after.lines)
+    if any(line.is_fold for line in result.added):
+        # The new count says all that the old one's removal would.
+        result.removed = [line for line in result.removed if not line.is_fold]
     if not result.another_screen and not any(node.source == PICTURE for node in new.nodes):
         # The picture was not read this time, so its words may well be there.
         result.removed = [line for line in result.removed if not (line.node and line.node.source == PICTURE)]
@@ -136,7 +139,8 @@ def _is_row(node: Node) -> bool:
 
 def _keep(result: Diff, old: list[Line], new: list[Line]) -> None:
     for was, now in zip(old, new, strict=True):
-        result.renumbered += [(_number(a), _number(b)) for a, b in zip(was.refs, now.refs, strict=True)]
+        if not was.is_fold:
+            result.renumbered += zip(map(number_of, was.refs), map(number_of, now.refs), strict=True)
 
 
 def _replace(result: Diff, old: list[Line], new: list[Line]) -> None:
@@ -165,10 +169,6 @@ def _lost(old: Line, new: Line) -> str:
     kept = set(_WORD.findall(new.body))
     lost = [word for word in _WORD.findall(old.body) if word not in kept]
     return f" (was {' '.join(lost)})" if lost else ""
-
-
-def _number(ref: str) -> int:
-    return int(ref.rpartition("a")[2])
 
 
 def _flat(line: Line) -> str:

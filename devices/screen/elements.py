@@ -5,7 +5,7 @@ from typing import Any
 
 from .node import Kind, Layer, Node
 from .screen import Screen
-from .visibility import State, tree_visibility
+from .visibility import State, Visibility, tree_visibility
 
 
 @dataclass(eq=False, slots=True)
@@ -31,7 +31,9 @@ class Element:
     @property
     def obstacle(self) -> str:
         """The word for what keeps it from a person, if anything does."""
-        found = tree_visibility(self.screen, self.node)
+        return self.word_for(tree_visibility(self.screen, self.node))
+
+    def word_for(self, found: Visibility) -> str:
         if found.state is State.VISIBLE:
             return "covered" if self.node.tappable and not found.reachable else ""
         if isinstance(found.cover, Layer) and found.cover.kind is Kind.KEYBOARD:

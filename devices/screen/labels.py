@@ -11,7 +11,7 @@ _MAX_OWN_TEXTS = 8
 _PANEL_SHARE_OF_WINDOW = 0.5
 _NEIGHBOURS = 4
 _NEIGHBOUR_LEVELS = 3
-_TAKES_CAPTION = ("textfield", "checkbox", "switch", "radio", "slider")
+TAKES_CAPTION = ("textfield", "checkbox", "switch", "radio", "slider")
 
 
 class Label(NamedTuple, Generic[ViewT]):
@@ -114,7 +114,7 @@ class Labels(Generic[ViewT]):
             if around.tappable and around in self.texts_of:
                 return texts[0]
             above = [text for text in texts if text.index < node.index and text.bounds.top < bounds.top]
-            if above and node.role in _TAKES_CAPTION and above[-1].bounds.gap_to(bounds) <= bounds.height:
+            if above and node.role in TAKES_CAPTION and above[-1].bounds.gap_to(bounds) <= bounds.height:
                 return above[-1]
             return None
         return None

@@ -1,13 +1,16 @@
 """The text form of a snapshot, written for a model to read. docs/snapshots.md describes it."""
 
+from collections import Counter
 from typing import NamedTuple
 
+from . import folding
 from .additions import PICTURE
 from .elements import Element
 from .labels import is_on_off, own_words
 from .node import Kind, Layer, Node
 from .screen import Screen
-from .wording import name, quote
+from .visibility import tree_visibility
+from .wording import name, quote, tidy
 
 _MAX_INDENT = 6
 _MAX_JOINED = 12
@@ -21,10 +24,31 @@ class Line(NamedTuple):
     # A system bar's buttons share one line, each ref before its own label.
     labels: tuple[str, ...] = ()
 
+    @property
+    def is_fold(self) -> bool:
+        """Whether it counts hidden elements, and has their refs."""
+        return self.node is None and self.body.startswith("hidden:")
+
     def __str__(self) -> str:
+        if self.is_fold:
+            return f"{self.body} ({_ranges(self.refs)})" if self.refs else self.body
         if self.labels:
             return " ".join((self.body, *map(" ".join, zip(self.refs, self.labels, strict=True))))
         return " " * self.indent + " ".join((*self.refs, self.body))
+
+
+def number_of(ref: str) -> int:
+    return int(ref.rpartition("a")[2])
+
+
+def _ranges(refs: tuple[str, ...]) -> str:
+    runs: list[list[int]] = []
+    for number in sorted(map(number_of, refs)):
+        if runs and runs[-1][-1] == number - 1:
+            runs[-1][1:] = [number]
+        else:
+            runs.append([number])
+    return " ".join(f"a{'-'.join(map(str, run))}" for run in runs)
 
 
 def render_header(screen: Screen, generation: int) -> list[str]:
@@ -100,21 +124,24 @@ class _Writer:
         self.with_bounds = bounds
         self.full = full
         self.with_own_line: set[Node] = set()
+        # The texts that a card's line has said, and the first group with each test tag.
+        self.strung: set[Node] = set()
+        self.tagged: dict[str, Node] = {}
+        self.hidden: dict[Element, str] = {}
         # The heading of a window behind a dialog says so once, for all its lines.
         self.is_behind = _is_behind_dialog(screen, layer)
 
     def write(self, elements: list[Element]) -> list[Line]:
         lines: list[Line] = []
         inner_indent: dict[Element | None, int] = {}
-        obstacles: dict[Element | None, str] = {}
         joined = 0
         self.with_own_line = {element.node for element in elements if element.is_implied_control}
+        bodies = self._bodies(elements)
         for element in elements:
-            node = element.node
-            indent = inner_indent.get(element.parent, 0)
-            obstacle = obstacles[element] = "" if self.is_behind else element.obstacle
-            is_news = obstacle != obstacles.get(element.parent, "")
-            body = self._body(element, obstacle if is_news else "")
+            node, body = element.node, bodies.get(element)
+            indent = inner_indent[element] = inner_indent.get(element.parent, 0)
+            if body is None:
+                continue
             has_ref = self.full or self.with_bounds or _is_worth_a_ref(element)
             line = Line(indent, (element.ref,) if has_ref else (), body, node)
             is_bare = body == node.kind and not node.scrollable and not self._is_panel(node)
@@ -122,7 +149,7 @@ class _Writer:
 
             last = lines[-1] if lines and not (self.full or self.with_bounds) else None
             may_join = last is not None and last.indent == indent and joined < _MAX_JOINED
-            if last and may_join and has_ref and is_bare and not _is_row(node) and last.body == body:
+            if last and may_join and has_ref and _shares_a_line(node, body, is_bare) and last.body == body:
                 lines[-1] = last._replace(refs=(*last.refs, element.ref))
                 joined += 1
             elif last and may_join and not has_ref and not last.refs and _continues_row(last, line):
@@ -131,7 +158,58 @@ class _Writer:
             else:
                 lines.append(line)
                 joined = 0
-        return lines
+        return [*lines, _fold_line(self.hidden)] if self.hidden else lines
+
+    def _bodies(self, elements: list[Element]) -> dict[Element, str]:
+        """What each element's line says. One that is hidden, or adds nothing, has no line."""
+        bodies: dict[Element, str] = {}
+        # The mark that a line need not repeat, since one around it has it.
+        marks: dict[Element | None, str] = {}
+        is_brief = not (self.full or self.with_bounds)
+        last: Element | None = None
+        for element in elements:
+            node = element.node
+            around = marks[element] = marks.get(element.parent, "")
+            found = None if self.is_behind else tree_visibility(self.screen, node)
+            obstacle = element.word_for(found) if found else ""
+            if found and not self.full and folding.is_hidden(element, found):
+                self.hidden[element] = obstacle or "covered"
+                continue
+            body = self._body(element, obstacle if obstacle != around else "")
+            if is_brief:
+                if (
+                    found
+                    and self._is_nameless_wrapper(element, body)
+                    and folding.is_idle_wrapper(node, found)
+                ):
+                    continue
+                if self._is_said(element, body) or (last and _is_echo(element, body, last, bodies[last])):
+                    continue
+                if last and _is_echo(last, bodies[last], element, body):
+                    del bodies[last]
+                if node.desc and node.children and not element.texts and node.tappable:
+                    self.strung.update(folding.strung_texts(node))
+            bodies[element], marks[element], last = body, obstacle, element
+        return bodies
+
+    def _is_nameless_wrapper(self, element: Element, body: str) -> bool:
+        """An id is a name worth keeping only if the view inside has none."""
+        node = element.node
+        if body == node.kind or not node.children:
+            return body == node.kind
+        inner = node.children[0]
+        return body == f"button id={node.short_id}" and inner.tappable and bool(inner.resource_id)
+
+    def _is_said(self, element: Element, body: str) -> bool:
+        """Whether this is only a string that the lines around it or inside it have too."""
+        node = element.node
+        if node in self.strung:
+            return body.endswith('"') and not _is_worth_a_ref(element)
+        if not (node.desc and node.children and body.endswith('"')) or node.text or _is_worth_a_ref(element):
+            return False
+        if folding.is_test_tag(node.desc):
+            return self.tagged.setdefault(node.desc, node) is not node
+        return folding.only_sums_up(self.screen, node)
 
     def _is_panel(self, node: Node) -> bool:
         """Whether a control has too many texts to show as its own, so that they follow on their own lines."""
@@ -164,48 +242,61 @@ class _Writer:
 
     def _wraps_words(self, node: Node) -> bool:
         labels = self.layer.labels
-        return not node.is_collection and labels.position(node.index) < labels.position(node.end)
+        return labels.position(node.index) < labels.position(node.end)
 
     def _words(self, element: Element) -> list[str]:
         node = element.node
         has_value = node.editable or node.role == "slider"
-        said = [node.desc, node.hint if node.editable else ""]
+        strings = [(node.desc, False), (node.hint if node.editable else "", True)]
         if not has_value and not (node.role == "switch" and is_on_off(node.text)):
-            said.append(node.shown_text)
-        for text in (text for text in element.texts if text not in self.with_own_line):
-            said += (text.desc, text.shown_text)
-        distinct = [words for words in dict.fromkeys(said) if words.strip()]
-        parts = [quote(words) for words in _without_repeats(distinct)]
+            strings.append((node.shown_text, True))
+        for text in element.texts:
+            if text not in self.with_own_line:
+                strings += ((text.desc, False), (text.shown_text, True))
+        said: dict[str, bool] = {}
+        for string, is_drawn in strings:
+            if string and (string := string if self.full else tidy(string)).strip():
+                said[string] = is_drawn or said.get(string, False)
+        parts = [
+            quote(string) for string in (said if self.full or len(said) < 2 else folding.said_once(said))
+        ]
         if not parts and node.tappable and not self.full:
             label = self.layer.labels.of(node)
             around = element.parent
             is_clear = node.resource_id or (around is not None and around.node.label == label.text)
             if label.from_neighbour and (node.kind != "button" or not is_clear):
-                parts.append(f"{'near ' if node.kind == 'button' else ''}{quote(label.text, 40)}")
+                # An input shows its caption whole, which then needs no line of its own.
+                words = tidy(label.text)
+                parts.append(f"near {quote(words, 40)}" if node.kind == "button" else quote(words))
             elif _is_row(node) and label.source and label.source.checkable:
-                parts.append(quote(label.text, 40))
+                parts.append(quote(tidy(label.text), 40))
         if has_value and node.value:
             parts.append(f"{'value-or-hint' if node.may_show_hint else 'value'}={quote(node.shown_text)}")
-        elif has_value and node.text and node.text not in distinct:
+        elif has_value and node.text and node.text.strip() not in said:
             parts.append(quote(node.text))
         return parts
 
 
-def _without_repeats(said: list[str]) -> list[str]:
-    """A control's description often strings together the texts inside it, which then need no repeating."""
-    if len(said) < 2:
-        return said
-    return [words for words in said if len(words) < 12 or not any(_repeats(words, other) for other in said)]
+def _fold_line(hidden: dict[Element, str]) -> Line:
+    counts = ", ".join(f"{count} {word}" for word, count in sorted(Counter(hidden.values()).items()))
+    return Line(0, tuple(element.ref for element in hidden), f"hidden: {counts}")
 
 
-def _repeats(words: str, other: str) -> bool:
-    return len(words) < len(other) and words in other[:80]
+def _is_echo(plain: Element, body: str, neighbour: Element, other_body: str) -> bool:
+    is_in_other = body in other_body and f" {body} " in f" {other_body} "
+    return is_in_other and not _is_worth_a_ref(plain) and folding.is_echo(plain.node, neighbour.node)
 
 
 def _is_worth_a_ref(element: Element) -> bool:
     node = element.node
     takes_touches = element.is_implied_control or node.tappable or node.scrollable
     return takes_touches or node.role == "webview" or node.source == PICTURE
+
+
+def _shares_a_line(node: Node, body: str, is_bare: bool) -> bool:
+    """Whether a control has no words of its own, and no lines under it that a shared line would confuse."""
+    is_icon = body.startswith(("button id=", "button near ")) and not node.children
+    return (is_bare or is_icon) and not _is_row(node)
 
 
 def _is_row(node: Node) -> bool:

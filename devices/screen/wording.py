@@ -13,7 +13,10 @@ _UNSAFE = re.compile(
     r"|\^(?=g\d|a\d)"
 )
 _PLAIN_NAME = re.compile(r"[\w.$/:-]{1,120}")
-_INVISIBLE = re.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+_INVISIBLE = re.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ufffc]")
+# Overrides are not among these: they make a text read differently, so they are shown as escapes.
+_IDLE_MARKS = re.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202c\u2060\u2066-\u2069\ufeff\ufffc]")
+_IDLE_SPACE = re.compile(r"[^\S\n]{2,}")
 _AS_TYPED = str.maketrans({"…": "..."} | dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟", '"'))
 _BEYOND_16_BITS = re.compile(r"[\U00010000-\U0010ffff]")
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufdd0-\ufddf\ufffe\uffff]")
@@ -34,6 +37,13 @@ def name(text: str, limit: int | None = SHOWN_CHARS) -> str:
 def _escape(match: re.Match[str]) -> str:
     has_short_form = match[0] in '"\\\n\t\r' or match[0] > "\uffff"
     return json.dumps(match[0])[1:-1] if has_short_form else f"\\u{ord(match[0]):04x}"
+
+
+def tidy(text: str) -> str:
+    """Without direction marks and spare spaces. A selector finds it all the same, since it folds both."""
+    if not text.isascii():
+        text = _IDLE_MARKS.sub("", text)
+    return (_IDLE_SPACE.sub(" ", text) if "  " in text else text).strip()
 
 
 def fold(text: str) -> str:

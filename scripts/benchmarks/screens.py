@@ -50,17 +50,15 @@ def with_noise(dump: bytes) -> bytes:
 
 
 def report_coverage(real: dict[str, bytes]) -> bool:
-    size = texts = actions = missing = 0
-    for dump in real.values():
-        listing = Listing(read_screen(dump), 1)
-        size += len(listing.text().encode()) + 1
-        texts += len(coverage.texts(dump))
-        actions += coverage.actionable(dump).total()
-        missing += (
-            len(coverage.missing_texts(dump, listing)) + coverage.missing_actions(dump, listing).total()
-        )
-    print(f"{len(real)} screens: {size:,} bytes; {missing} missing of {texts:,} texts and {actions} controls")
-    return missing == 0
+    read = {name: coverage.Coverage(dump, Listing(read_screen(dump), 1)) for name, dump in real.items()}
+    texts, controls = sum(c.texts for c in read.values()), sum(c.controls for c in read.values())
+    lost = [f"  {name}: {what}" for name, each in read.items() for what in each.lost]
+    folded = sum(len(each.folded) for each in read.values())
+    print(
+        f"{len(real)} screens, {texts:,} texts and {controls:,} controls: {folded} folded, {len(lost)} lost"
+    )
+    print(*lost, sep="\n")
+    return not lost
 
 
 def report_refusals(real: dict[str, bytes]) -> None:

@@ -1,6 +1,17 @@
+import re
+
 import pytest
 
-from devices.screen import Listing, aim, read_screen, relocate, suggest_selectors, tree_visibility
+from devices.screen import (
+    Listing,
+    aim,
+    find_all,
+    parse_target,
+    read_screen,
+    relocate,
+    suggest_selectors,
+    tree_visibility,
+)
 from tests.devices.screen import coverage
 from tests.devices.screen.dumps import CAPTURES, by_ref, matches, needs_captures, refusal, the
 
@@ -15,15 +26,21 @@ def real(name: str):
 
 def test_all_snapshots_fit_the_budget():
     snapshots = [Listing(read_screen(path.read_bytes()), 1).text() + "\n" for path in SCREENS]
-    assert len("".join(snapshots).encode()) <= 43_000
+    assert len("".join(snapshots).encode()) <= 32_500
 
 
 @every_screen
-def test_a_snapshot_shows_every_text_and_gives_every_control_a_ref(path):
+def test_a_snapshot_shows_every_text_and_control_that_nothing_hides(path):
     dump = path.read_bytes()
-    listing = Listing(read_screen(dump), 1)
-    assert coverage.missing_texts(dump, listing) == []
-    assert not coverage.missing_actions(dump, listing)
+    assert coverage.Coverage(dump, Listing(read_screen(dump), 1)).lost == []
+
+
+@every_screen
+def test_a_text_selector_finds_whatever_a_snapshot_quotes(path):
+    screen = read_screen(path.read_bytes())
+    for string, cut in set(re.findall(r'("(?:[^"\\]|\\.)*")(…?)', Listing(screen, 1).text())):
+        (selector,) = parse_target(f"text{'-contains' * bool(cut)}:{string} window:any").alternatives
+        assert "•" * 4 in string or find_all(screen, selector) or find_all(screen, selector, hidden=True)
 
 
 @every_screen

@@ -40,7 +40,7 @@ def test_a_screen_reads_in_order_with_roles_values_and_states():
     assert Listing(stacked([form], keyboard_window(2250), window()), 4).text().split("\n") == [
         f"{APP}/.Main g4",
         '"Checkout"',
-        "^g4a3 list id=list scrolls",
+        "^g4a3 list scrolls",
         ' ^g4a1 button "Fern"',
         '  ^g4a4 button "Delete"',
         '^g4a5 textfield "Name" value="Ivy" focused',
