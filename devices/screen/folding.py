@@ -93,7 +93,13 @@ def said_once(said: dict[str, bool]) -> list[str]:
     for string in reversed(said):
         if not said[string] and _are_among(string, [other for other in kept if other is not string]):
             kept.remove(string)
-    return [string for string in kept if not any(_is_part(string, other, said[other]) for other in kept)]
+    parts = {
+        part
+        for part in kept
+        for whole in kept
+        if part in whole and part is not whole and _is_part(part, whole, said[whole])
+    }
+    return [string for string in kept if string not in parts]
 
 
 def _is_part(part: str, whole: str, is_drawn: bool) -> bool:
@@ -104,7 +110,7 @@ def _is_part(part: str, whole: str, is_drawn: bool) -> bool:
 
 def _are_among(description: str, others: list[str]) -> bool:
     words = _words(description)
-    return bool(words) and words <= _words(" ".join(other[:SHOWN_CHARS] for other in others))
+    return bool(words) and words <= _words(" ".join([other[:SHOWN_CHARS] for other in others]))
 
 
 def _words(text: str) -> set[str]:

@@ -9,7 +9,7 @@ from .elements import Element
 from .labels import is_on_off, own_words
 from .node import Kind, Layer, Node
 from .screen import Screen
-from .visibility import tree_visibility
+from .visibility import Visibility, tree_visibility
 from .wording import name, quote, tidy
 
 _MAX_INDENT = 6
@@ -144,12 +144,14 @@ class _Writer:
                 continue
             has_ref = self.full or self.with_bounds or _is_worth_a_ref(element)
             line = Line(indent, (element.ref,) if has_ref else (), body, node)
-            is_bare = body == node.kind and not node.scrollable and not self._is_panel(node)
+            is_bare = (
+                " " not in body and body == node.kind and not node.scrollable and not self._is_panel(node)
+            )
             inner_indent[element] = indent if is_bare and not self.full else min(indent + 1, _MAX_INDENT)
 
             last = lines[-1] if lines and not (self.full or self.with_bounds) else None
             may_join = last is not None and last.indent == indent and joined < _MAX_JOINED
-            if last and may_join and has_ref and _shares_a_line(node, body, is_bare) and last.body == body:
+            if last and may_join and has_ref and last.body == body and _shares_a_line(node, body, is_bare):
                 lines[-1] = last._replace(refs=(*last.refs, element.ref))
                 joined += 1
             elif last and may_join and not has_ref and not last.refs and _continues_row(last, line):
@@ -171,42 +173,38 @@ class _Writer:
             node = element.node
             around = marks[element] = marks.get(element.parent, "")
             found = None if self.is_behind else tree_visibility(self.screen, node)
-            obstacle = element.word_for(found) if found else ""
-            if found and not self.full and folding.is_hidden(element, found):
-                self.hidden[element] = obstacle or "covered"
-                continue
+            obstacle = ""
+            if found and not found.reachable:
+                obstacle = element.word_for(found)
+                if not self.full and folding.is_hidden(element, found):
+                    self.hidden[element] = obstacle or "covered"
+                    continue
             body = self._body(element, obstacle if obstacle != around else "")
             if is_brief:
-                if (
-                    found
-                    and self._is_nameless_wrapper(element, body)
-                    and folding.is_idle_wrapper(node, found)
-                ):
+                if (node.children or node in self.strung) and self._adds_nothing(element, body, found):
                     continue
-                if self._is_said(element, body) or (last and _is_echo(element, body, last, bodies[last])):
+                if last and body in bodies[last] and _is_echo(element, body, last, bodies[last]):
                     continue
-                if last and _is_echo(last, bodies[last], element, body):
+                if last and bodies[last] in body and _is_echo(last, bodies[last], element, body):
                     del bodies[last]
                 if node.desc and node.children and not element.texts and node.tappable:
                     self.strung.update(folding.strung_texts(node))
             bodies[element], marks[element], last = body, obstacle, element
         return bodies
 
-    def _is_nameless_wrapper(self, element: Element, body: str) -> bool:
-        """An id is a name worth keeping only if the view inside has none."""
+    def _adds_nothing(self, element: Element, body: str, found: Visibility | None) -> bool:
         node = element.node
-        if body == node.kind or not node.children:
-            return body == node.kind
-        inner = node.children[0]
-        return body == f"button id={node.short_id}" and inner.tappable and bool(inner.resource_id)
+        if body.endswith('"'):
+            return not _is_worth_a_ref(element) and self._is_said(node)
+        # A wrapper's id is worth keeping only if the control inside has none.
+        is_named_inside = node.children and node.children[0].tappable and node.children[0].resource_id
+        is_nameless = body == node.kind or (is_named_inside and body == f"button id={node.short_id}")
+        return bool(is_nameless) and found is not None and folding.is_idle_wrapper(node, found)
 
-    def _is_said(self, element: Element, body: str) -> bool:
-        """Whether this is only a string that the lines around it or inside it have too."""
-        node = element.node
-        if node in self.strung:
-            return body.endswith('"') and not _is_worth_a_ref(element)
-        if not (node.desc and node.children and body.endswith('"')) or node.text or _is_worth_a_ref(element):
-            return False
+    def _is_said(self, node: Node) -> bool:
+        """Whether the lines around this plain string, or inside it, have it too."""
+        if node in self.strung or node.text or not node.desc:
+            return node in self.strung
         if folding.is_test_tag(node.desc):
             return self.tagged.setdefault(node.desc, node) is not node
         return folding.only_sums_up(self.screen, node)
@@ -247,6 +245,9 @@ class _Writer:
     def _words(self, element: Element) -> list[str]:
         node = element.node
         has_value = node.editable or node.role == "slider"
+        is_simple = node.text and not (node.desc or element.texts or has_value or node.role == "switch")
+        if is_simple and not self.full and (words := tidy(node.shown_text)):
+            return [quote(words)]
         strings = [(node.desc, False), (node.hint if node.editable else "", True)]
         if not has_value and not (node.role == "switch" and is_on_off(node.text)):
             strings.append((node.shown_text, True))
@@ -283,7 +284,7 @@ def _fold_line(hidden: dict[Element, str]) -> Line:
 
 
 def _is_echo(plain: Element, body: str, neighbour: Element, other_body: str) -> bool:
-    is_in_other = body in other_body and f" {body} " in f" {other_body} "
+    is_in_other = f" {body} " in f" {other_body} "
     return is_in_other and not _is_worth_a_ref(plain) and folding.is_echo(plain.node, neighbour.node)
 
 

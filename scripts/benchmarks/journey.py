@@ -25,6 +25,8 @@ from tests.support.server import Server
 
 PEER = ROOT / ".tools" / "peer" / "bin" / "android-emu-agent"
 BASELINE = "android-emu-agent, as its help says"
+LEANEST = "android-emu-agent, one snapshot a screen"
+AS_TAUGHT = "agentweb CLI, a batch for each screen"
 
 
 def require_done(phone: VirtualPhone, transcript: Transcript) -> Transcript:
@@ -133,7 +135,7 @@ class ByPeer:
 
 def theirs() -> dict[str, Transcript]:
     walks = {}
-    for name, is_frugal in ((BASELINE, False), ("android-emu-agent, one snapshot a screen", True)):
+    for name, is_frugal in ((BASELINE, False), (LEANEST, True)):
         with (
             AdbServer() as adb,
             VirtualPhone() as phone,
@@ -149,21 +151,25 @@ def theirs() -> dict[str, Transcript]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--transcripts", action="store_true", help="Also print every call and reply.")
-    wants_transcripts = parser.parse_args().transcripts
+    parser.add_argument(
+        "--json", action="store_true", help="Print only the bytes of each side's leanest way."
+    )
+    options = parser.parse_args()
     if not PEER.exists():
         sys.exit("android-emu-agent is not installed. Run scripts/setup.")
     own_walks, definition_bytes = ours()
     walks = theirs() | own_walks
-    for name, walked in walks.items() if wants_transcripts else ():
+    for name, walked in walks.items() if options.transcripts else ():
         print(f"# {name}\n{walked}\n")
     totals = {name: walked.bytes_sent + walked.bytes_received for name, walked in walks.items()}
+    if options.json:
+        print(json.dumps({"ours": totals[AS_TAUGHT], "theirs": totals[LEANEST]}))
+        return
     print("| Way | Calls | Bytes sent | Bytes received | Share of calls | Share of bytes |")
     print("|---|---|---|---|---|---|")
     for name, walked in walks.items():
         counts = f"{len(walked.calls)} | {walked.bytes_sent:,} | {walked.bytes_received:,}"
-        shares = (
-            f"{len(walked.calls) / len(walks[BASELINE].calls):.0%} | {totals[name] / totals[BASELINE]:.0%}"
-        )
+        shares = f"{len(walked.calls) / len(walks[LEANEST].calls):.0%} | {totals[name] / totals[LEANEST]:.1%}"
         print(f"| {name} | {counts} | {shares} |")
     skill_bytes = (ROOT / "agentweb" / "skill" / "agentweb" / "SKILL.md").stat().st_size
     print(f"\nRead once: SKILL.md, {skill_bytes:,} bytes, or MCP's definitions, {definition_bytes:,} bytes.")

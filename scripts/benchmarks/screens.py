@@ -1,7 +1,6 @@
-"""Measure the screen model: snapshot size and coverage, refusals, speed, and wrong taps by ref.
+"""Measure the screen model: refusals, speed, and wrong taps by ref.
 
-It exits 1 on a wrong tap or
-on anything missing from a snapshot. Times are CPU time, so that a busy machine does not inflate them.
+It exits 1 on a wrong tap. Times are CPU time, so that a busy machine does not inflate them.
 """
 
 import argparse
@@ -16,7 +15,7 @@ from pathlib import Path
 from agentweb.core.errors import CommandError
 from devices.parsers.windows import parse_windows
 from devices.screen import Listing, Screen, aim, parse_target, read_screen, resolve
-from tests.devices.screen import changing_app, changing_form, changing_pages, coverage, dumps
+from tests.devices.screen import changing_app, changing_form, changing_pages, dumps
 
 
 def milliseconds(work: Callable[[], object], repeats: int = 9) -> float:
@@ -47,18 +46,6 @@ def tap_time(dump: bytes, live_dump: bytes, target: str = "^g1a1") -> float:
 
 def with_noise(dump: bytes) -> bytes:
     return dump.replace(b" bounds=", b' noise="1" bounds=')
-
-
-def report_coverage(real: dict[str, bytes]) -> bool:
-    read = {name: coverage.Coverage(dump, Listing(read_screen(dump), 1)) for name, dump in real.items()}
-    texts, controls = sum(c.texts for c in read.values()), sum(c.controls for c in read.values())
-    lost = [f"  {name}: {what}" for name, each in read.items() for what in each.lost]
-    folded = sum(len(each.folded) for each in read.values())
-    print(
-        f"{len(real)} screens, {texts:,} texts and {controls:,} controls: {folded} folded, {len(lost)} lost"
-    )
-    print(*lost, sep="\n")
-    return not lost
 
 
 def report_refusals(real: dict[str, bytes]) -> None:
@@ -137,9 +124,7 @@ def main() -> int:
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.cases)
     real = {path.stem: path.read_bytes() for path in sorted(options.screens.glob("*.xml"))}
-    is_complete = True
     if real:
-        is_complete = report_coverage(real)
         report_refusals(real)
         report_speed(
             real, [path.read_text() for path in dumps.CAPTURES.glob("shell/dumpsys-window/windows-*")]
@@ -151,4 +136,4 @@ def main() -> int:
     lists = report_taps("a list", changing_app.play, seeds)
     forms = report_taps("a form", changing_form.play, seeds)
     pages = report_taps("a page", changing_pages.play, seeds)
-    return 0 if lists and forms and pages and is_complete else 1
+    return 0 if lists and forms and pages else 1

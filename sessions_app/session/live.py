@@ -15,6 +15,7 @@ from sessions_app.session import lifecycle, restoring
 from sessions_app.session.crashes import SessionCrashes
 from sessions_app.session.generations import Generations
 from sessions_app.session.painted_text import LastReading
+from sessions_app.session.printed_screens import PrintedScreens
 from traces.recording.recorder import Recorder, recorder_of
 from traces.recording.story import screen_lines
 
@@ -38,6 +39,7 @@ class LiveSession:
     # It gives an obfuscated app's crashes their original names, with or without a debugger.
     mapping: LoadedMapping | None = None
     last_reading: LastReading = field(default_factory=LastReading)
+    printed: PrintedScreens = field(default_factory=PrintedScreens)
     _reporting: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:

@@ -137,6 +137,9 @@ def _settle(call: SessionCall, args: ActionInput, reply: Acted, before: Observat
     if known is None:
         reply.diff = {"whole": True, "elements": listing.elements_json()}
         reply._screen_text = listing.text()
+        if call.job.as_text:
+            call.session.printed.note(listing)
     else:
         news = diff(known, listing)
-        reply.diff, reply._screen_text = news.as_json(), news.text()
+        reply.diff = news.as_json()
+        reply._screen_text = call.session.printed.text_of(news) if call.job.as_text else news.text()

@@ -27,6 +27,7 @@ from traces.report.markdown import Address, block, code, fence_for
 from traces.store import files
 
 _STEPS_BEFORE = 8
+_BRIEF_STEPS = 6
 _SCREEN_LINES = 60
 _LOG_LINES = 12
 _REQUESTS = 8
@@ -57,15 +58,27 @@ def step_line(trace: Trace, step: Step) -> str:
     return one_line(f"{trace.place_of(step.number)}. {asked}{who} -> {outcome}: {step.headline}")
 
 
+def _brief_step_line(trace: Trace, step: Step) -> str:
+    """An action that went well is told by what it did. Its ref would mean nothing now."""
+    if step.exit_code or step.crashed or step.in_browser or not step.command.startswith("action "):
+        return step_line(trace, step)
+    return one_line(f"{trace.place_of(step.number)}. {step.headline}")
+
+
 def error_lines(log: str) -> list[str]:
     entries = filter(None, map(parse_line, log.split("\n")))
     return [f"{e.time} {e.level} {e.tag}: {e.message}" for e in entries if e.level in "EFA"]
 
 
 def summary(
-    bundle: Bundle, comments: Iterable[Comment] = (), read: Read = files.get, address: Address | None = None
+    bundle: Bundle,
+    comments: Iterable[Comment] = (),
+    read: Read = files.get,
+    address: Address | None = None,
+    *,
+    is_brief: bool = False,
 ) -> str:
-    """Short enough for an agent to read whole."""
+    """Short enough for an agent to read whole. `is_brief` leaves out what matters only on the record."""
     trace, step, failure = bundle.trace, bundle.step, bundle.failure
     lines = [f"# {bundle.get_kind_display()}: {code(bundle.title)}", "", f"- Link: {bundle.url}"]
     if failure:
@@ -79,6 +92,7 @@ def summary(
     lines += [
         f"- SHA-256 of {code(name)}: {code(digest)}"
         for name, digest in bundle.app_facts.get("apk_sha256", {}).items()
+        if not is_brief
     ]
     lost = {
         part: "Its file is lost."
@@ -96,13 +110,20 @@ def summary(
     if error := error_of(step):
         lines += ["## Error", "", *block(f"{error.get('code')}: {error.get('message')}".split("\n"))]
     for title, crash in bundle.titled_crashes():
+        is_titled = is_brief and crash["summary"] == bundle.title and crash["stack"]
         lines += [
             f"## {title or ('ANR' if crash['kind'] == 'anr' else 'Crash')}",
             "",
-            *block([crash["summary"], *short_stack(crash["stack"], crash.get("package"))]),
+            *block(
+                [
+                    *([] if is_titled else [crash["summary"]]),
+                    *short_stack(crash["stack"], crash.get("package")),
+                ]
+            ),
         ]
     recent = trace.all_steps().filter(number__lte=step.number).reverse()[:_STEPS_BEFORE]
-    lines += ["## Last steps", "", *block(step_line(trace, each) for each in list(recent)[::-1])]
+    told = [(_brief_step_line if is_brief else step_line)(trace, each) for each in list(recent)[::-1]]
+    lines += ["## Last steps", "", *block(told[-_BRIEF_STEPS:] if is_brief else told)]
     causes = [each.diagnostic_id for each in recent]
     if requests := list(stored.of_trace(trace).filter(cause__in=causes).reverse()[:_REQUESTS]):
         marked = (
@@ -110,7 +131,10 @@ def summary(
         )
         lines += ["## Last requests", "", *block(marked)]
     tree = bundle.tree_files() or step.tree_files("after")
-    if screen := screen_lines(screen_of(tree)):
+    shown = screen_of(tree)
+    # After a crash the launcher or another app is in front, which says nothing of the cause.
+    has_left = is_brief and bundle.kind == "crash" and shown and shown.package != bundle.app
+    if screen := [] if has_left else screen_lines(shown):
         more = [f"… and {len(screen) - _SCREEN_LINES} more lines"] if len(screen) > _SCREEN_LINES else []
         lines += ["## Screen", "", *block([*screen[:_SCREEN_LINES], *more])]
     # A crash's own lines are above.

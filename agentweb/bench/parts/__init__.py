@@ -16,6 +16,7 @@ from agentweb.bench.parts import (
     shapes,
     size,
     states,
+    tokens,
 )
 from agentweb.bench.rig import Rig
 
@@ -39,5 +40,6 @@ PARTS = {
     "huge-screen": Part("Memory after a huge screen", huge_screen.run, False),
     "shapes": Part("CPU time on awkward trees", shapes.run, False),
     "disk": Part("A step on disk", disk.run, False),
+    "tokens": Part("The bytes that an agent reads", tokens.run, False),
     "size": Part("Package size", size.run, False),
 }

@@ -330,10 +330,8 @@ class _Suite:
             return
         where = f" on {reply['serial']} ({reply['elapsed_ms']:.0f} ms)" if "serial" in reply else ""
         where = f" [{case.variant}]{where}" if case.variant else where
-        is_plain = outcome == "skipped" or (outcome == "passed" and "warning" not in reply)
-        details = (
-            ""
-            if is_plain
-            else "".join(f"  {line}\n" for line in "\n".join(reports.run_lines(reply)).split("\n"))
-        )
+        told = [] if outcome == "skipped" else reports.run_lines(reply)
+        if outcome == "passed":
+            told = [line for line in told if line.startswith("Warning: ")]
+        details = "".join(f"  {line}\n" for each in told for line in each.split("\n"))
         printing.write(reports.printable(f"{outcome}: {case.path}{where}\n") + details)

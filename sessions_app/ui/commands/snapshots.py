@@ -160,6 +160,8 @@ def snapshot(call: SessionCall, args: SnapshotInput) -> SnapshotReply:
         reply.diff, reply._render = changes.as_json(), changes.text
         return reply
     reply._render = lambda: listing.text(bounds=args.bounds, scope=scope)
+    if call.job.as_text and not (scope or args.bounds):
+        call.session.printed.note(listing)
     if not call.job.as_text:
         kept = filter(args.keeps, listing.elements)
         reply.elements = [element.as_json() for element in kept if listing.is_in_scope(element, scope)]

@@ -5,7 +5,7 @@ from tests.support.mcp import Agent
 from tests.support.scenes import tapped
 
 # A little over the figure in docs/performance.md.
-MOST_BYTES = 8000
+MOST_BYTES = 5500
 
 
 def assert_done_twice(phone, folder):

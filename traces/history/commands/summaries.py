@@ -41,6 +41,6 @@ def show(call: Call, args: NamedInput) -> FailureShown:
         failure=FailureEntry.of(named.failure) if named.failure else None,
         bundle=bundle_json(named.bundle),
         comments=[inbox.comment_json(named.trace, comment) for comment in comments],
-        summary=markdown.summary(named.bundle, comments),
+        summary=markdown.summary(named.bundle, comments, is_brief=call.job.as_text),
         url=named.url,
     )
