@@ -6,6 +6,7 @@ from typing import NamedTuple
 from agentweb.bench.daemons import OURS, PEER
 from agentweb.bench.journeys import FLOOR
 from agentweb.bench.parts import cold_start, deep_button, disk, footprint, huge_screen, peers, realistic
+from agentweb.bench.parts import tokens
 from agentweb.bench.results import Cell, Result, Series
 from agentweb.bench.tools import STOCK
 from agentweb.core.wording import counted
@@ -197,6 +198,19 @@ def is_linear(series: Series) -> bool:
     return series.values[-1] <= extrapolated(series) * _SLACK + _NOISE[series.unit]
 
 
+def _tokens(result: Result) -> Iterator[Goal]:
+    values = {figure.name: figure.value for figure in result.figures}
+    targets = dict.fromkeys(tokens.SNAPSHOTS.values(), ("at most 85% of 0.1.0's bytes, losing nothing", 85.0))
+    targets[tokens.JOURNEY] = (f"at most a third of the bytes of {PEER}'s leanest use", 100 / 3)
+    for name, (target, most) in targets.items():
+        if (share := values.get(name)) is None:
+            yield Goal(name, target, "not measured", None)
+        else:
+            lost = name != tokens.JOURNEY and values[tokens.LOST]
+            measured = f"{share:.1f}%" + (f"; {lost:.0f} lost" if lost else "")
+            yield Goal(name, target, measured, share <= most and not lost)
+
+
 def _deep_button(result: Result) -> Iterator[Goal]:
     if shallow := result.cell(deep_button.SHALLOW, STOCK):
         is_caught = all(sample.failure == "partial_tree" for sample in shallow.samples)
@@ -227,4 +241,5 @@ _JUDGES: dict[str, Callable[[Result], Iterator[Goal]]] = {
     "disk": _disk,
     "growth": _growth,
     "deep-button": _deep_button,
+    "tokens": _tokens,
 }
