@@ -71,7 +71,7 @@ def main() -> int:
     usual = [CAPTURES / "screens", CAPTURES / "recordings"]
     parser.add_argument("folders", nargs="*", type=Path, default=usual, help="each has .xml or .xml.gz dumps")
     parser.add_argument("--against", default=RELEASE, help="a commit; without it, that of 0.1.0")
-    parser.add_argument("--tokenizer", help="such as openai-community/gpt2; it needs the tokenizers package")
+    parser.add_argument("--tokenizer", help="such as openai-community/gpt2; it needs tokenizers<1")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     results = {}
