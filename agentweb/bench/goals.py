@@ -5,8 +5,16 @@ from typing import NamedTuple
 
 from agentweb.bench.daemons import OURS, PEER
 from agentweb.bench.journeys import FLOOR
-from agentweb.bench.parts import cold_start, deep_button, disk, footprint, huge_screen, peers, realistic
-from agentweb.bench.parts import tokens
+from agentweb.bench.parts import (
+    cold_start,
+    deep_button,
+    disk,
+    footprint,
+    huge_screen,
+    peers,
+    realistic,
+    tokens,
+)
 from agentweb.bench.results import Cell, Result, Series
 from agentweb.bench.tools import STOCK
 from agentweb.core.wording import counted
