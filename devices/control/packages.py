@@ -6,12 +6,14 @@ from agentweb.core.errors import Code, CommandError
 from devices.adb.codes import what_it_said
 from devices.adb.link import shell_line
 from devices.fleet.calls import DeviceCall
+from devices.parsers.activities import parse_resolved_component
 from devices.parsers.packages import InstalledPackage, parse_packages
-from devices.parsers.processes import pids_of
+from devices.parsers.processes import parse_processes, pids_of
 
 # The framework itself is the one package without a dot.
 _PACKAGE = re.compile(r"android|[A-Za-z][A-Za-z0-9_]*(\.[A-Za-z][A-Za-z0-9_]*)+")
 MAX_NAME = 255
+_VANISH_S = 3.0
 
 
 def is_package_name(text: str) -> bool:
@@ -64,7 +66,29 @@ def require_described(call: DeviceCall, package: str, *, place_will_do: bool = F
 
 
 def running_pids(call: DeviceCall, package: str) -> set[int]:
-    return pids_of(package, call.shell(call.phone.process_query).output)
+    printed = call.shell(call.phone.process_query).output
+    # An empty or partial list would make every process look gone.
+    if "system_server" not in parse_processes(printed).values():
+        raise CommandError(
+            Code.ADB_COMMAND,
+            f"The device does not list its processes. `ps` said {what_it_said(printed)}.",
+            "Wait until the device has booted, then try again.",
+        )
+    return pids_of(package, printed)
+
+
+def survivors_of(call: DeviceCall, package: str, old: set[int]) -> set[int]:
+    """Waits for these processes to end. Android restarts some apps at once, so new ones do not count."""
+    for _ in call.polls(_VANISH_S):
+        if not (survivors := old & running_pids(call, package)):
+            break
+    return survivors
+
+
+def resolve_activity(call: DeviceCall, intent: list[str]) -> tuple[str | None, str]:
+    """The component that an intent would start, and what the device printed."""
+    printed = call.shell(shell_line("cmd", "package", "resolve-activity", "--brief", *intent)).output
+    return parse_resolved_component(printed), printed.strip()
 
 
 def no_package_manager(printed: str) -> CommandError:

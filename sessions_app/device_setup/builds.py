@@ -2,36 +2,20 @@
 
 from collections.abc import Mapping
 
-from agentweb.core.errors import Code, CommandError
+from agentweb.core.errors import CommandError
 from agentweb.core.schema import plain
 from devices.adb.codes import what_it_said
 from devices.adb.link import shell_line
+from devices.control.packages import survivors_of
 from devices.fleet.calls import DeviceCall
-from devices.parsers.processes import parse_processes, pids_of
 from traces.evidence.chain import ApkHashes, build_hash
 from traces.evidence.codes import EvidenceCode
-
-_VANISH_S = 3.0
-
-
-def listed_pids(call: DeviceCall, package: str) -> set[int]:
-    printed = call.shell(call.phone.process_query).output
-    # An empty or partial list would make every process look gone.
-    if "system_server" not in parse_processes(printed).values():
-        raise CommandError(
-            Code.ADB_COMMAND,
-            f"The device does not list its processes. `ps` said {what_it_said(printed)}.",
-            "Wait until the device has booted, then try again.",
-        )
-    return pids_of(package, printed)
 
 
 def stop_processes(call: DeviceCall, package: str, old: set[int]) -> None:
     result = call.send_shell(shell_line("am", "force-stop", package))
-    for _ in call.polls(_VANISH_S):
-        # What Android starts from now on runs the new build. Only the old processes count.
-        if not (survivors := old & listed_pids(call, package)):
-            return
+    if not (survivors := survivors_of(call, package, old)):
+        return
     said = f" The device said {what_it_said(result.output)}." if result.output.strip() else ""
     raise CommandError(
         EvidenceCode.PROCESS_SURVIVED,

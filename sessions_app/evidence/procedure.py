@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import plain, quoted
 from agentweb.core.wording import counted
-from devices.adb.link import shell_line
 from devices.control import packages
 from devices.fleet.calls import DeviceCall
 from devices.fleet.phone import unreadable
@@ -15,7 +14,6 @@ from devices.installing import transaction
 from devices.installing.apks import Apk
 from devices.installing.codes import InstallCode
 from devices.installing.hashes import installed_hashes, installed_paths
-from devices.parsers.activities import parse_resolved_component
 from devices.screen import Target
 from sessions_app.device_setup import builds
 from sessions_app.device_setup.activities import icon_intent, launch_failed, start_activity
@@ -129,8 +127,7 @@ class Procedure:
         return f"{plain(chain.component)} as new pid {chain.pid}"
 
     def _resolve(self, intent: list[str]) -> str:
-        query = shell_line("cmd", "package", "resolve-activity", "--brief", *intent)
-        component = parse_resolved_component(self._call.shell(query).output) or ""
+        component = packages.resolve_activity(self._call, intent)[0] or ""
         # For several activities, Android answers with its own chooser.
         if component.partition("/")[0] != self._package:
             link = self.chain.deeplink
@@ -195,7 +192,7 @@ class Procedure:
             return False
 
     def _pids(self) -> set[int]:
-        return builds.listed_pids(self._call, self._package)
+        return packages.running_pids(self._call, self._package)
 
     def _crash_hint(self) -> str:
         return "If it crashed, `agentweb artifact logs --level error --since 2m` has the stack."

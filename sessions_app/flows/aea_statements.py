@@ -9,9 +9,8 @@ from sessions_app.flows import operations, table
 from sessions_app.flows.aea_words import Word
 from sessions_app.flows.compilation import without_typing
 from sessions_app.flows.errors import MistakeError, unknown
-from sessions_app.flows.model import Fields, Step
+from sessions_app.flows.model import SELECTOR_FIELDS, Fields, Step
 from sessions_app.flows.operations import OPERATIONS
-from sessions_app.flows.table import SELECTOR_FIELDS
 from sessions_app.flows.variables import Scope
 
 KIND_OF = {name: kind for kind in ("action", "app", "ui") for name in OPERATIONS[kind]}

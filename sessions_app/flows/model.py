@@ -1,5 +1,6 @@
 """A flow as it is run: steps, each of which is some commands of the table."""
 
+import json
 import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -7,11 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple, Protocol
 
+from agentweb.core.wording import MASK
 from sessions_app.flows.headers import Headers
 
 Dialect = Literal["aea", "json", "ad", "maestro"]
 Fields = dict[str, Any]
 
+# The fields of a request that may hold a ref or a selector.
+SELECTOR_FIELDS = ("ref", "container", "scope", "crop", "start", "end")
 MAX_STEPS = 2000
 # In one run, counting each round of a repeat.
 MAX_RUN_STEPS = 10_000
@@ -49,7 +53,6 @@ class Running(Protocol):
     evaluator: Any
     # What has been read from the screen, by the variable's name.
     values: dict[str, str]
-    session_id: str
     serial: str
     # What the server can open, for each of the caller's files that was sent.
     files: Mapping[str, str]
@@ -66,8 +69,6 @@ class Running(Protocol):
         """For what proves nothing: the reply, with any error. Only a crash or a lost device ends the step."""
 
     def remaining_s(self) -> float: ...
-
-    def since_input_s(self) -> float: ...
 
     def keep_secret(self, value: str) -> None: ...
 
@@ -217,14 +218,25 @@ class Flow:
             inner = self._entries(steps=step.body, teardown=step.teardown, otherwise=step.otherwise)
             entry |= {"statement": step.statement, **inner}
         elif self.dialect == "ad":
-            entry["commands"] = [{"command": command, **fields} for command, fields in step.requests]
-        elif step.kind == "command":
-            entry = {"command": step.operation, **(step.requests[0].fields if step.requests else {})}
+            entry["commands"] = [{"command": each.command, **self._shown(each)} for each in step.requests]
         else:
-            entry |= step.requests[0].fields if step.requests else {}
+            entry = {"command": step.operation} if step.kind == "command" else entry
+            entry |= self._shown(step.requests[0]) if step.requests else {}
         if step.checks:
             entry["verify"] = [self._entry(check, "type") for check in step.checks]
         return entry
+
+    def _shown(self, request: Request) -> Fields:
+        """Its fields, without those that hold a secret variable."""
+
+        def unescaped(value: object) -> str:
+            return json.dumps(value).replace("\\", "")
+
+        secrets = [unescaped(secret)[1:-1] for secret in self.secrets]
+        return {
+            name: MASK if any(secret in unescaped(value) for secret in secrets) else value
+            for name, value in request.fields.items()
+        }
 
 
 def asserts(kind: str, operation: str) -> bool:

@@ -2,18 +2,16 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import cast
 
 from agentweb.cli.arguments import HelpWanted, UsageError, options_of, parse_fields, split_command
 from agentweb.client.table import Spec, load_specs
 from agentweb.core import baseline_paths
 from sessions_app.flows import values
 from sessions_app.flows.errors import MistakeError, unknown
-from sessions_app.flows.model import ANY, Fields, Request, Step
+from sessions_app.flows.model import ANY, SELECTOR_FIELDS, Fields, Request, Step
 
 # The run decides these.
 AIMING_FIELDS = ("session_id", "serial")
-SELECTOR_FIELDS = ("ref", "container", "scope", "crop", "start", "end")
 
 specs = cache(load_specs)
 
@@ -130,6 +128,7 @@ def words_for(name: str, fields: Fields, write: Callable[[str, object], str]) ->
         elif own[0]["kind"] == "key":
             options += [word for inner in value for word in (flag_of[inner], write(inner, value[inner]))]
         else:
-            listed = cast(list[object], value) if own[0]["kind"] == "list" else [value]
+            # A list that was masked is one text.
+            listed = value if isinstance(value, list) else [value]
             options += [word for each in listed for word in (own[0]["flags"][0], write(key, each))]
     return [name, *arguments, *options]

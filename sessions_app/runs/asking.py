@@ -1,7 +1,6 @@
 """Submits the commands of a flow's steps, and is the run that their programs and conditions see."""
 
 import inspect
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -44,20 +43,19 @@ class _Serving:
 
 
 class Asking:
-    """The `Running` of a flow's model."""
+    """Implements `flows.model.Running`: how a step's program or condition runs a command."""
 
     def __init__(
         self, driver: Driver, flow: Flow, deadline: Deadline, handle: Callable[[Step, int], None]
     ) -> None:
         self._driver, self._flow, self._deadline, self._handle = driver, flow, deadline, handle
-        self._began = time.monotonic()
         self._secrets = set(flow.secrets)
         # A handler's step comes on top of the one that it interrupted.
         self._serving: list[_Serving] = []
         self.handlers: list[tuple[Target, Step]] = []
         self.evaluator: Any = None
         self.values: dict[str, str] = {}
-        self.session_id, self.serial = driver.session.id, driver.phone.serial
+        self.serial = driver.phone.serial
         self.files: Mapping[str, str] = driver.files
         is_own_machine = driver.job.caller.is_local_owner and not driver.job.caller.folders
         self.script_hosts: Sequence[str] | None = None if is_own_machine else settings.SCRIPT_HOSTS
@@ -76,9 +74,6 @@ class Asking:
 
     def remaining_s(self) -> float:
         return self._deadline.remaining_s()
-
-    def since_input_s(self) -> float:
-        return time.monotonic() - max(self._began, self._driver.phone.last_input_at)
 
     def keep_secret(self, value: str) -> None:
         if value:
@@ -125,7 +120,7 @@ class Asking:
         if "secret" in takes and any(secret in str(fields.get("text", "")) for secret in self._secrets):
             fields["secret"] = True
         if command.where is Where.WEB and "session_id" in takes:
-            fields["session_id"] = self.session_id
+            fields["session_id"] = self._driver.session.id
         is_last = not ended.entry.step.requests or ended.request == ended.entry.step.requests[-1]
         if serving.settles and is_last and "settle" in takes:
             fields.setdefault("settle", True)

@@ -187,19 +187,15 @@ class _Playing:
                     ended.note = f"attempt {attempt + 1}"
             handlers = list(self._run.handlers)
             try:
-                with self._excusing("retried" if attempt < retries else None), self._inside(step):
+                excuse: Excuse | None = "retried" if attempt < retries else None
+                with self._excusing(excuse), (step.within or nullcontext)(self._run):
                     self._with_teardown(step.body, step.teardown)
                     return
+            except CommandError as fault:
+                self._end(Ended(self._entries[id(step)], outcome=Outcome.refused(fault)), is_miss=False)
+                return
             finally:
                 self._run.handlers = handlers
-
-    @contextmanager
-    def _inside(self, step: Step) -> Iterator[None]:
-        try:
-            with (step.within or nullcontext)(self._run):
-                yield
-        except CommandError as fault:
-            self._end(Ended(self._entries[id(step)], outcome=Outcome.refused(fault)), is_miss=False)
 
     def _handle(self, handler: Step, count: int) -> None:
         """Runs in the middle of another step, whose being optional does not extend to it."""

@@ -14,10 +14,9 @@ from devices.screen import Listing, Node, Screen, node_at, parse_target, receive
 from devices.screen import selector_from_filters as filters_selector
 from sessions_app.flows import table
 from sessions_app.flows.headers import LINE_END
-from sessions_app.flows.model import Fields
+from sessions_app.flows.model import SELECTOR_FIELDS, Fields
 from sessions_app.flows.operations import OPERATIONS
 from sessions_app.flows.repairs import stable_selector
-from sessions_app.flows.table import SELECTOR_FIELDS
 from sessions_app.flows.variables import Variables
 from sessions_app.flows.writing import aea_selector, aea_text
 from sessions_app.runs.replaying import text_from_screen

@@ -13,9 +13,10 @@ from devices.fleet.inventory import fleet
 from devices.fleet.phone import Observation
 from devices.screen import Listing, Mode, Node, Screen, find_all, parse_target, quote, relocate
 from devices.screen import Selector as ParsedSelector
+from sessions_app.flows.model import SELECTOR_FIELDS
 from sessions_app.models import Shown
 from sessions_app.runs.codes import ReplayCode
-from sessions_app.session.incidents import REF, TARGET_FIELDS
+from sessions_app.session.incidents import REF
 from sessions_app.session.live import live_session
 from sessions_app.session.submitting import Outcome, call_within, perform
 from traces.history.archive.foreign import FLAT
@@ -24,7 +25,8 @@ from traces.recording.story import Story, reply_of, screen_of, text_of
 
 # An archive may come from anywhere, so nothing in it installs, uninstalls or copies.
 _RUN_AGAIN = ("action ", "wait ", "expect ", "device set ", "system notifications ", "system quick-settings ")
-_ALSO_RUN = ("app launch", "app force-stop", "app reset", "app deeplink", "app intent")
+_APP_VERBS = ("launch", "restart", "kill", "force-stop", "reset", "deeplink", "intent")
+_ALSO_RUN = {f"app {verb}" for verb in _APP_VERBS}
 _SAME_SCREEN_S = 3.0
 
 
@@ -98,11 +100,14 @@ class Player:
         fields = {**_unmasked(step.request, text), "session_id": self.session.id}
         if "secret" in command.input_type.model_fields and text in self._secrets:
             fields["secret"] = True
+        # A list is masked as a whole.
+        if step.request.get("extras") == MASK:
+            fields["extras"] = [text]
         # The pauses in which its caller thought are gone, so each action waits for its effect.
         if "settle" in command.input_type.model_fields:
             fields["settle"] = True
         try:
-            for name in TARGET_FIELDS:
+            for name in SELECTOR_FIELDS:
                 if isinstance(target := fields.get(name), str):
                     fields[name] = REF.sub(lambda ref: self._today(step, ref), target)
             args = command.validate(fields)
@@ -171,7 +176,7 @@ def _unmasked(value: Any, text: str | None) -> Any:
 
 
 def _has_element(fields: dict[str, Any]) -> bool:
-    return any(not str(fields.get(name) or "coords:").startswith("coords:") for name in TARGET_FIELDS)
+    return any(not str(fields.get(name) or "coords:").startswith("coords:") for name in SELECTOR_FIELDS)
 
 
 def _selector_for(flat: Screen, number: int) -> str:

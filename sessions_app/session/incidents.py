@@ -9,13 +9,12 @@ from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import CrashReport, Output, quoted
 from devices.screen import Listing, Screen, Target, presence
 from sessions_app.flows.errors import FlowCode
+from sessions_app.flows.model import SELECTOR_FIELDS
 from traces.failures import signatures
 from traces.masking import Secrets
 from traces.models import Bundle
 
 REF = re.compile(r"(?:^|(?<=\|\|))\s*\^?g(\d{1,9})a(\d{1,9})\s*(?=$|\|\|)")
-# The fields of a request that may hold a ref.
-TARGET_FIELDS = ("ref", "container", "scope", "start", "end")
 _MISSES = (
     Code.NOT_FOUND,
     Code.BLOCKED_INPUT,
@@ -35,7 +34,7 @@ class Incident:
 
 
 def refs_in(job: Job) -> list[re.Match[str]]:
-    return [ref for name in TARGET_FIELDS for ref in REF.finditer(str(getattr(job.args, name, "")))]
+    return [ref for name in SELECTOR_FIELDS for ref in REF.finditer(str(getattr(job.args, name, "")))]
 
 
 def of_crash(report: CrashReport, secrets: Secrets) -> Incident:

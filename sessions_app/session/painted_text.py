@@ -17,6 +17,7 @@ from devices.screen import Screen
 from devices.screen.additions import PICTURE
 from devices.screen.painted import is_canvas, with_words
 from devices.screen.pixels import Pixels
+from sessions_app.flows.model import SELECTOR_FIELDS
 from sessions_app.session import incidents
 from sessions_app.session.codes import SessionCode
 from sessions_app.session.generations import Generations
@@ -101,7 +102,7 @@ class PaintedText:
 
     def _targets_ask(self) -> bool:
         job = self._call.job
-        if any(_ASKS.search(str(getattr(job.args, name, ""))) for name in incidents.TARGET_FIELDS):
+        if any(_ASKS.search(str(getattr(job.args, name, ""))) for name in SELECTOR_FIELDS):
             return True
         origins = ((self._generations.get(int(ref[1])), int(ref[2])) for ref in incidents.refs_in(job))
         nodes = (listing.node_at(number) for listing, number in origins if listing)

@@ -64,10 +64,13 @@ def element_target(call: SessionCall, ref: str | None, filters: Mapping[str, str
             "No element is named.",
             "Give a ref or a selector, or a filter such as --text.",
         )
-    if not ref:
-        assert filters
-        return Target.of(selector_from_filters(filters))
-    target = parse_target(ref)
+    if ref and filters:
+        raise CommandError(
+            Code.INVALID_SELECTOR,
+            "The element is named by a ref or a selector, and again by a filter such as --text.",
+            "Put all the terms in one selector, as in 'id:total text:5', or use `expect state --text`.",
+        )
+    target = parse_target(ref) if ref else Target.of(selector_from_filters(filters or {}))
     if any(isinstance(alternative, Point) for alternative in target.alternatives):
         raise CommandError(Code.INVALID_SELECTOR, "A point cannot appear or go.", "Give a ref or a selector.")
     return target
@@ -183,9 +186,10 @@ def in_front(call: SessionCall, package: str | None, activity: str | None) -> Fi
     return Finding(holds, f"{windows.component or windows.package} is in front", app=app)
 
 
-def idle(call: SessionCall, timeout_s: float) -> Finding:
+def idle(call: SessionCall, timeout_s: float, quiet_ms: int | None) -> Finding:
     # A short timeout must leave room to see the screen hold still.
-    seen, still = wait_until_still(call, timeout_s, quiet_s=min(_IDLE_QUIET_S, timeout_s / 2))
+    quiet_s = quiet_ms / 1000 if quiet_ms else min(_IDLE_QUIET_S, timeout_s / 2)
+    seen, still = wait_until_still(call, timeout_s, quiet_s=quiet_s)
     if seen.screen.doubt and (still or seen.screen.is_empty):
         return unknown(seen.screen, seen.screen.doubt)
     # An app that has hung holds very still.
@@ -193,4 +197,5 @@ def idle(call: SessionCall, timeout_s: float) -> Finding:
         return _behind_error_dialog(dialog.title)
     if seen.unrest in (Unrest.STARTING, Unrest.LOADING):
         return Finding(False, seen.unrest.value)
-    return Finding(still, "the screen holds still" if still else "the screen keeps changing")
+    unsteady = f"the screen did not hold still for {quiet_ms} ms" if quiet_ms else "the screen keeps changing"
+    return Finding(still, "the screen holds still" if still else unsteady)

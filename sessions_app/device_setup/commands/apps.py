@@ -11,10 +11,9 @@ from agentweb.core.schema import Done, Flags, Model, Positional, when_present
 from agentweb.core.table import Where, command
 from devices.adb.codes import what_it_said
 from devices.adb.link import shell_line
-from devices.control.packages import MAX_NAME, require_installed, running_pids
+from devices.control.packages import MAX_NAME, require_installed, resolve_activity, running_pids, survivors_of
 from devices.control.switches import DEFAULT, LOCALE_OF, switch_named
 from devices.fleet.phone import Observation, unreadable
-from devices.parsers.activities import parse_resolved_component
 from devices.parsers.app_tasks import parse_tasks
 from devices.parsers.packages import succeeded
 from sessions_app.device_setup.activities import (
@@ -32,7 +31,6 @@ from sessions_app.ui.actions import Acted, ActionInput, finish, look_if_settling
 from sessions_app.ui.settling import START_S, look_before_leaving
 
 _CLASS = re.compile(r"\.?[\w$]+(\.[\w$]+)*")
-_VANISH_S = 3.0
 _BACKGROUND_S, _KILL_AGAIN_S = 8.0, 0.2
 _FORGETS_S = 2.0
 _UNKNOWN_FRONT_S = 1.0
@@ -155,18 +153,8 @@ def _class_name(activity: str) -> str:
 
 
 def _launcher_activity(call: SessionCall, package: str) -> str | None:
-    query = (
-        "cmd",
-        "package",
-        "resolve-activity",
-        "--brief",
-        "-c",
-        "android.intent.category.LAUNCHER",
-        package,
-    )
-    owner, _, activity = (parse_resolved_component(call.shell(shell_line(*query)).output) or "").partition(
-        "/"
-    )
+    component, _ = resolve_activity(call, ["-c", "android.intent.category.LAUNCHER", package])
+    owner, _, activity = (component or "").partition("/")
     # With several launcher activities, Android answers with its own chooser.
     return activity if owner == package else None
 
@@ -270,16 +258,13 @@ def reset(call: SessionCall, args: PackageInput) -> StoppedApp:
 
 
 def _await_end(call: SessionCall, package: str, running: set[int], after: str) -> None:
-    for _ in call.polls(_VANISH_S):
-        # Android restarts some apps at once. Only the old processes count.
-        if not (survivors := running & running_pids(call, package)):
-            return
-    raise CommandError(
-        Code.ACTION_FAILED,
-        f"{package} is still running after {after} (pid {min(survivors)}).",
-        "A persistent or device-admin app cannot be stopped. Reboot the device to restart it.",
-        pids=sorted(survivors),
-    )
+    if survivors := survivors_of(call, package, running):
+        raise CommandError(
+            Code.ACTION_FAILED,
+            f"{package} is still running after {after} (pid {min(survivors)}).",
+            "A persistent or device-admin app cannot be stopped. Reboot the device to restart it.",
+            pids=sorted(survivors),
+        )
 
 
 class CurrentApp(Done):

@@ -103,7 +103,7 @@ def install(call: SessionCall, args: InstallInput) -> Installed:
     if built and app is not before:
         builds.require_same(package, built, _hashes_on(call, package))
     if built:
-        builds.stop_processes(call, package, builds.listed_pids(call, package))
+        builds.stop_processes(call, package, packages.running_pids(call, package))
     if call.has_session:
         call.session.packages.add(package)
     splits = [apk.split for apk in apks[1:]]

@@ -9,7 +9,7 @@ from agentweb.core.table import Where, command
 from devices.adb.codes import what_it_said
 from devices.adb.link import shell_line
 from devices.control import packages
-from devices.parsers.activities import parse_resolved_component, parse_start
+from devices.parsers.activities import parse_start
 from sessions_app.device_setup.activities import (
     CLEAR_TOP,
     confirm_in_front,
@@ -90,14 +90,9 @@ class Opened(Acted):
     opened: str | None = when_present("The activity that took it.")
 
 
-def _resolve(call: SessionCall, words: list[str]) -> tuple[str | None, str]:
-    printed = call.shell(shell_line("cmd", "package", "resolve-activity", "--brief", *words)).output
-    return parse_resolved_component(printed), printed.strip()
-
-
 def _open(call: SessionCall, args: StartInput, words: list[str], what: str, reply: Opened) -> None:
     # Known before the start, so that a crash during it is reported.
-    expected = _resolve(call, words)[0]
+    expected = packages.resolve_activity(call, words)[0]
     call.session.packages.update([expected.partition("/")[0]] if expected else [])
     before = look_if_settling(call, args)
     look_before_leaving(call)
@@ -191,9 +186,8 @@ def broadcast(call: SessionCall, args: BroadcastInput) -> Broadcast:
             f"The broadcast was not sent. The device said {said}.",
             "Only the system may send a protected broadcast, such as BOOT_COMPLETED.",
         )
-    result = f", with the result {done[1]}" * (done[1] != "0") + f" {quoted((done[2] or '')[:200])}" * bool(
-        done[2]
-    )
+    result = f", with the result {done[1]}" if done[1] != "0" else ""
+    result += f" {quoted(done[2][:200])}" if done[2] else ""
     reply = Broadcast(did=f"sent {args.action}{result}", result_code=int(done[1]), result_data=done[2])
     if not package:
         reply.warn("From Android 8, a receiver in a manifest gets it only with --package.")
@@ -217,7 +211,7 @@ class Resolved(Done):
 @command("app resolve-intent", "/app/resolve_intent", where=Where.WORKER)
 def resolve_intent(call: SessionCall, args: IntentFields) -> Resolved:
     """Show which activity an intent would start."""
-    component, printed = _resolve(call, args.words())
+    component, printed = packages.resolve_activity(call, args.words())
     if component is None and "No activity found" not in printed:
         message = f"The package manager said {what_it_said(printed)}."
         raise CommandError(Code.ADB_COMMAND, message, "It needs Android 7 or newer, fully booted.")

@@ -29,7 +29,6 @@ from sessions_app.ui.absence import look_for, note_on_miss
 from sessions_app.ui.actions import Milliseconds
 from sessions_app.ui.conditions import Finding
 from sessions_app.ui.pictures import pictured
-from sessions_app.ui.settling import wait_until_still
 
 _DEFAULT_TIMEOUT_MS = 10_000
 
@@ -76,7 +75,7 @@ class ElementInput(WaitInput):
     ref: Annotated[str | None, Positional(), Flags("--ref")] = None
     """A ref, or a selector such as text:Pay or text-contains:Order."""
     selector: Annotated[dict[str, str | bool] | None, _FILTERS] = None
-    """Without a ref: filters that must all hold for one element."""
+    """In place of a ref: filters that must all hold for one element."""
 
 
 class StateInput(WaitInput):
@@ -270,11 +269,7 @@ def _count(call: SessionCall, args: CountInput) -> Finding:
 
 
 def _idle(call: SessionCall, args: IdleInput) -> Finding:
-    if args.quiet_ms is None:
-        return conditions.idle(call, args.patience_s())
-    seen, still = wait_until_still(call, args.patience_s(), quiet_s=args.quiet_ms / 1000)
-    detail = f"the screen {'held' if still else 'did not hold'} still for {args.quiet_ms} ms"
-    return Finding(None if seen.screen.doubt else still, seen.screen.doubt or detail)
+    return conditions.idle(call, args.patience_s(), args.quiet_ms)
 
 
 declare_check(

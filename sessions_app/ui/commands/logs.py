@@ -145,7 +145,7 @@ def _poll(call: SessionCall, cursor: str) -> Logs:
         raise call.phone.link.lost()
     if follower.wanted.has_strangers(lines):
         _learn_processes(call, follower.wanted)
-    masked = list(map(secrets_of(call.phone.device.pk).mask_log_line, follower.wanted.apply(lines)))
+    masked = follower.wanted.apply(list(map(secrets_of(call.phone.device.pk).mask_log_line, lines)))
     return Logs(line_count=len(masked), output="\n".join(masked), cursor=f"{parts[1]}:{last}")
 
 

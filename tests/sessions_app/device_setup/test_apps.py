@@ -53,3 +53,11 @@ def test_a_process_that_survives_force_stop_is_an_error(session, phone):
     phone.faults.survive_force_stop = True
 
     assert session("app force-stop", package=SHOP).code == "ERR_ACTION_FAILED"
+
+
+def test_an_app_is_not_called_stopped_on_a_device_that_lists_no_processes(session, phone):
+    phone.launch(SHOP)
+    phone.faults.answer("ps", "ps: fork failed\n", 1)
+
+    for command in ("app force-stop", "app kill", "app info"):
+        assert session(command, package=SHOP).code == "ERR_ADB_COMMAND"

@@ -162,3 +162,15 @@ def test_with_no_session_open_it_names_the_last_one(server, session):
 
     assert refused.code == "ERR_TARGET_REQUIRED"
     assert f": {session.id}" in refused.error["remediation"]
+
+
+def test_an_extra_becomes_a_variable_and_the_ref_of_a_crop_a_selector(server, session, phone):
+    phone.launch(SHOP)
+    session.do("app broadcast", action=f"{SHOP}.NOTHING", package=SHOP, extras=["title=Shipped"])
+    crop = session.ref_of(label="Continue as guest")
+    session.do("expect screenshot", name="guest", crop=crop, update=True, files={})
+
+    recorded = server.call("task record", id=session.id)
+
+    assert recorded["params"] == ["EXTRAS_SECRET"], recorded.text
+    assert (recorded["script"].count("--extra"), "--crop id:guest" in recorded["script"]) == (1, True)

@@ -161,3 +161,16 @@ def test_a_ref_that_another_release_numbered_otherwise_still_means_its_element(s
     phone.clear_records()
     session.do("trace replay", path=str(copy))
     assert tapped(phone) == ["Archive"]
+
+
+def test_a_restart_a_kill_and_an_extra_are_run_again(session, phone):
+    session.do("trace start")
+    session.do("app restart", package=SHOP, extras=["user=ada"])
+    session.do("app kill", package=SHOP, come_back=True)
+    path = session.do("trace stop")["path"]
+    phone.reset()
+
+    replayed = session.do("trace replay", path=path, secrets=[f"1={unique('user=ada')}"])
+
+    assert [step["result"] for step in replayed["steps"]] == ["same", "same"]
+    assert phone.foreground.startswith(SHOP)

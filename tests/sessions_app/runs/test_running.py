@@ -368,3 +368,21 @@ def test_neither_a_scripts_text_nor_a_variable_is_in_the_request_log(server, ses
     logged = eventually(lambda: last["diagnostic_id"] in (text := log.read_text()) and text)
 
     assert (remark in logged, value in logged) == (False, False)
+
+
+def test_the_compiled_task_shows_no_secret_in_any_field(server, session):
+    key = unique('Sloe"')
+    script = 'if exists text:Nowhere timeout_ms=1\nexpect request "/a?k=${KEY}"\ntap text:"${KEY}"\nend'
+
+    ran = passes(session, script, secrets=[f"KEY={key}"])
+    checked = server.call("task script validate", script=script, secrets=[f"KEY={key}"])
+
+    assert [key[-8:] in json.dumps(task) for task in (ran["compiled_task"], checked["task"])] == [False] * 2
+
+
+def test_a_subflow_whose_variables_fail_is_not_run_and_the_flow_can_go_on(session, phone):
+    script = f"appId: {SHOP}\n---\n- runFlow: {{env: {{A: '${{a.b}}'}}, commands: [back]}}\n- pressKey: Home"
+
+    ran = run(session, script, ".yaml", stop_on_failure=False)
+
+    assert (ran.code, ran["verdict"], keys_pressed(phone)) == ("ERR_TASK_FAILED", "failed", [HOME])

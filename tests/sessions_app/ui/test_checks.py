@@ -145,6 +145,7 @@ def test_a_ref_is_checked_by_identity(session, phone):
         ({"ref": "colour:red"}, "ERR_INVALID_SELECTOR"),
         ({"ref": "coords:1,1"}, "ERR_INVALID_SELECTOR"),
         ({"selector": {"colour": "red"}}, "ERR_INVALID_SELECTOR"),
+        ({"ref": "id:total", "selector": {"text": "$5"}}, "ERR_INVALID_SELECTOR"),
     ],
 )
 def test_a_check_that_cannot_be_made_does_not_pass(session, fields, code):

@@ -1,5 +1,6 @@
 from tests.support.scenes import SHOP
 from tests.support.server import eventually
+from tests.traces.support import unique
 
 
 def verdict(session, pattern, **fields):
@@ -35,3 +36,16 @@ def test_the_log_is_printed_by_tag_and_pattern_with_nothing_that_a_terminal_obey
     assert (len(few.splitlines()), "order 7" in few, "\x1b" in few) == (2, True, False)
     assert ("order 5" in many[0], len(many)) == (True, 201)
     assert many[-1].endswith("(205 lines, of which the last 200 are above)")
+
+
+def test_a_pattern_cannot_match_a_secret_in_a_log_that_is_followed(session, phone):
+    secret = unique("Loquat")
+    session.do("action clipboard set", text=secret, secret=True)
+    cursor = session.do("artifact logs", follow=True, tag="Vault", pattern="Loquat|end")["cursor"]
+
+    def printed():
+        phone.log(f"key {secret}", tag="Vault")
+        phone.log("end", tag="Vault")
+        return session.do("artifact logs", follow=True, cursor=cursor).json.get("output")
+
+    assert " key " not in eventually(printed)

@@ -147,6 +147,7 @@ def test_a_hung_app_is_neither_idle_nor_launched_and_each_hint_is_about_its_dial
 
     for answer in (
         session("expect idle", timeout_ms=400),
+        session("expect idle", timeout_ms=400, quiet_ms=50),
         session("expect exists", ref="id:guest", **ONCE),
         session("expect activity", activity="MainActivity", **ONCE),
         session("app launch", package=SHOP),
