@@ -43,13 +43,13 @@ class Session(models.Model):
     lost_because = models.TextField(blank=True, db_default="")
     # The MCP client that it was opened for. No other is given it.
     agent = models.CharField(max_length=64, blank=True, db_default="")
-    # That of the caller who started it.
+    # Tells the caller who started it from the user's other agents.
     fingerprint = models.CharField(max_length=FINGERPRINT_LENGTH, blank=True, db_default="")
-    # That its settings were put back while it was open, until it has been told.
+    # A warning that its settings were put back while it was open. Its next command gets it.
     notice = models.TextField(blank=True, db_default="")
 
     objects = SessionQuerySet.as_manager()
-    # From `described`.
+    # Set by `SessionQuerySet.described`.
     has_lapsed: bool
 
     def __str__(self) -> str:
@@ -116,7 +116,7 @@ class Attempt(models.Model):
     request = models.CharField(max_length=64)
     # Encrypted, and empty until it is known.
     reply = models.TextField(blank=True)
-    # Renewed while it runs, so that one whose process has died can be told.
+    # Renewed while it runs, so an old time means that its process has died.
     alive_at = models.DateTimeField(db_default=Now(), db_index=True)
 
     class Meta:

@@ -69,7 +69,7 @@ class Trace(models.Model):
 
     @classmethod
     def unlisted(cls) -> dict[str, Any]:
-        """The columns of one whose steps are being imported or removed. After a kill, `gc` removes it."""
+        """Columns that hide a trace while its steps are imported or removed. `gc` clears up after a kill."""
         return {"kind": cls.Kind.SESSION, "session_key": "", "label": "", "key": new_trace_id()}
 
     @property

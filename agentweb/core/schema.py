@@ -122,7 +122,7 @@ class CrashReport(Model):
         details = [*self.stack, *([f"It came after: {self.after['did']}"] if self.after else [])]
         return [
             f"! {self.package} {what}: {quoted(self.summary)}",
-            *(f"!   {plain(line)}" for line in details),
+            *(f"!   {printable(line)}" for line in details),
         ]
 
 
@@ -185,8 +185,8 @@ class Output(Model):
         """One line for the session's history. It never holds typed text."""
         return self.error.message.partition("\n")[0] if self.error else self.lines()[0].removeprefix("✓ ")
 
-    def warn(self, warning: str) -> None:
-        self.warning = f"{self.warning or ''} {warning}".lstrip()
+    def warn(self, warning: str | None) -> None:
+        self.warning = " ".join(filter(None, [self.warning, warning])) or None
 
     def link_to(self, url: str) -> None:
         """Offers the page of the failed step, or of its bundle."""
@@ -226,8 +226,3 @@ class ErrorReply(Output):
 
     def request_as_kept(self) -> dict[str, Any]:
         return dict.fromkeys(self.error.context.get("secret_fields", ()) if self.error else (), MASK)
-
-
-def plain(text: str) -> str:
-    """Text from a device or a file, with nothing in it that a terminal would obey."""
-    return text if text.isprintable() else quoted(text)

@@ -25,9 +25,7 @@ def size_text(size_bytes: int) -> str:
     return f"{size_bytes / 1e6:.1f} MB" if size_bytes >= 100_000 else f"{size_bytes / 1e3:.1f} kB"
 
 
-def shortened(line: str, limit: int = 400) -> str:
+def one_line(text: object, limit: int = 400) -> str:
+    """Printable, and cut at `limit` with an ellipsis."""
+    line = str(text)
     return printable(line[:limit], keeping="\t") + "…" * (len(line) > limit)
-
-
-def one_line(text: object, limit: int = 300) -> str:
-    return printable(str(text)[:limit])

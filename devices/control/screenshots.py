@@ -27,6 +27,12 @@ class Picture:
         return self.image.convert("RGB").getbbox() is None
 
 
+def png_of(image: Image.Image) -> bytes:
+    encoded = io.BytesIO()
+    image.save(encoded, "PNG", compress_level=3)
+    return encoded.getvalue()
+
+
 def take_screenshot(phone: Phone, deadline: Deadline) -> Picture:
     with phone.link.start_shell(WINDOW_QUERY, deadline) as started:
         printed = phone.link.read_bytes("screencap -p", deadline)

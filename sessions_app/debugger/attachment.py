@@ -100,17 +100,15 @@ class Attachment(Listener[DeviceCall]):
 
     def conclude(self, call: DeviceCall, output: Output) -> None:
         is_debug_command = call.job.command.name.startswith("debug")
-        warnings = [output.warning or (self.debugger.anr_warning if is_debug_command else None)]
+        if is_debug_command and not output.warning:
+            output.warn(self.debugger.anr_warning)
         if call.input_is_unfinished:
-            warnings.append(
-                "The app stopped before it had finished with this input. It does so when resumed."
-            )
+            output.warn("The app stopped before it had finished with this input. It does so when resumed.")
         if not (call.caller.in_browser or output.document()):
             self._add_hit(call, output)
             if self._ending and not self._has_told_of_ending and not is_debug_command:
-                warnings.append(f"The debugger is disconnected ({self._ending['reason']}).")
+                output.warn(f"The debugger is disconnected ({self._ending['reason']}).")
             self._has_told_of_ending = self._ending is not None
-        output.warning = " ".join(filter(None, warnings)) or None
 
     def _add_hit(self, call: DeviceCall, output: Output) -> None:
         debugger = self.debugger

@@ -4,5 +4,4 @@ from django.urls import URLPattern, path
 
 from sessions_app.debugger.consumer import DebuggerConsumer
 
-urlpatterns: list[URLPattern] = []
 websocket_urlpatterns: list[URLPattern] = [path("ws/debugger/", cast(Any, DebuggerConsumer.as_asgi()))]

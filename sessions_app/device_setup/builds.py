@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from agentweb.core.errors import CommandError
-from agentweb.core.schema import plain
+from agentweb.core.wording import printable
 from devices.adb.codes import what_it_said
 from devices.adb.link import shell_line
 from devices.control.packages import survivors_of
@@ -33,7 +33,7 @@ def paired_hashes(built: Mapping[str, str], installed: Mapping[str, str]) -> lis
 def require_same(package: str, built: Mapping[str, str], installed: Mapping[str, str]) -> None:
     if differing := [apk for apk in paired_hashes(built, installed) if apk.built != apk.installed]:
         lines = [
-            f"{plain(apk.name)}\n  built     {_shown(apk.built)}\n  installed {_shown(apk.installed)}"
+            f"{printable(apk.name)}\n  built     {_shown(apk.built)}\n  installed {_shown(apk.installed)}"
             for apk in differing[:10]
         ]
         raise CommandError(

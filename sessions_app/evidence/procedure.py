@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.schema import plain, quoted
-from agentweb.core.wording import counted
+from agentweb.core.schema import quoted
+from agentweb.core.wording import counted, printable
 from devices.control import packages
 from devices.fleet.calls import DeviceCall
 from devices.fleet.phone import unreadable
@@ -21,7 +21,7 @@ from sessions_app.device_setup.builds import pid_list
 from sessions_app.evidence.screenshot import Shot, as_stored, shoot
 from traces.evidence.chain import Chain
 from traces.evidence.codes import EvidenceCode
-from traces.evidence.route import drawn_by, parse_route, sight_route
+from traces.evidence.route import drawn_by, match_route, parse_route
 
 _APPEAR_S = 2.0
 _FIRST_SDK_WITH_RUNTIME_PERMISSIONS = 23
@@ -124,7 +124,7 @@ class Procedure:
             self._still_alive()
             raise
         self._bind_to_process(self.shot)
-        return f"{plain(chain.component)} as new pid {chain.pid}"
+        return f"{printable(chain.component)} as new pid {chain.pid}"
 
     def _resolve(self, intent: list[str]) -> str:
         component = packages.resolve_activity(self._call, intent)[0] or ""
@@ -150,7 +150,7 @@ class Procedure:
                 "Stop whatever else installs on this device, such as an IDE, then capture again.",
             )
         alive = self._still_alive()
-        owner = drawn_by(shot.sighting.node, shot.tree.window_text) if shot.sighting.node else None
+        owner = drawn_by(shot.match.node, shot.tree.window_text) if shot.match.node else None
         # An activity may have a process of its own, which starts later than the first.
         if owner is not None and owner not in self._pids() - set(self.chain.old_pids):
             raise CommandError(
@@ -163,14 +163,14 @@ class Procedure:
 
     def _require_route(self) -> str:
         assert self.shot is not None
-        chain, screen, seen = self.chain, self.shot.tree.screen, self.shot.sighting
+        chain, screen, seen = self.chain, self.shot.tree.screen, self.shot.match
         if seen.shown is None:
             raise unreadable(seen.detail)
         if seen.node is None:
             front = screen.windows.component if screen.windows else None
             raise CommandError(
                 EvidenceCode.WRONG_ROUTE,
-                f"{plain(front or 'The screen')} does not show {plain(self._order.route.source)} "
+                f"{printable(front or 'The screen')} does not show {printable(self._order.route.source)} "
                 f"after {self._order.timeout_s:g} s: {seen.detail.rstrip('.')}.",
                 "Open that screen with --deeplink, correct --route, or wait longer with --timeout-ms.",
                 in_front=front,
@@ -182,12 +182,12 @@ class Procedure:
                 "Name the route by an id, or by other text.",
             )
         chain.route_bounds = list(seen.node.bounds.clip(screen.bounds))
-        return f"{plain(chain.route)} is {seen.detail}"
+        return f"{printable(chain.route)} is {seen.detail}"
 
     def _holds_when_masked(self, shot: Shot) -> bool:
         try:
             stored = as_stored(self._call, shot.tree).screen
-            return bool(sight_route(stored, parse_route(self.chain.route), self._package).shown)
+            return bool(match_route(stored, parse_route(self.chain.route), self._package).shown)
         except CommandError:
             return False
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from PIL import Image, ImageDraw, ImageFont
 
 from agentweb.core.errors import Code, CommandError
-from devices.control.screenshots import Picture
+from devices.control.screenshots import Picture, png_of
 from devices.fleet.calls import DeviceCall
 from devices.fleet.phone import Observation, unreadable
 from devices.screen import Target
 from traces.evidence.codes import EvidenceCode
-from traces.evidence.route import Sighting, sight_route
+from traces.evidence.route import RouteMatch, match_route
 from traces.failures.bundles import capture_scene
 from traces.masking import secrets_of
 
@@ -26,7 +26,7 @@ _PASSING_FAULTS = (Code.AUTOMATION_FAILED, Code.SCREEN_UNREADABLE, EvidenceCode.
 class Shot:
     png: bytes
     tree: Observation
-    sighting: Sighting
+    match: RouteMatch
 
 
 def shoot(
@@ -38,7 +38,7 @@ def shoot(
     while True:
         is_last = time.monotonic() >= give_up_at
         try:
-            if sight_route(call.observe().screen, route, package).shown:
+            if match_route(call.observe().screen, route, package).shown:
                 call.pause(0 if has_shown else _TRANSITION_S)
                 has_shown = True
             else:
@@ -46,7 +46,7 @@ def shoot(
                 require_alive()
             if has_shown or is_last:
                 shot = _take(call, route, package)
-                if shot.sighting.shown or is_last:
+                if shot.match.shown or is_last:
                     return shot
         except CommandError as fault:
             if is_last or fault.code not in _PASSING_FAULTS:
@@ -66,18 +66,18 @@ def _take(call: DeviceCall, route: Target, package: str) -> Shot:
             "The picture is all black, so the display is off or a window blocks capture.",
             "Wake and unlock the device, or use a build without FLAG_SECURE.",
         )
-    sighting = sight_route(scene.tree.screen, route, package)
-    if sighting.shown:
+    match = match_route(scene.tree.screen, route, package)
+    if match.shown:
         # The picture is the evidence, so it must not show that something opaque lies over the route.
         picture = Image.open(io.BytesIO(scene.picture))
-        sighting = sight_route(scene.tree.screen.with_picture(lambda: picture), route, package)
-    if scene.mismatch and sighting.shown is not None:
+        match = match_route(scene.tree.screen.with_picture(lambda: picture), route, package)
+    if scene.mismatch and match.shown is not None:
         raise CommandError(
             EvidenceCode.SCREEN_UNSTEADY,
             "The tree kept changing while the picture was taken, so the two may show different screens.",
             "Wait longer with --timeout-ms, or stop what changes, such as a timer or a carousel.",
         )
-    return Shot(scene.picture, scene.tree, sighting)
+    return Shot(scene.picture, scene.tree, match)
 
 
 def as_stored(call: DeviceCall, tree: Observation) -> Observation:
@@ -94,6 +94,4 @@ def stamped(png: bytes) -> bytes:
     drawing.rectangle((0, 0, image.width - 1, image.height - 1), outline="#b81f34", width=height // 10)
     font = ImageFont.load_default(height * 0.55)
     drawing.text((image.width / 2, height / 2), "NOT EVIDENCE", "white", font, anchor="mm")
-    encoded = io.BytesIO()
-    image.save(encoded, "PNG", compress_level=3)
-    return encoded.getvalue()
+    return png_of(image)

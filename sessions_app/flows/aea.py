@@ -56,7 +56,7 @@ class _Script:
         self._files = files
         self._depth = depth
         self._open: list[_Open] = []
-        # Tells what this file reads from what others read under the same names.
+        # Keeps this file's `read` variables apart from those of the same name in other files.
         self._number = compilation.statements
         self.setup: list[Step] = []
         self.steps: list[Step] = []

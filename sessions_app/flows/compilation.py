@@ -1,4 +1,4 @@
-"""What the three readers share: the flow so far, its variables, and every mistake found on the way."""
+"""What the dialects' readers share: the flow so far, its variables, and every mistake found on the way."""
 
 import posixpath
 from collections.abc import Callable, Iterator
@@ -103,7 +103,7 @@ class Compilation:
                 if not self.scope.has_guessed:
                     raise
                 mistakes.append(mistake)
-        # Parameters of several shapes are faulted in turn. Only the statement's own fault stays put.
+        # A mistake that moves with the stand-in is the stand-in's. One that stays put is the statement's.
         if len({mistake.at for mistake in mistakes}) == 1:
             raise mistakes[0]
         return None

@@ -119,10 +119,9 @@ class Capture(Listener[DeviceCall]):
     def _handle(self, event: Event) -> None:
         match event["type"]:
             case "tls":
-                refusers = self.refusals.get(event["host"], set())
-                is_trusted = ("https", event["host"]) in self._read_hosts and event[
-                    "host"
-                ] not in self._doubted
+                host = event["host"]
+                refusers = self.refusals.get(host, set())
+                is_trusted = ("https", host) in self._read_hosts and host not in self._doubted
                 app = SOME_APP if is_trusted and not refusers else self._opener(event)
                 passes = bool(refusers) and (app == SOME_APP or not refusers.isdisjoint([app, SOME_APP]))
                 self._proxy.send(id=event["id"], passes=passes, app=app)
@@ -152,7 +151,7 @@ class Capture(Listener[DeviceCall]):
             self._read_hosts.add((url.scheme, url.host))
             if not event["app"]:
                 self._opener(event)
-        # It had only closed a spare connection.
+        # An app whose request arrives trusts the CA. What looked like a refusal was a spare connection.
         self.refusals.get(url.host, set()).discard(event["app"])
         fitting = (each for each in self.stubs[::-1] if each.pattern.matches(event["method"], url))
         if stub := next((each for each in fitting if each.is_active), None):
@@ -163,7 +162,7 @@ class Capture(Listener[DeviceCall]):
     def _note_refusal(self, event: Event) -> None:
         host, app = event["host"], event["app"]
         if app == SOME_APP and ("https", host) in self._read_hosts:
-            # It is not given up for a connection that nobody is named for. The next ones are looked up.
+            # Others trust the CA on this host, so keep reading it, and find out who opens its next ones.
             self._doubted.add(host)
             return
         if app in self.refusals.get(host, ()):
@@ -189,7 +188,7 @@ class Capture(Listener[DeviceCall]):
     # In the session's commands
 
     def before_handler(self, call: DeviceCall) -> None:
-        # These read or archive what has been recorded.
+        # The commands that are kept out of the history read it, or archive it.
         if not call.job.command.in_history:
             self.catch_up()
 

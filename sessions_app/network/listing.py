@@ -7,7 +7,7 @@ from typing import Literal
 from django.db.models import Q
 
 from agentweb.core.schema import Model, when_present
-from agentweb.core.wording import counted, shortened
+from agentweb.core.wording import counted, one_line
 from sessions_app.network.traffic import Traffic
 from sessions_app.ui.actions import Acted
 from traces.history.attachments import attaches
@@ -52,7 +52,7 @@ class Entry(Model):
         notes = ", ".join(
             filter(None, [took, "stub" * bool(self.stubbed), f"step {self.step}" * bool(self.step)])
         )
-        words = f"{self.id} {self.method} {shortened(self.url, url_chars)} -> {shortened(result, 200)}"
+        words = f"{self.id} {self.method} {one_line(self.url, url_chars)} -> {one_line(result, 200)}"
         return f"{'! ' * (self.outcome == 'failed')}{words}{f' ({notes})' * bool(notes)}"
 
 
@@ -82,7 +82,7 @@ def _tables(story: Story) -> Iterator[tuple[int, Table]]:
         is_bad = row.outcome == "failed"
         if len(by_cause[row.cause]) < _MOST_IN_A_STEP * (1 + is_bad):
             took = "" if row.elapsed_ms is None else f"{row.elapsed_ms:.0f} ms"
-            cells = [row.method, shortened(row.url), row.result + " (stub)" * row.stubbed, took]
+            cells = [row.method, one_line(row.url), row.result + " (stub)" * row.stubbed, took]
             detail = "\n".join(stored.preview_of(row).lines())
             by_cause[row.cause].append(Row(cells=cells, is_bad=is_bad, detail=detail))
     for step in story.steps:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from agentweb.core.schema import quoted
-from agentweb.core.wording import counted, shortened
+from agentweb.core.wording import counted, one_line
 from devices.parsers.frames import FrameSummary
 from devices.parsers.memory import MemorySummary
 from devices.parsers.reports import Cause, Report
@@ -15,7 +15,7 @@ UNAVAILABLE = "unavailable"
 
 
 def indented(lines: Iterable[str]) -> list[str]:
-    return [f"  {shortened(line)}" for line in lines]
+    return [f"  {one_line(line)}" for line in lines]
 
 
 def newest(lines: list[str], count: int) -> list[str]:
@@ -59,7 +59,7 @@ def report_lines(report: Report, frames: int = 5) -> list[str]:
     who = " ".join(
         filter(None, [report.time, what, report.process, f"(pid {report.pid})" if report.pid else None])
     )
-    lines = [f"{shortened(who)}: {quoted(report.summary[:300])}"]
+    lines = [f"{one_line(who)}: {quoted(report.summary[:300])}"]
     if not frames:
         return lines
     notes = {"Abort message": report.abort_message, "Cause": report.probable_cause}

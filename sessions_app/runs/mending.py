@@ -18,7 +18,7 @@ class Mender:
     def __init__(self, driver: Driver, flow: Flow) -> None:
         self._driver, self._dialect = driver, flow.dialect
         self._by_place: dict[Place, dict[str, Any]] = {}
-        # As its very last step, so that no run with a repair is filed as a pass.
+        # A last step fails if anything was repaired, so that no such run is filed as a pass.
         statement = "no selector needed a repair"
         last = Step("wait", "unrepaired", [], statement, Place(flow.file, 1), statement, program=self._refuse)
         flow.teardown.append(last)

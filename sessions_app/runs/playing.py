@@ -88,7 +88,7 @@ class _Playing:
         )
         steps = [step for part in parts for step in part]
         if journal:
-            # Nothing looks after the last action, so it waits for its own effect, which may be a crash.
+            # No step reads the screen after the last action, so that one settles, in case it crashes the app.
             self._settling = {id(step) for part in (steps, teardown) for step in _possibly_last(part)}
         with (flow.evaluator or nullcontext)(self._run) as self._run.evaluator, suppress(_HaltError):
             self._with_teardown(steps, teardown)

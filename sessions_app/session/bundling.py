@@ -7,7 +7,7 @@ from agentweb.core.verdicts import ExitCode
 from devices.fleet.calls import DeviceCall
 from sessions_app.session import incidents
 from sessions_app.session.codes import SessionCode
-from sessions_app.session.crashes import SeenCrash, add_step, capture_scene
+from sessions_app.session.crashes import SeenCrash, add_step, scene_for_bundle
 from sessions_app.session.incidents import FlowStep, Incident
 from sessions_app.session.live import LiveSession
 from sessions_app.session.recording import Recording
@@ -58,7 +58,7 @@ class Bundler(Listener[DeviceCall]):
         if self._told or not (fails_flow or incidents.is_failed_expectation(output)):
             return
         session = self._session
-        self._scene = capture_scene(session.phone, self._job.deadline)
+        self._scene = scene_for_bundle(session.phone, self._job.deadline)
         if self._flow_step:
             self._incident = incidents.of_flow_step(self._flow_step, self._app())
         else:
@@ -103,7 +103,7 @@ class Bundler(Listener[DeviceCall]):
     def begin_requested(self) -> Bundle:
         """Captures the parts of a requested bundle that need the device's turn."""
         self.file_crashes()
-        self._scene = capture_scene(self._session.phone, self._job.deadline)
+        self._scene = scene_for_bundle(self._session.phone, self._job.deadline)
         return Bundle(kind=Bundle.Kind.REQUESTED, title="Bundle on request", app=self._app())
 
     def finish_requested(self, bundle: Bundle) -> None:

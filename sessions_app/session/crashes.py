@@ -98,7 +98,7 @@ class SessionCrashes:
                 if self._phone.crashes.has_input_followed(found):
                     its_scene = bundles.Scene(missing=dict.fromkeys(("screenshot", "tree"), _TOO_LATE))
                 else:
-                    its_scene = scene = scene or capture_scene(self._phone, deadline)
+                    its_scene = scene = scene or scene_for_bundle(self._phone, deadline)
                 report = self._retrace(CrashReport(**found.crash.as_json()))
                 seen.append(SeenCrash(found, report, its_scene))
                 self._recent.append((found.happened_at, report))
@@ -201,7 +201,8 @@ class SessionCrashes:
             connection.close()
 
 
-def capture_scene(phone: Phone, deadline: Deadline) -> bundles.Scene:
+def scene_for_bundle(phone: Phone, deadline: Deadline) -> bundles.Scene:
+    """Keeps the automation server running meanwhile, and gives up after `SCENE_S`."""
     with phone.held():
         return bundles.capture_scene(phone, Deadline.after(min(SCENE_S, deadline.remaining_s())))
 

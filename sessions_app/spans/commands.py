@@ -8,10 +8,10 @@ from pydantic import Field
 
 from agentweb.core.calls import Call, Job, Route
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.schema import Flags, Output, Positional, Problem, RestOnly, Typed, plain, when_present
+from agentweb.core.schema import Flags, Output, Positional, Problem, RestOnly, Typed, when_present
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
-from agentweb.core.wording import counted
+from agentweb.core.wording import counted, printable
 from devices.control import packages
 from devices.fleet import work
 from devices.fleet.calls import DeviceCall
@@ -147,7 +147,7 @@ class Measured(Output):
             return "\n".join([*lines, f"Verdict: {self.verdict}." + f" See {self.url}" * bool(self.url), ""])
         stored = self.measurement
         assert stored is not None
-        on = "the virtual phone, not Android" if stored.virtual else plain(stored.serial)
+        on = "the virtual phone, not Android" if stored.virtual else printable(stored.serial)
         where = f"{stored.measurement_id}: build {stored.build()} on {on}. See {self.url}"
         return "\n".join(
             [*markdown_table(COLUMNS, stored.cells()), "", f"Samples: {samples}", *notes, where, ""]

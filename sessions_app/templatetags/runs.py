@@ -1,6 +1,9 @@
 from django import template
 
+from traces.report.wording import duration
+
 register = template.Library()
+register.filter(duration)
 
 _TONES = {
     "passed": "good",
@@ -17,14 +20,6 @@ _TONES = {
 @register.filter
 def run_tone(outcome: str) -> str:
     return _TONES.get(outcome, "warn")
-
-
-@register.filter
-def lasting(milliseconds: float) -> str:
-    if milliseconds < 1000:
-        return f"{milliseconds:.0f} ms"
-    minutes, seconds = divmod(round(milliseconds / 1000), 60)
-    return f"{minutes} min {seconds} s" if minutes else f"{milliseconds / 1000:.1f} s"
 
 
 @register.filter

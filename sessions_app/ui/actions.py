@@ -86,9 +86,6 @@ class Acted(Done):
     def touches(self) -> list[Position]:
         return self.points or []
 
-    def warn(self, warning: str | None) -> None:
-        self.warning = " ".join(filter(None, [self.warning, warning])) or None
-
 
 Reply = TypeVar("Reply", bound=Acted)
 

@@ -1,11 +1,11 @@
 """Draws refs on a screenshot, for a model that looks at pictures."""
 
-import io
 from collections.abc import Mapping
 from itertools import cycle
 
 from PIL import Image, ImageDraw, ImageFont
 
+from devices.control.screenshots import png_of
 from devices.screen import Rect
 
 # Dark enough for white text, and different enough to pair a tag with its box.
@@ -27,9 +27,7 @@ def draw_refs(screenshot: Image.Image, bounds_by_ref: Mapping[str, Rect], screen
         tags.append(tag)
         draw.rectangle(tag, fill=colour)
         draw.text((tag.left + 4, tag.top), ref, fill="white", font=font)
-    encoded = io.BytesIO()
-    image.save(encoded, "PNG", compress_level=3)
-    return encoded.getvalue()
+    return png_of(image)
 
 
 def _free_place(box: Rect, width: int, height: int, image_width: int, taken: list[Rect]) -> Rect:
@@ -42,8 +40,4 @@ def _free_place(box: Rect, width: int, height: int, image_width: int, taken: lis
         for top in ((box.top, box.bottom - height) if fits_inside else (box.top - height, box.bottom))
     ]
     corners = [Rect(left, top, left + width, top + height) for top in tops for left in lefts]
-    return min(corners, key=lambda corner: sum(_overlap(corner, other) for other in taken))
-
-
-def _overlap(a: Rect, b: Rect) -> bool:
-    return a.left < b.right and b.left < a.right and a.top < b.bottom and b.top < a.bottom
+    return min(corners, key=lambda corner: sum(map(corner.overlaps, taken)))

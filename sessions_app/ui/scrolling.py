@@ -91,8 +91,7 @@ def find_scroller(call: SessionCall, seen: Observation, container: str | None) -
     for node in seen.screen.nodes:
         if node.scrollable:
             with suppress(CommandError):
-                area = free_area(seen.screen, node)
-                sizes[node] = area.width * area.height
+                sizes[node] = free_area(seen.screen, node).area
     if seen.screen.doubt and (seen.screen.unreliable or not sizes):
         raise cannot_tell(seen.screen, seen.screen.doubt)
     # Of two that are equally large, the inner one holds the rows.
@@ -121,13 +120,11 @@ def _ways_of(scroller: Node) -> list[str]:
 
 def where_more_lies(screen: Screen, start: Position, finger: str) -> str:
     """After a swipe that moved nothing. Android calls a list scrollable only if it can move some way."""
-    x, y = start
     ways = set()
     for node in screen.nodes:
         if node.scrollable:
             with suppress(CommandError):
-                area = free_area(screen, node)
-                if area.left <= x < area.right and area.top <= y < area.bottom:
+                if free_area(screen, node).holds(*start):
                     ways.update(_ways_of(node))
     if finger in ways:
         return f"the list ends here, and has more {SHOWN_BY[_OPPOSITE[finger]]}"
@@ -154,7 +151,7 @@ class Search:
         if found:
             return seen, found
         scroller = self._scroller(seen)
-        for towards in self._directions(scroller[1]):
+        for towards in [self.towards] if self.towards else _ways_of(scroller[1]):
             while True:
                 if self.swipes >= self.max_swipes or time.monotonic() > self.until:
                     raise self._not_found("before --max-swipes or --timeout-ms ran out")
@@ -170,11 +167,6 @@ class Search:
         raise self._not_found(
             "up to the end of the list" if self.towards else "from one end of the list to the other"
         )
-
-    def _directions(self, scroller: Node) -> list[str]:
-        if self.towards:
-            return [self.towards]
-        return _ways_of(scroller)
 
     def _look(self, seen: Observation) -> tuple[Observation, Node | None]:
         while True:
@@ -217,9 +209,4 @@ class Search:
 
 def rows_of(scroller: Node) -> list[tuple[str, str, Rect]]:
     """What tells whether a list moved, whatever ticks elsewhere on the screen."""
-    rows, unvisited = [], [scroller]
-    while unvisited:
-        node = unvisited.pop()
-        rows.append((node.text, node.desc, node.bounds))
-        unvisited += node.children
-    return rows
+    return [(node.text, node.desc, node.bounds) for node in scroller.subtree()]

@@ -5,7 +5,8 @@ import json
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from agentweb.core.schema import Model, plain
+from agentweb.core.schema import Model
+from agentweb.core.wording import printable
 
 VERSION = 1
 STEPS = ("install", "stop", "hash", "launch", "route")
@@ -69,8 +70,8 @@ class Chain(Model):
     steps: list[ChainStep]
 
     def app_line(self) -> str:
-        name = f"{plain(self.version_name)} " if self.version_name else ""
-        return f"{plain(self.package)} {name}({self.version_code})"
+        name = f"{printable(self.version_name)} " if self.version_name else ""
+        return f"{printable(self.package)} {name}({self.version_code})"
 
     def step_lines(self) -> list[str]:
         """Of a step that did not pass, the error says the rest."""

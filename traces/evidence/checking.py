@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.schema import plain, quoted
+from agentweb.core.schema import quoted
+from agentweb.core.wording import printable
 from devices.parsers.windows import parse_windows
 from devices.screen import DUMP_DEPTH, read_screen
 
 from .chain import BASE, PICTURE, STEPS, TREE, WINDOWS, Chain, build_hash, seal_of, sha256
 from .copies import ZIP_FAULTS, Copy, unreadable_file
-from .route import drawn_by, parse_route, sight_route
+from .route import drawn_by, match_route, parse_route
 
 
 class Check(NamedTuple):
@@ -53,7 +54,7 @@ def _digest(given: str) -> str:
 def _same(name: str, first_is: str, first: object, second_is: str, second: object) -> Check:
     if first == second:
         return Check(name, True, f"sha256:{first}")
-    return Check(name, False, plain(f"{first_is} sha256:{first}, {second_is} sha256:{second}"))
+    return Check(name, False, printable(f"{first_is} sha256:{first}, {second_is} sha256:{second}"))
 
 
 def _own_seal(copy: Copy) -> Check:
@@ -96,11 +97,11 @@ def _screen(copy: Copy) -> Iterator[Check]:
     chain, window_text = copy.chain, copy.members[WINDOWS].decode(errors="replace")
     try:
         screen = read_screen(copy.members[TREE], parse_windows(window_text), depth_limit=DUMP_DEPTH)
-        seen = sight_route(screen, parse_route(chain.route), chain.package)
+        seen = match_route(screen, parse_route(chain.route), chain.package)
     except CommandError as fault:
         yield Check("route", False, fault.message)
         return
-    yield Check("route", bool(seen.shown), f"{plain(chain.route)}: {plain(seen.detail)}")
+    yield Check("route", bool(seen.shown), f"{printable(chain.route)}: {printable(seen.detail)}")
     owner = drawn_by(seen.node, window_text) if seen.node else None
     if chain.pid is None or chain.pid in chain.old_pids:
         yield Check("process", False, "no new process is recorded")
@@ -119,10 +120,10 @@ def _given_apks(chain: Chain, paths: Sequence[str]) -> Check:
         inside = {digest} if digest in recorded else _hashes_inside(path)
         if not inside & recorded.keys():
             what = f"recorded build sha256:{chain.build_hash}, {quoted(path)} sha256:{digest}"
-            return Check("given APK", False, plain(what))
+            return Check("given APK", False, printable(what))
         given |= inside
     if missing := [name for digest, name in recorded.items() if digest not in given]:
-        return Check("given APK", False, plain(f"{', '.join(missing)} is not among the files given"))
+        return Check("given APK", False, printable(f"{', '.join(missing)} is not among the files given"))
     return Check("given APK", True, "it is the build that was installed")
 
 

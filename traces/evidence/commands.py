@@ -10,9 +10,10 @@ from agentweb.core.calls import Call
 from agentweb.core.errors import CommandError, code_named
 from agentweb.core.file_fields import SaveAs
 from agentweb.core.permissions import Caller, Role
-from agentweb.core.schema import Done, Flags, Input, Model, Output, Problem, plain, when_present
+from agentweb.core.schema import Done, Flags, Input, Model, Output, Problem, when_present
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
+from agentweb.core.wording import printable
 from traces.evidence import copies
 from traces.evidence.chain import PICTURE, TREE, WINDOWS, Chain, seal_of
 from traces.evidence.codes import EvidenceCode
@@ -133,7 +134,8 @@ class CaptureList(Output):
 
     def lines(self) -> list[str]:
         return [
-            f"{each.evidence_id}  {each.verdict}  {each.package} {each.build_hash[:12]}  {plain(each.route)}"
+            f"{each.evidence_id}  {each.verdict}  {each.package} {each.build_hash[:12]}  "
+            + printable(each.route)
             for each in self.captures
         ] or ["No capture yet."]
 

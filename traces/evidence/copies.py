@@ -77,7 +77,7 @@ def _from_zip(path: Path) -> dict[str, bytes]:
         for entry in archive.infolist():
             if (name := PurePosixPath(entry.filename).name) not in _LIMITS:
                 continue
-            # Or a person would look at one picture, while the other was checked.
+            # With two of one name, a person could look at one picture while the other was checked.
             if name in members:
                 raise _invalid(f"The zip holds {name} twice.")
             with archive.open(entry) as file:

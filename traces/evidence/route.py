@@ -11,7 +11,7 @@ _NEXT_WINDOW = re.compile(r"\n {0,2}[^ \n]")
 
 
 @dataclass(frozen=True)
-class Sighting:
+class RouteMatch:
     """`shown` is None when the tree cannot tell."""
 
     shown: bool | None
@@ -30,24 +30,24 @@ def parse_route(text: str) -> Target:
     return route
 
 
-def sight_route(screen: Screen, route: Target, package: str) -> Sighting:
+def match_route(screen: Screen, route: Target, package: str) -> RouteMatch:
     """An element counts only if it is the app's own, and would be in a picture of this screen."""
     if screen.package != package:
         known = screen.package is not None and not screen.doubt
-        return Sighting(False if known else None, screen.doubt or f"{screen.package} is in front")
+        return RouteMatch(False if known else None, screen.doubt or f"{screen.package} is in front")
     # An activity's tree is complete while its splash screen still lies over it.
     if screen.windows and any(w.visible and w.type == "APPLICATION_STARTING" for w in screen.windows.windows):
-        return Sighting(False, "the splash screen is still in front")
+        return RouteMatch(False, "the splash screen is still in front")
     misses = []
     for alternative in route.alternatives:
         seen = presence(screen, Target.of(alternative), {})
         if not seen.found:
             nearest = f". Nearest: {'; '.join(seen.nearest)}" if seen.nearest else ""
-            misses.append(Sighting(seen.found, seen.reason or f"nothing matches{nearest}"))
+            misses.append(RouteMatch(seen.found, seen.reason or f"nothing matches{nearest}"))
         for node in seen.nodes if seen.found else ():
             if not (why := _why_it_does_not_count(screen, node, package)):
-                return Sighting(True, node.describe(), node)
-            misses.append(Sighting(False, why))
+                return RouteMatch(True, node.describe(), node)
+            misses.append(RouteMatch(False, why))
     return next((miss for miss in misses if miss.shown is None), misses[0])
 
 

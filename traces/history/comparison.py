@@ -11,6 +11,7 @@ from PIL import Image, ImageChops, ImageFilter
 
 from agentweb.core.errors import CommandError
 from agentweb.core.verdicts import Verdict
+from devices.control.screenshots import png_of
 from traces.models import Step, Trace
 from traces.recording.codes import TraceCode
 from traces.recording.story import if_stored, outcome_of, reply_of, screen_lines, screen_of
@@ -184,6 +185,4 @@ def highlight(picture: bytes, other: bytes) -> bytes:
     changed = strongest.point(lambda level: 200 * (level > _VISIBLE_CHANGE)).filter(ImageFilter.MaxFilter(3))
     marked = Image.blend(image.convert("L").convert("RGB"), Image.new("RGB", image.size, "white"), 0.6)
     marked.paste(_HIGHLIGHT, mask=changed)
-    encoded = io.BytesIO()
-    marked.save(encoded, "PNG", compress_level=3)
-    return encoded.getvalue()
+    return png_of(marked)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from agentweb.core.wording import one_line
+from agentweb.core.wording import one_line, printable
 from devices.parsers.logcat import parse_line
 from devices.parsers.stacks import short_stack
 from traces.failures.inbox import place_in
@@ -158,7 +158,7 @@ def _comments(trace: Trace, comments: Iterable[Comment]) -> list[str]:
         where = f"step {place}" if place else "an earlier occurrence"
         who = code(comment.writer) + ("" if comment.author_id else " (imported)")
         lines += [f"{who} on {where}, {comment.created_at:%Y-%m-%d %H:%M} UTC:", ""]
-        text = "\n".join(one_line(line, len(line)) for line in comment.text.split("\n"))
+        text = "\n".join(printable(line, keeping="\t") for line in comment.text.split("\n"))
         lines += [fence := fence_for(text, 3), text, fence, ""]
     return ["## Comments", "", *lines] if lines else []
 

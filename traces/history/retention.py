@@ -102,7 +102,7 @@ def collect(keep_days: float, keep_bytes: int, *, dry_run: bool = False, unknown
         freeable = ledger.held_only_by(unit for _, unit in candidates)
         freeable_bytes = ledger.size_of(freeable) + sum(own_bytes[unit] for _, unit in candidates)
         staying = total - result.bytes_freed - freeable_bytes
-        # Where no removal can reach the limit, the limit is for the rest alone, which still bounds the disk.
+        # If what must stay is over the limit by itself, the limit applies only to what may be removed.
         limit = keep_bytes + (staying if staying > keep_bytes else 0)
 
         for since, unit in candidates:

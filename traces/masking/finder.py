@@ -24,7 +24,7 @@ _MOST_SEARCHES = 128
 
 class _Form(NamedTuple):
     text: str
-    # Apps and messages cut text, and this much of its start gives it away.
+    # How many of its first characters give the secret away, when an app or a message cuts it short.
     telling: int
 
 

@@ -17,7 +17,7 @@ from agentweb.core.verdicts import ExitCode
 from devices.parsers.logcat import parse_line
 from traces.failures import inbox
 from traces.history import comparison, markdown
-from traces.history.compared import picture_in
+from traces.history.attachments import picture_in
 from traces.history.verdicts import FAILED_STEP, refusals_of
 from traces.models import Bundle, Failure, Step, Trace
 from traces.network.pages import about_step

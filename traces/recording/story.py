@@ -81,13 +81,9 @@ def outcome_of(exit_code: int, crashed: bool, error_code: str = "") -> str:
         return "crashed"
     if error_code and exit_code == ExitCode.DONE:
         return "skipped"
-    return (
-        "done"
-        if exit_code == ExitCode.DONE
-        else "undetermined"
-        if exit_code == ExitCode.UNDETERMINED
-        else "failed"
-    )
+    if exit_code == ExitCode.UNDETERMINED:
+        return "undetermined"
+    return "done" if exit_code == ExitCode.DONE else "failed"
 
 
 def reply_of(step: Step, read: Read = files.get) -> dict[str, Any]:

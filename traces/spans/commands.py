@@ -9,9 +9,10 @@ from pydantic import Field, PrivateAttr
 from agentweb.core.calls import Call
 from agentweb.core.errors import CommandError
 from agentweb.core.permissions import Role
-from agentweb.core.schema import Input, Model, Output, Positional, Problem, plain, when_present
+from agentweb.core.schema import Input, Model, Output, Positional, Problem, when_present
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
+from agentweb.core.wording import printable
 from traces.models import Measurement
 from traces.spans import comparison
 from traces.spans.codes import SpanCode
@@ -59,7 +60,7 @@ class MeasurementEntry(Model):
         ]
 
     def build(self) -> str:
-        return plain(f"{self.label} {self.build_hash[:12]}".lstrip())
+        return printable(f"{self.label} {self.build_hash[:12]}".lstrip())
 
 
 def markdown_table(*rows: list[str] | tuple[str, ...]) -> list[str]:
@@ -79,7 +80,7 @@ class MeasurementList(Output):
 
     def lines(self) -> list[str]:
         return [
-            f"{each.measurement_id}  {plain(each.span)}  {each.build()}  "
+            f"{each.measurement_id}  {printable(each.span)}  {each.build()}  "
             f"median {ms_text(each.median_ms)} of {each.runs}"
             for each in self.measurements
         ] or ["Nothing has been measured yet."]
@@ -122,7 +123,8 @@ class ComparedSpans(Output):
     def text(self) -> str:
         rows = (("Baseline", self.baseline), ("Candidate", self.candidate))
         table = markdown_table(
-            (plain(self.span), "Build", *COLUMNS), *([name, row.build(), *row.cells()] for name, row in rows)
+            (printable(self.span), "Build", *COLUMNS),
+            *([name, row.build(), *row.cells()] for name, row in rows),
         )
         lines = [*table, "", self._conclusion, *(self.error.lines() if self.error else ())]
         return "\n".join([*lines, *[f"Warning: {self.warning}"] * bool(self.warning), f"See {self.url}", ""])

@@ -7,7 +7,7 @@ from typing import Literal
 from django.db.models import Q
 
 from agentweb.core.errors import CommandError
-from agentweb.core.schema import plain
+from agentweb.core.wording import printable
 from traces.models import Measurement
 from traces.spans.codes import SpanCode
 from traces.spans.statistics import Shift, ms_text, shift_between, summarise
@@ -93,7 +93,7 @@ def _device_of(row: Measurement) -> tuple[object, ...]:
 
 def build_name(row: Measurement) -> str:
     version = f"{row.version_name} ({row.version_code})".lstrip()
-    return plain(row.label or version)
+    return printable(row.label or version)
 
 
 def usual_baseline(candidate: Measurement) -> Measurement | None:

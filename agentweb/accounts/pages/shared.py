@@ -14,7 +14,7 @@ from agentweb.accounts.models import Share
 from agentweb.core.permissions import page_for
 from sessions_app.dashboard.review import ask_stored_tree
 from traces.history.archive.bundle_zip import last_steps_of
-from traces.history.compared import picture_in
+from traces.history.attachments import picture_in
 from traces.models import Step, Trace
 from traces.pages import viewer
 from traces.recording.lookup import Named

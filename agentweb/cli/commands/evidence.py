@@ -10,8 +10,8 @@ from agentweb.client import sending, transfer
 from agentweb.client.errors import error_text, notices
 from agentweb.client.table import Fields, spec_of
 from agentweb.core.errors import CommandError
-from agentweb.core.schema import plain
 from agentweb.core.verdicts import ExitCode, Verdict
+from agentweb.core.wording import printable
 from traces.evidence.chain import Chain, seal_of
 from traces.evidence.codes import EvidenceCode
 
@@ -114,7 +114,7 @@ def verify(fields: Fields) -> int:
         lines.append(error_text(reply["error"]))
     else:
         reply["scope"] = f"{_SEALED if 'seal' in fields else _UNSEALED} {chain.scope()}"
-        where = plain(f"{chain.device.model} ({chain.device.serial}) at {chain.captured_at}")
-        lines += [f"{plain(chain.evidence_id)}: {chain.app_line()} on {where}", reply["scope"]]
+        where = printable(f"{chain.device.model} ({chain.device.serial}) at {chain.captured_at}")
+        lines += [f"{printable(chain.evidence_id)}: {chain.app_line()} on {where}", reply["scope"]]
     printing.write_result(fields, reply, "\n".join(lines))
     return ExitCode.FAILED if failed else ExitCode.DONE

@@ -1,3 +1,3 @@
 """Importing these modules declares their commands, in the order that the help lists them."""
 
-from . import apps, installing, intents, emulators, files, folders, settings, notifications, system  # noqa: F401, I001
+from . import apps, installing, intents, emulators, files, folders, settings, notifications, permissions  # noqa: F401, I001

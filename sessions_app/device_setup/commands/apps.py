@@ -251,7 +251,7 @@ def reset(call: SessionCall, args: PackageInput) -> StoppedApp:
         )
     _await_end(call, args.package, running, "clearing its data")
     if chosen:
-        # It does so a moment after `pm` has answered.
+        # Android forgets it a moment after `pm` has answered, so wait before setting it again.
         any(language.read(call) == [DEFAULT] for _ in call.polls(_FORGETS_S))
         language.write(call, chosen)
     return finish(call, args, StoppedApp(did=f"cleared {args.package}", package=args.package), before)

@@ -10,6 +10,7 @@ from agentweb.core.file_fields import SaveAs, Upload
 from agentweb.core.local_files import safe_members, unsafe_archive
 from agentweb.core.schema import Flags, Positional, quoted, when_present
 from agentweb.core.table import Where, command
+from agentweb.core.wording import printable
 from devices.adb.codes import DeviceCode
 from devices.adb.privileges import app_access, find_root
 from devices.control import media, packages
@@ -82,9 +83,7 @@ class Pushed(Copied):
 
     def lines(self) -> list[str]:
         what = f"{self.count} files, " if self.count != 1 else ""
-        return [
-            f"✓ Done ({self.elapsed_ms:.0f} ms): {what}{self.size_bytes} bytes -> {quoted(self.path)[1:-1]}"
-        ]
+        return [f"✓ Done ({self.elapsed_ms:.0f} ms): {what}{self.size_bytes} bytes -> {printable(self.path)}"]
 
 
 def _push(

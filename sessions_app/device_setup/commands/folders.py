@@ -8,6 +8,7 @@ from pydantic import Field
 from agentweb.core.errors import CommandError
 from agentweb.core.schema import Flags, Model, Positional, quoted, when_present
 from agentweb.core.table import Where, command
+from agentweb.core.wording import printable
 from devices.adb.codes import DeviceCode
 from devices.control.device_files import DeviceFiles, device_path
 from devices.parsers.file_facts import FileFacts
@@ -49,7 +50,7 @@ class FileEntry(Model):
 
     def line(self) -> str:
         facts = (self.kind, self.size_bytes, self.mode, f"{self.uid}:{self.gid}", self.mtime_epoch)
-        return "\t".join([quoted(self.path)[1:-1], *map(str, facts)])
+        return "\t".join([printable(self.path), *map(str, facts)])
 
 
 class Found(OnDevice):

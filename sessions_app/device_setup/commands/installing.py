@@ -7,9 +7,9 @@ from pydantic import Field
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.file_fields import Upload
-from agentweb.core.schema import Positional, quoted, when_present
+from agentweb.core.schema import Positional, when_present
 from agentweb.core.table import Where, command
-from agentweb.core.wording import counted
+from agentweb.core.wording import counted, printable
 from devices.adb.codes import what_it_said
 from devices.adb.link import shell_line
 from devices.control import packages
@@ -35,7 +35,7 @@ class AppInput(TargetInput):
 
 
 def _version(app: InstalledPackage) -> str:
-    name = f"{quoted(app.version_name)[1:-1]} " if app.version_name else ""
+    name = f"{printable(app.version_name)} " if app.version_name else ""
     return f"{name}({app.version_code if app.version_code is not None else 'version unknown'})"
 
 

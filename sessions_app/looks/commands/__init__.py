@@ -1,5 +1,3 @@
-"""Importing these modules declares their commands, and what they add to a report."""
-
-from sessions_app.looks import reporting  # noqa: F401
+"""Importing these modules declares their commands."""
 
 from . import audit, screenshots  # noqa: F401

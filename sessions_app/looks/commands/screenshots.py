@@ -1,6 +1,5 @@
 """`expect screenshot`."""
 
-import io
 import posixpath
 import shlex
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Positional, when_present
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
+from devices.control.screenshots import png_of
 from sessions_app.looks.baselines.changes import describe
 from sessions_app.looks.baselines.comparison import Comparison, compare
 from sessions_app.looks.baselines.pixels import Metric, difference_picture
@@ -180,9 +180,8 @@ def _conclude(reply: Compared, args: ScreenshotInput, attempt: _Attempt) -> None
         return
     reply.baseline_file = files.put(baseline.shot.as_png(), "png")
     if found:
-        encoded = io.BytesIO()
-        difference_picture(shot.image, found.changed, found.ignored).save(encoded, "PNG", compress_level=3)
-        reply.diff_file = files.put(encoded.getvalue(), "png")
+        difference = difference_picture(shot.image, found.changed, found.ignored)
+        reply.diff_file = files.put(png_of(difference), "png")
         headline = f"The screen differs from {baseline.path} in {_share(found)}"
     else:
         now, was = ("x".join(map(str, each.image.size)) for each in (shot, baseline.shot))

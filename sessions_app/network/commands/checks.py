@@ -9,7 +9,7 @@ from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Flags, Problem, Typed
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
-from agentweb.core.wording import counted, shortened
+from agentweb.core.wording import counted, one_line
 from devices.control.switches import switch_named
 from devices.proxy.codes import ProxyCode
 from sessions_app.network.capture import SOME_APP, Capture
@@ -80,10 +80,10 @@ class _Search:
     def describe(self, seen: Seen, *, with_body: bool = False) -> str:
         outcome = seen.status or seen.error or "pending"
         words = f"{seen.key} {seen.method} {seen.address} -> {outcome}{' (stub)' * seen.stubbed}"
-        line = shortened(mask_text(words, self._masker), 300)
+        line = one_line(mask_text(words, self._masker), 300)
         if not (with_body and self._args.body and seen.sent):
             return line
-        return f"{line} with the body {shortened(mask_text(seen.sent.body, self._masker), 300) or 'empty'}"
+        return f"{line} with the body {one_line(mask_text(seen.sent.body, self._masker), 300) or 'empty'}"
 
     def account_of_miss(self, wanted: str) -> str:
         since = "since the capture began" if self._args.since_start else "since the last input"
@@ -116,7 +116,7 @@ def _blind_spot(
         if pattern.may_be_on(host) and not refusers.isdisjoint([app, SOME_APP]):
             who = app if app in refusers else "an app"
             return (
-                f"{who} refused the CA for {shortened(host, 100)}, so its requests there are unseen",
+                f"{who} refused the CA for {one_line(host, 100)}, so its requests there are unseen",
                 "Use a debug build that trusts `agentweb network ca`, and that pins no certificate in code.",
             )
     if search.ever_addressed:
@@ -167,7 +167,7 @@ def _judge(call: SessionCall, capture: Capture, args: RequestInput, pattern: Pat
         )
     if blind := _blind_spot(call, capture, pattern, search):
         return _unseen(*blind)
-    wanted = shortened(mask_text(str(pattern), masker), 200)
+    wanted = one_line(mask_text(str(pattern), masker), 200)
     if len(found) != count:
         return Finding(False, search.account_of_miss(wanted))
     if not is_quiet:

@@ -114,7 +114,7 @@ def stub(call: SessionCall, args: StubInput) -> Stubbed:
     description += f" after {args.delay_ms} ms" * bool(args.delay_ms)
     description += f", {counted(args.times, 'time')}" if args.times else ""
     if call.flow_step:
-        # So that the flow's end is heard of, even if the capture began before the flow.
+        # Putting this back at the flow's end drops its stubs, even if the capture began before it.
         setting_changes.remember(call, SWITCH, [capture.route.address])
     key = f"stub{next(capture.stub_numbers)}"
     capture.stubs.append(Stub(key, pattern, answer, description, args.times, is_flows=bool(call.flow_step)))

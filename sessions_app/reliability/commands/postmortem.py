@@ -9,7 +9,7 @@ from pydantic import Field
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Flags, Model, Positional, quoted
 from agentweb.core.table import Where, command
-from agentweb.core.wording import counted, shortened
+from agentweb.core.wording import counted, one_line
 from devices.adb.codes import what_it_said
 from devices.control.packages import check_package_name, require_installed
 from devices.parsers.dropbox import Entry
@@ -91,7 +91,7 @@ class Events(OnDevice):
     output: str
 
     def lines(self) -> list[str]:
-        found = newest([shortened(line) for line in self.output.split("\n") if line], _SHOWN_LINES)
+        found = newest([one_line(line) for line in self.output.split("\n") if line], _SHOWN_LINES)
         return found or [f"None of {counted(self.total_lines, 'event')} matches."]
 
     def headline(self) -> str:
@@ -143,7 +143,7 @@ class DropboxList(OnDevice):
     def lines(self) -> list[str]:
         def line(entry: DropboxEntry) -> str:
             named = re.search(r"Process: ([\w.:]+)", entry.text)
-            return shortened(f"{entry.time} {entry.tag} {named[1] if named else ''}".rstrip())
+            return one_line(f"{entry.time} {entry.tag} {named[1] if named else ''}".rstrip())
 
         return newest([line(entry) for entry in self.entries], _SHOWN_LINES) or ["No entries."]
 
@@ -265,7 +265,7 @@ class LastAnr(OnDevice):
         if self.report and self.reason and self.reason[:100] in self.report.summary:
             return stacks
         return [
-            f"ANR at {shortened(self.time or 'an unknown time')}: {quoted((self.reason or '')[:300])}",
+            f"ANR at {one_line(self.time or 'an unknown time')}: {quoted((self.reason or '')[:300])}",
             *stacks,
         ]
 

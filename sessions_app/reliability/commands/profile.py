@@ -8,7 +8,7 @@ from pydantic import PrivateAttr
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Flags, Output
 from agentweb.core.table import Where, command
-from agentweb.core.wording import counted, shortened
+from agentweb.core.wording import counted, one_line
 from devices.adb.codes import DeviceCode
 from devices.control.packages import require_installed
 from devices.reliability.codes import ReliabilityCode
@@ -60,7 +60,7 @@ class Profile(OnDevice):
         self._lines.append(f"{name}: {line(reading)}")
         if self.include_raw:
             self.sections[name]["output"] = raw
-            self._lines += (f"  {shortened(each)}" for each in raw.rstrip().split("\n") if raw)
+            self._lines += (f"  {one_line(each)}" for each in raw.rstrip().split("\n") if raw)
 
     def lines(self) -> list[str]:
         return [f"PROFILE {self.package}", *self._lines]

@@ -8,7 +8,7 @@ from typing import IO
 
 from agentweb.core.schema import Model
 from agentweb.core.table import Where, command
-from agentweb.core.wording import counted, shortened
+from agentweb.core.wording import counted, one_line
 from devices.adb.privileges import require_root
 from devices.control.device_files import DeviceFiles
 from devices.parsers.dropbox import Entry
@@ -40,7 +40,7 @@ class PulledReports(Kept):
         lines = [f"✓ Done: {counted(self.count, 'file')} -> {self.path or self.file}"]
         for number, each in enumerate(self.reports[:_SHOWN]):
             heading, *stack = report_lines(each.report, 0 if number else 5)
-            lines += [f"{shortened(each.name)}: {heading}", *stack]
+            lines += [f"{one_line(each.name)}: {heading}", *stack]
         return lines
 
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Positional, quoted
 from agentweb.core.table import Where, command
-from agentweb.core.wording import counted, shortened
+from agentweb.core.wording import counted, one_line
 from devices.adb.codes import DeviceCode, what_it_said
 from devices.adb.link import shell_line
 from devices.adb.privileges import Access
@@ -151,7 +151,7 @@ class ProcessState(AboutApp):
 
     def lines(self) -> list[str]:
         return [
-            f"{self.package} (pid {self.pid}): state {shortened(self.state or UNAVAILABLE)}, "
+            f"{self.package} (pid {self.pid}): state {one_line(self.state or UNAVAILABLE)}, "
             f"oom_score_adj {self.oom_score_adj or UNAVAILABLE}, threads {self.threads or UNAVAILABLE}, "
             f"RSS {wording.mebibytes(self.rss_kb)}"
         ]
@@ -262,7 +262,7 @@ class Listing(AboutApp):
         more = [f"({len(lines) - _MOST_LISTED_LINES} more lines are in --json)"] * (
             len(lines) > _MOST_LISTED_LINES
         )
-        return [*map(shortened, lines[:_MOST_LISTED_LINES]), *more]
+        return [*map(one_line, lines[:_MOST_LISTED_LINES]), *more]
 
     def headline(self) -> str:
         return f"Listed {quoted(self.path)}"

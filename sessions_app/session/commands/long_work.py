@@ -13,7 +13,7 @@ from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Role
 from agentweb.core.schema import Done, Flags, Input, Model, Positional, when_present
 from agentweb.core.table import Where, command
-from agentweb.core.wording import shortened, size_text
+from agentweb.core.wording import one_line, size_text
 from devices.fleet import work
 from devices.fleet.codes import WorkCode
 from devices.models import Work
@@ -54,7 +54,7 @@ class WorkEntry(Model):
     def line(self) -> str:
         share = "" if self.fraction is None else f" {self.fraction:.0%}"
         stage = f": {self.stage}{share}" if self.stage else ""
-        return shortened(
+        return one_line(
             f"{self.work_id}  {self.command}  {self.subject}  "
             f"{self.elapsed_seconds:.0f} s  {self.state}{stage}"
         )
@@ -106,7 +106,7 @@ class Cancelled(Done):
     work: WorkEntry
 
     def lines(self) -> list[str]:
-        return [f"✓ Cancelled {self.work.command} on {shortened(self.work.subject)}"]
+        return [f"✓ Cancelled {self.work.command} on {one_line(self.work.subject)}"]
 
 
 @command("work cancel", "/work/cancel", where=Where.WORKER)
@@ -151,7 +151,7 @@ class ArtifactEntry(Model):
 
     def line(self) -> str:
         when = f"{self.created_at.astimezone():%Y-%m-%d %H:%M:%S}"
-        return shortened(
+        return one_line(
             f"{when}  {self.name or self.kind}  {size_text(self.size_bytes)}  {self.path or self.file}", 1000
         )
 

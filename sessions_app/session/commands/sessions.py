@@ -101,7 +101,7 @@ def start(call: SessionCall, args: StartInput) -> Started:
     return Started(
         session_id=session.id,
         device_serial=device.serial,
-        # The worker's own row would remember an earlier answer.
+        # Read afresh, since the worker's own row caches its address.
         device_address=lifecycle.find_open(session.id).device.address,
         worker=call.job.route.worker,
         url=page_of(session.id),

@@ -65,7 +65,7 @@ class TraceStopped(ArchivedTrace, Done):
 
 
 def archived(call: SessionCall, trace: Trace) -> ArchivedTrace:
-    """That of a long trace takes a while, so the device goes to the next command first."""
+    """Writes a stopped trace's archive. That may take a while, so it first frees the device."""
     call.leave_turn()
     written = tracing.write_archive(trace)
     path = files.path_for(call.caller, trace.archive_file)

@@ -10,8 +10,9 @@ from typing import Annotated
 from pydantic import Field
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.schema import Flags, Input, Positional, RestOnly, Typed, plain, quoted, when_present
+from agentweb.core.schema import Flags, Input, Positional, RestOnly, Typed, quoted, when_present
 from agentweb.core.table import Where, command
+from agentweb.core.wording import printable
 from devices.logcat.log_filters import LogFilter, level_named, logcat_start
 from devices.logcat.log_tail import LogTail
 from devices.parsers.logcat import parse_line
@@ -63,7 +64,7 @@ class Logs(Stored):
 
     def lines(self) -> list[str]:
         # An app must not be able to send a terminal its control codes.
-        shown = [plain(line.expandtabs(4)) for line in self.output.split("\n")] if self.output else []
+        shown = [printable(line.expandtabs(4)) for line in self.output.split("\n")] if self.output else []
         if self.cursor:
             return shown
         part = f", of which the last {len(shown)} are above" * (self.line_count > len(shown))

@@ -10,7 +10,7 @@ from PIL import Image
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Done, Flags, when_present
 from agentweb.core.table import Where, command
-from devices.control.screenshots import Picture, take_screenshot
+from devices.control.screenshots import Picture, png_of, take_screenshot
 from devices.fleet.phone import unreadable
 from devices.screen import Target, out_of_reach, parse_target, visibility
 from sessions_app.session.calls import SessionCall, SessionInput, SessionOrDeviceInput
@@ -79,9 +79,8 @@ def _cropped(call: SessionCall, target: Target) -> Picture:
         raise out_of_reach(node, found)
     whole = _picture_to_store(call).image
     left, top, right, bottom = (round(edge * whole.width / screen.width) for edge in found.area)
-    image, png = whole.crop((left, top, right, bottom)), io.BytesIO()
-    image.save(png, "png")
-    return Picture(png.getvalue(), image)
+    image = whole.crop((left, top, right, bottom))
+    return Picture(png_of(image), image)
 
 
 @command("ui screenshot", "/ui/screenshot", where=Where.LANE)

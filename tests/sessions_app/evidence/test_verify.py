@@ -14,7 +14,7 @@ from devices.screen import read_screen
 from tests.sessions_app.device_setup.building import apk, zipped
 from tests.support.scenes import SHOP
 from traces.evidence.chain import seal_of, sha256
-from traces.evidence.route import parse_route, sight_route
+from traces.evidence.route import match_route, parse_route
 
 
 @pytest.fixture(scope="module")
@@ -152,7 +152,7 @@ def test_a_match_counts_only_if_it_is_the_apps_own_and_in_the_picture(session, p
         dump = session.do("ui snapshot", mode="raw").body
         windows = rig.adb.run("-s", rig.serial, "shell", "dumpsys window displays; dumpsys window windows")
         windows = windows.stdout.decode().replace("ty=BASE_APPLICATION", f"ty={window_type}")
-        return sight_route(read_screen(dump, parse_windows(windows)), parse_route(route), SHOP)
+        return match_route(read_screen(dump, parse_windows(windows)), parse_route(route), SHOP)
 
     assert sight("text:Settings").detail == "com.android.launcher3 is in front"
     phone.launch(SHOP, ".AccountActivity")

@@ -1,4 +1,4 @@
-"""From a trace to its archive. What an import would refuse is left out, and the manifest says so."""
+"""From a trace to its archive. What an import would refuse is left out, and `Written` says so."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ from traces.models import Bundle, Step, Trace
 from traces.recording.story import Story, if_stored, reply_of, text_of
 from traces.store import files
 
-# These two and the steps' own limit stay below what an import unpacks.
+# With the limit on events, these add up to less than an import is willing to unpack.
 _FILES_BYTES = 3 << 30
 _ELEMENTS_BYTES = 512 << 20
 # Room for the members that are not stored files.
@@ -194,7 +194,7 @@ class _Elements:
     """android-emu-agent's readers expect a snapshot's elements. An import has them from the tree."""
 
     def __init__(self) -> None:
-        # Only the last one. In the pages' cache each would grow old, and cost twice as much to free.
+        # Only the last tree is kept. The cache of `screen_of` would hold each for long, which slows the gc.
         self._last: Observation | None = None
         self._room = _ELEMENTS_BYTES
 

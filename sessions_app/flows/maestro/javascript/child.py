@@ -46,7 +46,7 @@ def _fetch(hosts: Sequence[str] | None, asked: dict[str, Any]) -> dict[str, Any]
             return pool
 
     with requests.Session() as session:
-        # Or it would add the passwords of the server's ~/.netrc.
+        # Otherwise requests would add the passwords of the server's ~/.netrc.
         session.trust_env = False
         for scheme in _DEFAULT_PORTS:
             session.mount(f"{scheme}://", Guarded())

@@ -5,8 +5,9 @@ from dataclasses import asdict
 from typing import Annotated
 
 from agentweb.core.errors import CommandError
-from agentweb.core.schema import Model, Positional, quoted
+from agentweb.core.schema import Model, Positional
 from agentweb.core.table import Where, command
+from agentweb.core.wording import printable
 from devices.adb.codes import DeviceCode, what_it_said
 from devices.adb.link import shell_line
 from devices.control import packages
@@ -50,7 +51,7 @@ def list_permissions(call: SessionCall, args: AppInput) -> Permissions:
         package=args.package,
         count=len(found),
         permissions=[PermissionEntry(**asdict(each)) for each in found],
-        output="\n".join(f"{quoted(each.permission)[1:-1]} {words[each.granted]}" for each in found),
+        output="\n".join(f"{printable(each.permission)} {words[each.granted]}" for each in found),
     )
 
 
@@ -73,7 +74,7 @@ def _requested(call: SessionCall, package: str, name: str) -> Permission:
     listed = packages.require_described(call, package).permissions
     if found := next((each for each in listed if each.permission == name), None):
         return found
-    changeable = [quoted(each.permission)[1:-1] for each in listed if each.source == "runtime_permissions"]
+    changeable = [printable(each.permission) for each in listed if each.source == "runtime_permissions"]
     raise CommandError(
         SetupCode.INVALID_PERMISSION,
         f"{package} does not ask for {name}.",
