@@ -39,7 +39,7 @@ from tests.sessions_app.network.support import (
 from tests.support import needs
 from tests.support.scenes import SHOP
 from tests.support.server import eventually
-from tests.traces.support import get
+from tests.traces.support import get, members, zipped
 
 SETTINGS = "com.android.settings"
 PASSWORD = "net-Pa55-w0rd"
@@ -365,6 +365,16 @@ def test_a_bundle_holds_its_requests_through_an_export_and_an_import(session, ph
     assert requests_in(tmp_path / "bundle.zip")[0]["url"] == "http://bundle.test/pay?id=7"
     (tmp_path / "trace.zip").write_bytes(exported(id=session.id, format="archive"))
     imported = server.call("trace import", path=str(tmp_path / "trace.zip"))
+    whole, name = members((tmp_path / "trace.zip").read_bytes()), "agentweb/requests.ndjson"
+    for requests, cause in (
+        (b"", "it has 0 of its"),
+        (
+            whole[name].replace(b'"status":503', b'"status":"n/a"'),
+            f"request 1 of {name}, status does not fit",
+        ),
+    ):
+        spoilt = zipped(tmp_path / "spoilt.zip", whole | {name: requests})
+        assert cause in server.call("trace import", path=spoilt).error["message"]
 
     entries = json.loads(exported(id=imported["trace_id"], format="har"))["log"]["entries"]
     assert server.cli("network", "export", session.id, "-o", str(tmp_path / "live.har")).returncode == 0

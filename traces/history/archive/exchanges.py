@@ -6,11 +6,11 @@ from functools import partial
 from itertools import chain
 from typing import Annotated
 
-from pydantic import Field, ValidationError
+from pydantic import Field, TypeAdapter
 
 from traces.history import archive
 from traces.history.archive import members as limits
-from traces.history.archive.members import Members, invalid, too_large
+from traces.history.archive.members import Members, parsed_json, too_large, validated
 from traces.history.archive.records import Line, Moment, Name, Paragraphs, Record
 from traces.masking import Masker
 from traces.masking.everywhere import EveryWorker
@@ -26,7 +26,7 @@ class RequestRecord(Record):
     """Named as the columns of an exchange are."""
 
     number: Annotated[int, Field(ge=1, lt=2**31)]
-    cause: Annotated[str, Field(max_length=12)]
+    cause: Annotated[str, Field(max_length=12, pattern=r"^[^\x00]*$")]
     started_at: Moment
     elapsed_ms: float | None = None
     method: Name
@@ -37,11 +37,14 @@ class RequestRecord(Record):
     messages: Messages = Messages()
 
 
-def write(members: zipfile.ZipFile, member: zipfile.ZipInfo, story: Story) -> int:
-    """Returns how many did not fit."""
+_REQUEST = TypeAdapter(RequestRecord)
+
+
+def write(members: zipfile.ZipFile, member: zipfile.ZipInfo, story: Story) -> tuple[int, int]:
+    """Returns how many were written, and how many did not fit."""
     rows = stored.of_story(story, latest_first=True)
     if not (first := next(rows, None)):
-        return 0
+        return 0, 0
     room = limits.MAX_EVENTS_BYTES
     with members.open(member, "w", force_zip64=True) as lines:
         for count, row in enumerate(chain([first], rows), start=1):
@@ -50,9 +53,9 @@ def write(members: zipfile.ZipFile, member: zipfile.ZipInfo, story: Story) -> in
             line = record.model_dump_json(exclude_defaults=True).encode() + b"\n"
             room -= len(line)
             if room < 0 or count > limits.MAX_EVENTS:
-                return 1 + sum(1 for _ in rows)
+                return count - 1, 1 + sum(1 for _ in rows)
             lines.write(line)
-    return 0
+    return count, 0
 
 
 def read(members: Members) -> list[Exchange]:
@@ -69,12 +72,8 @@ def _rows(members: Members) -> Iterator[Exchange]:
             raise too_large(
                 f"over {limits.MAX_EVENTS:,} requests, or {limits.MAX_EVENTS_BYTES >> 20} MiB of them"
             )
-        try:
-            record = RequestRecord.model_validate_json(line)
-        except ValidationError as wrong:
-            raise invalid(
-                f"line {count} of {archive.REQUESTS} does not fit ({wrong.errors()[0]['msg']})"
-            ) from None
+        place = f"request {count} of {archive.REQUESTS}"
+        record = validated(_REQUEST, parsed_json(line, place), place)
         yield Exchange(
             **record.model_dump(exclude={"messages"}), preview=record.messages.model_dump(mode="json")
         )

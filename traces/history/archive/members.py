@@ -11,9 +11,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, Any, TypeVar
 
 from PIL import Image
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import from_json
 
 from agentweb.core.errors import Code, CommandError
 from devices.screen import MAX_DUMP_BYTES
@@ -31,6 +33,7 @@ MAX_PIXELS = 30_000_000
 # A zip's directory is read whole before its members can be counted. Ours needs 130 bytes for each.
 _MAX_DIRECTORY_BYTES = MAX_MEMBERS * 300
 _FIRST_MEMBERS = (archive.MANIFEST, archive.BUNDLE)
+Parsed = TypeVar("Parsed")
 _DAMAGE = (
     *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
     *(OSError, EOFError, ValueError, OverflowError, NotImplementedError),
@@ -45,6 +48,23 @@ def invalid(
 
 def too_large(what: str) -> CommandError:
     return CommandError(Code.TOO_LARGE, f"The trace has {what}.", "Record shorter traces.")
+
+
+def parsed_json(text: str, place: str) -> Any:
+    try:
+        return from_json(text, allow_inf_nan=False)
+    except ValueError as fault:
+        cause = "it has typographic quotes" if "“" in text[:40] else str(fault)
+        raise invalid(f"{place} is not JSON ({cause})") from None
+
+
+def validated(adapter: TypeAdapter[Parsed], value: Any, place: str) -> Parsed:
+    try:
+        return adapter.validate_python(value)
+    except ValidationError as wrong:
+        fault = wrong.errors(include_input=False, include_url=False)[0]
+        field = ".".join(map(str, fault["loc"]))[:100] or "its content"
+        raise invalid(f"in {place}, {field} does not fit ({fault['msg'][:200]})") from None
 
 
 class Members:

@@ -4,10 +4,9 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-from pydantic_core import from_json
+from pydantic import TypeAdapter
 
 from agentweb.core.permissions import Caller
 from agentweb.core.redaction import mask_everything_known, redact_json
@@ -16,7 +15,7 @@ from traces.history import archive
 from traces.history.archive import exchanges, plain_bundle
 from traces.history.archive import members as limits
 from traces.history.archive.foreign import ForeignSteps
-from traces.history.archive.members import Members, invalid, members_of, too_large
+from traces.history.archive.members import Members, invalid, members_of, parsed_json, too_large, validated
 from traces.history.archive.records import (
     BundleFile,
     BundleRecord,
@@ -33,12 +32,11 @@ from traces.store.uploads import open_upload
 _MANIFEST, _EVENT, _BUNDLES = TypeAdapter(Manifest), TypeAdapter(Event), TypeAdapter(list[BundleRecord])
 _LONGEST_SUMMARY = 8 << 20
 
-Parsed = TypeVar("Parsed")
-
 
 @dataclass
 class Archive(Story):
     steps_left_out: int = 0
+    requests_left_out: int = 0
     # Only a bundle's zip has one. It is of the only bundle, which is at the last step.
     review: Review | None = None
 
@@ -48,23 +46,6 @@ def opened_story(caller: Caller, given: str) -> Iterator[Archive]:
     """Its files can be read until this is left."""
     with open_upload(caller, given, folders=True) as uploaded, members_of(uploaded) as members:
         yield _read_bundle(members) if archive.BUNDLE in members else _read_trace(members)
-
-
-def _json(text: str, place: str) -> Any:
-    try:
-        return from_json(text, allow_inf_nan=False)
-    except ValueError as fault:
-        cause = "it has typographic quotes" if "“" in text[:40] else str(fault)
-        raise invalid(f"{place} is not JSON ({cause})") from None
-
-
-def _validated(adapter: TypeAdapter[Parsed], value: Any, place: str) -> Parsed:
-    try:
-        return adapter.validate_python(value)
-    except ValidationError as wrong:
-        fault = wrong.errors(include_input=False, include_url=False)[0]
-        field = ".".join(map(str, fault["loc"]))[:100] or "its content"
-        raise invalid(f"in {place}, {field} does not fit ({fault['msg'][:200]})") from None
 
 
 def _require_known(part: object, field: str, known: int) -> None:
@@ -78,18 +59,20 @@ def _require_known(part: object, field: str, known: int) -> None:
 
 
 def _read_trace(members: Members) -> Archive:
-    manifest = _json(members.text(archive.MANIFEST), archive.MANIFEST)
+    manifest = parsed_json(members.text(archive.MANIFEST), archive.MANIFEST)
     additions = manifest.get("agentweb") if isinstance(manifest, dict) else None
     _require_known(manifest, "schema_version", archive.SCHEMA_VERSION)
     _require_known(additions, "version", archive.AGENTWEB_VERSION)
-    bundles = _json(members.text(archive.BUNDLES), archive.BUNDLES) if archive.BUNDLES in members else []
-    return _story(members, _validated(_MANIFEST, manifest, archive.MANIFEST), _events(members), bundles)
+    bundles = (
+        parsed_json(members.text(archive.BUNDLES), archive.BUNDLES) if archive.BUNDLES in members else []
+    )
+    return _story(members, validated(_MANIFEST, manifest, archive.MANIFEST), _events(members), bundles)
 
 
 def _read_bundle(members: Members) -> Archive:
-    stated = _json(members.text(archive.BUNDLE), archive.BUNDLE)
+    stated = parsed_json(members.text(archive.BUNDLE), archive.BUNDLE)
     _require_known(stated, "version", archive.BUNDLE_VERSION)
-    described = _validated(TypeAdapter(BundleFile), stated, archive.BUNDLE)
+    described = validated(TypeAdapter(BundleFile), stated, archive.BUNDLE)
     members.find_stored_file(described.screenshot_file or "", archive.PICTURE_END)
     members.find_stored_file(described.log_file or "", archive.LOG_END)
     members.find_stored_file(described.tree_file or "", archive.TREE)
@@ -105,16 +88,16 @@ def _read_bundle(members: Members) -> Archive:
 
 
 def _read_plain_bundle(members: Members, described: BundleFile) -> Archive:
-    listed = _json(members.text(archive.STEPS), archive.STEPS)
-    steps = _validated(TypeAdapter(list[PlainStep]), listed, archive.STEPS)
+    listed = parsed_json(members.text(archive.STEPS), archive.STEPS)
+    steps = validated(TypeAdapter(list[PlainStep]), listed, archive.STEPS)
     summary = members.text(archive.SUMMARY)[:_LONGEST_SUMMARY]
     story = _story(
         members,
-        _validated(_MANIFEST, plain_bundle.manifest(described), archive.BUNDLE),
-        [_validated(_EVENT, each, archive.STEPS) for each in plain_bundle.events(described, steps, summary)],
+        validated(_MANIFEST, plain_bundle.manifest(described), archive.BUNDLE),
+        [validated(_EVENT, each, archive.STEPS) for each in plain_bundle.events(described, steps, summary)],
         [plain_bundle.bundle_record(described, len(steps))],
     )
-    story.review = _validated(
+    story.review = validated(
         TypeAdapter(Review), plain_bundle.review(described, steps, summary), archive.SUMMARY
     )
     return story
@@ -125,8 +108,8 @@ def _events(members: Members) -> Iterator[Event]:
     room = limits.MAX_EVENTS_BYTES
     for sequence, line in enumerate(filter(str.strip, members.lines(archive.EVENTS)), start=1):
         place = f"event {sequence} of {archive.EVENTS}"
-        stated = _json(line, place)
-        event = _validated(_EVENT, stated, place)
+        stated = parsed_json(line, place)
+        event = validated(_EVENT, stated, place)
         own, request, reply = event.agentweb, event.request, event.response
         has_tree = own and own.after_dump_file and isinstance(request, dict) and isinstance(reply, dict)
         if own and has_tree and is_whole_snapshot(own.command, request, reply):
@@ -160,8 +143,14 @@ def _story(members: Members, manifest: Manifest, events: Iterable[Event], bundle
     def read(name: str) -> bytes:
         return foreign.made.get(name) or members.stored_file(name)
 
-    story = Archive(trace, steps, read, _bundles(bundles, steps), exchanges=exchanges.read(members))
+    requests = exchanges.read(members)
+    story = Archive(trace, steps, read, _bundles(bundles, steps), exchanges=requests)
     if own := manifest.agentweb:
+        if len(requests) < own.request_count:
+            raise invalid(
+                f"it has {len(requests)} of its {own.request_count} requests", "Copy the file again."
+            )
+        story.requests_left_out = own.requests_left_out
         trace.device_facts, trace.verdict = own.device.model_dump(), own.verdict
         story.missing, story.steps_left_out = set(own.missing_files), own.steps_left_out
     return story
@@ -199,7 +188,7 @@ def _step(event: Event, number: int, foreign: ForeignSteps) -> Step:
 
 def _bundles(stated: object, steps: list[Step]) -> list[Bundle]:
     bundles = []
-    for record in _validated(_BUNDLES, stated, archive.BUNDLES):
+    for record in validated(_BUNDLES, stated, archive.BUNDLES):
         if record.place > len(steps):
             raise invalid(f"a bundle is of step {record.place}, and it has {len(steps)} steps")
         columns = record.model_dump(exclude={"place"})

@@ -57,6 +57,8 @@ class TraceAdditions(Record):
     verdict: Annotated[str, _short(12)] = ""
     missing_files: list[Words] = []
     steps_left_out: int = 0
+    request_count: int = 0
+    requests_left_out: int = 0
 
 
 class Manifest(Record):

@@ -1,4 +1,4 @@
-"""From a trace to its archive. What an import would refuse is left out, and `Written` says so."""
+"""From a trace to its archive. What an import would refuse is left out, and the manifest says so."""
 
 import hashlib
 import json
@@ -72,9 +72,11 @@ def write(members: zipfile.ZipFile, story: Story, own_members: dict[str, str] | 
             lines.write(_line(story.trace, event, count))
     records = [_bundle(bundle, places[bundle.step.number], missing) for bundle in bundles]
     members.writestr(member(archive.BUNDLES), json.dumps(records))
-    requests_left_out = exchanges.write(members, member(archive.REQUESTS), story)
+    request_count, requests_left_out = exchanges.write(members, member(archive.REQUESTS), story)
     written = Written("", sorted(missing | story.missing), len(story.steps) - len(steps), requests_left_out)
-    members.writestr(member(archive.MANIFEST), json.dumps(_manifest(story, count, written), indent=2))
+    members.writestr(
+        member(archive.MANIFEST), json.dumps(_manifest(story, count, request_count, written), indent=2)
+    )
     return written
 
 
@@ -116,7 +118,7 @@ def _identity(trace: Trace) -> dict[str, Any]:
     return {"schema_version": archive.SCHEMA_VERSION, "trace_id": trace.key, "session_id": trace.session_key}
 
 
-def _manifest(story: Story, event_count: int, written: Written) -> dict[str, Any]:
+def _manifest(story: Story, event_count: int, request_count: int, written: Written) -> dict[str, Any]:
     trace = story.trace
     return {
         **_identity(trace),
@@ -131,6 +133,8 @@ def _manifest(story: Story, event_count: int, written: Written) -> dict[str, Any
             "verdict": trace.verdict,
             "missing_files": written.missing_files[: limits.MAX_MEMBERS],
             "steps_left_out": written.steps_left_out,
+            "request_count": request_count,
+            "requests_left_out": written.requests_left_out,
         },
     }
 

@@ -180,7 +180,8 @@ def import_archive(call: Call, args: ImportInput) -> Imported:
     """Store a trace's archive, or a bundle's zip with its comments and status."""
     with reading.opened_story(call.caller, args.path) as story:
         saved = importing.save(story)
-    lacking, bundle = Written("", sorted(story.missing), story.steps_left_out), saved.bundle
+    lacking = Written("", sorted(story.missing), story.steps_left_out, story.requests_left_out)
+    bundle = saved.bundle
     entry = entry_of(saved.trace)
     entry["url"] = (bundle or saved.trace).url
     return Imported(
