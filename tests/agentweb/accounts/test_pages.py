@@ -115,7 +115,7 @@ _SUBMIT_TWICE = """(form) => {
 
 
 def test_double_clicks_and_older_tabs_still_lead_where_their_user_was_going(open_page, server):
-    person, page = member(server, "viewer"), open_page(server, signed_in=False)
+    person, page = member(server, "operator"), open_page(server, signed_in=False)
     page.goto(person.invitation)
     for field in ("New password", "The same again"):
         page.get_by_label(field).fill(PASSWORD)
