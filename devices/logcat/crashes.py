@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import CommandError
@@ -30,6 +31,8 @@ _QUIET_S = 0.05
 _BACKTRACE_S, _PATIENCE_S = 10.0, 1.0
 # An ANR takes 5 s to be declared. A crash later than this after a command is not put down to it.
 _AFTERMATH_S = 10.0
+# The log's times are compared by the time of day, so they must be less than half a day apart.
+_LONGEST_CATCH_UP = timedelta(hours=11)
 _MAX_LINE_BYTES = 64 * 1024
 _CLOCK_QUERY = "date +%H:%M:%S.%N"
 # An old `date` does not know %N.
@@ -64,7 +67,7 @@ class CrashFollower:
         self._lifecycle = threading.Lock()
         self._complete = threading.Event()
         self._complete.set()
-        self._pending_since = 0.0
+        self._pending_since = self._following_since = 0.0
         self._numbers = itertools.count(1)
         self._found: deque[Found] = deque(maxlen=100)
         self._senders: deque[Sender] = deque(maxlen=200)
@@ -109,16 +112,32 @@ class CrashFollower:
         if any(found.sender is sender for found in list(self._found)):
             self._tell()
 
-    def has_input_followed(self, found: Found) -> bool:
-        return bool(self._senders) and self._senders[-1].began_at > found.happened_at
+    def why_screen_is_later(self, found: Found) -> str | None:
+        """Why the screen may no longer be as the crash left it."""
+        if found.happened_at < self._following_since:
+            return "It happened while agentweb could not watch the device."
+        if self._senders and self._senders[-1].began_at > found.happened_at:
+            return "Other input had reached the device before the crash was reported."
+        return None
 
-    def ensure_following(self, deadline: Deadline) -> None:
+    def ensure_following(self, deadline: Deadline, unwatched: Callable[[], timedelta | None]) -> None:
+        """`unwatched` says for how long crashes may have been missed, as over a restart or a lost cable."""
         with self._lifecycle:
             if self._stream is None:
-                since = self._time_of_last_entry(deadline)
+                since = self._time_ago(unwatched(), deadline) or self._time_of_last_entry(deadline)
+                self._following_since = time.monotonic()
                 line = shell_line("logcat", "-v", "threadtime", "-T", since or 1, *CRASH_FILTER)
                 stream = self._stream = self._link.follow(line, deadline)
                 threading.Thread(target=self._read, args=[stream, since], name="crashes", daemon=True).start()
+
+    def _time_ago(self, age: timedelta | None, deadline: Deadline) -> str | None:
+        """As the device's log writes it."""
+        if age is not None:
+            printed = self._link.shell("date '+%Y-%m-%d %H:%M:%S.%N'", deadline).output
+            with suppress(ValueError):
+                then = datetime.fromisoformat(printed.strip()) - min(age, _LONGEST_CATCH_UP)
+                return f"{then:%m-%d %H:%M:%S.%f}"[:-3]
+        return None
 
     def _time_of_last_entry(self, deadline: Deadline) -> str | None:
         """By the device's clock. logcat always repeats that entry, and it may be an old crash."""
@@ -167,6 +186,8 @@ class CrashFollower:
                 self._stream = None
 
     def _collect(self, crashes: list[Crash], watcher: CrashWatcher) -> None:
+        known = [found.crash for found in list(self._found)]
+        crashes = [crash for crash in crashes if crash not in known]
         if (crashes or watcher.pending) and self._complete.is_set():
             self._pending_since = time.monotonic()
             self._complete.clear()

@@ -72,7 +72,7 @@ class SessionCall(DeviceCall):
         lease_keeper.begin(session)
         # A device that is away must not keep its session from being stopped.
         with suppress(CommandError):
-            self.phone.crashes.ensure_following(self.deadline)
+            session.crashes.ensure_watching(self.deadline)
             note_what_cannot_be_masked(self.phone, self.deadline)
             tracing.ensure_following(session.recorder, self.phone, self.deadline)
             note_start_of_log(session.recorder.trace, self.phone, self.deadline)

@@ -7,9 +7,12 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from django.db import connection
+from django.db.models import Max
+from django.utils import timezone
 
 from agentweb.core import events
 from agentweb.core.calls import Deadline
@@ -31,7 +34,6 @@ _MATTERS_S = 120.0
 # By then Android has said whether a crashed app had an activity.
 _ACTIVITY_KNOWN_S = 3.0
 _MOST_UNTOLD = 20
-_TOO_LATE = "Other input had reached the device before the crash was reported."
 
 
 @dataclass
@@ -76,6 +78,18 @@ class SessionCrashes:
     def untold(self) -> list[SeenCrash]:
         return list(self._untold)
 
+    def ensure_watching(self, deadline: Deadline) -> None:
+        self._phone.crashes.ensure_following(deadline, self._time_since_last_record)
+
+    def _time_since_last_record(self) -> timedelta | None:
+        """Each crash from before the session's last command or bundle has been filed."""
+        trace = self._recorder.trace
+        times = [
+            trace.steps.exclude(diagnostic_id="").aggregate(last=Max("finished_at"))["last"],
+            trace.bundles.aggregate(last=Max("created_at"))["last"],
+        ]
+        return timezone.now() - max(filter(None, times)) if any(times) else None
+
     def tell(self) -> list[SeenCrash]:
         """Each is given to the session's caller once."""
         with self._lock:
@@ -95,8 +109,8 @@ class SessionCrashes:
             scene: bundles.Scene | None = None
             seen = []
             for found in new:
-                if self._phone.crashes.has_input_followed(found):
-                    its_scene = bundles.Scene(missing=dict.fromkeys(("screenshot", "tree"), _TOO_LATE))
+                if why := self._phone.crashes.why_screen_is_later(found):
+                    its_scene = bundles.Scene(missing=dict.fromkeys(("screenshot", "tree"), why))
                 else:
                     its_scene = scene = scene or scene_for_bundle(self._phone, deadline)
                 report = self._retrace(CrashReport(**found.crash.as_json()))

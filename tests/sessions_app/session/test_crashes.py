@@ -176,3 +176,24 @@ def test_a_failure_of_the_last_release_keeps_its_comments_and_only_its_own_crash
 
     assert (again["failure_id"], again["failure_status"]) == (first, "app-bug")
     assert (other["failure_id"] != first, other["failure_status"]) == (True, "new")
+
+
+def test_a_crash_while_the_server_is_down_is_filed_after_its_start_and_only_once(own_rig):
+    server, phone = own_rig.server.start(), own_rig.phone
+    server.wait_for_device(own_rig.serial)
+    session = server.open_session(own_rig.serial)
+    session.do("app launch", package=SHOP)
+    crash(phone, "java.lang.Error: watched\n\tat dev.agentweb.shop.Sync.run(Sync.kt:1)")
+    watched = bundle_of(server, session)
+    server.stop()
+    phone.launch(SHOP, ".AccountActivity")
+    crash(phone, "java.lang.Error: unwatched\n\tat dev.agentweb.shop.Push.run(Push.kt:1)")
+    server.start().wait_for_device(own_rig.serial)
+
+    [told] = eventually(lambda: session.do("ui snapshot").json.get("crashes"))
+
+    assert told["summary"] == "java.lang.Error: unwatched"
+    [row] = eventually(
+        lambda: server.rows("select key from traces_bundle where key <> ?", watched["bundle"]["bundle_id"])
+    )
+    assert "could not watch" in finished_bundle(server, row["key"])["bundle"]["missing"]["screenshot"]
