@@ -16,7 +16,6 @@ _TEST_TAG = re.compile(r"[A-Za-z\d]+(?:_[A-Za-z\d]+)+")
 _MIN_WORD = 3
 _MIN_PHRASE = 12
 _MAX_INSIDE = 64
-_CLEAR_SHARE = 0.35
 _MAX_SEPARATOR = 8
 
 
@@ -25,22 +24,12 @@ def is_hidden(element: Element, found: Visibility) -> bool:
     node = element.node
     if found.reachable or (node.editable and node.focused):
         return False
-    is_dimmed = isinstance(found.cover, Node) and _is_above_sheet(node, found.cover)
-    if found.seen is False and not is_dimmed:
+    if found.seen is False:
         # A progress bar is thin by design.
         is_thin_bar = found.state is State.OFF_SCREEN and node.class_name.endswith("ProgressBar")
         return not is_thin_bar and not any(_may_show(element.screen, text) for text in element.texts)
     is_blank = not (node.text or node.desc or element.texts) and node.kind in ("button", "list", "scrollable")
     return is_blank and found.state is not State.DOUBTFUL and not isinstance(found.cover, Layer)
-
-
-def _is_above_sheet(node: Node, cover: Node) -> bool:
-    """A bottom sheet's container often fills the window, and is clear above the sheet."""
-    labels, box = cover.layer.labels, cover.bounds
-    clear_to = max(node.bounds.bottom, box.top + _CLEAR_SHARE * box.height)
-    first, end = labels.position(cover.index), labels.position(cover.end)
-    words = labels.worded[first : min(end, first + _MAX_INSIDE)]
-    return bool(words) and all(text.bounds.top >= clear_to for text in words)
 
 
 def is_idle_wrapper(node: Node, found: Visibility) -> bool:

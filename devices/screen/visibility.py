@@ -17,6 +17,9 @@ _LINES_PER_DISPLAY = 25
 _SURFACE_SHARE = 0.85
 _GROUND_SHARE = 0.75
 _MAX_WITNESSES = 24
+# A cover with no words in this share of its height, from the top, may be a bottom sheet.
+_CLEAR_SHARE = 0.35
+_MAX_SHEET_TEXTS = 64
 
 
 class State(Enum):
@@ -110,7 +113,7 @@ class _Place:
         hiding = self.having(Effect.HIDES)
         showing = _clear_of([area], hiding)
         if hiding and not self._has_room(showing):
-            return Visibility(State.HIDDEN, area, [], self._largest(hiding))
+            return self._beneath(hiding)
         showing = without(showing, (box for box, _ in windows))
         if not showing:
             # Windows come from the top down, so of several that hide it all the top one is named.
@@ -152,8 +155,13 @@ class _Place:
         panels = self.having(Effect.PANEL, Effect.PROBABLY_HIDES)
         sheets = hiding + [p for p in panels if order[p.by.index] + p.by.end - p.by.index > back]
         if sheets and not _is_enough(self.area, _clear_of([self.area], sheets)):
-            return Visibility(State.HIDDEN, self.area, [], self._largest(sheets))
+            return self._beneath(sheets)
         return Visibility(State.BEHIND, self.area, [], self._largest(scrims))
+
+    def _beneath(self, covers: list[Cover]) -> Visibility:
+        cover = self._largest(covers)
+        state = State.BEHIND if _is_above_sheet(self.node, cover) else State.HIDDEN
+        return Visibility(state, self.area, [], cover)
 
     def _controls(self) -> list[Cover]:
         takers = self.having(Effect.TAKES_TOUCHES)
@@ -199,6 +207,15 @@ def without(pieces: list[Rect], holes: Iterable[Rect]) -> list[Rect]:
 
 def _clear_of(pieces: list[Rect], covers: list[Cover]) -> list[Rect]:
     return without(pieces, (cover.bounds for cover in covers)) if covers else pieces
+
+
+def _is_above_sheet(node: Node, cover: Node) -> bool:
+    """A bottom sheet's container often fills the window, and is clear above the sheet."""
+    labels, box = cover.layer.labels, cover.bounds
+    clear_to = max(node.bounds.bottom, box.top + _CLEAR_SHARE * box.height)
+    first, end = labels.position(cover.index), labels.position(cover.end)
+    words = labels.worded[first : min(end, first + _MAX_SHEET_TEXTS)]
+    return bool(words) and all(text.bounds.top >= clear_to for text in words)
 
 
 def _is_enough(area: Rect, pieces: list[Rect]) -> bool:

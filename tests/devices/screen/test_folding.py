@@ -3,6 +3,7 @@
 import pytest
 
 from devices.screen import Listing, diff
+from devices.screen.visibility import visibility
 from tests.devices.screen.dumps import band, button, field, node, page, screen_of, text, the
 
 
@@ -33,7 +34,10 @@ def test_a_buried_page_is_one_line_and_keeps_its_refs():
 
 def test_the_page_above_a_sheet_is_still_listed():
     sheet = scrolling_page(text("Share", 1500), button("Copy", 1700))
-    assert '"Pie"' in "".join(lines(screen_of(BURIED, sheet)))
+    screen = screen_of(BURIED, sheet)
+
+    assert '"Pie"' in "".join(lines(screen))
+    assert visibility(screen, next(node for node in screen.nodes if node.text == "Pie")).seen is None
 
 
 def test_a_diff_gives_only_the_new_count():
