@@ -75,6 +75,8 @@ class Snapshot(models.Model):
     generation = models.PositiveIntegerField()
     mode = models.CharField(max_length=10)
     shown = models.CharField(max_length=10, choices=Shown)
+    # The version of the rules that gave its refs.
+    numbering = models.PositiveSmallIntegerField(db_default=1)
     dump_file = models.CharField(max_length=80)
     windows_file = models.CharField(max_length=80)
     # Only for a screen with identical rows, and only if it cannot show a secret.

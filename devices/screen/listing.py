@@ -14,6 +14,9 @@ from .twins import TwinGuard
 
 Mode = Literal["compact", "full"]
 
+# Raise it when the rules of reach change, since they choose the first ref and so may shift the others.
+NUMBERING = 2
+
 _MAX_SIBLINGS_TO_REORDER = 64
 _MAX_FIRST_CONTROLS = 24
 
@@ -79,9 +82,26 @@ class Listing:
         labelled = {text: element for element in self.elements for text in element.texts}
         return labelled | {element.node: element for element in self.elements}
 
+    @property
+    def is_first_ref_plain(self) -> bool:
+        """Whether each numbering gives these refs, because no rule of reach had a choice to make."""
+        controls = self._first_controls([element for each in self.by_layer.values() for element in each])
+        if self.mode == "full" or not controls:
+            return True
+        first = controls[0].node
+        apart = (node for node in self.screen.nodes if not (node.contains(first) or first.contains(node)))
+        return first is self.node_at(1) and not any(
+            node.visible and (node.tappable or node.scrollable) and node.bounds.overlaps(first.bounds)
+            for node in apart
+        )
+
+    @staticmethod
+    def _first_controls(elements: list[Element]) -> list[Element]:
+        controls = islice(filter(_is_real_control, elements), _MAX_FIRST_CONTROLS)
+        return sorted(controls, key=lambda element: not element.node.clickable)
+
     def _first_control(self) -> Element | None:
-        controls = list(islice(filter(_is_real_control, self.elements), _MAX_FIRST_CONTROLS))
-        controls.sort(key=lambda element: not element.node.clickable)
+        controls = self._first_controls(self.elements)
         reachable = (element for element in controls if is_hittable(self.screen, element.node))
         return next(reachable, controls[0] if controls else None)
 

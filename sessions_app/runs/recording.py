@@ -19,7 +19,7 @@ from sessions_app.flows.operations import OPERATIONS
 from sessions_app.flows.repairs import stable_selector
 from sessions_app.flows.variables import Variables
 from sessions_app.flows.writing import aea_selector, aea_text
-from sessions_app.runs.replaying import text_from_screen
+from sessions_app.runs.replaying import number_today, text_from_screen
 from sessions_app.session.incidents import REF
 from traces.models import Step
 from traces.recording.story import Story, reply_of, screen_of
@@ -275,7 +275,9 @@ class Recording:
             and (origin := step.origins.get(str(int(ref[1]))))
             and (then := screen_of((origin[0], origin[1]), self.story.read))
         ):
-            node = Listing(then, 0, "full" if origin[2] == "full" else "compact").node_at(int(ref[2]))
+            listing = Listing(then, 0, "full" if origin[2] == "full" else "compact")
+            is_unchanged = origin[0] == step.before_dump_file
+            node = listing.node_at(number_today(listing, int(ref[2]), step, is_unchanged=is_unchanged))
             now = node and before and relocate(then, node, before)
             if node and (
                 found := stable_selector(before, now) if before and now else stable_selector(then, node)

@@ -138,7 +138,7 @@ class Player:
             listing = self.session.generations.add(recorded, mode, shown=Shown.PART, is_live=False)
         finally:
             turn.leave()
-        number = _number_today(listing, int(ref[2]), step, is_unchanged=origin[0] == step.before_dump_file)
+        number = number_today(listing, int(ref[2]), step, is_unchanged=origin[0] == step.before_dump_file)
         return f"^g{listing.generation}a{number}"
 
     def _await_recorded_activity(self, step: Step) -> None:
@@ -157,7 +157,7 @@ class Player:
             self._job.deadline.sleep(0.05)
 
 
-def _number_today(listing: Listing, number: int, step: Step, *, is_unchanged: bool) -> int:
+def number_today(listing: Listing, number: int, step: Step, *, is_unchanged: bool) -> int:
     """The first ref goes to a reachable control, so a release that judges reach otherwise shifts the refs.
 
     The step says what it touched, and where, if the screen had not changed since its snapshot.

@@ -13,6 +13,7 @@ from agentweb.core.errors import CommandError
 from agentweb.core.wording import MASK
 from devices.fleet.phone import Observation, Phone
 from devices.screen import Listing, Mode, Screen, TwinGuard, needs_picture
+from devices.screen.listing import NUMBERING
 from sessions_app.models import Shown, Snapshot
 from traces.recording.frames import grab_frame
 from traces.recording.recorder import Recorder
@@ -68,6 +69,7 @@ class Generations(Mapping[int, Listing]):
             generation=listing.generation,
             mode=mode,
             shown=shown,
+            numbering=NUMBERING,
             dump_file=stored.dump_file,
             windows_file=stored.windows_file,
             picture_file=picture_file,
@@ -152,8 +154,11 @@ class Generations(Mapping[int, Listing]):
                 raise KeyError(generation)
         seen = Observation.of(*outputs)
         listing = Listing(seen.screen, generation, "full" if mode == "full" else "compact")
+        row = self._rows.get(generation=generation)
+        if row.numbering != NUMBERING and not listing.is_first_ref_plain:
+            raise KeyError(generation)
         if needs_picture(listing.screen):
-            file = self._rows.get(generation=generation).picture_file
+            file = row.picture_file
             listing.twin_guard = TwinGuard(
                 listing.screen,
                 files.get(file) if file else self._unstored_pictures.get(generation),

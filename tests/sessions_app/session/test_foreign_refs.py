@@ -106,3 +106,20 @@ def test_the_loop_of_the_readme_runs_again_and_again(own_rig):
             assert server.call(command, **({"ref": "g1a1"} if "tap" in command else {})).code is None
 
     assert tapped(own_rig.phone) == ["Save", "Delete"]
+
+
+def test_a_ref_of_an_earlier_release_is_refused_where_it_may_have_meant_another_element(
+    session, server, phone
+):
+    def tap_after_an_upgrade(*views):
+        phone.show(screen(*views))
+        ref = session.ref_of(label="Save")
+        # The diffs push its listing out of the worker's memory, as a restart would.
+        for _ in range(8):
+            session.do("ui snapshot", diff=True)
+        server.rows("UPDATE sessions_app_snapshot SET numbering = 1 WHERE session_id = ?", session.id)
+        return session("action tap", ref=ref, timeout_ms=0).code
+
+    assert tap_after_an_upgrade(button("Save")) is None
+    assert tap_after_an_upgrade(button("Buried"), button("Save")) == "ERR_NOT_FOUND"
+    assert tapped(phone) == ["Save"]
