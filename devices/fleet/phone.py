@@ -76,6 +76,13 @@ class RecentScreen:
         self._cache = cache
         cache.put(self, seen, seen.size)
 
+    def take_back(self, seen: Observation) -> bool:
+        """Puts `seen` in the cache if it is this screen, read again."""
+        is_same = (seen.dump, seen.window_text) == tuple(map(str, self._outputs))
+        if is_same:
+            self._cache.put(self, seen, seen.size)
+        return is_same
+
     @property
     def screen(self) -> Screen:
         if (seen := self._cache.get(self)) is None:
@@ -131,7 +138,7 @@ class Phone:
         if not seen.screen.is_empty:
             self.crashes.note_red_box(red_box(seen.screen) if may_have_red_box(dump) else None)
         if seen is not earlier:
-            self.recent_screens.append(RecentScreen(seen, self._parsed))
+            self._remember(seen)
         unrest = self._unrest = self.motion.note(seen.screen, began, time.monotonic())
         if unrest is Unrest.STARTING and not seen.screen.unreliable:
             return replace(seen, screen=seen.screen.marked_unreliable(STARTING), unrest=unrest)
@@ -143,8 +150,19 @@ class Phone:
         seen = self._last_seen() if is_good and self.motion.is_fresh(time.monotonic()) else None
         return seen and replace(seen, unrest=self._unrest)
 
+    def _remember(self, seen: Observation) -> None:
+        """A large screen may have left the cache. Copies of it must not push out the screens before it."""
+        latest = self._latest
+        if not latest or self._parsed.get(latest) or not latest.take_back(seen):
+            self.recent_screens.append(RecentScreen(seen, self._parsed))
+
+    @property
+    def _latest(self) -> RecentScreen | None:
+        return next(reversed(list(self.recent_screens)), None)
+
     def _last_seen(self) -> Observation | None:
-        return next(map(self._parsed.get, list(self.recent_screens)[-1:]), None)
+        latest = self._latest
+        return self._parsed.get(latest) if latest else None
 
     def note_swipe(self) -> None:
         """For any stroke that may scroll, whoever sends it: identical rows move without a sign."""
