@@ -7,8 +7,8 @@ from typing import Any
 
 from .additions import PICTURE
 from .listing import Listing
-from .node import Node
 from .rendering import Line, number_of
+from .structure import is_row
 
 # Aligning lines is quadratic at worst, and so large a change reads better as a whole screen anyway.
 _MAX_LINES_TO_ALIGN = 400
@@ -124,17 +124,13 @@ def _key(line: Line) -> tuple[object, ...]:
     node = line.node
     if node is None or not line.refs:
         return line.body, line.labels
-    labels, row = node.layer.labels, node if _is_row(node) else node.nearest(_is_row)
+    labels, row = node.layer.labels, node if is_row(node) else node.nearest(is_row)
     if row is None or row.parent is None:
         return line.body, len(line.refs), None
     first = labels.position(row.index)
     has_title = row.parent.role == "list" and first < labels.position(row.end)
     title = labels.worded[first] if has_title and not node.contains(labels.worded[first]) else None
     return line.body, len(line.refs), title and title.label
-
-
-def _is_row(node: Node) -> bool:
-    return node.parent is not None and node.parent.is_collection
 
 
 def _keep(result: Diff, old: list[Line], new: list[Line]) -> None:

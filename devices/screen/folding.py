@@ -48,8 +48,9 @@ def only_sums_up(screen: Screen, group: Node) -> bool:
     return _are_among(group.desc, list(map(own_words, inner))) and all(_may_show(screen, t) for t in inner)
 
 
-def is_test_tag(description: str) -> bool:
-    return bool(_TEST_TAG.fullmatch(description))
+def has_test_tag(group: Node) -> bool:
+    """Flutter has no texts but descriptions, so there "ada_king" is a name that a person reads."""
+    return bool(_TEST_TAG.fullmatch(group.desc)) and any(inner.text for inner in _inside(group))
 
 
 def strung_texts(card: Node) -> list[Node]:
@@ -94,7 +95,8 @@ def said_once(said: dict[str, bool]) -> list[str]:
 def _is_part(part: str, whole: str, is_drawn: bool) -> bool:
     if not _MIN_WORD <= len(part) < len(whole) or part not in whole[:SHOWN_CHARS]:
         return False
-    return len(part) >= _MIN_PHRASE or (not is_drawn and _words(part) <= _words(whole))
+    # By whole words: "Invoice 2041" is no part of "Invoice 20417".
+    return (len(part) >= _MIN_PHRASE or not is_drawn) and _words(part) <= _words(whole)
 
 
 def _are_among(description: str, others: list[str]) -> bool:

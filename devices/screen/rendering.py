@@ -9,6 +9,7 @@ from .elements import Element
 from .labels import is_on_off, own_words
 from .node import Kind, Layer, Node
 from .screen import Screen
+from .structure import is_row
 from .visibility import Visibility, tree_visibility
 from .wording import name, quote, tidy
 
@@ -205,7 +206,7 @@ class _Writer:
         """Whether the lines around this plain string, or inside it, have it too."""
         if node in self.strung or node.text or not node.desc:
             return node in self.strung
-        if folding.is_test_tag(node.desc):
+        if folding.has_test_tag(node):
             return self.tagged.setdefault(node.desc, node) is not node
         return folding.only_sums_up(self.screen, node)
 
@@ -269,7 +270,7 @@ class _Writer:
                 # An input shows its caption whole, which then needs no line of its own.
                 words = tidy(label.text)
                 parts.append(f"near {quote(words, 40)}" if node.kind == "button" else quote(words))
-            elif _is_row(node) and label.source and label.source.checkable:
+            elif is_row(node) and label.source and label.source.checkable:
                 parts.append(quote(tidy(label.text), 40))
         if has_value and node.value:
             parts.append(f"{'value-or-hint' if node.may_show_hint else 'value'}={quote(node.shown_text)}")
@@ -297,11 +298,7 @@ def _is_worth_a_ref(element: Element) -> bool:
 def _shares_a_line(node: Node, body: str, is_bare: bool) -> bool:
     """Whether a control has no words of its own, and no lines under it that a shared line would confuse."""
     is_icon = body.startswith(("button id=", "button near ")) and not node.children
-    return (is_bare or is_icon) and not _is_row(node)
-
-
-def _is_row(node: Node) -> bool:
-    return node.parent is not None and node.parent.is_collection
+    return (is_bare or is_icon) and not is_row(node)
 
 
 def _kind(element: Element) -> str:

@@ -34,6 +34,10 @@ def _is_lazy(node: Node) -> bool:
     return node.role == "scrollable" and "ScrollView" not in node.class_name
 
 
+def is_row(node: Node) -> bool:
+    return node.parent is not None and node.parent.is_collection
+
+
 def collection_of(node: Node) -> Node | None:
     return node.nearest(_IS_COLLECTION)
 

@@ -63,6 +63,8 @@ def test_a_diff_gives_only_the_new_count():
         ("-1.50", ["1.50"], '"-1.50" "1.50"'),
         ("1,500", ["1.500"], '"1,500" "1.500"'),
         ("Not paid", ["Paid"], '"Not paid" "Paid"'),
+        ("", ["Invoice 2041", "Invoice 20417"], '"Invoice 2041" "Invoice 20417"'),
+        ("", ["1,250,000.00", "-1,250,000.00"], '"1,250,000.00" "-1,250,000.00"'),
         ("", ["Total", "Total with tip"], '"Total" "Total with tip"'),
     ],
 )
@@ -70,6 +72,17 @@ def test_a_control_says_each_thing_once(description, texts, said):
     inner = (text(words, 200 + 100 * at) for at, words in enumerate(texts))
     card = node("android.view.View", band(200, 400), *inner, desc=description, clickable=True)
     assert lines(screen_of(card)) == [f"^g1a1 button {said}"]
+
+
+def test_a_test_tag_is_said_once_but_a_name_in_flutter_each_time():
+    def times_said(attribute):
+        def card(top):
+            reply = node("Button", band(top + 100), clickable=True, **{attribute: "Reply"})
+            return node("android.view.View", band(top, 300), reply, desc="ada_king")
+
+        return "".join(lines(screen_of(card(200), card(600)))).count("ada_king")
+
+    assert (times_said("text"), times_said("desc")) == (1, 2)
 
 
 def test_a_caption_is_said_on_its_field_but_a_title_and_equal_values_stay():
