@@ -82,8 +82,7 @@ def _ref_presence(screen: Screen, ref: Ref, origins: Mapping[int, Listing]) -> P
         return Presence(None, obstacle.why, obstacle=obstacle)
     if was.source == PICTURE:
         return Presence(None, ONLY_PRESENCE)
-    in_webview = any(around.role == "webview" for around in was.ancestors())
-    doubt = screen.doubt or (OPAQUE_WEBVIEW if in_webview and screen.opaque_webviews else None)
+    doubt = screen.doubt or (OPAQUE_WEBVIEW if was.in_webview and screen.opaque_webviews else None)
     return Presence(False if gone and not doubt else None, doubt or f"{ref} was {was.describe()}, but {why}")
 
 

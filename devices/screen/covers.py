@@ -219,7 +219,7 @@ class Covers:
             yield Cover(area, overlay, Effect.MAY_HIDE)
             return
         content = self.content_of(overlay)
-        in_web = any(around.role == "webview" for around in overlay.ancestors())
+        in_web = overlay.in_webview
         lists = [self.area(node) for node in overlay.subtree() if node.is_collection and node.visible]
         scroller = max(lists, key=lambda box: box.area, default=None)
         has_scroller = scroller is not None and 3 * scroller.area > self._window.area

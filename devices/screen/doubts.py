@@ -1,6 +1,5 @@
 """Why a look at the screen may prove nothing, or may not prove that something is absent."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from devices.parsers.windows import WindowState
@@ -43,27 +42,14 @@ ASLEEP_AND_LOCKED = Unreliable("asleep", "the device is asleep and locked", f"{A
 LOCKED = Unreliable("locked", "the device is locked", _UNLOCK, blocks_input=False)
 
 
-def asleep_or_locked(windows: WindowState, _layers: object = None) -> Unreliable | None:
+def asleep_or_locked(windows: WindowState) -> Unreliable | None:
     if windows.awake is False:
         return ASLEEP_AND_LOCKED if windows.keyguard_showing else ASLEEP
     return LOCKED if windows.locked else None
 
 
-def _starting(windows: WindowState, _layers: list[Layer]) -> Unreliable | None:
-    return STARTING if windows.starting else None
-
-
-# Each rule gets the window manager's state and the windows from top to bottom. The first answer counts.
-_UNRELIABLE_RULES: tuple[Callable[[WindowState, list[Layer]], Unreliable | None], ...] = (
-    asleep_or_locked,
-    _starting,
-)
-
-
-def why_unreliable(windows: WindowState | None, layers: list[Layer]) -> Unreliable | None:
-    if windows is None:
-        return None
-    return next(filter(None, (rule(windows, layers) for rule in _UNRELIABLE_RULES)), None)
+def why_unreliable(windows: WindowState) -> Unreliable | None:
+    return asleep_or_locked(windows) or (STARTING if windows.starting else None)
 
 
 def why_incomplete(cut: str | None, windows: WindowState | None, layers: list[Layer]) -> str | None:

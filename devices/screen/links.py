@@ -50,5 +50,5 @@ def _may_hold_a_link(screen: Screen, node: Node) -> bool:
         return False
     if control is node:
         # A web page's links are nodes of their own.
-        return not any(around.role == "webview" for around in node.ancestors())
+        return not node.in_webview
     return control is None or control.is_collection or 4 * control.bounds.area > screen.bounds.area

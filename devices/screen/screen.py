@@ -46,7 +46,7 @@ class Screen:
         self.content = [layer for layer in self.layers if layer.kind is Kind.CONTENT]
         self.nodes = [node for layer in self.layers for node in layer.nodes]
         # Set when this look proves nothing either way: checks are undetermined, and nothing is aimed at.
-        self.unreliable = why_unreliable(windows, self.layers)
+        self.unreliable = why_unreliable(windows) if windows else None
         # What `tree_visibility` has found. A snapshot and each selector ask about the same nodes.
         self.judged: dict[Node, object] = {}
         self._covers: dict[Layer, Covers] = {}
