@@ -107,15 +107,16 @@ class DeviceCall(Call):
         is_for_system = method == "pressKeyCode" and params[0] in _SYSTEM_KEYS
         stalls = self.phone.stalls if method in _WAIT_ON_THE_APP and not is_for_system else None
         self._prepare_input()
+        sent_before = self.inputs_sent
         try:
-            result = self.phone.automation.send(
-                method, list(params), self.deadline, self._count_input, stalls
-            )
+            return self.phone.automation.send(method, list(params), self.deadline, self._count_input, stalls)
         except CutShortError:
-            result = self.input_is_unfinished = True
-        self.last_input_at = time.monotonic()
-        self.phone.expect_motion()
-        return result
+            self.input_is_unfinished = True
+            return True
+        finally:
+            # Input whose answer was lost may have set the screen moving too.
+            if self.inputs_sent > sent_before:
+                self._note_end_of_input()
 
     def send_shell(self, line: str) -> ShellResult:
         """A shell command that changes the device."""
@@ -130,8 +131,7 @@ class DeviceCall(Call):
         except CommandError:
             raise outcome_unknown(self.phone.serial) from None
         finally:
-            self.last_input_at = time.monotonic()
-            self.phone.expect_motion()
+            self._note_end_of_input()
 
     def send_text_to_page(self, text: str) -> bool:
         """Replaces the text of a WebView's focused field. False if nothing was sent."""
@@ -145,8 +145,7 @@ class DeviceCall(Call):
             except Exception:
                 raise outcome_unknown(self.phone.serial) from None
             finally:
-                self.last_input_at = time.monotonic()
-                self.phone.expect_motion()
+                self._note_end_of_input()
 
         self._prepare_input()
         return self.phone.webviews.set_text(text, sending(), self.deadline)
@@ -160,6 +159,10 @@ class DeviceCall(Call):
         for listener in self.listeners():
             listener.before_input(self)
         self.as_sender = self.as_sender or self.phone.crashes.note_input(self.job.diagnostic_id)
+
+    def _note_end_of_input(self) -> None:
+        self.last_input_at = time.monotonic()
+        self.phone.expect_motion()
 
     def _count_input(self) -> None:
         self.inputs_sent += 1
