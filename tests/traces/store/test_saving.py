@@ -7,6 +7,7 @@ import socket
 import subprocess
 import threading
 import time
+from datetime import UTC, datetime
 
 import pytest
 
@@ -15,6 +16,7 @@ from agentweb.core.local_files import TransferCode, destination, unpack_folder
 from agentweb.core.permissions import Caller, Role
 from tests.support.server import AGENTWEB
 from tests.traces.store.archives import tar_of
+from traces.models import SmallFile
 from traces.store import files, uploads
 from traces.store.downloads import save_copy
 
@@ -76,7 +78,9 @@ def test_an_upload_reads_as_one_seekable_file(store):
 @pytest.mark.parametrize("extension", ["txt", "zip"])
 def test_the_store_lists_refreshes_and_deletes(store, tmp_path, extension):
     name = files.put(b"x" * 1000, extension)
-    os.utime(next((tmp_path / "store").glob("*/*")), (0, 0))
+    # A small text is a row, and anything else a file.
+    if not SmallFile.objects.update(stored_at=datetime.fromtimestamp(0, UTC)):
+        os.utime(next((tmp_path / "store").glob("*/*")), (0, 0))
     [while_old] = files.listing()
     assert [(each.name, each.modified_at.year) for each in files.listing()] == [(name, 1970)]
 
