@@ -93,7 +93,7 @@ from datetime import timedelta
 from django.core.management import call_command
 from django.test import override_settings
 from django.utils import timezone
-from agentweb.accounts import audit_writer
+from agentweb.accounts.auditing import audit_writer
 from agentweb.accounts.models import AuditEntry
 call_command("migrate", "accounts", verbosity=0)
 audit_writer.MOST_OF_A_KIND = 2

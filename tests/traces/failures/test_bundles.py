@@ -38,7 +38,9 @@ def test_a_failed_expectation_links_to_a_bundle_with_every_part(rig, session, se
     ):
         assert fact in summary
     assert len(summary) < 2500
-    assert server.cli("failure", "show", failed["url"]).stdout == summary
+    # The text is for an agent, who pays for each byte.
+    brief = [line for line in summary.splitlines() if "SHA-256" not in line]
+    assert server.cli("failure", "show", failed["url"]).stdout.splitlines() == brief
 
 
 def test_the_picture_is_taken_between_two_dumps_before_any_waiting_input(session, server, phone, background):
