@@ -23,6 +23,8 @@ GAP_S = 0.05
 _EFFECT_S = 3.0
 # Accessibility hears of a new window up to this long after it has the focus.
 _TREE_LAG_S = 0.5
+# An activity that showed behind a dialog has its window at once, and the focus only up to this much later.
+_REFOCUS_S = 2.0
 # A spinner that turns for longer is taken for a part of the page.
 LOADING_S = 8.0
 # A look is good for as long again as it took, up to this.
@@ -60,6 +62,8 @@ class Motion:
         self.is_up_to_date = False
         # Whether to ask the window manager, which answers quickly, before a dump is spent on the old page.
         self.may_be_starting = False
+        # Whether the last tree is known, and not only feared, to be that of the page before.
+        self.shows_old_page = False
         self._look_times: deque[float] = deque(maxlen=_LOOKS_TIMED)
         self._look_ended = 0.0
 
@@ -89,7 +93,7 @@ class Motion:
             self._pages.note_start()
             self._begin_anew(ended)
         else:
-            self._pages.note_focus(windows.component, ended)
+            self._pages.note_focus(windows, ended)
 
     def note(self, screen: Screen, began: float, ended: float) -> Unrest | None:
         self._look_times.append(ended - began)
@@ -102,7 +106,8 @@ class Motion:
         # What a look finds that the one just before it did not may still be sliding in.
         self._restless_until = ended + ANIMATION_S
 
-        if self._pages.is_left_over(screen, self._words, began, ended):
+        self.shows_old_page = self._pages.is_left_over(screen, self._words, began, ended)
+        if self.shows_old_page:
             self._begin_anew(ended)
             return Unrest.STARTING
         # Rows of one height can move on by just that height between two looks.
@@ -155,7 +160,8 @@ class _Pages:
         self._activity: str | None = None
         # None if there was a start, and no tree was read during it.
         self._during_start: Hashes | None = ()
-        self._lag_until = 0.0
+        self._lag_until = self._focus_due_by = 0.0
+        self._names_focus = self._has_lost_focus = False
 
     @property
     def may_be_left_over(self) -> bool:
@@ -165,17 +171,23 @@ class _Pages:
     def note_start(self) -> None:
         self._activity, self._during_start = None, self._during_start or None
 
-    def note_focus(self, activity: str | None, now: float) -> None:
+    def note_focus(self, windows: WindowState | None, now: float) -> None:
+        activity, has_focus = (windows.component, bool(windows.focus_title)) if windows else (None, False)
         if activity != self._activity:
             self._activity, self._lag_until = activity, now + _TREE_LAG_S
+            self._focus_due_by = now + _REFOCUS_S
+        elif self._lag_until and self._has_lost_focus and now < self._focus_due_by:
+            self._lag_until = now + _TREE_LAG_S
+        # Some devices never name the focus.
+        self._names_focus |= has_focus
+        self._has_lost_focus = self._names_focus and not has_focus
 
     def is_left_over(self, screen: Screen, words: Hashes, began: float, ended: float) -> bool:
         if screen.unreliable is STARTING:
             self._activity, self._during_start = None, words
             return True
-        activity = screen.windows.component if screen.windows else None
-        self.note_focus(activity, ended)
-        if activity is None:
+        self.note_focus(screen.windows, ended)
+        if (activity := self._activity) is None:
             return False
         if began < self._lag_until:
             others = [self._during_start or (), *(page for owner, page in self._seen if owner != activity)]

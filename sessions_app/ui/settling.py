@@ -50,7 +50,7 @@ def wait_until_still(
     for look in count():
         seen = _look_by(call, give_up_at)
         asked_at = call.phone.last_look_began
-        if seen.screen.is_empty or seen.unrest is Unrest.LOADING or call.phone.motion.may_be_starting:
+        if seen.screen.is_empty or seen.unrest is Unrest.LOADING or call.phone.motion.shows_old_page:
             signature, since = None, 0.0
         elif seen.screen.signature != signature:
             signature, since = seen.screen.signature, asked_at

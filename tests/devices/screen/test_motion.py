@@ -78,6 +78,17 @@ def test_so_is_another_apps_tree_though_it_was_never_seen():
     assert after_input(page(label("Products")), looks) == [Unrest.STARTING]
 
 
+def test_after_a_dialog_the_lag_counts_from_the_return_of_the_focus():
+    lingering = page(label("Allow?"), activity="Account")
+    no_focus = replace(lingering.windows, focus=None, focus_title=None)
+    unfocused = read_screen(scene(tree(label("Allow?"), package=APP)), no_focus)
+    looks = {0.1: unfocused, 0.5: unfocused, 0.8: unfocused, 0.9: lingering, 1.3: lingering, 1.5: lingering}
+
+    unrest = after_input(page(label("Allow?"), activity="Prompt"), looks)
+
+    assert unrest == [Unrest.STARTING] * 5 + [Unrest.MOVING]
+
+
 def windows_of(activity):
     return page(activity=activity).windows
 
