@@ -45,6 +45,10 @@ def assert_holds(got, wanted, where=""):
     if where.endswith(".screen") and isinstance(wanted, list):
         # These lines are written anew from the stored tree, and have become shorter. No words may be lost.
         assert all(words in "".join(got) for words in re.findall(r'"[^"]*"', "".join(wanted))), where
+    elif where.endswith(".summary") and "## Screen" in wanted:
+        (*now, screen_now), (*then, screen_then) = _screen_apart(got), _screen_apart(wanted)
+        assert now == then, where
+        assert_holds([screen_now], [screen_then], f"{where}.screen")
     elif isinstance(wanted, dict):
         for field in wanted.keys() - {"diagnostic_id", "path"}:
             assert field in got, f"{where} has lost {field}"
@@ -55,6 +59,12 @@ def assert_holds(got, wanted, where=""):
             assert_holds(*pair, f"{where}[{place}]")
     else:
         assert got == wanted, where
+
+
+def _screen_apart(summary):
+    before, _, rest = summary.partition("## Screen")
+    screen, _, after = rest.partition("\n## ")
+    return before, after, screen
 
 
 def assert_shows_the_released_home(server, answered):
