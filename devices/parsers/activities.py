@@ -11,6 +11,8 @@ _FIELD = re.compile(r"^(Status|Activity|LaunchState|TotalTime): (\S+)", re.MULTI
 @dataclass(frozen=True)
 class Start:
     error: str | None
+    # A task that was there already came to the front, with whatever activity was on its top.
+    is_resumed: bool
     # The rest is printed only with `-W`.
     status: str | None
     component: str | None
@@ -24,6 +26,7 @@ def parse_start(text: str) -> Start:
     total = fields.get("TotalTime", "")
     return Start(
         error=error[1].strip() if error else None,
+        is_resumed="Warning: Activity not started" in text,
         status=fields.get("Status"),
         component=fields.get("Activity"),
         launch_state=fields.get("LaunchState"),

@@ -126,10 +126,15 @@ def _start(call: SessionCall, plan: _Plan, verb: str) -> Launched:
         call, plan.intent, component, _NAME_AN_ACTIVITY, wait_debugger=plan.wait_debugger
     )
     kind = f"{started.launch_state.lower()} " if started.launch_state in ("COLD", "WARM", "HOT") else ""
+    did, activity = f"{verb} {component}", plan.activity
+    if started.is_resumed and started.component:
+        owner, _, on_top = started.component.partition("/")
+        if owner == package and on_top.removeprefix(package) != activity.removeprefix(package):
+            did, activity = f"resumed {started.component}", on_top
     reply = Launched(
-        did=f"{verb} {component}",
+        did=did,
         package=package,
-        activity=plan.activity,
+        activity=activity,
         wait_debugger=plan.wait_debugger,
         launch_state=started.launch_state,
         # Android gives 0 for an app that was in front already.

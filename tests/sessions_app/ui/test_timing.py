@@ -139,8 +139,9 @@ def test_launch_resumes_an_app_as_its_icon_does(session, phone):
 
     for fields in ({}, {"activity": "MainActivity"}, {"activity": f"{SHOP}.MainActivity"}):
         session.do("action home")
-        session.do("app launch", package=SHOP, **fields)
+        launched = session.do("app launch", package=SHOP, **fields)
         assert activities(session) == ["Cart", "Main"]
+        assert (launched["did"], launched["activity"]) == (f"resumed {SHOP}/.CartActivity", ".CartActivity")
 
 
 @pytest.mark.parametrize(
