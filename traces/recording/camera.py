@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from agentweb.core import events
@@ -21,7 +21,8 @@ from agentweb.core.errors import CommandError
 from devices.fleet.phone import Observation, Phone
 from devices.fleet.signals import screen_seen
 from devices.screen import Screen
-from devices.screen.motion import ANIMATION_S, Unrest
+from devices.screen.doubts import STARTING
+from devices.screen.motion import ANIMATION_S, GAP_S, Unrest
 from traces.models import Step
 from traces.recording import frames
 from traces.recording.recorder import Recorder, group_of
@@ -36,6 +37,8 @@ _SHOTS_KEPT = 4
 _SHOTS_AT_ONCE = 2
 # One for the tree, one after a picture that may show a secret, and one more if that had moved.
 _MOST_PEEKS = 3
+# A start that takes longer may be stuck.
+_START_S = 3.0
 _LARGEST_KEPT_AT_REST = 8 * MB
 
 # A new thread for each frame would connect to the database anew.
@@ -188,11 +191,12 @@ class Camera:
         self._follow_scene()
 
     def _catch_up(self) -> None:
+        give_up_at = time.monotonic() + _START_S
         with suppress(_OvertakenError):
             with suppress(CommandError):
                 for _ in range(_MOST_PEEKS):
                     self._await_pictures()
-                    self._peek()
+                    self._peek(give_up_at)
             self._await_pictures()
             with self._lock:
                 self._require_turn()
@@ -210,7 +214,7 @@ class Camera:
         for shot in list(self._shots):
             shot.is_over.wait()
 
-    def _peek(self) -> None:
+    def _peek(self, give_up_at: float) -> None:
         """A look outside the lane, for which no command waits."""
         with self._lock:
             self._require_turn()
@@ -218,13 +222,31 @@ class Camera:
             # The session may have lost the device, and then nobody would stop a server that this started.
             if not (is_needed and self._phone.automation.status.answers):
                 return
-            scene, began = self._scene, time.monotonic()
-        seen = Observation.of(*self._phone.read_outputs(Deadline.after(_CALL_S)), self._latest)
+            scene, earlier = self._scene, self._last_screen
+        while True:
+            began = time.monotonic()
+            seen = Observation.of(*self._phone.read_outputs(Deadline.after(_CALL_S)), self._latest)
+            if not _may_be_old_page(seen.screen, earlier):
+                break
+            if began >= give_up_at and seen.screen.unreliable is STARTING:
+                seen = replace(seen, unrest=Unrest.STARTING)
+                break
+            earlier = seen.screen
+            self._wait_in_turn(ANIMATION_S)
+            if began >= give_up_at + _START_S or not self._phone.automation.status.answers:
+                return
         with self._lock:
             self._require_turn()
             if scene == self._scene:
                 screen_seen.send(Phone, phone=self._phone, screen=seen.screen)
                 self._note(seen, began)
+
+    def _wait_in_turn(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while time.monotonic() < until:
+            time.sleep(GAP_S)
+            with self._lock:
+                self._require_turn()
 
     def _require_turn(self) -> None:
         if self._stand_in is not threading.current_thread():
@@ -243,7 +265,8 @@ class Camera:
             if shot.is_guarded and not shot.closing and 0 < shot.came_at <= began:
                 shot.closing = seen.screen
                 hidden = [frames.hidden_areas(it, secrets) for it in (shot.opening, shot.closing) if it]
-                shot.is_spoiled |= hidden[0] != hidden[-1]
+                # The display shows a new page before any tree does.
+                shot.is_spoiled |= hidden[0] != hidden[-1] or seen.screen.unreliable is STARTING
         if not seen.unrest:
             for frame in self._waiting:
                 frame.seen = frame.seen or seen
@@ -329,6 +352,13 @@ class Camera:
 def _is_unfinished(seen: Observation) -> bool:
     """Then the next look cannot be the last, and needs no picture."""
     return seen.unrest is Unrest.LOADING or bool(seen.screen.windows and seen.screen.windows.starting)
+
+
+def _may_be_old_page(screen: Screen, earlier: Screen | None) -> bool:
+    """The old page's tree stays while an activity starts, and for a moment after it has the focus."""
+    if screen.unreliable is STARTING:
+        return True
+    return earlier is not None and (earlier.unreliable is STARTING or earlier.activity != screen.activity)
 
 
 def _screen_of(seen: Observation | None) -> Screen | None:

@@ -130,6 +130,32 @@ def test_a_secret_that_moves_while_its_picture_is_taken_is_in_no_frame(session, 
     assert second
 
 
+def test_the_frame_after_a_tap_waits_for_the_page_that_it_opens(session, server, phone):
+    phone.launch(SHOP, ".CatalogActivity")
+    trace_id = session.do("trace start")["trace_id"]
+    phone.take_time(1, start_ms=1000)
+    session.do("action tap", ref="id:account")
+
+    step = framed(server, trace_id, 1)
+
+    eventually(lambda: not phone.is_busy)
+    assert looks_like(picture(server, step["after_frame_file"]), phone.screenshot())
+
+
+def test_with_a_secret_in_use_no_frame_is_masked_by_the_tree_of_the_page_before(session, server, phone):
+    phone.launch(SHOP)
+    session.do("action set-text", ref="id:email", text=unique("hush"), secret=True)
+    phone.launch(SHOP, ".CatalogActivity")
+    trace_id = session.do("trace start")["trace_id"]
+    phone.take_time(1, start_ms=600_000)
+    session.do("action tap", ref="id:account")
+    session("expect text", text="Sign out", timeout_ms=1)
+
+    session.do("trace stop")
+
+    assert not detail(server, trace_id, 2)["after_frame_file"]
+
+
 def test_identical_frames_and_trees_are_stored_once(session, server):
     session.do("trace start")
     for _ in range(4):
