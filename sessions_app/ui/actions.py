@@ -135,8 +135,12 @@ def _settle(call: SessionCall, args: ActionInput, reply: Acted, before: Observat
         reply.diff = {"whole": True, "elements": listing.elements_json()}
         reply._screen_text = listing.text()
         if call.job.as_text:
-            call.session.printed.note(listing)
+            call.session.printed.note(listing, call.caller)
     else:
         news = diff(known, listing)
         reply.diff = news.as_json()
-        reply._screen_text = call.session.printed.text_of(news) if call.job.as_text else news.text()
+        reply._screen_text = (
+            call.session.printed.text_of(news, call.caller, had_effect=bool(effect.changed))
+            if call.job.as_text
+            else news.text()
+        )

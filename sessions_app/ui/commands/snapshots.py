@@ -161,7 +161,7 @@ def snapshot(call: SessionCall, args: SnapshotInput) -> SnapshotReply:
         return reply
     reply._render = lambda: listing.text(bounds=args.bounds, scope=scope)
     if call.job.as_text and not (scope or args.bounds):
-        call.session.printed.note(listing)
+        call.session.printed.note(listing, call.caller)
     if not call.job.as_text:
         kept = filter(args.keeps, listing.elements)
         reply.elements = [element.as_json() for element in kept if listing.is_in_scope(element, scope)]
