@@ -38,6 +38,29 @@ function withErrorsFolded(schema) {
 /** @param {(schema: object) => void} load */
 const updateJsonSpec = (load) => (/** @type {any} */ schema) => load(withErrorsFolded(schema));
 
+/**
+ * The document with only the path that `place` is in, if any, and the models that are then used.
+ * @param {any} schema @param {string[]} place
+ */
+function narrowed(schema, [section, path]) {
+  const paths = section === "paths" ? { [path]: schema.paths[path] } : {};
+  const { schemas: every, ...shared } = schema.components;
+  /** @type {Record<string, object>} */
+  const schemas = {};
+  const parts = new Set([paths, shared]);
+  for (const part of parts)
+    for (const [, name] of JSON.stringify(part).matchAll(/"#\/components\/schemas\/([^"]+)"/g))
+      parts.add((schemas[name] = every[name]));
+  return { ...schema, paths, components: { ...shared, schemas } };
+}
+
+/** To resolve one part, Swagger UI parses all that it is given, which for the whole document takes seconds. */
+function resolvingOnePath(/** @type {any} */ { fn: { resolveSubtree: resolve } }) {
+  /** @param {object} schema @param {string[]} place @param {object} options */
+  const resolveSubtree = (schema, place, options) => resolve(narrowed(schema, place), place, options);
+  return { fn: { resolveSubtree } };
+}
+
 new MutationObserver(makeAccessible).observe(byId("swagger-ui"), { childList: true, subtree: true });
 followTheme();
 systemIsDark.addEventListener("change", followTheme);
@@ -46,9 +69,11 @@ new MutationObserver(followTheme).observe(root, { attributeFilter: ["data-theme"
 /** @type {any} */ (window).SwaggerUIBundle({
   ...JSON.parse(byId("main").dataset.settings ?? "{}"),
   domNode: byId("swagger-ui"),
+  // Drawing every route at once takes seconds.
+  docExpansion: "none",
   // Each route shows its own schemas.
   defaultModelsExpandDepth: -1,
-  plugins: [{ statePlugins: { spec: { wrapActions: { updateJsonSpec } } } }],
+  plugins: [{ statePlugins: { spec: { wrapActions: { updateJsonSpec } } } }, resolvingOnePath],
   syntaxHighlight: false,
   requestInterceptor(/** @type {{ headers: Record<string, string> }} */ request) {
     request.headers["X-CSRFToken"] = csrfToken;

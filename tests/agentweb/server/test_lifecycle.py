@@ -6,6 +6,7 @@ import signal
 import socket
 import sqlite3
 import subprocess
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -131,6 +132,7 @@ def test_ctrl_c_ends_the_demo_phone_and_the_adb_server_that_it_started(tmp_path)
     try:
         server.start("--demo-if-no-device")
         serial = server.ready["demo_serial"]
+        assert zipfile.is_zipfile(server.home / "demo-shop.apk")
         session = server.open_session(serial)
         children = children_of(server.process.pid)
 

@@ -17,7 +17,7 @@ def references_in(part):
 
 
 def test_a_route_is_tried_out_offline_in_either_theme(page, server, session, phone):
-    # Swagger UI takes seconds over 200 routes, and far longer on a busy machine.
+    # Swagger UI is a large script with a large document, and slow on a busy machine.
     page.set_default_timeout(90_000)
     asked = []
     page.on("request", lambda request: asked.append(request.url))
@@ -28,9 +28,12 @@ def test_a_route_is_tried_out_offline_in_either_theme(page, server, session, pho
     known = {f"#/components/{kind}/{name}" for kind, names in schema["components"].items() for name in names}
     assert set(references_in(schema)) - known == set()
 
+    page.locator("#operations-tag-action").click()
     route = page.locator("#operations-action-action_tap")
     route.get_by_text("/api/v1/actions/tap").click()
     route.get_by_text("Try it out").click()
+    # The example of an error comes from a model that another model refers to.
+    expect(route.locator("[data-code=default]")).to_contain_text('"remediation"')
     route.get_by_role("textbox", name="Request body").fill('{"ref": "text:Shop"}')
     route.get_by_text("Execute").click()
 

@@ -8,13 +8,21 @@ from playwright.sync_api import expect
 
 from devices.virtual import VirtualPhone
 from tests.agentweb.accounts.support import device_id
-from tests.sessions_app.dashboard.pages import element, press, signed_in_as, watch
+from tests.sessions_app.dashboard.pages import element, press, signed_in_as, wait_until_live, watch
 from tests.support.needs import program
 from tests.support.people import member
 from tests.support.scenes import button, screen, tapped
 from tests.support.server import AGENTWEB
 
 PAY = screen(button("Pay"))
+_INPUT_SENT_FOR_A_KEY = """(canvas) => {
+  const sent = [];
+  const { send } = WebSocket.prototype;
+  WebSocket.prototype.send = (message) => sent.push(JSON.parse(message));
+  canvas.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
+  WebSocket.prototype.send = send;
+  return sent.map((message) => message.command);
+}"""
 
 
 def test_another_operator_is_told_who_holds_the_device_and_can_start_once_that_lapses(
@@ -23,6 +31,9 @@ def test_another_operator_is_told_who_holds_the_device_and_can_start_once_that_l
     phone.show(PAY)
     other = member(server, "operator")
     page = signed_in_as(other, open_page)
+    page.goto("/")
+    wait_until_live(page)
+    assert page.locator("#mirror canvas").evaluate(_INPUT_SENT_FOR_A_KEY) == []
     watch(page, session)
     summary = page.locator("#session-summary")
     expect(summary).to_contain_text(re.compile(r"held by owner until \d\d:\d\d"))
@@ -52,6 +63,8 @@ def test_another_operator_is_told_who_holds_the_device_and_can_start_once_that_l
     expect(page.get_by_role("button", name="Stop the session")).to_be_visible()
     expect(changing.filter(visible=True)).to_have_count(4)
     expect(manage.get_by_role("switch", name="Wi-Fi")).to_be_enabled()
+    page.goto(f"/sessions/{session.id}/")
+    expect(summary).to_have_text(f"{session.id}Closed")
 
 
 def test_a_copied_command_reaches_its_own_device_though_the_only_session_is_on_another(page, rig, phone):

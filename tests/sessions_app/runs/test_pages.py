@@ -132,7 +132,7 @@ def test_a_flow_is_recorded_run_with_variables_and_run_again(page, server, sessi
 
     flow = page.get_by_role("textbox", name="Flow", exact=True)
     expect(flow).to_have_value(re.compile(r"tap text:Pay\nverify exists"))
-    script = flow.input_value().replace("text:Pay", 'text:"${BUTTON}"') + '\nexpect gone text:"${TOKEN}"'
+    script = flow.input_value().replace("text:Pay", 'text:"${BUTTON}"')
     flow.fill("bakc")
     press(page, "Run")
     expect(page.locator("#flow-fault")).to_contain_text(f"{name}.aea:1")
@@ -140,6 +140,10 @@ def test_a_flow_is_recorded_run_with_variables_and_run_again(page, server, sessi
         {"name": "till.aea", "mimeType": "text/plain", "buffer": script.encode()}
     )
     page.get_by_label("BUTTON").fill("Pay")
+    expect(flow).to_have_value(script)
+    # What is pasted gets its fields too, and the others keep their values.
+    flow.fill(script + '\nexpect gone text:"${TOKEN}"')
+    expect(page.get_by_label("TOKEN")).to_be_visible()
     secret = unique("hush")
     for _ in range(2):
         expect(page.get_by_label("BUTTON")).to_have_value("Pay")
