@@ -71,6 +71,7 @@ new MutationObserver(followTheme).observe(root, { attributeFilter: ["data-theme"
   domNode: byId("swagger-ui"),
   // Drawing every route at once takes seconds.
   docExpansion: "none",
+  tagsSorter: "alpha",
   // Each route shows its own schemas.
   defaultModelsExpandDepth: -1,
   plugins: [{ statePlugins: { spec: { wrapActions: { updateJsonSpec } } } }, resolvingOnePath],
