@@ -32,13 +32,14 @@ def test_a_route_is_tried_out_offline_in_either_theme(page, server, session, pho
     route = page.locator("#operations-action-action_tap")
     route.get_by_text("/api/v1/actions/tap").click()
     route.get_by_text("Try it out").click()
-    # The example of an error comes from a model that another model refers to.
-    expect(route.locator("[data-code=default]")).to_contain_text('"remediation"')
     route.get_by_role("textbox", name="Request body").fill('{"ref": "text:Shop"}')
     route.get_by_text("Execute").click()
 
     expect(route.locator(".live-responses-table")).to_contain_text('"status": "done"')
     expect(route).to_contain_text("An error: 400, ")
+    expect(route.locator("[data-code=default]")).to_contain_text('"status": "error"')
+    # Where Swagger UI lists the models that it could not find.
+    expect(page.locator(".errors-wrapper")).to_have_count(0)
     assert tapped(phone) == ["Shop"]
     assert all(url.startswith((server.url, "data:")) for url in asked)
     press(page, "Switch between light and dark")
