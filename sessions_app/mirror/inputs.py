@@ -21,6 +21,7 @@ from sessions_app.mirror.messages import Begin, More
 _MOST_WAITING = 64
 # Well over a minute of a dragging finger.
 _MOST_PIECES = 20_000
+_AIMED_AT_THE_FOCUS = ("mirror key", "mirror type")
 
 Refuse = Callable[[dict[str, Any]], Awaitable[None]]
 
@@ -85,6 +86,9 @@ class Inputs:
             if reply.error_code:
                 await self._refuse(json.loads(reply.body)["error"])
             self._waiting.popleft()
+            if not reply.error_code and self._waiting and self._waiting[0].command in _AIMED_AT_THE_FOCUS:
+                # Waiting behind one's own input must not cut letters out of a text.
+                self._waiting[0].fields["made_at"] = shared_now()
 
 
 _running: set[asyncio.Task[None]] = set()
