@@ -117,6 +117,7 @@ def width_of(locator):
 
 
 def serious_findings(page, within=None):
+    page.wait_for_load_state("domcontentloaded")
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE_SCRIPT)
     found = page.evaluate(_VIOLATIONS, within)

@@ -154,5 +154,6 @@ def test_a_flow_is_recorded_run_with_variables_and_run_again(page, server, sessi
         expect(page.locator(".run-title")).to_have_text(f"{name}Passed")
         page.get_by_role("link", name="Run again").click()
 
+    expect(page.get_by_label("BUTTON")).to_have_value("Pay")
     assert tapped(phone) == ["Pay"] * 3
     assert faults_of(page) == []

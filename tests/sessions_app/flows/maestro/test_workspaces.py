@@ -37,7 +37,7 @@ def test_a_workspace_chooses_its_flows_orders_them_and_names_the_rest(server, ph
     )
     written(
         tmp_path / "more",
-        e_yaml=flow("runFlow: ../b.yml", "takeScreenshot: e-quokka", header="env: {PASSWORD: quokka}"),
+        e_yaml=flow("runFlow: ../b.yml", "takeScreenshot: e-numbat", header="env: {PASSWORD: numbat}"),
     )
     written(tmp_path / "more" / "old", f_yaml=flow("back"))
 
@@ -55,7 +55,7 @@ def test_a_workspace_chooses_its_flows_orders_them_and_names_the_rest(server, ph
         "more/old/f.yaml": "by `flows`",
     }
     assert reply["warnings"][0].endswith("flowsOrder: lost")
-    assert (tmp_path / "out" / "e-quokka.png").is_file()
+    assert (tmp_path / "out" / "e-numbat.png").is_file()
     assert any("window_animation_scale 0" in request.name for request in phone.requests)
 
 
