@@ -140,7 +140,9 @@ def test_what_the_agent_sees_is_its_exact_reply_with_earlier_generations_and_dif
     shown = page.locator("#generation-text")
     eventually(lambda: shown.text_content() == first)
 
-    second = session.do("action tap", ref="role:switch nth:1", settle=True).json
+    sent = session.do("action tap", ref="role:switch nth:1", settle=True).text
+    # JavaScript writes 120.0 as 120.
+    second = json.loads(sent, parse_float=lambda number: json.loads(number.removesuffix(".0")))
     eventually(lambda: shown.text_content() == json.dumps(second, indent=2, ensure_ascii=False) + "\n")
     page.get_by_label("Changes").check()
     expect(shown).to_contain_text(re.compile(r"~ \^g2a\d+ switch .*off.* \(was .* on"))
