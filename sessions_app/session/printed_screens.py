@@ -21,13 +21,13 @@ class PrintedScreens:
 
     def text_of(self, news: Diff, reader: Caller, *, had_effect: bool = False) -> str:
         """The changes or, where those are the whole screen, what of it the caller has not read."""
-        listing, text = news.after, news.text()
+        listing, text, whole = news.after, news.text(), news.after.text()
         # After an action that led back to the last snapshot's screen, "no change" would invite a second try.
-        if text != listing.text() and not (had_effect and news.changed is False):
+        if text != whole and not (had_effect and news.changed is False):
             return text
         self._forget_old(listing)
         earlier = self._generations.get(_fingerprint(listing, reader))
-        if earlier and len(listing.text()) >= _LEAST_CHARS:
+        if earlier and len(whole) >= _LEAST_CHARS:
             lines = [f"same as g{earlier}, whose refs are now g{listing.generation}"]
         else:
             self.note(listing, reader)
