@@ -276,8 +276,7 @@ class Recording:
             and (then := screen_of((origin[0], origin[1]), self.story.read))
         ):
             listing = Listing(then, 0, "full" if origin[2] == "full" else "compact")
-            is_unchanged = origin[0] == step.before_dump_file
-            node = listing.node_at(number_today(listing, int(ref[2]), step, is_unchanged=is_unchanged))
+            node = listing.node_at(number_today(listing, int(ref[2]), step, origin[0]))
             now = node and before and relocate(then, node, before)
             if node and (
                 found := stable_selector(before, now) if before and now else stable_selector(then, node)

@@ -138,7 +138,7 @@ class Player:
             listing = self.session.generations.add(recorded, mode, shown=Shown.PART, is_live=False)
         finally:
             turn.leave()
-        number = number_today(listing, int(ref[2]), step, is_unchanged=origin[0] == step.before_dump_file)
+        number = number_today(listing, int(ref[2]), step, origin[0])
         return f"^g{listing.generation}a{number}"
 
     def _await_recorded_activity(self, step: Step) -> None:
@@ -157,11 +157,12 @@ class Player:
             self._job.deadline.sleep(0.05)
 
 
-def number_today(listing: Listing, number: int, step: Step, *, is_unchanged: bool) -> int:
+def number_today(listing: Listing, number: int, step: Step, dump_file: str) -> int:
     """The first ref goes to a reachable control, so a release that judges reach otherwise shifts the refs.
 
     The step says what it touched, and where, if the screen had not changed since its snapshot.
     """
+    is_unchanged = dump_file == step.before_dump_file
     others = range(1, len(listing.elements) + 1) if number == 1 else (number - 1, number + 1, 1)
     nodes = {each: node for each in (number, *others) if (node := listing.node_at(each))}
     named = [each for each, node in nodes.items() if node.describe() in step.headline]
