@@ -102,7 +102,7 @@ class Automation:
                     on_send()
                     return self._exchange(stream, method, params)
             except UiObjectNotFoundError:
-                return False
+                return None
             except _THROWN as fault:
                 raise _threw(self._link.serial, method, _cause(fault, params)) from None
             except UiAutomationNotConnectedError as fault:

@@ -1,7 +1,8 @@
 """Text fields: giving one the focus, filling it, and reading back what it took."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from agentweb.core.errors import Code, CommandError
@@ -53,8 +54,28 @@ class ReadBack:
 
 def focus(call: SessionCall, args: AimedInput, target: str | None) -> Focused:
     """Returns with the lane held and the focus confirmed, so text cannot land in another field."""
-    if target is None:
-        return _already_focused(call, args)
+    return _already_focused(call, args) if target is None else _confirm(call, _tap(call, args, target))
+
+
+def fill(
+    call: SessionCall, args: AimedInput, target: str, text: str, before_text: Callable[[Node], None]
+) -> Focused:
+    """Focuses the target and replaces its text."""
+    field, is_taken = _tap(call, args, target), None
+    if _device_can_confirm(call, field):
+        before_text(field.node)
+        is_taken = _set_text(call, field.node, text)
+    if is_taken is None:
+        field = _confirm(call, field)
+        before_text(field.node)
+        is_taken = _set_text(call, field.node, text)
+    if not is_taken:
+        raise _refused()
+    return field
+
+
+def _tap(call: SessionCall, args: AimedInput, target: str) -> Focused:
+    """The field that should now have the focus, or else the control that should open one."""
     reached = reach_target(call, args, target, "edit")
     screen = reached.seen.screen
     # Without a node the target is a point, and the field is the one that is there.
@@ -67,28 +88,46 @@ def focus(call: SessionCall, args: AimedInput, target: str | None) -> Focused:
     if wanted and screen.focused_field is wanted:
         return Focused(wanted, screen, reached.seen, reached, [])
     gestures.tap(call, reached.point)
+    return Focused(wanted or touched, screen, reached.seen, reached, [reached.point])
+
+
+def _device_can_confirm(call: SessionCall, tapped: Focused) -> bool:
+    """Whether a look can be saved, since `setText` finds the field by its id only if it has the focus."""
+    node, windows = tapped.node, tapped.screen.windows
+    if not (tapped.touches and windows and windows.focus_line) or call.input_is_unfinished:
+        return False
+    ids = [each.resource_id for each in tapped.screen.nodes if each.editable]
+    # A field that stands alone, or shows a query, may be a search bar that opens another page.
+    is_blank_in_form = node.editable and not node.value and len(ids) > 1
+    if not is_blank_in_form or node.source or not node.resource_id or ids.count(node.resource_id) > 1:
+        return False
+    # A field keeps its focus under a dialog, and while another activity starts.
+    now = call.phone.windows(call.deadline)
+    return now.focus_line == windows.focus_line and not now.starting
+
+
+def _confirm(call: SessionCall, tapped: Focused) -> Focused:
+    if not tapped.touches:
+        return tapped
+    screen, node = tapped.screen, tapped.node
     calm_since = time.monotonic()
     for _ in call.polls(_OPENING_S):
         now = call.observe().screen
         field = now.focused_field
-        if (
-            field
-            and wanted
-            and not now.unreliable
-            and relocate(screen, wanted, now, after_input=True) is field
-        ):
-            return Focused(field, now, reached.seen, reached, [reached.point])
-        if opened := opened_field(screen, wanted or touched, now):
-            return Focused(opened, now, reached.seen, reached, [reached.point], is_opened=True)
+        may_be_it = node.editable and not now.unreliable
+        if field and may_be_it and relocate(screen, node, now, after_input=True) is field:
+            return replace(tapped, node=field, screen=now)
+        if opened := opened_field(screen, node, now):
+            return replace(tapped, node=opened, screen=now, is_opened=True)
         if now.unreliable:
             calm_since = time.monotonic()
         elif time.monotonic() - calm_since > _FOCUS_S:
             break
-    outcome = "did not take the focus" if wanted else "opened no field that could be meant"
+    outcome = "did not take the focus" if node.editable else "opened no field that could be meant"
     instead = f" {field.describe()} has the focus." if field else ""
     raise CommandError(
         Code.ACTION_FAILED,
-        f"{(wanted or touched).describe()} was tapped and {outcome}, so no text was sent.{instead}",
+        f"{node.describe()} was tapped and {outcome}, so no text was sent.{instead}",
         "Take a snapshot to see what the tap did, and name the field from it.",
     )
 
@@ -111,11 +150,6 @@ def _already_focused(call: SessionCall, args: AimedInput) -> Focused:
     raise refusal
 
 
-def set_content(call: SessionCall, field: Node, text: str) -> None:
-    if not _set_text(call, field, text):
-        raise _refused()
-
-
 def append(call: SessionCall, focused: Focused, text: str) -> bool:
     """False if nothing was changed, since the dump hides what the field holds or it has no such action."""
     field = focused.node
@@ -127,17 +161,19 @@ def append(call: SessionCall, focused: Focused, text: str) -> bool:
     else:
         # An emoji is dumped as two dots.
         is_readable = not (field.may_show_hint or ".." in field.value or "\ufffd" in field.value)
-    return is_readable and _set_text(call, field, field.value + text)
+    return is_readable and bool(_set_text(call, field, field.value + text))
 
 
-def _set_text(call: SessionCall, field: Node, text: str) -> bool:
+def _set_text(call: SessionCall, field: Node, text: str) -> bool | None:
+    """Whether the field took it. None if the device found no such field with the focus."""
     if field.source:
         return call.send_text_to_page(text)
     identity = {"resourceId": field.resource_id} if field.resource_id else {}
     # With `instance`, the server sets the text without first tapping the middle of the field,
     # where the keyboard may be by now.
     selector = wire_selector(focused=True, className=field.class_name, instance=0, **identity)
-    return bool(call.send("setText", selector, text))
+    is_taken: bool | None = call.send("setText", selector, text)
+    return is_taken
 
 
 def paste_at_end(call: SessionCall, field: Node) -> None:

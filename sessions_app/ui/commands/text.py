@@ -7,6 +7,7 @@ from pydantic import Field
 from agentweb.core.schema import Done, Flags, Positional, Typed, quoted, when_present
 from agentweb.core.table import Where, command
 from devices.control import clipboard
+from devices.screen import Node
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui import fields
 from sessions_app.ui.actions import Acted, AimedInput, TargetedInput, action, finish, name_target
@@ -45,16 +46,10 @@ def _report(verb: str, field: fields.Focused, wanted: str, outcome: fields.ReadB
     return reply
 
 
-def _focus_for(
-    call: SessionCall, args: AimedInput, target: str | None, text: str, secret: bool
-) -> fields.Focused:
+def _keep_if_secret(call: SessionCall, text: str, secret: bool, field: Node | None = None) -> None:
     """A secret is known before the app can echo it."""
-    if secret:
-        call.keep_secret(text)
-    field = fields.focus(call, args, target)
-    if (secret or field.node.password) and text:
-        call.keep_secret(text, into=field.node)
-    return field
+    if secret or (field and field.password and text):
+        call.keep_secret(text, into=field)
 
 
 def _read_back(
@@ -70,10 +65,13 @@ def _read_back(
 def _replace(
     call: SessionCall, args: TargetedInput, text: str, verb: str, *, secret: bool = False
 ) -> Entered:
-    field = _focus_for(call, args, args.ref, text, secret)
-    if not (secret or field.node.password):
-        secrets_of(call.phone.device.pk).release(field.node)
-    fields.set_content(call, field.node, text)
+    def before_text(node: Node) -> None:
+        _keep_if_secret(call, text, secret, node)
+        if not (secret or node.password):
+            secrets_of(call.phone.device.pk).release(node)
+
+    _keep_if_secret(call, text, secret)
+    field = fields.fill(call, args, args.ref, text, before_text)
     reply = _report(verb, field, text, _read_back(call, field, text, secret))
     if field.reached:
         name_target(reply, args.ref, field.reached)
@@ -109,7 +107,9 @@ class TypeInput(AimedInput):
 @action("action type", "/actions/type")
 def type_text(call: SessionCall, args: TypeInput) -> Entered:
     """Add text at the end of a field, and read it back."""
-    field = _focus_for(call, args, args.ref, args.text, args.secret)
+    _keep_if_secret(call, args.text, args.secret)
+    field = fields.focus(call, args, args.ref)
+    _keep_if_secret(call, args.text, args.secret, field.node)
     wanted = field.node.value + args.text
     loan = clipboard.Loan()
     if fields.append(call, field, args.text):

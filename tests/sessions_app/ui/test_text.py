@@ -4,10 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.scenes import SHOP, button, calls, screen, view
+from tests.support.scenes import SHOP, button, calls, scene, screen, view, window
 from tests.support.server import eventually
 
 HINTED = {"text": "Name", "hint": "Name", "clickable": True, "focusable": True}
+POPUP = {"bounds": (0, 100, 1080, 900), "window_type": "popup", "window_focus": True}
 AWKWARD = [
     "Grüße 中文 שלום",
     "#general",
@@ -152,6 +153,56 @@ def test_no_text_is_sent_when_the_field_does_not_take_the_focus(session, phone):
 
     assert filling.result().code == "ERR_ACTION_FAILED"
     assert [received for received in phone.inputs if received.kind == "text"] == []
+
+
+def test_a_blank_field_of_a_form_is_filled_with_a_look_before_and_one_after(checkout, phone):
+    checkout.do("ui snapshot")
+    phone.clear_records()
+
+    checkout.do("action set-text", ref="id:full_name", text="Ada")
+
+    assert phone.elements("full_name")[0].text == "Ada"
+    asked = [each.name for each in phone.requests if each.name in ("click", "setText", "dumpWindowHierarchy")]
+    assert asked[asked.index("click") :] == ["click", "setText", "dumpWindowHierarchy"]
+
+
+def form(focused="", names=("city", "street"), **attributes):
+    fields = (
+        view(
+            (40, top, 1040, top + 140),
+            kind="android.widget.EditText",
+            resource_id=f"app:id/{name}",
+            clickable=True,
+            focusable=True,
+            focused=name == focused,
+        )
+        for top, name in zip((200, 400), names, strict=False)
+    )
+    return window(*fields, **attributes)
+
+
+@pytest.mark.parametrize(
+    ("after_the_tap", "filled"),
+    [(scene(form(focused="street")), []), (scene(form("query", ["query"])), ["query"])],
+    ids=["neighbour", "page"],
+)
+def test_a_field_of_a_form_that_passes_the_focus_on_gets_no_text(session, phone, after_the_tap, filled):
+    phone.show(scene(form()), after_the_tap)
+
+    reply = session("action set-text", ref="id:city", text="Oslo")
+
+    typed = [received.element.resource_id for received in phone.inputs if received.kind == "text"]
+    assert typed == [f"app:id/{name}" for name in filled]
+    assert reply.code == (None if filled else "ERR_ACTION_FAILED")
+
+
+def test_no_text_is_offered_to_a_field_whose_tap_opened_another_window(session, phone):
+    phone.show(scene(form()), scene(form("query", ["query"], **POPUP), form("city")))
+
+    reply = session.do("action set-text", ref="id:city", text="Oslo")
+
+    assert "which the tap opened" in reply["did"]
+    assert (len(calls(phone, "setText")), phone.elements("query")[0].text) == (1, "Oslo")
 
 
 def test_a_field_at_a_point_is_filled(checkout, phone):
