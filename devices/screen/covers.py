@@ -173,11 +173,11 @@ class Covers:
             (c for c in layout.children if c.visible and c.source != PICTURE),
             key=lambda c: self._order[c.index],
         )
-        if layout.class_name.endswith("DrawerLayout") and children[1:] and (panel := _drawer(children[-1])):
+        if layout.is_drawer_layout and children[1:] and (panel := _drawer(children[-1])):
             # The layout dims the rest of the page and takes its touches, with no view for either.
             yield Cover(panel.bounds, children[-1], Effect.HIDES)
             yield Cover(layout.bounds, children[-1], Effect.SCRIM)
-        elif layout.class_name.endswith("DrawerLayout") and self._has_page_on_page(children):
+        elif layout.is_drawer_layout and self._has_page_on_page(children):
             # A closed drawer is left out of a dump. This is one as wide as the display, or a clear layer.
             yield Cover(self.area(children[-1]), children[-1], Effect.PROBABLY_HIDES)
         if overlay := web_overlay_in(layout, self._window):

@@ -76,7 +76,7 @@ class Node(View):
         texts = self.layer.labels.within(self)
         if not texts or (self.tappable and len(texts) < 3):
             return self.describe()
-        is_drawer = self.parent is not None and self.parent.class_name.endswith("DrawerLayout")
+        is_drawer = self.parent is not None and self.parent.is_drawer_layout
         first = next((text for text in texts if text.text), texts[0])
         return f"the {'drawer' if is_drawer else 'view'} with {quote(first.label, 40)}"
 

@@ -82,11 +82,7 @@ def _is_list(holder: Node, lines: list[Row]) -> bool:
 def _is_drawer(node: Node) -> bool:
     """Its rows are a menu."""
     layout = node.parent
-    return (
-        layout is not None
-        and layout.class_name.endswith("DrawerLayout")
-        and node.bounds.width < layout.bounds.width
-    )
+    return layout is not None and layout.is_drawer_layout and node.bounds.width < layout.bounds.width
 
 
 def _says_little(row: Row) -> bool:

@@ -211,6 +211,10 @@ class View:
         return (self.scrollable and not self.editable) or self.role in ("list", "scrollable")
 
     @property
+    def is_drawer_layout(self) -> bool:
+        return self.class_name.endswith("DrawerLayout")
+
+    @property
     def value(self) -> str:
         """A field's content. Android reports the hint as the text of an empty field."""
         showing_hint = self._attributes.get("showing-hint")

@@ -13,11 +13,13 @@ _UNSAFE = re.compile(
     r"|\^(?=g\d|a\d)"
 )
 _PLAIN_NAME = re.compile(r"[\w.$/:-]{1,120}")
-_INVISIBLE = re.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ufffc]")
 # Overrides are not among these: they make a text read differently, so they are shown as escapes.
 _IDLE_MARKS = re.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202c\u2060\u2066-\u2069\ufeff\ufffc]")
+_OVERRIDES = "\u202d\u202e"
 _IDLE_SPACE = re.compile(r"[^\S\n]{2,}")
-_AS_TYPED = str.maketrans({"…": "..."} | dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟", '"'))
+_AS_TYPED = str.maketrans(
+    {"…": "..."} | dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟", '"') | dict.fromkeys(_OVERRIDES, "")
+)
 _BEYOND_16_BITS = re.compile(r"[\U00010000-\U0010ffff]")
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufdd0-\ufddf\ufffe\uffff]")
 
@@ -52,7 +54,7 @@ def fold(text: str) -> str:
     Curly quotes and an ellipsis become what a keyboard types.
     """
     if not text.isascii():
-        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).translate(_AS_TYPED)
+        text = unicodedata.normalize("NFC", _IDLE_MARKS.sub("", text).translate(_AS_TYPED))
     return " ".join(text.split())
 
 
