@@ -12,7 +12,7 @@ from typing import NamedTuple
 from .additions import PICTURE, stated_covers
 from .geometry import Grid, Rect, hull
 from .node import Layer, Node
-from .painting import WEB_DIALOG, is_web_dialog, web_overlay_in
+from .painting import WEB_DIALOG, is_web_dialog, open_drawer_in, web_overlay_in
 
 # Shares of the window's area.
 _PAGE_SHARE = 0.6
@@ -173,10 +173,11 @@ class Covers:
             (c for c in layout.children if c.visible and c.source != PICTURE),
             key=lambda c: self._order[c.index],
         )
-        if layout.is_drawer_layout and children[1:] and (panel := _drawer(children[-1])):
+        if drawer := open_drawer_in(layout):
             # The layout dims the rest of the page and takes its touches, with no view for either.
-            yield Cover(panel.bounds, children[-1], Effect.HIDES)
-            yield Cover(layout.bounds, children[-1], Effect.SCRIM)
+            holder, panel = drawer
+            yield Cover(panel, holder, Effect.HIDES)
+            yield Cover(layout.bounds, holder, Effect.SCRIM)
         elif layout.is_drawer_layout and self._has_page_on_page(children):
             # A closed drawer is left out of a dump. This is one as wide as the display, or a clear layer.
             yield Cover(self.area(children[-1]), children[-1], Effect.PROBABLY_HIDES)
@@ -331,16 +332,3 @@ def _snackbar(text: Node) -> Node:
     while bar.parent and bar.parent.bounds.height < 2 * content.bounds.height:
         bar = bar.parent
     return bar
-
-
-def _drawer(front: Node) -> Node | None:
-    """The open panel in a DrawerLayout's front child: it lies along an edge, and is not the whole."""
-    assert front.parent is not None
-    whole, panel = front.parent.bounds, front
-    while panel.bounds == whole and len(panel.children) == 1:
-        panel = panel.children[0]
-    edges = sum(mine == edge for mine, edge in zip(panel.bounds, whole, strict=True))
-    is_at_side = 10 * panel.bounds.height > 8 * whole.height and panel.bounds.width < whole.width
-    if is_at_side and (panel.bounds.left == whole.left or panel.bounds.right == whole.right):
-        return panel if 5 * panel.bounds.width > whole.width else None
-    return panel if panel is not front and edges == 3 and 3 * panel.bounds.area > whole.area else None

@@ -15,7 +15,7 @@ from .twins import TwinGuard
 Mode = Literal["compact", "full"]
 
 # Raise it when the rules of reach change, since they choose the first ref and so may shift the others.
-NUMBERING = 2
+NUMBERING = 3
 
 _MAX_SIBLINGS_TO_REORDER = 64
 _MAX_FIRST_CONTROLS = 24

@@ -30,6 +30,8 @@ def paint_order(views: Sequence[View]) -> list[int]:
             places = [child.drawing_order for child in children]
             if all(places) and places != sorted(places):
                 children = [children[at] for at in sorted(range(len(places)), key=places.__getitem__)]
+            if not all(places) and (drawer := open_drawer_in(view)):
+                children = sorted(children, key=lambda child: child is drawer[0])
             if overlay := web_overlay_in(view, window):
                 children = sorted(children, key=lambda child: child is overlay)
             if around_dialogs:
@@ -46,6 +48,41 @@ def paint_order(views: Sequence[View]) -> list[int]:
 
 def is_web_dialog(view: View) -> bool:
     return view.class_name == WEB_DIALOG and view.visible and bool(view.children)
+
+
+def open_drawer_in(layout: ViewT) -> tuple[ViewT, Rect] | None:
+    """The child of a DrawerLayout that holds its open panel, and the panel's place.
+
+    It need not be the last: apps add clear layers after it, and a dump lists children by position.
+    """
+    if not layout.is_drawer_layout:
+        return None
+    shown = [child for child in layout.children if child.visible and child.bounds.overlaps(layout.bounds)]
+    shown.sort(key=lambda child: child.drawing_order)
+    if len(shown) < 2:
+        return None
+    # The page may leave room for a bar, and so look like a panel itself.
+    page = shown[0] if shown[0].drawing_order else max(shown, key=lambda child: child.bounds.area)
+    for child in reversed(shown):
+        if child is not page and (panel := _panel_in(child, layout.bounds)):
+            return child, panel
+    return None
+
+
+def _panel_in(holder: View, whole: Rect) -> Rect | None:
+    """It lies along an edge, and is not the whole."""
+    panel = holder
+    while panel.bounds == whole and len(panel.children) == 1:
+        panel = panel.children[0]
+    box = panel.bounds
+    is_at_side = box.width < whole.width and (box.left == whole.left or box.right == whole.right)
+    # What a clear layer holds may be a floating control, and a bare strip is a handle to pull.
+    if is_at_side and panel is holder and panel.children and 2 * box.height > whole.height:
+        return box
+    if is_at_side and 10 * box.height > 8 * whole.height:
+        return box if 5 * box.width > whole.width else None
+    edges = sum(mine == edge for mine, edge in zip(box, whole, strict=True))
+    return box if panel is not holder and edges == 3 and 3 * box.area > whole.area else None
 
 
 def web_overlay_in(parent: ViewT, window: Rect) -> ViewT | None:

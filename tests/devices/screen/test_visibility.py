@@ -68,6 +68,24 @@ def test_an_open_drawer_covers_its_siblings_and_dims_the_rest():
     assert 'the drawer with "Settings" covers it' in text_presence(screen, "Pay").reason
 
 
+MAIN = page(button("Pay", 900), node("ImageButton", (900, 300, 1040, 440), desc="Share"))
+
+
+def menu(right=800, bottom=2400):
+    return page(node("Button", (0, 300, right, 440), text="Settings"), box=(0, 0, right, bottom))
+
+
+@pytest.mark.parametrize(
+    "children",
+    [(MAIN, menu(), page()), (menu(), MAIN), (MAIN, menu(right=200)), (MAIN, menu(bottom=1600))],
+    ids=["under a clear layer", "listed first", "narrow, as on a tablet", "as short as its menu"],
+)
+def test_any_open_drawer_takes_the_touches_of_its_page(children):
+    screen = screen_of(node("androidx.drawerlayout.widget.DrawerLayout", FULL, *children))
+    assert verdicts(screen, "desc:Share") == (None, "covered", "covered")
+    assert verdicts(screen, "text:Settings") == (True, True, "")
+
+
 def test_a_floating_button_in_a_drawer_layout_is_no_drawer():
     floating = page(node("ImageButton", (0, 1800, 140, 1940), desc="Help"))
     screen = screen_of(
