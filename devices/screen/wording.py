@@ -14,11 +14,16 @@ _UNSAFE = re.compile(
 )
 _PLAIN_NAME = re.compile(r"[\w.$/:-]{1,120}")
 # Overrides are not among these: they make a text read differently, so they are shown as escapes.
-_IDLE_MARKS = re.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202c\u2060\u2066-\u2069\ufeff\ufffc]")
+_IDLE_MARKS = re.compile(r"[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202c\u2060\u2066-\u2069\ufeff\ufffc]")
 _OVERRIDES = "\u202d\u202e"
 _IDLE_SPACE = re.compile(r"[^\S\n]{2,}")
+_JOINERS_AND_EMOJI_STYLES = "\u200c\u200d\ufe0e\ufe0f"
 _AS_TYPED = str.maketrans(
-    {"…": "..."} | dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟", '"') | dict.fromkeys(_OVERRIDES, "")
+    {"…": "..."}
+    | dict.fromkeys("‘’‚‛ʼ´′", "'")
+    | dict.fromkeys("“”„‟″", '"')
+    | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")
+    | dict.fromkeys(_OVERRIDES + _JOINERS_AND_EMOJI_STYLES, "")
 )
 _BEYOND_16_BITS = re.compile(r"[\U00010000-\U0010ffff]")
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufdd0-\ufddf\ufffe\uffff]")
@@ -51,7 +56,7 @@ def tidy(text: str) -> str:
 def fold(text: str) -> str:
     """Without the differences that nobody can see: kinds of space, direction marks, composed accents.
 
-    Curly quotes and an ellipsis become what a keyboard types.
+    Curly quotes, dashes and an ellipsis become what a keyboard types.
     """
     if not text.isascii():
         text = unicodedata.normalize("NFC", _IDLE_MARKS.sub("", text).translate(_AS_TYPED))

@@ -221,7 +221,17 @@ def test_a_real_text_wins_over_a_description_unless_it_is_hidden():
     assert the(screen_of(described, text("Pay", 2800)), "text:Pay").resource_id == "icon"
 
 
-@pytest.mark.parametrize(("shown", "typed"), [("Don’t", "Don't"), ("“Go”", '"Go"'), ("Wait…", "Wait...")])
+@pytest.mark.parametrize(
+    ("shown", "typed"),
+    [
+        ("Don’t", "Don't"),
+        ("“Go”", '"Go"'),
+        ("Wait…", "Wait..."),
+        ("Wi\u2011Fi", "Wi-Fi"),
+        ("\u22125 °C", "-5 °C"),
+        ("❤\ufe0f Like", "❤ Like"),
+    ],
+)
 def test_typographic_marks_equal_typed_ones(shown, typed):
     assert text_presence(screen_of(text(shown, 200)), typed).found
     assert text_presence(screen_of(text(typed, 200)), shown).found
