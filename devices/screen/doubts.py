@@ -14,6 +14,8 @@ _POPUP_TYPES = (
     "1005",
     "APPLICATION_ATTACHED_DIALOG",
 )
+# Other apps keep such windows too, as for a screen filter, and those say nothing about this one.
+_OWN_POPUP_TYPES = ("APPLICATION", "APPLICATION_OVERLAY")
 _HANDLES_PER_DISPLAY = 6
 
 
@@ -66,16 +68,19 @@ def why_incomplete(cut: str | None, windows: WindowState | None, layers: list[La
     for layer in content:
         if layer.is_blank and (layer.is_dialog if not focus else layer.window is focus) and layer.title:
             return f"{layer.describe()} is in front, but its content is not in the tree"
-    return _missing_popup(windows, content) or _misplaced_web_page(content)
+    return (_missing_popup(windows, content) if windows else None) or _misplaced_web_page(content)
 
 
-def _missing_popup(windows: WindowState | None, content: list[Layer]) -> str | None:
+def _missing_popup(windows: WindowState, content: list[Layer]) -> str | None:
     """A menu, a list of suggestions or a tooltip that does not take the focus may be left out of a dump."""
     read = {layer.window for layer in content if any(node.visible for node in layer.nodes)}
-    for window in windows.windows if windows else ():
+    for window in windows.windows:
         if window in read and window.touch_modal:
             break
-        if window.visible and window.type in _POPUP_TYPES and window not in read and window.frame:
+        is_popup = window.type in _POPUP_TYPES or (
+            window.type in _OWN_POPUP_TYPES and window.touchable and window.package == windows.package
+        )
+        if window.visible and is_popup and window not in read and window.frame:
             frame, page = (
                 Rect(*window.frame),
                 max(layer.root.bounds.thickness for layer in content if layer.nodes),
@@ -100,6 +105,11 @@ def shows_caret_handle(windows: WindowState, display: Rect) -> bool:
 def _misplaced_web_page(content: list[Layer]) -> str | None:
     """A WebView that was laid out while out of view can go on reporting its whole page as out of view."""
     for node in (node for layer in content for node in layer.nodes if node.role == "webview"):
-        if node.children and node.bounds.thickness < 0 and node.parent and node.parent.visible:
+        frame = node.parent
+        if not (node.children and frame and frame.visible):
+            continue
+        # An app keeps a WebView of a pixel or two to run scripts in.
+        is_shown = frame.role == "webview" and frame.bounds.thickness > 2
+        if node.bounds.thickness < 0 or (is_shown and not node.bounds.clip(frame.bounds).area):
             return "a WebView reports no place on the screen for its page"
     return None

@@ -188,8 +188,9 @@ def test_the_stub_of_a_web_text_below_the_fold_is_off_screen():
     assert verdicts(screen, "text:Terms") == (False, "off_screen", "off-screen")
 
 
-def test_a_web_page_without_a_place_proves_no_absence():
-    inner = node(WEB, (0, 140, 1084, -960), node("Button", (0, 140, 420, -960), text="Buy"))
+@pytest.mark.parametrize("box", [(0, 140, 1084, -960), (0, 0, 0, 0), (0, 2400, 1080, 4460)])
+def test_a_web_page_without_a_place_proves_no_absence(box):
+    inner = node(WEB, box, node("Button", box, text="Buy"))
     screen = screen_of(text("Shop", 20), node(WEB, (0, 140, 1080, 2200), inner))
     assert text_presence(screen, "Buy").found is None
     assert "incomplete: a WebView" in Listing(screen, 1).text()
@@ -199,6 +200,12 @@ def test_a_web_page_without_a_place_proves_no_absence():
 def test_a_popup_that_the_dump_lacks_proves_no_absence_unless_it_is_a_cursor_handle(frame, found):
     popup = window("PopupWindow:1f", frame, "APPLICATION_PANEL", "NOT_FOCUSABLE")
     assert text_presence(stacked([page(field(300))], popup, window()), "Paris").found is found
+
+
+@pytest.mark.parametrize(("package", "found"), [(APP, None), ("org.chat.heads", False)])
+def test_a_floating_window_that_the_dump_lacks_proves_no_absence_if_it_is_the_apps_own(package, found):
+    floating = window("Call", (40, 500, 1040, 900), "APPLICATION_OVERLAY", "NOT_FOCUSABLE", package)
+    assert text_presence(stacked([page(field(300))], floating, window()), "Hang up").found is found
 
 
 def test_a_focused_field_under_its_digit_cells_is_reachable():
