@@ -272,6 +272,14 @@ def test_a_few_words_of_a_sentence_are_refused_but_not_those_of_a_button():
     sentence = "Already have an account with us? Sign in"
     error = refusal(check, text(sentence, 200, clickable=True), 'text-contains:"Sign in"')
     assert "--at 91,50" in error.remediation
+    consent = node("CheckBox", band(200), text="I have read and agree to the Terms")
+    for element, selector in [
+        (text(sentence, 200), 'text-matches:".*Sign in"'),
+        (text("New? Create an account", 200), 'text-contains:"Create an account"'),
+        (consent, "text-contains:Terms"),
+    ]:
+        assert refusal(check, element, selector).context["reason"] == "part_of_text"
+    check(consent, 'text-contains:"I have read"')
     check(button(sentence, 200), 'text-contains:"Sign in"')
     check(text(sentence, 200, clickable=True), 'text-contains:"Already have an account with"')
 
