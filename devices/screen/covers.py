@@ -21,6 +21,7 @@ _LAYOUT_SHARE = 0.3
 _PANEL_GAP_SHARE = 0.2
 _COLLISION_SHARE = 0.3
 _CLIPPING_ROLES = ("list", "scrollable", "webview")
+_SURFACES = ("SurfaceView", "TextureView", "VideoView")
 # These keep the work linear in very wide and very deep trees.
 _SIBLINGS_TRIED = 16
 _SCANS_PER_NODE = 12
@@ -85,6 +86,9 @@ class Covers:
                     covers.append(Cover(self.area(node), node, Effect.HIDES))
             elif node.text and node.resource_id.endswith("snackbar_text") and node.visible:
                 covers.append(Cover((bar := _snackbar(node)).bounds, bar, Effect.HIDES))
+            elif node.role == "webview":
+                # With no page in the dump, it takes the touches all the same.
+                takes_touches = takes_touches or bool(node.drawing_order)
             if takes_touches and node.visible:
                 effect = Effect.SCRIM if self._is_scrim(node) else Effect.TAKES_TOUCHES
                 covers.append(Cover(self.area(node), node, effect))
@@ -162,11 +166,14 @@ class Covers:
             around.is_collection and around.drawing_order for around in control.ancestors()
         ):
             return False
-        return self._front_words > self._order[control.index]
+        return self._front_content > self._order[control.index]
 
     @cached_property
-    def _front_words(self) -> int:
-        return max((self._order[text.index] for text in self.layer.labels.worded), default=0)
+    def _front_content(self) -> int:
+        spinners = (
+            node for node in self.layer.nodes if node.visible and node.class_name.endswith("ProgressBar")
+        )
+        return max((self._order[node.index] for node in (*self.layer.labels.worded, *spinners)), default=0)
 
     def _among_children(self, layout: Node) -> Iterable[Cover]:
         children = sorted(
@@ -224,6 +231,13 @@ class Covers:
         lists = [self.area(node) for node in overlay.subtree() if node.is_collection and node.visible]
         scroller = max(lists, key=lambda box: box.area, default=None)
         has_scroller = scroller is not None and 3 * scroller.area > self._window.area
+        for surface in filter(_paints_itself, overlay.subtree()):
+            if (box := self.area(surface)).area >= self._page_area and not surface.in_webview:
+                # The letters of a web page that the dump lacks would pass for those of the page beneath.
+                is_unread = surface.role == "webview" and not self.layer.labels.within(surface)
+                yield Cover(
+                    box, overlay, Effect.PROBABLY_HIDES if is_unread and page_beneath else Effect.MAY_HIDE
+                )
         if not (content or has_scroller or overlay.role == "image" or self.layer.labels.within(overlay)):
             return
         is_page_on_page = page_beneath is not None and not in_web and self._is_page(overlay)
@@ -315,8 +329,13 @@ def _draws(node: Node) -> bool:
     return (
         bool(node.text or node.desc)
         or node.role not in ("element", "clickable", "list", "scrollable")
-        or node.class_name.endswith("ProgressBar")
+        or node.class_name.endswith(("ProgressBar", *_SURFACES))
     )
+
+
+def _paints_itself(node: Node) -> bool:
+    """A web page, a video or a camera's view fills its bounds, whatever the dump lists in it."""
+    return node.visible and (node.role == "webview" or node.class_name.endswith(_SURFACES))
 
 
 def _suggests_a_ground(node: Node) -> bool:

@@ -119,6 +119,23 @@ def test_a_large_later_view_hides_only_what_the_picture_lacks():
     assert verdicts(clear, "text:Empty basket")[:2] == (True, True)
 
 
+def test_a_web_view_over_a_page_takes_its_touches_and_may_hide_it():
+    screen = two_pages(node(WEB, FULL, drawing_order=1))
+    assert verdicts(screen, "text:Continue") == (None, "covered", "maybe-covered")
+    assert verdicts(painted(screen, "Empty basket", "Continue"), "text:Continue")[:2] == (True, "covered")
+
+
+def test_a_video_over_a_page_hides_what_the_picture_lacks():
+    screen = two_pages(node("android.view.TextureView", FULL))
+    assert verdicts(painted(screen), "text:Continue")[:2] == (False, "covered")
+    assert verdicts(painted(screen, "Empty basket", "Continue"), "text:Continue")[:2] == (True, True)
+
+
+def test_a_layer_that_takes_touches_under_a_spinner_is_a_scrim():
+    screen = two_pages(page(node("ProgressBar", (490, 1150, 590, 1250)), clickable=True))
+    assert verdicts(screen, "text:Empty basket") == (None, "covered", "covered")
+
+
 def test_the_black_picture_of_a_secure_window_hides_nothing():
     assert (
         verdicts(painted(two_pages(text("Thank you", 300)), ground="black"), "text:Empty basket")[0] is True
