@@ -154,10 +154,17 @@ def _is_trailing_icon(node: Node) -> bool:
     """A described icon at the end of a control with other words, such as the cross that removes a chip."""
     labels = node.layer.labels
     control = labels.owner_of.get(node)
-    if control is None or node.text or control.editable or node.desc in labels.of(control).text:
+    if (
+        control is None
+        or any(map(str.isalnum, node.text))
+        or control.editable
+        or node.desc in labels.of(control).text
+    ):
         return False
     icon, whole = node.bounds, control.bounds
-    is_small = icon.width < 2 * icon.height < 4 * icon.width and 3 * icon.width <= whole.width
+    # A cross may be half of a short chip, but so much of a wide row is a thumbnail.
+    parts = 2 if 2 * whole.width < control.layer.root.bounds.thickness else 3
+    is_small = icon.width < 2 * icon.height < 4 * icon.width and parts * icon.width <= whole.width
     gaps = [whole.right - icon.right]
     if not labels.of(control).text.isascii() and labels.texts_of[control][-1] is node:
         # In a right-to-left layout the end is on the left.
