@@ -19,6 +19,7 @@ _PAGE_SHARE = 0.6
 _LAYOUT_SHARE = 0.3
 # Content with a gap of more than this share of the window's height is two panels, such as two bars.
 _PANEL_GAP_SHARE = 0.2
+_BAR_SHARE = 0.12
 _COLLISION_SHARE = 0.3
 _CLIPPING_ROLES = ("list", "scrollable", "webview")
 _SURFACES = ("SurfaceView", "TextureView", "VideoView")
@@ -231,13 +232,10 @@ class Covers:
         lists = [self.area(node) for node in overlay.subtree() if node.is_collection and node.visible]
         scroller = max(lists, key=lambda box: box.area, default=None)
         has_scroller = scroller is not None and 3 * scroller.area > self._window.area
-        for surface in filter(_paints_itself, overlay.subtree()):
-            if (box := self.area(surface)).area >= self._page_area and not surface.in_webview:
-                # The letters of a web page that the dump lacks would pass for those of the page beneath.
-                is_unread = surface.role == "webview" and not self.layer.labels.within(surface)
-                yield Cover(
-                    box, overlay, Effect.PROBABLY_HIDES if is_unread and page_beneath else Effect.MAY_HIDE
-                )
+        for surface in () if in_web else filter(_paints_itself, overlay.subtree()):
+            # What it paints without telling the dump would pass for the letters of what is beneath.
+            effect = Effect.MAY_HIDE if self.layer.labels.within(surface) else Effect.PROBABLY_HIDES
+            yield Cover(self.area(surface), overlay, effect)
         if not (content or has_scroller or overlay.role == "image" or self.layer.labels.within(overlay)):
             return
         is_page_on_page = page_beneath is not None and not in_web and self._is_page(overlay)
@@ -257,14 +255,16 @@ class Covers:
             count = sum(map(panel.overlaps, collisions))
             effect = Effect.PROBABLY_HIDES if count else Effect.PANEL
             effect = Effect.HIDES if count > 1 and overlay.drawing_order else effect
-            yield Cover(area if 4 * panel.area > 3 * area.area else panel, overlay, effect)
+            # The background that a bar's words need is the whole bar's, as with a snackbar in Compose.
+            is_bar = count > 0 and area.height < _BAR_SHARE * self._window.height
+            yield Cover(area if is_bar or 4 * panel.area > 3 * area.area else panel, overlay, effect)
             proven += panel.area if count > 1 else 0
         # At either end, it may be a bar under which the page scrolls.
         in_middle = any(self._middle.holds(*box.center) for box in collisions)
         is_new_page = in_middle and is_page_on_page and not self._has_scrim(overlay)
         if 3 * proven > area.area or is_new_page:
             yield Cover(area, overlay, Effect.PROBABLY_HIDES)
-        elif has_scroller or any(map(_suggests_a_ground, overlay.subtree())):
+        elif has_scroller or overlay.controls_inside > 1 or any(map(_suggests_a_ground, overlay.subtree())):
             yield Cover(area, overlay, Effect.MAY_HIDE)
 
     def _has_scrim(self, overlay: Node) -> bool:
@@ -339,10 +339,12 @@ def _paints_itself(node: Node) -> bool:
 
 
 def _suggests_a_ground(node: Node) -> bool:
-    """A layer with only a floating button is clear. Words, a spinner or a picture may be on a background."""
+    """A layer with only a floating button is clear. Words, a field or a picture may be on a background."""
     is_large = 2 * node.bounds.area > node.layer.root.bounds.area
-    is_backdrop = is_large and (node.role == "image" or bool(node.desc))
-    return node.visible and (bool(node.text) or is_backdrop or node.class_name.endswith("ProgressBar"))
+    is_picture = (node.role == "image" and (is_large or not node.tappable)) or (is_large and bool(node.desc))
+    return node.visible and (
+        bool(node.text) or node.editable or is_picture or node.class_name.endswith("ProgressBar")
+    )
 
 
 def _snackbar(text: Node) -> Node:

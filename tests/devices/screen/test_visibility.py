@@ -125,10 +125,28 @@ def test_a_web_view_over_a_page_takes_its_touches_and_may_hide_it():
     assert verdicts(painted(screen, "Empty basket", "Continue"), "text:Continue")[:2] == (True, "covered")
 
 
-def test_a_video_over_a_page_hides_what_the_picture_lacks():
-    screen = two_pages(node("android.view.TextureView", FULL))
+@pytest.mark.parametrize(
+    "upper",
+    [
+        [node("android.view.TextureView", FULL)],
+        [node("ImageView", (0, 1900, 1080, 2200))],
+        [field(200, hint="Search")],
+        [node("ImageButton", (0, top, 140, top + 140), desc="Tool") for top in (100, 1500)],
+    ],
+    ids=["video", "picture", "field", "icons"],
+)
+def test_a_page_without_texts_hides_what_the_picture_lacks(upper):
+    screen = two_pages(*upper)
     assert verdicts(painted(screen), "text:Continue")[:2] == (False, "covered")
     assert verdicts(painted(screen, "Empty basket", "Continue"), "text:Continue")[:2] == (True, True)
+
+
+def test_a_bar_whose_words_lie_on_others_may_hide_all_that_is_under_it():
+    more = node("ImageButton", (940, 100, 1080, 240), desc="More")
+    selecting = page(text("1 selected", 130), box=(0, 100, 1080, 240))
+    screen = screen_of(page(text("Photos", 130), more, text("May", 600)), selecting)
+    assert verdicts(screen, "desc:More") == (None, "covered", "maybe-covered")
+    assert verdicts(screen, "text:May") == (True, True, "")
 
 
 def test_a_layer_that_takes_touches_under_a_spinner_is_a_scrim():
@@ -279,6 +297,17 @@ def test_a_row_is_named_by_its_subtitle_before_its_place():
     )
     screen = screen_of(*cities)
     assert suggest_selectors(screen, screen.nodes[4], limit=1) == ["text:Texas"]
+
+
+def test_a_cross_that_is_a_character_and_half_of_its_chip_has_its_own_ref():
+    cross = node("TextView", (140, 210, 220, 290), text="✕", desc="Remove")
+    chip = node(
+        VIEW, (40, 200, 220, 300), node("TextView", (60, 220, 130, 280), text="XL"), cross, clickable=True
+    )
+    assert Listing(screen_of(chip), 1).text().splitlines()[1:] == [
+        '^g1a1 button "XL"',
+        ' ^g1a2 item "Remove" "✕"',
+    ]
 
 
 def test_a_few_words_of_a_sentence_are_refused_but_not_those_of_a_button():
