@@ -71,7 +71,8 @@ def is_echo(text: Node, neighbour: Node) -> bool:
     """Whether a plain text that the next or the previous line also has is about the same thing there."""
     if text.contains(neighbour) or (neighbour.contains(text) and not neighbour.is_collection):
         return True
-    return neighbour.role in TAKES_CAPTION and text.bounds.gap_to(neighbour.bounds) <= neighbour.bounds.height
+    is_near = text.bounds.gap_to(neighbour.bounds) <= neighbour.bounds.height
+    return neighbour.role in TAKES_CAPTION and (is_near or text.bounds.is_level_with(neighbour.bounds))
 
 
 def said_once(said: dict[str, bool]) -> list[str]:

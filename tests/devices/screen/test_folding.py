@@ -96,6 +96,11 @@ def test_a_caption_is_said_on_its_field_but_a_title_and_equal_values_stay():
     ]
 
 
+def test_a_caption_at_the_other_end_of_its_row_is_said_once():
+    row = [node("TextView", (40, 220, 300, 280), text="Gift"), node("Switch", (900, 200, 1040, 300))]
+    assert lines(screen_of(*row)) == ['^g1a1 switch "Gift" off']
+
+
 def test_marks_and_spare_spaces_are_dropped_from_a_text_but_not_from_a_value():
     screen = screen_of(button("\u200e \u2068Ada\u2069  pays ", 200), field(400, text=" a  b", hint="Name"))
     assert lines(screen) == ['^g1a1 button "Ada pays"', '^g1a2 textfield "Name" value=" a  b"']

@@ -26,7 +26,7 @@ def real(name: str):
 
 def test_all_snapshots_fit_the_budget():
     snapshots = [Listing(read_screen(path.read_bytes()), 1).text() + "\n" for path in SCREENS]
-    assert len("".join(snapshots).encode()) <= 32_500
+    assert len("".join(snapshots).encode()) <= 32_000
 
 
 @every_screen
