@@ -12,15 +12,17 @@ from typing import NamedTuple
 from .additions import PICTURE, stated_covers
 from .geometry import Grid, Rect, hull
 from .node import Layer, Node
-from .painting import WEB_DIALOG, is_web_dialog, web_overlay_in
+from .painting import WEB_DIALOG, is_web_dialog, open_drawer_in, web_overlay_in
 
 # Shares of the window's area.
 _PAGE_SHARE = 0.6
 _LAYOUT_SHARE = 0.3
 # Content with a gap of more than this share of the window's height is two panels, such as two bars.
 _PANEL_GAP_SHARE = 0.2
+_BAR_SHARE = 0.12
 _COLLISION_SHARE = 0.3
 _CLIPPING_ROLES = ("list", "scrollable", "webview")
+_SURFACES = ("SurfaceView", "TextureView", "VideoView")
 # These keep the work linear in very wide and very deep trees.
 _SIBLINGS_TRIED = 16
 _SCANS_PER_NODE = 12
@@ -85,6 +87,9 @@ class Covers:
                     covers.append(Cover(self.area(node), node, Effect.HIDES))
             elif node.text and node.resource_id.endswith("snackbar_text") and node.visible:
                 covers.append(Cover((bar := _snackbar(node)).bounds, bar, Effect.HIDES))
+            elif node.role == "webview":
+                # With no page in the dump, it takes the touches all the same.
+                takes_touches = takes_touches or bool(node.drawing_order)
             if takes_touches and node.visible:
                 effect = Effect.SCRIM if self._is_scrim(node) else Effect.TAKES_TOUCHES
                 covers.append(Cover(self.area(node), node, effect))
@@ -162,22 +167,26 @@ class Covers:
             around.is_collection and around.drawing_order for around in control.ancestors()
         ):
             return False
-        return self._front_words > self._order[control.index]
+        return self._front_content > self._order[control.index]
 
     @cached_property
-    def _front_words(self) -> int:
-        return max((self._order[text.index] for text in self.layer.labels.worded), default=0)
+    def _front_content(self) -> int:
+        spinners = (
+            node for node in self.layer.nodes if node.visible and node.class_name.endswith("ProgressBar")
+        )
+        return max((self._order[node.index] for node in (*self.layer.labels.worded, *spinners)), default=0)
 
     def _among_children(self, layout: Node) -> Iterable[Cover]:
         children = sorted(
             (c for c in layout.children if c.visible and c.source != PICTURE),
             key=lambda c: self._order[c.index],
         )
-        if layout.class_name.endswith("DrawerLayout") and children[1:] and (panel := _drawer(children[-1])):
+        if drawer := open_drawer_in(layout):
             # The layout dims the rest of the page and takes its touches, with no view for either.
-            yield Cover(panel.bounds, children[-1], Effect.HIDES)
-            yield Cover(layout.bounds, children[-1], Effect.SCRIM)
-        elif layout.class_name.endswith("DrawerLayout") and self._has_page_on_page(children):
+            holder, panel = drawer
+            yield Cover(panel, holder, Effect.HIDES)
+            yield Cover(layout.bounds, holder, Effect.SCRIM)
+        elif layout.is_drawer_layout and self._has_page_on_page(children):
             # A closed drawer is left out of a dump. This is one as wide as the display, or a clear layer.
             yield Cover(self.area(children[-1]), children[-1], Effect.PROBABLY_HIDES)
         if overlay := web_overlay_in(layout, self._window):
@@ -223,6 +232,10 @@ class Covers:
         lists = [self.area(node) for node in overlay.subtree() if node.is_collection and node.visible]
         scroller = max(lists, key=lambda box: box.area, default=None)
         has_scroller = scroller is not None and 3 * scroller.area > self._window.area
+        for surface in () if in_web else filter(_paints_itself, overlay.subtree()):
+            # What it paints without telling the dump would pass for the letters of what is beneath.
+            effect = Effect.MAY_HIDE if self.layer.labels.within(surface) else Effect.PROBABLY_HIDES
+            yield Cover(self.area(surface), overlay, effect)
         if not (content or has_scroller or overlay.role == "image" or self.layer.labels.within(overlay)):
             return
         is_page_on_page = page_beneath is not None and not in_web and self._is_page(overlay)
@@ -242,14 +255,16 @@ class Covers:
             count = sum(map(panel.overlaps, collisions))
             effect = Effect.PROBABLY_HIDES if count else Effect.PANEL
             effect = Effect.HIDES if count > 1 and overlay.drawing_order else effect
-            yield Cover(area if 4 * panel.area > 3 * area.area else panel, overlay, effect)
+            # The background that a bar's words need is the whole bar's, as with a snackbar in Compose.
+            is_bar = count > 0 and area.height < _BAR_SHARE * self._window.height
+            yield Cover(area if is_bar or 4 * panel.area > 3 * area.area else panel, overlay, effect)
             proven += panel.area if count > 1 else 0
         # At either end, it may be a bar under which the page scrolls.
         in_middle = any(self._middle.holds(*box.center) for box in collisions)
         is_new_page = in_middle and is_page_on_page and not self._has_scrim(overlay)
         if 3 * proven > area.area or is_new_page:
             yield Cover(area, overlay, Effect.PROBABLY_HIDES)
-        elif has_scroller or any(map(_suggests_a_ground, overlay.subtree())):
+        elif has_scroller or overlay.controls_inside > 1 or any(map(_suggests_a_ground, overlay.subtree())):
             yield Cover(area, overlay, Effect.MAY_HIDE)
 
     def _has_scrim(self, overlay: Node) -> bool:
@@ -314,15 +329,22 @@ def _draws(node: Node) -> bool:
     return (
         bool(node.text or node.desc)
         or node.role not in ("element", "clickable", "list", "scrollable")
-        or node.class_name.endswith("ProgressBar")
+        or node.class_name.endswith(("ProgressBar", *_SURFACES))
     )
 
 
+def _paints_itself(node: Node) -> bool:
+    """A web page, a video or a camera's view fills its bounds, whatever the dump lists in it."""
+    return node.visible and (node.role == "webview" or node.class_name.endswith(_SURFACES))
+
+
 def _suggests_a_ground(node: Node) -> bool:
-    """A layer with only a floating button is clear. Words, a spinner or a picture may be on a background."""
+    """A layer with only a floating button is clear. Words, a field or a picture may be on a background."""
     is_large = 2 * node.bounds.area > node.layer.root.bounds.area
-    is_backdrop = is_large and (node.role == "image" or bool(node.desc))
-    return node.visible and (bool(node.text) or is_backdrop or node.class_name.endswith("ProgressBar"))
+    is_picture = (node.role == "image" and (is_large or not node.tappable)) or (is_large and bool(node.desc))
+    return node.visible and (
+        bool(node.text) or node.editable or is_picture or node.class_name.endswith("ProgressBar")
+    )
 
 
 def _snackbar(text: Node) -> Node:
@@ -331,16 +353,3 @@ def _snackbar(text: Node) -> Node:
     while bar.parent and bar.parent.bounds.height < 2 * content.bounds.height:
         bar = bar.parent
     return bar
-
-
-def _drawer(front: Node) -> Node | None:
-    """The open panel in a DrawerLayout's front child: it lies along an edge, and is not the whole."""
-    assert front.parent is not None
-    whole, panel = front.parent.bounds, front
-    while panel.bounds == whole and len(panel.children) == 1:
-        panel = panel.children[0]
-    edges = sum(mine == edge for mine, edge in zip(panel.bounds, whole, strict=True))
-    is_at_side = 10 * panel.bounds.height > 8 * whole.height and panel.bounds.width < whole.width
-    if is_at_side and (panel.bounds.left == whole.left or panel.bounds.right == whole.right):
-        return panel if 5 * panel.bounds.width > whole.width else None
-    return panel if panel is not front and edges == 3 and 3 * panel.bounds.area > whole.area else None

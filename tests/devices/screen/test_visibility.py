@@ -68,6 +68,24 @@ def test_an_open_drawer_covers_its_siblings_and_dims_the_rest():
     assert 'the drawer with "Settings" covers it' in text_presence(screen, "Pay").reason
 
 
+MAIN = page(button("Pay", 900), node("ImageButton", (900, 300, 1040, 440), desc="Share"))
+
+
+def menu(right=800, bottom=2400):
+    return page(node("Button", (0, 300, right, 440), text="Settings"), box=(0, 0, right, bottom))
+
+
+@pytest.mark.parametrize(
+    "children",
+    [(MAIN, menu(), page()), (menu(), MAIN), (MAIN, menu(right=200)), (MAIN, menu(bottom=1600))],
+    ids=["under a clear layer", "listed first", "narrow, as on a tablet", "as short as its menu"],
+)
+def test_any_open_drawer_takes_the_touches_of_its_page(children):
+    screen = screen_of(node("androidx.drawerlayout.widget.DrawerLayout", FULL, *children))
+    assert verdicts(screen, "desc:Share") == (None, "covered", "covered")
+    assert verdicts(screen, "text:Settings") == (True, True, "")
+
+
 def test_a_floating_button_in_a_drawer_layout_is_no_drawer():
     floating = page(node("ImageButton", (0, 1800, 140, 1940), desc="Help"))
     screen = screen_of(
@@ -99,6 +117,41 @@ def test_a_large_later_view_hides_only_what_the_picture_lacks():
     assert verdicts(painted(screen, "Thank you"), "text:Empty basket")[:2] == (False, "covered")
     clear = painted(screen, "Thank you", "Empty basket", "Continue")
     assert verdicts(clear, "text:Empty basket")[:2] == (True, True)
+
+
+def test_a_web_view_over_a_page_takes_its_touches_and_may_hide_it():
+    screen = two_pages(node(WEB, FULL, drawing_order=1))
+    assert verdicts(screen, "text:Continue") == (None, "covered", "maybe-covered")
+    assert verdicts(painted(screen, "Empty basket", "Continue"), "text:Continue")[:2] == (True, "covered")
+
+
+@pytest.mark.parametrize(
+    "upper",
+    [
+        [node("android.view.TextureView", FULL)],
+        [node("ImageView", (0, 1900, 1080, 2200))],
+        [field(200, hint="Search")],
+        [node("ImageButton", (0, top, 140, top + 140), desc="Tool") for top in (100, 1500)],
+    ],
+    ids=["video", "picture", "field", "icons"],
+)
+def test_a_page_without_texts_hides_what_the_picture_lacks(upper):
+    screen = two_pages(*upper)
+    assert verdicts(painted(screen), "text:Continue")[:2] == (False, "covered")
+    assert verdicts(painted(screen, "Empty basket", "Continue"), "text:Continue")[:2] == (True, True)
+
+
+def test_a_bar_whose_words_lie_on_others_may_hide_all_that_is_under_it():
+    more = node("ImageButton", (940, 100, 1080, 240), desc="More")
+    selecting = page(text("1 selected", 130), box=(0, 100, 1080, 240))
+    screen = screen_of(page(text("Photos", 130), more, text("May", 600)), selecting)
+    assert verdicts(screen, "desc:More") == (None, "covered", "maybe-covered")
+    assert verdicts(screen, "text:May") == (True, True, "")
+
+
+def test_a_layer_that_takes_touches_under_a_spinner_is_a_scrim():
+    screen = two_pages(page(node("ProgressBar", (490, 1150, 590, 1250)), clickable=True))
+    assert verdicts(screen, "text:Empty basket") == (None, "covered", "covered")
 
 
 def test_the_black_picture_of_a_secure_window_hides_nothing():
@@ -170,8 +223,9 @@ def test_the_stub_of_a_web_text_below_the_fold_is_off_screen():
     assert verdicts(screen, "text:Terms") == (False, "off_screen", "off-screen")
 
 
-def test_a_web_page_without_a_place_proves_no_absence():
-    inner = node(WEB, (0, 140, 1084, -960), node("Button", (0, 140, 420, -960), text="Buy"))
+@pytest.mark.parametrize("box", [(0, 140, 1084, -960), (0, 0, 0, 0), (0, 2400, 1080, 4460)])
+def test_a_web_page_without_a_place_proves_no_absence(box):
+    inner = node(WEB, box, node("Button", box, text="Buy"))
     screen = screen_of(text("Shop", 20), node(WEB, (0, 140, 1080, 2200), inner))
     assert text_presence(screen, "Buy").found is None
     assert "incomplete: a WebView" in Listing(screen, 1).text()
@@ -181,6 +235,12 @@ def test_a_web_page_without_a_place_proves_no_absence():
 def test_a_popup_that_the_dump_lacks_proves_no_absence_unless_it_is_a_cursor_handle(frame, found):
     popup = window("PopupWindow:1f", frame, "APPLICATION_PANEL", "NOT_FOCUSABLE")
     assert text_presence(stacked([page(field(300))], popup, window()), "Paris").found is found
+
+
+@pytest.mark.parametrize(("package", "found"), [(APP, None), ("org.chat.heads", False)])
+def test_a_floating_window_that_the_dump_lacks_proves_no_absence_if_it_is_the_apps_own(package, found):
+    floating = window("Call", (40, 500, 1040, 900), "APPLICATION_OVERLAY", "NOT_FOCUSABLE", package)
+    assert text_presence(stacked([page(field(300))], floating, window()), "Hang up").found is found
 
 
 def test_a_focused_field_under_its_digit_cells_is_reachable():
@@ -203,7 +263,17 @@ def test_a_real_text_wins_over_a_description_unless_it_is_hidden():
     assert the(screen_of(described, text("Pay", 2800)), "text:Pay").resource_id == "icon"
 
 
-@pytest.mark.parametrize(("shown", "typed"), [("Don’t", "Don't"), ("“Go”", '"Go"'), ("Wait…", "Wait...")])
+@pytest.mark.parametrize(
+    ("shown", "typed"),
+    [
+        ("Don’t", "Don't"),
+        ("“Go”", '"Go"'),
+        ("Wait…", "Wait..."),
+        ("Wi\u2011Fi", "Wi-Fi"),
+        ("\u22125 °C", "-5 °C"),
+        ("❤\ufe0f Like", "❤ Like"),
+    ],
+)
 def test_typographic_marks_equal_typed_ones(shown, typed):
     assert text_presence(screen_of(text(shown, 200)), typed).found
     assert text_presence(screen_of(text(typed, 200)), shown).found
@@ -229,6 +299,17 @@ def test_a_row_is_named_by_its_subtitle_before_its_place():
     assert suggest_selectors(screen, screen.nodes[4], limit=1) == ["text:Texas"]
 
 
+def test_a_cross_that_is_a_character_and_half_of_its_chip_has_its_own_ref():
+    cross = node("TextView", (140, 210, 220, 290), text="✕", desc="Remove")
+    chip = node(
+        VIEW, (40, 200, 220, 300), node("TextView", (60, 220, 130, 280), text="XL"), cross, clickable=True
+    )
+    assert Listing(screen_of(chip), 1).text().splitlines()[1:] == [
+        '^g1a1 button "XL"',
+        ' ^g1a2 item "Remove" "✕"',
+    ]
+
+
 def test_a_few_words_of_a_sentence_are_refused_but_not_those_of_a_button():
     def check(element, selector):
         screen = screen_of(element)
@@ -237,6 +318,14 @@ def test_a_few_words_of_a_sentence_are_refused_but_not_those_of_a_button():
     sentence = "Already have an account with us? Sign in"
     error = refusal(check, text(sentence, 200, clickable=True), 'text-contains:"Sign in"')
     assert "--at 91,50" in error.remediation
+    consent = node("CheckBox", band(200), text="I have read and agree to the Terms")
+    for element, selector in [
+        (text(sentence, 200), 'text-matches:".*Sign in"'),
+        (text("New? Create an account", 200), 'text-contains:"Create an account"'),
+        (consent, "text-contains:Terms"),
+    ]:
+        assert refusal(check, element, selector).context["reason"] == "part_of_text"
+    check(consent, 'text-contains:"I have read"')
     check(button(sentence, 200), 'text-contains:"Sign in"')
     check(text(sentence, 200, clickable=True), 'text-contains:"Already have an account with"')
 
