@@ -6,7 +6,6 @@ import io
 import re
 import shutil
 import tempfile
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, cast
@@ -16,15 +15,12 @@ from django.core.files.storage import default_storage
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Caller
-from traces.store.storage import ContentStorage, Stored
+from traces.store.storage import DAMAGE, ContentStorage, Stored
 
 _EXTENSION = re.compile(r"[a-z0-9][a-z0-9-]{0,14}")
 NAME = re.compile(rf"[0-9a-f]{{64}}\.{_EXTENSION.pattern}")
 # Trees shrink twentyfold, and there is one for each snapshot.
 _KEPT_COMPRESSED = (".xml", ".txt")
-
-# What reading a file that was cut short or overwritten may raise.
-DAMAGE = (gzip.BadGzipFile, EOFError, zlib.error)
 
 _storage = cast(ContentStorage, default_storage)
 

@@ -1,7 +1,10 @@
 """What `files` needs of Django's storage, and the one for a single machine."""
 
+import gzip
+import hashlib
 import io
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -19,6 +22,9 @@ from traces.models import OwnFile, SmallFile
 from traces.store.batches import rows_of
 
 _SMALL_BYTES = 16 << 10
+_PACKED_TEXTS = (".xml.gz", ".txt.gz")
+# What reading a file that was cut short or overwritten may raise.
+DAMAGE = (gzip.BadGzipFile, EOFError, zlib.error)
 
 
 class Stored(NamedTuple):
@@ -37,7 +43,7 @@ class ContentStorage(Protocol):
     def exists(self, name: str) -> bool: ...
 
     def touch(self, name: str) -> bool:
-        """Makes a file new again. False if there is none."""
+        """Makes a file new again. False if it has to be saved."""
 
     def inventory(self) -> Iterator[Stored]: ...
 
@@ -79,7 +85,8 @@ class AtomicFileStorage(FileSystemStorage):
 
     def touch(self, name: str) -> bool:
         try:
-            os.utime(self.path(name))
+            _remove_if_damaged(path := Path(self.path(name)))
+            os.utime(path)
         except FileNotFoundError:
             with suppress(Error):
                 # Most files are new, and only a write has to wait for other writers.
@@ -109,9 +116,18 @@ class AtomicFileStorage(FileSystemStorage):
             SmallFile.objects.filter(name=name, stored_at=stored_at).delete()
 
 
+def _remove_if_damaged(path: Path) -> None:
+    """A power cut may have emptied it, and a caller who was given its path may have edited it."""
+    is_packed = path.name.endswith(_PACKED_TEXTS)
+    with suppress(*DAMAGE), gzip.open(path) if is_packed else path.open("rb") as file:
+        if path.name.startswith(hashlib.file_digest(file, "sha256").hexdigest()):
+            return
+    path.unlink()
+
+
 def _may_be_a_row(name: str) -> bool:
     """Any other file's path may be given to a caller."""
-    return name.endswith((".xml.gz", ".txt.gz"))
+    return name.endswith(_PACKED_TEXTS)
 
 
 def _has_rows() -> bool:

@@ -24,6 +24,7 @@ from agentweb.operations.backup import archive, rows
 from agentweb.operations.codes import OperationsCode
 from traces.store import files
 from traces.store.gc_lock import collecting_lock
+from traces.store.storage import DAMAGE
 
 _WAIT_FOR_GC_S = 600
 _PACKED_ALREADY = (".png", ".jpg", ".webp", ".mp4", ".zip", ".gz", ".apk")
@@ -130,7 +131,7 @@ def _write_file(members: zipfile.ZipFile, name: str) -> bool:
         try:
             with files.opened(name) as content:
                 shutil.copyfileobj(content, copy)
-        except files.DAMAGE:
+        except DAMAGE:
             return False
         except CommandError as fault:
             if fault.code is Code.FILE_NOT_FOUND:

@@ -93,6 +93,16 @@ def test_the_store_lists_refreshes_and_deletes(store, tmp_path, extension):
     assert list(files.listing()) == []
 
 
+@pytest.mark.parametrize("extension", ["xml", "png"])
+@pytest.mark.parametrize("bytes_left", [0, 1000])
+def test_storing_a_damaged_file_again_mends_it(store, tmp_path, extension, bytes_left):
+    content = os.urandom(20_000)
+    name = files.put(content, extension)
+    os.truncate(next((tmp_path / "store").glob("*/*")), bytes_left)
+
+    assert (files.put(content, extension), files.get(name)) == (name, content)
+
+
 def test_a_download_shows_progress_and_if_cut_off_keeps_the_old_file(tmp_path):
     (tmp_path / "a.bin").write_bytes(b"old")
     screen, terminal = pty.openpty()
