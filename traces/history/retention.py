@@ -16,7 +16,7 @@ from traces.failures.bundles import announce
 from traces.history.spared import removable
 from traces.models import Artifact, Bundle, EvidenceCapture, Exchange, Failure, Step, Trace
 from traces.store import files, named_copies, removals
-from traces.store.batches import in_turns, rows_of
+from traces.store.batches import in_turns, rows_of, shrink_database
 from traces.store.gc_lock import collecting_lock
 from traces.store.storage import Stored
 
@@ -125,6 +125,7 @@ def collect(keep_days: float, keep_bytes: int, *, dry_run: bool = False, unknown
         if not dry_run:
             _delete_unless_in_use_again(set(doomed), stored)
             removals.forget_old()
+            shrink_database()
             announce()
         return result
 

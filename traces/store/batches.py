@@ -3,6 +3,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 from django.conf import settings
+from django.db import connection
 from django.db.models import QuerySet
 
 Row = TypeVar("Row")
@@ -27,3 +28,15 @@ def in_turns(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
         began = time.monotonic()
         yield rows[start : start + _WRITTEN_AT_ONCE]
         took_s = time.monotonic() - began
+
+
+def shrink_database() -> None:
+    """SQLite keeps the pages of removed rows for itself, which would leave a full disk full."""
+    if settings.TEAM:
+        return
+    with connection.cursor() as cursor:
+        [(free_pages,)] = cursor.execute("PRAGMA freelist_count").fetchall()
+        for pages in in_turns(range(free_pages)):
+            # `execute` would stop after the first page.
+            cursor.executescript(f"PRAGMA incremental_vacuum({len(pages)})")
+        cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")

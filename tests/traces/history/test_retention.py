@@ -1,8 +1,10 @@
 import os
 import random
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 from tests.agentweb.operations.support import unpack_released_home
 from tests.support.scenes import label, screen
@@ -108,7 +110,7 @@ def test_gc_spares_what_is_worked_on_and_what_cannot_help_and_a_removed_page_say
     assert server.request("GET", "/bundles/b-0123456789/").status == 404
 
 
-def test_gc_leaves_the_files_of_a_database_that_was_moved_away(own_rig):
+def test_gc_leaves_the_files_of_a_database_that_was_moved_away_and_shrinks_its_own(own_rig):
     server = own_rig.server
     unpack_released_home(server.home)
     (server.home / "agentweb.sqlite3").rename(server.home / "damaged.sqlite3")
@@ -123,3 +125,16 @@ def test_gc_leaves_the_files_of_a_database_that_was_moved_away(own_rig):
     assert set(server.home.glob("files/*/*")) == theirs
     assert server.call("gc", unknown=True)["files"] == len(theirs)
     assert list(server.home.glob("files/*/*")) == []
+
+    # Most trees are rows, whose room the disk gets back too.
+    database = server.home / "agentweb.sqlite3"
+    with closing(sqlite3.connect(database)) as rows:
+        with rows:
+            rows.executemany(
+                "INSERT INTO traces_smallfile VALUES (?, '2020-01-01 00:00:00', zeroblob(16000))",
+                [[f"00/{number:064}.xml.gz"] for number in range(100)],
+            )
+        rows.execute("PRAGMA wal_checkpoint(FULL)")
+    before = database.stat().st_size
+    assert server.call("gc")["bytes_freed"] == 1_600_000
+    assert before - database.stat().st_size > 1_500_000
