@@ -1,5 +1,7 @@
 """An audit's findings as a caller gets them, and as a file of accepted ones names them."""
 
+import unicodedata
+
 from agentweb.core.schema import Done, Model, when_present
 from agentweb.core.wording import counted
 from devices.screen import Listing, Screen, suggest_selectors
@@ -75,13 +77,18 @@ def key_of(screen: Screen, found: Finding) -> str:
     else:
         element = next(iter(suggest_selectors(screen, node, 1)), write_term("class", node.class_name))
     place = (screen.windows and screen.windows.component) or node.package
-    return " ".join(f"{found.rule} {place} {element}".split())
+    return _plain(f"{found.rule} {place} {element}")
+
+
+def _plain(line: str) -> str:
+    """Lines that look the same are the same, however an editor or an app wrote their spaces and accents."""
+    return unicodedata.normalize("NFC", " ".join(line.split()))
 
 
 def read_accepted(content: bytes) -> set[str]:
     """Raises ValueError, with a clause that says what is wrong with the file."""
     try:
-        lines = [" ".join(line.split()) for line in content.decode("utf-8-sig").splitlines()]
+        lines = [_plain(line) for line in content.decode("utf-8-sig").splitlines()]
     except UnicodeError:
         raise ValueError("it is not UTF-8") from None
     for number, line in enumerate(lines, start=1):

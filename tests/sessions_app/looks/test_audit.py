@@ -83,6 +83,7 @@ def test_a_file_of_accepted_findings_may_come_from_any_editor_and_a_typo_is_name
     assert read_accepted(b"\xef\xbb\xbf# Old\r\n\r\nunnamed  app/.Main\tid:x \r\n") == {
         "unnamed app/.Main id:x"
     }
+    assert read_accepted("unnamed app/.Main text:Cafe\u0301".encode()) == {"unnamed app/.Main text:Caf\xe9"}
     with pytest.raises(ValueError, match="line 2 "):
         read_accepted(b"\nunamed app/.Main id:x")
 
