@@ -8,6 +8,7 @@ from django.db import models
 from django.utils import timezone
 
 from agentweb.core.site import site
+from agentweb.core.table import COMMANDS
 from devices.models import Device
 
 
@@ -141,6 +142,19 @@ class Step(models.Model):
 
     def __str__(self) -> str:
         return f"{self.command}: {self.headline}"
+
+    # An event, or a step of another release or tool, is not in the command table.
+    @property
+    def is_action(self) -> bool:
+        return self.command in COMMANDS and COMMANDS[self.command].is_action
+
+    @property
+    def is_check(self) -> bool:
+        return self.command in COMMANDS and COMMANDS[self.command].is_check
+
+    @property
+    def changes_device(self) -> bool:
+        return self.command in COMMANDS and COMMANDS[self.command].changes_device
 
     def tree_files(self, side: str) -> tuple[str, str] | None:
         dump_file = getattr(self, f"{side}_dump_file")

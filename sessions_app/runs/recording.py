@@ -139,7 +139,7 @@ class Recording:
         if before and before.package and _PLAIN.fullmatch(before.package):
             self._statements_by_app[before.package] += 1
         # A key or a stroke has no element to wait for, so it waits for its screen.
-        if before and before.activity and step.command.startswith(("action ", "mirror ")):
+        if before and before.activity and (step.is_action or step.command.startswith("mirror ")):
             if before.activity != self._activity:
                 self.lines.append(f"wait activity {_word(before.activity)}")
             self._activity = before.activity

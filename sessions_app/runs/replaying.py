@@ -35,8 +35,7 @@ def reason_to_skip(step: Step) -> str | None:
         return None
     if step.command.startswith("mirror "):
         return "a person's input in the mirror has no element to aim at"
-    is_change = step.command in COMMANDS and COMMANDS[step.command].changes_device
-    return "a replay does not run this command" if is_change else "it changes nothing"
+    return "a replay does not run this command" if step.changes_device else "it changes nothing"
 
 
 def text_from_screen(story: Story, step: Step) -> str | None:
@@ -111,7 +110,7 @@ class Player:
                 if isinstance(target := fields.get(name), str):
                     fields[name] = REF.sub(lambda ref: self._today(step, ref), target)
             args = command.validate(fields)
-            if command.changes_device and step.command.startswith("action ") and not _has_element(fields):
+            if command.is_action and not _has_element(fields):
                 self._await_recorded_activity(step)
         except CommandError as refusal:
             return Outcome.refused(refusal)

@@ -60,7 +60,7 @@ def step_line(trace: Trace, step: Step) -> str:
 
 def _brief_step_line(trace: Trace, step: Step) -> str:
     """An action that went well is told by what it did. Its ref would mean nothing now."""
-    if step.exit_code or step.crashed or step.in_browser or not step.command.startswith("action "):
+    if step.exit_code or step.crashed or step.in_browser or not step.is_action:
         return step_line(trace, step)
     return one_line(f"{trace.place_of(step.number)}. {step.headline}")
 

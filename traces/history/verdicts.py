@@ -13,15 +13,11 @@ from traces.recording.story import outcome_of
 FAILED_STEP = Q(crashed=True) | Q(exit_code__in=[ExitCode.FAILED, ExitCode.USAGE])
 
 
-def _is_check(step: Step) -> bool:
-    return step.command in COMMANDS and COMMANDS[step.command].is_check
-
-
 def is_refusal(step: Step) -> bool:
     """It was turned down before anything reached the device, so it says nothing about the app."""
-    if step.crashed or step.exit_code not in (ExitCode.FAILED, ExitCode.USAGE) or _is_check(step):
+    if step.crashed or step.exit_code not in (ExitCode.FAILED, ExitCode.USAGE) or step.is_check:
         return False
-    if step.command in COMMANDS and not COMMANDS[step.command].changes_device:
+    if step.command in COMMANDS and not step.changes_device:
         return True
     error = step.reply.get("error") if isinstance(step.reply, dict) else None
     context = error.get("context") if isinstance(error, dict) else None
@@ -39,7 +35,7 @@ def verdict_of(trace: Trace) -> Verdict:
         later = steps.filter(number__gt=failed[-1].number, exit_code=ExitCode.DONE, error_code="").exclude(
             command="wait idle"
         )
-        if not all(map(is_refusal, failed)) or not any(map(_is_check, later.only("command"))):
+        if not all(map(is_refusal, failed)) or not any(step.is_check for step in later.only("command")):
             return Verdict.FAILED
     is_open = (
         lacks_steps(trace) or not steps.exists() or steps.filter(exit_code=ExitCode.UNDETERMINED).exists()

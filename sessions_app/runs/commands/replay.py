@@ -223,8 +223,7 @@ def _never_happened(story: Story, step: Step) -> str | None:
     context = (error_of(step, story.read) or {}).get("context")
     sent_nothing = isinstance(context, dict) and context.get("input_sent") is False
     is_void = step.exit_code == ExitCode.USAGE or (
-        step.exit_code == ExitCode.UNDETERMINED
-        and (sent_nothing or not step.command.startswith(("action", "app")))
+        step.exit_code == ExitCode.UNDETERMINED and (sent_nothing or not step.changes_device)
     )
     was_held_back = sent_nothing and step.error_code == SessionCode.APP_CRASHED.wire_name
     was_skipped = step.error_code and not step.exit_code
