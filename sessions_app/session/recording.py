@@ -11,7 +11,7 @@ from sessions_app.session import incidents
 from sessions_app.session.live import LiveSession
 from sessions_app.session.snapshot_replies import keep_reply
 from traces.history import tracing
-from traces.masking.fields import takes_secret
+from traces.masking import may_take_secret
 from traces.models import Artifact, Step
 from traces.recording import recorder, room
 from traces.recording.recorder import Observations
@@ -28,9 +28,7 @@ class Recording(Listener[DeviceCall]):
         # Also gives up the reserve in time for this command's step.
         is_short = room.fault()
         if call.job.command.changes_device:
-            recent = call.phone.recent_screens
-            may_type_secret = bool(recent) and takes_secret(recent[-1].screen)
-            self._session.recorder.intend(call, may_type_secret=may_type_secret)
+            self._session.recorder.intend(call, may_type_secret=may_take_secret(call.phone))
         if self._session.recorder.started and not is_short:
             self._session.recorder.catch_up_on_log()
 

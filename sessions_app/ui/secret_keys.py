@@ -11,6 +11,7 @@ from sessions_app.session import incidents
 from sessions_app.session.calls import SessionCall
 from sessions_app.ui.actions import Acted
 from sessions_app.ui.targeting import Reached
+from traces.masking import may_take_secret
 from traces.masking.fields import takes_secret
 from traces.recording.frames import window_areas
 
@@ -49,7 +50,6 @@ def hiding_key(call: SessionCall, target: str, reached: Reached | None = None) -
 
 
 def _names_key(call: SessionCall, target: str) -> bool:
-    screens = call.phone.recent_screens
-    if not (screens and takes_secret(screens[-1].screen)):
+    if not may_take_secret(call.phone):
         return False
     return bool(_ONE_KEY.search(incidents.with_refs_described(target, call.generations)))

@@ -12,6 +12,7 @@ from devices.fleet.phone import Phone
 from devices.fleet.signals import screen_seen
 from devices.models import Device
 from devices.screen import Screen
+from traces.masking.fields import takes_secret
 from traces.masking.secrets import Secrets
 from traces.masking.vault import Vault
 
@@ -65,6 +66,12 @@ def without_any_secret(text: str) -> str:
     for secrets in all_secrets():
         text = secrets.without_secrets(text)
     return text
+
+
+def may_take_secret(phone: Phone) -> bool:
+    """By its last screen, for a command that has not read one."""
+    recent = phone.recent_screens
+    return bool(recent) and takes_secret(recent[-1].screen)
 
 
 @receiver(screen_seen)
