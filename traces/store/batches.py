@@ -34,9 +34,10 @@ def shrink_database() -> None:
     """SQLite keeps the pages of removed rows for itself, which would leave a full disk full."""
     if settings.TEAM:
         return
-    with connection.cursor() as cursor:
+    with connection.cursor() as cursor, connection.wrap_database_errors:
         [(free_pages,)] = cursor.execute("PRAGMA freelist_count").fetchall()
         for pages in in_turns(range(free_pages)):
             # `execute` would stop after the first page.
             cursor.executescript(f"PRAGMA incremental_vacuum({len(pages)})")
-        cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        if free_pages:
+            cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
