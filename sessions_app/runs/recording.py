@@ -118,7 +118,7 @@ class Recording:
         """The last input before the first crash, which may only have been reported with a later reply."""
         last_input = None
         for step in self.story.steps:
-            if step.command in COMMANDS and COMMANDS[step.command].changes_device and not step.exit_code:
+            if step.changes_device and not step.exit_code:
                 last_input = step
             if step.crashed and last_input:
                 return last_input
