@@ -220,6 +220,7 @@ def test_lookalikes_do_not_depend_on_the_guess():
 
     assert found("Tangerine-4410") == found("Mandarine-7777") == [(8, 22)]
     assert found("739") == found("000") == [(8, 11)]
+    assert lookalikes("密码是Tangerine-4410但不对", ["Mandarine-7777"]) == [(3, 17)]
 
 
 def test_without_the_secrets_all_that_could_be_one_is_masked():
