@@ -33,12 +33,28 @@ def _storable(driver: Driver, text: str) -> str:
     return driver.session.recorder.secrets.mask(text).replace("\0", "")
 
 
+def _plan_of(driver: Driver, entries: list[Entry]) -> list[dict[str, object]]:
+    mask = partial(_storable, driver)
+    return [
+        {"part": each.part, "index": each.index, "statement": mask(each.step.statement)}
+        | {"source": mask(each.step.place.file), "line": each.step.place.line}
+        | {"depth": each.depth, "section": each.section, "kind": each.step.kind}
+        for each in entries
+    ]
+
+
 class Journal:
-    def __init__(self, driver: Driver, run: Run) -> None:
-        self._driver, self._run = driver, run
+    def __init__(self, driver: Driver, run: Run, entries: list[Entry]) -> None:
+        self._driver, self._run, self._entries = driver, run, entries
+        self._secrets = driver.session.recorder.secrets
+        self._masked_at = self._secrets.version
 
     def note(self, ended: Ended) -> None:
         """Noting a step again corrects it, as when its crash comes later."""
+        # Text becomes a secret as it enters a password field, and other statements may repeat it.
+        if self._masked_at != self._secrets.version:
+            self._masked_at = self._secrets.version
+            Run.objects.filter(pk=self._run.pk).update(plan=_plan_of(self._driver, self._entries))
         row = RunStep(
             pk=ended.row,
             run=self._run,
@@ -71,7 +87,7 @@ def journal_of(
             result.warning = started.get("warning")
             try:
                 result.run = _open(driver, result, entries, trace, key or new_run_id(), attempt)
-                yield Journal(driver, result.run)
+                yield Journal(driver, result.run, entries)
             finally:
                 _stop_trace(driver, trace, result)
                 if result.run:
@@ -83,12 +99,6 @@ def journal_of(
 
 def _open(driver: Driver, result: Result, entries: list[Entry], trace: Trace, key: str, attempt: int) -> Run:
     mask = partial(_storable, driver)
-    plan = [
-        {"part": each.part, "index": each.index, "statement": mask(each.step.statement)}
-        | {"source": mask(each.step.place.file), "line": each.step.place.line}
-        | {"depth": each.depth, "section": each.section, "kind": each.step.kind}
-        for each in entries
-    ]
     run = Run.objects.create(
         key=key,
         trace=trace,
@@ -99,7 +109,7 @@ def _open(driver: Driver, result: Result, entries: list[Entry], trace: Trace, ke
         diagnostic_id=driver.job.diagnostic_id,
         attempt=attempt,
         owns_session=driver.owns_session,
-        plan=plan,
+        plan=_plan_of(driver, entries),
     )
     announce()
     return run

@@ -46,7 +46,7 @@ def play(
     mend: Mend | None = None,
 ) -> Result:
     """A step's failure is in the result. This raises only if the run could not begin."""
-    for secret in flow.secrets:
+    for secret in [*flow.secrets, *_written_secrets(flow)]:
         driver.session.recorder.secrets.add(secret)
     entries = [entry for entry in entries_of(flow) if _THIRD_OF_PART.get(entry.section, "body") in parts]
     playing = _Playing(driver, flow, entries, deadline, stop_on_failure, mend)
@@ -59,6 +59,12 @@ def play(
     ):
         playing.play(journal)
     return playing.result
+
+
+def _written_secrets(flow: Flow) -> list[str]:
+    """What it types with `--secret`. A program's text is known only when it runs."""
+    requests = (it for each in entries_of(flow) if not each.step.program for it in each.step.requests)
+    return [str(it.fields["text"]) for it in requests if it.fields.get("secret") and "text" in it.fields]
 
 
 class _Playing:

@@ -66,6 +66,23 @@ def test_a_secret_is_typed_and_is_nowhere_afterwards(server, session, phone):
     assert not [text for text in (password, address) if any(text.encode() in each for each in kept)]
 
 
+def test_a_secret_that_is_written_out_is_masked_in_the_statements_that_repeat_it(server, session, phone):
+    typed, unreached = unique("Quince"), unique("Medlar")
+    phone.launch(SHOP)
+
+    ran = run(
+        session,
+        f"""set-text id:password {typed}
+        verify text {typed} timeout_ms=1
+        set-text id:email {unreached} secret=true
+        verify text {unreached}""",
+    )
+
+    page = server.request("GET", f"/runs/{ran['run_id']}/").text
+    assert "verify text ***REDACTED*** timeout_ms=1" in page
+    assert [text for text in (typed, unreached) if text in page] == []
+
+
 def test_the_statements_of_a_script_reach_the_phone(session, phone):
     ran = passes(
         session,
