@@ -8,6 +8,7 @@ from agentweb.core.errors import CommandError
 from agentweb.core.schema import Done, Flags, Model, quoted, when_present
 from agentweb.core.table import Where, command
 from sessions_app.session.calls import SessionCall, SessionInput
+from sessions_app.session.device_calls import TRANSFER_S
 from traces.history import archive, tracing
 from traces.history.commands.archives import MissingFiles, OutputPath, missing_files
 from traces.history.commands.reading import TraceEntry, entry_of
@@ -42,6 +43,10 @@ def start(call: SessionCall, args: StartInput) -> TraceStarted:
 class StopInput(SessionInput):
     output_path: OutputPath = None
     """Save the archive as this file, or in this folder."""
+
+    def patience_s(self) -> float:
+        """The archive of many huge screens takes minutes."""
+        return TRANSFER_S
 
 
 class Archive(Model):
