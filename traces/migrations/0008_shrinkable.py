@@ -1,9 +1,11 @@
 from contextlib import suppress
 
+from django.apps.registry import Apps
 from django.db import OperationalError, migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def let_sqlite_shrink(apps, schema_editor):
+def let_sqlite_shrink(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     if schema_editor.connection.vendor == "sqlite":
         # It needs room for a copy. A server that has none must still start, or nobody could run `gc`.
         with suppress(OperationalError), schema_editor.connection.cursor() as cursor:
