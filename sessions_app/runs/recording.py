@@ -118,7 +118,7 @@ class Recording:
         """The last input before the first crash, which may only have been reported with a later reply."""
         last_input = None
         for step in self.story.steps:
-            if step.command in COMMANDS and COMMANDS[step.command].changes_device and not step.exit_code:
+            if step.changes_device and not step.exit_code:
                 last_input = step
             if step.crashed and last_input:
                 return last_input
@@ -139,7 +139,7 @@ class Recording:
         if before and before.package and _PLAIN.fullmatch(before.package):
             self._statements_by_app[before.package] += 1
         # A key or a stroke has no element to wait for, so it waits for its screen.
-        if before and before.activity and step.command.startswith(("action ", "mirror ")):
+        if before and before.activity and (step.is_action or step.command.startswith("mirror ")):
             if before.activity != self._activity:
                 self.lines.append(f"wait activity {_word(before.activity)}")
             self._activity = before.activity
