@@ -8,7 +8,6 @@ from agentweb.core.errors import CommandError
 from agentweb.core.schema import Done, Flags, Model, quoted, when_present
 from agentweb.core.table import Where, command
 from sessions_app.session.calls import SessionCall, SessionInput
-from sessions_app.session.device_calls import TRANSFER_S
 from traces.history import archive, tracing
 from traces.history.commands.archives import MissingFiles, OutputPath, missing_files
 from traces.history.commands.reading import TraceEntry, entry_of
@@ -17,6 +16,9 @@ from traces.models import Trace
 from traces.store import files
 from traces.store.downloads import save_copy
 from traces.store.uploads import local_path
+
+# The archive of many huge screens takes minutes. A device that hangs is waited for as long.
+_ARCHIVING_S = 300.0
 
 
 class StartInput(SessionInput):
@@ -45,8 +47,7 @@ class StopInput(SessionInput):
     """Save the archive as this file, or in this folder."""
 
     def patience_s(self) -> float:
-        """The archive of many huge screens takes minutes."""
-        return TRANSFER_S
+        return _ARCHIVING_S
 
 
 class Archive(Model):
