@@ -31,7 +31,8 @@ _READ_AT_ONCE = 64 << 10
 _COMMITTING = (
     "RETURNING set_config('synchronous_commit', coalesce(%s, current_setting('synchronous_commit')), true)"
 )
-_TOUCH = f"UPDATE operations_storedfile SET stored_at = clock_timestamp() WHERE name = %s {_COMMITTING}"
+_TOUCH = f"""UPDATE operations_storedfile SET stored_at = clock_timestamp()
+    WHERE name = %s {_COMMITTING}, head IS NOT NULL"""
 _ADD = f"""INSERT INTO operations_storedfile (name, size, stored_at, head)
     VALUES (%s, %s, clock_timestamp(), %s) ON CONFLICT (name) DO NOTHING {_COMMITTING}"""
 _ADD_BLOCK = "INSERT INTO operations_block (whole_id, start, content) VALUES (%s, %s, %s) RETURNING start"
@@ -52,9 +53,9 @@ def _row(statement: str, *values: Any) -> tuple[Any, ...] | None:
         return row
 
 
-def _changes(statement: str, *values: Any) -> bool:
+def _change(statement: str, *values: Any) -> tuple[Any, ...] | None:
     """A caller's transaction is left to commit as it would."""
-    return _row(statement, *values, None if connection.in_atomic_block else "off") is not None
+    return _row(statement, *values, None if connection.in_atomic_block else "off")
 
 
 def _read_blocks(name: str, position: int, length: int) -> bytes:
@@ -94,12 +95,12 @@ class SharedStorage(Storage):
         # Nearly every command stores a tree or a reply, and must not wait for S3.
         if self._bucket_path and not (is_small and name.endswith(".gz")):
             self.bucket.put(name, content)
-            _changes(_ADD, name, size, None)
+            _change(_ADD, name, size, None)
         elif is_small:
-            _changes(_ADD, name, size, content.read())
+            _change(_ADD, name, size, content.read())
         else:
             with _long_saves, transaction.atomic():
-                if _changes(_ADD, name, size, content.read(BLOCK_BYTES)):
+                if _change(_ADD, name, size, content.read(BLOCK_BYTES)):
                     for start in range(BLOCK_BYTES, size, BLOCK_BYTES):
                         _row(_ADD_BLOCK, name, start, content.read(BLOCK_BYTES))
         return name
@@ -115,7 +116,9 @@ class SharedStorage(Storage):
         return StoredFile.objects.filter(name=name).exists()
 
     def touch(self, name: str) -> bool:
-        return _changes(_TOUCH, name)
+        """One that is in the bucket is saved again, since the bucket may have lost it."""
+        _, is_in_database = _change(_TOUCH, name) or (None, False)
+        return bool(is_in_database)
 
     def inventory(self) -> Iterator[Stored]:
         return map(Stored._make, rows_of(StoredFile.objects.all(), "name", "size", "stored_at"))

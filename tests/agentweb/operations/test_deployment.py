@@ -199,6 +199,9 @@ def test_one_persons_history_moves_to_a_team_with_s3(stack, tmp_path):
         kept = s3.objects()
         assert moved.request("POST", "/api/v1/uploads?name=a", bytes(1000)).code is None
         [chunk] = s3.objects() - kept
+        s3.client.delete_object(Bucket=BUCKET, Key=chunk)
+        assert moved.request("POST", "/api/v1/uploads?name=a", bytes(1000)).code is None
+        assert chunk in s3.objects()
         age_every_file(env["DATABASE_URL"])
         moved.call("gc", keep_days=36_500)
         assert {"somebody-elses", chunk} & s3.objects() == {"somebody-elses"}
