@@ -12,12 +12,13 @@ from sessions_app.flows.errors import MistakeError
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 USE = re.compile(rf"\$\{{({NAME.pattern})(?::-([^}}]{{0,2000}}+))?\}}")
 HALF_A_CHARACTER = re.compile("[\\ud800-\\udfff]")
+# The dashboard's form uses this too, so it must also be valid in JavaScript.
+SECRET_NAME = re.compile(r"PASSWORD|SECRET|TOKEN|CREDENTIAL|API_?KEY|PRIVATE_?KEY", re.IGNORECASE)
 BUILTINS = ("AD_PLATFORM", "AD_SESSION", "AD_FILENAME", "AD_DEVICE", "AD_ARTIFACTS")
 
 _USE_OR_ESCAPE = re.compile(rf"\\\$\{{|{USE.pattern}")
 # In a variable's value, this stands for what a `read` will find. It has the key of `Running.values`.
 _READ = re.compile(r"\0(\d+:(\w+))\0")
-_SECRET_NAME = re.compile(r"PASSWORD|SECRET|TOKEN|CREDENTIAL|API_?KEY|PRIVATE_?KEY", re.IGNORECASE)
 _MOST_CHARACTERS = 16 << 20
 
 
@@ -31,7 +32,7 @@ class Variables:
     validating: bool = False
 
     def is_secret(self, name: str) -> bool:
-        return name in self.secret or bool(_SECRET_NAME.search(name))
+        return name in self.secret or bool(SECRET_NAME.search(name))
 
 
 def pairs(entries: list[str]) -> dict[str, str]:

@@ -17,6 +17,7 @@ from agentweb.core.dispatch import execute
 from agentweb.core.permissions import Role, caller_of, page_for
 from agentweb.core.replies import Reply
 from sessions_app.flows.reading import MAX_FLOW_BYTES, dialect_of
+from sessions_app.flows.variables import SECRET_NAME
 from sessions_app.models import Run, new_run_id
 from sessions_app.runs import history, repeating
 
@@ -30,7 +31,7 @@ _running: set[asyncio.Task[Reply]] = set()
 @require_safe
 @never_cache
 def form(request: ASGIRequest) -> HttpResponse:
-    context: dict[str, Any] = {"most_bytes": MAX_FLOW_BYTES}
+    context: dict[str, Any] = {"most_bytes": MAX_FLOW_BYTES, "secret_name": SECRET_NAME.pattern}
     if key := request.GET.get("again"):
         run = get_object_or_404(history.newest_first(), key=key.replace("\0", ""))
         kept = repeating.kept_of(run) if repeating.may_repeat(caller_of(request.scope), run) else None

@@ -1,5 +1,5 @@
 // The device wall and the list of sessions. The server draws them, and says when to fetch them again.
-import { byId, closest, fill, prose } from "./shared/dom.js";
+import { byId, closest, fill, minuteOf, prose } from "./shared/dom.js";
 import { describeMirror, listen, openMirror } from "./shared/phone-screen.js";
 import { redrawPage } from "./shared/redrawing.js";
 import { once, runCommand } from "./shared/requests.js";
@@ -14,8 +14,15 @@ let embedded = null;
 
 async function redraw() {
   if (!(await redrawPage())) return;
+  showLocalTimes();
   embedMirror();
   loadThumbnails("img[data-thumbnail]:not([src])");
+}
+
+/** The server writes UTC, and a device's own page has the reader's time. */
+function showLocalTimes() {
+  for (const time of document.querySelectorAll("time"))
+    if ("local" in time.dataset) fill(time, minuteOf(time.dateTime));
 }
 
 /** A person's input goes into the open session's history, so the mirror is opened anew with each session. */
@@ -63,6 +70,7 @@ addEventListener("click", (event) => {
     once(button, () => runCommand("/devices/release", { serial: button.dataset.release }));
 });
 
+showLocalTimes();
 embedMirror();
 new LiveSocket("/ws/overview/", { onUpdate: redraw });
 setInterval(() => document.hidden || redraw(), REDRAW_EVERY_MS);

@@ -1,26 +1,41 @@
 // The form that starts a run. Each variable that the flow uses gets a field.
-import { byId, fieldById, fill, html, prose, say } from "../shared/dom.js";
+import { byId, fieldById, fill, html, minuteOf, prose, say } from "../shared/dom.js";
 import { asRefusal, fetchJson } from "../shared/requests.js";
+import { LiveSocket } from "../shared/socket.js";
 
 /**
  * An earlier run's request. A variable that was a secret has no value.
  * @typedef {{ text: string, variables: Record<string, string | null>, options: Record<string, any> }} Kept
  */
+/**
+ * @typedef {object} Device
+ * @property {string} address
+ * @property {string} serial
+ * @property {string} model
+ * @property {boolean} free
+ * @property {{ name: string, lapses_at: string }} [holder]
+ * @property {string} [taken_over_by]
+ * @property {string} [remedy]
+ */
 
+// A lease lapses unannounced.
+const LIST_DEVICES_EVERY_MS = 20_000;
 const VARIABLE = /(?<!\\)\$\{([A-Za-z_]\w*)(?::-[^}]*)?\}|@param\s+([A-Za-z_]\w*)/g;
-const SECRET_NAME = /PASSWORD|SECRET|TOKEN|CREDENTIAL|API_?KEY|PRIVATE_?KEY/i;
 
 const form = byId("new-run");
+const secretName = new RegExp(form.dataset.secretName ?? "", "i");
 const [text, name, device, file] = ["text", "name", "device", "file"].map((id) => fieldById(`flow-${id}`));
 /** @type {Kept | null} */
 const kept = JSON.parse(form.dataset.kept || "null");
 /** Each row outlives its variable, so that editing the flow loses no value. @type {Map<string, HTMLElement>} */
 const rows = new Map();
+/** Another device never takes its place unasked. @type {string | undefined} */
+let wanted;
 
 /** @param {string} variable */
 function rowFor(variable) {
   const earlier = kept?.variables[variable];
-  const isSecret = earlier === null || SECRET_NAME.test(variable);
+  const isSecret = earlier === null || secretName.test(variable);
   const value = html("input", {
     name: variable,
     type: isSecret ? "password" : "text",
@@ -30,7 +45,7 @@ function rowFor(variable) {
     autocomplete: "off",
     "aria-label": variable,
   });
-  const secret = html("input", { type: "checkbox", checked: isSecret, disabled: SECRET_NAME.test(variable) });
+  const secret = html("input", { type: "checkbox", checked: isSecret, disabled: secretName.test(variable) });
   secret.addEventListener("change", () =>
     value.setAttribute("type", secret.matches(":checked") ? "password" : "text"),
   );
@@ -67,20 +82,30 @@ function showRefusal(error) {
   say(byId("flow-fault"), `${message}\n`, ...prose(remediation));
 }
 
+/** Who stands in the way of a run by this user, if anybody. @param {Device} listed */
+function obstacleOn({ holder, taken_over_by: controller }) {
+  if (holder && holder.name !== form.dataset.user) return `held by ${holder.name} until ${minuteOf(holder.lapses_at)}`;
+  return controller && controller !== form.dataset.user && `taken over by ${controller}`;
+}
+
 async function offerDevices() {
-  /** @type {{ devices: { address: string, serial: string, model: string, free: boolean, remedy?: string }[] }} */
+  /** @type {{ devices: Device[] }} */
   const { devices } = await fetchJson("/api/v1/devices");
-  const usable = devices.filter((each) => !each.remedy);
-  const chosen = usable.find((each) => each.serial === form.dataset.serial) ?? usable.find((each) => each.free);
-  const options = usable.map((each) =>
+  const ready = devices.filter((each) => !each.remedy);
+  const usable = ready.filter((each) => !obstacleOn(each));
+  const usual = usable.find((each) => each.serial === form.dataset.serial) ?? usable.find((each) => each.free);
+  wanted ||= (usual ?? usable[0])?.address;
+  const chosen = usable.find((each) => each.address === wanted);
+  const options = ready.map((each) =>
     html(
       "option",
-      { value: each.address, selected: each === chosen },
-      `${each.model} (${each.address})${each.free ? "" : ", in use"}`,
+      { value: each.address, selected: each === chosen, disabled: !usable.includes(each) },
+      `${each.model} (${each.address})${each.free ? "" : `, ${obstacleOn(each) || "in use by you"}`}`,
     ),
   );
-  fill(device, ...options, !options.length && html("option", { value: "" }, "No device is ready"));
-  fieldById("flow-run").disabled = false;
+  const none = usable.length ? "Choose a device" : ready.length ? "Each device is in use" : "No device is ready";
+  fill(device, !chosen && html("option", { value: "" }, none), ...options);
+  fieldById("flow-run").disabled = !usable.length;
 }
 
 file.addEventListener("change", async () => {
@@ -93,11 +118,12 @@ file.addEventListener("change", async () => {
   file.value = "";
   offerVariables();
 });
+device.addEventListener("change", () => (wanted = device.value));
 text.addEventListener("input", offerVariables);
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const button = fieldById("flow-run");
-  button.disabled = true;
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
   say(byId("flow-fault"));
   const request = {
     ...kept?.options,
@@ -110,12 +136,12 @@ form.addEventListener("submit", async (event) => {
   try {
     location.assign((await fetchJson(form.dataset.start ?? "", JSON.stringify(request))).url);
   } catch (error) {
-    button.disabled = false;
+    form.ariaBusy = null;
     showRefusal(error);
   }
 });
-// Back may bring the page as it was left, with its button disabled.
-addEventListener("pageshow", ({ persisted }) => persisted && offerDevices().catch(showRefusal));
+// Back may bring the page as it was left.
+addEventListener("pageshow", () => (form.ariaBusy = null));
 
 // The Record tab leaves its script here.
 const recorded = JSON.parse(sessionStorage.getItem("recorded-flow") ?? "null");
@@ -123,4 +149,5 @@ sessionStorage.removeItem("recorded-flow");
 if (recorded) [name.value, form.dataset.serial] = [recorded.name, recorded.serial];
 text.value = kept?.text ?? recorded?.script ?? text.value;
 offerVariables();
-offerDevices().catch(showRefusal);
+new LiveSocket("/ws/overview/", { onUpdate: () => offerDevices().catch(showRefusal) });
+setInterval(() => document.hidden || offerDevices().catch(asRefusal), LIST_DEVICES_EVERY_MS);

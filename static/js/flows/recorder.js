@@ -106,10 +106,7 @@ byId("details").addEventListener("chosen", (event) => {
   chosen = /** @type {CustomEvent} */ (event).detail;
   draw();
 });
-toggle.addEventListener("click", (event) => {
-  // The second click of a double click would undo the first.
-  if (event.detail < 2) once(toggle, () => (trace?.isActive ? stop() : start()).then(refresh));
-});
+toggle.addEventListener("click", () => once(toggle, () => (trace?.isActive ? stop() : start()).then(refresh)));
 wireCheck("record-shown", "/expect/exists", () => ({}));
 wireCheck("record-text", "/expect/state", () => ({ text: chosen?.text }));
 byId("record-save").addEventListener("click", () => {

@@ -123,3 +123,8 @@ export function followEnd(list) {
   new ResizeObserver(catchUp).observe(list);
   return catchUp;
 }
+
+/** By the reader's clock. @param {string} moment */
+export function minuteOf(moment) {
+  return new Date(moment).toLocaleTimeString("en-GB", { timeStyle: "short" });
+}

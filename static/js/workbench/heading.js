@@ -1,4 +1,4 @@
-import { byId, fill, html, icon, say } from "../shared/dom.js";
+import { byId, fill, html, icon, minuteOf, say } from "../shared/dom.js";
 import { once, runCommand, unreachable } from "../shared/requests.js";
 import { toast, toastProblem } from "../shared/toasts.js";
 
@@ -94,9 +94,8 @@ export class Heading {
 
 /** @param {NonNullable<Status["hold"]>} hold */
 export function describeHold({ holder, until }) {
-  const clock = new Date(until).toLocaleTimeString("en-GB", { timeStyle: "short" });
   const attributes = { class: "hold", title: "Each command of theirs extends it." };
-  return html("span", attributes, `held by ${holder} until `, html("time", { datetime: until }, clock));
+  return html("span", attributes, `held by ${holder} until `, html("time", { datetime: until }, minuteOf(until)));
 }
 
 /** @param {NonNullable<Status["session"]>} session */

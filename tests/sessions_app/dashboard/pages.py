@@ -26,10 +26,10 @@ def watch(page, session):
     expect(page.locator("#elements")).to_be_visible()
 
 
-def signed_in_as(person, open_page):
+def signed_in_as(person, open_page, **options):
     visitor = Visitor(person.server)
     visitor.join(person.invitation)
-    page = open_page(person.server, signed_in=False)
+    page = open_page(person.server, signed_in=False, **options)
     url = person.server.url
     page.context.add_cookies(
         [{"name": name, "value": it.value, "url": url} for name, it in visitor.cookies.items()]
@@ -47,6 +47,16 @@ def element(page, text):
 
 def steps(page):
     return page.get_by_role("listbox", name="Steps").get_by_role("option")
+
+
+def open_panel(page, session):
+    page.goto(f"/sessions/{session.id}/")
+    page.get_by_role("tab", name="Debugger").click()
+    return page.locator("#debugger")
+
+
+def variable(panel, name):
+    return panel.locator(f'.variable:has(> .name:text-is("{name}"))')
 
 
 def press(page, name):

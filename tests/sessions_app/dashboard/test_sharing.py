@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -30,13 +31,21 @@ def test_another_operator_is_told_who_holds_the_device_and_can_start_once_that_l
 ):
     phone.show(PAY)
     other = member(server, "operator")
-    page = signed_in_as(other, open_page)
+    page = signed_in_as(other, open_page, timezone_id="Asia/Kathmandu")
     page.goto("/")
     wait_until_live(page)
     assert page.locator("#mirror canvas").evaluate(_INPUT_SENT_FOR_A_KEY) == []
+    [listed] = server.call("device list")["devices"]
+    until = datetime.fromisoformat(listed["holder"]["lapses_at"]).astimezone(timezone(timedelta(hours=5.75)))
+    held = f"held by owner until {until:%H:%M}"
+    expect(page.get_by_role("link", name="Watch the session")).to_contain_text(held)
+    form = page.context.new_page()
+    form.goto("/flows/run/")
+    expect(form.locator("#flow-device option:disabled")).to_contain_text(held)
+    expect(form.locator("#flow-run")).to_be_disabled()
     watch(page, session)
     summary = page.locator("#session-summary")
-    expect(summary).to_contain_text(re.compile(r"held by owner until \d\d:\d\d"))
+    expect(summary).to_contain_text(held)
     element(page, "Pay").click()
     expect(page.locator("#details .pairs")).to_be_visible()
     for name in ("Take over", "Stop the session", "Start a session", "Back", "Rotate", "Tap"):
@@ -62,6 +71,7 @@ def test_another_operator_is_told_who_holds_the_device_and_can_start_once_that_l
     expect(summary).to_contain_text(f"held by {other.name} until")
     expect(page.get_by_role("button", name="Stop the session")).to_be_visible()
     expect(changing.filter(visible=True)).to_have_count(4)
+    expect(form.locator("#flow-run")).to_be_enabled()
     expect(manage.get_by_role("switch", name="Wi-Fi")).to_be_enabled()
     page.goto(f"/sessions/{session.id}/")
     expect(summary).to_have_text(f"{session.id}Closed")

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.sessions_app.dashboard.pages import press, serious_findings, signed_in_as
+from tests.sessions_app.dashboard.pages import open_panel, press, serious_findings, signed_in_as, variable
 from tests.sessions_app.debugger import programs
 from tests.sessions_app.debugger.programs import line
 from tests.support.people import member
@@ -10,21 +10,11 @@ from tests.support.scenes import SHOP
 from tests.support.server import eventually
 
 
-def open_panel(page, session):
-    page.goto(f"/sessions/{session.id}/")
-    page.get_by_role("tab", name="Debugger").click()
-    return page.locator("#debugger")
-
-
 def add(panel, place, message=""):
     panel.get_by_label("File or class, and line").fill(place)
     panel.get_by_label("Log message").fill(message)
     panel.get_by_role("button", name="Add").click()
     expect(panel.get_by_role("list", name="Breakpoints")).to_contain_text(place)
-
-
-def variable(panel, name):
-    return panel.locator(f'.variable:has(> .name:text-is("{name}"))')
 
 
 def test_a_person_attaches_stops_looks_steps_and_resumes(install, page, session, phone):

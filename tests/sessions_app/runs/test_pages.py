@@ -143,7 +143,8 @@ def test_a_flow_is_recorded_run_with_variables_and_run_again(page, server, sessi
     expect(flow).to_have_value(script)
     # What is pasted gets its fields too, and the others keep their values.
     flow.fill(script + '\nexpect gone text:"${TOKEN}"')
-    expect(page.get_by_label("TOKEN")).to_be_visible()
+    expect(page.get_by_label("TOKEN")).to_have_attribute("type", "password")
+    expect(page.get_by_label("BUTTON")).to_have_attribute("type", "text")
     secret = unique("hush")
     for _ in range(2):
         expect(page.get_by_label("BUTTON")).to_have_value("Pay")
