@@ -57,6 +57,7 @@ def session_list(request: HttpRequest) -> HttpResponse:
                 "trace__steps", filter=Q(trace__steps__exit_code__in=[ExitCode.FAILED, ExitCode.USAGE])
             ),
             undetermined=Count("trace__steps", filter=Q(trace__steps__exit_code=ExitCode.UNDETERMINED)),
+            crashed=Count("trace__steps", filter=Q(trace__steps__crashed=True)),
             last_step_at=Max("trace__steps__finished_at"),
         )
     )

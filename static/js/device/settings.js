@@ -8,6 +8,8 @@ import { act, ask } from "./page.js";
 /** The switches. Each shows what the device reports, never just what was asked for. */
 export class Settings {
   #readings = 0;
+  /** @type {{ name: string, value: string | null, original?: string }[]} */
+  #reported = [];
 
   constructor() {
     byId("settings").addEventListener("change", (event) => this.#change(/** @type {Control} */ (event.target)));
@@ -26,12 +28,13 @@ export class Settings {
     const reply = await ask("/devices/settings");
     if (turn !== this.#readings) return;
     say(byId("settings-fault"), reply instanceof Error && reply.message);
-    /** @type {{ name: string, value: string | null, original?: string }[]} */
-    const settings = reply.settings ?? [];
+    // Without an answer the last one stays, or every switch would read "off".
+    this.#reported = reply.settings ?? this.#reported;
+    const settings = this.#reported;
     for (const control of /** @type {NodeListOf<Control>} */ (byId("settings").querySelectorAll("[name]"))) {
       const { value = null, original } = settings.find(({ name }) => name === control.name) ?? {};
       const row = /** @type {HTMLElement} */ (control.closest(".setting"));
-      control.disabled = value === null;
+      control.disabled = value === null || reply instanceof Error;
       row.toggleAttribute("data-changed", Boolean(original));
       row.title = value === null ? "The device does not report this." : original ? `It was ${original}.` : "";
       const isBeingTyped = control.type === "text" && control === document.activeElement && control !== edited;

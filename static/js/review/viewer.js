@@ -16,27 +16,36 @@ const sides = new Sides(new Inspector());
 // A shared link shows what happened, and nothing of the team.
 const teamwork = shared === undefined ? new Teamwork(key, redraw) : null;
 let place = Number(opening);
+let drawnPlace = place;
 let redraws = 0;
 
 /** @param {number} wanted */
 function choose(wanted) {
   if (wanted === place || wanted < steps.first || wanted > steps.last) return;
-  place = wanted;
-  history.replaceState(null, "", `${base}${place}/`);
-  steps.mark(place);
+  moveTo(wanted);
   redraw();
+}
+
+/** @param {number} wanted */
+function moveTo(wanted) {
+  place = wanted;
+  history.replaceState(null, "", place ? `${base}${place}/` : base);
+  steps.mark(place);
 }
 
 async function redraw() {
   const turn = ++redraws;
-  const response = await fetch(`${stepsAt}/steps/${place}`).catch(() => null);
-  const text = response?.ok && (await response.text());
+  const text = await fetch(`${stepsAt}/steps/${place}`)
+    .then((response) => (response.ok ? response.text() : ""))
+    .catch(() => "");
   if (turn !== redraws) return;
   if (!text) {
-    // The panels still show another step, which must not pass for this one.
-    toastProblem({ message: `Step ${place} could not be loaded.`, remediation: "Reload the page." });
+    toastProblem({ message: `Step ${place} could not be loaded.`, remediation: "Choose it again, or reload the page." });
+    // The panels and the comment box still belong to that step, and must not pass for this one's.
+    if (place !== drawnPlace) moveTo(drawnPlace);
     return;
   }
+  drawnPlace = place;
   for (const part of [...new DOMParser().parseFromString(text, "text/html").body.children])
     morph(byId(part.id), part);
   applyDrawn();

@@ -20,7 +20,7 @@ export function unreachable() {
   return new Refusal({
     code: "ERR_SERVER_UNREACHABLE",
     message: "The server did not answer, so it is not known whether that happened.",
-    remediation: "Check `agentweb daemon status`, then reload the page.",
+    remediation: "Check your network and that the server runs, then reload the page.",
   });
 }
 

@@ -77,6 +77,12 @@ def test_a_switch_shows_what_the_device_reports(page, phone):
     expect(page.locator(".toast")).to_contain_text("wifi is on, not off")
     expect(page.get_by_role("switch", name="Wi-Fi")).to_be_checked()
 
+    page.route("**/api/v1/devices/*", lambda route: route.abort())
+    page.get_by_role("switch", name="Wi-Fi").click()
+    expect(page.get_by_role("switch", name="Mobile data")).to_be_disabled()
+    for name in ("Wi-Fi", "Mobile data"):
+        expect(page.get_by_role("switch", name=name)).to_be_checked()
+
     page.route_web_socket("**/ws/devices/*/", lambda socket: socket.close())
     page.reload()
     expect(page.get_by_text("this page is out of date")).to_be_visible()

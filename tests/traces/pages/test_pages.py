@@ -71,6 +71,10 @@ def test_a_failures_link_leads_to_its_step_a_comment_and_a_status_that_a_second_
     first.get_by_label("Status").select_option("fixed")
     expect(first.locator("#toasts")).to_contain_text("The server did not answer")
     expect(first.get_by_label("Status")).to_have_value("app-bug")
+    first.locator("#step-2").click()
+    expect(first.locator("#toasts")).to_contain_text("Step 2 could not be loaded")
+    expect(chosen(first)).to_have_id("step-1")
+    expect(first).to_have_url(f"{url}1/")
 
 
 def test_a_crash_and_a_later_failed_check_are_kept_apart(page, server, session, phone):
@@ -97,6 +101,8 @@ def test_a_crash_and_a_later_failed_check_are_kept_apart(page, server, session, 
     expect(page.get_by_role("list", name="Comments")).to_contain_text(remark)
     [filed_under] = get(server, "failure list", search=remark)["failures"]
     assert word in filed_under["title"]
+    page.goto("/sessions/")
+    expect(page.locator(f"#{session.id}")).to_contain_text("1 crashed")
 
 
 @pytest.mark.parametrize(("theme", "width", "height"), [("light", 1280, 800), ("dark", 768, 1024)])
@@ -209,6 +215,7 @@ def test_the_inbox_is_searched_as_one_types_and_an_unknown_link_has_a_way_back(p
     size = page.viewport_size
     on_a_phone(page)
     assert width_of(page.get_by_role("link", name=wanted)) > 280
+    expect(page.get_by_role("link", name=re.compile(r"^All \d"))).to_be_in_viewport(ratio=1)
     page.set_viewport_size(size)
     page.get_by_role("link", name=wanted).click()
     expect(chosen(page)).to_contain_text(wanted)
