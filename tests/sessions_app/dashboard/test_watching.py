@@ -8,11 +8,13 @@ from playwright.sync_api import expect
 
 from tests.sessions_app.dashboard.pages import (
     element,
+    on_a_phone,
     press,
     steps,
     wait_for_phones_picture,
     wait_until_live,
     watch,
+    width_of,
 )
 from tests.support.scenes import SHOP, button, calls, screen, tapped
 from tests.support.server import eventually
@@ -184,6 +186,9 @@ def test_the_log_is_live_and_filtered_by_level_app_and_words(page, session, phon
     expect(ours).to_have_text([f"from the shop at {level}" for level in "DIE"])
     page.get_by_label("Search the log").fill("AT e")
     expect(ours).to_have_text(["from the shop at E"])
+    on_a_phone(page)
+    assert width_of(ours) > 300
+    assert width_of(page.get_by_label("Search the log")) > 100
     page.get_by_label("Search the log").fill("no such words")
     expect(page.get_by_text("No line passes the filters")).to_be_visible()
 
