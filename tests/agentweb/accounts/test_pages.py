@@ -100,6 +100,7 @@ def test_a_token_is_made_and_the_webhook_tested_in_the_dashboard(page, server):
         page.goto("/team/webhook/")
         press(page, "Send a test")
         expect(page.locator("#deliveries")).to_contain_text("HTTP 500")
+        assert "A test from agentweb" in [message.text for message in receiver.messages]
 
     page.goto("/team/audit/?action=token")
     expect(page.locator("#entries")).to_contain_text(name)

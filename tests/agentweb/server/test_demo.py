@@ -4,13 +4,16 @@ import json
 import shlex
 import subprocess
 
+from playwright.sync_api import expect
+
 from agentweb.server.demo import things_to_try
+from tests.sessions_app.dashboard.pages import open_panel, variable
 from tests.support import needs
 from tests.support.scenes import SHOP
-from tests.support.server import AGENTWEB, eventually
+from tests.support.server import AGENTWEB
 
 
-def test_the_demo_shop_gives_evidence_and_stops_at_a_breakpoint(rig, server, tmp_path):
+def test_the_demo_shop_gives_evidence_and_stops_at_a_breakpoint(page, server, tmp_path):
     needs.jdk("javac")
     command = [AGENTWEB, "virtual", "run", "--json", "--java", "--save-apk", tmp_path / "demo-shop.apk"]
     with subprocess.Popen(command, env=server.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as phone:
@@ -19,6 +22,8 @@ def test_the_demo_shop_gives_evidence_and_stops_at_a_breakpoint(rig, server, tmp
             server.wait_for_device(serial)
             captured = server.cli(*shlex.split(things_to_try(tmp_path, serial)[0])[2:])
             assert captured.returncode == 0, captured.stdout
+            page.goto("/evidence/")
+            expect(page.locator("#captures tbody tr").first).to_contain_text("Passed")
             session = server.open_session(serial)
             try:
                 session.do("app reset", package=SHOP)
@@ -26,9 +31,9 @@ def test_the_demo_shop_gives_evidence_and_stops_at_a_breakpoint(rig, server, tmp
                 session.do("debug attach", package=SHOP)
                 session.do("debug break set", class_pattern="Cart.java:10", condition="gross > 100")
                 session.do("action tap", ref="id:guest")
-                eventually(lambda: session("debug eval", expression="gross").exit_code == 0)
-                assert "900" in session.do("debug eval", expression="gross").text
+                expect(variable(open_panel(page, session), "gross")).to_contain_text("900")
             finally:
+                page.close()
                 session("session stop")
         finally:
             phone.terminate()
