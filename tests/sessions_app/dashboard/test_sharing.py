@@ -37,6 +37,7 @@ def test_another_operator_is_told_who_holds_the_device_and_can_start_once_that_l
     assert page.locator("#mirror canvas").evaluate(_INPUT_SENT_FOR_A_KEY) == []
     [listed] = server.call("device list")["devices"]
     until = datetime.fromisoformat(listed["holder"]["lapses_at"]).astimezone(timezone(timedelta(hours=5.75)))
+    assert "held by owner until " in server.call("device list", as_text=True).text
     held = f"held by owner until {until:%H:%M}"
     expect(page.get_by_role("link", name="Watch the session")).to_contain_text(held)
     form = page.context.new_page()
