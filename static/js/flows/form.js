@@ -41,7 +41,7 @@ function rowFor(variable) {
     type: isSecret ? "password" : "text",
     value: earlier,
     required: earlier === null,
-    placeholder: earlier === null ? "A secret is not kept" : "The flow's default",
+    placeholder: earlier === null ? "A secret is not kept" : "The flow's default, if it has one",
     autocomplete: "off",
     "aria-label": variable,
   });

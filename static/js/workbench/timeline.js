@@ -15,6 +15,8 @@ const FAILED = { name: "failed", tone: "bad", icon: "close" };
 const UNDETERMINED = { name: "undetermined", tone: "warn", icon: "undetermined" };
 // A flow's condition or optional step missed, and the flow went on.
 const SKIPPED = { name: "skipped", tone: "", icon: "arrow" };
+// An event of the debugger, so it has no exit code to go by.
+const CONDITION_FAILED = { name: "not evaluated", tone: "warn", icon: "warning" };
 const CRASHED = { name: "crashed", tone: "bad", icon: "warning" };
 
 /** @param {typeof DONE} outcome */
@@ -88,7 +90,8 @@ export class Timeline {
   }
 
   /** @param {Step} step */
-  #outcomeOf({ id, exit_code, error_code }) {
+  #outcomeOf({ id, command, exit_code, error_code }) {
+    if (command === "breakpoint_condition_error") return CONDITION_FAILED;
     if (this.#crashed.has(id)) return CRASHED;
     return { 0: error_code ? SKIPPED : DONE, 3: UNDETERMINED }[exit_code] ?? FAILED;
   }
