@@ -44,10 +44,9 @@ class Hold:
     name: str
     since: datetime
     lapses_at: datetime
-    held_for: timedelta
 
     def __str__(self) -> str:
-        return f"{self.name} since {moment_text(self.since)} ({duration_text(self.held_for)})"
+        return f"{self.name} until {moment_text(self.lapses_at)}"
 
 
 def moment_text(moment: datetime) -> str:
@@ -63,12 +62,12 @@ def duration_text(duration: timedelta) -> str:
 
 def holds_on(device_ids: Iterable[int]) -> dict[int, Hold]:
     """Who holds each of these devices. Lapsed leases do not count."""
-    rows = Lease.objects.filter(device_id__in=list(device_ids), expires_at__gt=Now()).annotate(now=Now())
-    columns = "device_id", "holder_id", "holder__username", "acquired_at", "expires_at", "now"
+    rows = Lease.objects.filter(device_id__in=list(device_ids), expires_at__gt=Now())
+    columns = "device_id", "holder_id", "holder__username", "acquired_at", "expires_at"
     holds: dict[int, Hold] = {}
-    for device_id, user_id, name, since, lapses_at, now in rows.order_by("-pk").values_list(*columns):
+    for device_id, user_id, name, since, lapses_at in rows.order_by("-pk").values_list(*columns):
         last = max(lapses_at, holds[device_id].lapses_at) if device_id in holds else lapses_at
-        holds[device_id] = Hold(user_id, name, since, last, now - since)
+        holds[device_id] = Hold(user_id, name, since, last)
     return holds
 
 
@@ -213,7 +212,7 @@ def _require_no_holder(device_id: int, but: Caller | None) -> None:
     if hold and not (but and but.user_id == hold.user_id):
         raise CommandError(
             Code.DEVICE_BUSY,
-            f"This device is held by {hold}.",
+            f"This device is held by {hold}, and each command of theirs extends that.",
             "Take another with `agentweb session start --free`, or add --wait to wait for one.",
             holder=hold.name,
             since=hold.since.isoformat(),

@@ -67,7 +67,7 @@ def test_nothing_of_another_users_reaches_a_held_device(rig, session, server, ph
         refused = other.call(name, **fields)
         assert (name, refused.code) == (name, "ERR_DEVICE_BUSY")
         assert refused.error["context"]["holder"] == "owner"
-        assert "held by owner since 20" in refused.error["message"]
+        assert "held by owner until 20" in refused.error["message"]
     for name, fields in forbidden.items():
         assert (name, other.call(name, session_id=session.id, **fields).code) == (name, "ERR_FORBIDDEN")
     assert other.call("action back").code == "ERR_TARGET_REQUIRED"
