@@ -22,7 +22,7 @@ from agentweb.core.wording import counted
 MOST_MEMORY_MB = 150
 MOST_BUSY_MEMORY_MB = 160
 # Half of what `disk` measured when each small file had a block and each frame was 1,280 px high.
-_MOST_KB = {disk.STEP: 4.6, disk.TRACED_STEP: 22.2}
+_MOST_KB = {disk.STEP: 3.3, disk.TRACED_STEP: 22.1}
 # How much more a node may cost in a tree that is eight times as large.
 _MOST_CURVE = 1.5
 # What a measure may lie above a straight line, and above that by its unit, before it counts as growth.

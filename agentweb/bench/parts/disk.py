@@ -1,6 +1,7 @@
 """How much the home folder grows for a step, with a new screen at each snapshot."""
 
-from contextlib import suppress
+import sqlite3
+from contextlib import closing, suppress
 from pathlib import Path
 
 from agentweb.bench import admission
@@ -35,7 +36,10 @@ def run(rig: Rig) -> None:
 
 
 def _kb_in(folder: Path) -> float:
-    """Counts whole blocks, and the database with its log, in thousands of bytes."""
+    """Counts whole blocks, in thousands of bytes."""
+    # SQLite's log grows to a few MB however many steps there are, so it is first moved into the database.
+    with closing(sqlite3.connect(folder / "agentweb.sqlite3", timeout=20)) as database:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     blocks = 0
     for path in folder.rglob("*"):
         with suppress(FileNotFoundError):
