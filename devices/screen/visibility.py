@@ -262,12 +262,15 @@ def _shows_in_picture(screen: Screen, node: Node, area: Rect, suspects: list[Cov
 
     def has_ink(drawn: Node) -> bool | None:
         box = covers.area(drawn)
+        if not box.area:
+            return None
         frames = [frame for frame, _ in screen.windows_over(node.layer, box)]
+        ink = pixels.has_ink([box])
         # Where there is no ink at all, it does not matter whose it might have been.
-        if box.area and not frames and pixels.has_ink([box]) is False:
+        if ink is False and not frames:
             return False
-        pieces = without([box], [*masks, *frames])
-        ink = pixels.has_ink(pieces) if box.area else None
+        if (pieces := without([box], [*masks, *frames])) != [box]:
+            ink = pixels.has_ink(pieces)
         # Where much is masked, the node's own words may be in the masked part.
         is_whole = _is_enough(box, pieces) and not any(_starts_under(box, mask) for mask in masks)
         return ink if ink or is_whole else None
