@@ -171,9 +171,7 @@ class Covers:
 
     @cached_property
     def _front_content(self) -> int:
-        spinners = (
-            node for node in self.layer.nodes if node.visible and node.class_name.endswith("ProgressBar")
-        )
+        spinners = (node for node in self.layer.nodes if node.visible and node.is_progress_bar)
         return max((self._order[node.index] for node in (*self.layer.labels.worded, *spinners)), default=0)
 
     def _among_children(self, layout: Node) -> Iterable[Cover]:
@@ -329,7 +327,8 @@ def _draws(node: Node) -> bool:
     return (
         bool(node.text or node.desc)
         or node.role not in ("element", "clickable", "list", "scrollable")
-        or node.class_name.endswith(("ProgressBar", *_SURFACES))
+        or node.is_progress_bar
+        or node.class_name.endswith(_SURFACES)
     )
 
 
@@ -342,9 +341,7 @@ def _suggests_a_ground(node: Node) -> bool:
     """A layer with only a floating button is clear. Words, a field or a picture may be on a background."""
     is_large = 2 * node.bounds.area > node.layer.root.bounds.area
     is_picture = (node.role == "image" and (is_large or not node.tappable)) or (is_large and bool(node.desc))
-    return node.visible and (
-        bool(node.text) or node.editable or is_picture or node.class_name.endswith("ProgressBar")
-    )
+    return node.visible and (bool(node.text) or node.editable or is_picture or node.is_progress_bar)
 
 
 def _snackbar(text: Node) -> Node:

@@ -26,7 +26,7 @@ def is_hidden(element: Element, found: Visibility) -> bool:
         return False
     if found.seen is False:
         # A progress bar is thin by design.
-        is_thin_bar = found.state is State.OFF_SCREEN and node.class_name.endswith("ProgressBar")
+        is_thin_bar = found.state is State.OFF_SCREEN and node.is_progress_bar
         return not is_thin_bar and not any(_may_show(element.screen, text) for text in element.texts)
     is_blank = not (node.text or node.desc or element.texts) and node.kind in ("button", "list", "scrollable")
     return is_blank and found.state is not State.DOUBTFUL and not isinstance(found.cover, Layer)

@@ -139,7 +139,7 @@ class Listing:
 def _is_telling(node: Node) -> bool:
     if node.tappable or node.scrollable or node.role == "webview":
         return True
-    return bool(node.text.strip() or node.desc.strip()) or node.class_name.endswith("ProgressBar")
+    return bool(node.text.strip() or node.desc.strip()) or node.is_progress_bar
 
 
 def _is_cell(node: Node) -> bool:

@@ -234,6 +234,6 @@ def _likeness(one: Hashes, other: Hashes) -> float:
 
 def _is_spinner(screen: Screen, node: Node) -> bool:
     """A dump does not say whether a progress bar is indeterminate, but a round one nearly always is."""
-    if not node.class_name.endswith("ProgressBar"):
+    if not node.is_progress_bar:
         return False
     return node.bounds.width < 2 * node.bounds.height and visibility(screen, node).seen is not False

@@ -305,7 +305,7 @@ def _kind(element: Element) -> str:
     node = element.node
     if element.is_implied_control and node.role in ("element", "text"):
         return "item"
-    return "progress" if node.class_name.endswith("ProgressBar") else node.kind
+    return "progress" if node.is_progress_bar else node.kind
 
 
 def _continues_row(last: Line, line: Line) -> bool:

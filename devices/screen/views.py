@@ -211,6 +211,10 @@ class View:
         return (self.scrollable and not self.editable) or self.role in ("list", "scrollable")
 
     @property
+    def is_progress_bar(self) -> bool:
+        return self.class_name.endswith("ProgressBar")
+
+    @property
     def is_drawer_layout(self) -> bool:
         return self.class_name.endswith("DrawerLayout")
 
