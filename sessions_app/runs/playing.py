@@ -46,9 +46,10 @@ def play(
     mend: Mend | None = None,
 ) -> Result:
     """A step's failure is in the result. This raises only if the run could not begin."""
-    for secret in [*flow.secrets, *_written_secrets(flow)]:
+    all_entries = entries_of(flow)
+    for secret in [*flow.secrets, *_written_secrets(all_entries)]:
         driver.session.recorder.secrets.add(secret)
-    entries = [entry for entry in entries_of(flow) if _THIRD_OF_PART.get(entry.section, "body") in parts]
+    entries = [entry for entry in all_entries if _THIRD_OF_PART.get(entry.section, "body") in parts]
     playing = _Playing(driver, flow, entries, deadline, stop_on_failure, mend)
     if not traced:
         playing.play(None)
@@ -61,9 +62,9 @@ def play(
     return playing.result
 
 
-def _written_secrets(flow: Flow) -> list[str]:
-    """What it types with `--secret`. A program's text is known only when it runs."""
-    requests = (it for each in entries_of(flow) if not each.step.program for it in each.step.requests)
+def _written_secrets(entries: list[Entry]) -> list[str]:
+    """What a flow types with `--secret`. A program's text is known only when it runs."""
+    requests = (it for each in entries if not each.step.program for it in each.step.requests)
     return [str(it.fields["text"]) for it in requests if it.fields.get("secret") and "text" in it.fields]
 
 
