@@ -32,6 +32,7 @@ def test_the_demo_shop_gives_evidence_and_stops_at_a_breakpoint(page, server, tm
                 session.do("debug break set", class_pattern="Cart.java:10", condition="gross > 100")
                 session.do("action tap", ref="id:guest")
                 expect(variable(open_panel(page, session), "gross")).to_contain_text("900")
+                assert "900" in session.do("debug eval", expression="gross").text
             finally:
                 page.close()
                 session("session stop")
