@@ -11,9 +11,9 @@ from tests.support.people import PASSWORD, member
 from tests.support.server import eventually
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def _mirror_rig(start_rig, with_scrcpy):
-    """A server of its own, since a person who used the mirror in another test holds it for a minute."""
+    """A server for each test, since one remembers the secrets typed on a device, and who last used it."""
     return start_rig(with_scrcpy)
 
 
@@ -26,16 +26,23 @@ def is_black(image):
     return image.getextrema()[1] < 40
 
 
+def is_blank(image):
+    return image.getextrema()[0] > 180
+
+
 def test_a_viewer_gets_masked_stills_until_the_secret_is_gone(server, device, phone, session, watch, path):
     viewer = member(server, "viewer")
     session.do("app launch", package=SHOP)
     holder = watch(path)
     with Socket(server, device, h264=path == "h264", additional_headers=viewer.headers) as socket:
+        socket.wait_for("status", state="live", path=path)
         socket.wait_for("frames")
-        session.do("action set-text", ref="id:email", text="Readable-4410", secret=True)
+        session.do("action set-text", ref="id:email", text="Readable-4410" * 4, secret=True)
 
         assert "holder" in socket.wait_for("status", path="stills")["reason"]
-        assert is_black(field_in(socket.wait_for("frames")["data"], phone))
+        # Stills begin before the typing does, so the first may show the field with only its hint.
+        while not is_black(field := field_in(socket.wait_for("frames")["data"], phone)):
+            assert is_blank(field.crop((field.width // 2, 0, field.width, field.height)))
         assert (holder.wait_for("frames")["codec"] == "jpeg") == (path == "jpeg")
 
         session.do("action clear", ref="id:email")
