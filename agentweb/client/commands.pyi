@@ -363,7 +363,7 @@ class Commands:
     def expect_state(self, ref: str, *, session_id: str | None = ..., timeout_ms: int | None = ..., state: Literal['enabled', 'disabled', 'checked', 'unchecked', 'selected', 'focused', 'editable'] | None = ..., text: str | None = ..., **options: Unpack[_Options]) -> _Expected:
         """Check that an element has a state or a text."""
     def expect_current_app(self, *, session_id: str | None = ..., package: str | None = ..., activity: str | None = ..., **options: Unpack[_Options]) -> _Expected:
-        """Check, without waiting, which app is in front."""
+        """Check which app is in front, without waiting for it to come."""
     def expect_log(self, pattern: str, *, package: str | None = ..., level: str | None = ..., tag: str | None = ..., session_id: str | None = ..., timeout_ms: int | None = ..., since: str | None = ..., **options: Unpack[_Options]) -> _Expected:
         """Check that a line has been logged since the last input."""
     def expect_notification(self, text: str, *, session_id: str | None = ..., timeout_ms: int | None = ..., package: str | None = ..., **options: Unpack[_Options]) -> _Expected:

@@ -103,7 +103,8 @@ class Phone:
         self.crashes = CrashFollower(self.link)
         self.webviews = WebViews(self.link)
         self.stalls = Stalls(self._packages_on_screen)
-        self.last_look_began = self.last_input_at = 0.0
+        self.last_look_began = self.last_input_at = self.input_ended_at = 0.0
+        self._before_input: RecentScreen | None = None
         self.motion = Motion()
         self._unrest: Unrest | None = None
         self.swipes = 0
@@ -169,7 +170,13 @@ class Phone:
         self.swipes += 1
 
     def expect_motion(self, *, fling: bool = False) -> None:
-        self.motion.expect(time.monotonic(), fling=fling)
+        self.input_ended_at, self._before_input = time.monotonic(), self._latest
+        self.motion.expect(self.input_ended_at, fling=fling)
+
+    @property
+    def screen_before_input(self) -> Screen | None:
+        """The last one that was read before the latest input."""
+        return self._before_input.screen if self._before_input else None
 
     @property
     def process_query(self) -> str:
@@ -215,7 +222,7 @@ class Phone:
                 self.webviews.close()
                 self._parsed.clear()
                 self.recent_screens.clear()
-                self.motion = Motion()
+                self.motion, self._before_input = Motion(), None
 
     def shut_down(self) -> None:
         for stop in list(self.before_shut_down):

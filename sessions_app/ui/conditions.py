@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import quoted
 from agentweb.core.wording import counted
+from devices.fleet.phone import Observation
+from devices.parsers.windows import WindowState
 from devices.screen import (
     Point,
     Screen,
@@ -25,7 +27,13 @@ from sessions_app.session.calls import SessionCall
 from sessions_app.ui import toasts
 from sessions_app.ui.absence import because_of, cannot_tell, look_for, note_on_miss
 from sessions_app.ui.pictures import pictured
-from sessions_app.ui.settling import steady_look, wait_until_still
+from sessions_app.ui.settling import (
+    NO_EFFECT_S,
+    after_reaction,
+    look_for_effect,
+    steady_look,
+    wait_until_still,
+)
 
 # Longer than an action's settling, since a caller who asks for idle expects the app to be done.
 _IDLE_QUIET_S = 0.3
@@ -122,8 +130,17 @@ def _containing(wanted: str) -> Target:
     return Target.of(selector_from_filters({"textContains": wanted}))
 
 
+def _look_for_absence(call: SessionCall, target: Target) -> Observation:
+    """What was not there before an input either may yet come, whatever else the input has changed."""
+
+    def has_reacted(before: Screen, seen: Observation) -> bool:
+        return look_for(call, before, target).count != look_for(call, seen.screen, target).count
+
+    return after_reaction(call, lambda: steady_look(call, 0), has_reacted)
+
+
 def _element(call: SessionCall, target: Target, what: str, present: bool) -> Finding:
-    look = call.observe() if present else steady_look(call, 0)
+    look = look_for_effect(call) if present else _look_for_absence(call, target)
     screen, heard = look.screen, call.phone.automation.toasts
     seen = look_for(call, pictured(call, screen), target)
     if seen.found:
@@ -144,7 +161,7 @@ def _element(call: SessionCall, target: Target, what: str, present: bool) -> Fin
 
 
 def count(call: SessionCall, target: Target, least: int, most: int | None) -> Finding:
-    look = call.observe() if most is None else steady_look(call, 0)
+    look = look_for_effect(call) if most is None else _look_for_absence(call, target)
     screen = pictured(call, look.screen)
     answers = [look_for(call, screen, Target.of(each)) for each in target.alternatives]
     seen = len({id(node) for answer in answers if answer.found for node in answer.nodes})
@@ -167,7 +184,10 @@ def count(call: SessionCall, target: Target, least: int, most: int | None) -> Fi
 
 
 def in_front(call: SessionCall, package: str | None, activity: str | None) -> Finding:
-    windows = call.phone.windows(call.deadline)
+    def has_reacted(before: Screen, windows: WindowState) -> bool:
+        return before.windows is not None and before.windows.component != windows.component
+
+    windows = after_reaction(call, lambda: call.phone.windows(call.deadline), has_reacted)
     if cause := asleep_or_locked(windows):
         return Finding(None, cause.why, because_of(cause, cause.why))
     if (title := windows.focus_title or "").startswith(ERROR_DIALOG_TITLES):
@@ -189,6 +209,8 @@ def in_front(call: SessionCall, package: str | None, activity: str | None) -> Fi
 def idle(call: SessionCall, timeout_s: float, quiet_ms: int | None) -> Finding:
     # A short timeout must leave room to see the screen hold still.
     quiet_s = quiet_ms / 1000 if quiet_ms else min(_IDLE_QUIET_S, timeout_s / 2)
+    if time.monotonic() + quiet_s < call.phone.input_ended_at + NO_EFFECT_S:
+        look_for_effect(call)
     seen, still = wait_until_still(call, timeout_s, quiet_s=quiet_s)
     if seen.screen.doubt and (still or seen.screen.is_empty):
         return unknown(seen.screen, seen.screen.doubt)

@@ -1,8 +1,10 @@
 """Tells when a screen has stopped changing."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
+from typing import TypeVar
 
 from agentweb.core.errors import CommandError
 from devices.fleet.calls import POLL_S
@@ -18,6 +20,8 @@ NO_EFFECT_S = 0.5
 # How long a command that has no timeout of its own waits for an activity to start.
 START_S = 5.0
 
+Seen = TypeVar("Seen")
+
 
 def steady_look(call: SessionCall, timeout_s: float = START_S, *, may_move: bool = False) -> Observation:
     """A look once nothing starts or moves, or else the last one. A screen at rest takes one look."""
@@ -30,6 +34,34 @@ def steady_look(call: SessionCall, timeout_s: float = START_S, *, may_move: bool
             break
         pause_between_looks(call, call.phone.motion.provable_at)
     return seen
+
+
+def after_reaction(
+    call: SessionCall, look: Callable[[], Seen], has_reacted: Callable[[Screen, Seen], bool]
+) -> Seen:
+    """The first look that shows the app's reaction to the last input, or that begins once it is overdue.
+
+    `has_reacted` is given the screen before that input, and the look.
+    """
+    phone = call.phone
+    due_at = phone.input_ended_at + NO_EFFECT_S
+    while True:
+        called_at = time.monotonic()
+        seen = look()
+        # A step may be handed the look of the step before it.
+        began = phone.last_look_began if isinstance(seen, Observation) else called_at
+        if began >= due_at or ((before := phone.screen_before_input) and has_reacted(before, seen)):
+            return seen
+        call.pause(max(0.0, began + POLL_S - time.monotonic()))
+
+
+def look_for_effect(call: SessionCall) -> Observation:
+    """A look that a check may judge. Just after an input, the screen before it says nothing."""
+
+    def has_reacted(before: Screen, seen: Observation) -> bool:
+        return before.signature != seen.screen.signature or bool(call.phone.automation.toasts.since_input())
+
+    return after_reaction(call, call.observe, has_reacted)
 
 
 def look_before_leaving(call: SessionCall, timeout_s: float = 0) -> None:

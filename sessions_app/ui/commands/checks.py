@@ -29,6 +29,7 @@ from sessions_app.ui.absence import look_for, note_on_miss
 from sessions_app.ui.actions import Milliseconds
 from sessions_app.ui.conditions import Finding
 from sessions_app.ui.pictures import pictured
+from sessions_app.ui.settling import look_for_effect
 
 _DEFAULT_TIMEOUT_MS = 10_000
 
@@ -226,7 +227,7 @@ def _state(call: SessionCall, args: StateInput) -> Finding:
 
 
 def _judge_state(call: SessionCall, target: Target, args: StateInput) -> Finding:
-    screen = pictured(call, call.observe().screen)
+    screen = pictured(call, look_for_effect(call).screen)
     seen = look_for(call, screen, target)
     if seen.found is None:
         return conditions.unknown(screen, seen.reason or "", seen.obstacle)
@@ -310,7 +311,7 @@ class CurrentAppInput(SessionInput):
 
 @command("expect current-app", "/expect/current_app", where=Where.LANE, is_check=True)
 def expect_current_app(call: SessionCall, args: CurrentAppInput) -> Expected:
-    """Check, without waiting, which app is in front."""
+    """Check which app is in front, without waiting for it to come."""
     if not (args.package or args.activity):
         raise CommandError(Code.EXPECTATION_REQUIRED, "Nothing is expected.", "Give --package or --activity.")
     finding = conditions.watch(call, 0, lambda: conditions.in_front(call, args.package, args.activity))

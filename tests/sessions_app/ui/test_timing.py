@@ -6,7 +6,8 @@ import pytest
 
 from devices.virtual import VirtualPhone
 from devices.virtual.system import transitions
-from tests.support.scenes import SHOP, calls, label, screen, view
+from sessions_app.ui.settling import NO_EFFECT_S
+from tests.support.scenes import SHOP, button, calls, label, screen, view
 from tests.support.server import ROOT, eventually
 from tests.support.timings import ERRANDS, RIGHT, run_trials
 
@@ -107,10 +108,49 @@ def test_the_tree_of_a_page_that_was_never_seen_is_not_taken_for_the_next(sessio
 def test_seeded_timings_give_no_early_settle_wrong_tap_or_false_verdict(rig):
     # Each errand once, and before the judges in turn. `scripts/bench timing` runs thousands.
     seeds = [number + len(ERRANDS) * number for number in range(len(ERRANDS))]
+    # With these, the first look after the tap comes before the drawer is in the tree.
+    seeds += [86, 1386]
 
     counts, misses = run_trials(rig.adb, rig.server, seeds, phones=5)
 
     assert (counts[RIGHT], misses) == (len(seeds), [])
+
+
+def waited_for_a_reaction(phone):
+    [touch] = calls(phone, "click")
+    return calls(phone, "dumpsys window")[-1].started - touch.started >= NO_EFFECT_S
+
+
+@pytest.mark.parametrize(
+    ("command", "fields"),
+    [
+        ("expect gone", {"ref": "text:Declined"}),
+        ("expect exists", {"ref": "text:Pay"}),
+        ("expect text", {"text": "Pay"}),
+        ("expect state", {"ref": "text:Pay", "state": "enabled"}),
+        ("expect count", {"ref": "text:Pay", "count": 1}),
+        ("expect count", {"ref": "text:Pay", "at_least": 1}),
+        ("expect current-app", {"package": "com.example.app"}),
+        ("expect idle", {"quiet_ms": 1}),
+    ],
+)
+def test_the_screen_before_an_input_passes_no_check_while_the_app_may_yet_react(
+    session, phone, command, fields
+):
+    phone.show(screen(button("Pay")))
+    session.do("action tap", ref="text:Pay")
+
+    assert session(command, **fields)["verdict"] == "passed"
+    assert waited_for_a_reaction(phone)
+
+
+def test_another_change_does_not_prove_that_something_will_not_come(session, phone):
+    phone.show(screen(button("Pay")))
+    session.do("action tap", ref="text:Pay")
+    phone.show(screen(button("Paying")))
+
+    assert session("expect gone", ref="text:Declined", timeout_ms=1)["verdict"] == "passed"
+    assert waited_for_a_reaction(phone)
 
 
 def test_a_screen_at_rest_costs_one_look_before_the_input_and_two_after(session, phone):
