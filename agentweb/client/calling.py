@@ -90,6 +90,8 @@ class _Caller(Commands):
             fields.setdefault("session_id", self._session_id)
         if (steps := spec.get("steps_in", "")) in fields:
             fields[steps] = [self._step(step) for step in fields[steps]]
+        if not self._session_id:
+            sending.use_android_serial(spec, fields)
         return spec, self._prepared(spec, fields)
 
     def _step(self, step: object) -> Fields:
@@ -100,8 +102,6 @@ class _Caller(Commands):
     def _prepared(self, spec: Spec, fields: Fields) -> Fields:
         if spec["route"] == "/expect/screenshot":
             fields = self.screenshot_defaults | fields
-        if not self._session_id:
-            sending.use_android_serial(spec, fields)
         sending.upload_files(spec, fields, self._endpoint)
         return fields
 

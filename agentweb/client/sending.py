@@ -6,7 +6,7 @@ from binascii import crc32
 
 from agentweb.client.connection import Connection, NoAnswerError, Response
 from agentweb.client.endpoint import Endpoint, open_folders
-from agentweb.client.table import Fields, Spec, specs_for
+from agentweb.client.table import Fields, Spec, spec_of, specs_for
 from agentweb.core.errors import Code, CommandError
 
 # The server answers by each command's deadline. These only keep a frozen one from hanging the caller.
@@ -18,10 +18,16 @@ _SET_FOR_EACH_COMMAND = ("_", "OLDPWD", "SHLVL")
 
 
 def use_android_serial(spec: Spec, fields: Fields) -> None:
+    """Makes ANDROID_SERIAL the default for `--device`, unless a session is named, as a batch's may be."""
     serial = os.environ.get("ANDROID_SERIAL")
+    # In `audit list` the option is a filter, which would hide every sign-in and change of access.
+    if not serial or "session_id" in fields or spec.get("route") == "/audit":
+        return
     for option in spec["options"]:
-        if serial and "--device" in option["flags"] and "session_id" not in fields:
+        if "--device" in option["flags"]:
             fields.setdefault(option["field"], serial)
+    for step in fields.get(spec.get("steps_in", ""), ()):
+        use_android_serial(spec_of(step["command"]), step)
 
 
 def upload_files(spec: Spec, fields: Fields, endpoint: Endpoint | None = None) -> None:

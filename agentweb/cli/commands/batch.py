@@ -8,6 +8,7 @@ import sys
 from agentweb.cli import remote
 from agentweb.cli.arguments import HelpWanted, UsageError, parse_fields, split_command
 from agentweb.cli.local import local
+from agentweb.client import sending
 from agentweb.client.table import Fields, Spec, load_specs
 
 _MAX_INPUT_BYTES = 4 * 1024 * 1024
@@ -38,7 +39,9 @@ def compile_lines(arguments: list[str]) -> list[Fields]:
                 raise ValueError("It runs only by itself, not in a batch")
         except (UsageError, HelpWanted, ValueError) as fault:
             raise UsageError(f"Nothing was run. Line {number}: {str(fault).rstrip('.')}.", "batch") from None
-        commands.append({"command": name} | remote.request_of(specs[name], fields))
+        fields.pop("json", None)
+        sending.upload_files(specs[name], fields)
+        commands.append({"command": name} | fields)
     if not commands:
         raise UsageError("Nothing was run. The input holds no command.", "batch")
     return commands
