@@ -11,20 +11,12 @@ from typing import NoReturn
 
 from agentweb import __version__, home
 from agentweb.cli import printing
-from agentweb.cli.arguments import UsageError
-from agentweb.cli.commands.daemon import DEMO, SERVING
+from agentweb.cli.commands.daemon import DEMO, SERVING, checked_port
 from agentweb.cli.local import local, option
 from agentweb.client.table import Fields
 from agentweb.server import run, team_worker
 from agentweb.server.demo import things_to_try
 from agentweb.server.sockets import DEFAULT_PORT, LOOPBACK
-
-
-def checked_port(fields: Fields, command: str) -> int | None:
-    port: int | None = fields.get("port")
-    if port is not None and not 0 <= port < 2**16:
-        raise UsageError("--port takes 0 to 65535.", command)
-    return port
 
 
 @local("serve", *SERVING, option("--no-browser", "set", "Do not open the dashboard."), needs_posix=True)

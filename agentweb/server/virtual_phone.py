@@ -12,11 +12,11 @@ from adbutils import AdbError
 
 from agentweb.cli import printing
 from agentweb.cli.arguments import UsageError
+from agentweb.cli.commands.daemon import checked_port
 from agentweb.cli.local import local, option
 from agentweb.client.table import Fields
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.local_files import explaining_write_errors, writing_whole
-from agentweb.server.cli import checked_port
 from agentweb.server.sockets import port_refused
 from devices.adb.server import AdbServer
 from devices.virtual import VirtualPhone

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agentweb import home
 from agentweb.cli import printing
+from agentweb.cli.arguments import UsageError
 from agentweb.cli.local import local, option
 from agentweb.client import connection, launching
 from agentweb.client.endpoint import to_current_server
@@ -25,10 +26,18 @@ SERVING = [
 ]
 
 
+def checked_port(fields: Fields, command: str) -> int | None:
+    port: int | None = fields.get("port")
+    if port is not None and not 0 <= port < 2**16:
+        raise UsageError("--port takes 0 to 65535.", command)
+    return port
+
+
 @local("daemon start", *SERVING, needs_posix=True)
 def start(fields: Fields) -> int:
     """Run the server in the background, and print its link."""
-    options = ["--port", str(fields["port"])] if "port" in fields else []
+    port = checked_port(fields, "daemon start")
+    options = [] if port is None else ["--port", str(port)]
     options += ["--host", fields["host"]] if "host" in fields else []
     options += [_DEMO_FLAGS[fields["demo"]]] if "demo" in fields else []
     running = to_current_server() or launching.wait_for_holder()

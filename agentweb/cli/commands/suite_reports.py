@@ -17,6 +17,8 @@ from sessions_app.flows import reports
 from traces.report.junit import junit
 from traces.report.model import Failure, Journey, Report
 
+_OUR_JUNIT = b'<testsuites name="agentweb"'
+
 
 class Reporter:
     """It fetches each flow's part as that flow ends, so a server that stops later loses none of it."""
@@ -32,6 +34,11 @@ class Reporter:
             self.folder = Folder(Path(fields["report"]).expanduser())
             with self._writing("report"):
                 self.folder.clear()
+        self._junit = Path(fields["junit"]).expanduser() if "junit" in fields else None
+        # Or a run that ends early would leave the last run's verdicts for CI to publish.
+        with suppress(OSError):
+            if self._junit and self._junit.is_file() and _OUR_JUNIT in self._junit.read_bytes()[:100]:
+                self._junit.unlink()
 
     @contextmanager
     def _writing(self, option: str) -> Iterator[None]:
@@ -66,8 +73,7 @@ class Reporter:
         if self.folder:
             with self._writing("report"):
                 self.folder.finish(report, self._fields.get("report_url", ""))
-        if "junit" in self._fields:
-            path = Path(self._fields["junit"])
+        if path := self._junit:
             with self._writing("junit"), writing_whole(path) as file:
                 file.write(junit(report, self.folder.seen_from(path.parent) if self.folder else None))
 

@@ -189,3 +189,25 @@ def test_ui_parse_says_what_is_wrong_with_a_file(no_server, tmp_path, content, c
     ran = no_server.cli("ui", "parse", str(tmp_path / "dump.xml"))
 
     assert (ran.returncode, ran.stdout.partition(":")[0]) == (1, f"ERR_{code}")
+
+
+def test_daemon_start_refuses_a_port_that_cannot_exist(no_server):
+    ran = no_server.cli("daemon", "start", "--port", "70000")
+
+    assert (ran.returncode, ran.stderr.partition("\n")[0]) == (2, "--port takes 0 to 65535.")
+
+
+def test_a_suite_that_ends_early_leaves_no_earlier_junit_file(no_server, tmp_path):
+    (tmp_path / "typo.aea").write_text("bakc")
+    (tmp_path / "notes.xml").write_text("<notes/>")
+
+    def run(flow, junit):
+        return no_server.cli("task", "test", flow, f"--junit={junit}", cwd=tmp_path, env={"HOME": tmp_path})
+
+    run("typo.aea", "~/junit.xml")
+    assert (tmp_path / "junit.xml").exists()
+
+    (tmp_path / "empty").mkdir()
+    for junit in ("junit.xml", "notes.xml"):
+        assert "has no flow in it" in run("empty", junit).stdout
+    assert [path.name for path in tmp_path.glob("*.xml")] == ["notes.xml"]
