@@ -54,7 +54,7 @@ def read_secrets() -> Secrets | None:
 
 
 def ensure_secrets() -> None:
-    """Generates the secret key and the token. Replacing them loses nothing but sign-ins."""
+    """Makes the secret key and the token. New ones end every sign-in and make the webhook unreadable."""
     if read_secrets() is None:
         fresh = Secrets(secret_key=os.urandom(48).hex(), token=os.urandom(24).hex())
         write_whole(directory() / "secrets.json", json.dumps(fresh).encode())

@@ -13,7 +13,7 @@ Args = TypeVarTuple("Args")
 
 # Django's own `sync_to_async` makes a thread per request, and each one reconnects: about 4 ms.
 _threads = ThreadPoolExecutor(max_workers=8, thread_name_prefix="database")
-# Every command is routed on those, so nothing that may take long may have one.
+# Every command needs one of `_threads` to be routed, so work that may take long has a pool of its own.
 _slow_threads = ThreadPoolExecutor(max_workers=128, thread_name_prefix="slow")
 
 

@@ -18,7 +18,7 @@ def file_in(home: Path) -> Path:
 
 
 def shortage(home: Path, least_free_bytes: int) -> str | None:
-    """Says so, and gives up the reserve, if too little would be free with the reserve in place."""
+    """If too little would be free with the reserve in place, deletes it and returns the reason."""
     disk, reserve = os.statvfs(home), file_in(home)
     free = disk.f_bavail * disk.f_frsize
     has_bytes = free >= least_free_bytes + (0 if reserve.exists() else RESERVE_BYTES)

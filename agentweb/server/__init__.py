@@ -1,1 +1,1 @@
-"""The one process that serves the web and runs the worker."""
+"""The long-running processes: the server, a team's worker and the virtual phone."""

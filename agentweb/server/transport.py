@@ -102,6 +102,7 @@ class WebServer(server.Server):  # type: ignore[misc]
             websocket_max_frame_size=8 << 20,
             ready_callable=self._adopt,
         )
+        # Daphne insists on being given an endpoint, and would bind it. `_adopt` gives it our sockets instead.
         self.endpoints: list[str] = []
         self._bound = listeners
 

@@ -1,4 +1,4 @@
-"""The database, the broker and the channel layer: all that differs between working alone and as a team."""
+"""The database, the broker and the channel layer, for working alone or as a team."""
 
 from importlib.util import find_spec
 from typing import Any

@@ -105,7 +105,7 @@ assert AuditEntry.objects.count() == 5, "A worker has removed entries"
 audit_writer.prune()
 print(*AuditEntry.objects.order_by("at").values_list("action", flat=True))
 """
-    env = os.environ | {"AGENTWEB_HOME": str(tmp_path), "AGENTWEB_ALONE": "1"}
+    env = os.environ | {"AGENTWEB_HOME": str(tmp_path), "DATABASE_URL": ""}
     command = [sys.executable, ROOT / "manage.py", "shell", "--no-imports", "-c", script]
 
     assert subprocess.check_output(command, env=env, text=True).split() == ["89", "2", "1"]
