@@ -9,7 +9,6 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable
-from pathlib import Path
 
 from agentweb.client import transfer
 from agentweb.client.endpoint import Endpoint, open_folders
@@ -17,7 +16,7 @@ from agentweb.client.table import Fields
 from agentweb.core.baseline_paths import place_of
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.folders import require_within
-from agentweb.core.local_files import explaining_write_errors
+from agentweb.core.local_files import expanded, explaining_write_errors
 from agentweb.server_info import home_path
 
 _QUOTED = r'("(?:[^"\\\n]|\\.)*")'
@@ -35,11 +34,11 @@ def files_for(fields: Fields, endpoint: Endpoint | None = None) -> dict[str, str
     if not (place := place_of(fields)):
         return {}
     path, is_folder = place
-    require_within(_on_disk(path), open_folders, home_path())
+    require_within(expanded(path), open_folders, home_path())
     paths = [path]
     if is_folder:
-        paths = [f"{path}/{each.name}" for each in _on_disk(path).glob("*.png")]
-    return {each: transfer.upload(each, False, endpoint) for each in paths if os.path.lexists(_on_disk(each))}
+        paths = [f"{path}/{each.name}" for each in expanded(path).glob("*.png")]
+    return {each: transfer.upload(each, False, endpoint) for each in paths if os.path.lexists(expanded(each))}
 
 
 def save(checks: Iterable[Fields], reply: bytes, endpoint: Endpoint | None = None) -> None:
@@ -71,7 +70,7 @@ def write(reply: bytes, is_asked_for: Callable[[str], bool], endpoint: Endpoint 
 
 def _add_lines(file: str, path: str, endpoint: Endpoint | None) -> None:
     """Accepted findings are added, since the checks of several screens share one file."""
-    added, target = io.BytesIO(), _on_disk(path)
+    added, target = io.BytesIO(), expanded(path)
     transfer.download(file, added, target.name, endpoint)
     with explaining_write_errors(path, "Check the path, and run the check again."):
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -80,7 +79,3 @@ def _add_lines(file: str, path: str, endpoint: Endpoint | None) -> None:
             old = kept.read()
             new = [line + b"\n" for line in added.getvalue().splitlines() if line not in old.splitlines()]
             kept.write(b"\n" * bool(new and old and not old.endswith(b"\n")) + b"".join(new))
-
-
-def _on_disk(path: str) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises for an unknown user)

@@ -50,9 +50,14 @@ def explaining_write_errors(place: str | Path, remediation: str) -> Iterator[Non
         raise CommandError(TransferCode.CANNOT_WRITE, message, remediation) from None
 
 
+def expanded(given: str) -> Path:
+    """Expands a leading `~`. `Path.expanduser` would raise for a name such as `~dump.xml`."""
+    return Path(os.path.expanduser(given))  # noqa: PTH111
+
+
 def destination(given: str, name: str) -> Path:
     """`given` is a file or, if it exists as one or ends in a slash, a folder to put `name` in."""
-    target = Path(os.path.expanduser(given))  # noqa: PTH111 (Path's own raises for an unknown user)
+    target = expanded(given)
     plain_name = PurePosixPath(name).name
     if target.is_dir() or given.endswith(("/", os.sep)):
         target /= plain_name if plain_name not in ("", "..") else "pulled"

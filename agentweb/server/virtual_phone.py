@@ -16,7 +16,7 @@ from agentweb.cli.commands.daemon import checked_port
 from agentweb.cli.local import local, option
 from agentweb.client.table import Fields
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.local_files import explaining_write_errors, writing_whole
+from agentweb.core.local_files import expanded, explaining_write_errors, writing_whole
 from agentweb.server.sockets import port_refused
 from devices.adb.server import AdbServer
 from devices.virtual import VirtualPhone
@@ -48,7 +48,7 @@ def run(fields: Fields) -> int:
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
-    phone = _phone([Path(name).expanduser() for name in fields.get("screen", ())], not fields.get("realtime"))
+    phone = _phone([expanded(name) for name in fields.get("screen", ())], not fields.get("realtime"))
     if "screen" in fields and fields.keys() & {"java", "save_apk"}:
         raise UsageError("--java and --save-apk are about the shop, which --screen replaces.", "virtual run")
     if fields.get("timed") is not None:
@@ -93,7 +93,7 @@ def _phone(screens: list[Path], instant: bool) -> VirtualPhone:
 
 def _save_apk(phone: VirtualPhone, path: str) -> None:
     hint = "Give --save-apk a place that you can write to."
-    with explaining_write_errors(path, hint), writing_whole(Path(path).expanduser()) as file:
+    with explaining_write_errors(path, hint), writing_whole(expanded(path)) as file:
         file.write(phone.android.packages[SHOP].apks["base.apk"])
 
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from agentweb import __version__
 from agentweb.core.errors import CommandError, ErrorCode
-from agentweb.core.local_files import explaining_write_errors
+from agentweb.core.local_files import expanded, explaining_write_errors
 
 NAME = "agentweb"
 # The folder in a project that holds each agent's `skills`.
@@ -70,7 +70,7 @@ def known_targets() -> list[Target]:
 
 
 def absolute(given: str) -> Path:
-    return Path(os.path.expanduser(given)).absolute()  # noqa: PTH111 (Path's own raises for an unknown user)
+    return expanded(given).absolute()
 
 
 def state_of(path: Path) -> State:

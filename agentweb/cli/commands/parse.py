@@ -1,13 +1,13 @@
 """`agentweb ui parse`: a saved dump as a snapshot, without a server."""
 
 import sys
-from pathlib import Path
 
 from agentweb.cli import printing
 from agentweb.cli.arguments import UsageError
 from agentweb.cli.local import argument, local, option
 from agentweb.client.table import Fields
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.local_files import expanded
 from devices.screen import MAX_DUMP_BYTES, Listing, Screen, read_screen
 
 
@@ -50,9 +50,7 @@ def _audit(screen: Screen, fields: Fields) -> int:
         raise UsageError("--density, from 72 to 1000, and --picture go with --audit.", "ui parse")
     try:
         name = fields.get("picture")
-        picture = (
-            Image.open(Path(name).expanduser(), formats=["PNG", "JPEG"]).convert("RGB") if name else None
-        )
+        picture = Image.open(expanded(name), formats=["PNG", "JPEG"]).convert("RGB") if name else None
     except (OSError, SyntaxError, Image.DecompressionBombError) as fault:
         why = getattr(fault, "strerror", None) or "it is not a whole PNG or JPEG"
         raise CommandError(Code.FILE_NOT_FOUND, f"{name} cannot be read: {why}.", "Check the path.") from None
@@ -71,7 +69,7 @@ def _damage(screen: Screen) -> list[str]:
 def _read(name: str) -> bytes:
     """Reads at most one byte past the limit, which is enough for the parser to refuse the file."""
     try:
-        with sys.stdin.buffer if name == "-" else Path(name).expanduser().open("rb") as file:
+        with sys.stdin.buffer if name == "-" else expanded(name).open("rb") as file:
             return file.read(MAX_DUMP_BYTES + 1)
     except OSError as fault:
         raise CommandError(

@@ -5,14 +5,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from pathlib import Path
 
 from agentweb.cli.commands.flows import Reply
 from agentweb.client import sending, transfer
 from agentweb.client.endpoint import Endpoint
 from agentweb.client.table import Fields, spec_of
 from agentweb.core.errors import CommandError
-from agentweb.core.local_files import explaining_write_errors, writing_whole
+from agentweb.core.local_files import expanded, explaining_write_errors, writing_whole
 from sessions_app.flows import reports
 from traces.report.junit import junit
 from traces.report.model import Failure, Journey, Report
@@ -31,10 +30,10 @@ class Reporter:
         if "report" in fields:
             from traces.report.folder import Folder
 
-            self.folder = Folder(Path(fields["report"]).expanduser())
+            self.folder = Folder(expanded(fields["report"]))
             with self._writing("report"):
                 self.folder.clear()
-        self._junit = Path(fields["junit"]).expanduser() if "junit" in fields else None
+        self._junit = expanded(fields["junit"]) if "junit" in fields else None
         # Or a run that ends early would leave the last run's verdicts for CI to publish.
         with suppress(OSError):
             if self._junit and self._junit.is_file() and _OUR_JUNIT in self._junit.read_bytes()[:100]:

@@ -12,7 +12,7 @@ from agentweb.cli.local import local
 from agentweb.client import sending, transfer
 from agentweb.client.errors import error_text
 from agentweb.client.table import Fields, spec_of
-from agentweb.core.local_files import explaining_write_errors, writing_whole
+from agentweb.core.local_files import expanded, explaining_write_errors, writing_whole
 from agentweb.core.wording import printable
 
 _ID_OR_LINK = re.compile(r"(tr|b|f|s)-[0-9a-f]{8,10}|https?://.*", re.IGNORECASE)
@@ -81,7 +81,7 @@ def _save_report(fields: Fields) -> int:
     reply, exit_code = _export(fields)
     place = fields["output_path"]
     if "file" in reply and place != ".":
-        folder = Path(place).expanduser().absolute()
+        folder = expanded(place).absolute()
         with explaining_write_errors(place, "Export it to another place."):
             Folder(folder).clear()
         place, reply["file_name"] = f"{folder.parent}/", folder.name

@@ -211,3 +211,12 @@ def test_a_suite_that_ends_early_leaves_no_earlier_junit_file(no_server, tmp_pat
     for junit in ("junit.xml", "notes.xml"):
         assert "has no flow in it" in run("empty", junit).stdout
     assert [path.name for path in tmp_path.glob("*.xml")] == ["notes.xml"]
+
+
+def test_a_name_that_begins_with_a_tilde_need_not_be_a_users_home(no_server, tmp_path):
+    (tmp_path / "~dump.xml").write_text(screen(button("Pay")))
+    (tmp_path / "typo.aea").write_text("bakc")
+
+    assert "Pay" in no_server.cli("ui", "parse", "~dump.xml", cwd=tmp_path).stdout
+    no_server.cli("task", "test", "typo.aea", "--report", "~report", cwd=tmp_path)
+    assert (tmp_path / "~report" / "index.html").exists()
