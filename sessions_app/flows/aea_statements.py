@@ -38,8 +38,10 @@ class ShortForm:
 
     @property
     def typed(self) -> list[Word]:
-        plain = [word for word in self.words if not word.option]
-        return plain[{"set_text": 1, "type": 0}.get(self.name, len(plain)) :]
+        operation = OPERATIONS[self.kind][self.name]
+        *earlier, last = operation.arguments or [""]
+        of_last = {*[word for word in self.words if not word.option][len(earlier) :]}
+        return [w for w in self.words if operation.is_typed(last if w in of_last else w.option, w.written)]
 
     @property
     def typed_flag(self) -> str | None:

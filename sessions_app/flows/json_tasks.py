@@ -184,10 +184,13 @@ def _text(key: str, value: Any) -> str:
 
 def _shown(given: Fields) -> str:
     naming = [key for key in given if key in (*OPERATIONS, "type", "operation", "op", "command")]
-    types = any(str(given[key]).lower().replace("-", "_") in ("set_text", "type") for key in naming)
+    names = [str(given[key]).lower().replace("-", "_") for key in naming]
+    short_forms = [kind[name] for kind in OPERATIONS.values() for name in names if name in kind]
+    typed = table.typed_fields(str(given.get("command")))
     written = {key: json.dumps(value, ensure_ascii=False) for key, value in given.items()}
-    for key in written.keys() & (["text"] if types else table.typed_fields(str(given.get("command")))):
-        written[key] = without_typing(written[key])
+    for key, value in written.items():
+        if key in typed or any(each.is_typed(key, value) for each in short_forms):
+            written[key] = without_typing(value)
     others = (f"{key}={value}" for key, value in written.items() if key not in (*naming, "kind", "name"))
     return " ".join(
         [*(f"wait {given[key]}" if key == "wait" else str(given[key]) for key in naming), *others]

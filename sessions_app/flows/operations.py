@@ -1,5 +1,6 @@
 """The short names that .aea scripts and JSON tasks have for some commands of the table."""
 
+import re
 from typing import NamedTuple
 
 from agentweb.client.table import Option
@@ -32,6 +33,8 @@ _CHECK_OF_KIND: Checks = {
     "str": values.words,
     "list": lambda value: [*map(values.words, value if isinstance(value, list) else [value])],
 }
+# A key such as enter. One that is a character may be a part of a password.
+_NAMED_KEY = re.compile(r"""[a-z]{2}["']?$""", re.IGNORECASE)
 
 
 class Operation(NamedTuple):
@@ -48,6 +51,11 @@ class Operation(NamedTuple):
         given = (each for each in table.statements()[self.command]["options"] if each["kind"] != "key")
         checks = {each["field"]: _check_of(each) for each in given if each["field"] not in taken}
         return checks | dict.fromkeys(self.more_flags, values.flag)
+
+    def is_typed(self, field: str, written: str) -> bool:
+        """Whether this value must be left out wherever the statement is stored."""
+        is_named_key = field == "key" and _NAMED_KEY.search(written)
+        return field in table.typed_fields(self.command) and not is_named_key
 
 
 def _check_of(option: Option) -> Check:

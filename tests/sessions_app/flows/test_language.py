@@ -62,6 +62,22 @@ def test_a_file_is_beside_its_script_and_typed_text_is_not_shown():
     assert [step.statement for step in flow.steps[2:]] == ["action type … --into id:a", "optional type …"]
 
 
+@pytest.mark.parametrize(
+    ("line", "step", "shown"),
+    [
+        ("launch a.b extras=pin=7", {"app": "launch", "package": "a.b", "extras": ["pin=7"]}, False),
+        ("key 7 count=2", {"kind": "action", "op": "key", "key": "7"}, False),
+        ("key KEYCODE_7", {"action": "key", "key": "KEYCODE_7"}, False),
+        ("key enter count=7", {"action": "key", "key": "enter", "count": 7}, True),
+        ("wait text 7", {"wait": "text", "text": "7"}, True),
+    ],
+)
+def test_a_short_form_hides_what_its_command_does(line, step, shown):
+    for flow in (compile_flow("a.aea", line), compile_flow("a.json", json.dumps({"steps": [step]}))):
+        statement = flow.steps[0].statement
+        assert ("7" in statement, "…" in statement) == (shown, not shown), statement
+
+
 def test_only_the_short_expect_waits_for_the_end_and_it_says_so():
     flow = compile_flow(
         "a.aea", "expect text A\nexpect text B --timeout-ms 5\nexpect state id:c --is enabled"
