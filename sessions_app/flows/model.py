@@ -16,6 +16,7 @@ Fields = dict[str, Any]
 
 # The fields of a request that may hold a ref or a selector.
 SELECTOR_FIELDS = ("ref", "container", "scope", "crop", "start", "end")
+LAUNCHES = ("app launch", "app restart")
 MAX_STEPS = 2000
 # In one run, counting each round of a repeat.
 MAX_RUN_STEPS = 10_000
@@ -173,7 +174,7 @@ class Flow:
     def app(self) -> str:
         """The app that it names, or else the first that it starts."""
         requests = (request for step, _ in walk([*self.setup, *self.steps]) for request in step.requests)
-        starts = (fields for command, fields in requests if command in ("app launch", "app deeplink"))
+        starts = (fields for command, fields in requests if command in (*LAUNCHES, "app deeplink"))
         return self.package or next((fields["package"] for fields in starts if fields.get("package")), "")
 
     def every_step(self) -> Iterator[Step]:

@@ -95,6 +95,12 @@ def test_without_a_reset_flow_the_app_is_stopped_or_cleared_first(session, phone
     assert phone.cart == {"Amber Mug": 1}
 
 
+def test_a_flow_that_restarts_its_app_is_retried_too(session, phone):
+    ran = run(session, f"app restart {SHOP}\n{MISSING}", retries=1)
+
+    assert len(ran["earlier_attempts"]) == 1, ran["warning"]
+
+
 def test_a_reset_that_fails_means_no_retry(session, phone):
     ran = run(session, f"# @reset r.aea\nback\n{MISSING}", retries=3, includes={"r.aea": MISSING})
 
