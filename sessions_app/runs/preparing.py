@@ -11,7 +11,7 @@ from agentweb.core.table import COMMANDS
 from devices.installing.hashes import apk_paths, hashed_on_device
 from devices.parsers.processes import pids_of
 from sessions_app.flows import reports
-from sessions_app.flows.model import Flow, Place, Request, Running, Step
+from sessions_app.flows.model import LAUNCHES, Flow, Place, Request, Running, Step
 from sessions_app.runs.codes import RunCode
 from sessions_app.runs.driver import Driver
 
@@ -37,6 +37,8 @@ class Preparation:
         self.build: dict[str, Any] | None = None
         self._paths: list[str] = []
         self._has_run = False
+        # The session's own `launched` may be from before the install.
+        self._launched = ""
         self._earlier_screens: list[object] = []
         self._app_settings: list[Request] = []
 
@@ -74,9 +76,11 @@ class Preparation:
             raise CommandError(RunCode.RUN_UNPREPARED, message, error["remediation"])
 
     def _after(self, command: str) -> None:
+        if command in LAUNCHES:
+            self._launched = self._driver.session.launched
         if self.build and not self._has_run:
             new = [each for each in self._driver.phone.recent_screens if each not in self._earlier_screens]
-            shown = [self._driver.session.launched, *(each.screen.package for each in new)]
+            shown = [self._launched, *(each.screen.package for each in new)]
             self._has_run = self.build["package"] in shown
         # Android forgets the language of an app that is uninstalled.
         for request in self._app_settings if command == "app install" else ():
@@ -94,8 +98,8 @@ class Preparation:
         if not self._has_run and not pids_of(
             package, phone.link.shell(phone.process_query, self._deadline).output
         ):
-            launched = self._driver.session.launched
-            message = f"{package} never ran" + (f": the flow launched {launched}." if launched else ".")
+            instead = self._launched and f": the flow launched {self._launched}"
+            message = f"{package} never ran{instead}."
             hint = "Check the build's variant: a debug build often has a suffix in its id."
             raise CommandError(RunCode.RUN_UNPREPARED, message, hint)
         return f"sha256:{self.build['build_hash']}"

@@ -107,6 +107,15 @@ def test_a_run_that_was_not_of_the_build_does_not_pass(session, phone, build, ba
     assert (run(session, script, apk=[str(build())]).code, phone.inputs) == ("ERR_INSTALL_FAILED", [])
 
 
+def test_a_launch_from_before_the_install_does_not_prove_that_the_build_ran(session, phone, build):
+    session.do("app launch", package=SHOP)
+
+    ran = run(session, "launch com.android.settings", apk=[str(build())])
+
+    assert ran.code == "ERR_RUN_UNPREPARED"
+    assert f"{SHOP} never ran: the flow launched com.android.settings" in ran.error["message"]
+
+
 def test_shards_share_out_the_flows(server, phone, tmp_path):
     written(tmp_path, a_aea="bakc", b_aea="back", c_aea="bakc")
 
