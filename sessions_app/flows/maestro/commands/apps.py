@@ -40,7 +40,7 @@ def _permissions(node: Node) -> Fields:
         if name.lower() not in (*_GROUPS, "all") and "." not in name:
             raise MisreadError(place, shapes.not_one_of("a permission", name, [*_GROUPS, "all"]))
     fields: Fields = shapes.mapping(shapes.scalar(shapes.choice("a permission's state", _IS_ALLOWED)))(node)
-    return fields
+    return {name if "." in name else name.lower(): state for name, state in fields.items()}
 
 
 def _set_permissions(context: Context, package: str, given: Fields) -> None:
@@ -48,7 +48,7 @@ def _set_permissions(context: Context, package: str, given: Fields) -> None:
     named = {
         permission if "." in permission else f"android.permission.{permission}": is_allowed
         for name, is_allowed in given.items()
-        for permission in _GROUPS.get(name.lower(), [name])
+        for permission in _GROUPS.get(name, [name])
     }
     for entry in context.run.ask("system permissions list", package=package)["permissions"]:
         name, source = entry["permission"], entry["source"]

@@ -157,6 +157,14 @@ def test_apps_and_settings(session, timed):
     assert timed.unknown_commands == []
 
 
+def test_all_permissions_are_meant_in_any_letter_case(session, phone):
+    session.do("system permissions grant", package=SHOP, permission="CAMERA")
+
+    passes(session, HEAD + "- setPermissions: {permissions: {ALL: deny}}", ".yaml")
+
+    assert "CAMERA denied" in session.text("system permissions list", package=SHOP)
+
+
 def test_files_travel_both_ways_and_a_recording_ends_with_a_flow_that_fails(server, timed, tmp_path):
     timed.show(screen(button("Pay")))
     (tmp_path / "flows").mkdir()
