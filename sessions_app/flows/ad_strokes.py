@@ -42,7 +42,7 @@ def _stroke(start: Position, end: Position, duration_ms: int) -> list[Request]:
 
 @command(
     "action",
-    "swipe X1 Y1 X2 Y2 [--count N] [--pause-ms N] [--pattern P]",
+    "swipe X1 Y1 X2 Y2 [MS] [--count N] [--pause-ms N] [--pattern P]",
     {
         "--count": values.number(1, 200, whole=True),
         "--pause-ms": _rest,

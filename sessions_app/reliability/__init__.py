@@ -1,1 +1,1 @@
-"""What the reliability commands share: their text, and the keeping of their files."""
+"""Why an app failed and how it performs: reports, readings, stress and recordings."""

@@ -1,4 +1,4 @@
-"""Submits the commands of a flow's steps, and is the run that their programs and conditions see."""
+"""Submits the commands that a flow's steps ask for, and runs a handler when one of them is interrupted."""
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence

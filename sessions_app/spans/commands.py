@@ -130,7 +130,7 @@ class Measured(Output):
     """In milliseconds. After a stop, those up to it."""
     extra_lines: list[ExtraLine] = []
     """The span's lines that are no sample."""
-    notes: list[str] | None = when_present("Such as a header selector that was skipped.")
+    notes: list[str] | None = when_present("Warnings about how the flow is written.")
     screen: list[str] | None = when_present("After a stop: what the screen showed.")
 
     def text(self) -> str:
