@@ -31,16 +31,19 @@ def state_of(step: Step) -> str:
 def verdict_of(trace: Trace) -> Verdict:
     """A refusal does not count against it if a check passed afterwards."""
     steps = trace.all_steps()
+    # A flow can fail or be cut short between its commands, and then no step says so.
+    runs = Trace.objects.filter(parent_id=trace.root_id, pk__gt=trace.pk, run__isnull=False)
+    of_runs = set(runs.values_list("verdict", flat=True))
+    if Verdict.FAILED in of_runs:
+        return Verdict.FAILED
     if failed := list(steps.filter(FAILED_STEP)):
         later = steps.filter(number__gt=failed[-1].number, exit_code=ExitCode.DONE, error_code="").exclude(
             command="wait idle"
         )
         if not all(map(is_refusal, failed)) or not any(step.is_check for step in later.only("command")):
             return Verdict.FAILED
-    is_open = (
-        lacks_steps(trace) or not steps.exists() or steps.filter(exit_code=ExitCode.UNDETERMINED).exists()
-    )
-    return Verdict.UNDETERMINED if is_open else Verdict.PASSED
+    is_unsure = Verdict.UNDETERMINED in of_runs or steps.filter(exit_code=ExitCode.UNDETERMINED).exists()
+    return Verdict.UNDETERMINED if is_unsure or lacks_steps(trace) or not steps.exists() else Verdict.PASSED
 
 
 def lacks_steps(trace: Trace) -> bool:

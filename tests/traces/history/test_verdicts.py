@@ -38,3 +38,17 @@ def test_a_refusal_counts_unless_a_check_passed_after_it(server, session, phone,
     assert (tmp_path / re.search(r"^!\[.+\]\((.+)\)", told, re.MULTILINE)[1]).read_bytes()[:2] == b"\xff\xd8"
     assert "✅ passed, after 1 refusal" in (tmp_path / "out" / "summary.md").read_text()
     assert 'id="refusals-1"' in (tmp_path / "out" / "index.html").read_text()
+
+
+def test_a_trace_does_not_pass_around_a_flow_that_did_not(session, phone):
+    phone.show(screen(label("Total")))
+
+    def around(script, **fields):
+        session.do("trace start")
+        session.do("expect text", text="Total")
+        session("task script run", script=script, **fields)
+        return session.do("trace stop")["outcome"]
+
+    # This check sends no command, so it is no step of the trace.
+    assert around("appId: a.b\n---\n- assertTrue: ${1 == 2}", source_name="a.yaml") == "failed"
+    assert around("wait text Total") == "passed"
