@@ -68,6 +68,8 @@ class Secrets(Masker):
         self._lock = threading.RLock()
         self._seen: tuple[weakref.ref[Screen], int] | None = None
         self._is_changed = False
+        # The value that `add` was last given, unless that was a secret already.
+        self._just_learnt: str | None = None
         self._build()
 
     def __bool__(self) -> bool:
@@ -92,10 +94,15 @@ class Secrets(Masker):
         return self.past.mask_log_line(line)
 
     def add(self, value: str, *, into: Node | None = None, replacing: str = "") -> None:
-        """Call it before the text is sent, so that it is known before the app can echo it."""
+        """Call it before the text is sent, so that it is known before the app can echo it.
+
+        Typed key by key, each value is `replacing` its own beginning. An earlier secret is never replaced.
+        """
         if value.strip():
             with self._changing():
-                self.memory.secrets.pop(replacing, None)
+                if replacing == self._just_learnt:
+                    self.memory.secrets.pop(replacing, None)
+                self._just_learnt = None if value in self.memory.secrets else value
                 self._learn(value, "lasting" if len(value.strip()) >= SHORTEST_INSIDE_WORDS else "short")
                 if into:
                     self._follow(into, value)

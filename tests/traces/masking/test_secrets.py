@@ -89,6 +89,15 @@ def test_one_digit_of_a_code_is_forgotten_with_its_screen():
     assert not secrets.may_show
 
 
+def test_typing_key_by_key_forgets_its_own_beginnings_and_no_earlier_secret():
+    secrets = Secrets()
+    for pin in ("4821", "4821507"):
+        for length in range(len(pin)):
+            secrets.add(pin[: length + 1], replacing=pin[:length])
+
+    assert secrets.mask("482, 4821, 48215, 4821507") == f"482, {MASK}, {MASK}5, {MASK}"
+
+
 def test_a_password_that_we_did_not_type_is_learnt_once_it_is_readable():
     in_a_web_view, revealed = Secrets(), Secrets()
     stored(in_a_web_view, field("plain-text-9", password=True))
