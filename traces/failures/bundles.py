@@ -89,8 +89,10 @@ def open_bundle(recorder: Recorder, bundle: Bundle, step: Step, scene: Scene, si
     """Saves what is known by now. With a signature, it joins the inbox."""
     bundle.trace = recorder.trace_with(step)
     bundle.step = step
-    bundle.title = recorder.secrets.mask(bundle.title)[:500]
-    bundle.crashes = recorder.secrets.mask_json(bundle.crashes)
+    # A crash's report, like the log, may repeat a short secret that has left the screen.
+    secrets, is_crash = recorder.secrets, bundle.kind in (Bundle.Kind.CRASH, Bundle.Kind.ANR)
+    bundle.title = (secrets.past if is_crash else secrets).mask(bundle.title)[:500]
+    bundle.crashes = secrets.past.mask_json(bundle.crashes)
     bundle.mismatch, bundle.missing = scene.mismatch, dict(scene.missing)
     if scene.tree:
         bundle.dump_file, bundle.windows_file, _ = recorder.keep_tree(scene.tree)

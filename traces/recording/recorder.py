@@ -51,7 +51,7 @@ def group_of(trace_id: int) -> str:
 
 
 def _request_of(job: Job, output: Output | None) -> dict[str, Any]:
-    """What a check looks for is not typed text."""
+    """The request as it is stored, with typed text masked. The text that a check looks for is kept."""
     fields = job.args.model_dump(mode="json", exclude_defaults=True)
     fields.pop("session_id", None)
     for name in () if job.command.is_check else job.command.typed_fields & fields.keys():
@@ -179,6 +179,8 @@ class Recorder:
 
     def add(self, step: Step, reply: dict[str, Any]) -> None:
         reply = self.secrets.mask_json(reply)
+        if "crashes" in reply:
+            reply["crashes"] = self.secrets.past.mask_json(reply["crashes"])
         encoded = json.dumps(reply)
         step.reply_file = _text_file(encoded) if len(encoded) > LARGEST_REPLY_IN_A_ROW else ""
         step.reply = None if step.reply_file else reply

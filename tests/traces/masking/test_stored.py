@@ -12,6 +12,7 @@ from tests.support.server import eventually
 from tests.traces.masking.searching import leaks, on_disk
 from tests.traces.support import (
     detail,
+    events_of,
     fail,
     finished_bundle,
     framed,
@@ -91,6 +92,27 @@ def test_a_short_secret_is_masked_in_the_next_session_until_it_is_gone(rig, sess
     assert picture(server, shot).crop(tuple(field)).getbbox() is None
     assert not any(b'"739"' in content for content in members(exported(later)).values())
     assert any(b'text="739 reviews"' in content for content in members(exported(last)).values())
+
+
+def test_a_short_secret_that_is_gone_is_still_masked_in_a_crash(rig, session, server, phone):
+    session.do("app launch", package=SHOP)
+    session.do("action set-text", ref="id:email", text="q7z", secret=True)
+    phone.show(screen(label("Paid")))
+    session.do("session stop")
+    later = server.open_session(rig.serial)
+    later.do("ui snapshot")
+    later.do("app reset", package=SHOP)
+    later.do("app launch", package=SHOP)
+
+    thrown = "dev.agentweb.shop.CodeRefused: q7z was refused"
+    phone.log(f"FATAL EXCEPTION: main\nProcess: {SHOP}, PID: 1\n{thrown}", "AndroidRuntime", "E")
+    told = eventually(lambda: "crashes" in (answer := later.do("app current")).json and answer)
+
+    shown = finished_bundle(server, told["url"])
+    assert shown["bundle"]["crashes"][0]["summary"] == thrown.replace("q7z", MASK)
+    assert shown["failure"]["title"] == thrown.replace("q7z", MASK)
+    replies = [event.get("response") for event in events_of(members(exported(later)))]
+    assert "q7z" not in json.dumps(replies)
 
 
 def test_plain_text_in_a_password_field_is_masked_though_nobody_typed_it(session, phone):
