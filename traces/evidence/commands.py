@@ -20,7 +20,7 @@ from traces.evidence.codes import EvidenceCode
 from traces.failures.bundles import announce
 from traces.models import EvidenceCapture
 from traces.recording.lookup import Id
-from traces.store import files
+from traces.store import files, removals
 from traces.store.downloads import save_copy
 
 _KEY = re.compile(r"(?:^|/)(ev-[0-9a-f]{10})/?(?:[?#].*)?$")
@@ -30,9 +30,9 @@ def find_capture(given: str) -> EvidenceCapture:
     key = _KEY.search(given.strip().lower())
     if key and (row := EvidenceCapture.objects.filter(key=key[1]).first()):
         return row
-    raise CommandError(
+    raise removals.explain(given, EvidenceCode.EVIDENCE_NOT_FOUND) or CommandError(
         EvidenceCode.EVIDENCE_NOT_FOUND,
-        f"No capture is named {given[:100]!r}. It may have been collected.",
+        f"No capture is named {given[:100]!r}.",
         "Give an id or a link from `agentweb evidence list`.",
     )
 

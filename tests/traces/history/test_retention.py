@@ -7,7 +7,8 @@ import time
 from contextlib import closing
 
 from tests.agentweb.operations.support import unpack_released_home
-from tests.support.scenes import label, screen
+from tests.sessions_app.device_setup.building import apk
+from tests.support.scenes import SHOP, label, screen
 from tests.traces.support import fail, finished_bundle, get, stored
 from traces.history import collector
 
@@ -79,7 +80,7 @@ def closed_failure(rig, text, **review):
     return bundle
 
 
-def test_gc_spares_what_is_worked_on_and_what_cannot_help_and_a_removed_page_says_so(start_rig):
+def test_gc_spares_what_is_worked_on_and_what_cannot_help_and_a_removed_page_says_so(start_rig, tmp_path):
     rig = start_rig()
     server = rig.server
     server.wait_for_device(rig.serial)
@@ -108,6 +109,12 @@ def test_gc_spares_what_is_worked_on_and_what_cannot_help_and_a_removed_page_say
         page = server.request("GET", f"/{kind}s/{bundles['untouched'][f'{kind}_id']}/")
         assert (page.status, said in page.text, "kept for 0 days" in page.text) == (410, True, True), kind
     assert server.request("GET", "/bundles/b-0123456789/").status == 404
+
+    (build := tmp_path / "shop.apk").write_bytes(apk(package=SHOP))
+    server.call("evidence capture", apk=str(build), route="id:cart", serial="unplugged")
+    [capture] = get(server, "evidence list")["captures"]
+    server.call("gc", keep_days=0)
+    assert "was removed on" in get(server, "evidence show", id=capture["url"]).error["message"]
 
 
 def test_gc_leaves_the_files_of_a_database_that_was_moved_away_and_shrinks_its_own(own_rig):
