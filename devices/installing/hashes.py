@@ -1,10 +1,11 @@
 """The SHA-256 of each APK that a device has for an app."""
 
 import hashlib
+import io
 import re
 import tempfile
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, cast
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
@@ -22,10 +23,7 @@ _PATHS_AT_ONCE = 20
 
 def hash_of(file: IO[bytes]) -> str:
     file.seek(0)
-    digest = hashlib.sha256()
-    while block := file.read(1 << 20):
-        digest.update(block)
-    return digest.hexdigest()
+    return hashlib.file_digest(cast(io.BufferedIOBase, file), "sha256").hexdigest()
 
 
 def installed_paths(call: DeviceCall, package: str) -> list[str]:

@@ -49,10 +49,7 @@ def put_stream(content: IO[bytes], extension: str) -> str:
 
 def hash_of(content: IO[bytes]) -> str:
     content.seek(0)
-    digest = hashlib.sha256()
-    while block := content.read(1 << 20):
-        digest.update(block)
-    return digest.hexdigest()
+    return hashlib.file_digest(cast(io.BufferedIOBase, content), "sha256").hexdigest()
 
 
 def is_file_column(name: str) -> bool:
