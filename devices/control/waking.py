@@ -21,7 +21,7 @@ def wake(call: DeviceCall) -> Unreliable | None:
         if (cause := asleep_or_locked(windows)) is None:
             break
         if windows.awake is not False and not was_dismissed:
-            # The first came with Android 8.
+            # `wm dismiss-keyguard` came with Android 8.
             call.send_shell("wm dismiss-keyguard || input keyevent MENU")
             was_dismissed = True
     return cause

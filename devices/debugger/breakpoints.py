@@ -52,7 +52,7 @@ class LineBreakpoint(Breakpoint):
     line: int
     condition: str | None = None
     log_message: str | None = None
-    # How many frames a logpoint captures. None at 0.
+    # How many frames a logpoint captures. With 0 it captures no stack.
     stack_frames: int = 0
 
     def __post_init__(self) -> None:

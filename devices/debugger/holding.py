@@ -26,7 +26,7 @@ class Stop:
     by_event: bool
     # Inlined calls that begin at this very instruction. They are no frames until a step goes into them.
     unentered: int = 0
-    # Those that tell of it. They may be read long after it is over.
+    # The journal's events for this stop. They may be read long after it, so its end marks them `resumed`.
     events: list[dict[str, Any]] = field(default_factory=list)
 
 

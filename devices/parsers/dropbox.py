@@ -25,7 +25,7 @@ class Entry:
 
     @property
     def kind(self) -> str | None:
-        """Of a report of a failure."""
+        """java, native or anr. None if the entry is not the report of a failure."""
         return next((kind for ending, kind in _TAG_KINDS if self.tag.endswith(ending)), None)
 
     @property

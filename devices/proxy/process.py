@@ -38,7 +38,7 @@ def certificate_in(home: Path) -> Path:
 
 
 class Proxy:
-    # Of all that run in this process.
+    # The ports of all the proxies that this process runs.
     ports: ClassVar[set[int]] = set()
 
     def __init__(self, mitmdump: Path, home: Path, deadline: Deadline, *, for_emulator: bool = False) -> None:

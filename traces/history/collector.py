@@ -31,7 +31,7 @@ collecting = Periodic(collect_apart, _EVERY_S, first_after_s=_FIRST_RUN_S)
 
 
 def _end_with_the_server() -> None:
-    """Its end closes the pipe. What `gc` leaves half done, the next one finishes."""
+    """The server's end closes our stdin. What `gc` leaves half done, the next one finishes."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(0)
 

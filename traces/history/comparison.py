@@ -107,11 +107,11 @@ def _opening_of(steps: list[Step]) -> int:
 
 def _goes_home(step: Step) -> bool:
     key = str(step.request.get("key")).lower() if step.command == "action key" else ""
-    return step.command == "action home" or key in ("home", "keycode_home", "3")
+    return step.command == "action home" or key in ("home", "keycode_home")
 
 
 def _did(step: Step) -> object:
-    """Its headline also tells what came of it."""
+    """What the action did. The headline is only a fallback, since it also says if the screen changed."""
     return reply_of(step).get("did", step.headline)
 
 

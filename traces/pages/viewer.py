@@ -142,7 +142,7 @@ def picture_reply(name: str, *, is_small: bool) -> HttpResponse:
 
 
 def _context(named: Named, step: Step | None) -> dict[str, Any]:
-    """The story, and what the team has to do with it."""
+    """`story`, plus what a shared link must not show: comments, people and other occurrences."""
     trace, key = named.trace, (named.bundle or named.trace).key
     here = named.bundle
     if step and not (here and here.step_id == step.pk):
