@@ -60,9 +60,9 @@ def listing_held_by(session: Session) -> Listing | None:
 
 def generation_json(snapshot: Snapshot) -> dict[str, Any]:
     listing = tree_and_listing_of(snapshot)[1]
-    previous = Snapshot.objects.filter(
-        session_id=snapshot.session_id, generation=snapshot.generation - 1
-    ).first()
+    # A session's numbers may have gaps.
+    earlier = Snapshot.objects.filter(session_id=snapshot.session_id, generation__lt=snapshot.generation)
+    previous = earlier.order_by("-generation").first()
     reply, later = replies_of(snapshot)
     return {
         "reply": reply,

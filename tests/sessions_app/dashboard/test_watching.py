@@ -169,6 +169,22 @@ def test_what_the_agent_sees_is_its_exact_reply_with_earlier_generations_and_dif
     expect(page.locator(".step-row").filter(has_text="no effect on the screen")).to_have_count(1)
 
 
+def test_changes_are_shown_across_a_gap_in_the_generations(page, rig, session, phone):
+    session.do("ui snapshot")
+    other = rig.server.open_session(rig.serial)
+    for command in ("ui snapshot", "ui snapshot", "session stop"):
+        other.do(command)
+    phone.show(screen(button("Pay")))
+    # A caller that names no session is given no number that the other one has used.
+    latest = rig.server.call("ui snapshot")["generation"]
+    assert latest > 2
+
+    page.goto(f"/sessions/{session.id}/")
+    page.get_by_role("tab", name="What the agent sees").click()
+    page.get_by_label("Changes").check()
+    expect(page.locator("#generation-note")).to_have_text(f"From generation 1 to {latest}.")
+
+
 def test_the_log_is_live_and_filtered_by_level_app_and_words(page, session, phone):
     phone.log("from the launcher", level="W")
     watch(page, session)
