@@ -62,5 +62,6 @@ addEventListener("change", ({ target }) => {
   else if (target.form?.role === "search") target.form.requestSubmit();
 });
 dialog.addEventListener("close", () => showSecret(""));
-// No socket tells of a delivery, so the page looks again while one is on its way.
-setInterval(() => !document.hidden && document.querySelector("[data-changing]") && redrawPage(), 2000);
+// These pages have no socket, so they look again while a delivery is on its way or they are out of date.
+const UNSETTLED = "[data-changing], #disconnected:not([hidden])";
+setInterval(() => !document.hidden && document.querySelector(UNSETTLED) && redrawPage(), 2000);

@@ -1,6 +1,6 @@
 // The inbox and the list of traces. The server draws them, and says when to fetch them again.
 import { byId, closest } from "../shared/dom.js";
-import { keepDrawn, redrawPage } from "../shared/redrawing.js";
+import { keepDrawn, redrawFor } from "../shared/redrawing.js";
 import { asRefusal, canOperate, runCommand } from "../shared/requests.js";
 import { toast, toastProblem } from "../shared/toasts.js";
 import { acceptDrops } from "../inspector/dumps.js";
@@ -11,11 +11,7 @@ let typing = 0;
 
 function applyFilters() {
   const chosen = [...new FormData(/** @type {HTMLFormElement} */ (byId("filters")))];
-  const query = new URLSearchParams(
-    chosen.flatMap(([name, value]) => (value ? [[name, String(value)]] : [])),
-  );
-  history.replaceState(null, "", `?${query}`);
-  redrawPage();
+  redrawFor(new URLSearchParams(chosen.flatMap(([name, value]) => (value ? [[name, String(value)]] : []))));
 }
 
 /** @param {File} file */

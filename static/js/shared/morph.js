@@ -1,6 +1,7 @@
 /**
  * Makes `shown` like `wanted` by small changes, so that focus and pictures survive.
- * Children are paired by tag and id. One with `data-keep` has its content left to its script.
+ * Children are paired by tag and id, and options also by value.
+ * One with `data-keep` has its content left to its script.
  * @param {Element} shown
  * @param {Element} wanted
  */
@@ -33,9 +34,14 @@ export function morph(shown, wanted) {
 /** @param {ChildNode | null} start @param {Element} wanted */
 function twinFrom(start, wanted) {
   for (let node = start; node; node = node.nextSibling) {
-    if (node instanceof Element && node.tagName === wanted.tagName && node.id === wanted.id) return node;
+    if (node instanceof Element && node.tagName === wanted.tagName && keyOf(node) === keyOf(wanted)) return node;
   }
   return null;
+}
+
+/** A person's choice stays with its option, so that must not be given another value. @param {Element} element */
+function keyOf(element) {
+  return element instanceof HTMLOptionElement ? element.value : element.id;
 }
 
 /**

@@ -8,8 +8,19 @@ const ACCESS_ENDED = 4401;
 // The server answers a ping after a second. A cut network closes nothing, so silence is the only sign.
 const MOST_SILENT_SECONDS = 8;
 
-/** @type {Set<LiveSocket>} */
-const lost = new Set();
+/** @type {Set<object>} */
+const unanswered = new Set();
+
+/**
+ * The page says that it is out of date while any of its sources gets no answer from the server.
+ * @param {object} source
+ * @param {boolean} isAnswered
+ */
+export function noteAnswer(source, isAnswered) {
+  if (isAnswered) unanswered.delete(source);
+  else unanswered.add(source);
+  byId("disconnected").hidden = !unanswered.size;
+}
 
 /**
  * @typedef {object} Listener
@@ -76,8 +87,7 @@ export class LiveSocket {
       ({ status }) => status === 401 && location.reload(),
       () => {},
     );
-    lost.add(this);
-    byId("disconnected").hidden = false;
+    noteAnswer(this, false);
     for (const { reject } of this.#awaited.values()) reject(unreachable());
     this.#awaited.clear();
     this.listener.onClose?.();
@@ -88,8 +98,7 @@ export class LiveSocket {
   /** @param {any} message */
   async #receive(message) {
     this.#silentSeconds = 0;
-    lost.delete(this);
-    byId("disconnected").hidden = !lost.size;
+    noteAnswer(this, true);
     if (message.type === "pong") {
       this.#socket?.send("ping");
     } else if (message.type === "refused") {
