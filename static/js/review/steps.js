@@ -1,4 +1,5 @@
 import { byId, closest, fill, html, icon } from "../shared/dom.js";
+import { OUTCOMES } from "../shared/outcomes.js";
 import { fetchJson } from "../shared/requests.js";
 import { Windowed } from "./windowed.js";
 
@@ -8,19 +9,12 @@ import { Windowed } from "./windowed.js";
  * @property {string} command
  * @property {string} target
  * @property {string} headline
- * @property {"done" | "failed" | "crashed" | "undetermined" | "skipped"} outcome
+ * @property {import("../shared/outcomes.js").Outcome} outcome
  * @property {boolean} by_person
  * @property {number} ms
  * @property {string} frame
  */
 
-const LOOKS = {
-  done: { tone: "good", symbol: "done" },
-  failed: { tone: "bad", symbol: "close" },
-  crashed: { tone: "bad", symbol: "warning" },
-  undetermined: { tone: "warn", symbol: "undetermined" },
-  skipped: { tone: "", symbol: "arrow" },
-};
 
 // As in viewer.css.
 const ROW_PX = 46;
@@ -77,7 +71,7 @@ export class Steps {
     byId("later").hidden = !more;
     byId("later").setAttribute("href", `${base}${this.last + 1}/`);
     const all = this.#list.items;
-    const failures = all.filter((step) => LOOKS[step.outcome].tone === "bad").length;
+    const failures = all.filter((step) => OUTCOMES[step.outcome].tone === "bad").length;
     fill(byId("step-count"), all.length.toLocaleString("en"), failures > 0 && `, ${failures} failed`);
   }
 
@@ -116,7 +110,7 @@ export class Steps {
 
 /** @param {ListedStep} step */
 function row({ place, command, target, headline, outcome, by_person, ms }) {
-  const { tone, symbol } = LOOKS[outcome];
+  const { tone, symbol } = OUTCOMES[outcome];
   const said = `${outcome === "crashed" ? "crashed: " : ""}${by_person ? "a person " : ""}${headline}`;
   return html(
     "div",
@@ -136,6 +130,6 @@ function frame({ place, command, outcome, frame: name }) {
     src: `${byId("main").dataset.files}/pictures/${name}?small`,
     alt: `Step ${place}: ${command}`,
     "data-step": place,
-    "data-tone": LOOKS[outcome].tone,
+    "data-tone": OUTCOMES[outcome].tone,
   });
 }

@@ -63,7 +63,7 @@
  * @property {Record<string, unknown>} request
  * @property {string} headline
  * @property {string} error_code
- * @property {number} exit_code
+ * @property {import("./outcomes.js").Outcome} outcome
  * @property {number[][]} touches
  * @property {number} elapsed_ms
  * @property {string} finished_at

@@ -1,27 +1,23 @@
 import { byId, fill, followEnd, html, icon, notice, pairs, say, timeOfDay } from "../shared/dom.js";
+import { OUTCOMES } from "../shared/outcomes.js";
 import { asRefusal, fetchJson, once } from "../shared/requests.js";
 import { Rows } from "../shared/rows.js";
 import { toastProblem } from "../shared/toasts.js";
 
+/** @import { Outcome } from "../shared/outcomes.js" */
 /** @import { Status, Step } from "../shared/types.js" */
 
 // Every row makes each update dearer, and with it the mirror. So few are kept, unless somebody is reading them.
 const MOST_STEPS = 300;
 const MOST_STEPS_WHILE_READ = 2000;
 const STEPS_KEPT = 200;
-const DONE = { name: "done", tone: "good", icon: "done" };
-const FAILED = { name: "failed", tone: "bad", icon: "close" };
-// The tool could not look or act. That is neither a pass nor the app's failure.
-const UNDETERMINED = { name: "undetermined", tone: "warn", icon: "undetermined" };
-// A flow's condition or optional step missed, and the flow went on.
-const SKIPPED = { name: "skipped", tone: "", icon: "arrow" };
-// An event of the debugger, so it has no exit code to go by.
-const CONDITION_FAILED = { name: "not evaluated", tone: "warn", icon: "warning" };
-const CRASHED = { name: "crashed", tone: "bad", icon: "warning" };
+/** @type {Outcome[]} */
+const COUNTED = ["crashed", "failed", "undetermined"];
 
-/** @param {typeof DONE} outcome */
-function mark({ name, icon: symbol }) {
-  return html("span", { class: "outcome", role: "img", "aria-label": name, title: name }, icon(symbol));
+/** @param {Outcome} outcome */
+function mark(outcome) {
+  const attributes = { class: "outcome", role: "img", "aria-label": outcome, title: outcome };
+  return html("span", attributes, icon(OUTCOMES[outcome].symbol));
 }
 
 /** A session's commands, oldest first. New touches are marked on the screen as they come. */
@@ -83,17 +79,15 @@ export class Timeline {
     this.#crashed = new Set(ids);
     for (const step of this.#steps.filter(({ id }) => this.#crashed.has(id) && !known.has(id))) {
       const row = this.#rows.row(step.id);
-      row?.setAttribute("data-tone", CRASHED.tone);
-      row?.querySelector(".outcome")?.replaceWith(mark(CRASHED));
+      row?.setAttribute("data-tone", OUTCOMES.crashed.tone);
+      row?.querySelector(".outcome")?.replaceWith(mark("crashed"));
     }
     this.#count();
   }
 
   /** @param {Step} step */
-  #outcomeOf({ id, command, exit_code, error_code }) {
-    if (command === "breakpoint_condition_error") return CONDITION_FAILED;
-    if (this.#crashed.has(id)) return CRASHED;
-    return { 0: error_code ? SKIPPED : DONE, 3: UNDETERMINED }[exit_code] ?? FAILED;
+  #outcomeOf({ id, outcome }) {
+    return this.#crashed.has(id) ? "crashed" : outcome;
   }
 
   get #isBeingRead() {
@@ -123,11 +117,10 @@ export class Timeline {
     const total = this.#steps.length;
     this.#rows.list.hidden = !total;
     byId("steps-notice").hidden = total > 0;
-    const badges = [CRASHED, FAILED, UNDETERMINED].map((outcome) => {
+    const badges = COUNTED.map((outcome) => {
       const count = this.#steps.filter((step) => this.#outcomeOf(step) === outcome).length;
-      return (
-        count > 0 && html("span", { class: "badge", "data-tone": outcome.tone }, `${count} ${outcome.name}`)
-      );
+      const { tone } = OUTCOMES[outcome];
+      return count > 0 && html("span", { class: "badge", "data-tone": tone }, `${count} ${outcome}`);
     });
     const counted = `${this.#earlier.hidden ? "" : "the last "}${total} ${total === 1 ? "step" : "steps"}`;
     fill(byId("step-counts"), ...badges, total > 0 && counted);
@@ -163,7 +156,7 @@ export class Timeline {
         : `${(step.elapsed_ms / 1000).toFixed(1)} s`;
     return this.#rows.make(
       step.id,
-      { class: "row step", "data-tone": outcome.tone },
+      { class: "row step", "data-tone": OUTCOMES[outcome].tone },
       mark(outcome),
       timeOfDay(step.finished_at),
       html("span", { class: "name clip", title: step.command }, step.command),

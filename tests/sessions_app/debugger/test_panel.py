@@ -95,7 +95,9 @@ def test_an_admin_who_takes_over_at_a_breakpoint_can_debug_and_sees_a_faulty_con
     expect(panel.get_by_role("listbox", name="Frames")).to_contain_text("Shop.pay")
     expect(variable(panel, "item")).to_contain_text('"Tea"')
     expect(panel.get_by_role("listitem").first.locator(".note")).to_contain_text("wrod")
-    expect(page.locator("#steps").get_by_role("img", name="not evaluated")).to_be_attached()
+    for event in ("breakpoint_condition_error", "breakpoint_hit"):
+        row = page.locator("#steps .step").filter(has_text=event).first
+        expect(row.get_by_role("img", name="event")).to_be_attached()
     press(page, "Step over")
     expect(variable(panel, "total")).to_contain_text("850")
     press(page, "Hand back")
