@@ -3,12 +3,12 @@ import { Apps } from "./device/apps.js";
 import { watchCrashes } from "./device/crashes.js";
 import { Files } from "./device/files.js";
 import { install } from "./device/installing.js";
-import { onPicked, serial } from "./device/page.js";
+import { serial } from "./device/page.js";
 import { Settings } from "./device/settings.js";
 import { Vitals } from "./device/vitals.js";
 import { acceptDrops } from "./inspector/dumps.js";
-import { byId, fieldById, fill, html, prose, say } from "./shared/dom.js";
-import { describeMirror, listen, openMirror } from "./shared/phone-screen.js";
+import { byId, fieldById, html, onPicked, say } from "./shared/dom.js";
+import { listen, openMirror, reportState } from "./shared/phone-screen.js";
 import { LiveSocket } from "./shared/socket.js";
 import { toast } from "./shared/toasts.js";
 import { describeHold } from "./workbench/heading.js";
@@ -40,10 +40,7 @@ function embedMirror(sessionId) {
   if (embedded?.sessionId === sessionId) return embedded.mirror;
   embedded?.mirror.close();
   const mirror = openMirror(byId("mirror"), sessionId);
-  listen(mirror, "status", (status) => {
-    const { badge, reason } = describeMirror(status);
-    fill(byId("mirror-state"), badge, ...(status.state === "live" ? [] : prose(reason)));
-  });
+  reportState(mirror);
   listen(mirror, "frame", ({ width, height }) => main.toggleAttribute("data-landscape", width > height));
   embedded = { mirror, sessionId };
   return mirror;

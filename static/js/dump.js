@@ -2,7 +2,7 @@
 import { acceptDrops, viewOfDump } from "./inspector/dumps.js";
 import { Inspector } from "./inspector/inspector.js";
 import { Still } from "./inspector/still.js";
-import { byId, fieldById, fill, html, icon, prose, say } from "./shared/dom.js";
+import { byId, fill, html, icon, onPicked, prose, say } from "./shared/dom.js";
 import { asRefusal } from "./shared/requests.js";
 
 const inspector = new Inspector();
@@ -34,10 +34,5 @@ async function open(file) {
   await inspector.show(view);
 }
 
-const picker = fieldById("file");
-picker.addEventListener("change", () => {
-  if (picker.files?.length) open(picker.files[0]);
-  // So that choosing the same file again reads it again.
-  picker.value = "";
-});
+onPicked("file", ([file]) => open(file));
 acceptDrops(open);

@@ -1,6 +1,6 @@
 // The device wall and the list of sessions. The server draws them, and says when to fetch them again.
-import { byId, closest, fill, minuteOf, prose } from "./shared/dom.js";
-import { describeMirror, listen, openMirror } from "./shared/phone-screen.js";
+import { closest, fill, minuteOf } from "./shared/dom.js";
+import { openMirror, reportState } from "./shared/phone-screen.js";
 import { redrawPage } from "./shared/redrawing.js";
 import { once, runCommand } from "./shared/requests.js";
 import { LiveSocket } from "./shared/socket.js";
@@ -37,11 +37,7 @@ function embedMirror() {
 function replaceMirror(container, session) {
   embedded?.mirror.close();
   embedded = container && { container, session, mirror: openMirror(container, session || null) };
-  if (!embedded) return;
-  listen(embedded.mirror, "status", (status) => {
-    const { badge, reason } = describeMirror(status);
-    fill(byId("mirror-state"), badge, ...(status.state === "live" ? [] : prose(reason)));
-  });
+  if (embedded) reportState(embedded.mirror);
 }
 
 /** @param {string} selector */

@@ -1,5 +1,5 @@
 // The debugger's panel. It reads through its own socket, and changes things through the ordinary commands.
-import { byId, closest, fieldById, fill, notice, say } from "../shared/dom.js";
+import { byId, closest, fieldById, fill, notice, onPicked, say } from "../shared/dom.js";
 import { asRefusal, once, runCommand } from "../shared/requests.js";
 import { LiveSocket } from "../shared/socket.js";
 import { toast, toastProblem } from "../shared/toasts.js";
@@ -53,7 +53,7 @@ export class DebuggerPanel {
       if (kind && this.#stack.isStopped)
         once(byId("debug-steps"), () => this.#run(`step_${kind}`, { thread: this.#stack.thread }));
     });
-    byId("debug-mapping").addEventListener("change", () => this.#loadMapping());
+    onPicked("debug-mapping", ([file]) => this.#loadMapping(file));
     this.#subscribe();
   }
 
@@ -91,12 +91,10 @@ export class DebuggerPanel {
     return runCommand(`/debug/${route}`, { session_id: this.#session, ...fields });
   }
 
-  async #loadMapping() {
-    const field = fieldById("debug-mapping");
-    const file = field.files?.[0];
-    field.value = "";
+  /** @param {File} file */
+  async #loadMapping(file) {
     try {
-      const loaded = file && (await this.#run("mapping/load", { path: await upload(file) }));
+      const loaded = await this.#run("mapping/load", { path: await upload(file) });
       if (loaded) toast("good", `Loaded ${loaded.class_count} classes`, file.name);
     } catch (error) {
       toastProblem(asRefusal(error));

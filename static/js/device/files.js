@@ -1,8 +1,8 @@
-import { byId, closest, html, icon } from "../shared/dom.js";
+import { byId, closest, download, html, icon, onPicked } from "../shared/dom.js";
 import { once } from "../shared/requests.js";
 import { toast } from "../shared/toasts.js";
 import { withUploads } from "./installing.js";
-import { act, ask, emptiness, onPicked, redraw } from "./page.js";
+import { act, ask, emptiness, redraw } from "./page.js";
 
 /** @typedef {{ path: string, name: string, kind: string, size_bytes: number, mtime_epoch: number }} Entry */
 
@@ -19,9 +19,9 @@ export class Files {
   constructor() {
     byId("files").addEventListener("click", (event) => {
       const button = closest(event, "button");
-      const { folder, download } = button?.dataset ?? {};
+      const { folder, download: path } = button?.dataset ?? {};
       if (folder) this.open(folder, this.#app);
-      else if (button && download) once(button, () => this.#download(download));
+      else if (button && path) once(button, () => this.#download(path));
     });
     byId("shared-storage").addEventListener("click", () => this.open(SHARED_STORAGE));
     onPicked("push", (files) => this.#push(files));
@@ -63,8 +63,7 @@ export class Files {
   async #download(path) {
     const pulled = await act(this.#app ? "/files/app_pull" : "/files/pull", { remote_path: path, package: this.#app });
     if (!pulled) return;
-    const name = pulled.file_name + (pulled.is_folder ? ".tar" : "");
-    html("a", { href: `/api/v1/artifacts/file/${pulled.file}`, download: name }).click();
+    download(pulled.file, pulled.file_name + (pulled.is_folder ? ".tar" : ""));
     if (pulled.warning) toast("warn", pulled.warning);
   }
 
@@ -103,14 +102,14 @@ function row({ path, name, kind, size_bytes: bytes, mtime_epoch: seconds }) {
   const opens = kind === "dir" || kind === "link";
   const facts = `${kind === "file" ? `${size(bytes)} · ` : ""}${WHEN.format(seconds * 1000)}`;
   const parts = [icon(opens ? "folder" : "page"), html("span", { class: "clip grow" }, name), html("span", { class: "faint" }, facts)];
-  const download = { type: "button", class: "button quiet square", "aria-label": `Download ${name}`, title: "Download" };
+  const saving = { type: "button", class: "button quiet square", "aria-label": `Download ${name}`, title: "Download" };
   return html(
     "li",
     {},
     opens
       ? html("button", { type: "button", class: "entry", "data-folder": path, "data-key": path }, ...parts)
       : html("span", { class: "entry" }, ...parts),
-    html("button", { ...download, "data-download": path, "data-key": `download ${path}` }, icon("download")),
+    html("button", { ...saving, "data-download": path, "data-key": `download ${path}` }, icon("download")),
   );
 }
 

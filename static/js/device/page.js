@@ -1,5 +1,5 @@
 // What the cards of a device's page share.
-import { byId, fieldById, fill, html, notice } from "../shared/dom.js";
+import { byId, fill, html, notice } from "../shared/dom.js";
 import { asRefusal, fetchJson, runCommand } from "../shared/requests.js";
 
 /** @import { Child } from "../shared/dom.js" */
@@ -38,16 +38,6 @@ export function redraw(container, ...children) {
 
 /** @type {WeakMap<HTMLElement, Node>} */
 const lastDrawn = new WeakMap();
-
-/** @param {string} id Of a file input. @param {(files: File[]) => unknown} onFiles */
-export function onPicked(id, onFiles) {
-  const picker = fieldById(id);
-  picker.addEventListener("change", () => {
-    if (picker.files?.length) onFiles([...picker.files]);
-    // So that choosing the same file again sends it again.
-    picker.value = "";
-  });
-}
 
 /**
  * Runs `poll` again and again, one at a time, but only while a card is on screen in a tab that shows.

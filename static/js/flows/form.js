@@ -1,5 +1,5 @@
 // The form that starts a run. Each variable that the flow uses gets a field.
-import { byId, fieldById, fill, html, minuteOf, prose, say } from "../shared/dom.js";
+import { byId, fieldById, fill, html, minuteOf, onPicked, prose, say } from "../shared/dom.js";
 import { asRefusal, fetchJson } from "../shared/requests.js";
 import { LiveSocket } from "../shared/socket.js";
 
@@ -24,7 +24,7 @@ const VARIABLE = /(?<!\\)\$\{([A-Za-z_]\w*)(?::-[^}]*)?\}|@param\s+([A-Za-z_]\w*
 
 const form = byId("new-run");
 const secretName = new RegExp(form.dataset.secretName ?? "", "i");
-const [text, name, device, file] = ["text", "name", "device", "file"].map((id) => fieldById(`flow-${id}`));
+const [text, name, device] = ["text", "name", "device"].map((id) => fieldById(`flow-${id}`));
 /** @type {Kept | null} */
 const kept = JSON.parse(form.dataset.kept || "null");
 /** Each row outlives its variable, so that editing the flow loses no value. @type {Map<string, HTMLElement>} */
@@ -108,20 +108,18 @@ async function offerDevices() {
   fieldById("flow-run").disabled = !usable.length;
 }
 
-file.addEventListener("change", async () => {
-  const chosen = file.files?.[0];
-  if (!chosen) return;
+onPicked("flow-file", async ([chosen]) => {
   const isTooLarge = chosen.size > Number(form.dataset.mostBytes);
   say(byId("flow-fault"), isTooLarge && `${chosen.name} is too large for a flow. Split it into several.`);
   if (!isTooLarge) [name.value, text.value] = [chosen.name, await chosen.text()];
-  // Or choosing the same file after an edit would do nothing.
-  file.value = "";
   offerVariables();
 });
 device.addEventListener("change", () => (wanted = device.value));
 text.addEventListener("input", offerVariables);
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
+  // Each submission starts a run, so the form stays busy until the run's page has replaced this one.
+  // `once` would end sooner, and the guard of double-clicks.js ends when somebody types.
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
   say(byId("flow-fault"));

@@ -1,4 +1,4 @@
-import { byId, closest, fieldById, followEnd, html } from "../shared/dom.js";
+import { byId, closest, download, fieldById, followEnd } from "../shared/dom.js";
 import { once, runCommand } from "../shared/requests.js";
 import { wireSharing } from "./sharing.js";
 
@@ -43,8 +43,7 @@ export class Teamwork {
   /** @param {string} format */
   async #exportAs(format) {
     const exported = await runCommand("/trace/export", { id: this.key, format });
-    if (exported)
-      html("a", { href: `/api/v1/artifacts/file/${exported.file}`, download: exported.file_name }).click();
+    if (exported) download(exported.file, exported.file_name);
   }
 
   /** @param {HTMLFormElement} form */

@@ -128,3 +128,18 @@ export function followEnd(list) {
 export function minuteOf(moment) {
   return new Date(moment).toLocaleTimeString("en-GB", { timeStyle: "short" });
 }
+
+/** @param {string} id Of a file input. @param {(files: File[]) => unknown} onFiles */
+export function onPicked(id, onFiles) {
+  const picker = fieldById(id);
+  picker.addEventListener("change", () => {
+    if (picker.files?.length) onFiles([...picker.files]);
+    // So that choosing the same file again counts again.
+    picker.value = "";
+  });
+}
+
+/** Has the browser save a file that the server has stored. @param {string} file @param {string} name */
+export function download(file, name) {
+  html("a", { href: `/api/v1/artifacts/file/${file}`, download: name }).click();
+}

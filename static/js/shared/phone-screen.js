@@ -1,5 +1,5 @@
 import { Mirror } from "../mirror/mirror.js";
-import { html } from "./dom.js";
+import { byId, fill, html, prose } from "./dom.js";
 import { canOperate } from "./requests.js";
 import { toastProblem } from "./toasts.js";
 
@@ -42,4 +42,12 @@ export function describeMirror({ state, path, reason }) {
   const [name, tone] = STATES[state];
   const by = state === "live" && path ? ` · ${PATHS[path]}` : "";
   return { badge: html("span", { class: "badge dotted", "data-tone": tone }, name + by), reason };
+}
+
+/** Keeps `#mirror-state` saying whether the picture is live, and why not. @param {Mirror} mirror */
+export function reportState(mirror) {
+  listen(mirror, "status", (status) => {
+    const { badge, reason } = describeMirror(status);
+    fill(byId("mirror-state"), badge, ...(status.state === "live" ? [] : prose(reason)));
+  });
 }

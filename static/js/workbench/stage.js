@@ -1,5 +1,5 @@
 import { Still } from "../inspector/still.js";
-import { byId, choiceIn, closest, fill, html, icon, notice, prose, say } from "../shared/dom.js";
+import { byId, choiceIn, closest, download, fill, html, icon, notice, prose, say } from "../shared/dom.js";
 import { describeMirror, listen, openMirror } from "../shared/phone-screen.js";
 import { once, runCommand } from "../shared/requests.js";
 import { showTab } from "../shared/tabs.js";
@@ -154,8 +154,7 @@ export class Stage {
     const target = this.#sessionId ? { session_id: this.#sessionId } : { serial: this.#device?.serial };
     const shot = await runCommand("/ui/screenshot", target);
     if (!shot) return;
-    const name = `${shot.virtual ? "virtual-phone" : "screenshot"}-${shot.diagnostic_id}.png`;
-    html("a", { href: `/api/v1/artifacts/file/${shot.file}`, download: name }).click();
+    download(shot.file, `${shot.virtual ? "virtual-phone" : "screenshot"}-${shot.diagnostic_id}.png`);
     if (shot.warning) toast("warn", shot.warning);
   }
 }
