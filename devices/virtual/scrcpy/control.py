@@ -10,6 +10,7 @@ from ..pipes import Hangup
 from ..records import Request
 from ..system.android import Android
 from ..system.keycodes import KEY_CODES
+from ..system.keys import MAY_NOT_INJECT
 from ..ui.geometry import Point
 from .video import Encoder
 
@@ -17,10 +18,6 @@ DOWN, UP, MOVE, CANCEL = range(4)
 ACK_CLIPBOARD = 1
 # The wheel's 16 bits span 16 notches each way.
 UNITS_PER_NOTCH = 0x8000 / 16
-NO_PERMISSION = (
-    "ERROR: Injecting input events requires the caller (or the source of the instrumentation, if any) "
-    "to have the INJECT_EVENTS permission."
-)
 
 
 class Controller:
@@ -96,7 +93,7 @@ class Controller:
 
     def _may_inject(self) -> bool:
         if self._android.faults.scrcpy_may_not_inject:
-            self._log(NO_PERMISSION)
+            self._log(f"ERROR: {MAY_NOT_INJECT}")
         return not self._android.faults.scrcpy_may_not_inject
 
     def _read_position(self) -> Point | None:

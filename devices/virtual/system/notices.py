@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .android import Android
 
 TOAST, CLIPBOARD_OVERLAY = "Toast", "ClipboardOverlay"
-SHORT_S, LONG_S, CLIPBOARD_OVERLAY_S = 2.0, 3.5, 6.0
+SHORT_S, CLIPBOARD_OVERLAY_S = 2.0, 6.0
 
 
 class Notification(NamedTuple):

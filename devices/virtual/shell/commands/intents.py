@@ -12,8 +12,8 @@ VIEW, CATEGORY_HOME = "android.intent.action.VIEW", "android.intent.category.HOM
 CLEAR_TOP, RESET_TASK_IF_NEEDED = 0x4000000, 0x200000
 _FLAGS = {"--activity-clear-top": CLEAR_TOP, "--activity-reset-task-if-needed": RESET_TASK_IF_NEEDED}
 _FIELDS = {"-a": "action", "-d": "data", "-p": "package", "-n": "component"}
-# Options that change nothing here, with the number of values that each takes.
-_IGNORED = {"--user": 1, "-t": 1}
+# Options that take a value, and change nothing here.
+_IGNORED = ("--user", "-t")
 _EXTRAS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(("-e", "--es", "--eu"), str),
     **dict.fromkeys(("--ef", "--ed"), float),
@@ -83,8 +83,7 @@ class Intent:
             except ValueError:
                 raise java_failure(verb, f'NumberFormatException: For input string: "{text}"') from None
         elif word in _IGNORED:
-            for _ in range(_IGNORED[word]):
-                rest.pop()
+            rest.pop()
         elif word in switches or word.startswith("--activity-"):
             self.switches.add(word)
         elif word.startswith("-"):
