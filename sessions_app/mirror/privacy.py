@@ -90,7 +90,7 @@ def picture_for(phone: Phone, user_id: int, side: int) -> bytes:
 
 
 def _masked(phone: Phone) -> Image.Image:
-    """Tree, picture, tree. Without the trees, all of it is blurred."""
+    """Blacks out the secrets of the trees read before and after it. Without those, all of it is blurred."""
     if phone.automation.status.answers:
         with suppress(CommandError):
             deadline = Deadline.after(_CAPTURE_S)
