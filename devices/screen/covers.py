@@ -62,6 +62,7 @@ class Covers:
         self._order = layer.paint_order
         self._window = layer.root.bounds.clip(display)
         self._page_area = _PAGE_SHARE * self._window.area
+        self._layout_area = _LAYOUT_SHARE * self._window.area
         margin = round(_PANEL_GAP_SHARE * self._window.height)
         self._middle = self._window._replace(
             top=self._window.top + margin, bottom=self._window.bottom - margin
@@ -93,9 +94,8 @@ class Covers:
             if takes_touches and node.visible:
                 effect = Effect.SCRIM if self._is_scrim(node) else Effect.TAKES_TOUCHES
                 covers.append(Cover(self.area(node), node, effect))
-        least_layout = _LAYOUT_SHARE * self._window.area
         for layout in layouts:
-            if layout.bounds.area > least_layout and not layout.source:
+            if layout.bounds.area > self._layout_area and not layout.source:
                 covers += self._among_children(layout)
         self._opaque = [cover for cover in covers if cover.effect is Effect.HIDES][:_SIBLINGS_TRIED]
         self._grid = Grid(self._window, [(self._order[c.by.index], c.bounds, c) for c in covers])
@@ -142,8 +142,10 @@ class Covers:
 
     def are_one_design(self, first: Node, second: Node) -> bool:
         """Whether both are parts of one row or field, where views overlap on purpose."""
-        shared = next(around for around in first.ancestors() if around.contains(second))
-        return shared.bounds.area < _LAYOUT_SHARE * self._window.area
+        shared = first.parent or first
+        while shared.parent and not shared.index <= second.index < shared.end:
+            shared = shared.parent
+        return shared.bounds.area < self._layout_area
 
     def content_of(self, node: Node) -> list[Rect]:
         """Where the views in this subtree are known to draw something."""

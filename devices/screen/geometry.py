@@ -58,8 +58,13 @@ class Rect(NamedTuple):
         )
 
     def clip(self, other: "Rect") -> "Rect":
+        # Without `min` and `max`, whose calls would be much of the time on a crowded screen.
+        (left, top, right, bottom), (x1, y1, x2, y2) = self, other
         return Rect(
-            max(self[0], other[0]), max(self[1], other[1]), min(self[2], other[2]), min(self[3], other[3])
+            left if left > x1 else x1,
+            top if top > y1 else y1,
+            right if right < x2 else x2,
+            bottom if bottom < y2 else y2,
         )
 
     def moved(self, across: int, down: int) -> "Rect":

@@ -1,6 +1,6 @@
 """Which text names which control, within one window."""
 
-from bisect import bisect_left
+from itertools import accumulate
 from typing import Generic, NamedTuple, TypeVar
 
 from .views import View
@@ -60,16 +60,23 @@ class Labels(Generic[ViewT]):
                     self.texts_of.setdefault(control, []).append(node)
         self.texts_of = {c: texts for c, texts in self.texts_of.items() if not _is_panel(c, texts, nodes)}
         self.owner_of = {text: control for control, texts in self.texts_of.items() for text in texts}
-        self._positions = [node.index for node in self.worded]
+        marks = [0] * len(nodes)
+        for node in self.worded:
+            marks[node.index] = 1
+        self._counts_before = list(accumulate(marks, initial=0))
         self._known: dict[ViewT, Label[ViewT]] = {}
 
     def within(self, node: ViewT) -> list[ViewT]:
         """The nodes with words in this subtree."""
         return self.worded[self.position(node.index) : self.position(node.end)]
 
+    def are_within(self, node: ViewT) -> bool:
+        """Whether this subtree has any words."""
+        return self._counts_before[node.end] > self._counts_before[node.index]
+
     def position(self, index: int) -> int:
         """How many nodes with words come before the node at `index`."""
-        return bisect_left(self._positions, index)
+        return self._counts_before[index]
 
     def is_plain(self, node: ViewT) -> bool:
         """Whether these words stand by themselves, rather than on a control."""

@@ -237,11 +237,9 @@ class _Writer:
         node = element.node
         if node.editable:
             return bool(node.label)
-        return bool(element.texts or own_words(node) or (node.children and self._wraps_words(node)))
-
-    def _wraps_words(self, node: Node) -> bool:
-        labels = self.layer.labels
-        return labels.position(node.index) < labels.position(node.end)
+        return bool(
+            element.texts or own_words(node) or (node.children and self.layer.labels.are_within(node))
+        )
 
     def _words(self, element: Element) -> list[str]:
         node = element.node

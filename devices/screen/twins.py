@@ -59,7 +59,10 @@ def find_twins(screen: Screen) -> dict[Node, Twins]:
     for layer in screen.content:
         side = Surroundings(layer)
         controls = [node for node in layer.touch_takers if node.tappable and not node.is_collection]
-        for alike in _repeated(controls, _likeness, side):
+        # Words are compared last, since those of a control are those of all the controls inside it too.
+        built_alike = _repeated(controls, _build, side)
+        groups = (alike for group in built_alike for alike in _repeated(group, Surroundings.words, side))
+        for alike in sorted(groups, key=lambda group: group[0].index):
             # The first and the last may be cut by their list.
             levels = side.row_levels(alike[len(alike) // 2], alike)
             controls_of = {ancestor(control, levels) or layer.root: control for control in alike}
@@ -90,12 +93,12 @@ def _repeated(
     return [group for group in groups.values() if len(group) > 1]
 
 
-def _likeness(side: Surroundings, control: Node) -> Hashable:
+def _build(side: Surroundings, control: Node) -> Hashable:
     collection = side.collection_around(control)
     in_list = collection is not None and (collection.scrollable or recycles(collection))
     # Only a list cuts its rows. Elsewhere, another size or another home tells two controls apart.
     place = None if in_list else (control.bounds.width, control.bounds.height, path(control))
-    return shape(control), side.words(control), side.setting(control), place
+    return shape(control), side.setting(control), place
 
 
 def _wording(side: Surroundings, row: Node) -> Hashable:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import Enum
+from functools import cached_property
 from typing import NamedTuple, cast
 
 from .covers import Cover, Effect, is_printed
@@ -123,10 +124,10 @@ class _Place:
         if not showing:
             return self._under_scrim(scrims, hiding)
 
-        controls = self._controls()
+        controls = self._controls
         reachable = _clear_of(showing, controls)
         taker = None if reachable else self._largest(controls)
-        likely = [] if is_drawn else self._likely_to_hide(controls)
+        likely = [] if is_drawn else self._likely_to_hide
         if likely and not self._has_room(_clear_of(showing, likely)):
             return Visibility(State.DOUBTFUL, area, [], taker or self._largest(likely))
         return Visibility(State.VISIBLE, area, reachable, taker)
@@ -134,7 +135,7 @@ class _Place:
     def suspects(self, found: Visibility) -> list[Cover]:
         """The covers about which a picture could say more than the tree has `found`."""
         if found.state is State.DOUBTFUL:
-            return self._likely_to_hide(self._controls())
+            return self._likely_to_hide
         if found.state is State.BEHIND and isinstance(found.cover, Node):
             # A drawer's scrim has no view of its own, and always dims.
             scrims = self.having(Effect.SCRIM)
@@ -142,7 +143,7 @@ class _Place:
         if found.state is not State.VISIBLE:
             return []
         others = [cover for cover in self.over if cover.effect is not Effect.TAKES_TOUCHES]
-        possible = others + self._controls()
+        possible = others + self._controls
         sure = _clear_of([self.area], possible)
         if not (_is_enough(self.area, sure) if is_printed(self.node) else sure):
             return possible
@@ -163,6 +164,7 @@ class _Place:
         state = State.BEHIND if _is_above_sheet(self.node, cover) else State.HIDDEN
         return Visibility(state, self.area, [], cover)
 
+    @cached_property
     def _controls(self) -> list[Cover]:
         takers = self.having(Effect.TAKES_TOUCHES)
         return [c for c in takers if not (_is_surface_of(c.by, self.node) or self._is_ground_of(c.by))]
@@ -176,10 +178,11 @@ class _Place:
             return False
         return sum(box.area for box in set(self.covers.content_of(scroller))) < _GROUND_SHARE * self.area.area
 
-    def _likely_to_hide(self, controls: list[Cover]) -> list[Cover]:
+    @cached_property
+    def _likely_to_hide(self) -> list[Cover]:
         """A control with words has a background as a rule. A blank one, or a field, is often clear."""
         labels = self.node.layer.labels
-        worded = (cover for cover in controls if not cover.by.editable and labels.within(cover.by))
+        worded = (c for c in self._controls if not c.by.editable and labels.are_within(c.by))
         apart = [cover for cover in worded if not self.covers.are_one_design(cover.by, self.node)]
         return self.having(Effect.PROBABLY_HIDES) + apart
 
@@ -242,9 +245,9 @@ def _is_surface_of(control: Node, node: Node) -> bool:
     ):
         return not any(around.tappable and not around.contains(control) for around in node.ancestors())
     return (
-        control.parent.contains(node)
+        not node.layer.labels.are_within(control)
+        and control.parent.contains(node)
         and control.bounds.likeness(control.parent.bounds) > _SURFACE_SHARE
-        and not node.layer.labels.within(control)
         and not any(around.tappable for around in (node, *node.ancestors()))
     )
 

@@ -60,7 +60,8 @@ def fold(text: str) -> str:
     """
     if not text.isascii():
         text = unicodedata.normalize("NFC", _IDLE_MARKS.sub("", text).translate(_AS_TYPED))
-    return " ".join(text.split())
+    # Splitting a long text into words is slow, and most texts have only single spaces.
+    return text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
 
 
 def as_dumped(text: str, dot: str = ".") -> str:

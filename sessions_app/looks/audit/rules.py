@@ -1,6 +1,6 @@
 """The audit's rules: Google's accessibility checks, less what a dump and a picture cannot show."""
 
-import unicodedata
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -32,6 +32,8 @@ _ORNAMENTS_PER_SIDE = 30
 _OVERLAP_SHARE = 0.2
 # Bounds the work of the rule that looks at pairs.
 _MOST_CONTROLS = 500
+# An icon font has its glyphs here, and they are not spoken.
+_PRIVATE_USE = re.compile("[\ue000-\uf8ff\U000f0000-\U0010fffd]")
 
 
 class Finding(NamedTuple):
@@ -186,9 +188,7 @@ def _speech(node: Node) -> str:
             waiting += [
                 child for child in reversed(each.children) if not (child.clickable or child.long_clickable)
             ]
-    words = fold(" ".join(said))
-    # An icon font's glyphs are in the private use area, and are not spoken.
-    return "".join(letter for letter in words if unicodedata.category(letter) != "Co").strip()
+    return _PRIVATE_USE.sub("", fold(" ".join(said))).strip()
 
 
 def _unnamed_controls(audit: Audit) -> Found:
