@@ -28,8 +28,8 @@ from sessions_app.ui import toasts
 from sessions_app.ui.absence import because_of, cannot_tell, look_for, note_on_miss
 from sessions_app.ui.pictures import pictured
 from sessions_app.ui.settling import (
-    NO_EFFECT_S,
     after_reaction,
+    await_effect,
     look_for_effect,
     steady_look,
     wait_until_still,
@@ -209,8 +209,7 @@ def in_front(call: SessionCall, package: str | None, activity: str | None) -> Fi
 def idle(call: SessionCall, timeout_s: float, quiet_ms: int | None) -> Finding:
     # A short timeout must leave room to see the screen hold still.
     quiet_s = quiet_ms / 1000 if quiet_ms else min(_IDLE_QUIET_S, timeout_s / 2)
-    if time.monotonic() + quiet_s < call.phone.input_ended_at + NO_EFFECT_S:
-        look_for_effect(call)
+    await_effect(call, quiet_s)
     seen, still = wait_until_still(call, timeout_s, quiet_s=quiet_s)
     if seen.screen.doubt and (still or seen.screen.is_empty):
         return unknown(seen.screen, seen.screen.doubt)

@@ -55,13 +55,19 @@ def after_reaction(
         call.pause(max(0.0, began + POLL_S - time.monotonic()))
 
 
-def look_for_effect(call: SessionCall) -> Observation:
-    """A look that a check may judge. Just after an input, the screen before it says nothing."""
+def look_for_effect(call: SessionCall, look: Callable[[], Observation] | None = None) -> Observation:
+    """A look on which an answer may rest. Just after an input, the screen from before it says nothing."""
 
     def has_reacted(before: Screen, seen: Observation) -> bool:
         return before.signature != seen.screen.signature or bool(call.phone.automation.toasts.since_input())
 
-    return after_reaction(call, call.observe, has_reacted)
+    return after_reaction(call, look or call.observe, has_reacted)
+
+
+def await_effect(call: SessionCall, quiet_s: float = QUIET_S) -> None:
+    """Before a wait for the screen to hold still for `quiet_s`, which the screen before an input would do."""
+    if time.monotonic() + quiet_s < call.phone.input_ended_at + NO_EFFECT_S:
+        look_for_effect(call)
 
 
 def look_before_leaving(call: SessionCall, timeout_s: float = 0) -> None:

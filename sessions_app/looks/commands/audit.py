@@ -21,7 +21,7 @@ from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui.absence import cannot_tell
 from sessions_app.ui.commands.checks import WaitInput
 from sessions_app.ui.pictures import picture_of
-from sessions_app.ui.settling import NO_EFFECT_S, START_S, wait_until_still
+from sessions_app.ui.settling import NO_EFFECT_S, START_S, await_effect, wait_until_still
 from traces.masking import secrets_of
 from traces.store import files
 
@@ -39,6 +39,7 @@ def audit_screen(call: SessionCall, args: SessionInput) -> Audited:
 
 def _audit(call: SessionCall, timeout_s: float) -> tuple[Observation, Audit, list[Finding]]:
     density = read_density(call)
+    await_effect(call)
     seen, _ = wait_until_still(call, timeout_s)
     screen = seen.screen
     if screen.unreliable or screen.is_empty:
@@ -96,6 +97,9 @@ def expect_accessible(call: SessionCall, args: AccessibleInput) -> Accessible:
         ]
         remediation = "Fix them in the app. To let known ones pass, add --accepted FILE --update once."
         reply.refuse(CommandError(Code.EXPECTATION_FAILED, "\n  ".join(lines), remediation))
+    elif seen.unrest:
+        message = f"Too early to tell: {seen.unrest.value}."
+        reply.refuse(CommandError(Code.SCREEN_UNREADABLE, message, "Wait longer with --timeout-ms."))
     elif lacks := not_checked(audit):
         message = f"The audit is incomplete. Not checked: {'; '.join(lacks)}."
         is_secure = seen.screen.windows and seen.screen.windows.secure

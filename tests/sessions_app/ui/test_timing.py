@@ -132,16 +132,31 @@ def waited_for_a_reaction(phone):
         ("expect count", {"ref": "text:Pay", "at_least": 1}),
         ("expect current-app", {"package": "com.example.app"}),
         ("expect idle", {"quiet_ms": 1}),
+        ("ui find", {"ref": "text:Pay"}),
+        ("ui get", {"ref": "text:Pay"}),
+        ("ui audit", {}),
+        ("ui snapshot", {"diff": True}),
     ],
 )
-def test_the_screen_before_an_input_passes_no_check_while_the_app_may_yet_react(
+def test_the_screen_before_an_input_answers_nothing_while_the_app_may_yet_react(
     session, phone, command, fields
 ):
     phone.show(screen(button("Pay")))
+    session.do("ui snapshot")
     session.do("action tap", ref="text:Pay")
 
-    assert session(command, **fields)["verdict"] == "passed"
+    session.do(command, **fields)
     assert waited_for_a_reaction(phone)
+
+
+def test_an_audit_passes_no_screen_that_is_still_loading(session, phone):
+    phone.show(screen(button("Pay")))
+    session.do("action tap", ref="text:Pay")
+    phone.show(screen(label("Paying"), view((480, 900, 600, 1020), kind="android.widget.ProgressBar")))
+
+    answer = session("expect accessible", **SOON)
+
+    assert (answer["verdict"], "loading" in answer.error["message"]) == ("undetermined", True)
 
 
 def test_another_change_does_not_prove_that_something_will_not_come(session, phone):
