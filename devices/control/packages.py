@@ -2,9 +2,10 @@
 
 import re
 
+from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
 from devices.adb.codes import what_it_said
-from devices.adb.link import shell_line
+from devices.adb.link import AdbLink, shell_line
 from devices.fleet.calls import DeviceCall
 from devices.parsers.activities import parse_resolved_component
 from devices.parsers.packages import InstalledPackage, parse_packages
@@ -12,6 +13,7 @@ from devices.parsers.processes import parse_processes, pids_of
 
 # The framework itself is the one package without a dot.
 _PACKAGE = re.compile(r"android|[A-Za-z][A-Za-z0-9_]*(\.[A-Za-z][A-Za-z0-9_]*)+")
+_PATH = re.compile(r"^package:(/.+?)\r?$", re.MULTILINE)
 MAX_NAME = 255
 _VANISH_S = 3.0
 
@@ -30,15 +32,17 @@ def check_package_name(package: str) -> None:
 
 
 def is_installed(call: DeviceCall, package: str) -> bool:
-    return _apk_path(call, package) is not None
-
-
-def _apk_path(call: DeviceCall, package: str) -> str | None:
     check_package_name(package)
-    printed = call.shell(shell_line("pm", "path", package)).output
-    if printed.strip() and "package:" not in printed:
+    return bool(apk_paths(call.phone.link, package, call.deadline))
+
+
+def apk_paths(link: AdbLink, package: str, deadline: Deadline) -> list[str]:
+    """Empty if the app is not installed."""
+    printed = link.shell(shell_line("pm", "path", package), deadline).output
+    paths = sorted(_PATH.findall(printed))
+    if printed.strip() and not paths:
         raise no_package_manager(printed)
-    return printed.partition("package:")[2].partition("\n")[0] if "package:" in printed else None
+    return paths
 
 
 def require_installed(call: DeviceCall, package: str) -> None:
@@ -51,10 +55,10 @@ def describe(call: DeviceCall, package: str, *, place_will_do: bool = False) -> 
     check_package_name(package)
     printed = call.shell(shell_line("dumpsys", "package", package)).output
     found = parse_packages(printed).get(package)
-    if found is None and (path := _apk_path(call, package)):
+    if found is None and (paths := apk_paths(call.phone.link, package, call.deadline)):
         if not place_will_do:
             raise no_package_manager(printed)
-        folder = path.rpartition("/")[0]
+        folder = paths[0].rpartition("/")[0]
         return InstalledPackage(package, None, None, None, folder, None, (), frozenset(), True, ())
     return found if found and found.installed else None
 

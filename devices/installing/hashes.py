@@ -1,42 +1,26 @@
 """The SHA-256 of each APK that a device has for an app."""
 
-import hashlib
-import io
 import re
 import tempfile
 from pathlib import PurePosixPath
-from typing import IO, cast
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.hashing import hash_of
 from agentweb.core.schema import quoted
 from devices.adb import sync
 from devices.adb.link import AdbLink, shell_line
-from devices.control.packages import no_package_manager
+from devices.control.packages import apk_paths
 from devices.fleet.calls import DeviceCall
 
-_PATH = re.compile(r"^package:(/.+?)\r?$", re.MULTILINE)
 _HASH_LINE = re.compile(r"^([0-9a-f]{64}) +(/.+?)\r?$", re.MULTILINE)
 # Keeps a command line within what the oldest adbd takes.
 _PATHS_AT_ONCE = 20
 
 
-def hash_of(file: IO[bytes]) -> str:
-    file.seek(0)
-    return hashlib.file_digest(cast(io.BufferedIOBase, file), "sha256").hexdigest()
-
-
 def installed_paths(call: DeviceCall, package: str) -> list[str]:
     """Each install gets a new folder, so these also tell whether the app has been replaced."""
     return apk_paths(call.phone.link, package, call.deadline)
-
-
-def apk_paths(link: AdbLink, package: str, deadline: Deadline) -> list[str]:
-    printed = link.shell(shell_line("pm", "path", package), deadline).output
-    paths = sorted(_PATH.findall(printed))
-    if printed.strip() and not paths:
-        raise no_package_manager(printed)
-    return paths
 
 
 def installed_hashes(call: DeviceCall, paths: list[str]) -> dict[str, str]:

@@ -11,6 +11,7 @@ from agentweb.core.calls import Call, Job, Listener, Route
 from agentweb.core.database import in_slow_thread
 from agentweb.core.errors import CommandError
 from agentweb.core.file_fields import SaveAs, Upload
+from agentweb.core.hashing import hash_of
 from agentweb.core.schema import ErrorReply, Flags, Output, Problem, quoted
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
@@ -18,7 +19,6 @@ from devices.control.packages import check_package_name
 from devices.installing import transaction
 from devices.installing.apks import MAX_APKS, Apk, read_app
 from devices.installing.codes import InstallCode
-from devices.installing.hashes import hash_of
 from sessions_app.device_setup.boot_on_demand import BOOT_TIMEOUT_MS, boot_for, device_or_worker
 from sessions_app.device_setup.commands.intents import IntentFields
 from sessions_app.evidence.procedure import Order, Procedure

@@ -7,11 +7,11 @@ from django.utils import timezone
 
 from agentweb.core.calls import Job
 from agentweb.core.errors import CommandError
+from agentweb.core.hashing import hash_of
 from agentweb.core.schema import Problem
 from agentweb.core.verdicts import Verdict
 from agentweb.core.wording import MASK
 from devices.installing.apks import read_app
-from devices.installing.hashes import hash_of
 from devices.installing.splits import DeviceSpec
 from devices.models import Device
 from traces.evidence import chain as chains

@@ -8,7 +8,8 @@ from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.schema import Positional
 from agentweb.core.table import COMMANDS
-from devices.installing.hashes import apk_paths, hashed_on_device
+from devices.control.packages import apk_paths
+from devices.installing.hashes import hashed_on_device
 from devices.parsers.processes import pids_of
 from sessions_app.flows import reports
 from sessions_app.flows.model import LAUNCHES, Flow, Place, Request, Running, Step

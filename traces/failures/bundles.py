@@ -12,9 +12,10 @@ from agentweb.core import events
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
 from devices.adb.link import shell_line
+from devices.control.packages import apk_paths
 from devices.control.screenshots import take_screenshot
 from devices.fleet.phone import Observation, Phone
-from devices.installing.hashes import apk_paths, hashed_on_device
+from devices.installing.hashes import hashed_on_device
 from devices.logcat.log_tail import end_of_log
 from devices.parsers.packages import parse_packages
 from traces.failures.signals import failure_opened

@@ -1,7 +1,6 @@
 """Stored files, addressed by content: `<sha256>.<extension>`. Rows hold only these names."""
 
 import gzip
-import hashlib
 import io
 import re
 import shutil
@@ -14,6 +13,7 @@ from django.core.files.base import File
 from django.core.files.storage import default_storage
 
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.hashing import hash_of
 from agentweb.core.permissions import Caller
 from traces.store.storage import DAMAGE, ContentStorage, Stored
 
@@ -45,11 +45,6 @@ def put_stream(content: IO[bytes], extension: str) -> str:
             shutil.copyfileobj(content, packing)
         _storage.save(_location(name), File(packed))
     return name
-
-
-def hash_of(content: IO[bytes]) -> str:
-    content.seek(0)
-    return hashlib.file_digest(cast(io.BufferedIOBase, content), "sha256").hexdigest()
 
 
 def is_file_column(name: str) -> bool:

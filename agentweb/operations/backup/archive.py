@@ -10,6 +10,7 @@ from django.db.migrations.loader import MigrationLoader
 from pydantic import BaseModel, ValidationError
 
 from agentweb.core.errors import CommandError
+from agentweb.core.hashing import hash_of
 from agentweb.operations.codes import OperationsCode
 from traces.store import files
 
@@ -120,7 +121,7 @@ def _manifest_of(archive: zipfile.ZipFile) -> Manifest:
 def _require_hash(archive: zipfile.ZipFile, member: str, sha256: str) -> None:
     try:
         with archive.open(member) as content:
-            is_whole = files.hash_of(content) == sha256
+            is_whole = hash_of(content) == sha256
     except (KeyError, *_ZIP_FAULTS):
         is_whole = False
     if not is_whole:

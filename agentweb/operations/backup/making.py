@@ -20,6 +20,7 @@ from django.utils import timezone
 
 from agentweb import __version__
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.hashing import hash_of
 from agentweb.operations.backup import archive, rows
 from agentweb.operations.codes import OperationsCode
 from traces.store import files
@@ -137,7 +138,7 @@ def _write_file(members: zipfile.ZipFile, name: str) -> bool:
             if fault.code is Code.FILE_NOT_FOUND:
                 return False
             raise
-        if files.hash_of(copy) != name.partition(".")[0]:
+        if hash_of(copy) != name.partition(".")[0]:
             return False
         copy.seek(0)
         with _member(members, archive.FILES + name) as member:

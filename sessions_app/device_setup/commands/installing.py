@@ -7,6 +7,7 @@ from pydantic import Field
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.file_fields import Upload
+from agentweb.core.hashing import hash_of
 from agentweb.core.schema import Positional, when_present
 from agentweb.core.table import Where, command
 from agentweb.core.wording import counted, printable
@@ -15,7 +16,7 @@ from devices.adb.link import shell_line
 from devices.control import packages
 from devices.installing import transaction
 from devices.installing.apks import MAX_APKS, read_app
-from devices.installing.hashes import hash_of, installed_hashes, installed_paths
+from devices.installing.hashes import installed_hashes, installed_paths
 from devices.installing.refusals import refusal
 from devices.parsers.packages import InstalledPackage, parse_package_names, succeeded
 from sessions_app.device_setup import builds
