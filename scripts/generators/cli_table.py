@@ -81,7 +81,9 @@ def _plain_type(field: FieldInfo) -> Any:
 
 def _help(field: FieldInfo) -> str:
     has_default = (
-        not field.is_required() and field.default is not None and not isinstance(field.default, bool)
+        not field.is_required()
+        and field.default not in (None, "", [])
+        and not isinstance(field.default, bool)
     )
     return (field.description or "") + (f" Default: {field.default}." if has_default else "")
 
