@@ -1,7 +1,7 @@
 """What all actions share: their options, their reply, and `--settle`."""
 
 from functools import partial
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import Field, PrivateAttr
 
@@ -67,9 +67,16 @@ class Acted(Done):
     _unrest: Unrest | None = PrivateAttr(default=None)
     # Said only if the action had no effect.
     _likely_cause: str = PrivateAttr(default="")
+    _in_batch: bool = PrivateAttr(default=False)
+
+    def end(self, call: SessionCall) -> Self:
+        self.elapsed_ms, self._in_batch = call.elapsed_ms(), call.job.in_batch
+        return self
 
     def lines(self) -> list[str]:
-        first = f"✓ Done ({self.elapsed_ms:.0f} ms): {self.headline()}"
+        # Among several replies the tick says enough, and the batch's `results` has the times.
+        done = "✓" if self._in_batch else f"✓ Done ({self.elapsed_ms:.0f} ms):"
+        first = f"{done} {self.headline()}"
         return [first, *filter(None, [self._screen_text.rstrip("\n")]), *self._request_lines]
 
     def add_requests(self, entries: list[dict[str, Any]], lines: list[str]) -> None:
@@ -117,8 +124,7 @@ def finish(call: SessionCall, args: ActionInput, reply: Reply, before: Observati
             reply.settled = False
             why = explain(fault, call.job.diagnostic_id).message
             reply.warn(f"The screen could not be read afterwards: {why}")
-    reply.elapsed_ms = call.elapsed_ms()
-    return reply
+    return reply.end(call)
 
 
 def _settle(call: SessionCall, args: ActionInput, reply: Acted, before: Observation) -> None:

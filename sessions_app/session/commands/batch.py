@@ -1,7 +1,6 @@
 """Several commands in one request."""
 
 import json
-import re
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, PrivateAttr
@@ -16,8 +15,6 @@ from sessions_app.session.calls import SessionInput
 from sessions_app.session.codes import SessionCode
 
 MAX_COMMANDS = 200
-# Among several replies the tick says enough, and `results` has the times.
-_DONE = re.compile(r"^✓ Done \(\d+ ms\):")
 
 
 class BatchInput(SessionInput):
@@ -91,7 +88,7 @@ async def batch(call: Call, args: BatchInput) -> Batched:
         )
         body = reply.body.decode(errors="replace")
         output.results.append(json.loads(body) if reply.media_type == "application/json" else body)
-        output._texts.append(f"[{number}] {_DONE.sub('✓', body.rstrip())}\n")
+        output._texts.append(f"[{number}] {body.rstrip()}\n")
         if reply.error_code or reply.reports_crash:
             where = f"Stopped at command {number} of {len(steps)}, `{step.name}`"
             if reply.reports_crash:

@@ -157,4 +157,4 @@ def set_clipboard(call: SessionCall, args: ClipboardInput) -> Acted:
     else:
         secrets_of(call.phone.device.pk).add_copied(args.text)
     clipboard.write(call, args.text)
-    return Acted(did="set the clipboard", elapsed_ms=call.elapsed_ms())
+    return Acted(did="set the clipboard").end(call)

@@ -14,6 +14,15 @@ def test_commands_run_in_order(session, phone):
     assert phone.signed_in_as == "Guest"
 
 
+def test_an_action_in_a_batch_is_printed_without_its_time(session):
+    copy = {"command": "action clipboard set", "text": "a note"}
+
+    lines = session("batch", commands=[copy, {"command": "action home"}], as_text=True).text.splitlines()
+
+    assert lines == ["[1] ✓ set the clipboard", "[2] ✓ pressed home"]
+    assert session.text("action home").startswith("✓ Done (")
+
+
 def test_with_settle_only_the_last_action_shows_the_screen(session):
     answer = session.do("batch", commands=[LAUNCH, GUEST, {"command": "app current"}], settle=True)
 
