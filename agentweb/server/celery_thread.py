@@ -1,13 +1,12 @@
 """A Celery worker on a thread of the server."""
 
 import logging
-import os
-import signal
 import threading
 
 from agentweb.core import tasks  # noqa: F401  (registers them)
 from agentweb.core.broker import app, queue_of
 from agentweb.core.errors import Code, CommandError
+from agentweb.server import startup
 
 _START_TIMEOUT_S = 30
 
@@ -34,7 +33,7 @@ def start_worker(name: str) -> None:
         finally:
             # It would look healthy, and take no command. Whatever supervises it starts another.
             logging.getLogger(__name__).critical("The worker no longer reads its queue, so it stops")
-            os.kill(os.getpid(), signal.SIGTERM)
+            startup.stop_as_failed()
 
     threading.Thread(target=consume, name="celery", daemon=True).start()
     if not ready.wait(_START_TIMEOUT_S):

@@ -14,7 +14,8 @@ from agentweb.cli import printing
 from agentweb.cli.commands.daemon import DEMO, SERVING, checked_port
 from agentweb.cli.local import local, option
 from agentweb.client.table import Fields
-from agentweb.server import run, team_worker
+from agentweb.core.verdicts import ExitCode
+from agentweb.server import run, startup, team_worker
 from agentweb.server.demo import things_to_try
 from agentweb.server.sockets import DEFAULT_PORT, LOOPBACK
 
@@ -68,7 +69,7 @@ def work(fields: Fields) -> int:
 def _exit() -> NoReturn:
     logging.shutdown()
     # A command's thread may be stuck on a device that hangs, and Python would wait for it.
-    os._exit(0)
+    os._exit(ExitCode.FAILED if startup.has_failed.is_set() else ExitCode.DONE)
 
 
 def _has_display() -> bool:

@@ -4,6 +4,7 @@ import gc
 import os
 import resource
 import signal
+import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -18,6 +19,8 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Lets commands that were cancelled by the shutdown say so.
 LAST_REPLIES_S = 0.15
 _OPEN_FILES = 10_000
+
+has_failed = threading.Event()
 
 
 def begin() -> Path:
@@ -38,6 +41,12 @@ def end() -> None:
     gc.freeze()
     gc.enable()
     memory.releasing.start()
+
+
+def stop_as_failed() -> None:
+    """Stops the process in order, from any thread. A supervisor restarts it only if it exits as a failure."""
+    has_failed.set()
+    os.kill(os.getpid(), signal.SIGTERM)
 
 
 def set_up_django(settings_module: str = "agentweb.settings") -> None:

@@ -6,6 +6,7 @@ import signal
 import socket
 import sqlite3
 import subprocess
+import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -17,7 +18,7 @@ import pytest
 from agentweb.server import sockets
 from tests.support.adb import AdbServer, free_port
 from tests.support.scenes import SHOP, calls
-from tests.support.server import AGENTWEB, Server, eventually
+from tests.support.server import AGENTWEB, Server, eventually, launch
 
 
 def execute(server, sql):
@@ -111,6 +112,24 @@ def test_a_waiting_command_is_answered_when_the_server_stops(own_rig):
         server.stop(signal.SIGINT)
 
     assert waiting.result().returncode == 3
+
+
+def test_a_server_whose_worker_thread_ends_exits_as_a_failure(own_rig):
+    # Celery's own way to end a worker, which raises in its thread.
+    program = """
+import signal, sys
+from celery.worker import state
+from agentweb.cli.main import main
+signal.signal(signal.SIGUSR1, lambda *_: setattr(state, "should_stop", 1))
+sys.exit(main())
+"""
+    words = ["serve", "--no-browser", "--json", "--port", "0"]
+    server = launch(own_rig.server, sys.executable, "-c", program, *words)
+
+    server.process.send_signal(signal.SIGUSR1)
+
+    assert server.process.wait(60) == 1
+    assert not (server.home / "server.json").exists()
 
 
 def test_the_cli_says_so_when_the_server_dies_mid_tap(own_rig):
