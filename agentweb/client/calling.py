@@ -76,7 +76,7 @@ class _Caller(Commands):
         from agentweb.client import transfer
 
         with _own_errors():
-            return transfer.save(file, os.fspath(to), file, endpoint=self._endpoint)
+            return transfer.save(file, os.fspath(to), file, follow_link=True, endpoint=self._endpoint)
 
     def _request(self, command: str, arguments: tuple[Any, ...], given: Fields) -> tuple[Spec, Fields]:
         spec = _spec_of(command)

@@ -19,6 +19,7 @@ from agentweb.core.local_files import (
     MAX_FILE_BYTES,
     destination,
     explaining_write_errors,
+    is_as_given,
     pack_folder,
     unpack_folder,
     writing_whole,
@@ -106,13 +107,25 @@ def _exchange(endpoint: Endpoint, method: str, path: str, body: bytes, sink: Sin
 
 
 def save(
-    file: str, given: str, name: str, *, is_folder: bool = False, endpoint: Endpoint | None = None
+    file: str,
+    given: str,
+    name: str,
+    *,
+    is_folder: bool = False,
+    follow_link: bool = False,
+    endpoint: Endpoint | None = None,
 ) -> Path:
-    """Downloads a stored file to `given`, or into it as `name` if that is a folder."""
+    """Downloads a stored file to `given`, or into it as `name` if that is a folder.
+
+    `follow_link` is for a path that the user gave, as opposed to one from a flow or a reply.
+    """
     hint = f"The file is kept. Fetch it with `agentweb artifact get {file} > FILE`."
     with explaining_write_errors(given, hint):
         require_within(target := destination(given, name), open_folders, home_path())
-        with tempfile.TemporaryFile() if is_folder else writing_whole(target) as sink:
+        follow_link &= is_as_given(target, given)
+        with (
+            tempfile.TemporaryFile() if is_folder else writing_whole(target, follow_link=follow_link) as sink
+        ):
             download(file, sink, target.name, endpoint)
             if is_folder:
                 sink.seek(0)
@@ -128,7 +141,9 @@ def save_reply(
     if file := reply.get("file"):
         stem, _, extension = file.partition(".")
         name = reply.get("file_name") or f"{reply.get('session_id') or 'screen'}-{stem[:12]}.{extension}"
-        target = save(file, given, name, is_folder=bool(reply.get("is_folder")), endpoint=endpoint)
+        target = save(
+            file, given, name, is_folder=bool(reply.get("is_folder")), follow_link=True, endpoint=endpoint
+        )
         reply["pulled_path"] = str(target)
         if saves_as:
             reply[saves_as] = str(target)

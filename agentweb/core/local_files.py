@@ -24,13 +24,19 @@ def _beside(path: Path) -> Path:
 
 
 @contextmanager
-def writing_whole(path: Path) -> Iterator[IO[bytes]]:
-    """The file gets its name only once all of it is written."""
+def writing_whole(path: Path, *, follow_link: bool = True) -> Iterator[IO[bytes]]:
+    """The file gets its name only once all of it is written.
+
+    A link that the user names, such as /dev/stdout, stays a link. Where somebody else chooses the name,
+    do not `follow_link`: one that was planted in a checkout could lead to any of the user's files.
+    """
     if path.exists() and not path.is_file():
         # Renaming onto /dev/null or a pipe would replace it.
         with path.open("wb") as special:
             yield special
         return
+    if follow_link and path.is_symlink():
+        path = Path(os.path.realpath(path))
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = _beside(path)
     try:
@@ -62,6 +68,11 @@ def destination(given: str, name: str) -> Path:
     if target.is_dir() or given.endswith(("/", os.sep)):
         target /= plain_name if plain_name not in ("", "..") else "pulled"
     return target.absolute()
+
+
+def is_as_given(target: Path, given: str) -> bool:
+    """Whether the caller named this `destination` itself, and not only its folder."""
+    return target == expanded(given).absolute()
 
 
 def pack_folder(folder: Path, archive: IO[bytes]) -> None:
@@ -102,7 +113,7 @@ def unpack_folder(archive: IO[bytes], folder: Path) -> None:
             root.mkdir(parents=True, exist_ok=True)
             for member in members:
                 if content := tar.extractfile(member):
-                    with writing_whole(root / member.name) as file:
+                    with writing_whole(root / member.name, follow_link=False) as file:
                         shutil.copyfileobj(content, file)
                 else:
                     (root / member.name).mkdir(parents=True, exist_ok=True)

@@ -64,7 +64,7 @@ class Folder:
         self._write("junit.xml", junit(report, self._kept.get))
 
     def _write(self, name: str, content: bytes) -> None:
-        with writing_whole(self.path / name) as file:
+        with writing_whole(self.path / name, follow_link=False) as file:
             file.write(content)
 
 

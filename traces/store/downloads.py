@@ -6,7 +6,7 @@ from django.conf import settings
 
 from agentweb.core.errors import CommandError
 from agentweb.core.folders import require_within
-from agentweb.core.local_files import TransferCode, destination, unpack_folder, writing_whole
+from agentweb.core.local_files import TransferCode, destination, is_as_given, unpack_folder, writing_whole
 from agentweb.core.permissions import Caller
 from traces.store import files
 from traces.store.uploads import local_path
@@ -41,7 +41,7 @@ def save_copy(caller: Caller, file: str, given: str, name: str, *, is_folder: bo
             if is_folder:
                 unpack_folder(content, target)
             else:
-                with writing_whole(target) as copy:
+                with writing_whole(target, follow_link=is_as_given(target, given)) as copy:
                     shutil.copyfileobj(content, copy)
     except OSError as fault:
         raise CommandError(

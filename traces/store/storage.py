@@ -68,7 +68,7 @@ class AtomicFileStorage(FileSystemStorage):
                 _run("REPLACE INTO traces_smallfile (name, stored_at, content) VALUES (%s, %s, %s)", *values)
                 return name
         # A step's files are wanted even while the database takes no rows. Once named, they are its own.
-        with writing_whole(Path(self.path(name))) as file:
+        with writing_whole(Path(self.path(name)), follow_link=False) as file:
             file.writelines(content.chunks(1 << 20))
         if not is_small:
             with suppress(Error):

@@ -30,7 +30,10 @@ def accept(fields: Fields) -> int:
     file, saved = fields["file"], Path(fields["path"]).absolute()
     if "report" in fields:
         picture = _from_report(file, Path(fields["report"]))
-        with explaining_write_errors(saved, "Check the path."), writing_whole(saved) as target:
+        with (
+            explaining_write_errors(saved, "Check the path."),
+            writing_whole(saved, follow_link=False) as target,
+        ):
             target.write(picture)
     else:
         try:

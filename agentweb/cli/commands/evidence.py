@@ -42,13 +42,16 @@ def capture(fields: Fields) -> int:
 def _save(reply: dict[str, Any], picture_to: str | None, export_to: str | None) -> None:
     key = reply["evidence_id"]
     if picture_to is not None:
-        reply["output_path"] = str(transfer.save(reply["file"], picture_to or ".", f"{key}.png"))
+        reply["output_path"] = str(
+            transfer.save(reply["file"], picture_to or ".", f"{key}.png", follow_link=True)
+        )
     if export_to is not None:
         response = sending.send(spec_of("evidence export"), {"id": key})
         if response.exit_code:
             raise response.error()
         exported = response.json()
-        reply["export_path"] = str(transfer.save(exported["file"], export_to or ".", exported["file_name"]))
+        saved = transfer.save(exported["file"], export_to or ".", exported["file_name"], follow_link=True)
+        reply["export_path"] = str(saved)
 
 
 def _warn_of_earlier_files(reply: dict[str, Any], places: list[str | None]) -> None:

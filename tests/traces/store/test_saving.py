@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 import pytest
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.local_files import TransferCode, destination, unpack_folder
+from agentweb.core.local_files import TransferCode, destination, unpack_folder, writing_whole
 from agentweb.core.permissions import Caller, Role
 from tests.support.server import AGENTWEB
 from tests.traces.store.archives import tar_of
@@ -42,6 +42,33 @@ def test_an_archive_cannot_write_outside_its_folder(tmp_path, name):
 
     assert refusal.value.code is TransferCode.UNSAFE_ARCHIVE
     assert [*tmp_path.iterdir(), *folder.iterdir()] == [folder, folder / "planted"]
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_link_that_the_caller_names_stays_a_link(tmp_path, exists):
+    link, real = tmp_path / "stdout", tmp_path / "redirected"
+    link.symlink_to(real)
+    if exists:
+        real.write_bytes(b"old")
+
+    with writing_whole(link) as file:
+        file.write(b"new")
+
+    assert (link.is_symlink(), real.read_bytes()) == (True, b"new")
+
+
+def test_the_cli_follows_a_link_only_if_the_caller_named_it(session, server, tmp_path):
+    (tmp_path / "take.aea").write_text("ui screenshot -o planted.png\n")
+    for name in ("named", "planted"):
+        (tmp_path / name).write_bytes(b"old")
+        (tmp_path / f"{name}.png").symlink_to(name)
+
+    for words in (["ui", "screenshot", "-o", "named.png"], ["task", "run", "take.aea"]):
+        ran = server.cli(*words, "--session", session.id, cwd=tmp_path)
+        assert ran.returncode == 0, ran.stdout
+
+    assert (tmp_path / "named").read_bytes().startswith(b"\x89PNG")
+    assert (tmp_path / "planted").read_bytes() == b"old"
 
 
 def test_an_archives_own_link_is_not_made(tmp_path):
