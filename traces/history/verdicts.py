@@ -43,7 +43,9 @@ def verdict_of(trace: Trace) -> Verdict:
         if not all(map(is_refusal, failed)) or not any(step.is_check for step in later.only("command")):
             return Verdict.FAILED
     is_unsure = Verdict.UNDETERMINED in of_runs or steps.filter(exit_code=ExitCode.UNDETERMINED).exists()
-    return Verdict.UNDETERMINED if is_unsure or lacks_steps(trace) or not steps.exists() else Verdict.PASSED
+    # One that is still active may yet fail, or have crashed the app with its last step.
+    is_whole = trace.stopped_at and steps.exists() and not lacks_steps(trace)
+    return Verdict.UNDETERMINED if is_unsure or not is_whole else Verdict.PASSED
 
 
 def lacks_steps(trace: Trace) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 from tests.support.scenes import button, label, screen
+from tests.traces.support import stored
 
 
 def journey(session, *steps):
@@ -52,3 +53,21 @@ def test_a_trace_does_not_pass_around_a_flow_that_did_not(session, phone):
     # This check sends no command, so it is no step of the trace.
     assert around("appId: a.b\n---\n- assertTrue: ${1 == 2}", source_name="a.yaml") == "failed"
     assert around("wait text Total") == "passed"
+
+
+def test_a_trace_that_is_still_active_passes_in_no_export(server, session, phone, tmp_path):
+    phone.show(screen(label("Total")))
+    trace_id = session.do("trace start")["trace_id"]
+    session.do("expect text", text="Total")
+
+    def exported():
+        archive, report = (
+            server.call("trace export", id=trace_id, format=each) for each in ("archive", "html")
+        )
+        (path := tmp_path / "t.zip").write_bytes(stored(server, archive["file"]))
+        imported = server.call("trace import", path=str(path))
+        return imported["outcome"], b"undetermined</" in stored(server, report["file"]).lower()
+
+    assert exported() == ("undetermined", True)
+    session.do("trace stop")
+    assert exported() == ("passed", False)

@@ -83,12 +83,13 @@ def _store_steps(archive: Archive) -> None:
 
 def _publish(archive: Archive) -> None:
     trace, steps = archive.trace, archive.steps
-    trace.stopped_at = trace.stopped_at or (steps[-1].finished_at if steps else trace.started_at)
     Bundle.objects.bulk_create(archive.bundles, batch_size=500)
     found = verdict_of(trace)
     # The steps that are not in the archive may have failed, or may never have been recorded.
     is_part = archive.steps_left_out or trace.verdict not in ("", Verdict.PASSED)
     trace.verdict = Verdict.UNDETERMINED if is_part and found is Verdict.PASSED else found
+    # Only now, since the verdict depends on whether it had been stopped.
+    trace.stopped_at = trace.stopped_at or (steps[-1].finished_at if steps else trace.started_at)
     trace.save(force_update=True)
 
 
