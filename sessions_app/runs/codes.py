@@ -6,6 +6,7 @@ class ReplayCode(ErrorCode):
     FAILED_AGAIN = 200, "A replay ended as it was recorded, which was with a failed step or a crash."
     NOTHING_FAILED = 200, "A replay was to reproduce a failure, and none was recorded or came."
     REPLAY_DIVERGED = 200, "A replayed step did not end as it did when it was recorded."
+    REPLAY_INCOMPLETE = 200, "A replay left out a check that needs your files, such as a baseline.", True
 
 
 class RunCode(ErrorCode):

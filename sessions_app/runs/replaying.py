@@ -38,6 +38,13 @@ def reason_to_skip(step: Step) -> str | None:
     return "a replay does not run this command" if step.changes_device else "it changes nothing"
 
 
+def needs_files(step: Step) -> bool:
+    """Whether it is a check against its caller's files, which a trace does not hold."""
+    return step.command == "expect screenshot" or (
+        step.command == "expect accessible" and bool(step.request.get("accepted"))
+    )
+
+
 def text_from_screen(story: Story, step: Step) -> str | None:
     """Typed text is not kept with its request. Where it was no secret, the field still shows it."""
     after = screen_of(step.tree_files("after"), story.read)

@@ -11,7 +11,7 @@ from agentweb.core.table import Where, command
 from agentweb.core.verdicts import ExitCode
 from agentweb.core.wording import one_line
 from sessions_app.runs.codes import ReplayCode
-from sessions_app.runs.replaying import Player, reason_to_skip, texts_for
+from sessions_app.runs.replaying import Player, needs_files, reason_to_skip, texts_for
 from sessions_app.session.codes import SessionCode
 from sessions_app.session.locating import session_route
 from sessions_app.session.submitting import Outcome
@@ -153,8 +153,10 @@ def _as_recorded(story: Story, step: Step) -> dict[str, Any]:
 def _run(call: Call, args: ReplayInput, story: Story, steps: list[Step], reply: Replayed) -> None:
     # What the tool could not do then says nothing about the app, and is not worth doing now.
     skipped = {step.number: reason_to_skip(step) or _never_happened(story, step) for step in steps}
+    unchecked = [step for step in steps if not skipped[step.number] and needs_files(step)]
+    skipped |= {step.number: "it needs files that a trace does not hold" for step in unchecked}
     wanted = [step for step in steps if not skipped[step.number]]
-    if not wanted:
+    if not (wanted or unchecked):
         raise CommandError(
             ArchiveCode.TRACE_INVALID, "The trace has no step to run.", "Record actions or checks."
         )
@@ -194,8 +196,21 @@ def _run(call: Call, args: ReplayInput, story: Story, steps: list[Step], reply: 
         reply.error = Problem.of(
             CommandError(ReplayCode.REPLAY_DIVERGED, message, "It may be fixed, or flaky.")
         )
+    elif not reply.error and unchecked and not failed_again:
+        reply.status, reply.error = "error", Problem.of(_incomplete(story, unchecked))
     elif not reply.error:
         _conclude(reply, story, len(wanted), failed_again, expects_failure=args.expect_failure)
+
+
+def _incomplete(story: Story, unchecked: list[Step]) -> CommandError:
+    """Nothing failed, but a check that was left out might have."""
+    places = [story.place_of(step) for step in unchecked]
+    return CommandError(
+        ReplayCode.REPLAY_INCOMPLETE,
+        f"No step failed, but these need your files and were not run: {', '.join(map(str, places[:30]))}.",
+        "Run them in a flow, which sends its files. `agentweb task record` writes one from a trace.",
+        steps=places,
+    )
 
 
 def _conclude(

@@ -63,6 +63,25 @@ def test_a_ref_follows_its_row_or_the_replay_stops_and_shows_recorded_against_no
     ]
 
 
+def test_a_check_that_needs_the_callers_files_leaves_a_replay_undetermined(session, server, phone, tmp_path):
+    phone.show(rows("Keep"))
+    session.do("trace start")
+    checked = server.cli("expect", "screenshot", "rows", "--update", "-s", session.id, cwd=tmp_path)
+    assert checked.returncode == 0, checked.stdout
+    session.do("action tap", ref="text:Keep", timeout_ms=1000)
+    path = session.do("trace stop")["path"]
+    phone.reset()
+    phone.show(rows("Keep"))
+
+    replayed = session("trace replay", path=path)
+
+    assert (replayed.exit_code, replayed.code) == (3, "ERR_REPLAY_INCOMPLETE")
+    assert [step["result"] for step in replayed["steps"]] == ["skipped", "same"]
+    assert tapped(phone) == ["Keep"]
+    phone.show(rows("Delete"))
+    assert session("trace replay", path=path).code == "ERR_REPLAY_DIVERGED"
+
+
 def test_only_secrets_must_be_supplied_and_nothing_runs_without_them(session, phone):
     phone.launch(SHOP)
     session.do("trace start")
