@@ -19,6 +19,7 @@ from devices.fleet.calls import DeviceCall
 from devices.fleet.phone import Phone
 from sessions_app.debugger.publishing import Publisher
 from sessions_app.session.live import LiveSession
+from traces.masking import secrets_of
 
 _LISTENER = "debugger"
 # A View runs its click listener just after the touch has been acknowledged, so a hit can follow the answer.
@@ -82,6 +83,8 @@ class Attachment(Listener[DeviceCall]):
 
     def ended(self, why: WireError) -> None:
         kind, reason, detail = attaching.cause_of_end(self._phone, self.process, why)
+        if reason == "app_crashed":
+            detail = secrets_of(self._phone.device.pk).past.mask(detail)
         self._ending = self.debugger.journal.add(kind, reason=reason, detail=detail)
         self._ending_is_known.set()
 

@@ -111,7 +111,7 @@ def reply_to(attempts: list[Result], secrets: Secrets, *, stop_on_failure: bool,
         ],
         error=Problem.of(result.error) if result.error else None,
         crashes=[
-            CrashReport(**secrets.mask_json(crash)) for ended in result.ended for crash in ended.crashes
+            CrashReport(**secrets.past.mask_json(crash)) for ended in result.ended for crash in ended.crashes
         ],
         url=run.url,
     )

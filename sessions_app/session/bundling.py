@@ -67,7 +67,9 @@ class Bundler(Listener[DeviceCall]):
 
     def conclude(self, call: DeviceCall, output: Output) -> None:
         self._tell(output)
-        output.crashes = [crash.for_reply(self._job.diagnostic_id) for crash in self._told]
+        # A flow or a replay quotes its steps' crashes in text that is stored, or ends up in a CI log.
+        masker = self._session.recorder.secrets.past if self._job.is_step else None
+        output.crashes = [crash.for_reply(self._job.diagnostic_id, masker) for crash in self._told]
 
     def record(self, call: DeviceCall, output: Output) -> None:
         if self._incident:

@@ -24,6 +24,7 @@ from devices.parsers.stacks import short_stack
 from sessions_app.session import incidents
 from traces.failures import bundles
 from traces.failures.regrouping import take_over_earlier_failure
+from traces.masking.masker import Masker
 from traces.models import Bundle, Step
 from traces.recording.recorder import Recorder, group_of
 
@@ -44,12 +45,13 @@ class SeenCrash:
     step: Step | None = None
     bundle: Bundle | None = None
 
-    def for_reply(self, diagnostic_id: str) -> CrashReport:
+    def for_reply(self, diagnostic_id: str, masker: Masker | None) -> CrashReport:
         """The bundle has the whole stack."""
-        told: dict[str, Any] = {"stack": short_stack(self.report.stack, self.report.package)}
+        report = CrashReport(**masker.mask_json(self.report.model_dump())) if masker else self.report
+        told: dict[str, Any] = {"stack": short_stack(report.stack, report.package)}
         if (step := self.step) and step.diagnostic_id not in ("", diagnostic_id):
             told["after"] = {"diagnostic_id": step.diagnostic_id, "did": step.headline}
-        return self.report.model_copy(update=told)
+        return report.model_copy(update=told)
 
 
 class SessionCrashes:
@@ -160,7 +162,7 @@ class SessionCrashes:
             if is_running and not step and not at_once:
                 return None
         secrets = self._recorder.secrets
-        headline = secrets.mask(incidents.of_crash(seen.report, secrets).bundle.title)[:500]
+        headline = secrets.past.mask(incidents.of_crash(seen.report, secrets).bundle.title)[:500]
         seen.step = Step(command="crash", headline=headline, crashed=True)
         add_step(self._recorder, seen.step, seen.scene)
         return seen.step
@@ -169,7 +171,7 @@ class SessionCrashes:
         step.crashed = True
         step.save(update_fields=["crashed"])
         incident = incidents.of_crash(seen.report, self._recorder.secrets)
-        masked = self._recorder.secrets.mask_json(incident.bundle.crashes[0])
+        masked = self._recorder.secrets.past.mask_json(incident.bundle.crashes[0])
         take_over_earlier_failure(masked, incident.signature or "")
         bundles.open_bundle(self._recorder, incident.bundle, step, seen.scene, incident.signature)
         seen.bundle, seen.scene = incident.bundle, bundles.Scene()

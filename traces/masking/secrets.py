@@ -96,16 +96,23 @@ class Secrets(Masker):
     def add(self, value: str, *, into: Node | None = None, replacing: str = "") -> None:
         """Call it before the text is sent, so that it is known before the app can echo it.
 
-        Typed key by key, each value is `replacing` its own beginning. An earlier secret is never replaced.
+        Typed key by key, each value is `replacing` the one before. An earlier secret is never replaced.
         """
-        if value.strip():
-            with self._changing():
-                if replacing == self._just_learnt:
-                    self.memory.secrets.pop(replacing, None)
-                self._just_learnt = None if value in self.memory.secrets else value
+        with self._changing():
+            is_replaced = replacing == self._just_learnt and self.memory.secrets.pop(replacing, None)
+            self._just_learnt = None if value in self.memory.secrets else value
+            if value.strip():
                 self._learn(value, "lasting" if len(value.strip()) >= SHORTEST_INSIDE_WORDS else "short")
                 if into:
                     self._follow(into, value)
+            elif is_replaced:
+                self._build()
+
+    def held_by(self, node: Node) -> str:
+        """What a field was last given, if it still shows that many characters."""
+        with self._lock:
+            values = [each.value for each in self.memory.fields if each.is_at(node)]
+        return next((value for value in values if len(value) == len(node.value)), "")
 
     def add_copied(self, value: str) -> None:
         if value.strip() and not self._is_whole_secret(value):

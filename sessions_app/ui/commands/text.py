@@ -109,7 +109,10 @@ def type_text(call: SessionCall, args: TypeInput) -> Entered:
     """Add text at the end of a field, and read it back."""
     _keep_if_secret(call, args.text, args.secret)
     field = fields.focus(call, args, args.ref)
+    held = secrets_of(call.phone.device.pk).held_by(field.node) if field.node.password else ""
     _keep_if_secret(call, args.text, args.secret, field.node)
+    if held:
+        call.keep_secret(held + args.text, into=field.node)
     wanted = field.node.value + args.text
     loan = clipboard.Loan()
     if fields.append(call, field, args.text):

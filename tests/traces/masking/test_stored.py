@@ -1,6 +1,8 @@
 """What is stored of a secret, one way of leaking at a time."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -16,6 +18,7 @@ from tests.traces.support import (
     fail,
     finished_bundle,
     framed,
+    get,
     members,
     picture,
     stored,
@@ -115,6 +118,59 @@ def test_a_short_secret_that_is_gone_is_still_masked_in_a_crash(rig, session, se
     assert "q7z" not in json.dumps(replies)
 
 
+def test_a_short_secret_that_is_gone_is_masked_in_a_crash_of_no_step_or_of_a_run(rig, session, server, phone):
+    session.do("app launch", package=SHOP)
+    session.do("action set-text", ref="id:email", text="k4w", secret=True)
+    phone.show(screen(label("Paid")))
+    session.do("session stop")
+    later = server.open_session(rig.serial)
+    later.do("ui snapshot")
+    later.do("trace start")
+    later.do("app reset", package=SHOP)
+    later.do("app launch", package=SHOP)
+    later.do("trace stop")
+    thrown = "dev.agentweb.shop.CodeRefused: k4w was refused"
+    report = f"FATAL EXCEPTION: main\nProcess: {SHOP}, PID: 1\n{thrown}"
+
+    phone.log(report, "AndroidRuntime", "E")
+    eventually(lambda: "crashes" in later.do("app current").json)
+    with ThreadPoolExecutor() as threads:
+        running = threads.submit(
+            later, "task script run", script="action home\nwait text Go timeout_ms=60000"
+        )
+        eventually(
+            lambda: server.rows(
+                "select 1 from traces_step where command = 'action home' and trace_id = "
+                "(select min(id) from traces_trace where session_key = ?)",
+                later.id,
+            )
+        )
+        phone.log(report.replace("PID: 1", "PID: 2"), "AndroidRuntime", "E")
+        eventually(
+            lambda: (
+                len(
+                    server.rows(
+                        "select 1 from traces_bundle b join traces_trace t on t.id = b.trace_id "
+                        "where session_key = ?",
+                        later.id,
+                    )
+                )
+                == 2
+            )
+        )
+        phone.show(screen(label("Go")))
+    ran = running.result()
+
+    shown = {
+        "headlines": json.dumps(
+            [step["headline"] for step in get(server, "trace show", id=later.id)["steps"]]
+        ),
+        "reply": ran.text,
+        "run": server.request("GET", urlsplit(ran["url"]).path).text,
+    }
+    assert [name for name, text in shown.items() if "k4w was" in text or "CodeRefused" not in text] == []
+
+
 def test_plain_text_in_a_password_field_is_masked_though_nobody_typed_it(session, phone):
     phone.show(screen(view(ECHO, kind="android.widget.EditText", text="web-view-pw-31", password=True)))
     session.do("ui snapshot")
@@ -131,6 +187,49 @@ def test_what_a_person_copied_is_a_secret_once_it_is_pasted_into_a_password_fiel
     phone.log(f"pasted {phone.field_value('password')}.")
 
     assert f"pasted {MASK}." in logged(session, "pasted ")
+
+
+@pytest.mark.parametrize(
+    ("filled", "keys", "pin"),
+    [
+        ("", "4 8 2 6 5 del", "4826"),
+        ("", "5 9 3 1 1 del del 7", "5937"),
+        ("", "6 1 9 4 0 del volume_up del del", "6194"),
+        ("", "7 2 0 5 volume_up 8", "7205"),
+        ("83517", "del", "8351"),
+        ("90466", "del del 2", "9042"),
+    ],
+)
+def test_a_pin_that_is_corrected_key_by_key_is_masked(session, phone, filled, keys, pin):
+    """Any other input, here a volume key, may have submitted what the field held."""
+    session.do("app launch", package=SHOP)
+    session.do("action tap", ref="id:password", settle=True)
+    if filled:
+        session.do("action set-text", ref="id:password", text=filled)
+    for key in keys.split():
+        session.do("action key", key=key)
+    phone.log(f"entered {pin}.")
+
+    assert f"entered {MASK}." in logged(session, "entered ")
+
+
+def test_a_pin_that_is_entered_in_parts_is_masked_whole(session, phone):
+    session.do("app launch", package=SHOP)
+    session.do("action set-text", ref="id:password", text="37")
+    session.do("action type", text="51")
+    phone.log(f"joined {phone.field_value('password')}.")
+
+    assert f"joined {MASK}." in logged(session, "joined ")
+
+
+def test_deleting_a_password_does_not_make_a_secret_of_each_beginning(session, phone):
+    session.do("app launch", package=SHOP)
+    session.do("action set-text", ref="id:password", text="walnut-52")
+    for _ in "walnut-52":
+        session.do("action key", key="del")
+    phone.log("deleted walnut-52, not a walnut or a w.")
+
+    assert f"deleted {MASK}, not a walnut or a w." in logged(session, "deleted ")
 
 
 def test_a_password_that_a_person_corrects_in_the_mirror_is_masked(rig, session, server, phone):
