@@ -99,13 +99,13 @@ class Secrets(Masker):
         Typed key by key, each value is `replacing` the one before. An earlier secret is never replaced.
         """
         with self._changing():
-            is_replaced = replacing == self._just_learnt and self.memory.secrets.pop(replacing, None)
+            replaced = self.memory.secrets.pop(replacing, None) if replacing == self._just_learnt else None
             self._just_learnt = None if value in self.memory.secrets else value
             if value.strip():
                 self._learn(value, "lasting" if len(value.strip()) >= SHORTEST_INSIDE_WORDS else "short")
                 if into:
                     self._follow(into, value)
-            elif is_replaced:
+            elif replaced:
                 self._build()
 
     def held_by(self, node: Node) -> str:
