@@ -141,9 +141,14 @@ def save_reply(
     if file := reply.get("file"):
         stem, _, extension = file.partition(".")
         name = reply.get("file_name") or f"{reply.get('session_id') or 'screen'}-{stem[:12]}.{extension}"
-        target = save(
-            file, given, name, is_folder=bool(reply.get("is_folder")), follow_link=True, endpoint=endpoint
-        )
+        try:
+            target = save(
+                file, given, name, is_folder=bool(reply.get("is_folder")), follow_link=True, endpoint=endpoint
+            )
+        except CommandError as fault:
+            # The error takes the reply's place, and a crash is told only once.
+            fault.message = "\n".join([fault.message, *notices(reply)])
+            raise
         reply["pulled_path"] = str(target)
         if saves_as:
             reply[saves_as] = str(target)

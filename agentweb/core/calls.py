@@ -105,6 +105,11 @@ class Job:
     # Its caller planned it before seeing the replies to the commands ahead of it.
     in_batch: bool = False
 
+    @property
+    def wants_news(self) -> bool:
+        """Whether its reply may take what is told only once. A batch or a flow reads all of each reply."""
+        return self.in_batch or self.is_step or self.args.wants_news()
+
 
 class RoutedInput(Input):
     """The input of a command that runs on a worker."""

@@ -28,6 +28,10 @@ class Input(_OnDemand):
         """How long the caller asks the command to wait, on top of the time for its work."""
         return 0.0
 
+    def wants_news(self) -> bool:
+        """False if clients use only a part of the reply, and would drop a crash, which is told once."""
+        return True
+
 
 @dataclass(frozen=True)
 class Positional:

@@ -107,7 +107,7 @@ class Attachment(Listener[DeviceCall]):
             output.warn(self.debugger.anr_warning)
         if call.input_is_unfinished:
             output.warn("The app stopped before it had finished with this input. It does so when resumed.")
-        if not (call.caller.in_browser or output.document()):
+        if call.job.wants_news and not (call.caller.in_browser or output.document()):
             self._add_hit(call, output)
             if self._ending and not self._has_told_of_ending and not is_debug_command:
                 output.warn(f"The debugger is disconnected ({self._ending['reason']}).")

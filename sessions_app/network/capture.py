@@ -208,6 +208,6 @@ class Capture(Listener[DeviceCall]):
             self.catch_up()
             if isinstance(output, Acted) and output.settled is not None:
                 name_requests(output, self.session.trace_id, call.job.diagnostic_id, self.traffic)
-        if not call.caller.in_browser:
+        if call.job.wants_news and not call.caller.in_browser:
             while self._notices:
                 output.warn(self.session.recorder.secrets.mask(self._notices.pop(0)))

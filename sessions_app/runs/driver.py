@@ -12,6 +12,7 @@ from agentweb.core.table import find_command
 from devices.fleet import leases
 from devices.fleet.inventory import fleet
 from sessions_app.session.calls import SessionCall
+from sessions_app.session.crashes import SeenCrash
 from sessions_app.session.incidents import FlowStep
 from sessions_app.session.live import LiveSession, live_session
 from sessions_app.session.submitting import Outcome, call_within, perform
@@ -39,6 +40,8 @@ class Driver:
         # Called with the name of each command that worked. What it raises becomes that command's outcome.
         self.after_command: Callable[[str], None] = lambda name: None
         self.owns_session = not job.route.session_id
+        # Crashes in the replies of its own commands, such as `trace start`, which its caller never sees.
+        self.unheard: list[SeenCrash] = []
 
     def submit(
         self, name: str, fields: dict[str, Any], deadline: Deadline, flow_step: FlowStep | None = None
@@ -52,6 +55,8 @@ class Driver:
         if isinstance(call, SessionCall):
             call.flow_step = flow_step
         outcome = perform(call)
+        if isinstance(call, SessionCall) and not flow_step:
+            self.unheard += call.crashes_told
         try:
             if not outcome.error:
                 self.after_command(name)
@@ -92,6 +97,7 @@ def driving(job: Job, *, ready_by: Deadline | None = None, only_if_free: bool = 
         try:
             yield driver
         finally:
+            driver.session.crashes.give_back(driver.unheard)
             if driver.owns_session:
                 driver.close_session()
     finally:

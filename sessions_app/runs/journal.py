@@ -127,6 +127,7 @@ def _stop_trace(driver: Driver, trace: Trace, result: Result) -> None:
         message = f"{trace.label} failed: the app crashed during the run.\n{crash.headline}"
         result.verdict = Verdict.FAILED
         result.error = CommandError(FlowCode.TASK_FAILED, message, "The failure's page has the stack.")
+        driver.unheard = [seen for seen in driver.unheard if seen.step != crash]
     if result.verdict is Verdict.PASSED and verdicts.lacks_steps(trace):
         message = f"{trace.label} ran to its end, but some of its steps are not recorded."
         result.verdict = Verdict.UNDETERMINED

@@ -26,7 +26,7 @@ class Bundler(Listener[DeviceCall]):
         self._recording = recording
         self._flow_step = flow_step
         self._is_planned = job.in_batch or flow_step is not None
-        self._told: list[SeenCrash] = []
+        self.told: list[SeenCrash] = []
         # The command's own failure, with the screen at that moment.
         self._incident: Incident | None = None
         self._scene = bundles.Scene()
@@ -55,7 +55,7 @@ class Bundler(Listener[DeviceCall]):
             return
         fails_flow = self._flow_step and output.exit_code() in (ExitCode.FAILED, ExitCode.USAGE)
         # A check that fails because the app has crashed is no failure of its own.
-        if self._told or not (fails_flow or incidents.is_failed_expectation(output)):
+        if self.told or not (fails_flow or incidents.is_failed_expectation(output)):
             return
         session = self._session
         self._scene = scene_for_bundle(session.phone, self._job.deadline)
@@ -69,7 +69,7 @@ class Bundler(Listener[DeviceCall]):
         self._tell(output)
         # A flow or a replay quotes its steps' crashes in text that is stored, or ends up in a CI log.
         masker = self._session.recorder.secrets.past if self._job.is_step else None
-        output.crashes = [crash.for_reply(self._job.diagnostic_id, masker) for crash in self._told]
+        output.crashes = [crash.for_reply(self._job.diagnostic_id, masker) for crash in self.told]
 
     def record(self, call: DeviceCall, output: Output) -> None:
         if self._incident:
@@ -78,7 +78,7 @@ class Bundler(Listener[DeviceCall]):
             if step.pk:
                 self._opened = self._open(self._incident, step)
         self._crashes.try_filing()
-        if bundle := next(filter(None, [*(crash.bundle for crash in self._told), self._opened]), None):
+        if bundle := next(filter(None, [*(crash.bundle for crash in self.told), self._opened]), None):
             output.link_to(bundle.url)
 
     def answered(self, call: DeviceCall, body: bytes) -> None:
@@ -93,8 +93,9 @@ class Bundler(Listener[DeviceCall]):
 
     def _tell(self, output: Output) -> None:
         """Each crash is reported once, so not to a person in the agent's place, nor with raw XML."""
-        if (self._is_planned or not self._job.caller.in_browser) and not output.document():
-            self._told += self._crashes.tell()
+        is_for_agent = self._is_planned or not self._job.caller.in_browser
+        if is_for_agent and self._job.wants_news and not output.document():
+            self.told += self._crashes.tell()
 
     def file_crashes(self) -> None:
         """Completes the bundle of every crash so far."""

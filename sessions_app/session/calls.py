@@ -12,6 +12,7 @@ from devices.fleet.phone import Observation
 from devices.screen import Node
 from sessions_app.session import foreign_refs, lease_keeper, lifecycle, locating, restoring
 from sessions_app.session.bundling import Bundler
+from sessions_app.session.crashes import SeenCrash
 from sessions_app.session.generations import Generations
 from sessions_app.session.incidents import FlowStep
 from sessions_app.session.live import LiveSession, live_session
@@ -109,6 +110,10 @@ class SessionCall(DeviceCall):
     def step(self) -> Step | None:
         """Its row in the session's history, once it has one."""
         return self._recording.step if self._session else None
+
+    @property
+    def crashes_told(self) -> list[SeenCrash]:
+        return self._bundler.told if self._session else []
 
     def observe(self) -> Observation:
         self.await_start()

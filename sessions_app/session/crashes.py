@@ -99,6 +99,11 @@ class SessionCrashes:
             self._untold.clear()
         return told
 
+    def give_back(self, crashes: list[SeenCrash]) -> None:
+        """For those that were told in a reply that never reached the caller."""
+        with self._lock:
+            self._untold = deque([*crashes, *self._untold], maxlen=_MOST_UNTOLD)
+
     def recent(self) -> list[dict[str, Any]]:
         """The crashes of the last two minutes, which may explain a failure."""
         since = time.monotonic() - _MATTERS_S

@@ -15,6 +15,8 @@ class ToastReporter(Listener[DeviceCall]):
         self._seen = seen
 
     def conclude(self, call: DeviceCall, output: Output) -> None:
+        if not call.job.wants_news:
+            return
         call.phone.automation.collect_toast(Deadline.after(_TOAST_S), if_logged=True)
         toasts, new = call.phone.automation.toasts, self._session.take_new_toasts()
         if call.inputs_sent:

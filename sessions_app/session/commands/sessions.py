@@ -58,6 +58,10 @@ class StartInput(RoutedInput):
     def patience_s(self) -> float:
         return (_USUAL_WAIT_MS * self.wait if self.timeout_ms is None else self.timeout_ms) / 1000
 
+    def wants_news(self) -> bool:
+        """Its text is the id alone."""
+        return False
+
     async def locate(self, job: Job) -> Route:
         if wanted := self.wanted():
             return await claiming.free_device_route(job, wanted, self.patience_s())

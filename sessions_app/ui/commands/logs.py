@@ -56,6 +56,9 @@ class LogsInput(SessionOrDeviceInput, FilterInput):
     cursor: Annotated[Word | None, RestOnly()] = None
     """With follow: the cursor of the last reply, sent within 20 seconds."""
 
+    def wants_news(self) -> bool:
+        return not self.follow
+
 
 class Logs(Stored):
     line_count: int

@@ -61,6 +61,38 @@ def test_a_batch_that_was_planned_before_a_crash_sends_nothing(session, server, 
     assert (answer.code, answer["completed"], tapped(phone)) == ("ERR_APP_CRASHED", 0, [])
 
 
+@pytest.mark.parametrize(
+    ("command", "fields"),
+    [
+        ("artifact logs", {"follow": True}),
+        ("artifact logs", {"follow": True, "cursor": "lapsed:0"}),
+        ("task script run", {"script": "wait time 1"}),
+    ],
+)
+def test_a_reply_that_nobody_reads_leaves_the_crash_for_the_next(session, server, phone, command, fields):
+    session.do("app launch", package=SHOP)
+    crash(phone)
+    bundle_of(server, session)
+
+    session(command, **fields)
+    answer = session("batch", commands=[{"command": "action tap", "ref": "text:Settings"}])
+
+    assert (answer.code, tapped(phone)) == ("ERR_APP_CRASHED", [])
+    assert "crashes" not in session.do("app current").json
+
+
+def test_a_crash_is_printed_though_the_file_of_its_reply_cannot_be_saved(session, server, phone, tmp_path):
+    session.do("app launch", package=SHOP)
+    crash(phone)
+    bundle_of(server, session)
+    (tmp_path / "file").touch()
+
+    ran = server.cli("ui", "screenshot", "-s", session.id, "-o", str(tmp_path / "file" / "shot.png"))
+
+    assert "ERR_CANNOT_WRITE" in ran.stdout
+    assert "java.lang.Error: late" in ran.stdout
+
+
 def test_a_crash_is_on_its_tap_and_never_shows_the_relaunched_app(account, session, server):
     replies = [session.do("action tap", ref="id:crash"), session.do("app launch", package=SHOP, settle=True)]
 
