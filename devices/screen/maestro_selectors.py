@@ -4,8 +4,6 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import regex
-
 from .ad_selectors import UnreadableError
 from .node import Node
 from .patterns import PatternTooLargeError, compile_pattern, pattern_test
@@ -34,7 +32,6 @@ _TYPES: dict[str, type] = {
     **dict.fromkeys(RELATIONS, dict),
     **dict.fromkeys(("traits", "containsDescendants"), list),
 }
-_FLAGS = regex.IGNORECASE | regex.DOTALL | regex.MULTILINE
 _EXAMPLE = f'Write it like {PREFIX}{{"text": "Pay", "index": 0}}. The keys are {", ".join(_TYPES)}.'
 
 
@@ -75,8 +72,11 @@ def terms_of(fields: Any, nesting: int) -> Iterator[tuple[str, Any]]:
 
 def _as_pattern(value: str) -> tuple[str, int]:
     """What is not a regular expression is taken literally, as Maestro takes it."""
+    import regex
+
+    flags = regex.IGNORECASE | regex.DOTALL | regex.MULTILINE
     # Only version 1 has Java's intersection of classes, [a-z&&[^e]].
-    flags = _FLAGS | (regex.V1 if "&&" in value else 0)
+    flags |= regex.V1 if "&&" in value else 0
     try:
         compile_pattern(value, flags)
     except PatternTooLargeError as fault:

@@ -4,12 +4,14 @@ import re
 import time
 from collections.abc import Callable
 from functools import lru_cache
-
-import regex
+from typing import TYPE_CHECKING
 
 from agentweb.core.errors import Code, CommandError
 
 from .wording import as_dumped
+
+if TYPE_CHECKING:
+    import regex
 
 PATTERN_TIMEOUT_SECONDS = 0.25
 _MAX_UNROLLED_CHARS = 50_000
@@ -26,6 +28,9 @@ class PatternTooLargeError(ValueError):
 @lru_cache(maxsize=16)
 def compile_pattern(pattern: str, flags: int = 0) -> "regex.Pattern[str]":
     """Java's syntax, of which `regex` lacks only `\\Q…\\E` and `\\x{…}`. Any fault is a `ValueError`."""
+    # It is large, and most sessions never use a pattern.
+    import regex
+
     translated = _JAVA_QUOTATION.sub(_translate, pattern)
     if _unrolled_size(translated) > _MAX_UNROLLED_CHARS:
         raise PatternTooLargeError("its repeat counts are too large, or too many of its groups repeat")
@@ -63,7 +68,7 @@ def pattern_test(pattern: str, flags: int = 0) -> Callable[[str], bool]:
 
 def _translate(match: re.Match[str]) -> str:
     if match[1] is not None:
-        return regex.escape(match[1])
+        return re.escape(match[1])
     return f"\\U{int(match[2], 16):08x}" if match[2] else match[0]
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, cast
 
-from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageStat
+from PIL import Image, ImageChops, ImageFilter, ImageStat
 
 from .geometry import Rect, subtract
 from .node import Layer, Node
@@ -300,7 +300,7 @@ def _difference(
         if box.overlaps(area):
             left, top, right, bottom = (edge / cell for edge in box.moved(-area.left, -area.top))
             # JPEG smears a change over the next cells.
-            ImageDraw.Draw(change).rectangle((left - 2, top - 2, right + 2, bottom + 2), "black")
+            change.paste("black", (int(left - 2), int(top - 2), int(right + 3), int(bottom + 3)))
     return change
 
 

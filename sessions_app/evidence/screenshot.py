@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from agentweb.core.errors import Code, CommandError
 from devices.control.screenshots import Picture, png_of
@@ -87,6 +87,8 @@ def as_stored(call: DeviceCall, tree: Observation) -> Observation:
 
 def stamped(png: bytes) -> bytes:
     """The picture of a failed capture says so in its pixels, wherever it is pasted later."""
+    from PIL import ImageDraw, ImageFont
+
     image = Image.open(io.BytesIO(png)).convert("RGB")
     height = max(min(image.size) // 10, 12)
     drawing = ImageDraw.Draw(image)

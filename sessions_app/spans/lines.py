@@ -1,18 +1,21 @@
 """Which log lines end a span, and which of them is a replay's own."""
 
 import math
+import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-
-import regex
+from typing import TYPE_CHECKING
 
 from agentweb.core.errors import CommandError
 from agentweb.core.schema import quoted
 from devices.parsers.logcat import LogLine
 from devices.screen.patterns import compile_pattern
 from traces.spans.codes import SpanCode
+
+if TYPE_CHECKING:
+    import regex
 
 DEFAULT_PATTERN = r"\[Sentry\]\[{name}\] Ending span \((\d+(?:\.\d+)?)ms\)"
 _LONGEST_MS = 24 * 3600 * 1000
@@ -42,7 +45,7 @@ def moment_of(line: LogLine) -> float:
 class SpanPattern:
     def __init__(self, pattern: str, span: str) -> None:
         try:
-            self._compiled = compile_pattern(pattern.replace("{name}", regex.escape(span)))
+            self._compiled = compile_pattern(pattern.replace("{name}", re.escape(span)))
         except ValueError as fault:
             raise _invalid(f"The pattern is not a regular expression: {fault}.") from None
         names = self._compiled.groupindex

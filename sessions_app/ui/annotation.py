@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import cycle
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from devices.control.screenshots import png_of
 from devices.screen import Rect
@@ -13,6 +13,9 @@ _COLOURS = ["#c2185b", "#1565c0", "#2e7d32", "#6a1b9a", "#bf360c", "#00695c"]
 
 
 def draw_refs(screenshot: Image.Image, bounds_by_ref: Mapping[str, Rect], screen_width: int) -> bytes:
+    # Few servers ever draw text, and the fonts' libraries take memory.
+    from PIL import ImageDraw, ImageFont
+
     image = screenshot.convert("RGB")
     scale = image.width / (screen_width or image.width)
     font = ImageFont.load_default(max(12, min(image.size) // 40))

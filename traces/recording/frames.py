@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from agentweb.core.calls import Deadline
 from devices.fleet.phone import Phone
@@ -49,8 +49,8 @@ def blacked_out(picture: bytes, screens: Iterable[Screen], secrets: Masker) -> b
         painted = image.convert("RGB")
     except (OSError, ValueError, Image.DecompressionBombError):
         return None
-    for box in boxes:
-        ImageDraw.Draw(painted).rectangle(box, fill="black")
+    for left, top, right, bottom in boxes:
+        painted.paste("black", (left, top, right + 1, bottom + 1))
     encoded = io.BytesIO()
     painted.save(encoded, image.format, quality=_FRAME_QUALITY, compress_level=3)
     return encoded.getvalue()

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
-
-import regex
+from typing import TYPE_CHECKING
 
 from sessions_app.flows.errors import Problem, invalid
 from sessions_app.flows.maestro import shapes
 from sessions_app.flows.maestro.document import MisreadError, Node, misread, read_documents
 from sessions_app.flows.maestro.shapes import listing, literal
+
+if TYPE_CHECKING:
+    import regex
 
 # The variables through which a workspace's settings reach its flows.
 OUTPUT_VARIABLE = "MAESTRO_TEST_OUTPUT_DIR"
@@ -30,6 +32,8 @@ class Glob:
 
     @classmethod
     def read(cls, node: Node) -> "Glob":
+        import regex
+
         written = literal()(node)
         parts: list[str] = []
         for part in _GLOB_PART.findall(written.removeprefix("!").removeprefix("./")):

@@ -43,6 +43,7 @@ def started(tmp_path_factory):
 
 def test_a_server_starts_without_what_few_commands_need(started):
     heavy = {"av", "boto3", "jsonschema", "mcp", "ninja", "prometheus_client", "psycopg", "redis"}
+    heavy |= {"regex", "PIL.ImageFont"}
 
     assert heavy & set(started["modules"]) == set()
     assert started["built"] == []
