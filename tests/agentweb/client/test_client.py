@@ -112,15 +112,15 @@ def test_evidence_and_its_export_are_saved_on_the_callers_side(device, relay, tm
         apk=[tmp_path / "app.apk"],
         route="id:guest",
         output_path=tmp_path / "a.png",
-        export_path=tmp_path / "a.zip",
+        export_path=tmp_path / "kept.zip",
     )
 
     assert (captured["output_path"], captured["export_path"]) == (
         str(tmp_path / "a.png"),
-        str(tmp_path / "a.zip"),
+        str(tmp_path / "kept.zip"),
     )
-    assert zipfile.ZipFile(tmp_path / "a.zip").read("screen.png") == (tmp_path / "a.png").read_bytes()
-    assert b"a.zip" not in b"".join(relay.received)
+    assert zipfile.ZipFile(tmp_path / "kept.zip").read("screen.png") == (tmp_path / "a.png").read_bytes()
+    assert b"kept.zip" not in b"".join(relay.received)
 
 
 def test_undetermined_is_not_failed(device, phone):
