@@ -3,7 +3,6 @@
 import shlex
 import signal
 import sys
-from pathlib import Path
 
 from agentweb.bench import consent, storing, summary
 from agentweb.bench.folder import claimed
@@ -16,6 +15,7 @@ from agentweb.cli import printing
 from agentweb.cli.arguments import UsageError
 from agentweb.cli.local import argument, local, option
 from agentweb.client.table import Fields
+from agentweb.core.local_files import expanded
 from agentweb.core.verdicts import ExitCode
 
 _NAMES = f"Any of {', '.join(PARTS)}; without one, all. Or `verify FOLDER`, which rechecks results."
@@ -75,7 +75,7 @@ def run(fields: Fields) -> int:
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     results = []
-    with claimed(Path(fields.get("output", _FOLDER)).expanduser()) as folder:
+    with claimed(expanded(fields.get("output", _FOLDER))) as folder:
         if (folder.path / storing.HASHES).exists():
             storing.verify(folder.path)
         print(f"Results go to {folder.path}", file=sys.stderr)
@@ -132,7 +132,7 @@ def _digest(results: list[Result]) -> dict[str, object]:
 def _verify(folders: list[str], fields: Fields) -> int:
     if len(folders) > 1:
         raise UsageError("`bench verify` takes one folder.", "bench")
-    folder = Path(folders[0] if folders else fields.get("output", _FOLDER)).expanduser()
+    folder = expanded(folders[0] if folders else fields.get("output", _FOLDER))
     results = storing.verify(folder.parent if folder.is_file() else folder)
     lines = ["✓ The results fit their schema and their hashes."]
     for result in results:

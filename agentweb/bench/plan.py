@@ -12,6 +12,7 @@ from agentweb.bench.results import State
 from agentweb.bench.screens import Screen
 from agentweb.cli.arguments import UsageError
 from agentweb.client.table import Fields
+from agentweb.core.local_files import expanded
 
 STATES: tuple[State, ...] = get_args(State)
 RULES = ("invalid-shallow", "safe-full")
@@ -97,7 +98,7 @@ def _network(rtt: str, fields: Fields) -> Network:
 
 
 def _file(fields: Fields, name: str) -> Path | None:
-    path = Path(fields[name]).expanduser().absolute() if name in fields else None
+    path = expanded(fields[name]).absolute() if name in fields else None
     if path and not path.is_file():
         raise UsageError(f"--{name} names {path}, which is not a file.", "bench")
     return path

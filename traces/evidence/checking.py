@@ -5,10 +5,10 @@ import json
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.local_files import expanded
 from agentweb.core.schema import quoted
 from agentweb.core.wording import printable
 from devices.parsers.windows import parse_windows
@@ -129,7 +129,7 @@ def _given_apks(chain: Chain, paths: Sequence[str]) -> Check:
 
 def _hash(path: str) -> str:
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with expanded(path).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as fault:
         raise unreadable_file(path, fault) from None
@@ -138,7 +138,7 @@ def _hash(path: str) -> str:
 def _hashes_inside(path: str) -> set[str]:
     hashes = set()
     try:
-        with zipfile.ZipFile(Path(path).expanduser()) as archive:
+        with zipfile.ZipFile(expanded(path)) as archive:
             names = archive.namelist()
             for name in () if "AndroidManifest.xml" in names else names:
                 if name.lower().endswith(".apk"):

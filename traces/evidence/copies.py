@@ -12,6 +12,7 @@ from typing import IO, Any
 from pydantic import ValidationError
 
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.local_files import expanded
 from agentweb.core.schema import quoted
 
 from .chain import PICTURE, RECORD, TREE, VERSION, WINDOWS, Chain, seal_of
@@ -44,7 +45,7 @@ def pack(record: Mapping[str, Any], members: Mapping[str, bytes]) -> bytes:
 
 def read_copy(given: str) -> Copy:
     try:
-        path = Path(given).expanduser()
+        path = expanded(given)
         folder = path if path.is_dir() else path.parent if path.suffix.lower() == ".json" else None
         members = _from_folder(folder, path) if folder else _from_zip(path)
     except OSError as fault:

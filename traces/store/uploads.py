@@ -18,7 +18,7 @@ from django.conf import settings
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.folders import require_within
-from agentweb.core.local_files import MAX_FILE_BYTES, pack_folder
+from agentweb.core.local_files import MAX_FILE_BYTES, expanded, pack_folder
 from agentweb.core.permissions import Caller
 from traces.store import files
 from traces.store.ranges import RangeReader
@@ -85,7 +85,7 @@ def open_upload(caller: Caller, value: str, *, folders: bool = False) -> Iterato
             if handle:
                 file: IO[bytes] = stack.enter_context(_chain(handle["hash"]))
             else:
-                file = _open_local(Path(value).expanduser(), stack)
+                file = _open_local(expanded(value), stack)
         except OSError as fault:
             raise CommandError(
                 Code.FILE_NOT_FOUND, f"{value[:300]!r} cannot be read: {fault.strerror}.", "Check the path."
@@ -112,7 +112,7 @@ def local_path(caller: Caller, value: str) -> Path:
             "Give the full path, or use agentweb's own CLI.",
         )
     # `save_copy` checks again before it writes.
-    require_within(path := Path(value).expanduser(), caller.folders, settings.HOME, to_write=False)
+    require_within(path := expanded(value), caller.folders, settings.HOME, to_write=False)
     return path
 
 
