@@ -10,12 +10,12 @@ from agentweb.core.schema import Done, Positional, Typed
 from agentweb.core.table import Where, command
 from devices.adb.keycodes import KEY_CODES, parse_key
 from devices.control import gestures
-from devices.fleet.phone import unreadable
+from devices.fleet.phone import Observation, unreadable
 from devices.screen import Screen
 from devices.screen.doubts import ASLEEP
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui.actions import Acted, ActionInput, action, finish, look_if_settling
-from sessions_app.ui.settling import START_S, look_before_leaving, steady_look
+from sessions_app.ui.settling import START_S, after_reaction, look_before_leaving, steady_look
 from sessions_app.ui.typed_passwords import before_key
 from traces.recording.recorder import KeptIf
 
@@ -93,6 +93,17 @@ def _shows_keyboard(screen: Screen) -> bool:
     return screen.keyboard_visible
 
 
+def _look_for_keyboard(call: SessionCall, *, may_move: bool = False) -> Observation:
+    """A field has the focus at once, and the keyboard comes a moment later."""
+
+    def has_reacted(before: Screen, seen: Observation) -> bool:
+        if seen.screen.keyboard_visible:
+            return before.signature != seen.screen.signature
+        return bool(before.keyboard_visible)
+
+    return after_reaction(call, lambda: steady_look(call, may_move=may_move), has_reacted)
+
+
 class KeyboardStatus(Done):
     visible: bool
 
@@ -103,7 +114,7 @@ class KeyboardStatus(Done):
 @command("action keyboard status", "/actions/keyboard/status", where=Where.LANE)
 def keyboard_status(call: SessionCall, args: SessionInput) -> KeyboardStatus:
     """Say whether the keyboard is showing."""
-    return KeyboardStatus(visible=_shows_keyboard(steady_look(call, may_move=True).screen))
+    return KeyboardStatus(visible=_shows_keyboard(_look_for_keyboard(call, may_move=True).screen))
 
 
 class Dismissed(Acted):
@@ -113,7 +124,7 @@ class Dismissed(Acted):
 @action("action keyboard dismiss", "/actions/keyboard/dismiss")
 def dismiss_keyboard(call: SessionCall, args: ActionInput) -> Dismissed:
     """Hide the keyboard. Back is pressed only if it is showing, so the screen is never left."""
-    before = steady_look(call)
+    before = _look_for_keyboard(call)
     if not _shows_keyboard(before.screen):
         return finish(call, args, Dismissed(did="the keyboard was not showing", was_shown=False), before)
     gestures.press(call, KEY_CODES["back"])

@@ -136,6 +136,8 @@ def waited_for_a_reaction(phone):
         ("ui get", {"ref": "text:Pay"}),
         ("ui audit", {}),
         ("ui snapshot", {"diff": True}),
+        ("action keyboard status", {}),
+        ("action keyboard dismiss", {}),
     ],
 )
 def test_the_screen_before_an_input_answers_nothing_while_the_app_may_yet_react(
