@@ -3,8 +3,11 @@
 import io
 import json
 import struct
+import threading
 import time
 import zipfile
+from contextlib import contextmanager
+from unittest.mock import patch
 
 import av
 from websockets.sync.client import connect
@@ -36,6 +39,24 @@ def mirror_steps(session):
         "where session.id = ? and command like 'mirror %' order by step.id",
         session.id,
     )
+
+
+@contextmanager
+def holding_back(phone, name):
+    """Each call of this name waits until the block ends. The event is set when the first arrives."""
+    arrived, released, delay_for = threading.Event(), threading.Event(), phone.android.delay_for
+
+    def hold(call):
+        if call.startswith(name):
+            arrived.set()
+            released.wait()
+        return delay_for(call)
+
+    with patch.object(phone.android, "delay_for", hold):
+        try:
+            yield arrived
+        finally:
+            released.set()
 
 
 _MOUNT = """async (target) => {

@@ -10,7 +10,16 @@ import pytest
 from PIL import Image
 from websockets.exceptions import InvalidStatus
 
-from tests.sessions_app.mirror.support import PORTRAIT, SHOP, Player, Socket, device_id, number_in, scrcpy_jar
+from tests.sessions_app.mirror.support import (
+    PORTRAIT,
+    SHOP,
+    Player,
+    Socket,
+    device_id,
+    holding_back,
+    number_in,
+    scrcpy_jar,
+)
 from tests.support.server import eventually
 
 
@@ -30,8 +39,9 @@ def test_a_still_screen_is_sent_once_and_captured_seldom_until_the_agent_acts(wa
     phone.clear_records()
     # It changes no pixel, so only the input itself can have quickened the capture.
     session.do("action key", key="volume_up")
-    eventually(lambda: len(captures(phone)) >= 4)
-    assert statistics.median(gaps(captures(phone))) < 0.4
+    [key] = phone.inputs
+    after = eventually(lambda: len(new := [it for it in captures(phone) if it.started > key.at]) >= 4 and new)
+    assert statistics.median(gaps(after)) < 0.4
 
     phone.launch(SHOP)
     # At most the picture of an earlier test came before the launcher's and this one.
@@ -117,17 +127,17 @@ def test_the_mirror_needs_a_signed_in_caller(server, device):
 
 def test_thumbnails_share_one_screencap_beside_the_lane(server, device, phone, session, background):
     address = f"/devices/{device}/thumbnail.jpg"
-    phone.faults.slow("screencap", before=1)
 
-    asked = [background(server.request, "GET", address) for _ in range(4)]
-    screencap = eventually(lambda: [request for request in phone.requests if "screencap" in request.name])[0]
-    session.do("action key", key="volume_up")
+    with holding_back(phone, "screencap") as arrived:
+        asked = [background(server.request, "GET", address) for _ in range(4)]
+        eventually(arrived.is_set)
+        screencap = next(request for request in phone.requests if "screencap" in request.name)
+        session.do("action key", key="volume_up")
 
     assert len({answer.result().body for answer in asked}) == 1
-    assert phone.inputs[0].at < screencap.ended
+    assert phone.inputs[0].at < eventually(lambda: screencap.ended)
     assert sum("screencap" in request.name for request in phone.requests) == 1
     assert Image.open(io.BytesIO(asked[0].result().body), formats=["JPEG"]).size == (216, 480)
-    phone.faults.clear()
     phone.faults.secure_window = "black"
     eventually(lambda: time.sleep(0.2) or server.request("GET", address).status == 409)
     assert server.request("GET", "/devices/999/thumbnail.jpg").status == 404

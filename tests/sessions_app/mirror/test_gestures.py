@@ -3,7 +3,7 @@
 import json
 import time
 
-from tests.sessions_app.mirror.support import PORTRAIT, SHOP, mirror_steps
+from tests.sessions_app.mirror.support import PORTRAIT, SHOP, holding_back, mirror_steps
 from tests.support.server import eventually
 
 
@@ -11,12 +11,17 @@ def clicks(phone):
     return [received for received in phone.inputs if received.effect == "click"]
 
 
-def test_a_touch_on_a_picture_from_before_a_rotation_is_dropped(path, watch, phone, session):
+def test_a_touch_on_a_picture_from_before_a_rotation_is_dropped(path, watch, phone, session, background):
     phone.rotate(1)
     viewer = watch(path, session=session, geometry=(2400, 1080, 1))
+    witness = watch(path, geometry=(2400, 1080, 1))
     phone.rotate(0)
 
-    viewer.input("touch", x=200, y=300, width=2400, height=1080, rotation=1)
+    viewer.input("touch", is_live=True, x=200, y=300, width=2400, height=1080, rotation=1)
+    # Through scrcpy, a tap waits only a moment for news of a turn. So the finger rests until that has come.
+    turned = background(witness.wait_for, "frames", geometry=[1080, 2400, 0])
+    eventually(lambda: viewer.send(type="more", after_ms=0) or (turned.done() and turned.result()))
+    viewer.send(type="more", after_ms=0, is_last=True)
 
     assert viewer.wait_for("refused")["code"] == "ERR_STALE_FRAME"
     eventually(lambda: not phone.finger_is_down)
@@ -29,11 +34,11 @@ def test_input_that_is_late_or_waited_behind_the_agent_is_never_sent(watch, phon
     viewer.input("key", key="home", made_at=time.time() - 3)
     assert viewer.wait_for("refused")["code"] == "ERR_DEADLINE"
 
-    phone.faults.slow("pressKeyCode", before=0.8)
-    agent = background(session.do, "action back")
-    eventually(lambda: any(request.name == "pressKeyCode" for request in phone.requests))
-    viewer.input("touch", x=540, y=1000, **PORTRAIT, made_at=time.time() - 1.8)
-    assert viewer.wait_for("refused")["code"] == "ERR_DEADLINE"
+    with holding_back(phone, "pressKeyCode") as arrived:
+        agent = background(session.do, "action back")
+        eventually(arrived.is_set)
+        viewer.input("touch", x=540, y=1000, **PORTRAIT, made_at=time.time() - 1.8)
+        assert viewer.wait_for("refused")["code"] == "ERR_DEADLINE"
     agent.result()
 
     viewer.input("key", key="recents")

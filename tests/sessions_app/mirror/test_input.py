@@ -49,14 +49,14 @@ def test_typing_keys_and_paste_arrive_in_order_and_are_kept_nowhere(path, play, 
     player = play(path, session)
     keyboard = player.page.keyboard
     player.click(*phone.elements("password")[0].bounds.center)
-    player.page.evaluate("navigator.clipboard.writeText('Zürich🙂')")
+    player.page.evaluate("navigator.clipboard.writeText('Zürichsee🙂')")
 
     keyboard.type("Qx7!wombatt")
     keyboard.press("Backspace")
     keyboard.press("Control+v")
     keyboard.type("9")
 
-    eventually(lambda: phone.field_value("password") == "Qx7!wombatZürich🙂9")
+    eventually(lambda: phone.field_value("password") == "Qx7!wombatZürichsee🙂9")
     steps = recorded(session, 5)
     assert len(steps) <= 6
     assert {json.loads(s["request"])["text"] for s in steps if s["command"] == "mirror type"} == {
@@ -64,14 +64,15 @@ def test_typing_keys_and_paste_arrive_in_order_and_are_kept_nowhere(path, play, 
     }
     kept = b"".join(file.read_bytes() for file in server.home.rglob("*") if file.is_file())
     assert b"mirror/type" in kept
-    assert b"rich" not in kept
+    # The part that every encoding leaves alone, and too long for random bytes to spell.
+    assert b"richsee" not in kept
 
     # In one go, since a slow machine would leave pauses that end the gesture.
     player.page.evaluate(
         """for (const [at, type] of ["keydown", "keydown", "keydown", "keydown", "keyup"].entries())
           mirror.canvas.dispatchEvent(new KeyboardEvent(type, { key: "Backspace", repeat: at > 0 }))"""
     )
-    eventually(lambda: phone.field_value("password") == "Qx7!wombatZüri")
+    eventually(lambda: phone.field_value("password") == "Qx7!wombatZürichs")
     eventually(lambda: recorded(session, 6)[-1]["headline"] == "sent the key backspace 3 times")
 
 
@@ -88,8 +89,13 @@ def test_the_wheel_scrolls_a_list_and_never_clicks(path, play, phone, session):
     player.page.mouse.wheel(0, 150)
 
     assert [step["error_code"] for step in recorded(session, 2)] == ["", ""]
-    first_name, first_top = product_rows(phone)[1]
-    assert dict(before)[first_name] - first_top == pytest.approx(500, abs=40)
+
+    def scrolled_by():
+        name, top = product_rows(phone)[1]
+        return dict(before)[name] - top
+
+    # scrcpy does not confirm input, so the step may be recorded before the phone has dealt with it.
+    assert eventually(scrolled_by) == pytest.approx(500, abs=40)
     assert [received.effect for received in phone.inputs if "click" in received.effect] == []
 
 
@@ -111,7 +117,9 @@ def test_after_a_rotation_and_a_resize_clicks_land_in_the_new_corners(path, play
     assert server.call("device restore")["restored"] == {"rotation": "auto"}
 
 
-def test_a_click_on_a_picture_from_before_a_rotation_is_dropped_and_the_page_is_told(path, play, phone):
+def test_a_click_on_a_picture_from_before_a_rotation_is_dropped_and_the_page_is_told(
+    path, play, watch, phone
+):
     phone.launch("com.android.settings")
     player = play(path)
     # As on a slow network, no later picture arrives.
@@ -131,7 +139,11 @@ def test_a_click_on_a_picture_from_before_a_rotation_is_dropped_and_the_page_is_
         phone.clear_records()
     phone.rotate(1)
 
-    player.click(540, 500)
+    player.move(540, 500)
+    player.page.mouse.down()
+    # Through scrcpy, a tap waits only a moment for news of a turn. So the finger rests until that has come.
+    watch(path, geometry=(2400, 1080, 1))
+    player.page.mouse.up()
 
     assert player.wait_for("refused")["code"] == "ERR_STALE_FRAME"
     eventually(lambda: not phone.finger_is_down)
