@@ -8,6 +8,8 @@ from django.db.models import QuerySet
 
 Row = TypeVar("Row")
 _WRITTEN_AT_ONCE = 200
+# Writers wait while a full checkpoint waits for a reader.
+_CHECKPOINT_PATIENCE_MS = 2000
 
 
 def rows_of(table: "QuerySet[Any]", *columns: str, at_once: int = 2000) -> Iterator[tuple[Any, ...]]:
@@ -39,5 +41,13 @@ def shrink_database() -> None:
         for pages in in_turns(range(free_pages)):
             # `execute` would stop after the first page.
             cursor.executescript(f"PRAGMA incremental_vacuum({len(pages)})")
-        if free_pages:
-            cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        if not free_pages:
+            return
+        # This holds up nobody, but leaves the file as long as it was if anybody reads or writes meanwhile.
+        cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        [(usual_ms,)] = cursor.execute("PRAGMA busy_timeout").fetchall()
+        cursor.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_PATIENCE_MS}")
+        try:
+            cursor.execute("PRAGMA wal_checkpoint(FULL)")
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout = {usual_ms}")
