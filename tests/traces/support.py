@@ -1,6 +1,7 @@
 import io
 import json
 import secrets
+import string
 import zipfile
 from urllib.parse import urlencode
 
@@ -18,7 +19,9 @@ def get(server, command, *, as_text=False, **fields):
 
 def unique(word):
     """The inbox is shared with other tests, so each needs a failure or a label of its own."""
-    return f"{word}-{secrets.token_hex(4)}"
+    # No digits in a row: a PIN that an earlier test typed is masked for good, even inside a word.
+    ending = "".join(map(secrets.choice, ["abcdef", string.digits] * 4))
+    return f"{word}-{ending}"
 
 
 def stored(server, name):
