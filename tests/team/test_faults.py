@@ -184,7 +184,8 @@ def test_a_worker_is_killed_at_a_breakpoint(team, worker, session, phone, backgr
 
 
 def test_a_frozen_worker_is_given_up_and_sends_nothing_when_it_thaws(team, background):
-    worker = team.new_worker("frozen", {"AGENTWEB_WORKER_LAPSE_SECONDS": "3"}).start()
+    # Long enough that only the freeze ends its term, and no stall of a busy machine does.
+    worker = team.new_worker("frozen", {"AGENTWEB_WORKER_LAPSE_SECONDS": "8"}).start()
     team.workers.remove(worker)
     team.wait_for(worker)
     session, phone = pay_screen(team, worker), worker.phone
