@@ -1,11 +1,13 @@
 """Input reaches a device once or not at all, never after its deadline, and the reply says which."""
 
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from devices.fleet.lane import MAX_COMMANDS
+from tests.devices.virtual.hooks import on_call
 from tests.support.scenes import button, calls, screen, tapped
 from tests.support.server import eventually
 
@@ -58,18 +60,20 @@ def test_a_slow_look_leads_to_no_late_tap(session, phone):
 
 
 def test_a_tap_that_outlives_its_deadline_is_called_unknown(session, phone):
-    phone.faults.slow("click", after=2)
+    phone.faults.slow("click", after=60)
 
-    assert session("action tap", ref="text:Pay", headers=within(1000)).code == "ERR_OUTCOME_UNKNOWN"
+    assert session("action tap", ref="text:Pay", headers=within(5000)).code == "ERR_OUTCOME_UNKNOWN"
     assert tapped(phone) == ["Pay"]
 
 
-def test_input_that_waits_in_the_lane_past_its_deadline_is_dropped(session, phone):
-    phone.faults.slow("dumpWindowHierarchy", before=1.5)
+def test_input_that_waits_in_the_lane_past_its_deadline_is_dropped(session, phone, monkeypatch):
+    answered = threading.Event()
+    on_call(monkeypatch, phone, "dumpWindowHierarchy", lambda: answered.wait(60))
     with ThreadPoolExecutor() as threads:
         threads.submit(session, "ui snapshot")
         eventually(lambda: calls(phone, "dumpWindow"))
         answer = session("action back", headers=within(100))
+        answered.set()
 
     assert (answer.code, answer.error["context"]["input_sent"]) == ("ERR_DEADLINE", False)
     drain(session, phone)

@@ -10,6 +10,7 @@ from uiautomator2.exceptions import RPCUnknownError, UiObjectNotFoundError
 
 from devices.virtual.automation import server
 from tests.devices.virtual.driver import FULL, SHOP, Driver, node, screen
+from tests.devices.virtual.hooks import on_call
 
 FIELD = "android.widget.EditText"
 
@@ -133,10 +134,12 @@ def test_an_unknown_method_is_an_error_and_is_recorded(driver: Driver) -> None:
 
 def test_a_connection_is_kept_until_it_idles(driver: Driver, monkeypatch: pytest.MonkeyPatch) -> None:
     connection = open_http(driver)
-    for idle_seconds in (5, 0.05):
-        monkeypatch.setattr(server, "IDLE_SECONDS", idle_seconds)
-        connection.request("GET", "/ping")
-        assert connection.getresponse().read() == b"pong"
+    connection.request("GET", "/ping")
+    assert connection.getresponse().read() == b"pong"
+    # Any sooner, and the short limit could apply to the wait for this request.
+    on_call(monkeypatch, driver.phone, "ping", lambda: monkeypatch.setattr(server, "IDLE_SECONDS", 0.05))
+    connection.request("POST", "/jsonrpc/0", json.dumps({"id": 1, "method": "ping"}).encode())
+    assert json.load(connection.getresponse())["result"] == "pong"
     assert connection.sock.recv(1) == b""
     connection.close()
 

@@ -152,7 +152,7 @@ def test_two_boots_get_their_own_ports_past_one_that_is_taken(lab, background):
 
 def test_a_boot_that_fails_is_late_or_is_cancelled_leaves_no_emulator(lab, background):
     assert "Broken AVD" in lab("start", "EMULATOR_LAUNCH_FAILED", avd_name="No_image").error["message"]
-    assert lab("start", "EMULATOR_LAUNCH_FAILED", avd_name="Never_boots", boot_timeout_ms=1500).exit_code == 3
+    assert lab("start", "EMULATOR_LAUNCH_FAILED", avd_name="Never_boots", boot_timeout_ms=5000).exit_code == 3
     boot = background(lambda: lab("start", "CANCELLED", avd_name="Never_boots"))
     eventually(lambda: lab.server.call("work list")["work"][0]["stage"] == "booting")
 
@@ -160,7 +160,10 @@ def test_a_boot_that_fails_is_late_or_is_cancelled_leaves_no_emulator(lab, backg
 
     boot.result()
     assert not any(map(is_alive, lab.pids))
-    assert is_alive(lab("start", avd_name="Never_boots", wait_boot=False)["pid"])
+    pid = lab("start", avd_name="Never_boots", wait_boot=False)["pid"]
+    # adb may still list the last one. A stand-in that has not logged yet would be left to the next test.
+    eventually(lambda: pid in lab.pids)
+    assert is_alive(pid)
 
 
 def test_bad_requests_start_nothing(lab):

@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 from contextlib import ExitStack
 
 import pytest
@@ -198,7 +197,7 @@ def test_a_flow_that_loses_its_device_is_undetermined(server, phone, other, back
     assert phone.inputs == []
 
 
-def test_an_idle_lease_lapses_and_its_session_lasts_until_the_device_is_taken(own_rig, background):
+def test_an_idle_lease_lapses_and_its_session_lasts_until_the_device_is_taken(own_rig):
     server, phone, serial = own_rig.server, own_rig.phone, own_rig.serial
     server.env["AGENTWEB_LEASE_SECONDS"] = "1"
     server.start().wait_for_device(serial)
@@ -208,12 +207,16 @@ def test_an_idle_lease_lapses_and_its_session_lasts_until_the_device_is_taken(ow
     eventually(lambda: listed(server, serial)["free"])
     assert server.call("session info", session_id=session.id)["lapsed"]
     # A command that only sleeps keeps pushing the lapse on.
-    sleeping = background(session, "wait time", duration_ms=2500)
-    lapses = set()
-    while not sleeping.done():
+    sleeping, lapses = server.connect(), set()
+    body = json.dumps({"session_id": session.id, "duration_ms": 100_000})
+    sleeping.request("POST", "/api/v1/wait/time", body, {"Authorization": f"Bearer {server.token}"})
+
+    def lapses_seen():
         lapses.add(listed(server, serial).get("holder", {}).get("lapses_at"))
-        time.sleep(0.1)
-    assert len(lapses - {None}) > 2
+        return len(lapses - {None})
+
+    eventually(lambda: lapses_seen() > 2)
+    sleeping.close()
     session.do("action tap", ref="text:Pay")
 
     assert other.call("session start", wait=True).code is None

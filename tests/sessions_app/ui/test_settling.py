@@ -1,5 +1,6 @@
 """`--settle`, and news of crashes."""
 
+from tests.devices.virtual.hooks import on_call
 from tests.support.scenes import SHOP, button, label, nested, screen, view
 from tests.support.server import eventually
 
@@ -67,14 +68,14 @@ def test_a_screen_that_never_idles_is_returned_unsettled(session, phone):
     assert "Amber Mug" in answer.text
 
 
-def test_an_action_stays_done_when_the_screen_cannot_be_read_afterwards(session, phone):
+def test_an_action_stays_done_when_the_screen_cannot_be_read_afterwards(session, phone, monkeypatch):
     phone.show(screen(button("Pay")))
-    phone.faults.slow("dumpWindowHierarchy", before=0.6)
+    on_call(monkeypatch, phone, "click", lambda: phone.faults.slow("dumpWindowHierarchy", before=60))
 
-    answer = session("action tap", ref="text:Pay", settle=True, headers={"X-Timeout-Ms": "1100"})
+    answer = session("action tap", ref="text:Pay", settle=True, headers={"X-Timeout-Ms": "5000"})
 
-    assert (answer.code is None) == (len(phone.inputs) == 1)
-    assert answer.code or answer["settled"] is False
+    assert (answer.code, len(phone.inputs)) == (None, 1)
+    assert answer["settled"] is False
 
 
 def test_a_crash_is_in_the_settled_reply_with_the_top_of_its_stack(session, phone):

@@ -1,10 +1,11 @@
 """A tap reaches the element that was meant, or nothing is sent."""
 
-import time
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.devices.virtual.hooks import on_call
 from tests.support.scenes import SHOP, button, calls, label, nested, scene, screen, tapped, view, window
 from tests.support.server import eventually
 
@@ -26,12 +27,13 @@ def add_button_of(session, product):
     return session.do("ui find", ref=f'text:Add right-of:text:"{product}"')["matches"][0]["ref"]
 
 
-def test_a_tap_has_a_realistic_hold_and_waits_on_the_device_twice(session, phone):
+def test_a_tap_has_a_realistic_hold_and_waits_on_the_device_twice(session, phone, monkeypatch):
     phone.show(screen(button("Pay")))
     ref = session.ref_of(text="Pay")
     phone.clear_records()
-    phone.faults.slow("dumpWindowHierarchy", before=0.2)
-    phone.faults.slow("dumpsys window displays", before=0.2)
+    both_asked = threading.Barrier(2, timeout=20)
+    for name in ("dumpWindowHierarchy", "dumpsys window displays"):
+        on_call(monkeypatch, phone, name, both_asked.wait)
 
     answer = session.do("action tap", ref=ref)
 
@@ -285,19 +287,12 @@ def test_refs_last_for_three_whole_snapshots_and_any_number_of_diffs(session, ph
     assert len(calls(phone, "dumpWindow")) == 1
 
 
-def test_a_button_that_is_sliding_in_is_tapped_where_it_comes_to_rest(session, phone):
+def test_a_button_that_is_sliding_in_is_tapped_where_it_comes_to_rest(session, phone, monkeypatch):
     frames = [screen(button("Confirm", (40, top, 1040, top + 140))) for top in (2200, 1800, 1400)]
     session.do("action swipe", direction="up")
-    phone.show(frames[0])
     phone.clear_records()
-    # Each frame is dumped once: the next is put up while the answer is held back.
-    phone.faults.slow("dumpWindowHierarchy", after=0.6)
-    with ThreadPoolExecutor() as threads:
-        tapping = threads.submit(session.do, "action tap", ref="text:Confirm", timeout_ms=30_000)
-        for looks, frame in enumerate(frames[1:], start=1):
-            eventually(lambda looks=looks: len(calls(phone, "dumpWindow")) >= looks)
-            time.sleep(0.1)
-            phone.show(frame)
-        tapping.result()
+    on_call(monkeypatch, phone, "dumpWindowHierarchy", lambda: frames and phone.show(frames.pop(0)))
+
+    session.do("action tap", ref="text:Confirm", timeout_ms=30_000)
 
     assert [(touch.element and touch.element.text, touch.y) for touch in phone.inputs] == [("Confirm", 1470)]

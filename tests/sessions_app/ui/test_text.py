@@ -1,11 +1,9 @@
 """Text arrives exactly, in the field that was meant, and the reply says what is known of it."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
+from tests.devices.virtual.hooks import on_call
 from tests.support.scenes import SHOP, button, calls, scene, screen, view, window
-from tests.support.server import eventually
 
 HINTED = {"text": "Name", "hint": "Name", "clickable": True, "focusable": True}
 POPUP = {"bounds": (0, 100, 1080, 900), "window_type": "popup", "window_focus": True}
@@ -140,18 +138,14 @@ def test_text_is_not_sent_to_what_is_no_field(session, phone):
     assert phone.inputs == []
 
 
-def test_no_text_is_sent_when_the_field_does_not_take_the_focus(session, phone):
+def test_no_text_is_sent_when_the_field_does_not_take_the_focus(session, phone, monkeypatch):
     search = view(
         (40, 200, 1040, 340), kind="android.widget.EditText", resource_id="app:id/search", clickable=True
     )
     phone.show(screen(search))
-    phone.faults.slow("click", before=0.5)
-    with ThreadPoolExecutor() as threads:
-        filling = threads.submit(session, "action set-text", ref="id:search", text="secret")
-        eventually(lambda: calls(phone, "click"))
-        phone.launch(SHOP, ".CheckoutActivity")
+    on_call(monkeypatch, phone, "click", lambda: phone.launch(SHOP, ".CheckoutActivity"))
 
-    assert filling.result().code == "ERR_ACTION_FAILED"
+    assert session("action set-text", ref="id:search", text="secret").code == "ERR_ACTION_FAILED"
     assert [received for received in phone.inputs if received.kind == "text"] == []
 
 

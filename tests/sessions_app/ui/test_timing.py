@@ -7,6 +7,7 @@ import pytest
 from devices.virtual import VirtualPhone
 from devices.virtual.system import transitions
 from sessions_app.ui.settling import NO_EFFECT_S
+from tests.devices.virtual.hooks import on_call
 from tests.support.scenes import SHOP, button, calls, label, screen, view
 from tests.support.server import ROOT, eventually
 from tests.support.timings import ERRANDS, RIGHT, run_trials
@@ -70,15 +71,15 @@ def test_no_text_goes_to_the_field_of_the_page_that_is_being_left(session, phone
     assert phone.field_value("email") == ""
 
 
-def test_a_list_that_is_fetching_more_rows_has_not_ended(session, phone, background):
+def test_a_list_that_is_fetching_more_rows_has_not_ended(session, phone, background, monkeypatch):
     def feed(*more):
         return screen(view((0, 200, 1080, 2200), label("First"), *more, scrollable=True))
 
     phone.show(feed())
-    phone.faults.slow("swipePoints", after=0.5)
+    fetching = feed(view((480, 1900, 600, 2020), kind="android.widget.ProgressBar"))
+    on_call(monkeypatch, phone, "swipePoints", lambda: phone.show(fetching))
     search = background(lambda: session("action scroll-to", ref="text:Later", towards="down"))
     eventually(lambda: phone.inputs)
-    phone.show(feed(view((480, 1900, 600, 2020), kind="android.widget.ProgressBar")))
     # For longer than a list is given to come to rest.
     eventually(lambda: search.done() or calls(phone, "dumpWindow")[-1].started > phone.inputs[0].at + 2)
     phone.show(feed(label("Later", (40, 900, 1040, 1000))))
