@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -33,6 +33,16 @@ def eventually(condition, timeout_s=60):
         assert time.monotonic() < give_up_at, "The condition never came true."
         time.sleep(0.02)
     return value
+
+
+def contents_of(folder):
+    """The bytes of each file in it. A running server may rename or delete one meanwhile."""
+    contents = {}
+    for path in folder.rglob("*"):
+        with suppress(FileNotFoundError):
+            if path.is_file():
+                contents[str(path)] = path.read_bytes()
+    return contents
 
 
 @dataclass

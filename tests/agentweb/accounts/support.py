@@ -6,7 +6,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from tests.support.people import call
-from tests.support.server import eventually
+from tests.support.server import contents_of, eventually
 
 ACCESS_ENDED = 4401
 
@@ -60,6 +60,4 @@ def audited(server, count=1, **filters):
 
 
 def stored_anywhere(server, secret):
-    return [
-        path for path in server.home.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()
-    ]
+    return [path for path, content in contents_of(server.home).items() if secret.encode() in content]

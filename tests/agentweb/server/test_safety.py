@@ -20,7 +20,7 @@ from agentweb.core.table import COMMANDS
 from sessions_app.mirror.urls import websocket_urlpatterns as mirror
 from sessions_app.urls import websocket_urlpatterns as sessions
 from tests.support.scenes import SHOP
-from tests.support.server import SPECS
+from tests.support.server import SPECS, contents_of
 
 BACK = "/api/v1/actions/back"
 
@@ -158,9 +158,7 @@ def test_a_typed_password_is_stored_nowhere(session, server, phone):
     phone.faults.die_after_next_input = True
     session("action set-text", ref="id:password", text=marker)
 
-    stored = [path for path in server.home.rglob("*") if path.is_file()]
-
-    assert [path for path in stored if marker.encode() in path.read_bytes()] == []
+    assert [path for path, content in contents_of(server.home).items() if marker.encode() in content] == []
     last = json.loads((server.home / "diagnostics" / "requests.ndjson").read_text().splitlines()[-1])
     assert last["request"]["text"] == "***REDACTED***"
 

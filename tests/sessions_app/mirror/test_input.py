@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.sessions_app.mirror.support import SHOP, mirror_steps
-from tests.support.server import eventually
+from tests.support.server import contents_of, eventually
 
 BACK, HOME, RECENTS = 4, 3, 187
 
@@ -62,7 +62,7 @@ def test_typing_keys_and_paste_arrive_in_order_and_are_kept_nowhere(path, play, 
     assert {json.loads(s["request"])["text"] for s in steps if s["command"] == "mirror type"} == {
         "***REDACTED***"
     }
-    kept = b"".join(file.read_bytes() for file in server.home.rglob("*") if file.is_file())
+    kept = b"".join(contents_of(server.home).values())
     assert b"mirror/type" in kept
     # The part that every encoding leaves alone, and too long for random bytes to spell.
     assert b"richsee" not in kept

@@ -11,7 +11,7 @@ from tests.sessions_app.flows.support import EXAMPLES, keys_pressed, passes, run
 from tests.support import needs
 from tests.support.peer import Peer
 from tests.support.scenes import SHOP, button, label, screen, tapped, view
-from tests.support.server import eventually
+from tests.support.server import contents_of, eventually
 from tests.traces.support import finished_bundle, get, members, stored, unique
 
 BACK, HOME, RECENTS = 4, 3, 187
@@ -60,9 +60,7 @@ def test_a_secret_is_typed_and_is_nowhere_afterwards(server, session, phone):
         stored(server, server.call("trace export", id=reply["trace_id"], format="archive")["file"])
     )
     kept = [ran.stdout.encode(), *archive.values(), server.request("GET", f"/runs/{reply['run_id']}/").body]
-    kept += [
-        path.read_bytes() for path in server.home.rglob("*") if path.is_file() and path.stat().st_size < 5e7
-    ]
+    kept += contents_of(server.home).values()
     assert not [text for text in (password, address) if any(text.encode() in each for each in kept)]
 
 

@@ -7,6 +7,8 @@ import json
 import zipfile
 from urllib.parse import quote
 
+from tests.support.server import contents_of
+
 
 def opened(content):
     """The bytes, and those of whatever is packed in them."""
@@ -38,4 +40,4 @@ def on_disk(rig):
     backup = rig.server.cli("backup", "-", text=False)
     assert backup.returncode == 0, backup.stderr
     folder = rig.team.folder if rig.team else rig.server.home
-    return {"backup": backup.stdout} | {str(p): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+    return {"backup": backup.stdout} | contents_of(folder)
