@@ -165,6 +165,8 @@ class DeviceCall(Call):
         self.phone.expect_motion()
 
     def _count_input(self) -> None:
+        if not self.inputs_sent:
+            self.phone.note_screen_before_input()
         self.inputs_sent += 1
         self.phone.last_input_at = time.monotonic()
         self.phone.automation.toasts.note_input()

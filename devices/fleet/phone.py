@@ -26,7 +26,7 @@ from devices.models import Device, Lease
 from devices.parsers.windows import POLICY_QUERY, WINDOW_QUERY, WindowState, parse_windows, resumed_activity
 from devices.screen import BYTES_PER_CHARACTER, DUMP_DEPTH, Screen, read_screen
 from devices.screen.doubts import STARTING
-from devices.screen.motion import Motion, Unrest
+from devices.screen.motion import NO_EFFECT_S, Motion, Unrest
 from devices.screen.red_box import may_have_red_box, red_box
 from devices.webview.webviews import WebViews
 
@@ -103,8 +103,11 @@ class Phone:
         self.crashes = CrashFollower(self.link)
         self.webviews = WebViews(self.link)
         self.stalls = Stalls(self._packages_on_screen)
-        self.last_look_began = self.last_input_at = self.input_ended_at = 0.0
+        self.last_look_began = self._last_look_ended = self.last_input_at = 0.0
+        # By then the app has reacted to the last input, if it is going to.
+        self.reaction_due_at = 0.0
         self._before_input: RecentScreen | None = None
+        self._knows_before = False
         self.motion = Motion()
         self._unrest: Unrest | None = None
         self.swipes = 0
@@ -140,7 +143,8 @@ class Phone:
             self.crashes.note_red_box(red_box(seen.screen) if may_have_red_box(dump) else None)
         if seen is not earlier:
             self._remember(seen)
-        unrest = self._unrest = self.motion.note(seen.screen, began, time.monotonic())
+        self._last_look_ended = time.monotonic()
+        unrest = self._unrest = self.motion.note(seen.screen, began, self._last_look_ended)
         if unrest is Unrest.STARTING and not seen.screen.unreliable:
             return replace(seen, screen=seen.screen.marked_unreliable(STARTING), unrest=unrest)
         return replace(seen, unrest=unrest) if unrest else seen
@@ -170,13 +174,20 @@ class Phone:
         self.swipes += 1
 
     def expect_motion(self, *, fling: bool = False) -> None:
-        self.input_ended_at, self._before_input = time.monotonic(), self._latest
-        self.motion.expect(self.input_ended_at, fling=fling)
+        now = time.monotonic()
+        self.reaction_due_at = now + NO_EFFECT_S
+        self.motion.expect(now, fling=fling)
+
+    def note_screen_before_input(self) -> None:
+        """Call it as a command sends its first input. A later change can then be put down to that command."""
+        is_recent = self.motion.is_up_to_date and time.monotonic() - self._last_look_ended < NO_EFFECT_S
+        is_unanswered = self.last_look_began < self.reaction_due_at and self._before_input is self._latest
+        self._before_input, self._knows_before = self._latest, is_recent and not is_unanswered
 
     @property
     def screen_before_input(self) -> Screen | None:
-        """The last one that was read before the latest input."""
-        return self._before_input.screen if self._before_input else None
+        """None if it was not read just then, or if the app had yet to react to an earlier input."""
+        return self._before_input.screen if self._before_input and self._knows_before else None
 
     @property
     def process_query(self) -> str:

@@ -13,6 +13,8 @@ from .node import Layer, Node
 from .screen import Screen
 from .visibility import visibility
 
+# An app may take a moment to react at all, so "nothing happened" needs a longer look.
+NO_EFFECT_S = 0.5
 # Android's transitions take up to about this long.
 ANIMATION_S = 0.5
 # The fastest fling lasts 2.6 s.

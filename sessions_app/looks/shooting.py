@@ -15,7 +15,8 @@ from sessions_app.looks.baselines.comparison import SECRETS, compare
 from sessions_app.looks.baselines.shots import Shot, Tree, parts_of
 from sessions_app.session.calls import SessionCall
 from sessions_app.ui.absence import cannot_tell, look_for
-from sessions_app.ui.settling import QUIET_S, await_effect, pause_between_looks
+from sessions_app.ui.reactions import await_change
+from sessions_app.ui.settling import QUIET_S, pause_between_looks
 from traces.evidence.codes import EvidenceCode
 from traces.masking import secrets_of
 from traces.recording.frames import hidden_areas
@@ -50,7 +51,7 @@ class Taken:
 
 def steady_shots(call: SessionCall, framing: Framing, timeout_s: float, quiet_s: float) -> Iterator[Taken]:
     """Yields each picture that has held for `quiet_s`. If the last one has not, it raises the reason."""
-    await_effect(call, max(quiet_s, QUIET_S))
+    await_change(call, max(quiet_s, QUIET_S))
     give_up_at, looks = time.monotonic() + timeout_s, 0
     first: Taken | None = None
     while True:

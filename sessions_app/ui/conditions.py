@@ -27,13 +27,8 @@ from sessions_app.session.calls import SessionCall
 from sessions_app.ui import toasts
 from sessions_app.ui.absence import because_of, cannot_tell, look_for, note_on_miss
 from sessions_app.ui.pictures import pictured
-from sessions_app.ui.settling import (
-    after_reaction,
-    await_effect,
-    look_for_effect,
-    steady_look,
-    wait_until_still,
-)
+from sessions_app.ui.reactions import after_reaction, await_change
+from sessions_app.ui.settling import steady_look, wait_until_still
 
 # Longer than an action's settling, since a caller who asks for idle expects the app to be done.
 _IDLE_QUIET_S = 0.3
@@ -50,6 +45,7 @@ class Finding:
 
 def watch(call: SessionCall, timeout_s: float, look: Callable[[], Finding]) -> Finding:
     """Looks until the condition holds. Otherwise the last look decides between failed and undetermined."""
+    timeout_s = max(timeout_s, call.phone.reaction_due_at - time.monotonic())
     give_up_at = time.monotonic() + timeout_s
     for _ in call.polls(timeout_s):
         try:
@@ -130,17 +126,20 @@ def _containing(wanted: str) -> Target:
     return Target.of(selector_from_filters({"textContains": wanted}))
 
 
-def _look_for_absence(call: SessionCall, target: Target) -> Observation:
-    """What was not there before an input either may yet come, whatever else the input has changed."""
+def _look_for_matches(call: SessionCall, target: Target, *, steady: bool) -> Observation:
+    """To prove that something is not there, the look must be `steady`."""
 
-    def has_reacted(before: Screen, seen: Observation) -> bool:
-        return look_for(call, before, target).count != look_for(call, seen.screen, target).count
+    def has_reacted(before: Screen | None, seen: Observation) -> bool:
+        if toasts.matching(call.phone.automation.toasts.since_input(), target):
+            return True
+        was = before and look_for(call, before, target).count
+        return was is not None and was != look_for(call, seen.screen, target).count
 
-    return after_reaction(call, lambda: steady_look(call, 0), has_reacted)
+    return after_reaction(call, lambda: steady_look(call, 0) if steady else call.observe(), has_reacted)
 
 
 def _element(call: SessionCall, target: Target, what: str, present: bool) -> Finding:
-    look = look_for_effect(call) if present else _look_for_absence(call, target)
+    look = _look_for_matches(call, target, steady=not present)
     screen, heard = look.screen, call.phone.automation.toasts
     seen = look_for(call, pictured(call, screen), target)
     if seen.found:
@@ -161,7 +160,7 @@ def _element(call: SessionCall, target: Target, what: str, present: bool) -> Fin
 
 
 def count(call: SessionCall, target: Target, least: int, most: int | None) -> Finding:
-    look = look_for_effect(call) if most is None else _look_for_absence(call, target)
+    look = _look_for_matches(call, target, steady=most is not None)
     screen = pictured(call, look.screen)
     answers = [look_for(call, screen, Target.of(each)) for each in target.alternatives]
     seen = len({id(node) for answer in answers if answer.found for node in answer.nodes})
@@ -184,8 +183,8 @@ def count(call: SessionCall, target: Target, least: int, most: int | None) -> Fi
 
 
 def in_front(call: SessionCall, package: str | None, activity: str | None) -> Finding:
-    def has_reacted(before: Screen, windows: WindowState) -> bool:
-        return before.windows is not None and before.windows.component != windows.component
+    def has_reacted(before: Screen | None, windows: WindowState) -> bool:
+        return bool(before and before.windows and before.windows.component != windows.component)
 
     windows = after_reaction(call, lambda: call.phone.windows(call.deadline), has_reacted)
     if cause := asleep_or_locked(windows):
@@ -209,7 +208,7 @@ def in_front(call: SessionCall, package: str | None, activity: str | None) -> Fi
 def idle(call: SessionCall, timeout_s: float, quiet_ms: int | None) -> Finding:
     # A short timeout must leave room to see the screen hold still.
     quiet_s = quiet_ms / 1000 if quiet_ms else min(_IDLE_QUIET_S, timeout_s / 2)
-    await_effect(call, quiet_s)
+    await_change(call, quiet_s)
     seen, still = wait_until_still(call, timeout_s, quiet_s=quiet_s)
     if seen.screen.doubt and (still or seen.screen.is_empty):
         return unknown(seen.screen, seen.screen.doubt)

@@ -1,26 +1,20 @@
 """Tells when a screen has stopped changing."""
 
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
-from typing import TypeVar
 
 from agentweb.core.errors import CommandError
 from devices.fleet.calls import POLL_S
 from devices.fleet.phone import Observation
 from devices.screen import Screen
-from devices.screen.motion import Unrest
+from devices.screen.motion import NO_EFFECT_S, Unrest
 from sessions_app.session.calls import SessionCall
 
 # Two equal reads must be this far apart.
 QUIET_S = 0.1
-# An app may take a moment to react at all, so "nothing happened" needs a longer look.
-NO_EFFECT_S = 0.5
 # How long a command that has no timeout of its own waits for an activity to start.
 START_S = 5.0
-
-Seen = TypeVar("Seen")
 
 
 def steady_look(call: SessionCall, timeout_s: float = START_S, *, may_move: bool = False) -> Observation:
@@ -34,40 +28,6 @@ def steady_look(call: SessionCall, timeout_s: float = START_S, *, may_move: bool
             break
         pause_between_looks(call, call.phone.motion.provable_at)
     return seen
-
-
-def after_reaction(
-    call: SessionCall, look: Callable[[], Seen], has_reacted: Callable[[Screen, Seen], bool]
-) -> Seen:
-    """The first look that shows the app's reaction to the last input, or that begins once it is overdue.
-
-    `has_reacted` is given the screen before that input, and the look.
-    """
-    phone = call.phone
-    due_at = phone.input_ended_at + NO_EFFECT_S
-    while True:
-        called_at = time.monotonic()
-        seen = look()
-        # A step may be handed the look of the step before it.
-        began = phone.last_look_began if isinstance(seen, Observation) else called_at
-        if began >= due_at or ((before := phone.screen_before_input) and has_reacted(before, seen)):
-            return seen
-        call.pause(max(0.0, began + POLL_S - time.monotonic()))
-
-
-def look_for_effect(call: SessionCall, look: Callable[[], Observation] | None = None) -> Observation:
-    """A look on which an answer may rest. Just after an input, the screen from before it says nothing."""
-
-    def has_reacted(before: Screen, seen: Observation) -> bool:
-        return before.signature != seen.screen.signature or bool(call.phone.automation.toasts.since_input())
-
-    return after_reaction(call, look or call.observe, has_reacted)
-
-
-def await_effect(call: SessionCall, quiet_s: float = QUIET_S) -> None:
-    """Before a wait for the screen to hold still for `quiet_s`, which the screen before an input would do."""
-    if time.monotonic() + quiet_s < call.phone.input_ended_at + NO_EFFECT_S:
-        look_for_effect(call)
 
 
 def look_before_leaving(call: SessionCall, timeout_s: float = 0) -> None:

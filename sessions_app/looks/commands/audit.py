@@ -4,6 +4,7 @@ from agentweb.core.errors import Code, CommandError
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
 from devices.fleet.phone import Observation
+from devices.screen.motion import NO_EFFECT_S
 from sessions_app.looks.audit.findings import (
     Audited,
     Listed,
@@ -21,7 +22,8 @@ from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui.absence import cannot_tell
 from sessions_app.ui.commands.checks import WaitInput
 from sessions_app.ui.pictures import picture_of
-from sessions_app.ui.settling import NO_EFFECT_S, START_S, await_effect, wait_until_still
+from sessions_app.ui.reactions import await_change
+from sessions_app.ui.settling import QUIET_S, START_S, wait_until_still
 from traces.masking import secrets_of
 from traces.store import files
 
@@ -39,7 +41,7 @@ def audit_screen(call: SessionCall, args: SessionInput) -> Audited:
 
 def _audit(call: SessionCall, timeout_s: float) -> tuple[Observation, Audit, list[Finding]]:
     density = read_density(call)
-    await_effect(call)
+    await_change(call, QUIET_S)
     seen, _ = wait_until_still(call, timeout_s)
     screen = seen.screen
     if screen.unreliable or screen.is_empty:

@@ -14,6 +14,7 @@ from agentweb.core.schema import Positional, when_present
 from agentweb.core.table import Where, command
 from agentweb.core.verdicts import Verdict
 from devices.control.screenshots import png_of
+from devices.screen.motion import NO_EFFECT_S
 from sessions_app.looks.baselines.changes import describe
 from sessions_app.looks.baselines.comparison import Comparison, compare
 from sessions_app.looks.baselines.pixels import Metric, difference_picture
@@ -25,7 +26,6 @@ from sessions_app.looks.shooting import Framing, Taken, steady_shots
 from sessions_app.session.calls import SessionCall
 from sessions_app.ui.commands.checks import WaitInput
 from sessions_app.ui.conditions import element_target
-from sessions_app.ui.settling import NO_EFFECT_S
 from traces.store import files
 
 _OTHER_PROFILES_NAMED = 3

@@ -29,7 +29,7 @@ from sessions_app.ui.absence import look_for, note_on_miss
 from sessions_app.ui.actions import Milliseconds
 from sessions_app.ui.conditions import Finding
 from sessions_app.ui.pictures import pictured
-from sessions_app.ui.settling import look_for_effect
+from sessions_app.ui.reactions import look_at
 
 _DEFAULT_TIMEOUT_MS = 10_000
 
@@ -227,7 +227,7 @@ def _state(call: SessionCall, args: StateInput) -> Finding:
 
 
 def _judge_state(call: SessionCall, target: Target, args: StateInput) -> Finding:
-    screen = pictured(call, look_for_effect(call).screen)
+    screen = pictured(call, look_at(call, target, call.observe).screen)
     seen = look_for(call, screen, target)
     if seen.found is None:
         return conditions.unknown(screen, seen.reason or "", seen.obstacle)

@@ -15,7 +15,8 @@ from devices.screen import Screen
 from devices.screen.doubts import ASLEEP
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui.actions import Acted, ActionInput, action, finish, look_if_settling
-from sessions_app.ui.settling import START_S, after_reaction, look_before_leaving, steady_look
+from sessions_app.ui.reactions import look_for_new
+from sessions_app.ui.settling import START_S, look_before_leaving, steady_look
 from sessions_app.ui.typed_passwords import before_key
 from traces.recording.recorder import KeptIf
 
@@ -94,14 +95,13 @@ def _shows_keyboard(screen: Screen) -> bool:
 
 
 def _look_for_keyboard(call: SessionCall, *, may_move: bool = False) -> Observation:
-    """A field has the focus at once, and the keyboard comes a moment later."""
+    """It comes or goes a moment after a tap. It stays if the input went into a field."""
 
-    def has_reacted(before: Screen, seen: Observation) -> bool:
-        if seen.screen.keyboard_visible:
-            return before.signature != seen.screen.signature
-        return bool(before.keyboard_visible)
+    def keyboard_and_field(screen: Screen) -> object:
+        field = screen.focused_field
+        return screen.keyboard_visible and (field and (field.resource_id, field.text),)
 
-    return after_reaction(call, lambda: steady_look(call, may_move=may_move), has_reacted)
+    return look_for_new(call, keyboard_and_field, lambda: steady_look(call, may_move=may_move))
 
 
 class KeyboardStatus(Done):

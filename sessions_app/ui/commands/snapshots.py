@@ -33,7 +33,8 @@ from sessions_app.models import Shown
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui.absence import cannot_tell, look_for, note_on_miss
 from sessions_app.ui.pictures import pictured
-from sessions_app.ui.settling import look_for_effect, steady_look
+from sessions_app.ui.reactions import look_at, look_at_screen
+from sessions_app.ui.settling import steady_look
 from sessions_app.ui.targeting import resolve_on
 
 # Between two activities the tree is briefly empty.
@@ -50,10 +51,6 @@ def look(call: SessionCall) -> Observation:
         if not seen.screen.is_empty or call.painted_text.is_asked_for:
             break
     return seen
-
-
-def _look_to_answer(call: SessionCall) -> Observation:
-    return look_for_effect(call, lambda: look(call))
 
 
 class SnapshotInput(SessionInput):
@@ -136,7 +133,7 @@ def snapshot(call: SessionCall, args: SnapshotInput) -> SnapshotReply:
     if args.ocr:
         call.painted_text.is_asked_for = True
     # A diff's "no change" invites the caller to send its input again.
-    seen = _look_to_answer(call) if args.diff else look(call)
+    seen = look_at_screen(call, lambda: look(call)) if args.diff else look(call)
     if not args.ocr and is_canvas(seen.screen) and engine.is_installed():
         call.painted_text.expect_canvas()
         seen = call.observe()
@@ -239,7 +236,7 @@ class Found(Done):
 def find(call: SessionCall, args: QueryInput) -> Found:
     """List the elements that match, each with a ref and a selector of its own. It never acts."""
     target = parse_target(args.ref)
-    seen = _look_to_answer(call)
+    seen = look_at(call, target, lambda: look(call))
     reply = Found()
     screen = pictured(call, seen.screen)
     found: dict[Node, Visibility] = {}
@@ -289,7 +286,7 @@ class Got(Done):
 def get(call: SessionCall, args: GetInput) -> Got:
     """Read one element's attributes from the live screen."""
     target = parse_target(args.ref)
-    seen = _look_to_answer(call)
+    seen = look_at(call, target, lambda: look(call))
     reply = Got()
     node = _element(call, seen, target, reply)
     reply.description, reply.attributes = node.describe(), dict(node.attributes())

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from devices.screen.motion import NO_EFFECT_S
 from devices.virtual import VirtualPhone
 from devices.virtual.system import transitions
-from sessions_app.ui.settling import NO_EFFECT_S
 from tests.devices.virtual.hooks import on_call
 from tests.support.scenes import SHOP, button, calls, label, screen, view
 from tests.support.server import ROOT, eventually
@@ -117,9 +117,8 @@ def test_seeded_timings_give_no_early_settle_wrong_tap_or_false_verdict(rig):
     assert (counts[RIGHT], misses) == (len(seeds), [])
 
 
-def waited_for_a_reaction(phone):
-    [touch] = calls(phone, "click")
-    return calls(phone, "dumpsys window")[-1].started - touch.started >= NO_EFFECT_S
+def waited_for_a_reaction(phone, to="click"):
+    return calls(phone, "dumpsys window")[-1].started - calls(phone, to)[-1].started >= NO_EFFECT_S
 
 
 @pytest.mark.parametrize(
@@ -162,13 +161,44 @@ def test_an_audit_passes_no_screen_that_is_still_loading(session, phone):
     assert (answer["verdict"], "loading" in answer.error["message"]) == ("undetermined", True)
 
 
-def test_another_change_does_not_prove_that_something_will_not_come(session, phone):
-    phone.show(screen(button("Pay")))
+@pytest.mark.parametrize(
+    ("command", "fields"),
+    [
+        ("expect gone", {"ref": "text:Declined", "timeout_ms": 1}),
+        ("expect text", {"text": "Total"}),
+        ("expect state", {"ref": "text:Total", "state": "enabled"}),
+        ("ui get", {"ref": "text:Total"}),
+    ],
+)
+def test_a_change_elsewhere_is_not_the_reaction_that_was_asked_about(session, phone, command, fields):
+    phone.show(screen(label("Total"), button("Pay")))
     session.do("action tap", ref="text:Pay")
-    phone.show(screen(button("Paying")))
+    phone.show(screen(label("Total"), button("Paying")))
 
-    assert session("expect gone", ref="text:Declined", timeout_ms=1)["verdict"] == "passed"
+    session.do(command, **fields)
     assert waited_for_a_reaction(phone)
+
+
+def test_a_change_that_nobody_saw_before_the_input_is_not_its_reaction(session, phone):
+    phone.show(screen(label("Loading")))
+    session.do("ui snapshot")
+    phone.show(screen(label("Total")))
+    session.do("wait time", duration_ms=500)
+    session.do("action key", key="enter")
+
+    session.do("expect text", text="Total")
+    assert waited_for_a_reaction(phone, "pressKeyCode")
+
+
+def test_the_answer_to_one_tap_is_not_taken_for_that_to_the_next(session, phone):
+    phone.show(screen(label("0", resource_id="count"), button("Add")))
+    session.do("action tap", ref="text:Add")
+    session.do("action tap", ref="text:Add")
+    phone.show(screen(label("1", resource_id="count"), button("Add")))
+
+    session.do("ui get", ref="id:count")
+    first, second = calls(phone, "click")
+    assert waited_for_a_reaction(phone) or second.started - first.started >= NO_EFFECT_S
 
 
 def test_a_screen_at_rest_costs_one_look_before_the_input_and_two_after(session, phone):
