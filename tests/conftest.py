@@ -159,6 +159,17 @@ def phone(rig):
 
 
 @pytest.fixture
+def second_phone(rig):
+    with VirtualPhone() as phone:
+        serial = rig.adb.connect(phone.listen())
+        rig.server.wait_for_device(serial)
+        yield phone, serial
+        rig.server.close_sessions()
+        rig.adb.disconnect(serial)
+        rig.server.wait_for_device(serial, None)
+
+
+@pytest.fixture
 def server(rig):
     return rig.server
 

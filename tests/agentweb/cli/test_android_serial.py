@@ -5,20 +5,9 @@ import json
 import pytest
 
 from agentweb.client import Client
-from devices.virtual import VirtualPhone
 from tests.agentweb.accounts.support import audited
 from tests.support.people import member
 from tests.support.scenes import SHOP
-
-
-@pytest.fixture
-def other(rig):
-    with VirtualPhone() as phone:
-        serial = rig.adb.connect(phone.listen())
-        rig.server.wait_for_device(serial)
-        yield phone, serial
-        rig.adb.disconnect(serial)
-    rig.server.wait_for_device(serial, None)
 
 
 def by_cli(server, serial, session_id, monkeypatch):
@@ -33,8 +22,8 @@ def by_python(server, serial, session_id, monkeypatch):
 
 
 @pytest.mark.parametrize("launch", [by_cli, by_python])
-def test_a_batch_takes_it_only_without_a_session(launch, session, server, phone, other, monkeypatch):
-    other_phone, serial = other
+def test_a_batch_takes_it_only_without_a_session(launch, session, server, phone, second_phone, monkeypatch):
+    other_phone, serial = second_phone
 
     launch(server, serial, session.id, monkeypatch)
     assert [each.foreground.startswith(SHOP) for each in (phone, other_phone)] == [True, False]

@@ -7,11 +7,12 @@ import threading
 import time
 import zipfile
 from contextlib import contextmanager
-from unittest.mock import patch
 
 import av
+import pytest
 from websockets.sync.client import connect
 
+from tests.devices.virtual.hooks import on_call
 from tests.support.server import eventually
 
 PORTRAIT = {"width": 1080, "height": 2400, "rotation": 0}
@@ -44,15 +45,14 @@ def mirror_steps(session):
 @contextmanager
 def holding_back(phone, name):
     """Each call of this name waits until the block ends. The event is set when the first arrives."""
-    arrived, released, delay_for = threading.Event(), threading.Event(), phone.android.delay_for
+    arrived, released = threading.Event(), threading.Event()
 
-    def hold(call):
-        if call.startswith(name):
-            arrived.set()
-            released.wait()
-        return delay_for(call)
+    def hold():
+        arrived.set()
+        released.wait()
 
-    with patch.object(phone.android, "delay_for", hold):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        on_call(monkeypatch, phone, name, hold)
         try:
             yield arrived
         finally:

@@ -1,26 +1,12 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
-from devices.virtual import VirtualPhone
 from tests.support.scenes import SHOP, calls
 from tests.support.server import eventually
 
 
 def query(server, sql, *values):
     return [tuple(row.values()) for row in server.rows(sql, *values)]
-
-
-@pytest.fixture
-def second_phone(rig):
-    with VirtualPhone() as phone:
-        serial = rig.adb.connect(phone.listen())
-        rig.server.wait_for_device(serial)
-        yield phone, serial
-        rig.server.close_sessions()
-        rig.adb.disconnect(serial)
-        rig.server.wait_for_device(serial, None)
 
 
 def test_start_list_info_stop(rig, server):
