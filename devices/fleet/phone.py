@@ -103,7 +103,7 @@ class Phone:
         self.crashes = CrashFollower(self.link)
         self.webviews = WebViews(self.link)
         self.stalls = Stalls(self._packages_on_screen)
-        self.last_look_began = self._last_look_ended = self.last_input_at = 0.0
+        self.last_look_began = self.last_input_at = 0.0
         # By then the app has reacted to the last input, if it is going to.
         self.reaction_due_at = 0.0
         self._before_input: RecentScreen | None = None
@@ -143,8 +143,7 @@ class Phone:
             self.crashes.note_red_box(red_box(seen.screen) if may_have_red_box(dump) else None)
         if seen is not earlier:
             self._remember(seen)
-        self._last_look_ended = time.monotonic()
-        unrest = self._unrest = self.motion.note(seen.screen, began, self._last_look_ended)
+        unrest = self._unrest = self.motion.note(seen.screen, began, time.monotonic())
         if unrest is Unrest.STARTING and not seen.screen.unreliable:
             return replace(seen, screen=seen.screen.marked_unreliable(STARTING), unrest=unrest)
         return replace(seen, unrest=unrest) if unrest else seen
@@ -180,7 +179,7 @@ class Phone:
 
     def note_screen_before_input(self) -> None:
         """Call it as a command sends its first input. A later change can then be put down to that command."""
-        is_recent = self.motion.is_up_to_date and time.monotonic() - self._last_look_ended < NO_EFFECT_S
+        is_recent = self.motion.has_looked_within(NO_EFFECT_S, time.monotonic())
         is_unanswered = self.last_look_began < self.reaction_due_at and self._before_input is self._latest
         self._before_input, self._knows_before = self._latest, is_recent and not is_unanswered
 

@@ -82,7 +82,11 @@ class Motion:
 
     def is_fresh(self, now: float) -> bool:
         """Whether the last look has only just ended, so that another would tell little more."""
-        return self.is_up_to_date and now - self._look_ended < min(self._look_s, _FRESH_S)
+        return self.has_looked_within(min(self._look_s, _FRESH_S), now)
+
+    def has_looked_within(self, seconds: float, now: float) -> bool:
+        """Whether the last look ended so recently, with no input since."""
+        return self.is_up_to_date and now - self._look_ended < seconds
 
     @property
     def _look_s(self) -> float:

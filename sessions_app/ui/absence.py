@@ -55,5 +55,11 @@ def because_of(cause: Unreliable | Obstacle, reason: str) -> CommandError:
     return CommandError(Code.SCREEN_UNREADABLE, message, cause.remediation, reason=cause.reason)
 
 
+def too_early(why: str) -> CommandError:
+    return CommandError(
+        Code.SCREEN_UNREADABLE, f"Too early to tell: {why}.", "Wait longer with --timeout-ms."
+    )
+
+
 def note_on_miss(screen: Screen) -> str:
     return "".join(f"; {obstacle.why}" for obstacle in obstacles_on(screen))

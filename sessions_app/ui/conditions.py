@@ -25,7 +25,7 @@ from devices.screen.node import ERROR_DIALOG_TITLES
 from devices.screen.obstacles import Obstacle
 from sessions_app.session.calls import SessionCall
 from sessions_app.ui import toasts
-from sessions_app.ui.absence import because_of, cannot_tell, look_for, note_on_miss
+from sessions_app.ui.absence import because_of, cannot_tell, look_for, note_on_miss, too_early
 from sessions_app.ui.pictures import pictured
 from sessions_app.ui.reactions import after_reaction, await_change
 from sessions_app.ui.settling import steady_look, wait_until_still
@@ -109,10 +109,7 @@ def unknown(screen: Screen, reason: str, obstacle: Obstacle | None = None) -> Fi
 
 
 def _not_yet(why: str) -> Finding:
-    fault = CommandError(
-        Code.SCREEN_UNREADABLE, f"Too early to tell: {why}.", "Wait longer with --timeout-ms."
-    )
-    return Finding(None, why, fault)
+    return Finding(None, why, too_early(why))
 
 
 def _behind_error_dialog(title: str) -> Finding:

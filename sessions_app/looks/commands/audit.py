@@ -19,7 +19,7 @@ from sessions_app.looks.caller_files import CallersPath, CheckWithFiles, ToWrite
 from sessions_app.looks.codes import LooksCode
 from sessions_app.looks.profiles import read_density
 from sessions_app.session.calls import SessionCall, SessionInput
-from sessions_app.ui.absence import cannot_tell
+from sessions_app.ui.absence import cannot_tell, too_early
 from sessions_app.ui.commands.checks import WaitInput
 from sessions_app.ui.pictures import picture_of
 from sessions_app.ui.reactions import await_change
@@ -100,8 +100,7 @@ def expect_accessible(call: SessionCall, args: AccessibleInput) -> Accessible:
         remediation = "Fix them in the app. To let known ones pass, add --accepted FILE --update once."
         reply.refuse(CommandError(Code.EXPECTATION_FAILED, "\n  ".join(lines), remediation))
     elif seen.unrest:
-        message = f"Too early to tell: {seen.unrest.value}."
-        reply.refuse(CommandError(Code.SCREEN_UNREADABLE, message, "Wait longer with --timeout-ms."))
+        reply.refuse(too_early(seen.unrest.value))
     elif lacks := not_checked(audit):
         message = f"The audit is incomplete. Not checked: {'; '.join(lacks)}."
         is_secure = seen.screen.windows and seen.screen.windows.secure

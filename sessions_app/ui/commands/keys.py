@@ -98,8 +98,8 @@ def _look_for_keyboard(call: SessionCall, *, may_move: bool = False) -> Observat
     """It comes or goes a moment after a tap. It stays if the input went into a field."""
 
     def keyboard_and_field(screen: Screen) -> object:
-        field = screen.focused_field
-        return screen.keyboard_visible and (field and (field.resource_id, field.text),)
+        field = screen.focused_field if screen.keyboard_visible else None
+        return screen.keyboard_visible, field and (field.resource_id, field.text)
 
     return look_for_new(call, keyboard_and_field, lambda: steady_look(call, may_move=may_move))
 
