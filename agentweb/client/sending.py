@@ -20,13 +20,12 @@ _SET_FOR_EACH_COMMAND = ("_", "OLDPWD", "SHLVL")
 def use_android_serial(spec: Spec, fields: Fields) -> None:
     """Makes ANDROID_SERIAL the default for `--device`, unless a session is named, as a batch's may be."""
     serial = os.environ.get("ANDROID_SERIAL")
-    # In `audit list` the option is a filter, which would hide every sign-in and change of access.
-    if not serial or "session_id" in fields or spec.get("route") == "/audit":
+    if not serial or "session_id" in fields or spec.get("filters_by_device"):
         return
     for option in spec["options"]:
         if "--device" in option["flags"]:
             fields.setdefault(option["field"], serial)
-    for step in fields.get(spec.get("steps_in", ""), ()):
+    for step in _steps_of(spec, fields):
         use_android_serial(spec_of(step["command"]), step)
 
 
@@ -51,7 +50,7 @@ def send(
     endpoint: Endpoint | None = None,
 ) -> Response:
     """Sends the request once. Baselines travel to and from `endpoint`, if `over` is not the usual server."""
-    steps = fields.get(spec.get("steps_in", ""), ())
+    steps = _steps_of(spec, fields)
     checks = [fields] if spec.get("has_baselines") else [step for step in steps if _has_baselines(step)]
     if not checks:
         return _send(spec, fields, as_json, over, headers)
@@ -62,6 +61,11 @@ def send(
     response = _send(spec, fields, as_json, over, headers)
     baselines.save(checks, response.body, endpoint)
     return response
+
+
+def _steps_of(spec: Spec, fields: Fields) -> list[Fields]:
+    """The commands of a batch. Any other command has none."""
+    return list(fields.get(spec.get("steps_in", ""), ()))
 
 
 def _has_baselines(step: Fields) -> bool:
@@ -109,7 +113,7 @@ def _fingerprint() -> str:
 def _timeout_s(spec: Spec, fields: Fields) -> float:
     if spec.get("has_no_time_limit"):
         return _LONGEST_TIMEOUT_S
-    parts = [fields, *fields.get(spec.get("steps_in", ""), ())]
+    parts = [fields, *_steps_of(spec, fields)]
     waits_ms = [value for part in parts for key, value in part.items() if key.endswith("_ms")]
     waits_s = sum(max(0, value) for value in waits_ms if isinstance(value, int | float)) // 1000
     if any(map(spec.get, ("uploads", "has_file", "is_long", "steps_in"))):

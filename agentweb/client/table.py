@@ -56,6 +56,7 @@ class Spec(TypedDict):
     default_format: NotRequired[str]
     steps_in: NotRequired[str]
     has_no_time_limit: NotRequired[bool]
+    filters_by_device: NotRequired[bool]
     has_baselines: NotRequired[bool]
     is_download: NotRequired[bool]
     exported_by: NotRequired[tuple[str, str]]

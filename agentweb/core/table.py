@@ -35,6 +35,8 @@ class ClientHints(TypedDict, total=False):
     # The field that holds other commands.
     steps_in: str
     has_no_time_limit: bool
+    # Its `--device` only narrows a list, so ANDROID_SERIAL must not fill it in.
+    filters_by_device: bool
     # Files of the caller's repository go with it, and back: see `agentweb.client.baselines`.
     has_baselines: bool
     # Its reply is a file's bytes.

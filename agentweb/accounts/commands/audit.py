@@ -86,7 +86,9 @@ class AuditListed(Done):
         return [*columns(entry.cells() for entry in self.entries), *rest] or ["No entry matches."]
 
 
-@command("audit list", "/audit", method="GET", where=Where.WEB, role=Role.ADMIN)
+@command(
+    "audit list", "/audit", method="GET", where=Where.WEB, role=Role.ADMIN, client={"filters_by_device": True}
+)
 def list_entries(call: Call, args: ListInput) -> AuditListed:
     """List who did what, the newest first, in UTC."""
     entries = Filters(args.user, args.kind, args.action, args.serial).entries()
