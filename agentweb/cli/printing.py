@@ -34,7 +34,4 @@ def write_result(fields: Fields, value: object, text: str, exit_code: int = 0) -
 
 
 def write_error(fields: Fields, error: CommandError) -> int:
-    problem = error.as_json()
-    return write_result(
-        fields, {"status": "error", "error": problem}, error_text(problem), error.code.exit_code
-    )
+    return write_result(fields, error.as_reply(), error_text(error.as_json()), error.code.exit_code)

@@ -198,4 +198,4 @@ def _own_errors() -> Iterator[None]:
     try:
         yield
     except CommandError as fault:
-        raise error_of({"status": "error", "error": fault.as_json()}, fault.code.exit_code) from None
+        raise error_of(fault.as_reply(), fault.code.exit_code) from None

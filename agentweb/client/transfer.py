@@ -22,6 +22,7 @@ from agentweb.core.local_files import (
     is_as_given,
     pack_folder,
     unpack_folder,
+    unreadable,
     writing_whole,
 )
 from agentweb.server_info import home_path
@@ -61,11 +62,8 @@ def upload(given: str, takes_folders: bool = False, endpoint: Endpoint | None = 
                 source.seek(0)
             return _send_chunks(endpoint, source, path.name + "/" * is_folder)
     except OSError as fault:
-        raise CommandError(
-            Code.FILE_NOT_FOUND,
-            f"{given!r} cannot be read: {fault.strerror}.",
-            f"Check the path. A relative one starts at {Path.cwd()}.",
-        ) from None
+        hint = f"Check the path. A relative one starts at {Path.cwd()}."
+        raise unreadable(repr(given), fault, hint) from None
 
 
 def _send_chunks(endpoint: Endpoint, source: IO[bytes], name: str) -> str:

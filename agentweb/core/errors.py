@@ -122,3 +122,6 @@ class CommandError(Exception):
             "context": self.context,
             "remediation": self.remediation,
         }
+
+    def as_reply(self) -> dict[str, Any]:
+        return {"status": "error", "error": self.as_json()}

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from agentweb.core.errors import CommandError, ErrorCode
+from agentweb.core.errors import Code, CommandError, ErrorCode
 
 MAX_FILE_BYTES = 4 << 30
 MAX_FOLDER_ENTRIES = 100_000
@@ -54,6 +54,10 @@ def explaining_write_errors(place: str | Path, remediation: str) -> Iterator[Non
     except OSError as fault:
         message = f"{place} cannot be written: {fault.strerror or 'the copy failed'}."
         raise CommandError(TransferCode.CANNOT_WRITE, message, remediation) from None
+
+
+def unreadable(name: str, fault: OSError, remediation: str = "Check the path.") -> CommandError:
+    return CommandError(Code.FILE_NOT_FOUND, f"{name} cannot be read: {fault.strerror}.", remediation)
 
 
 def expanded(given: str) -> Path:

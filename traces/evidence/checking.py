@@ -8,14 +8,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.local_files import expanded
+from agentweb.core.hashing import hash_of
+from agentweb.core.local_files import expanded, unreadable
 from agentweb.core.schema import quoted
 from agentweb.core.wording import printable
 from devices.parsers.windows import parse_windows
 from devices.screen import DUMP_DEPTH, read_screen
 
 from .chain import BASE, PICTURE, STEPS, TREE, WINDOWS, Chain, build_hash, seal_of, sha256
-from .copies import ZIP_FAULTS, Copy, unreadable_file
+from .copies import ZIP_FAULTS, Copy
 from .route import drawn_by, match_route, parse_route
 
 
@@ -132,7 +133,7 @@ def _hash(path: str) -> str:
         with expanded(path).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as fault:
-        raise unreadable_file(path, fault) from None
+        raise unreadable(quoted(path[:200]), fault) from None
 
 
 def _hashes_inside(path: str) -> set[str]:
@@ -143,7 +144,7 @@ def _hashes_inside(path: str) -> set[str]:
             for name in () if "AndroidManifest.xml" in names else names:
                 if name.lower().endswith(".apk"):
                     with archive.open(name) as file:
-                        hashes.add(hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[call-overload]
+                        hashes.add(hash_of(file))
     except (*ZIP_FAULTS, OSError):
         return set()
     return hashes

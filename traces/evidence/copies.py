@@ -11,8 +11,8 @@ from typing import IO, Any
 
 from pydantic import ValidationError
 
-from agentweb.core.errors import Code, CommandError
-from agentweb.core.local_files import expanded
+from agentweb.core.errors import CommandError
+from agentweb.core.local_files import expanded, unreadable
 from agentweb.core.schema import quoted
 
 from .chain import PICTURE, RECORD, TREE, VERSION, WINDOWS, Chain, seal_of
@@ -49,17 +49,12 @@ def read_copy(given: str) -> Copy:
         folder = path if path.is_dir() else path.parent if path.suffix.lower() == ".json" else None
         members = _from_folder(folder, path) if folder else _from_zip(path)
     except OSError as fault:
-        raise unreadable_file(given, fault) from None
+        raise unreadable(quoted(given[:200]), fault) from None
     except ZIP_FAULTS:
         raise _invalid(f"{quoted(given[:200])} is not a zip, or is cut short or damaged.") from None
     if RECORD not in members:
         raise _invalid(f"{quoted(given[:200])} holds no {RECORD}.")
     return Copy(*_parse(members.pop(RECORD)), members)
-
-
-def unreadable_file(given: str, fault: OSError) -> CommandError:
-    message = f"{quoted(given[:200])} cannot be read: {fault.strerror}."
-    return CommandError(Code.FILE_NOT_FOUND, message, "Check the path.")
 
 
 def _from_folder(folder: Path, given: Path) -> dict[str, bytes]:

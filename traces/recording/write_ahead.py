@@ -122,7 +122,7 @@ def unknown_outcome(columns: Columns, why: str) -> Step:
     return Step(
         **columns,
         headline=f"Outcome unknown. {why}",
-        reply={"status": "error", "error": error.as_json()},
+        reply=error.as_reply(),
         error_code=error.code.wire_name,
         http_status=error.code.http_status,
         exit_code=ExitCode.UNDETERMINED,

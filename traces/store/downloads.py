@@ -4,9 +4,14 @@ import shutil
 
 from django.conf import settings
 
-from agentweb.core.errors import CommandError
 from agentweb.core.folders import require_within
-from agentweb.core.local_files import TransferCode, destination, is_as_given, unpack_folder, writing_whole
+from agentweb.core.local_files import (
+    destination,
+    explaining_write_errors,
+    is_as_given,
+    unpack_folder,
+    writing_whole,
+)
 from agentweb.core.permissions import Caller
 from traces.store import files
 from traces.store.uploads import local_path
@@ -35,7 +40,8 @@ def media_type_of(name: str) -> str:
 def save_copy(caller: Caller, file: str, given: str, name: str, *, is_folder: bool = False) -> str:
     """Serves a `SaveAs` field that reached the server. Returns the path that was written."""
     local_path(caller, given)
-    try:
+    hint = f"The file is kept. Fetch it with `agentweb artifact get {file} > FILE`."
+    with explaining_write_errors(repr(given[:300]), hint):
         require_within(target := destination(given, name), caller.folders, settings.HOME)
         with files.opened(file) as content:
             if is_folder:
@@ -43,10 +49,4 @@ def save_copy(caller: Caller, file: str, given: str, name: str, *, is_folder: bo
             else:
                 with writing_whole(target, follow_link=is_as_given(target, given)) as copy:
                     shutil.copyfileobj(content, copy)
-    except OSError as fault:
-        raise CommandError(
-            TransferCode.CANNOT_WRITE,
-            f"{given[:300]!r} cannot be written: {fault.strerror}.",
-            f"The file is kept. Fetch it with `agentweb artifact get {file} > FILE`.",
-        ) from None
     return str(target)

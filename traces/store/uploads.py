@@ -18,7 +18,7 @@ from django.conf import settings
 
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.folders import require_within
-from agentweb.core.local_files import MAX_FILE_BYTES, expanded, pack_folder
+from agentweb.core.local_files import MAX_FILE_BYTES, expanded, pack_folder, unreadable
 from agentweb.core.permissions import Caller
 from traces.store import files
 from traces.store.ranges import RangeReader
@@ -87,9 +87,7 @@ def open_upload(caller: Caller, value: str, *, folders: bool = False) -> Iterato
             else:
                 file = _open_local(expanded(value), stack)
         except OSError as fault:
-            raise CommandError(
-                Code.FILE_NOT_FOUND, f"{value[:300]!r} cannot be read: {fault.strerror}.", "Check the path."
-            ) from None
+            raise unreadable(repr(value[:300]), fault) from None
         size = file.seek(0, io.SEEK_END)
         if size > MAX_FILE_BYTES:
             raise CommandError(Code.TOO_LARGE, f"{name!r} is over {MAX_FILE_BYTES >> 30} GiB.", "Split it.")

@@ -116,10 +116,6 @@ def paths_in(given: list[str]) -> dict[str, bool]:
     return paths
 
 
-def refusal(error: CommandError) -> Reply:
-    return {"status": "error", "error": error.as_json()}
-
-
 @local("task validate", *_VARIABLES, takes=FLOWS)
 def validate(fields: Fields) -> int:
     """Check flows, and report every mistake. It needs no server."""
@@ -130,13 +126,13 @@ def validate(fields: Fields) -> int:
         try:
             read_settings(config)
         except CommandError as error:
-            replies[str(config)] = refusal(error)
+            replies[str(config)] = error.as_reply()
             lines += reports.run_lines(replies[str(config)])
     for path in paths:
         try:
             flow = load(path, fields, validating=True).flow
         except CommandError as error:
-            replies[path] = refusal(error)
+            replies[path] = error.as_reply()
             lines += reports.run_lines(replies[path])
             continue
         if flow.headers.reset and not os.path.isfile(reset_path(path, flow.headers.reset)):  # noqa: PTH113

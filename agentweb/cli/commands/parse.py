@@ -7,7 +7,7 @@ from agentweb.cli.arguments import UsageError
 from agentweb.cli.local import argument, local, option
 from agentweb.client.table import Fields
 from agentweb.core.errors import Code, CommandError
-from agentweb.core.local_files import expanded
+from agentweb.core.local_files import expanded, unreadable
 from devices.screen import MAX_DUMP_BYTES, Listing, Screen, read_screen
 
 
@@ -72,8 +72,5 @@ def _read(name: str) -> bytes:
         with sys.stdin.buffer if name == "-" else expanded(name).open("rb") as file:
             return file.read(MAX_DUMP_BYTES + 1)
     except OSError as fault:
-        raise CommandError(
-            Code.FILE_NOT_FOUND,
-            f"{name} cannot be read: {fault.strerror}.",
-            "Give the path of a dump, such as one saved from `agentweb ui snapshot --raw`.",
-        ) from None
+        hint = "Give the path of a dump, such as one saved from `agentweb ui snapshot --raw`."
+        raise unreadable(name, fault, hint) from None

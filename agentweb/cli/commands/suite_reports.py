@@ -2,8 +2,7 @@
 
 import io
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 
 from agentweb.cli.commands.flows import Reply
@@ -39,10 +38,9 @@ class Reporter:
             if self._junit and self._junit.is_file() and _OUR_JUNIT in self._junit.read_bytes()[:100]:
                 self._junit.unlink()
 
-    @contextmanager
-    def _writing(self, option: str) -> Iterator[None]:
-        with explaining_write_errors(self._fields[option], f"Give --{option} a place that you can write to."):
-            yield
+    def _writing(self, option: str) -> AbstractContextManager[None]:
+        hint = f"Give --{option} a place that you can write to."
+        return explaining_write_errors(self._fields[option], hint)
 
     def fetch(self, reply: Reply) -> None:
         if not self.folder:

@@ -214,7 +214,7 @@ class _Suite:
         hint = (
             "Wait, attach a device, or run `agentweb virtual run`. A session that you started holds one too."
         )
-        self._why_not_run = flows.refusal(CommandError(Code.DEVICE_OFFLINE, "No device is free.", hint))
+        self._why_not_run = CommandError(Code.DEVICE_OFFLINE, "No device is free.", hint).as_reply()
 
     def add(
         self,
@@ -233,7 +233,7 @@ class _Suite:
                 request = flows.request_for(loaded, self._fields, timeout_ms) | build
             except CommandError as error:
                 self.cases.append(_Case(path))
-                self._report(self.cases[-1], flows.refusal(error) | {"invalid": True})
+                self._report(self.cases[-1], error.as_reply() | {"invalid": True})
                 is_broken = series.stops_at_failure
                 continue
             for settings, queue in zip(variants, queues, strict=True):
@@ -253,7 +253,7 @@ class _Suite:
         try:
             serials = self._free_devices() if self._waiting and not self._is_stopped else []
         except CommandError as error:
-            serials, self._why_not_run = [], flows.refusal(error)
+            serials, self._why_not_run = [], error.as_reply()
         threads = [threading.Thread(target=self._work, args=[serial], daemon=True) for serial in serials]
         for thread in threads:
             thread.start()
@@ -311,7 +311,7 @@ class _Suite:
         try:
             reply, _ = flows.send(loaded, request | {"serial": serial, "only_if_free": True})
         except CommandError as error:
-            reply = flows.refusal(error)
+            reply = error.as_reply()
         self._on_reply(reply)
         refusal = {} if "run_id" in reply else reply["error"]
         with self._changed:

@@ -16,8 +16,8 @@ from agentweb.cli import printing
 from agentweb.cli.arguments import UsageError
 from agentweb.cli.local import argument, local, option
 from agentweb.client.table import Fields
-from agentweb.core.errors import Code, CommandError, ErrorCode
-from agentweb.core.local_files import destination, writing_whole
+from agentweb.core.errors import CommandError, ErrorCode
+from agentweb.core.local_files import destination, unreadable, writing_whole
 from agentweb.core.wording import counted
 from agentweb.operations.codes import OperationsCode
 
@@ -109,10 +109,7 @@ def _source(given: str) -> Iterator[IO[bytes]]:
                 shutil.copyfileobj(source, copy)
                 source = copy
         except OSError as fault:
-            message = f"{given!r} cannot be read: {fault.strerror}."
-            raise CommandError(
-                Code.FILE_NOT_FOUND, message, "Give the zip that `agentweb backup` wrote."
-            ) from None
+            raise unreadable(repr(given), fault, "Give the zip that `agentweb backup` wrote.") from None
         yield source
 
 
