@@ -33,5 +33,9 @@ def write_result(fields: Fields, value: object, text: str, exit_code: int = 0) -
     return exit_code
 
 
+def add_warning(reply: Fields, warning: str) -> None:
+    reply["warning"] = " ".join(filter(None, [reply.get("warning"), warning]))
+
+
 def write_error(fields: Fields, error: CommandError) -> int:
     return write_result(fields, error.as_reply(), error_text(error.as_json()), error.code.exit_code)

@@ -56,10 +56,9 @@ def _save(reply: dict[str, Any], picture_to: str | None, export_to: str | None) 
 
 def _warn_of_earlier_files(reply: dict[str, Any], places: list[str | None]) -> None:
     """Warns of files from an earlier run, which could be mistaken for this run's evidence."""
-    earlier = [place for place in places if place and Path(place).is_file()]
-    notes = [f"{place} was there before, and is not evidence of this run." for place in earlier]
-    if notes:
-        reply["warning"] = " ".join(filter(None, [reply.get("warning"), *notes]))
+    for place in places:
+        if place and Path(place).is_file():
+            printing.add_warning(reply, f"{place} was there before, and is not evidence of this run.")
 
 
 def _lines(reply: dict[str, Any]) -> list[str]:

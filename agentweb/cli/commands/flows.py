@@ -51,6 +51,10 @@ _VARIABLES = [
     option("--env -e", "list", "KEY=VALUE: a variable."),
     option("--secret", "list", "KEY=VALUE, or KEY from the environment: a masked variable.", "secrets"),
 ]
+WHERE_TO_RUN = [
+    option("--session -s", "str", "Without it, the flow's, the only open one or a new one.", "session_id"),
+    option("--device -d", "str", "Open a session on this device for the run.", "serial"),
+]
 RUNNING = [
     *_VARIABLES,
     option("--timeout", "str", "Each attempt's wall-clock limit: 90s, 5m or plain milliseconds."),
@@ -77,11 +81,8 @@ def variables_of(fields: Fields, name: str = "") -> Variables:
     inherited = {key: value for key, value in inherited.items() if NAME.fullmatch(key) and key[:3] != "AD_"}
     secret = pairs([_from_environment(entry) for entry in fields.get("secrets", [])])
     maestros = {key: value for key, value in os.environ.items() if _MAESTRO_VARIABLE.fullmatch(key)}
-    values = (
-        {"ad": inherited, "maestro": maestros}.get(dialect_of(name), {})
-        | pairs(fields.get("env", []))
-        | secret
-    )
+    of_dialect = {"ad": inherited, "maestro": maestros}.get(dialect_of(name), {})
+    values = of_dialect | pairs(fields.get("env", [])) | secret
     return Variables(values, secret.keys(), {"AD_ARTIFACTS": fields.get("artifacts", "artifacts")})
 
 
@@ -146,12 +147,11 @@ def validate(fields: Fields) -> int:
         reports.printable(f"Left out {why}: {path}") for path, why in left_out_of(fields["path"]).items()
     ]
     is_valid = all(reply["status"] == "done" for reply in replies.values())
-    flows = [reply | {"source_name": path} for path, reply in replies.items()]
-    whole = (
-        replies[next(iter(replies))]
-        if len(replies) == 1
-        else {"status": "done" if is_valid else "error", "flows": flows}
-    )
+    if len(replies) == 1:
+        [whole] = replies.values()
+    else:
+        flows = [reply | {"source_name": path} for path, reply in replies.items()]
+        whole = {"status": "done" if is_valid else "error", "flows": flows}
     printing.write_result(fields, whole, "\n".join(lines))
     return ExitCode.DONE if is_valid else ExitCode.FAILED
 
@@ -189,6 +189,15 @@ def request_for(loaded: Loaded, fields: Fields, timeout_ms: int | None) -> Field
     return request
 
 
+def load_for_one_run(fields: Fields, command: str) -> tuple[Loaded, Fields]:
+    """The flow at `path`, and the request that runs it."""
+    timeout_ms = timeout_ms_of(fields, command)
+    loaded = load(os.path.expanduser(fields["path"]), fields)  # noqa: PTH111
+    if not loaded.flow.session_id:
+        sending.use_android_serial(spec_of(command), fields)
+    return loaded, request_for(loaded, fields, timeout_ms)
+
+
 def send(loaded: Loaded, request: Fields) -> tuple[Reply, int]:
     route = "/tasks/run" if "task" in request else "/tasks/script/run"
     patience_s = (1 + 2 * abs(request["retries"])) * (request["timeout_ms"] / 1000 + sending.ANSWER_TIMEOUT_S)
@@ -204,12 +213,10 @@ def send(loaded: Loaded, request: Fields) -> tuple[Reply, int]:
         _save_files(loaded, reply, request.get("settings", {}))
         named = loaded.flow.possible_files
         if written := baselines.write(response.body, lambda path: any(_is_named(path, n) for n in named)):
-            reply["warning"] = (
-                f"{reply.get('warning', '')} Written, not checked: {', '.join(written)}".lstrip()
-            )
+            printing.add_warning(reply, f"Written, not checked: {', '.join(written)}")
     except CommandError as unsaved:
         # The run's own result must not be lost with the picture.
-        reply["warning"] = f"{reply.get('warning', '')} {unsaved.message}".lstrip()
+        printing.add_warning(reply, unsaved.message)
         if "error" not in reply:
             lacking = {"status": "failed", "passed": False, "flaky": False, "verdict": "undetermined"}
             return reply | lacking | {"error": unsaved.as_json()}, ExitCode.UNDETERMINED
@@ -237,10 +244,8 @@ def _save_files(loaded: Loaded, reply: Reply, settings: dict[str, str]) -> None:
         if settings and not os.path.isdir(wanted) and not wanted.endswith("/"):  # noqa: PTH112
             # Or each variant would write over the last one's file.
             stem, extension = os.path.splitext(wanted)  # noqa: PTH122
-            wanted = (
-                ".".join([stem, *(re.sub(r"[^\w.]", "-", f"{k}-{v}") for k, v in settings.items())])
-                + extension
-            )
+            variant = (re.sub(r"[^\w.]", "-", f"{key}-{value}") for key, value in settings.items())
+            wanted = ".".join([stem, *variant]) + extension
         name = Path(response.get("file_name") or response["file"]).name
         saved = transfer.save(response["file"], wanted, name, is_folder=bool(response.get("is_folder")))
         response["path"], told["output"] = str(saved), [f"Saved {saved}"]
@@ -254,8 +259,7 @@ def _is_named(wanted: str, path: str) -> bool:
 
 @local(
     "task run",
-    option("--session -s", "str", "Without it, the flow's, the only open one or a new one.", "session_id"),
-    option("--device -d", "str", "Open a session on this device for the run.", "serial"),
+    *WHERE_TO_RUN,
     *RUNNING,
     option("--keep-session", "set", "Skip the flow's final `close`."),
     option("--progress", "set", "Print each step on standard error, as on a terminal."),
@@ -263,11 +267,8 @@ def _is_named(wanted: str, path: str) -> bool:
 )
 def run(fields: Fields) -> int:
     """Run a flow, traced under its name."""
-    timeout_ms = timeout_ms_of(fields, "task run")
-    loaded = load(os.path.expanduser(fields["path"]), fields)  # noqa: PTH111
-    if not loaded.flow.session_id:
-        sending.use_android_serial(spec_of("task run"), fields)
-    request = request_for(loaded, fields, timeout_ms) | {"run_id": f"r-{secrets.token_hex(5)}"}
+    loaded, request = load_for_one_run(fields, "task run")
+    request["run_id"] = f"r-{secrets.token_hex(5)}"
     with _following(request["run_id"], bool(fields.get("progress")) or sys.stderr.isatty()):
         reply, exit_code = send(loaded, request)
     return printing.write_result(fields, reply, "\n".join(reports.run_lines(reply)), exit_code)

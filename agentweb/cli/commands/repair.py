@@ -8,9 +8,8 @@ from pathlib import Path
 from agentweb.cli import printing
 from agentweb.cli.commands import flows
 from agentweb.cli.commands.flows import Loaded, Reply
-from agentweb.cli.local import argument, local, option
-from agentweb.client import sending
-from agentweb.client.table import Fields, spec_of
+from agentweb.cli.local import argument, local
+from agentweb.client.table import Fields
 from agentweb.core.wording import counted
 from sessions_app.flows import reports
 from sessions_app.flows.compiling import compile_flow
@@ -20,18 +19,14 @@ from sessions_app.flows.patches import Texts, patch_of, with_repair
 
 @local(
     "task repair",
-    option("--session -s", "str", "Without it, the flow's, the only open one or a new one.", "session_id"),
-    option("--device -d", "str", "Open a session on this device for the run.", "serial"),
+    *flows.WHERE_TO_RUN,
     *(each for each in flows.RUNNING if each["field"] in ("env", "secrets", "timeout")),
     takes=argument("path", "A flow whose selectors no longer match."),
 )
 def repair(fields: Fields) -> int:
     """Run a flow past its broken selectors, and print a patch to review. It changes no file and no check."""
-    timeout_ms = flows.timeout_ms_of(fields, "task repair")
-    loaded = flows.load(os.path.expanduser(fields["path"]), fields)  # noqa: PTH111
-    if not loaded.flow.session_id:
-        sending.use_android_serial(spec_of("task run"), fields)
-    reply, exit_code = flows.send(loaded, flows.request_for(loaded, fields, timeout_ms) | {"repair": True})
+    loaded, request = flows.load_for_one_run(fields, "task repair")
+    reply, exit_code = flows.send(loaded, request | {"repair": True})
     reply["patch"] = _patch(loaded, reply.get("mended", []))
     if fields.get("json"):
         return printing.write_result(fields, reply, "", exit_code)

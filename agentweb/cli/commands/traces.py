@@ -36,6 +36,7 @@ def replay(fields: Fields) -> int:
 
 @local("trace export")
 def export(fields: Fields) -> int:
+    fields = _with_id(fields)
     wanted = fields.get("output_path", "").lower()
     by_suffix = next(
         (format_ for end, format_ in _FORMAT_BY_SUFFIX.items() if wanted.endswith(end)), "markdown"
@@ -44,10 +45,10 @@ def export(fields: Fields) -> int:
     if fields.setdefault("format", by_suffix).lower() not in ("markdown", "md"):
         fields.setdefault("output_path", ".")
     elif "output_path" in fields:
-        return _save_markdown(_with_id(fields))
+        return _save_markdown(fields)
     if fields["format"].lower() == "report":
-        return _save_report(_with_id(fields))
-    return remote.run("trace export", _with_id(fields))
+        return _save_report(fields)
+    return remote.run("trace export", fields)
 
 
 def _export(fields: Fields) -> tuple[dict[str, Any], int]:
