@@ -166,8 +166,3 @@ def comment_json(trace: Trace, comment: Comment) -> dict[str, Any]:
         "step": place_in(trace, comment),
         "url": f"{comment.trace.url}{comment.trace.place_of(comment.step.number)}/",
     }
-
-
-def pin(trace: Trace, pinned: bool) -> None:
-    Trace.objects.filter(pk=trace.pk).update(pinned=pinned)
-    announce()

@@ -7,7 +7,7 @@ from agentweb.core.wording import one_line, printable
 from devices.parsers.logcat import parse_line
 from devices.parsers.stacks import short_stack
 from traces.failures.inbox import place_in
-from traces.history.verdicts import state_of, verdict_line
+from traces.history.verdicts import is_refusal, state_of, with_refusals
 from traces.models import Bundle, Comment, Step, Trace
 from traces.network import stored
 from traces.recording.story import (
@@ -175,7 +175,7 @@ def report(story: Story, comments: Iterable[Comment] = (), address: Address | No
         "Trace": trace.key,
         "Session": trace.session_key,
         "Label": trace.label,
-        "Verdict": verdict_line(trace.verdict, story.steps),
+        "Verdict": with_refusals(trace.verdict, sum(map(is_refusal, story.steps))),
         "Status": "stopped" if trace.stopped_at else "active",
         "Started": trace.started_at.isoformat(),
         "Stopped": trace.stopped_at and trace.stopped_at.isoformat(),

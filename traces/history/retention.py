@@ -1,6 +1,5 @@
 """Removes old history. What `spared` names stays, and so do all the files that it needs."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -19,8 +18,6 @@ from traces.store import files, named_copies, removals
 from traces.store.batches import in_turns, rows_of, shrink_database
 from traces.store.gc_lock import collecting_lock
 from traces.store.storage import Stored
-
-logger = logging.getLogger(__name__)
 
 # A file is stored just before the row that names it, and an upload well before the command that reads it.
 UNNAMED_FILES_LAST = timedelta(days=1)

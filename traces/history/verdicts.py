@@ -1,7 +1,5 @@
 """What a trace's steps make of it."""
 
-from collections.abc import Iterable
-
 from django.db.models import Q
 
 from agentweb.core.table import COMMANDS
@@ -55,10 +53,6 @@ def lacks_steps(trace: Trace) -> bool:
 def refusals_of(trace: Trace) -> list[int]:
     """The places of its refused steps."""
     return [trace.place_of(step.number) for step in trace.all_steps().filter(FAILED_STEP) if is_refusal(step)]
-
-
-def verdict_line(verdict: str, steps: Iterable[Step]) -> str:
-    return with_refusals(verdict, sum(map(is_refusal, steps)))
 
 
 def with_refusals(verdict: str, count: int) -> str:

@@ -10,7 +10,7 @@ from typing import Literal
 
 from devices.screen import Node, Screen
 from traces.masking.fields import SecretField, is_hidden, may_be_hint
-from traces.masking.finder import SHORTEST_INSIDE_WORDS, Finder, Span, fold, is_distinctive
+from traces.masking.finder import SHORTEST_INSIDE_WORDS, Finder, fold, is_distinctive
 from traces.masking.masker import BULLET, Masker
 
 MAX_SECRETS = 1000
@@ -58,7 +58,7 @@ class Memory:
 
 class Secrets(Masker):
     def __init__(self, memory: Memory | None = None, save: Callable[[Memory], bool] | None = None) -> None:
-        super().__init__(self._spans)
+        super().__init__(lambda text: self._finder.spans(text))
         self.memory = memory or Memory()
         # For logs and reports, which still repeat a short secret when the screen no longer does.
         self.past = Masker(lambda text: self._past_finder.spans(text))
@@ -252,9 +252,6 @@ class Secrets(Masker):
         self._past_finder = self._finder if len(present) == len(known) else Finder(known)
         self._is_changed = self.version > 0
         self.version += 1
-
-    def _spans(self, text: str) -> list[Span]:
-        return self._finder.spans(text)
 
     @contextmanager
     def _changing(self) -> Iterator[None]:

@@ -58,8 +58,8 @@ def mask_text(text: str, masker: Masker) -> str:
     return masker.mask(_JWT.sub(MASK, _PARAMETER.sub(lambda found: _mask_parameter(found, masker), text)))
 
 
-def _without_value(found: re.Match[str], is_secret: bool, instead: str = MASK) -> str:
-    return found.string[found.start() : found.start(2)] + instead if is_secret else found[0]
+def _without_value(found: re.Match[str], is_secret: bool) -> str:
+    return found.string[found.start() : found.start(2)] + MASK if is_secret else found[0]
 
 
 def _mask_parameter(found: re.Match[str], masker: Masker) -> str:

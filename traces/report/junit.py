@@ -60,12 +60,11 @@ def _add_case(suite: Element, name: str, journey: Journey, address: Address | No
         _element(case, "skipped", message=" ".join(journey.notes))
         return
     if journey.went_wrong:
-        _element(case, "failure" if journey.outcome == "failed" else "error", **_told(journey)).text = _text(
-            journey
-        )
+        tag = "failure" if journey.outcome == "failed" else "error"
+        _element(case, tag, _text(journey), **_message_and_type(journey))
     for attempt in journey.earlier_attempts:
         tag = "flakyFailure" if journey.outcome == "flaky" else "rerunFailure"
-        _element(_element(case, tag, **_told(attempt)), "stackTrace", _text(attempt))
+        _element(_element(case, tag, **_message_and_type(attempt)), "stackTrace", _text(attempt))
     pictures = [
         frame.file for attempt, failure in journey.first_failures for frame in attempt.pictures_of(failure)
     ]
@@ -77,15 +76,13 @@ def _add_case(suite: Element, name: str, journey: Journey, address: Address | No
         _element(case, "system-out", "\n".join(lines))
 
 
-def _told(journey: Journey) -> dict[str, str]:
+def _message_and_type(journey: Journey) -> dict[str, str]:
     first = journey.failures[0] if journey.failures else Failure(title=f"It {journey.verb}.")
     return {"message": first.title, "type": first.code or journey.outcome}
 
 
 def _text(journey: Journey) -> str:
-    return _NOT_XML.sub(
-        "\ufffd", "\n".join([*(failure.text for failure in journey.failures), *journey.notes])
-    )
+    return "\n".join([*(failure.text for failure in journey.failures), *journey.notes])
 
 
 def _element(parent: Element | None, tag: str, text: str = "", /, **named: object) -> Element:

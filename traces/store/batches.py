@@ -7,18 +7,20 @@ from django.db import connection
 from django.db.models import QuerySet
 
 Row = TypeVar("Row")
+_READ_AT_ONCE = 2000
 _WRITTEN_AT_ONCE = 200
 # Writers wait while a full checkpoint waits for a reader.
 _CHECKPOINT_PATIENCE_MS = 2000
 
 
-def rows_of(table: "QuerySet[Any]", *columns: str, at_once: int = 2000) -> Iterator[tuple[Any, ...]]:
+def rows_of(table: "QuerySet[Any]", *columns: str) -> Iterator[tuple[Any, ...]]:
     """In the order of their keys. `iterator` would hold a whole table, for want of a server-side cursor."""
-    ordered = table.order_by("pk").values_list("pk", *columns)
-    batch = list(ordered[:at_once])
-    while batch:
+    rest = ordered = table.order_by("pk").values_list("pk", *columns)
+    while batch := list(rest[:_READ_AT_ONCE]):
         yield from (row[1:] for row in batch)
-        batch = list(ordered.filter(pk__gt=batch[-1][0])[:at_once]) if len(batch) == at_once else []
+        if len(batch) < _READ_AT_ONCE:
+            return
+        rest = ordered.filter(pk__gt=batch[-1][0])
 
 
 def in_turns(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:

@@ -10,8 +10,9 @@ from agentweb.core.permissions import Role
 from agentweb.core.schema import Done, Input
 from agentweb.core.table import Where, command
 from agentweb.core.wording import counted
-from traces.failures import inbox
+from traces.failures.bundles import announce
 from traces.history import retention
+from traces.models import Trace
 from traces.recording import lookup
 from traces.recording.lookup import Id
 
@@ -35,7 +36,8 @@ class Pinned(Done):
 def pin(call: Call, args: PinInput) -> Pinned:
     """Keep a trace and its bundles however old they get."""
     trace = lookup.find(args.id).trace
-    inbox.pin(trace, not args.remove)
+    Trace.objects.filter(pk=trace.pk).update(pinned=not args.remove)
+    announce()
     return Pinned(trace_id=trace.key, pinned=not args.remove)
 
 
