@@ -111,16 +111,9 @@ def summary(
         lines += ["## Error", "", *block(f"{error.get('code')}: {error.get('message')}".split("\n"))]
     for title, crash in bundle.titled_crashes():
         is_titled = is_brief and crash["summary"] == bundle.title and crash["stack"]
-        lines += [
-            f"## {title or ('ANR' if crash['kind'] == 'anr' else 'Crash')}",
-            "",
-            *block(
-                [
-                    *([] if is_titled else [crash["summary"]]),
-                    *short_stack(crash["stack"], crash.get("package")),
-                ]
-            ),
-        ]
+        stack = short_stack(crash["stack"], crash.get("package"))
+        heading = title or ("ANR" if crash["kind"] == "anr" else "Crash")
+        lines += [f"## {heading}", "", *block(stack if is_titled else [crash["summary"], *stack])]
     recent = trace.all_steps().filter(number__lte=step.number).reverse()[:_STEPS_BEFORE]
     told = [(_brief_step_line if is_brief else step_line)(trace, each) for each in list(recent)[::-1]]
     lines += ["## Last steps", "", *block(told[-_BRIEF_STEPS:] if is_brief else told)]
@@ -137,17 +130,12 @@ def summary(
     if screen := [] if has_left else screen_lines(shown):
         more = [f"… and {len(screen) - _SCREEN_LINES} more lines"] if len(screen) > _SCREEN_LINES else []
         lines += ["## Screen", "", *block([*screen[:_SCREEN_LINES], *more])]
-    # A crash's own lines are above.
-    if errors := [
-        line
-        for line in error_lines(log_of(bundle.log_file, read))
-        if not (bundle.crashes and " AndroidRuntime: " in line)
-    ]:
-        lines += [
-            "## Last errors in the log",
-            "",
-            *block(line[:_MAX_LINE_CHARS] for line in errors[-_LOG_LINES:]),
-        ]
+    errors = error_lines(log_of(bundle.log_file, read))
+    if bundle.crashes:
+        # A crash's own lines are above.
+        errors = [line for line in errors if " AndroidRuntime: " not in line]
+    if last_errors := [line[:_MAX_LINE_CHARS] for line in errors[-_LOG_LINES:]]:
+        lines += ["## Last errors in the log", "", *block(last_errors)]
     return "\n".join([*lines, *_comments(trace, comments)]).rstrip("\n") + "\n"
 
 
@@ -199,9 +187,8 @@ def report(story: Story, comments: Iterable[Comment] = (), address: Address | No
             lines.append(f"- Error: {code(error.get('code'))} {code(error.get('message'))}")
         reply = reply_of(step, story.read)
         lines += [f"- Toast: {code(toast)}" for toast in toasts_of(reply)]
-        lines += (
-            [f"- Artifact: {code(artifact)}"] if (artifact := reply.get("path") or reply.get("file")) else []
-        )
+        if artifact := reply.get("path") or reply.get("file"):
+            lines.append(f"- Artifact: {code(artifact)}")
         lines.append("")
         picture = at_failure.get(step.number) or step.after_frame_file or step.before_frame_file
         if picture not in ("", shown):

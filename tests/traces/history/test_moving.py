@@ -216,7 +216,7 @@ def test_a_trace_past_a_limit_gives_its_last_steps_and_never_passes(
     ]
     monkeypatch.setattr(limits, limit, value)
     with zipfile.ZipFile(path := tmp_path / "t.zip", "w") as packed:
-        written = writing.write(packed, Story(Trace(), steps, exchanges=[]))
+        written = writing.write(packed, Story(Trace(), steps, exchanges=[]), {})
 
     with opened_story(Caller(1, "owner", Role.ADMIN, is_local_owner=True), str(path)) as story:
         assert (story.steps[-1].headline, len(story.steps) + written.steps_left_out) == ("step 100", 100)

@@ -2,7 +2,6 @@
 
 import copy
 import json
-import zipfile
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,7 +12,6 @@ from traces.history.archive import writing
 from traces.history.archive.records import CommentRecord, FailureRecord, Review
 from traces.models import Bundle, Comment, Step, Trace
 from traces.recording.story import Story, reply_of, screen_of
-from traces.store import files
 
 STEPS_IN_A_BUNDLE = 20
 
@@ -79,13 +77,7 @@ def store_bundle(bundle: Bundle, comments: Iterable[Comment] = ()) -> writing.Wr
         bundle.log_file: _stem(bundle) + archive.LOG_END,
         bundle.dump_file: archive.TREE,
     }
-    with files.scratch() as packed:
-        with zipfile.ZipFile(packed, "w") as members:
-            for name, content in contents.items():
-                members.writestr(writing.member(name), content.encode(errors="replace"))
-            written = writing.write(members, story, own_members)
-        written.file = files.put_stream(packed, "zip")
-    return written
+    return writing.store(story, contents, own_members)
 
 
 def _review(bundle: Bundle, last_steps: Trace, comments: list[Comment]) -> Review:

@@ -62,8 +62,7 @@ def save(archive: Archive) -> Saved:
 
 
 def _store_files(archive: Archive) -> None:
-    rows: list[Step | Bundle] = [*archive.steps, *archive.bundles]
-    for name in sorted({name for row in rows for name in row.file_names()}):
+    for name in sorted({name for row in archive.rows for name in row.file_names()}):
         files.put(archive.read(name), name.partition(".")[2])
     for step in archive.steps:
         if len(reply := json.dumps(step.reply)) > LARGEST_REPLY_IN_A_ROW:
@@ -74,8 +73,7 @@ def _store_steps(archive: Archive) -> None:
     unlisted = Trace.objects.create(**Trace.unlisted(), kept_since=timezone.now())
     trace = archive.trace
     trace.pk, trace.key, trace.kept_since = unlisted.pk, unlisted.key, unlisted.kept_since
-    rows: list[Step | Bundle] = [*archive.steps, *archive.bundles]
-    for row in rows:
+    for row in archive.rows:
         row.trace = trace
     for steps in in_turns(archive.steps):
         Step.objects.bulk_create(steps)

@@ -26,8 +26,7 @@ def mask_archive(archive: Archive) -> set[str]:
     """Changes it in place. Returns the workers that did not answer."""
     workers = EveryWorker()
     masked_files = _MaskedFiles(workers, archive.read)
-    rows: list[Step | Bundle] = [*archive.steps, *archive.bundles]
-    for row in rows:
+    for row in archive.rows:
         masked_files.put_into(row)
     archive.read = masked_files.read
 

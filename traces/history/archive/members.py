@@ -120,6 +120,9 @@ class Members:
             raise too_large(f"a member of over {MAX_EVENTS_BYTES >> 20} MiB, {name}")
         return "".join(self.lines(name))
 
+    def parsed(self, name: str) -> Any:
+        return parsed_json(self.text(name), name)
+
     def stored_file(self, name: str) -> bytes:
         content = self.read(archive.FILES + name)
         if hashlib.sha256(content).hexdigest() != name.partition(".")[0]:

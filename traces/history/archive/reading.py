@@ -40,6 +40,10 @@ class Archive(Story):
     # Only a bundle's zip has one. It is of the only bundle, which is at the last step.
     review: Review | None = None
 
+    @property
+    def rows(self) -> list[Step | Bundle]:
+        return [*self.steps, *self.bundles]
+
 
 @contextmanager
 def opened_story(caller: Caller, given: str) -> Iterator[Archive]:
@@ -59,18 +63,16 @@ def _require_known(part: object, field: str, known: int) -> None:
 
 
 def _read_trace(members: Members) -> Archive:
-    manifest = parsed_json(members.text(archive.MANIFEST), archive.MANIFEST)
+    manifest = members.parsed(archive.MANIFEST)
     additions = manifest.get("agentweb") if isinstance(manifest, dict) else None
     _require_known(manifest, "schema_version", archive.SCHEMA_VERSION)
     _require_known(additions, "version", archive.AGENTWEB_VERSION)
-    bundles = (
-        parsed_json(members.text(archive.BUNDLES), archive.BUNDLES) if archive.BUNDLES in members else []
-    )
+    bundles = members.parsed(archive.BUNDLES) if archive.BUNDLES in members else []
     return _story(members, validated(_MANIFEST, manifest, archive.MANIFEST), _events(members), bundles)
 
 
 def _read_bundle(members: Members) -> Archive:
-    stated = parsed_json(members.text(archive.BUNDLE), archive.BUNDLE)
+    stated = members.parsed(archive.BUNDLE)
     _require_known(stated, "version", archive.BUNDLE_VERSION)
     described = validated(TypeAdapter(BundleFile), stated, archive.BUNDLE)
     members.find_stored_file(described.screenshot_file or "", archive.PICTURE_END)
@@ -88,8 +90,7 @@ def _read_bundle(members: Members) -> Archive:
 
 
 def _read_plain_bundle(members: Members, described: BundleFile) -> Archive:
-    listed = parsed_json(members.text(archive.STEPS), archive.STEPS)
-    steps = validated(TypeAdapter(list[PlainStep]), listed, archive.STEPS)
+    steps = validated(TypeAdapter(list[PlainStep]), members.parsed(archive.STEPS), archive.STEPS)
     summary = members.text(archive.SUMMARY)[:_LONGEST_SUMMARY]
     story = _story(
         members,

@@ -36,10 +36,11 @@ class Written:
 
     @property
     def warning(self) -> str | None:
-        notes = [f"The first {self.steps_left_out:,} steps did not fit in it."] * bool(self.steps_left_out)
-        notes += [f"The first {self.requests_left_out:,} requests did not fit."] * bool(
-            self.requests_left_out
-        )
+        notes = []
+        if self.steps_left_out:
+            notes.append(f"The first {self.steps_left_out:,} steps did not fit in it.")
+        if self.requests_left_out:
+            notes.append(f"The first {self.requests_left_out:,} requests did not fit.")
         if count := len(self.missing_files):
             listed = ", ".join(self.missing_files[:3]) + ", …" * (count > 3)
             notes.append(f"It lacks {count:,} stored file{'s' * (count > 1)}, lost or too large: {listed}.")
@@ -48,15 +49,21 @@ class Written:
 
 def store_archive(trace: Trace) -> Written:
     """The same steps always give the same file."""
+    return store(Story.of(trace), {}, {})
+
+
+def store(story: Story, documents: dict[str, str], own_members: dict[str, str]) -> Written:
+    """`documents` come first. `own_members` names the member of each file that is not in the usual folder."""
     with files.scratch() as packed:
         with zipfile.ZipFile(packed, "w") as members:
-            written = write(members, Story.of(trace))
+            for name, text in documents.items():
+                members.writestr(member(name), text.encode(errors="replace"))
+            written = write(members, story, own_members)
         written.file = files.put_stream(packed, "zip")
     return written
 
 
-def write(members: zipfile.ZipFile, story: Story, own_members: dict[str, str] | None = None) -> Written:
-    """`own_members` gives the member of each stored file that is not to go in the usual folder."""
+def write(members: zipfile.ZipFile, story: Story, own_members: dict[str, str]) -> Written:
     steps = _latest_that_fit(story)
     places = {step.number: place for place, step in enumerate(steps, start=1)}
     bundles = [bundle for bundle in story.bundles if bundle.step.number in places]
@@ -64,7 +71,7 @@ def write(members: zipfile.ZipFile, story: Story, own_members: dict[str, str] | 
     wanted = [bundle.file_names() for bundle in bundles]
     wanted += [step.file_names() - {step.reply_file} for step in reversed(steps)]
     names = list(dict.fromkeys(name for group in wanted for name in sorted(group)))
-    missing = _write_files(members, story, names, own_members or {})
+    missing = _write_files(members, story, names, own_members)
 
     count = 0
     with members.open(member(archive.EVENTS), "w", force_zip64=True) as lines:

@@ -114,10 +114,8 @@ def export(call: Call, args: ExportInput) -> Exported:
         stem = bundle_zip.bundle_name(bundle).removesuffix(_FORMATS[wanted])
         written = bundle_zip.store_bundle(bundle, comments)
     elif bundle and wanted == "markdown":
-        stem, document = (
-            bundle.key,
-            markdown.summary(bundle, comments, partial(read_noting, missing), _address),
-        )
+        stem = bundle.key
+        document = markdown.summary(bundle, comments, partial(read_noting, missing), _address)
     elif named and wanted == "archive":
         stem, written = named.trace.key, store_archive(named.trace)
     else:
@@ -133,17 +131,18 @@ def export(call: Call, args: ExportInput) -> Exported:
     if document is not None:
         written.file = files.put(document.encode(errors="replace"), "md")
     written.missing_files += sorted(missing)
-    name = stem + _FORMATS[wanted]
+    name, is_folder = stem + _FORMATS[wanted], wanted == "report"
+    saved = args.output_path and save_copy(
+        call.caller, written.file, args.output_path, name, is_folder=is_folder
+    )
     return Exported(
         path=args.path,
         format=wanted,
         markdown=document,
         file=written.file,
         file_name=name,
-        is_folder=wanted == "report" or None,
-        output_path=save_copy(call.caller, written.file, args.output_path, name, is_folder=wanted == "report")
-        if args.output_path
-        else None,
+        is_folder=is_folder or None,
+        output_path=saved or None,
         missing_files=written.missing_files or None,
         warning=written.warning,
     )
