@@ -150,10 +150,8 @@ def comments_on(trace: Trace, failure: Failure | None = None) -> list[Comment]:
 def place_in(trace: Trace, comment: Comment) -> int | None:
     """Its step's place in this trace, or None if it is on another."""
     number = comment.step.number
-    is_here = comment.step.trace_id == trace.root_id and trace.first_number <= number <= (
-        trace.last_number or number
-    )
-    return trace.place_of(number) if is_here else None
+    is_within = trace.first_number <= number <= (trace.last_number or number)
+    return trace.place_of(number) if comment.step.trace_id == trace.root_id and is_within else None
 
 
 def comment_json(trace: Trace, comment: Comment) -> dict[str, Any]:

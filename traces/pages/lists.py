@@ -24,14 +24,12 @@ def failure_list(request: HttpRequest) -> HttpResponse:
     filters = inbox.Filters(**asked | {"status": asked["status"] if asked["status"] in names else "open"})
     counts = filters.counts()
     page = Paginator(range(counts[filters.status]), _PER_PAGE).get_page(request.GET.get("page"))
+    apps = Failure.objects.exclude(app="").order_by("app").values_list("app", flat=True).distinct()
     context = {
         "filters": filters,
         "statuses": [{"value": value, "name": name, "count": counts[value]} for value, name in names.items()],
         "kinds": [choice for choice in Bundle.Kind.choices if choice[0] != Bundle.Kind.REQUESTED],
-        "apps": Failure.objects.exclude(app="")
-        .order_by("app")
-        .values_list("app", flat=True)
-        .distinct()[:_MOST_APPS],
+        "apps": apps[:_MOST_APPS],
         "people": inbox.people(),
         "page": page,
         "failures": filters.page((page.number - 1) * _PER_PAGE, _PER_PAGE),

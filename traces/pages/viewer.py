@@ -179,17 +179,13 @@ def story(named: Named, step: Step | None, bundle_of_step: Bundle | None) -> dic
 def _about(trace: Trace, step: Step, bundle: Bundle | None) -> dict[str, Any]:
     sides = _sides(step, bundle)
     # A step that only looked shows what has changed since the screen was last seen.
-    earlier = (
-        trace.all_steps()
-        .filter(number__lt=step.number)
-        .exclude(after_dump_file="", before_dump_file="")
-        .last()
-    )
     old = step.tree_files("before")
-    if earlier and not old:
+    with_a_screen = trace.all_steps().exclude(after_dump_file="", before_dump_file="")
+    if not old and (earlier := with_a_screen.filter(number__lt=step.number).last()):
         old = earlier.tree_files("after") or earlier.tree_files("before")
     screens = screen_of(old), screen_of(step.tree_files("after"))
-    log = log_of((bundle and bundle.log_file) or step.log_file).split("\n")[-_LOG_LINES - 1 : -1]
+    log_file = (bundle and bundle.log_file) or step.log_file
+    log = log_of(log_file).split("\n")[-_LOG_LINES - 1 : -1]
     reply = reply_of(step)
     picture = picture_in(reply)
     # An archive does not carry them.
@@ -208,7 +204,7 @@ def _about(trace: Trace, step: Step, bundle: Bundle | None) -> dict[str, Any]:
         "request_json": json.dumps(step.request, indent=2, ensure_ascii=False),
         "reply_json": json.dumps(reply, indent=2, ensure_ascii=False)[:_REPLY_CHARS],
         "log": [parse_line(line) or {"message": line} for line in log],
-        "log_file": (bundle and bundle.log_file) or step.log_file,
+        "log_file": log_file,
         "network": about_step(trace, step),
         "here": bundle,
         "app": bundle and markdown.app_line(bundle),

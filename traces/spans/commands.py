@@ -89,7 +89,7 @@ class MeasurementList(Output):
 @command("measure list", "/measure/list", method="GET", where=Where.WEB, role=Role.VIEWER)
 def list_measurements(call: Call, args: ListInput) -> MeasurementList:
     """List the stored measurements, the newest first."""
-    rows = Measurement.objects.filter(**{"span": args.span} if args.span else {}).order_by("-pk")
+    rows = comparison.newest_first(args.span)
     return MeasurementList(measurements=[MeasurementEntry.of(row) for row in rows[: args.limit]])
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from agentweb.core.errors import CommandError
 from agentweb.core.wording import printable
@@ -75,12 +75,12 @@ class Comparison:
 
     def cautions(self) -> list[str]:
         old, new = self.baseline, self.candidate
+        is_same_build = old.build_hash == new.build_hash
+        is_virtual = old.device_facts["is_virtual"] or new.device_facts["is_virtual"]
         others = {
             "They are different apps.": old.package != new.package,
-            "Both are the same build, so the APK does not explain a difference.": old.build_hash
-            == new.build_hash,
-            "The virtual phone's durations say nothing about Android.": old.device_facts["is_virtual"]
-            or new.device_facts["is_virtual"],
+            "Both are the same build, so the APK does not explain a difference.": is_same_build,
+            "The virtual phone's durations say nothing about Android.": is_virtual,
         }
         return self.confounders() + [sentence for sentence, applies in others.items() if applies]
 
@@ -107,16 +107,20 @@ def usual_baseline(candidate: Measurement) -> Measurement | None:
     )
 
 
+def newest_first(span: str | None) -> QuerySet[Measurement]:
+    rows = Measurement.objects.order_by("-pk")
+    return rows if span is None else rows.filter(span=span)
+
+
 def choose(baseline: str | None, candidate: str | None, span: str | None) -> Comparison:
     named = {name: _fitting(name, span) for name in (baseline, candidate) if name is not None}
     if span is None and named:
         span = _only_span(list(named.values()))
-    latest = Measurement.objects.filter(**{} if span is None else {"span": span}).order_by("-pk").first()
     old, new = (
         next((row for row in named[name] if row.span == span), named[name][0]) if name in named else None
         for name in (baseline, candidate)
     )
-    new = new or latest
+    new = new or newest_first(span).first()
     if new is None:
         raise _not_found(
             "Nothing has been measured yet." if span is None else f"{span!r} has not been measured."
@@ -131,7 +135,7 @@ def choose(baseline: str | None, candidate: str | None, span: str | None) -> Com
 
 def _fitting(name: str, span: str | None) -> list[Measurement]:
     """By id, link, label or the start of a build's hash. The newest is first."""
-    rows = Measurement.objects.filter(**{} if span is None else {"span": span}).order_by("-pk")
+    rows = newest_first(span)
     key, start = _KEY.search(name.strip().lower()), _HASH_START.fullmatch(name.strip().lower())
     found = list(rows.filter(Q(key=key[1]) if key else Q(label=name))) if name else []
     if not found and start:

@@ -10,7 +10,7 @@ from traces.history import markdown
 from traces.models import Measurement
 from traces.spans import chart
 from traces.spans.commands import COLUMNS, MeasurementEntry
-from traces.spans.comparison import Comparison, build_name, usual_baseline
+from traces.spans.comparison import Comparison, build_name, newest_first, usual_baseline
 from traces.spans.statistics import ms_text, summarise
 
 _PER_PAGE = 50
@@ -34,7 +34,7 @@ def measurement_list(request: HttpRequest) -> HttpResponse:
 @never_cache
 def measurement_page(request: HttpRequest, key: str) -> HttpResponse:
     candidate = get_object_or_404(Measurement, key=key)
-    others = Measurement.objects.filter(span=candidate.span).exclude(pk=candidate.pk).order_by("-pk")
+    others = newest_first(candidate.span).exclude(pk=candidate.pk)
     wanted = request.GET.get("baseline", "").replace("\0", "")
     baseline = get_object_or_404(others, key=wanted) if wanted else usual_baseline(candidate)
     found = Comparison.of(baseline, candidate) if baseline else None
