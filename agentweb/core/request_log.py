@@ -49,9 +49,8 @@ def _loggable_fields(job: Job, reply: Reply) -> Any:
     fields = masked_fields(job) | reply.request_as_kept
     if settings.TEAM:
         fields = {name: value if isinstance(value, int | float) else MASK for name, value in fields.items()}
-        fields |= (
-            {"session_id": job.route.session_id} if job.route.session_id and "session_id" in fields else {}
-        )
+        if job.route.session_id and "session_id" in fields:
+            fields["session_id"] = job.route.session_id
     return redact_json(fields, mask_everything_known)
 
 

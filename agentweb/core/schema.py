@@ -3,7 +3,7 @@
 import json
 import os
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
@@ -213,6 +213,21 @@ class Output(Model):
 
 class Done(Output):
     status: Literal["done"] = "done"
+
+
+class Document(Output):
+    """A reply that is sent as it is, in place of JSON or text."""
+
+    _document: tuple[str, bytes] = PrivateAttr()
+
+    @classmethod
+    def of(cls, media_type: str, body: bytes) -> Self:
+        reply = cls()
+        reply._document = media_type, body
+        return reply
+
+    def document(self) -> tuple[str, bytes]:
+        return self._document
 
 
 class ErrorReply(Output):

@@ -71,9 +71,8 @@ async def no_such_socket(scope: Scope, receive: Receive, send: Send) -> None:
 
 def _from_unix_socket(scope: Scope) -> Scope:
     path = scope["path"] if scope["path"].startswith(f"{API_PREFIX}/") else API_PREFIX + scope["path"]
-    headers = [(name, value) for name, value in scope["headers"] if name != b"host"] + [
-        (b"host", b"localhost")
-    ]
+    headers = [header for header in scope["headers"] if header[0] != b"host"]
+    headers.append((b"host", b"localhost"))
     return {**scope, "path": path, "headers": headers, "caller": identity.owner_as_caller()}
 
 

@@ -2,11 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import PrivateAttr
-
 from agentweb.core.calls import Call
 from agentweb.core.permissions import Role
-from agentweb.core.schema import Input, Output, Positional
+from agentweb.core.schema import Document, Input, Positional
 from agentweb.core.table import Where, command
 from traces.store import files
 from traces.store.access import require_readable
@@ -20,13 +18,8 @@ class DownloadInput(Input):
     """The `file` field of an earlier reply."""
 
 
-class Download(Output):
+class Download(Document):
     """The file's bytes."""
-
-    _document: tuple[str, bytes] = PrivateAttr()
-
-    def document(self) -> tuple[str, bytes]:
-        return self._document
 
 
 @command(
@@ -40,9 +33,6 @@ class Download(Output):
 def download(call: Call, args: DownloadInput) -> Download:
     """Write a stored file, such as a screenshot, to standard output."""
     require_readable(call.caller, args.file)
-    reply = Download()
     if files.size(args.file) > _LARGEST_IN_A_REPLY:
-        reply._document = TO_BE_STREAMED, args.file.encode()
-    else:
-        reply._document = media_type_of(args.file), files.get(args.file)
-    return reply
+        return Download.of(TO_BE_STREAMED, args.file.encode())
+    return Download.of(media_type_of(args.file), files.get(args.file))

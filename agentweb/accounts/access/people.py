@@ -137,11 +137,8 @@ def accept(invitation: Invitation, password: str) -> None:
     user.is_active = True
     with transaction.atomic():
         # Of two browsers that send the form at once, one changes this row.
-        if (
-            not Invitation.objects.live()
-            .filter(pk=invitation.pk)
-            .update(revoked_at=timezone.now(), was_used=True)
-        ):
+        unused = Invitation.objects.live().filter(pk=invitation.pk)
+        if not unused.update(revoked_at=timezone.now(), was_used=True):
             raise _no_invitation()
         user.save(update_fields=["password", "is_active"])
 

@@ -1,7 +1,5 @@
 """A backup does not know what was revoked after it, so restored access waits for an admin."""
 
-from dataclasses import dataclass
-
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -10,16 +8,20 @@ from django.db.models.functions import Concat, Substr
 
 from agentweb.accounts.models import SUSPENDED_PASSWORD, Invitation, Share, Token
 from agentweb.core.errors import Code, CommandError
+from agentweb.core.schema import Model, quoted
 
 
-@dataclass(frozen=True)
-class Suspended:
-    # A user's name for a password, or the id of a token or a shared link.
+class AccessEntry(Model):
     id: str
+    """For a password, its user's name."""
     kind: str
+    """password, token or shared link."""
     user: str
-    # A token's name, or a link's bundle.
-    about: str = ""
+    about: str
+    """A token's name, or a link's bundle."""
+
+    def cells(self) -> list[str]:
+        return [self.id, self.kind, self.user, self.about and quoted(self.about)]
 
 
 def suspend_everything() -> int:
@@ -32,20 +34,21 @@ def suspend_everything() -> int:
     return len(waiting())
 
 
-def waiting() -> list[Suspended]:
+def waiting() -> list[AccessEntry]:
     tokens = Token.objects.suspended().order_by("pk").values_list("key", "user__username", "name")
     shares = (
         Share.objects.suspended().order_by("pk").values_list("key", "created_by__username", "bundle__key")
     )
+    names = _users().order_by("username").values_list("username", flat=True)
     return [
-        *(Suspended(user.username, "password", user.username) for user in _users().order_by("username")),
-        *(Suspended(key, "token", user, name) for key, user, name in tokens),
-        *(Suspended(key, "shared link", user, bundle) for key, user, bundle in shares),
+        *(AccessEntry(id=name, kind="password", user=name, about="") for name in names),
+        *(AccessEntry(id=key, kind="token", user=user, about=name) for key, user, name in tokens),
+        *(AccessEntry(id=key, kind="shared link", user=user, about=bundle) for key, user, bundle in shares),
     ]
 
 
 @transaction.atomic
-def resume(given: str | None) -> list[Suspended]:
+def resume(given: str | None) -> list[AccessEntry]:
     """Without an id, everything."""
     chosen = [each for each in waiting() if given in (None, each.id)]
     if given is not None and not chosen:

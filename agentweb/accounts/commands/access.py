@@ -3,25 +3,13 @@
 from typing import Annotated
 
 from agentweb.accounts.access import suspension
+from agentweb.accounts.access.suspension import AccessEntry
 from agentweb.accounts.commands.fields import Word, columns
 from agentweb.core.calls import Call
 from agentweb.core.errors import Code, CommandError
 from agentweb.core.permissions import Role
-from agentweb.core.schema import Done, Input, Model, Positional, quoted
+from agentweb.core.schema import Done, Input, Positional
 from agentweb.core.table import Where, command
-
-
-class AccessEntry(Model):
-    id: str
-    """For a password, its user's name."""
-    kind: str
-    """password, token or shared link."""
-    user: str
-    about: str
-    """A token's name, or a link's bundle."""
-
-    def cells(self) -> list[str]:
-        return [self.id, self.kind, self.user, self.about and quoted(self.about)]
 
 
 class Waiting(Done):
@@ -34,7 +22,7 @@ class Waiting(Done):
 @command("access list", "/access", method="GET", where=Where.WEB, role=Role.ADMIN)
 def list_suspended(call: Call, args: Input) -> Waiting:
     """List the passwords, tokens and shared links that a restore has suspended."""
-    return Waiting(suspended=[AccessEntry(**vars(each)) for each in suspension.waiting()])
+    return Waiting(suspended=suspension.waiting())
 
 
 class ResumeInput(Input):
@@ -57,5 +45,4 @@ def resume(call: Call, args: ResumeInput) -> Resumed:
     if (args.id is not None) == args.all:
         message = "Exactly one of an id and --all is needed."
         raise CommandError(Code.INVALID_REQUEST, message, "`agentweb access list` has the ids.")
-    resumed = suspension.resume(args.id and args.id.strip().lower())
-    return Resumed(resumed=[AccessEntry(**vars(each)) for each in resumed])
+    return Resumed(resumed=suspension.resume(args.id and args.id.strip().lower()))

@@ -48,17 +48,10 @@ class Audited(Model):
 
     def cells(self) -> list[str]:
         facts = (f"{name}={quoted(value)}" for name, value in self.about.items())
-        rest = filter(
-            None,
-            [
-                self.serial and quoted(self.serial),
-                self.session_id,
-                *facts,
-                self.error_code,
-                f"{self.count}x" * (self.count > 1),
-            ],
-        )
-        return [f"{self.at:%Y-%m-%d %H:%M:%S}", self.user or "?", self.via, self.action, " ".join(rest)]
+        repeats = f"{self.count}x" if self.count > 1 else ""
+        details = [self.serial and quoted(self.serial), self.session_id, *facts, self.error_code, repeats]
+        rest = " ".join(filter(None, details))
+        return [f"{self.at:%Y-%m-%d %H:%M:%S}", self.user or "?", self.via, self.action, rest]
 
 
 class ListInput(Input):

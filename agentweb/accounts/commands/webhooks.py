@@ -42,6 +42,10 @@ class DeliveryEntry(Model):
             created_at=delivery.created_at,
         )
 
+    def cells(self) -> list[str]:
+        when = minute(self.created_at)
+        return [self.delivery_id, when, self.event, self.failure_id or "", self.state, self.result]
+
 
 class SetInput(Input):
     address: Annotated[str, Field(max_length=2000), Positional(), Typed()]
@@ -74,17 +78,7 @@ class WebhookShown(Done):
     """The latest, and all that are not delivered, the newest first."""
 
     def lines(self) -> list[str]:
-        rows = (
-            (
-                each.delivery_id,
-                minute(each.created_at),
-                each.event,
-                each.failure_id or "",
-                each.state,
-                each.result,
-            )
-            for each in self.deliveries
-        )
+        rows = (each.cells() for each in self.deliveries)
         return [self.address or "No webhook is set.", *columns(rows)]
 
 
