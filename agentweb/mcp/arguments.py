@@ -100,12 +100,11 @@ def _step(number: int, given: Fields, tools: Mapping[str, Tool], *, is_alone: bo
                 Code.INVALID_REQUEST, "It names a device or a session.", "Give batch `device`."
             )
         has_files = fields.keys() & {*tool["uploads"], *tool["saves"]}
-        if has_files or tool["device_field"] or tool["command"] in _ONLY_ALONE:
-            if not is_alone or name == "batch":
-                hint = "Send it as the only command of a batch."
-                raise CommandError(Code.INVALID_REQUEST, f"{name} runs only by itself.", hint)
-            _checked(tool, fields, list(tool["properties"]))
-        elif "device" in fields:
+        must_be_alone = has_files or tool["device_field"] or tool["command"] in _ONLY_ALONE
+        if must_be_alone and (not is_alone or name == "batch"):
+            hint = "Send it as the only command of a batch."
+            raise CommandError(Code.INVALID_REQUEST, f"{name} runs only by itself.", hint)
+        if must_be_alone or "device" in fields:
             _checked(tool, fields, list(tool["properties"]))
     except CommandError as fault:
         message = f"Nothing was run. Command {number}: {fault.message}"

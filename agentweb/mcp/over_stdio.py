@@ -28,14 +28,12 @@ _META = "io.modelcontextprotocol/"
 _SERVER = {"name": "agentweb", "version": __version__}
 _ABOUT = {"capabilities": {"tools": {"listChanged": False}}, "instructions": INSTRUCTIONS}
 _UNCACHED = {"cacheScope": "private", "ttlMs": 0}
-_NOT_JSON, _BAD_REQUEST, _NO_METHOD, _BAD_PARAMS, _FAULT, _BAD_VERSION = (
-    -32700,
-    -32600,
-    -32601,
-    -32602,
-    -32603,
-    -32022,
-)
+_NOT_JSON = -32700
+_BAD_REQUEST = -32600
+_NO_METHOD = -32601
+_BAD_PARAMS = -32602
+_FAULT = -32603
+_BAD_VERSION = -32022
 
 RequestId = str | int
 

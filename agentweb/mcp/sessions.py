@@ -53,9 +53,7 @@ class Sessions:
 
     async def stop_own(self) -> None:
         """Not those that it joined: whoever started them may still be using them."""
-        for each in (await self._ask("session list", {}))["sessions"]:
-            if each["mine"] and each.get("agent") == self._agent:
-                await self._link.run("session stop", {"session_id": each["session_id"]}, as_text=True)
+        await self._stop_those_of(self._agent, await self._listed())
 
     def take_news(self) -> list[str]:
         """Names the device and the server of each session that is new to the agent."""
@@ -97,16 +95,22 @@ class Sessions:
 
     async def _of_the_user(self) -> list[dict[str, Any]]:
         """The user's sessions. It first stops those of agents on this machine that were killed."""
-        mine = [each for each in (await self._ask("session list", {}))["sessions"] if each["mine"]]
+        mine = await self._listed()
         agents = {each.get("agent", "") for each in mine} if self._link.shares_disk else ()
         dead = set(filter(liveness.has_died, agents))
         for agent in dead:
-            its = [{"session_id": each["session_id"]} for each in mine if each.get("agent") == agent]
-            if not any(
-                [(await self._link.run("session stop", each, as_text=True)).exit_code for each in its]
-            ):
+            if await self._stop_those_of(agent, mine):
                 liveness.forget(agent)
         return [each for each in mine if each.get("agent") not in dead]
+
+    async def _listed(self) -> list[dict[str, Any]]:
+        return [each for each in (await self._ask("session list", {}))["sessions"] if each["mine"]]
+
+    async def _stop_those_of(self, agent: str, sessions: list[dict[str, Any]]) -> bool:
+        """Returns whether all of them stopped."""
+        its = [{"session_id": each["session_id"]} for each in sessions if each.get("agent") == agent]
+        answers = [await self._link.run("session stop", each, as_text=True) for each in its]
+        return not any(answer.exit_code for answer in answers)
 
     async def _open(self, fields: Fields) -> str:
         started = await self._ask("session start", fields | {"agent": self._agent})
