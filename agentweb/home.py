@@ -109,10 +109,13 @@ def is_locked() -> bool:
     return False
 
 
+def nearest_existing() -> Path:
+    """The home or, if it does not exist yet, the folder that would hold it."""
+    return next(path for path in (directory(), *directory().parents) if os.path.exists(path))  # noqa: PTH110 (never raises)
+
+
 def is_read_only() -> bool:
-    """A home that does not exist yet is judged by the folder that would hold it."""
-    nearest = next(path for path in (directory(), *directory().parents) if os.path.exists(path))  # noqa: PTH110 (never raises)
-    return not os.access(nearest, os.W_OK)
+    return not os.access(nearest_existing(), os.W_OK)
 
 
 def sign_in_link(info: ServerInfo) -> str:

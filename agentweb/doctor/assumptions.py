@@ -53,8 +53,9 @@ def _build(device: Examination) -> str:
     device.read_properties()
     expect(device.sdk, "It does not say its API level.")
     maker = device.properties.get("ro.product.manufacturer", "")
-    is_virtual = device.properties.get("ro.agentweb.virtual") == "1"
-    return f"API {device.sdk}, by {maker[:40]}." + " It is the virtual phone, not Android." * is_virtual
+    return (
+        f"API {device.sdk}, by {maker[:40]}." + " It is the virtual phone, not Android." * device.is_virtual
+    )
 
 
 def _input(device: Examination) -> str:
@@ -76,7 +77,8 @@ def _clock(device: Examination) -> str:
 def _windows(device: Examination) -> str:
     state = parse_windows(device.ask(WINDOW_QUERY, "dumpsys-window"))
     visible = [window for window in state.windows if window.visible]
-    expect(visible, "No visible window can be read.", f"{_WAKE} If that does not help, report it.")
+    fix = f"{_WAKE} If that does not help, report it."
+    expect(visible, "No visible window can be read.", fix)
     lacking = {
         "the display's size": state.size,
         "its rotation": state.rotation is not None,
@@ -86,11 +88,7 @@ def _windows(device: Examination) -> str:
         "each window's type": all(window.type for window in visible),
     }
     missing = [name for name, value in lacking.items() if not value]
-    expect(
-        not missing,
-        f"These cannot be read: {', '.join(missing)}.",
-        f"{_WAKE} If that does not help, report it.",
-    )
+    expect(not missing, f"These cannot be read: {', '.join(missing)}.", fix)
     return f"{len(visible)} are visible, and their order, frames and focus can be read."
 
 
@@ -142,10 +140,8 @@ def _tasks(device: Examination) -> str:
 
 def _pid_of_system_ui(device: Examination) -> int:
     listed = parse_processes(device.ask("ps -A" if device.sdk >= 26 else "ps"))
-    expect(
-        pids := [pid for pid, name in listed.items() if name == SYSTEM_UI],
-        "`ps` does not list the system UI.",
-    )
+    pids = [pid for pid, name in listed.items() if name == SYSTEM_UI]
+    expect(pids, "`ps` does not list the system UI.")
     return pids[0]
 
 

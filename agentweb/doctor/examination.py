@@ -42,6 +42,10 @@ class Examination:
         level = self.properties.get("ro.build.version.sdk", "")
         return int(level) if level.isdecimal() else 0
 
+    @property
+    def is_virtual(self) -> bool:
+        return self.properties.get("ro.agentweb.virtual") == "1"
+
     def ask(self, line: str, keep_as: str = "") -> str:
         printed = self.link.shell(line, self.deadline).output
         if keep_as:
@@ -73,12 +77,8 @@ def examine(device: Examination, checks: list[Check]) -> Iterator[Finding]:
         except NotApplicableError as reason:
             yield Finding(check.name, "note", f"Not checked. {reason}")
         except UnmetError as unmet:
-            yield Finding(
-                check.name,
-                check.level_if_unmet,
-                f"{unmet.message} This affects {check.needed_for}.",
-                unmet.fix,
-            )
+            message = f"{unmet.message} This affects {check.needed_for}."
+            yield Finding(check.name, check.level_if_unmet, message, unmet.fix)
         except CommandError as fault:
             yield Finding(check.name, check.level_if_unmet, fault.message, fault.remediation)
         except Exception as fault:

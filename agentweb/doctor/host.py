@@ -24,13 +24,12 @@ _DJANGOS_APPS = ("auth", "contenttypes", "sessions")
 
 
 def disk() -> Iterator[Finding]:
-    folder = home.directory()
-    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110 (never raises)
+    nearest = home.nearest_existing()
     if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
         fix = "In a sandbox, run this outside it. Otherwise set AGENTWEB_HOME to a writable folder."
         yield Finding("home", "problem", f"{nearest} is not a folder that can be written to.", fix)
         return
-    yield Finding("home", "ok", str(folder))
+    yield Finding("home", "ok", str(home.directory()))
     free = shutil.disk_usage(nearest).free
     message = f"{free / (1 << 30):.1f} GiB are free."
     if free >= _LOW_BYTES:

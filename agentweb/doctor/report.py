@@ -13,8 +13,9 @@ _BUILD = ("ro.product.manufacturer", "ro.product.model", "ro.build.version.relea
 def bug_report(device: Examination, examined: list[Finding], tried: list[Finding]) -> str:
     """Of the checks that send no input, it spells out only those that found something."""
     maker, model, release = (device.properties.get(name, "?")[:40] for name in _BUILD)
-    is_virtual = device.properties.get("ro.agentweb.virtual") == "1"
-    about = f"{maker} {model}, Android {release} (API {device.sdk})" + ", the virtual phone" * is_virtual
+    about = (
+        f"{maker} {model}, Android {release} (API {device.sdk})" + ", the virtual phone" * device.is_virtual
+    )
     passed = ", ".join(finding.check for finding in examined if finding.level == "ok")
     findings = [
         Finding("device", "note", about),
