@@ -107,10 +107,7 @@ class Daemon:
             self._connection.request("POST", route, body, {"Content-Type": "application/json"})
             answer = self._connection.getresponse().read()
         except (OSError, http.client.HTTPException) as fault:
-            reading = Reading.since(began, route)
-            reading.sample.fail(
-                "timeout" if isinstance(fault, TimeoutError) else "worker_failure", repr(fault)
-            )
+            reading = Reading.of_fault(began, route, fault)
             self.reconnect()
             return reading
         return self.completed(Reading.since(began, route, len(answer)), answer)

@@ -85,7 +85,7 @@ def _realistic(result: Result) -> Iterator[Goal]:
         more = _ratio(result.cell(recorded, OURS), result.cell(flow, OURS))
         measured = f"{more - 1:+.0%}" if more else "it failed"
         yield Goal(recorded, "at most 10% more than without", measured, bool(more and more <= 1.1))
-    values = {figure.name: figure.value for figure in result.figures}
+    values = result.figure_values()
     if realistic.TRACED_LOOKS in values:
         looks, pictures = values[realistic.TRACED_LOOKS], values[realistic.TRACED_PICTURES]
         yield Goal(
@@ -138,7 +138,7 @@ def _remote(result: Result) -> Iterator[Goal]:
 
 
 def _idle(result: Result) -> Iterator[Goal]:
-    values = {figure.name: figure.value for figure in result.figures}
+    values = result.figure_values()
     cpu, memory = values[footprint.IDLE_CPU], values[footprint.IDLE_MEMORY]
     target = f"under 1% CPU and {MOST_MEMORY_MB} MB"
     yield Goal("Idle server", target, f"{cpu:.2f}% and {memory:.0f} MB", cpu < 1 and memory < MOST_MEMORY_MB)
@@ -207,7 +207,7 @@ def is_linear(series: Series) -> bool:
 
 
 def _tokens(result: Result) -> Iterator[Goal]:
-    values = {figure.name: figure.value for figure in result.figures}
+    values = result.figure_values()
     targets = dict.fromkeys(tokens.SNAPSHOTS.values(), ("at most 85% of 0.1.0's bytes, losing nothing", 85.0))
     targets[tokens.JOURNEY] = (f"at most a third of the bytes of {PEER}'s leanest use", 100 / 3)
     for name, (target, most) in targets.items():
@@ -222,19 +222,11 @@ def _tokens(result: Result) -> Iterator[Goal]:
 def _deep_button(result: Result) -> Iterator[Goal]:
     if shallow := result.cell(deep_button.SHALLOW, STOCK):
         is_caught = all(sample.failure == "partial_tree" for sample in shallow.samples)
-        yield Goal(
-            "Deep button, shallow look",
-            "is caught",
-            "it omits the leaf" if is_caught else "not caught",
-            is_caught,
-        )
+        measured = "it omits the leaf" if is_caught else "not caught"
+        yield Goal("Deep button, shallow look", "is caught", measured, is_caught)
     if full := result.cell(deep_button.FULL, OURS):
-        yield Goal(
-            "Deep button, agentweb",
-            "sees the leaf change",
-            "missed" if full.failed() else "seen",
-            not full.failed(),
-        )
+        is_seen = not full.failed()
+        yield Goal("Deep button, agentweb", "sees the leaf change", "seen" if is_seen else "missed", is_seen)
 
 
 _JUDGES: dict[str, Callable[[Result], Iterator[Goal]]] = {

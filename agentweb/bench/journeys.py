@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agentweb.bench.phones import Record
-from agentweb.bench.readings import Reading
+from agentweb.bench.readings import Reading, ms_since
 from agentweb.bench.results import Sample
 from agentweb.bench.tools import ServerTool, Uiautomator2
 from agentweb.bench.trees import Element, Tree
@@ -106,7 +106,7 @@ class Script:
                 if isinstance(tool, ServerTool) and following and following.text is None:
                     self._count(tool.back())
             self._wait_for(step.shows, following.target if following else step.shows)
-        self._total.sample.wall_ms = Reading.since(began, "").sample.wall_ms
+        self._total.sample.wall_ms = ms_since(began)
         self._total.tree = self._tree
         return self._total
 

@@ -23,6 +23,10 @@ _FAILURES: dict[str, Failure] = {
 }
 
 
+def ms_since(began: float) -> float:
+    return round((time.perf_counter() - began) * 1000, 3)
+
+
 @dataclass
 class Reading:
     sample: Sample
@@ -33,8 +37,14 @@ class Reading:
 
     @classmethod
     def since(cls, began: float, step: str, response_bytes: int = 0) -> "Reading":
-        wall_ms = round((time.perf_counter() - began) * 1000, 3)
+        wall_ms = ms_since(began)
         return cls(Sample(wall_ms=wall_ms, steps_ms={step: wall_ms}, response_bytes=response_bytes))
+
+    @classmethod
+    def of_fault(cls, began: float, step: str, fault: Exception) -> "Reading":
+        reading = cls.since(began, step)
+        reading.sample.fail("timeout" if isinstance(fault, TimeoutError) else "worker_failure", repr(fault))
+        return reading
 
     def read(self, answer: bytes) -> None:
         """Parses a reply. android-emu-agent's CLI exits 0 on some errors, so only the body counts."""

@@ -162,6 +162,9 @@ class Result(Record):
     def cell(self, measure: str, tool: str) -> Cell | None:
         return next((cell for cell in self.cells if (cell.measure, cell.tool) == (measure, tool)), None)
 
+    def figure_values(self) -> dict[str, float]:
+        return {figure.name: figure.value for figure in self.figures}
+
     def add_figure(self, name: str, value: float, unit: str) -> None:
         self.figures.append(Figure(name=name, value=round(value, 3), unit=unit))
 

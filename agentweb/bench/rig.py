@@ -52,6 +52,10 @@ class Rig:
         self.result.cells.append(cell)
         return cell
 
+    def failures(self, screen: Screen) -> Cell:
+        """A cell for commands that are not timed. It keeps only the samples that fail."""
+        return self.cell("Failed commands", screen, 0, "kept client")
+
     def device(self) -> Device:
         if self.plan.serial is None:
             return self.virtual_phones(1)[0]
@@ -84,6 +88,13 @@ class Rig:
         admission.setup_succeeded(daemon.start())
         admission.setup_succeeded(daemon.open_session(device.serial))
         return daemon
+
+    def start_ours_and_peer(self, device: Device) -> list[Daemon]:
+        """agentweb is first. It starts the automation server, and the others share it."""
+        started = [self.start(daemon, device) for daemon in (self.ours(device), self.peer(device)) if daemon]
+        for peer in started[1:]:
+            self.note_version(peer)
+        return started
 
     def note_version(self, daemon: Daemon) -> None:
         self.result.notes.append(f"{daemon.name} is version {(daemon.health() or {}).get('version')}.")

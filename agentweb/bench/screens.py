@@ -46,11 +46,9 @@ def chosen_fixtures(names: list[str]) -> list[Screen]:
 
 
 def named_by_user(apps: list[str], anchors: list[str], targets: list[str]) -> list[Screen]:
-    app_of, anchor_of, target_of = (
-        _pairs("--screen", apps),
-        _pairs("--anchor", anchors),
-        _pairs("--tap", targets),
-    )
+    app_of = _pairs("--screen", apps)
+    anchor_of = _pairs("--anchor", anchors)
+    target_of = _pairs("--tap", targets)
     if not app_of:
         example = "--screen list=com.android.settings --anchor list=Settings"
         raise UsageError(f"With --device, name each screen's app and anchor: {example}", "bench")

@@ -178,11 +178,9 @@ def _conditions(results: list[Result]) -> str:
 def _number(value: float | None) -> str:
     if value is None:
         return "–"
-    return (
-        f"{value:,.0f}"
-        if abs(value) >= 100 or value == int(value)
-        else f"{value:.{1 if abs(value) >= 1 else 2}f}"
-    )
+    if abs(value) >= 100 or value == int(value):
+        return f"{value:,.0f}"
+    return f"{value:.1f}" if abs(value) >= 1 else f"{value:.2f}"
 
 
 def _plain(text: str) -> str:

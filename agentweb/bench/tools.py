@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from agentweb.bench.daemons import OURS, Daemon
 from agentweb.bench.phones import wrong_state
@@ -15,8 +15,6 @@ STOCK = "uiautomator2"
 # A screen has settled when two looks that begin this far apart are equal.
 QUIET_S = 0.1
 _SETTLE_S = 3.0
-
-Seen = TypeVar("Seen")
 
 
 class Tool(Protocol):
@@ -118,7 +116,7 @@ class Uiautomator2:
         self._device(**{field: value for field, value in known.items() if value}).click()
 
 
-def _settled(look: Callable[[], Seen]) -> Seen:
+def _settled(look: Callable[[], str]) -> str:
     """Dumps until the screen is still, with the fewest dumps and pauses that agentweb's rule allows."""
     began = asked_at = time.monotonic()
     earlier = look()
@@ -138,6 +136,5 @@ def _attempt(step: str, work: Callable[[], Any]) -> Reading:
         reading = Reading.since(began, step, len(answer or ""))
         reading.tree = None if answer is None else Tree.of_dump(answer)
     except Exception as fault:  # uiautomator2 and adbutils raise many kinds, and each is a failed sample.
-        reading = Reading.since(began, step)
-        reading.sample.fail("timeout" if isinstance(fault, TimeoutError) else "worker_failure", repr(fault))
+        reading = Reading.of_fault(began, step, fault)
     return reading

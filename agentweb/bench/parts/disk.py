@@ -18,7 +18,7 @@ ARCHIVED_STEP = "A traced step, with its share of the archive"
 def run(rig: Rig) -> None:
     device, rounds = rig.device(), -(-rig.amount(rig.plan.commands, STEPS, short=200) // 2)
     daemon = rig.start(rig.ours(device), device)
-    referee, failures = Referee(device, feed(), daemon), rig.cell("Failed commands", feed(), 0, "kept client")
+    referee, failures = Referee(device, feed(), daemon), rig.failures(feed())
     referee.open()
     loop(referee, failures, 1)
     before = _kb_in(daemon.home)

@@ -92,7 +92,7 @@ def idle(rig: Rig) -> None:
     device, screen = rig.device(), rig.plan.usual_screen
     seconds = rig.amount(rig.plan.seconds, IDLE_SECONDS, short=10)
     daemon = rig.start(rig.ours(device), device)
-    referee, failures = Referee(device, screen, daemon), rig.cell("Failed commands", screen, 0, "kept client")
+    referee, failures = Referee(device, screen, daemon), rig.failures(screen)
     referee.open()
     loop(referee, failures, _WARM_UP_ROUNDS)
     process = process_of(daemon)
@@ -113,7 +113,7 @@ def soak(rig: Rig) -> None:
     daemon = rig.start(rig.ours(devices[0]), devices[0])
     callers = [daemon, *(second_session(daemon, device) for device in devices[1:])]
     referees = [Referee(device, feed(at), callers[at]) for at, device in enumerate(devices)]
-    failures = rig.cell("Failed commands", feed(), 0, "kept client")
+    failures = rig.failures(feed())
     memory, cpu, threads, files = (
         rig.result.add_series(name, unit, "screens")
         for name, unit in ((MEMORY, "MB"), (CPU_TIME, "ms"), (THREADS, ""), (OPEN_FILES, ""))

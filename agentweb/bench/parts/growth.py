@@ -30,7 +30,7 @@ def run(rig: Rig) -> None:
         daemon = rig.start(rig.ours(device), device)
         referee = Referee(device, FIXTURES["list"], daemon)
         referee.open()
-        failures = rig.cell("Failed commands", referee.screen, 0, "kept client")
+        failures = rig.failures(referee.screen)
         loop(referee, failures, min(samples, 5))
         grow(rig, referee, failures, samples)
         failures.admitted = True

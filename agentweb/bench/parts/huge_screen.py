@@ -21,7 +21,7 @@ def run(rig: Rig) -> None:
     device, seconds = rig.device(), rig.amount(rig.plan.seconds, SECONDS, short=30)
     daemon = rig.start(rig.ours(device), device)
     small, huge = Referee(device, feed(), daemon), Referee(device, _HUGE, daemon)
-    failures = rig.cell("Failed commands", small.screen, 0, "kept client")
+    failures = rig.failures(small.screen)
     snapshots, taps = (rig.cell(name, _HUGE, 2, "kept client") for name in ("Snapshot", "Tap"))
     tool, held = ServerTool(daemon), 0.0
     small.open()

@@ -51,10 +51,7 @@ def run(rig: Rig) -> None:
     if not screen.target:
         measures = [measure for measure in measures if measure not in (TAP, SETTLE)]
         rig.result.notes.append("Without --tap the screen never changes, so a cache may answer a snapshot.")
-    # agentweb starts the automation server, and the others share it.
-    daemons = [rig.start(daemon, device) for daemon in (rig.ours(device), rig.peer(device)) if daemon]
-    for peer in daemons[1:]:
-        rig.note_version(peer)
+    daemons = rig.start_ours_and_peer(device)
     referee, wire = Referee(device, screen, *daemons), Wire(device.adb, device.serial)
     referee.open()
     contenders = [Contender(ServerTool(daemon), daemon) for daemon in daemons]

@@ -186,11 +186,8 @@ def waited_for(record: Record) -> tuple[int, int]:
 
 def run(rig: Rig) -> None:
     phone, rounds = rig.virtual_phones(1, TIMED)[0], rig.samples(ROUNDS, short=1)
-    # agentweb starts the automation server, and the others share it.
-    ours, *others = [rig.start(daemon, phone) for daemon in (rig.ours(phone), rig.peer(phone)) if daemon]
+    ours, *others = rig.start_ours_and_peer(phone)
     peers: list[Peer] = [*map(ServerTool, others), Uiautomator2(Wire(phone.adb, phone.serial))]
-    for peer in others:
-        rig.note_version(peer)
     Course(rig, phone, ours, 0).warm_up()
     for dump_ms in rig.plan.dumps_ms:
         course = Course(rig, phone, ours, dump_ms)

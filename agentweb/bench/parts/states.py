@@ -6,7 +6,7 @@ from functools import partial
 from agentweb.bench import admission
 from agentweb.bench.daemons import Daemon
 from agentweb.bench.phones import Device
-from agentweb.bench.readings import Reading, in_sequence
+from agentweb.bench.readings import Reading, in_sequence, ms_since
 from agentweb.bench.referee import Referee
 from agentweb.bench.results import Cell, State
 from agentweb.bench.rig import COLD_SAMPLES, WARM_SAMPLES, Rig
@@ -114,7 +114,7 @@ def _start_afresh(rig: Rig, device: Device, daemon: Daemon) -> float:
     rig.folder.clear(daemon.home)
     began = time.perf_counter()
     device.switch_on()
-    return Reading.since(began, "boot").sample.wall_ms
+    return ms_since(began)
 
 
 def _stop_app(device: Device, screen: Screen) -> None:
