@@ -8,7 +8,7 @@ from sessions_app.models import Session, Shown, Snapshot
 from sessions_app.session.snapshot_replies import replies_of
 from traces.models import Step
 from traces.recording.recorder import step_json
-from traces.recording.story import outcome_of
+from traces.recording.story import step_outcome
 
 STEPS_AT_ONCE = 200
 GENERATIONS_LISTED = 100
@@ -29,10 +29,7 @@ def latest_steps(session: Session, *, after: int = 0, before: int | None = None)
 def _listed(step: Step) -> dict[str, Any]:
     # A touch is drawn on this tree, so one from after it will not do.
     tree = step.tree_files("before") or (None if step.touches else step.tree_files("after"))
-    outcome = outcome_of(step.exit_code, step.crashed, step.error_code)
-    # What happened between commands, such as a breakpoint that could not be set, is no success.
-    is_event = outcome == "done" and not step.route
-    return step_json(step) | {"outcome": "event" if is_event else outcome, "tree": _tree_path(*tree or ())}
+    return step_json(step) | {"outcome": step_outcome(step), "tree": _tree_path(*tree or ())}
 
 
 def _tree_path(*names: str) -> str:

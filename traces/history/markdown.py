@@ -16,10 +16,10 @@ from traces.recording.story import (
     error_of,
     if_stored,
     log_of,
-    outcome_of,
     reply_of,
     screen_lines,
     screen_of,
+    step_outcome,
     target_of,
     toasts_of,
 )
@@ -52,9 +52,7 @@ def app_line(bundle: Bundle) -> str:
 def step_line(trace: Trace, step: Step) -> str:
     who = f" by {step.actor_name}" if step.in_browser else ""
     asked = " ".join(filter(None, [step.command, one_line(target_of(step.request), 120)]))
-    outcome = (step.exit_code and step.error_code) or outcome_of(
-        step.exit_code, step.crashed, step.error_code
-    )
+    outcome = (step.exit_code and step.error_code) or step_outcome(step)
     return one_line(f"{trace.place_of(step.number)}. {asked}{who} -> {outcome}: {step.headline}")
 
 

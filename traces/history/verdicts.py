@@ -6,7 +6,7 @@ from agentweb.core.table import COMMANDS
 from agentweb.core.verdicts import ExitCode, Verdict
 from agentweb.core.wording import counted
 from traces.models import Step, Trace
-from traces.recording.story import outcome_of
+from traces.recording.story import step_outcome
 
 FAILED_STEP = Q(crashed=True) | Q(exit_code__in=[ExitCode.FAILED, ExitCode.USAGE])
 
@@ -23,7 +23,7 @@ def is_refusal(step: Step) -> bool:
 
 
 def state_of(step: Step) -> str:
-    return "refused" if is_refusal(step) else outcome_of(step.exit_code, step.crashed, step.error_code)
+    return "refused" if is_refusal(step) else step_outcome(step)
 
 
 def verdict_of(trace: Trace) -> Verdict:

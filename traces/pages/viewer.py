@@ -30,6 +30,7 @@ from traces.recording.story import (
     reply_of,
     screen_lines,
     screen_of,
+    step_outcome,
     target_of,
     toasts_of,
 )
@@ -97,18 +98,21 @@ def step_list(request: HttpRequest, key: str, first: int) -> JsonResponse:
 
 
 def listed_steps(trace: Trace, first: int) -> JsonResponse:
-    columns = ("number", "command", "request", "headline", "exit_code", "crashed", "in_browser", "elapsed_ms")
-    wanted = trace.all_steps().filter(number__gte=trace.number_at(min(first, 2**31 - 1)))
-    rows = list(
-        wanted.values(*columns, "error_code", "after_frame_file", "before_frame_file")[: MOST_STEPS + 1]
+    columns = (
+        *("number", "command", "route", "request", "headline", "exit_code", "crashed", "error_code"),
+        *("in_browser", "elapsed_ms", "after_frame_file", "before_frame_file"),
     )
+    wanted = trace.all_steps().filter(number__gte=trace.number_at(min(first, 2**31 - 1)))
+    rows = list(wanted.values(*columns)[: MOST_STEPS + 1])
     steps = [
         {
             "place": trace.place_of(row["number"]),
             "command": row["command"],
             "target": target_of(row["request"])[:100],
             "headline": row["headline"][:160],
-            "outcome": outcome_of(row["exit_code"], row["crashed"], row["error_code"]),
+            "outcome": outcome_of(
+                row["exit_code"], row["crashed"], row["error_code"], is_event=not row["route"]
+            ),
             "by_person": row["in_browser"],
             "ms": round(row["elapsed_ms"]),
             "frame": row["after_frame_file"] or row["before_frame_file"],
@@ -193,7 +197,7 @@ def _about(trace: Trace, step: Step, bundle: Bundle | None) -> dict[str, Any]:
     both = compared.model_dump() if compared and compared.baseline_file else None
     return {
         "step": step,
-        "outcome": outcome_of(step.exit_code, step.crashed, step.error_code),
+        "outcome": step_outcome(step),
         "target": target_of(step.request),
         "error": error_of(step),
         "warning": reply.get("warning"),
@@ -243,7 +247,7 @@ def compare_page(request: HttpRequest, key: str, baseline_key: str) -> HttpRespo
                 "step": step,
                 "place": step and each.place_of(step.number),
                 "target": step and target_of(step.request),
-                "outcome": step and outcome_of(step.exit_code, step.crashed, step.error_code),
+                "outcome": step and step_outcome(step),
                 "picture": step and found and found.frame_of(step),
             }
             for each, step in pairs

@@ -76,14 +76,21 @@ def has_failed(step: Step) -> bool:
     return step.crashed or step.exit_code != ExitCode.DONE
 
 
-def outcome_of(exit_code: int, crashed: bool, error_code: str = "") -> str:
+def outcome_of(exit_code: int, crashed: bool, error_code: str = "", *, is_event: bool = False) -> str:
     if crashed:
         return "crashed"
     if error_code and exit_code == ExitCode.DONE:
         return "skipped"
     if exit_code == ExitCode.UNDETERMINED:
         return "undetermined"
-    return "done" if exit_code == ExitCode.DONE else "failed"
+    if exit_code != ExitCode.DONE:
+        return "failed"
+    # What happened between commands, such as a breakpoint that could not be set, is no success.
+    return "event" if is_event else "done"
+
+
+def step_outcome(step: Step) -> str:
+    return outcome_of(step.exit_code, step.crashed, step.error_code, is_event=not step.route)
 
 
 def reply_of(step: Step, read: Read = files.get) -> dict[str, Any]:

@@ -70,7 +70,7 @@ class Step(Model):
     number: str
     title: str
     state: str
-    """passed, done, failed, crashed, undetermined, refused, retried, skipped or not run."""
+    """passed, done, failed, crashed, undetermined, refused, retried, skipped, event or not run."""
     detail: str = ""
     source: str = ""
     depth: int = 0

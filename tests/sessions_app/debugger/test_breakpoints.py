@@ -1,8 +1,12 @@
+import json
+
 import pytest
 
 from tests.sessions_app.debugger import programs
 from tests.sessions_app.debugger.programs import line
 from tests.support.scenes import SHOP, tapped
+from tests.support.server import eventually
+from tests.traces.support import get, stored
 
 MAIN = "com.example.shop.Shop"
 RECEIPT = "com.example.shop.Receipt"
@@ -227,3 +231,21 @@ def test_bad_requests_have_their_own_codes_and_set_nothing(app):
             assert app(command, **fields).code == f"ERR_{code}", (command, fields)
     assert app.do("break list")["count"] == app.do("break-exception list")["count"] == 0
     assert app.break_at("Shop.java", "count")["breakpoint_id"] == 1
+
+
+def test_an_event_is_not_marked_as_done_in_its_trace(app, server, session):
+    app.stop_at("Shop.java", "login", "login Ada")
+
+    def outcomes():
+        return {
+            step["command"]: step["outcome"] for step in get(server, "trace show", id=session.id)["steps"]
+        }
+
+    eventually(lambda: "breakpoint_hit" in outcomes())
+    assert (outcomes()["debug break set"], outcomes()["breakpoint_hit"]) == ("done", "event")
+    assert "breakpoint_hit -> event: " in get(server, "trace show", id=session.id, as_text=True).text
+    listed = json.loads(server.request("GET", f"/review/{session.id}/steps/from/1").text)["steps"]
+    assert {step["command"]: step["outcome"] for step in listed}["breakpoint_hit"] == "event"
+    assert "`breakpoint_hit`: event\n" in server.call("trace export", id=session.id)["markdown"]
+    report = stored(server, server.call("trace export", id=session.id, format="html")["file"])
+    assert b'data-state="event"' in report

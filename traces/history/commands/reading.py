@@ -18,7 +18,7 @@ from traces.history.verdicts import refusals_of, with_refusals
 from traces.models import Step, Trace
 from traces.recording import lookup
 from traces.recording.lookup import Id, Offset, Place
-from traces.recording.story import last_screen_of, log_of, outcome_of, reply_of, screen_lines
+from traces.recording.story import last_screen_of, log_of, reply_of, screen_lines, step_outcome
 from traces.store import files
 
 _LOG_LINES = 40
@@ -137,7 +137,7 @@ def step_entry(trace: Trace, step: Step) -> dict[str, Any]:
         "step": trace.place_of(step.number),
         "command": step.command,
         "request": step.request,
-        "outcome": outcome_of(step.exit_code, step.crashed, step.error_code),
+        "outcome": step_outcome(step),
         "headline": step.headline,
         "error_code": step.error_code or None,
         "actor": step.actor_name,
