@@ -1,7 +1,6 @@
 """The dashboard's flows: all of them, one flow's history, the suites, and one run as it goes."""
 
 from itertools import starmap
-from typing import Any, cast
 
 from django.core.handlers.asgi import ASGIRequest
 from django.core.paginator import Paginator
@@ -12,11 +11,9 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from agentweb.core.paced_socket import PacedConsumer
 from agentweb.core.permissions import caller_of
 from sessions_app.models import Case, Run, Suite
 from sessions_app.runs import history, repeating, standings, starting
-from sessions_app.runs.journal import RUNS_GROUP
 
 _PER_PAGE = 30
 
@@ -97,21 +94,6 @@ def run_page(request: ASGIRequest, key: str) -> HttpResponse:
     return render(request, "flows/run.html", context)
 
 
-class RunsConsumer(PacedConsumer):
-    """Tells a page when to draw itself again."""
-
-    async def connect(self) -> None:
-        await self.belong_to(RUNS_GROUP)
-        await super().connect()
-        self.mark("changed")
-
-    async def runs_changed(self, event: dict[str, Any]) -> None:
-        self.mark("changed")
-
-    async def gather(self, stale: set[str]) -> dict[str, Any]:
-        return {"changed": True}
-
-
 urlpatterns = [
     path("flows/", flow_list, name="flows"),
     path("flows/history/", flow_history, name="flow"),
@@ -121,4 +103,3 @@ urlpatterns = [
     path("suites/<slug:key>/", suite_page, name="suite"),
     path("runs/<slug:key>/", run_page, name="run"),
 ]
-websocket_urlpatterns = [path("ws/runs/", cast(Any, RunsConsumer.as_asgi()))]
