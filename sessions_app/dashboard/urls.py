@@ -3,7 +3,7 @@ from typing import Any, cast
 from django.urls import path
 
 from devices.fleet.phone import DEVICES_GROUP
-from sessions_app.dashboard import data_views, device_page, review, views
+from sessions_app.dashboard import data_views, review, views
 from sessions_app.dashboard.changes import ChangeConsumer, ReviewConsumer
 from sessions_app.dashboard.workbench import WorkbenchConsumer
 from sessions_app.runs.journal import RUNS_GROUP
@@ -13,7 +13,7 @@ from traces.failures.bundles import REVIEW_GROUP
 urlpatterns = [
     path("", views.wall, name="wall"),
     path("devices/<int:device_id>/", views.device_page, name="device"),
-    path("devices/<int:device_id>/manage/", device_page.manage, name="device-manage"),
+    path("devices/<int:device_id>/manage/", views.manage_page, name="device-manage"),
     path("sessions/", views.session_list, name="sessions"),
     path("sessions/<str:session_id>/", views.session_page, name="session"),
     path("sessions/<str:session_id>/steps/before/<int:step_id>", data_views.steps_before),

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from agentweb.core.permissions import caller_of
+from agentweb.core.permissions import Role, caller_of, page_for
 from agentweb.core.site import site
 from agentweb.core.verdicts import ExitCode
 from devices.fleet import leases
@@ -18,6 +18,16 @@ from sessions_app.dashboard.status import allowed
 from sessions_app.models import Session
 
 _SESSIONS_PER_PAGE = 50
+_SWITCHES = {
+    "wifi": "Wi-Fi",
+    "mobile": "Mobile data",
+    "airplane_mode": "Airplane mode",
+    "location": "Location",
+    "dark_mode": "Dark theme",
+    "animations": "Animations",
+    "stay_awake": "Stay awake",
+    "doze": "Force Doze",
+}
 
 
 @require_safe
@@ -69,6 +79,15 @@ def session_list(request: HttpRequest) -> HttpResponse:
 def device_page(request: HttpRequest, device_id: int) -> HttpResponse:
     context = {"device": get_object_or_404(Device, pk=device_id), "is_live": True}
     return render(request, "dashboard/workbench.html", context)
+
+
+@page_for(Role.OPERATOR)
+@require_safe
+@never_cache
+def manage_page(request: HttpRequest, device_id: int) -> HttpResponse:
+    """A device's apps, files and settings. Its script does everything through the commands."""
+    context = {"device": get_object_or_404(Device, pk=device_id), "switches": _SWITCHES}
+    return render(request, "dashboard/device.html", context)
 
 
 @require_safe
