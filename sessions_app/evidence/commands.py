@@ -32,7 +32,6 @@ from traces.evidence.chain import ApkHashes, CapturingDevice, Chain, ChainStep
 from traces.evidence.commands import Captured, member_files, store_export
 from traces.evidence.route import parse_route
 from traces.failures.bundles import announce
-from traces.masking import secrets_of
 from traces.models import EvidenceCapture, facts_of
 from traces.recording.frames import hidden_areas
 from traces.store import files
@@ -197,7 +196,7 @@ def _read_build(call: CaptureCall, args: CaptureInput, cleanup: ExitStack) -> li
 
 
 def _begin_chain(call: CaptureCall, args: CaptureInput, apks: list[Apk], row: EvidenceCapture) -> Chain:
-    mask = secrets_of(call.phone.device.pk).mask
+    mask = call.secrets.mask
     built = {chains.installed_name(apk.split): hash_of(apk.file) for apk in apks}
     fingerprint = call.shell("getprop ro.build.fingerprint").output.strip()[:200]
     return Chain(
@@ -218,14 +217,13 @@ def _begin_chain(call: CaptureCall, args: CaptureInput, apks: list[Apk], row: Ev
 def _store(
     call: CaptureCall, row: EvidenceCapture, chain: Chain, shot: Shot | None, fault: CommandError | None
 ) -> None:
-    secrets = secrets_of(call.phone.device.pk)
-    mask = secrets.mask
+    mask = call.secrets.mask
     if shot:
         tree = as_stored(call, shot.tree)
         row.picture_file = files.put(stamped(shot.png) if fault else shot.png, "png")
         row.dump_file = files.put(tree.dump.encode(errors="replace"), "xml")
         row.windows_file = files.put(tree.window_text.encode(errors="replace"), "txt")
-        chain.blacked_out = bool(hidden_areas(shot.tree.screen, secrets))
+        chain.blacked_out = bool(hidden_areas(shot.tree.screen, call.secrets))
         chain.screen_size = [tree.screen.width, tree.screen.height]
     if fault:
         row.verdict = Verdict.UNDETERMINED if fault.code.undetermined else Verdict.FAILED

@@ -18,7 +18,6 @@ from sessions_app.ui.absence import cannot_tell, look_for
 from sessions_app.ui.reactions import await_change
 from sessions_app.ui.settling import QUIET_S, pause_between_looks
 from traces.evidence.codes import EvidenceCode
-from traces.masking import secrets_of
 from traces.recording.frames import hidden_areas
 
 _MASK_COLOUR = "#8c8f99"
@@ -99,7 +98,7 @@ def _unsteady(changes: list[str]) -> CommandError:
 
 def _take(call: SessionCall, framing: Framing) -> Taken:
     began, seen = time.monotonic(), call.observe()
-    screen, secrets = seen.screen, secrets_of(call.phone.device.pk)
+    screen, secrets = seen.screen, call.secrets
     if screen.unreliable:
         raise cannot_tell(screen, screen.unreliable.why)
     picture = take_screenshot(call.phone, call.deadline)

@@ -78,7 +78,7 @@ class Asking:
     def keep_secret(self, value: str) -> None:
         if value:
             self._secrets.add(value)
-            self._driver.session.recorder.secrets.add(value)
+            self._driver.secrets.add(value)
 
     def ask(self, command: str, /, **fields: Any) -> Fields:
         # Not in `holds`: a condition that wrote its baseline would always hold.

@@ -16,6 +16,7 @@ from sessions_app.session.crashes import SeenCrash
 from sessions_app.session.incidents import FlowStep
 from sessions_app.session.live import LiveSession, live_session
 from sessions_app.session.submitting import Outcome, call_within, perform
+from traces.masking import secrets_of
 
 # For ending a trace or a session, which is done even after the deadline.
 TIDYING_S = 20.0
@@ -34,6 +35,7 @@ class Driver:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.phone = fleet.phone(job.route.serial)
+        self.secrets = secrets_of(self.phone.device.pk)
         # What the server can open, for each of the caller's files that a flow names.
         self.files: dict[str, str] = {}
         self.updates_baselines = False

@@ -30,7 +30,7 @@ def announce() -> None:
 
 
 def _storable(driver: Driver, text: str) -> str:
-    return driver.session.recorder.secrets.mask(text).replace("\0", "")
+    return driver.secrets.mask(text).replace("\0", "")
 
 
 def _plan_of(driver: Driver, entries: list[Entry]) -> list[dict[str, object]]:
@@ -46,14 +46,13 @@ def _plan_of(driver: Driver, entries: list[Entry]) -> list[dict[str, object]]:
 class Journal:
     def __init__(self, driver: Driver, run: Run, entries: list[Entry]) -> None:
         self._driver, self._run, self._entries = driver, run, entries
-        self._secrets = driver.session.recorder.secrets
-        self._masked_at = self._secrets.version
+        self._masked_at = driver.secrets.version
 
     def note(self, ended: Ended) -> None:
         """Noting a step again corrects it, as when its crash comes later."""
         # Text becomes a secret as it enters a password field, and other statements may repeat it.
-        if self._masked_at != self._secrets.version:
-            self._masked_at = self._secrets.version
+        if self._masked_at != self._driver.secrets.version:
+            self._masked_at = self._driver.secrets.version
             Run.objects.filter(pk=self._run.pk).update(plan=_plan_of(self._driver, self._entries))
         row = RunStep(
             pk=ended.row,
@@ -144,7 +143,7 @@ def _close(driver: Driver, run: Run, result: Result) -> None:
         if result.error:
             run.error_code, run.message = result.error.code.wire_name, _storable(driver, result.error.message)
         if result.verdict is Verdict.FAILED:
-            run.findings = findings_of(run.trace, result, driver.session.recorder.secrets)
+            run.findings = findings_of(run.trace, result, driver.secrets)
     finally:
         run.save(update_fields=["verdict", "elapsed_ms", "error_code", "message", "findings"])
         announce()

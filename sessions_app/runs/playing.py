@@ -48,7 +48,7 @@ def play(
     """A step's failure is in the result. This raises only if the run could not begin."""
     all_entries = entries_of(flow)
     for secret in [*flow.secrets, *_written_secrets(all_entries)]:
-        driver.session.recorder.secrets.add(secret)
+        driver.secrets.add(secret)
     entries = [entry for entry in all_entries if _THIRD_OF_PART.get(entry.section, "body") in parts]
     playing = _Playing(driver, flow, entries, deadline, stop_on_failure, mend)
     if not traced:
@@ -304,7 +304,7 @@ class _Playing:
             is_told = has_failed and (ended.outcome.output or ended.crashes)
             remediation = _remediation(entry, cause) if is_told else cause["remediation"]
             error = CommandError(code, f"{message}\n{ended.detail}", remediation, cause=cause.get("code"))
-        error.message = self._driver.session.recorder.secrets.mask(error.message)
+        error.message = self._driver.secrets.mask(error.message)
         error.context |= facts
         result.error, result.failure = error, result.failure or ended
         result.verdict = result.failure.verdict if result.failure else Verdict.UNDETERMINED

@@ -24,7 +24,7 @@ _MOST_CHARACTERS = 256 << 10
 
 def request_of(driver: Driver, text: str, variables: Variables, options: dict[str, Any]) -> dict[str, Any]:
     """A secret variable is kept by its name alone, and a flow with a secret in its text not at all."""
-    is_secret = driver.session.recorder.secrets.is_in
+    is_secret = driver.secrets.is_in
     values = {
         name: None if variables.is_secret(name) or is_secret(value) else value
         for name, value in variables.values.items()

@@ -22,7 +22,7 @@ from sessions_app.session.recording import Recording, keep_artifact
 from sessions_app.session.toasts import ToastReporter
 from sessions_app.session.web_pages import PageReporter
 from traces.history import tracing
-from traces.masking import secrets_of
+from traces.masking import Secrets, secrets_of
 from traces.models import Artifact, Bundle, Step
 from traces.recording.logs import note_start_of_log, note_what_cannot_be_masked
 
@@ -107,6 +107,11 @@ class SessionCall(DeviceCall):
         return self.session.generations
 
     @property
+    def secrets(self) -> Secrets:
+        """The device's, so a call without a session has them too."""
+        return secrets_of(self.phone.device.pk)
+
+    @property
     def step(self) -> Step | None:
         """Its row in the session's history, once it has one."""
         return self._recording.step if self._session else None
@@ -123,7 +128,7 @@ class SessionCall(DeviceCall):
 
     def keep_secret(self, text: str, into: Node | None = None) -> None:
         """From now on, this is masked in all that is stored or broadcast about the device."""
-        secrets_of(self.phone.device.pk).add(text, into=into)
+        self.secrets.add(text, into=into)
         self.note_secret()
 
     def note_secret(self) -> None:

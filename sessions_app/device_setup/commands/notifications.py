@@ -18,7 +18,6 @@ from sessions_app.ui.commands.checks import WaitInput, declare_check
 from sessions_app.ui.conditions import Finding
 from sessions_app.ui.settling import START_S
 from sessions_app.ui.targeting import reach
-from traces.masking import secrets_of
 
 # Before Android 11 the status bar's own window grows into the shade.
 _SHADE_WINDOWS = ("NotificationShade", "StatusBar")
@@ -90,7 +89,7 @@ class Posted(Model):
 
 
 def _described(call: SessionCall, found: Notification) -> Posted:
-    mask = secrets_of(call.phone.device.pk).mask
+    mask = call.secrets.mask
     text, actions = mask(found.long_text or found.text), list(map(mask, found.actions))
     return Posted(package=found.package, title=mask(found.title), text=text, actions=actions)
 

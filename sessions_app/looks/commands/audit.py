@@ -24,7 +24,6 @@ from sessions_app.ui.commands.checks import WaitInput
 from sessions_app.ui.pictures import picture_of
 from sessions_app.ui.reactions import await_change
 from sessions_app.ui.settling import QUIET_S, START_S, wait_until_still
-from traces.masking import secrets_of
 from traces.store import files
 
 _MAX_ACCEPTED_BYTES = 1 << 20
@@ -85,8 +84,8 @@ def expect_accessible(call: SessionCall, args: AccessibleInput) -> Accessible:
     """Check that the screen has no small target, unnamed control or low contrast, but for accepted ones."""
     known = _accepted(call, args)
     seen, audit, findings = _audit(call, args.patience_s())
-    secrets = secrets_of(call.phone.device.pk)
-    keys = {found: secrets.mask(key_of(seen.screen, found)) for found in findings if RULES[found.rule].fails}
+    mask = call.secrets.mask
+    keys = {found: mask(key_of(seen.screen, found)) for found in findings if RULES[found.rule].fails}
     new = [found for found, key in keys.items() if key not in known]
     reply = Accessible(verdict=Verdict.PASSED, elapsed_ms=0, detail="")
     reply.accepted, reply.advice = len(keys) - len(new), len(findings) - len(keys)

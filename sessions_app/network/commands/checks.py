@@ -136,7 +136,7 @@ def _unseen(why: str, remediation: str) -> Finding:
 
 
 def _judge(call: SessionCall, capture: Capture, args: RequestInput, pattern: Pattern) -> Finding:
-    masker, cause, count = call.session.recorder.secrets.past, capture.last_input, args.count
+    masker, cause, count = call.secrets.past, capture.last_input, args.count
     input_at = time.time() - (time.monotonic() - call.phone.last_input_at)
     for _ in call.polls(args.patience_s()):
         is_current = capture.catch_up()
@@ -188,7 +188,7 @@ def expect_request(call: SessionCall, args: RequestInput) -> RequestExpected:
     hint = "See what was sent with `agentweb network list`, or wait longer with --timeout-ms."
     fault = finding.fault or CommandError(Code.EXPECTATION_FAILED, f"Not so: {finding.detail}", hint)
     error, elapsed_ms = None if finding.holds else Problem.of(fault), call.elapsed_ms()
-    masker = call.session.recorder.secrets.past
+    masker = call.secrets.past
     kept = {name: mask_text(text, masker) for name in ("url", "body") if (text := getattr(args, name))}
     reply = RequestExpected(
         status="error" if error else "done",

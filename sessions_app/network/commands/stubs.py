@@ -99,7 +99,7 @@ def stub(call: SessionCall, args: StubInput) -> Stubbed:
         raise _invalid("A dropped connection has no status, headers or body.", "Leave out --drop, or those.")
     if not (status or args.drop or args.delay_ms):
         raise _invalid("The stub would do nothing.", "Give --status, --body, --delay-ms or --drop.")
-    capture, masker = running_capture(call), call.session.recorder.secrets.past
+    capture, masker = running_capture(call), call.secrets.past
     if len(capture.stubs) >= MOST_STUBS:
         raise CommandError(Code.TOO_LARGE, f"There are {MOST_STUBS} stubs already.", "Run `network unstub`.")
 

@@ -17,7 +17,6 @@ from sessions_app.reliability.commands.vitals import ProcessInput
 from sessions_app.reliability.wording import indented
 from sessions_app.session.artifacts import CaptureInput, Kept, check_duration, check_name, keep
 from sessions_app.session.calls import SessionCall
-from traces.masking import secrets_of
 from traces.store import files
 
 DEFAULT_CATEGORIES = "sched freq idle am wm gfx view binder_driver hal dalvik input res"
@@ -109,7 +108,7 @@ def simpleperf(call: SessionCall, args: SimpleperfInput) -> Sampled:
         kept, text = keep(call, content, f"simpleperf-{args.package}", "data"), profile.report or ""
         report = None
         if text:
-            masked = secrets_of(call.phone.device.pk).past.mask(text).encode(errors="replace")
+            masked = call.secrets.past.mask(text).encode(errors="replace")
             report = files.put_stream(io.BytesIO(masked), "log")
             call.keep_artifact(report, f"{kept['file_name'].removesuffix('.data')}-report.log")
     samples = re.search(r"^Samples: (\d{1,12})", text, re.MULTILINE)

@@ -23,7 +23,7 @@ from sessions_app.reliability.commands.vitals import AboutApp
 from sessions_app.reliability.wording import indented, masked, newest, report_lines
 from sessions_app.session.calls import SessionCall
 from sessions_app.session.device_calls import OnDevice, TargetInput
-from traces.masking import Masker, secrets_of
+from traces.masking import Masker
 
 _SHOWN = 10
 _SHOWN_LINES = 50
@@ -61,10 +61,8 @@ class Exits(AboutApp):
 def exit_info(call: SessionCall, args: AppInput) -> Exits:
     """Show why an app's processes ended."""
     check_package_name(args.package)
-    printed, mask = (
-        readings.output_of(call, "dumpsys", "activity", "exit-info", args.package),
-        secrets_of(call.phone.device.pk).past.mask,
-    )
+    printed = readings.output_of(call, "dumpsys", "activity", "exit-info", args.package)
+    mask = call.secrets.past.mask
     if (exits := parse_exit_info(printed)) is None:
         remedy = "It needs Android 11 or newer. Use `agentweb reliability crashes` or `events`."
         raise unavailable("The record of exits", what_it_said(printed), remedy)
@@ -109,7 +107,7 @@ def events(call: SessionCall, args: EventsInput) -> Events:
         package=args.package,
         line_count=len(found.lines),
         total_lines=found.total,
-        output="\n".join(map(secrets_of(call.phone.device.pk).past.mask_log_line, found.lines)),
+        output="\n".join(map(call.secrets.past.mask_log_line, found.lines)),
     )
 
 
@@ -156,7 +154,8 @@ def dropbox_list(call: SessionCall, args: DropboxListInput) -> DropboxList:
     """List the reports that Android has kept."""
     if args.package:
         check_package_name(args.package)
-    (entries, printed), secrets = readings.dropbox(call), secrets_of(call.phone.device.pk).past
+    entries, printed = readings.dropbox(call)
+    secrets = call.secrets.past
     if args.package:
         entries = [entry for entry in entries if entry.may_be_about(args.package)]
         printed = "".join(f"{entry.time} {entry.tag}\n    {entry.text}\n" for entry in entries)
@@ -195,7 +194,7 @@ def dropbox_print(call: SessionCall, args: DropboxPrintInput) -> DropboxPrint:
             Code.INVALID_REQUEST, message, "Take one from `agentweb reliability dropbox list`."
         )
     entries, printed = readings.dropbox(call, "--print", args.tag)
-    secrets = secrets_of(call.phone.device.pk).past
+    secrets = call.secrets.past
     shown = [DropboxEntry.of(entry, secrets, report_in(entry)) for entry in entries[-_SHOWN:]]
     is_cut = len(printed) > _LARGEST_OUTPUT
     return DropboxPrint(
@@ -236,11 +235,10 @@ def crashes(call: SessionCall, args: CrashesInput) -> Crashes:
     reports, warning = recent_failures(call, args.package or None, args.limit)
     if args.package and not reports:
         require_installed(call, args.package)
-    secrets = secrets_of(call.phone.device.pk).past
     return Crashes(
         serial=call.phone.serial,
         package=args.package,
-        reports=[masked(r, secrets) for r in reports],
+        reports=[masked(report, call.secrets.past) for report in reports],
         warning=warning,
     )
 
@@ -273,7 +271,7 @@ class LastAnr(OnDevice):
 @command("reliability last-anr", "/reliability/last_anr", where=Where.WORKER)
 def last_anr(call: SessionCall, args: TargetInput) -> LastAnr:
     """Show the last time that an app did not respond, and what its main thread waited for."""
-    secrets = secrets_of(call.phone.device.pk).past
+    secrets = call.secrets.past
     if "LAST ANR" not in (printed := call.shell("dumpsys activity lastanr").output):
         printed = readings.output_of(call, "dumpsys", "window", "lastanr")
     if "LAST ANR" not in printed:

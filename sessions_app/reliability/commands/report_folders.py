@@ -17,7 +17,7 @@ from sessions_app.reliability.commands.captures import capturing
 from sessions_app.reliability.wording import masked, report_lines
 from sessions_app.session.artifacts import CaptureInput, Kept, keep
 from sessions_app.session.calls import SessionCall
-from traces.masking import Masker, secrets_of
+from traces.masking import Masker
 from traces.store import files
 
 _LARGEST_TEXT = 32 << 20
@@ -46,7 +46,7 @@ class PulledReports(Kept):
 
 def _pull(call: SessionCall, args: CaptureInput, folder: str) -> PulledReports:
     root = require_root(call.phone.link, call.deadline, to=f"read {folder}")
-    secrets = secrets_of(call.phone.device.pk).past
+    secrets = call.secrets.past
     with capturing(call, args) as (running, content), files.scratch() as unmasked:
         pulled = DeviceFiles(call, root).pull(folder, unmasked, running.copying(0))
         running.report("reading")

@@ -23,7 +23,6 @@ from sessions_app.reliability.wording import indented, masked
 from sessions_app.session.artifacts import dated_name
 from sessions_app.session.calls import SessionCall
 from sessions_app.session.device_calls import OnDevice
-from traces.masking import secrets_of
 from traces.store import files
 
 _TRIM_LEVELS = (
@@ -219,7 +218,7 @@ def sigquit(call: SessionCall, args: ProcessInput) -> ThreadsDumped:
 
 
 def _fetch_stacks(call: SessionCall, root: Access, reply: ThreadsDumped) -> bool:
-    secrets = secrets_of(call.phone.device.pk).past
+    secrets = call.secrets.past
     found, _ = DeviceFiles(call, root).find("/data/anr", "-type", "f", "-name", "trace*")
     for facts in sorted(found, key=lambda each: (each.mtime_epoch, each.path), reverse=True)[:3]:
         text = call.shell(root.line(shell_line("cat", facts.path))).output

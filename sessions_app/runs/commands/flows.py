@@ -207,9 +207,9 @@ def _run(call: Call, args: RunInput) -> Ran:
                 notes.append(f"It was not tried again. {obstacle.message}")
                 break
         # Before the session closes, after which short secrets are forgotten.
-        reply = reply_to(attempts, driver.session.recorder.secrets, stop_on_failure=stops, notes=notes)
+        reply = reply_to(attempts, driver.secrets, stop_on_failure=stops, notes=notes)
         reply.build = preparation.build
-        reply.mended = driver.session.recorder.secrets.mask_json(mender.mended) if mender else None
+        reply.mended = driver.secrets.mask_json(mender.mended) if mender else None
         options = args.model_dump(include=repeating.OPTIONS)
         request = repeating.request_of(driver, args.source()[0], variables, options)
         if flow.ends_session and reply.passed and not args.keep_session:

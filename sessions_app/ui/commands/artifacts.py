@@ -44,7 +44,7 @@ def save_snapshot(call: SessionCall, args: SessionInput) -> SavedSnapshot:
         "elements": listing.elements_json(),
     }
     reply = SavedSnapshot(session_id=call.session.id, snapshot_generation=listing.generation)
-    reply.store(call, json.dumps(call.session.recorder.secrets.mask_json(content), indent=2).encode(), "json")
+    reply.store(call, json.dumps(call.secrets.mask_json(content), indent=2).encode(), "json")
     return reply
 
 

@@ -23,7 +23,6 @@ from sessions_app.ui.codes import ArtifactCode
 from sessions_app.ui.commands.checks import WaitInput, declare_check
 from sessions_app.ui.commands.screenshots import Stored
 from sessions_app.ui.conditions import Finding
-from traces.masking import secrets_of
 from traces.recording.logs import masked_log
 
 _LONGEST_POLL_S = 5.0
@@ -149,7 +148,7 @@ def _poll(call: SessionCall, cursor: str) -> Logs:
         raise call.phone.link.lost()
     if follower.wanted.has_strangers(lines):
         _learn_processes(call, follower.wanted)
-    masked = follower.wanted.apply(list(map(secrets_of(call.phone.device.pk).mask_log_line, lines)))
+    masked = follower.wanted.apply(list(map(call.secrets.mask_log_line, lines)))
     return Logs(line_count=len(masked), output="\n".join(masked), cursor=f"{parts[1]}:{last}")
 
 

@@ -19,7 +19,6 @@ from sessions_app.ui.pictures import pictured
 from sessions_app.ui.settling import steady_look
 from sessions_app.ui.targeting import resolve_on
 from traces.failures.bundles import capture_scene
-from traces.masking import secrets_of
 from traces.store import files
 
 
@@ -51,7 +50,7 @@ class Screenshot(Stored):
 
 def _picture_to_store(call: SessionCall) -> Picture:
     """Only on a device that has had a secret does this cost a look at the tree."""
-    secrets = secrets_of(call.phone.device.pk)
+    secrets = call.secrets
     if not secrets.may_show:
         picture = take_screenshot(call.phone, call.deadline)
         if secrets and call.phone.automation.status.answers:
@@ -166,5 +165,5 @@ def ground(call: SessionCall, args: GroundInput) -> Grounding:
         reply.screenshot_file = files.put(drawn, "png")
         reply.screenshot_path = files.path_for(call.caller, reply.screenshot_file)
     content = reply.model_dump(mode="json", exclude={"file", "path", "diagnostic_id"})
-    reply.store(call, json.dumps(call.session.recorder.secrets.mask_json(content), indent=2).encode(), "json")
+    reply.store(call, json.dumps(call.secrets.mask_json(content), indent=2).encode(), "json")
     return reply

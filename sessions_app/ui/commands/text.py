@@ -11,7 +11,6 @@ from devices.screen import Node
 from sessions_app.session.calls import SessionCall, SessionInput
 from sessions_app.ui import fields
 from sessions_app.ui.actions import Acted, AimedInput, TargetedInput, action, finish, name_target
-from traces.masking import secrets_of
 
 # Android passes text between processes in a buffer of 1 MB that all its calls share.
 Text = Annotated[str, Field(max_length=100_000), Positional(), Typed()]
@@ -68,7 +67,7 @@ def _replace(
     def before_text(node: Node) -> None:
         _keep_if_secret(call, text, secret, node)
         if not (secret or node.password):
-            secrets_of(call.phone.device.pk).release(node)
+            call.secrets.release(node)
 
     _keep_if_secret(call, text, secret)
     field = fields.fill(call, args, args.ref, text, before_text)
@@ -109,7 +108,7 @@ def type_text(call: SessionCall, args: TypeInput) -> Entered:
     """Add text at the end of a field, and read it back."""
     _keep_if_secret(call, args.text, args.secret)
     field = fields.focus(call, args, args.ref)
-    held = secrets_of(call.phone.device.pk).held_by(field.node) if field.node.password else ""
+    held = call.secrets.held_by(field.node) if field.node.password else ""
     _keep_if_secret(call, args.text, args.secret, field.node)
     if held:
         call.keep_secret(held + args.text, into=field.node)
@@ -158,6 +157,6 @@ def set_clipboard(call: SessionCall, args: ClipboardInput) -> Acted:
     if args.secret:
         call.keep_secret(args.text)
     else:
-        secrets_of(call.phone.device.pk).add_copied(args.text)
+        call.secrets.add_copied(args.text)
     clipboard.write(call, args.text)
     return Acted(did="set the clipboard").end(call)
