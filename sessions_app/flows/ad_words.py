@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from agentweb.core.errors import CommandError
 from devices.screen import ad_selectors
 from devices.screen.selectors import parse_ad_target
 from sessions_app.flows import values
@@ -19,7 +18,7 @@ _TOKEN = re.compile(
 )
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*")
 _REF = re.compile(r"@e\d+(~s\d+)?")
-_SPACE = re.compile(r"\s*")
+_NOT_SPACE = re.compile(r"\S")
 
 coordinate = values.number(0, 100_000)
 
@@ -39,11 +38,7 @@ class Token:
         return bool(values.NUMBER.fullmatch(self.text))
 
     def checked(self, check: Check) -> Any:
-        try:
-            return check(self.text)
-        except MistakeError as mistake:
-            mistake.at = self.column
-            raise
+        return values.checked(check, self.text, self.column)
 
 
 def json_string(written: str, column: int) -> str:
@@ -59,7 +54,8 @@ def json_string(written: str, column: int) -> str:
 
 def split(line: str) -> list[Token]:
     tokens, at = [], 0
-    while (at := _end_of_space(line, at)) < len(line):
+    while first := _NOT_SPACE.search(line, at):
+        at = first.start()
         match = _TOKEN.match(line, at)
         if match is None:
             raise MistakeError(f"The quote {line[at]} is not closed.", "Close it on the same line.", at + 1)
@@ -72,17 +68,9 @@ def split(line: str) -> list[Token]:
     return tokens
 
 
-def _end_of_space(line: str, at: int) -> int:
-    space = _SPACE.match(line, at)
-    return space.end() if space else at
-
-
 def selector(text: str) -> str:
     """As a target that any command takes."""
-    try:
-        parse_ad_target(text)
-    except CommandError as error:
-        raise MistakeError.of(error) from None
+    values.parsed(parse_ad_target, text)
     return values.target(ad_selectors.PREFIX + text)
 
 

@@ -273,11 +273,7 @@ class _Script:
             raise MistakeError("read needs a name and a selector.", "Write `read TOTAL id:total`.")
         own = {word.option: word for word in words[2:] if word.option in ("attribute", "match")}
         texts = {key: self._known_now(word.value_of_option()) for key, word in own.items()}
-        try:
-            part = values.pattern(texts["match"]) if "match" in own else None
-        except MistakeError as mistake:
-            mistake.at = own["match"].column
-            raise
+        part = values.checked(values.pattern, texts["match"], own["match"].column) if "match" in own else None
         element = ShortForm("wait", "exists", [word for word in words[2:] if word not in own.values()])
         step, _, rebuild = self._step(place, words, lambda: element)
         is_secret = self._scope.given.is_secret(name)

@@ -12,6 +12,7 @@ _LITERAL = "\0"
 _WORD = re.compile(r"""(?:(?:\$\{\w++:-[^}]{0,2000}+\})|[^\s"'\\]|\\.|"(?:[^"\\]|\\.)*+"|'[^']*+')++""", re.S)
 _PIECE = re.compile(rf"""{USE.pattern}|\\(.)|"((?:[^"\\]|\\.)*+)"|'([^']*+)'|.[^"'\\$]*+""", re.S)
 _IN_QUOTES = re.compile(rf"""{USE.pattern}|\\(["\\]|\$(?=\{{))""")
+_NOT_SPACE = re.compile(r"\S")
 _OPTION = re.compile(r"([A-Za-z_][\w-]*)=")
 _CURLY = re.compile(r"(?:^|[:=])[“”„‘]")
 _PLAIN_KEYS = "|".join(key for key in KEYS if key not in RELATION_KEYS)
@@ -80,11 +81,8 @@ def split(line: str) -> list[Word]:
     """Up to its comment, which begins at a `#` that begins a word."""
     words: list[Word] = []
     at = 0
-    while True:
-        while at < len(line) and line[at].isspace():
-            at += 1
-        if at == len(line) or line[at] == "#":
-            return words
+    while (first := _NOT_SPACE.search(line, at)) and first[0] != "#":
+        at = first.start()
         match = _WORD.match(line, at)
         if match is None:
             what = (
@@ -100,3 +98,4 @@ def split(line: str) -> list[Word]:
         words.append(Word(match[0], at + 1))
         limit_words(len(words), at + 1)
         at = match.end()
+    return words

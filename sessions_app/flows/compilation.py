@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from agentweb.core.errors import CommandError
 from sessions_app.flows import headers, values
@@ -21,11 +20,6 @@ Rebuild = Callable[[Running], Request]
 
 class TooMuchError(Exception):
     """Reading stops here. The reason is the last of the problems."""
-
-
-class Conditions(NamedTuple):
-    pre: list[Step]
-    post: list[Step]
 
 
 class Compilation:
@@ -122,8 +116,9 @@ class Compilation:
                 with self.reporting(along(Place(file, header.line, header.column))):
                     _check_header(key, header, is_first=header is entries[0])
 
-    def conditions(self, file: str, found: Headers, selector: Callable[[str], str]) -> Conditions:
-        return Conditions(*(list(self._checks(file, key, found, selector)) for key in ("pre", "post")))
+    def conditions(self, file: str, found: Headers, selector: Callable[[str], str]) -> list[list[Step]]:
+        """The checks of `@pre`, and those of `@post`."""
+        return [list(self._checks(file, key, found, selector)) for key in ("pre", "post")]
 
     def _checks(self, file: str, key: str, found: Headers, selector: Callable[[str], str]) -> Iterator[Step]:
         for value, line, column in found.by_key.get(key, []):

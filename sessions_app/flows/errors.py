@@ -35,12 +35,12 @@ class FlowCode(ErrorCode):
 class MistakeError(Exception):
     """One statement's fault. `at` is a column or a field's name, where more is known than the statement."""
 
-    def __init__(self, reason: str, suggestion: str, at: int | str = 0, *, unsupported: bool = False) -> None:
+    def __init__(self, reason: str, suggestion: str, at: int | str = 0) -> None:
         super().__init__(reason)
         self.reason = reason
         self.suggestion = suggestion
         self.at = at
-        self.unsupported = unsupported
+        self.unsupported = False
 
     @classmethod
     def of(cls, error: CommandError, at: int | str = 0) -> "MistakeError":

@@ -119,7 +119,7 @@ _FILTER_BY_INLINE_KEY = {
 def build(kind: str, name: str, given: Fields, *, is_check: bool = False) -> Step:
     """A mistake in a field has that field's name as its `at`."""
     operation, given = OPERATIONS[kind][name], dict(given)
-    own_name = str(_checked(values.words, "name", given.pop("name"))) if "name" in given else ""
+    own_name = str(values.checked(values.words, given.pop("name"), "name")) if "name" in given else ""
     arguments = operation.arguments
     fields: Fields = {}
     if kind == "wait" and "ref" in arguments and (filters := _take_filters(given)):
@@ -131,20 +131,12 @@ def build(kind: str, name: str, given: Fields, *, is_check: bool = False) -> Ste
             raise unknown(f"an option of {name}", key, [*checks, "name"], key)
         if field in fields:
             raise MistakeError(f"{field} is given twice.", "Remove one.", key)
-        fields[field] = _checked(checks[field], key, value)
+        fields[field] = values.checked(checks[field], value, key)
     if missing := [argument for argument in arguments if argument not in fields]:
         wanted = "a selector (ref)" if missing[0] == "ref" else f"its {missing[0]}"
         raise MistakeError(f"{name} lacks {wanted}.", f"It takes {' and '.join(arguments)}.")
     default_name = f"{'verify' if is_check else kind}:{name}"
     return Step(kind, name, [Request(operation.command, fields)], own_name or default_name)
-
-
-def _checked(check: Check, key: str, value: object) -> object:
-    try:
-        return check(value)
-    except MistakeError as mistake:
-        mistake.at = key
-        raise
 
 
 def _take_filters(given: Fields) -> object:
@@ -155,8 +147,8 @@ def _take_filters(given: Fields) -> object:
         reason = f"The element is named by {ways[0]} and again by {ways[1]}."
         raise MistakeError(reason, "Keep one, or put all the terms in ref.", ways[1])
     if not inline:
-        return "selector" in given and _checked(values.filters, "selector", given.pop("selector"))
+        return "selector" in given and values.checked(values.filters, given.pop("selector"), "selector")
     named = {_FILTER_BY_INLINE_KEY[key]: given.pop(key) for key in inline}
     if len(named) < len(inline):
         raise MistakeError("Two of its keys mean the same.", "Remove one.", inline[-1])
-    return _checked(values.filters, inline[0], named)
+    return values.checked(values.filters, named, inline[0])

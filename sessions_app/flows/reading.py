@@ -11,11 +11,12 @@ SCRIPT_SUFFIXES = (".aea", ".aea-task", ".aea-replay")
 
 
 def dialect_of(name: str) -> Dialect:
-    if name.lower().endswith((".yaml", ".yml")):
+    name = name.lower()
+    if name.endswith((".yaml", ".yml")):
         return "maestro"
-    return (
-        "aea" if name.lower().endswith(SCRIPT_SUFFIXES) else "ad" if name.lower().endswith(".ad") else "json"
-    )
+    if name.endswith(SCRIPT_SUFFIXES):
+        return "aea"
+    return "ad" if name.endswith(".ad") else "json"
 
 
 def too_large(name: str) -> CommandError:

@@ -39,11 +39,11 @@ def flag(value: Any) -> bool:
 
 def number(low: float, high: float, *, whole: bool = False) -> Check:
     def check(value: Any) -> float:
-        parsed = float(value) if NUMBER.fullmatch(str(value)) else math.nan
-        if not low <= parsed <= high or (whole and not parsed.is_integer()):
+        given = float(value) if NUMBER.fullmatch(str(value)) else math.nan
+        if not low <= given <= high or (whole and not given.is_integer()):
             wanted = f"a {'whole ' * whole}number from {low} to {high}"
             raise MistakeError(f"{_shown(value)} is not {wanted}.", "Write it without a unit or a comma.")
-        return int(parsed) if whole else parsed
+        return int(given) if whole else given
 
     return check
 
@@ -78,7 +78,17 @@ activity_class = _shaped(re.compile(r"\.?[\w$]+(\.[\w$]+)*"), "an activity's cla
 link = _shaped(LINK, "a link", "myapp://cart")
 
 
-def _parsed(parse: Callable[[Any], Any], value: Any) -> Any:
+def checked(check: Check, value: Any, at: int | str) -> Any:
+    """A mistake in the value is reported at `at`, which is its column or its field's name."""
+    try:
+        return check(value)
+    except MistakeError as mistake:
+        mistake.at = at
+        raise
+
+
+def parsed(parse: Callable[[Any], Any], value: Any) -> Any:
+    """What `parse` refuses becomes a mistake in the flow."""
     try:
         return parse(value)
     except CommandError as error:
@@ -86,7 +96,7 @@ def _parsed(parse: Callable[[Any], Any], value: Any) -> Any:
 
 
 def target(value: Any) -> str:
-    _parsed(parse_target, value if value == "" else words(value))
+    parsed(parse_target, value if value == "" else words(value))
     return str(value)
 
 
@@ -99,7 +109,7 @@ def element(value: Any) -> str:
 def filters(value: Any) -> dict[str, str | bool]:
     if not isinstance(value, dict) or not all(isinstance(each, str | bool) for each in value.values()):
         raise MistakeError("A selector is a map of texts.", f"Its keys are {', '.join(FILTER_KEYS)}.")
-    _parsed(selector_from_filters, value)
+    parsed(selector_from_filters, value)
     return value
 
 
@@ -123,5 +133,5 @@ def pattern(value: str) -> Callable[[str], str]:
 
 
 def key(value: Any) -> str:
-    _parsed(parse_key, str(value))
+    parsed(parse_key, str(value))
     return str(value)

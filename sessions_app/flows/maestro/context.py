@@ -3,7 +3,7 @@
 import posixpath
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from re import Match
 from typing import Any
 
@@ -41,12 +41,8 @@ class Context:
         self.acted_at = time.monotonic()
         self._characters = 0
 
-    @classmethod
-    @contextmanager
-    def opened(cls, file: str, given: Variables, run: Running) -> Iterator["Context"]:
-        context = cls(run, file, given)
-        with closing(context.engine):
-            yield context
+    def close(self) -> None:
+        self.engine.close()
 
     def resolve(self, value: Any) -> Any:
         """The same fields, with each `${…}` worked out now."""

@@ -5,6 +5,7 @@ from typing import Any
 from agentweb.core.errors import CommandError
 from devices.screen import maestro_selectors, parse_target
 from devices.screen.maestro_selectors import RELATIONS, SIZES, STATES, TRAITS
+from sessions_app.flows import values
 from sessions_app.flows.errors import MistakeError
 from sessions_app.flows.maestro import shapes
 from sessions_app.flows.maestro.document import MisreadError, Node, misread
@@ -13,10 +14,7 @@ from sessions_app.flows.model import Fields
 
 
 def _pattern(text: str) -> str:
-    try:
-        parse_target(maestro_selectors.write({"text": text}))
-    except CommandError as fault:
-        raise MistakeError.of(fault) from None
+    values.parsed(parse_target, maestro_selectors.write({"text": text}))
     return text
 
 

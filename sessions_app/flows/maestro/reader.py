@@ -3,6 +3,7 @@
 import posixpath
 from collections import ChainMap
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from time import monotonic
@@ -75,7 +76,7 @@ def read_maestro(compilation: Compilation, text: str) -> None:
     )
     flow.headers.by_key["tag"], flow.own_name = tags, header.get("name", "")
     flow.package = "" if ANY in (package := site.foresee(header["appId"])) else package
-    flow.evaluator = partial(Context.opened, flow.file, given)
+    flow.evaluator = lambda run: closing(Context(run, flow.file, given))
     flow.setup = _steps(site, header.get("onFlowStart", []))
     flow.steps = _steps(site, commands)
     flow.teardown = _steps(site, header.get("onFlowComplete", []))
