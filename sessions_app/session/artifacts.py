@@ -12,7 +12,7 @@ from agentweb.core.schema import Flags, Input, RestOnly, when_present
 from agentweb.core.wording import size_text
 from devices.fleet.codes import WorkCode
 from sessions_app.session.calls import SessionCall
-from sessions_app.session.device_calls import TRANSFER_S, OnDevice, TargetInput
+from sessions_app.session.device_calls import OnDevice, TransferInput
 from traces.store import files, named_copies
 from traces.store.downloads import save_copy
 
@@ -22,12 +22,9 @@ class WorkInput(Input):
     """`w-` and 8 to 24 hex digits, chosen by a caller that wants to follow or cancel the work."""
 
 
-class SavingInput(TargetInput):
+class SavingInput(TransferInput):
     filename: Annotated[str | None, Flags("--output", "-o"), SaveAs()] = None
     """Copy it to this file, or into this folder. Over REST: a bare name for it."""
-
-    def patience_s(self) -> float:
-        return TRANSFER_S
 
 
 class CaptureInput(WorkInput, SavingInput):

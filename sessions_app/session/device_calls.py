@@ -14,5 +14,10 @@ class TargetInput(SessionOrDeviceInput):
     """The session. With neither this nor a device, your only open session, or else the only device."""
 
 
+class TransferInput(TargetInput):
+    def patience_s(self) -> float:
+        return TRANSFER_S
+
+
 class OnDevice(Done):
     serial: str

@@ -18,7 +18,7 @@ from devices.control.device_files import DeviceFiles, Pulled, device_path
 from devices.fleet.calls import DeviceCall
 from sessions_app.device_setup.commands.installing import AppInput
 from sessions_app.session.calls import SessionCall
-from sessions_app.session.device_calls import TRANSFER_S, OnDevice, TargetInput
+from sessions_app.session.device_calls import OnDevice, TransferInput
 from traces.store import files
 from traces.store.downloads import save_copy
 from traces.store.uploads import Uploaded, local_path, open_upload
@@ -48,11 +48,6 @@ def reading(call: DeviceCall, package: str | None, read: Callable[[DeviceFiles],
 
 def _some(paths: list[str]) -> str:
     return ", ".join(map(quoted, paths[:3])) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
-
-
-class TransferInput(TargetInput):
-    def patience_s(self) -> float:
-        return TRANSFER_S
 
 
 class PushInput(TransferInput):

@@ -22,7 +22,7 @@ from devices.parsers.packages import InstalledPackage, parse_package_names, succ
 from sessions_app.device_setup import builds
 from sessions_app.device_setup.codes import SetupCode
 from sessions_app.session.calls import SessionCall
-from sessions_app.session.device_calls import TRANSFER_S, OnDevice, TargetInput
+from sessions_app.session.device_calls import OnDevice, TargetInput, TransferInput
 from traces.evidence.chain import build_hash, installed_name
 from traces.store.uploads import open_upload
 
@@ -40,7 +40,7 @@ def _version(app: InstalledPackage) -> str:
     return f"{name}({app.version_code if app.version_code is not None else 'version unknown'})"
 
 
-class InstallInput(TargetInput):
+class InstallInput(TransferInput):
     apk_path: Annotated[
         Annotated[list[str], Field(min_length=1, max_length=MAX_APKS)] | str, Positional(), Upload()
     ]
@@ -53,9 +53,6 @@ class InstallInput(TargetInput):
     """Allow a lower version code. Most devices obey only over a debuggable build."""
     verify: bool = False
     """Also compare the device's SHA-256 with the build's, and stop the app. An equal build is kept."""
-
-    def patience_s(self) -> float:
-        return TRANSFER_S
 
 
 class Installed(OnDevice):

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from agentweb.core.errors import CommandError
-from agentweb.core.schema import Done, Flags, Model, quoted, when_present
+from agentweb.core.schema import Done, Flags, quoted, when_present
 from agentweb.core.table import Where, command
 from sessions_app.session.calls import SessionCall, SessionInput
 from traces.history import archive, tracing
@@ -50,7 +50,7 @@ class StopInput(SessionInput):
         return _ARCHIVING_S
 
 
-class Archive(Model):
+class ArchivedTrace(TraceEntry):
     file: str
     """Its name, for `artifact get`."""
     file_name: str
@@ -58,8 +58,6 @@ class Archive(Model):
     missing_files: MissingFiles = missing_files()
     warning: str | None = when_present("What the archive lacks.")
 
-
-class ArchivedTrace(Archive, TraceEntry):
     def line(self) -> str:
         label = f" {quoted(self.label)}" if self.label else ""
         return f"{self.trace_id}{label} {self.verdict_line()}: {self.url} -> {self.path or self.file}"
