@@ -43,9 +43,8 @@ class LogFeed(Feed):
         with closing(self.phone.link.follow(line, Deadline.after(_CALL_TIMEOUT_S))) as stream:
             unfinished = b""
             while self.wanted:
-                *lines, unfinished = (unfinished[-4 * _MAX_MESSAGE_CHARS :] + self._gather(stream)).split(
-                    b"\n"
-                )
+                received = unfinished[-4 * _MAX_MESSAGE_CHARS :] + self._gather(stream)
+                *lines, unfinished = received.split(b"\n")
                 parsed = (parse_line(line.decode(errors="replace")) for line in lines[-MAX_LINES:])
                 self._pass_on(list(filter(None, parsed)), skipped=max(0, len(lines) - MAX_LINES))
 

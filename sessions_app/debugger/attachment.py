@@ -16,7 +16,6 @@ from devices.debugger.show.text import bare, stop_lines
 from devices.debugger.source.mapping import Mapping
 from devices.debugger.wire.protocol import WireError
 from devices.fleet.calls import DeviceCall
-from devices.fleet.phone import Phone
 from sessions_app.debugger.publishing import Publisher
 from sessions_app.session.live import LiveSession
 from traces.masking import secrets_of
@@ -30,13 +29,13 @@ _POST_MORTEM_S = 5.0
 class Attachment(Listener[DeviceCall]):
     """It stays in its session after the app has ended, so that the last events can be read."""
 
-    def __init__(self, session: LiveSession, phone: Phone, process: attaching.Process) -> None:
+    def __init__(self, session: LiveSession, process: attaching.Process) -> None:
         self.id = secrets.token_hex(4)
         self.process = process
         # Rises whenever a thread stops or goes on.
         self.moves = 0
         self._session = session
-        self._phone = phone
+        self._phone = session.phone
         self._ending: Json | None = None
         self._ending_is_known = threading.Event()
         self._has_told_of_ending = False

@@ -25,6 +25,7 @@ from traces.evidence.route import drawn_by, match_route, parse_route
 
 _APPEAR_S = 2.0
 _FIRST_SDK_WITH_RUNTIME_PERMISSIONS = 23
+_CRASH_HINT = "If it crashed, `agentweb artifact logs --level error --since 2m` has the stack."
 _LAUNCH_HINT = "Name an exported activity with --activity, or a link that the app handles with --deeplink."
 
 
@@ -114,7 +115,7 @@ class Procedure:
             if new := self._pids() - set(chain.old_pids):
                 break
         else:
-            raise launch_failed(chain.component, "it has no new process", self._crash_hint())
+            raise launch_failed(chain.component, "it has no new process", _CRASH_HINT)
         self._new_pids, chain.pid = new, min(new)
         try:
             self.shot = shoot(
@@ -139,7 +140,7 @@ class Procedure:
         if alive := self._new_pids & self._pids():
             return alive
         message = f"The new process (pid {pid_list(self._new_pids)}) ended before the capture was complete."
-        raise CommandError(Code.LAUNCH_FAILED, message, self._crash_hint())
+        raise CommandError(Code.LAUNCH_FAILED, message, _CRASH_HINT)
 
     def _bind_to_process(self, shot: Shot) -> None:
         """After the picture: nothing has replaced the app, and the route's window is the new process's."""
@@ -193,6 +194,3 @@ class Procedure:
 
     def _pids(self) -> set[int]:
         return packages.running_pids(self._call, self._package)
-
-    def _crash_hint(self) -> str:
-        return "If it crashed, `agentweb artifact logs --level error --since 2m` has the stack."

@@ -60,7 +60,8 @@ def _take(call: DeviceCall, route: Target, package: str) -> Shot:
         raise scene.fault
     if scene.tree is None or scene.picture is None:
         raise unreadable(" ".join(scene.missing.values()))
-    if Picture(scene.picture, Image.open(io.BytesIO(scene.picture))).is_black:
+    picture = Image.open(io.BytesIO(scene.picture))
+    if Picture(scene.picture, picture).is_black:
         raise CommandError(
             Code.CAPTURE_BLOCKED,
             "The picture is all black, so the display is off or a window blocks capture.",
@@ -69,7 +70,6 @@ def _take(call: DeviceCall, route: Target, package: str) -> Shot:
     match = match_route(scene.tree.screen, route, package)
     if match.shown:
         # The picture is the evidence, so it must not show that something opaque lies over the route.
-        picture = Image.open(io.BytesIO(scene.picture))
         match = match_route(scene.tree.screen.with_picture(lambda: picture), route, package)
     if scene.mismatch and match.shown is not None:
         raise CommandError(

@@ -151,9 +151,8 @@ def _close(driver: Driver, run: Run, result: Result) -> None:
 
 def finish_interrupted(worker_name: str) -> None:
     """Its runs that no command of this process is playing, as after a restart or a database outage."""
-    for run in Run.objects.filter(verdict="", trace__device__worker__name=worker_name).select_related(
-        "trace"
-    ):
+    unfinished = Run.objects.filter(verdict="", trace__device__worker__name=worker_name)
+    for run in unfinished.select_related("trace"):
         # Asked again, since it may have ended in order after it was listed.
         if (
             tasks.runner.is_running(run.diagnostic_id)

@@ -1,6 +1,6 @@
 """What a run is given besides its flow: a build to test, and the settings of a variant."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -106,5 +106,5 @@ class Preparation:
         return f"sha256:{self.build['build_hash']}"
 
 
-def _step(flow: Flow, statement: str, program: Any) -> Step:
+def _step(flow: Flow, statement: str, program: Callable[[Running], str | None]) -> Step:
     return Step("device", "prepare", [], statement, Place(flow.file, 1), statement, program=program)

@@ -245,9 +245,8 @@ def _show_screen(driver: Driver, device: DeviceCall, reply: Measured, failure_ur
         device.deadline.check()
         reply.screen = driver.session.screen_lines_now()
         if not reply.url:
-            reply.url = driver.submit("artifact bundle", {}, device.deadline.sooner(_BUNDLE_S)).reply.get(
-                "url"
-            )
+            bundled = driver.submit("artifact bundle", {}, device.deadline.sooner(_BUNDLE_S))
+            reply.url = bundled.reply.get("url")
 
 
 def _warning(measuring: Measuring) -> str | None:

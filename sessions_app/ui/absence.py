@@ -29,16 +29,17 @@ def _seen_earlier(call: SessionCall) -> Iterator[Screen]:
 
 def cannot_tell(screen: Screen, reason: str, obstacle: Obstacle | None = None) -> CommandError:
     """With the step that would clear the view, if something is in the way."""
-    cause = screen.unreliable or obstacle
-    if cause:
+    if cause := screen.unreliable or obstacle:
         return because_of(cause, reason)
     if is_canvas(screen) or reason in (OPAQUE_WEBVIEW, ONLY_PRESENCE):
-        message = f"The screen does not tell: {reason}."
-        return CommandError(Code.SCREEN_UNREADABLE, message, _ways_to_see(screen))
+        return does_not_tell(reason, _ways_to_see(screen))
     if screen.is_empty:
         return unreadable(reason)
-    remediation = "Look with `agentweb ui screenshot`, and close whatever is in the way."
-    return CommandError(Code.SCREEN_UNREADABLE, f"The screen does not tell: {reason}.", remediation)
+    return does_not_tell(reason, "Look with `agentweb ui screenshot`, and close whatever is in the way.")
+
+
+def does_not_tell(why: str, remediation: str, **context: str) -> CommandError:
+    return CommandError(Code.SCREEN_UNREADABLE, f"The screen does not tell: {why}.", remediation, **context)
 
 
 def _ways_to_see(screen: Screen) -> str:
@@ -51,8 +52,7 @@ def _ways_to_see(screen: Screen) -> str:
 
 
 def because_of(cause: Unreliable | Obstacle, reason: str) -> CommandError:
-    message = f"The screen does not tell: {reason}."
-    return CommandError(Code.SCREEN_UNREADABLE, message, cause.remediation, reason=cause.reason)
+    return does_not_tell(reason, cause.remediation, reason=cause.reason)
 
 
 def too_early(why: str) -> CommandError:

@@ -25,7 +25,7 @@ from devices.screen.node import ERROR_DIALOG_TITLES
 from devices.screen.obstacles import Obstacle
 from sessions_app.session.calls import SessionCall
 from sessions_app.ui import toasts
-from sessions_app.ui.absence import because_of, cannot_tell, look_for, note_on_miss, too_early
+from sessions_app.ui.absence import because_of, cannot_tell, does_not_tell, look_for, note_on_miss, too_early
 from sessions_app.ui.pictures import pictured
 from sessions_app.ui.reactions import after_reaction, await_change
 from sessions_app.ui.settling import steady_look, wait_until_still
@@ -115,8 +115,7 @@ def _not_yet(why: str) -> Finding:
 def _behind_error_dialog(title: str) -> Finding:
     why = f"the dialog {quoted(title)} is in front"
     remediation = "Answer or dismiss it first; `ui snapshot` shows what it offers."
-    message = f"The screen does not tell: {why}."
-    return Finding(None, why, CommandError(Code.SCREEN_UNREADABLE, message, remediation, reason="dialog"))
+    return Finding(None, why, does_not_tell(why, remediation, reason="dialog"))
 
 
 def _containing(wanted: str) -> Target:

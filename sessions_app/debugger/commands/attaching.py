@@ -51,7 +51,7 @@ def attach(call: DebugCall, args: AttachInput) -> Status:
         if earlier:
             earlier.close()
         loaded = call.session.mapping
-        attachment = Attachment(call.session, call.phone, process)
+        attachment = Attachment(call.session, process)
         attachment.open(call.deadline, loaded.mapping if loaded else None, keep_suspended=args.keep_suspended)
     if not call.session.is_open:
         attachment.close()

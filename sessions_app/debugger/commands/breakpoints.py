@@ -184,25 +184,24 @@ class Listed(Output):
     status: State
     count: int
 
-    @staticmethod
-    def _lines_of(entries: list[dict[str, Any]]) -> list[str]:
-        return [
-            _described(each) + (f". {bare(each['note'])}" if "note" in each else "") for each in entries
-        ] or ["None."]
+
+def _lines_of(entries: list[dict[str, Any]]) -> list[str]:
+    lines = [_described(each) + (f". {bare(each['note'])}" if "note" in each else "") for each in entries]
+    return lines or ["None."]
 
 
 class BreakList(Listed):
     breakpoints: list[dict[str, Any]]
 
     def lines(self) -> list[str]:
-        return self._lines_of(self.breakpoints)
+        return _lines_of(self.breakpoints)
 
 
 class ExceptionList(Listed):
     exception_breakpoints: list[dict[str, Any]]
 
     def lines(self) -> list[str]:
-        return self._lines_of(self.exception_breakpoints)
+        return _lines_of(self.exception_breakpoints)
 
 
 @command("debug break list", "/debug/breakpoints", method="GET", where=Where.WORKER, in_history=False)

@@ -102,14 +102,12 @@ def expect_accessible(call: SessionCall, args: AccessibleInput) -> Accessible:
         reply.refuse(too_early(seen.unrest.value))
     elif lacks := not_checked(audit):
         message = f"The audit is incomplete. Not checked: {'; '.join(lacks)}."
-        is_secure = seen.screen.windows and seen.screen.windows.secure
-        remediation = "A secure window gives no picture: use a build without FLAG_SECURE."
-        if is_secure:
+        if seen.screen.windows and seen.screen.windows.secure:
+            remediation = "A secure window gives no picture: use a build without FLAG_SECURE."
             reply.refuse(CommandError(Code.CAPTURE_BLOCKED, message, remediation))
         else:
-            reply.refuse(
-                CommandError(Code.SCREEN_UNREADABLE, message, "Run `agentweb wait idle`, and try again.")
-            )
+            remediation = "Run `agentweb wait idle`, and try again."
+            reply.refuse(CommandError(Code.SCREEN_UNREADABLE, message, remediation))
     elif args.update and args.accepted and (new or joined(args.accepted) not in args.sent()):
         added = "".join(f"{key}\n" for key in dict.fromkeys(keys[found] for found in new))
         reply.to_write = ToWrite(path=joined(args.accepted), file=files.put(added.encode(), "txt"))

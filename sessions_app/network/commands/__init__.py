@@ -1,3 +1,3 @@
-from sessions_app.network.commands import capturing, checks, reading, stubs
+"""Importing these modules declares their commands."""
 
-__all__ = ["capturing", "checks", "reading", "stubs"]
+from . import capturing, checks, reading, stubs  # noqa: F401

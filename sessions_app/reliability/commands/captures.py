@@ -113,9 +113,8 @@ def simpleperf(call: SessionCall, args: SimpleperfInput) -> Sampled:
             call.keep_artifact(report, f"{kept['file_name'].removesuffix('.data')}-report.log")
     samples = re.search(r"^Samples: (\d{1,12})", text, re.MULTILINE)
     # Its columns are the share, the thread, two ids, the library and the symbol.
-    rows = re.findall(r"^ *([\d.]+%) +.*? \d+ +\d+ +(\S+) +(.*)", text[:100_000], re.MULTILINE)[
-        :_HOTTEST_SHOWN
-    ]
+    rows = re.findall(r"^ *([\d.]+%) +.*? \d+ +\d+ +(\S+) +(.*)", text[:100_000], re.MULTILINE)
+    hottest = [f"{share} {symbol[:120]} ({library.rpartition('/')[2]})" for share, library, symbol in rows]
     idle = "There are no samples: the app was idle. Use it while this records." if text and not rows else None
     return Sampled(
         **kept,
@@ -126,7 +125,7 @@ def simpleperf(call: SessionCall, args: SimpleperfInput) -> Sampled:
         report_file=report,
         report_path=report and files.path_for(call.caller, report),
         samples=int(samples[1]) if samples else None,
-        hottest=[f"{share} {symbol[:120]} ({library.rpartition('/')[2]})" for share, library, symbol in rows],
+        hottest=hottest[:_HOTTEST_SHOWN],
         warning=idle if text else f"The report is unavailable: {profile.complaint}.",
     )
 

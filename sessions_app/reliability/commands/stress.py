@@ -226,10 +226,8 @@ def _fetch_stacks(call: SessionCall, root: Access, reply: ThreadsDumped) -> bool
         text = text[max(0, text.rfind(f"----- pid {reply.pid} at ")) :]
         if (report := parse_report(text)) and report.pid == reply.pid:
             reply.file = files.put(secrets.mask(text).encode(errors="replace"), "log")
-            reply.file_name, reply.path = (
-                f"{dated_name('threads')}.log",
-                files.path_for(call.caller, reply.file),
-            )
+            reply.file_name = f"{dated_name('threads')}.log"
+            reply.path = files.path_for(call.caller, reply.file)
             reply.blocking_chain = masked(report, secrets).blocking_chain
             call.keep_artifact(reply.file, reply.file_name)
             return True

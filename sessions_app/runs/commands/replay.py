@@ -106,6 +106,9 @@ class Replayed(Output):
         details = [*self._lines, *(self.divergence.lines() if self.divergence else [])] if self.error else []
         return "".join(f"{line}\n" for line in details) + super().text()
 
+    def fail(self, fault: CommandError) -> None:
+        self.status, self.error = "error", Problem.of(fault)
+
     def http_status(self) -> int:
         return 200
 
@@ -167,10 +170,11 @@ def _run(call: Call, args: ReplayInput, story: Story, steps: list[Step], reply: 
     crashes_now = 0
     failed_again: list[tuple[Step, Outcome]] = []
     for step, entry in zip(steps, reply.steps, strict=True):
-        if reply.error or skipped[step.number]:
-            entry |= (
-                {"result": "not-run"} if reply.error else {"result": "skipped", "why": skipped[step.number]}
-            )
+        if reply.error:
+            entry["result"] = "not-run"
+            continue
+        if why := skipped[step.number]:
+            entry |= {"result": "skipped", "why": why}
             continue
         now = player.play(step)
         crashes_now += bool(now.reply.get("crashes"))
@@ -183,23 +187,21 @@ def _run(call: Call, args: ReplayInput, story: Story, steps: list[Step], reply: 
             entry["result"] = "diverged"
             _diverge(reply, story, step, now, player)
     left_out = [story.place_of(s) for s in steps if skipped[s.number] not in (None, "it changes nothing")]
-    reply.warning = (
-        f"These steps were not run again: {', '.join(map(str, left_out[:30]))}." if left_out else None
-    )
-    if (
-        not reply.error
-        and not crashes_now
-        and any(step.crashed for step in (steps if reply.stopped_at_failure else story.steps))
-    ):
-        reply.status = "error"
+    if left_out:
+        reply.warning = f"These steps were not run again: {_listed(left_out)}."
+    if reply.error:
+        return
+    if not crashes_now and any(step.crashed for step in (steps if reply.stopped_at_failure else story.steps)):
         message = "The app crashed when this was recorded, and no step of the replay saw a crash."
-        reply.error = Problem.of(
-            CommandError(ReplayCode.REPLAY_DIVERGED, message, "It may be fixed, or flaky.")
-        )
-    elif not reply.error and unchecked and not failed_again:
-        reply.status, reply.error = "error", Problem.of(_incomplete(story, unchecked))
-    elif not reply.error:
+        reply.fail(CommandError(ReplayCode.REPLAY_DIVERGED, message, "It may be fixed, or flaky."))
+    elif unchecked and not failed_again:
+        reply.fail(_incomplete(story, unchecked))
+    else:
         _conclude(reply, story, len(wanted), failed_again, expects_failure=args.expect_failure)
+
+
+def _listed(places: list[int]) -> str:
+    return ", ".join(map(str, places[:30]))
 
 
 def _incomplete(story: Story, unchecked: list[Step]) -> CommandError:
@@ -207,7 +209,7 @@ def _incomplete(story: Story, unchecked: list[Step]) -> CommandError:
     places = [story.place_of(step) for step in unchecked]
     return CommandError(
         ReplayCode.REPLAY_INCOMPLETE,
-        f"No step failed, but these need your files and were not run: {', '.join(map(str, places[:30]))}.",
+        f"No step failed, but these need your files and were not run: {_listed(places)}.",
         "Run them in a flow, which sends its files. `agentweb task record` writes one from a trace.",
         steps=places,
     )
@@ -220,18 +222,16 @@ def _conclude(
     said = f"{count} steps ended as they were recorded"
     if failed:
         places = [story.place_of(step) for step, _ in failed]
-        said += f", {len(failed)} of them by failing again (step {', '.join(map(str, places[:30]))})"
+        said += f", {len(failed)} of them by failing again (step {_listed(places)})"
         reply.url = failed[0][1].reply.get("url")
     if bool(failed) == expects_failure:
         reply._lines.append(f"✓ {said}")
-        return
-    if failed:
+    elif failed:
         hint = "Pass --expect-failure if reproducing it is the aim."
-        fault = CommandError(ReplayCode.FAILED_AGAIN, f"{said}.", hint, steps=places)
+        reply.fail(CommandError(ReplayCode.FAILED_AGAIN, f"{said}.", hint, steps=places))
     else:
         hint = "Leave out --expect-failure, or replay a trace that failed."
-        fault = CommandError(ReplayCode.NOTHING_FAILED, f"{said}, and none of them failed.", hint)
-    reply.status, reply.error = "error", Problem.of(fault)
+        reply.fail(CommandError(ReplayCode.NOTHING_FAILED, f"{said}, and none of them failed.", hint))
 
 
 def _never_happened(story: Story, step: Step) -> str | None:
@@ -253,15 +253,12 @@ def _diverge(reply: Replayed, story: Story, step: Step, now: Outcome, player: Pl
     )
     mask = player.session.recorder.secrets.mask
     today = player.session.screen_lines_now()
-    said = (
-        crashes[0]["summary"]
-        if crashes
-        else error["message"]
-        if error
-        else now.reply.get("did") or now.reply.get("detail")
-    )
+    if crashes:
+        said = crashes[0]["summary"]
+    else:
+        said = error["message"] if error else now.reply.get("did") or now.reply.get("detail")
     place = story.place_of(step)
-    reply.status, reply.url = "error", now.reply.get("url")
+    reply.url = now.reply.get("url")
     reply.divergence = Divergence(
         step=place,
         command=step.command,
@@ -290,4 +287,4 @@ def _diverge(reply: Replayed, story: Story, step: Step, now: Outcome, player: Pl
             f"Step {place}, `{step.command}`, did not end as it was recorded. The rest were not run.",
             f"See {reply.url}" if reply.url else "Start from the screen on which the trace began.",
         )
-    reply.error = Problem.of(fault)
+    reply.fail(fault)

@@ -40,11 +40,9 @@ class RunEntry(Model):
 
 
 def _entry(run: Run) -> dict[str, Any]:
-    own = {
-        name: getattr(run, name)
-        for name in ("label", "outcome", "attempt", "started_at", "elapsed_ms", "url")
-    }
-    return own | {"run_id": run.key, "serial": run.trace.device_facts["serial"], "trace_id": run.trace.key}
+    own = ("label", "outcome", "attempt", "started_at", "elapsed_ms", "url")
+    named = {"run_id": run.key, "serial": run.trace.device_facts["serial"], "trace_id": run.trace.key}
+    return named | {name: getattr(run, name) for name in own}
 
 
 class ListInput(Input):
@@ -115,10 +113,8 @@ async def cancel(call: Call, args: RunIdInput) -> Cancelled:
     run = await in_thread(history.find_run, args.run_id)
     if run.actor_id != call.caller.user_id:
         call.caller.require(Role.ADMIN, to="task cancel on another user's run")
-    worker = await in_thread(
-        Device.objects.filter(pk=run.trace.device_id or 0).values_list("worker__name").get
-    )
-    await publish(worker[0], tasks.cancel, run.diagnostic_id)
+    workers = Device.objects.filter(pk=run.trace.device_id or 0).values_list("worker__name", flat=True)
+    await publish(await in_thread(workers.get), tasks.cancel, run.diagnostic_id)
     attempts = history.newest_first().filter(diagnostic_id=run.diagnostic_id)
     give_up_at = time.monotonic() + _STOP_S
     while (latest := await in_thread(attempts.first)) and not latest.verdict:

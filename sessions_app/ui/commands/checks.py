@@ -1,6 +1,7 @@
 """`wait …` and `expect …`. Each condition is declared once, and gives a command of both kinds."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field
@@ -150,8 +151,7 @@ def _problem(finding: Finding, code: Code, waited_s: float) -> Problem | None:
         return None
     after = f" after {waited_s:g} s" if waited_s else ""
     if finding.holds is None:
-        cause = finding.fault or unreadable(finding.detail)
-        return Problem.of(cause)
+        return Problem.of(finding.fault or unreadable(finding.detail))
     remediation = "Take a snapshot to see what is there, or wait longer with --timeout-ms."
     return Problem.of(CommandError(code, f"Not so{after}: {finding.detail}", remediation))
 
@@ -273,12 +273,8 @@ def _idle(call: SessionCall, args: IdleInput) -> Finding:
     return conditions.idle(call, args.patience_s(), args.quiet_ms)
 
 
-declare_check(
-    "exists", "an element is on the screen", ElementInput, lambda c, a: _element(c, a, present=True)
-)
-declare_check(
-    "gone", "no such element is on the screen", ElementInput, lambda c, a: _element(c, a, present=False)
-)
+declare_check("exists", "an element is on the screen", ElementInput, partial(_element, present=True))
+declare_check("gone", "no such element is on the screen", ElementInput, partial(_element, present=False))
 declare_check("text", "some text is on the screen", TextInput, _text)
 declare_check("toast", "a toast has appeared since the last input", ToastInput, _toast)
 declare_check("activity", "an activity is in front", ActivityInput, _activity)

@@ -76,7 +76,7 @@ def swipe(call: SessionCall, args: SwipeInput) -> Swiped:
 def _swipe(call: SessionCall, args: SwipeInput, *, to_scroll: bool) -> Swiped:
     _check_duration(args.duration_ms)
     if args.start and args.end and not (args.direction or args.container):
-        return _between(call, args, args.start, args.end, args.duration_ms, dragging=False)
+        return _between(call, args, args.start, args.end, args.duration_ms)
     if args.direction is None or args.start or args.end:
         raise CommandError(
             Code.INVALID_REQUEST, "A swipe has a direction, or a start and an end.", "Give one or the other."
@@ -112,9 +112,8 @@ def scroll(call: SessionCall, args: ScrollInput) -> Swiped:
     return _swipe(call, SwipeInput(**vars(args)), to_scroll=True)
 
 
-def _between(
-    call: SessionCall, args: AimedInput, start: str, end: str, duration_ms: int, *, dragging: bool
-) -> Swiped:
+def _between(call: SessionCall, args: AimedInput, start: str, end: str, duration_ms: int) -> Swiped:
+    dragging = isinstance(args, DragInput)
     destination = parse_target(end)
     source = reach_target(call, args, start)
     # From the same read as the start, so both ends belong to one screen.
@@ -184,7 +183,7 @@ def _drag_in_phases(call: SessionCall, args: DragInput, start: Position, end: Po
 def drag(call: SessionCall, args: DragInput) -> Swiped:
     """Hold an element, move it, and let go."""
     _check_duration(args.duration_ms)
-    return _between(call, args, args.start, args.end, args.duration_ms, dragging=True)
+    return _between(call, args, args.start, args.end, args.duration_ms)
 
 
 class PinchInput(AimedInput):

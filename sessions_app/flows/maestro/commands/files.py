@@ -39,9 +39,8 @@ def _crop(context: Context, given: Fields) -> str | None:
 )
 def take_screenshot(context: Context, given: Fields) -> None:
     path = _output(context.variables, given["path"], ".png")
-    context.pictures[path] = context.run.ask("ui screenshot", crop=_crop(context, given), save_as=path)[
-        "file"
-    ]
+    taken = context.run.ask("ui screenshot", crop=_crop(context, given), save_as=path)
+    context.pictures[path] = taken["file"]
 
 
 def _baseline_paths(variables: Mapping[str, str], folder: str, written: str) -> list[str]:
