@@ -303,7 +303,7 @@ class _Script:
             name, sign, _ = word.written.partition("=")
             if not (sign and NAME.fullmatch(name)) or name in BUILTINS:
                 raise MistakeError("This is not KEY=VALUE.", "Quote a value that has spaces.", word.column)
-            scope = self._scope.as_it_is()
+            scope = self._scope.frozen()
             scope.passes_on = True
             assigned[name] = word.value_of_option().text(scope)
         return assigned

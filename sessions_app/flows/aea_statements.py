@@ -180,7 +180,7 @@ def _arguments(operation: str, names: list[str], words: list[Word]) -> dict[str,
 
 
 def _waits(word: Word, scope: Scope) -> bool:
-    trial = scope.as_it_is()
+    trial = scope.frozen()
     trial.is_waiting = False
     word.text(trial)
     return trial.is_waiting

@@ -70,7 +70,7 @@ class Compilation:
         """Like `step`, for one that may use a value read from the screen, and is then built in the run."""
         self.scope.is_waiting = False
         step = self.step(locate, statement, lambda: build(self.scope))
-        scope = self.scope.as_it_is()
+        scope = self.scope.frozen()
 
         def rebuild(run: Running) -> Request:
             try:

@@ -73,7 +73,7 @@ class Scope:
         self.passes_on = False
         self._characters = 0
 
-    def as_it_is(self) -> "Scope":
+    def frozen(self) -> "Scope":
         """Later lines leave the copy as it is, since a script replaces `values` and never changes it."""
         return copy(self)
 

@@ -42,7 +42,7 @@ class Stub:
     answer: dict[str, Any]
     description: str
     times: int | None
-    is_flows: bool
+    ends_with_flow: bool
     hits: int = 0
 
     @property

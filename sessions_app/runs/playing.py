@@ -19,8 +19,9 @@ from sessions_app.runs.results import Ended, Entry, Excuse, Result, entries_of, 
 from sessions_app.session.incidents import is_miss
 from sessions_app.session.submitting import Outcome
 
-WHOLE = ("pre", "body", "post")
-_THIRD_OF_PART = {"setup": "pre", "pre": "pre", "post": "post", "teardown": "post"}
+# A span's measurement runs a flow one phase at a time.
+_ALL_PHASES = ("pre", "body", "post")
+_PHASE_OF_SECTION = {"setup": "pre", "pre": "pre", "post": "post", "teardown": "post"}
 # For one step. A dialog that is still there then is not one that the handler can clear.
 _MOST_HANDLINGS = 5
 
@@ -39,7 +40,7 @@ def play(
     deadline: Deadline,
     *,
     traced: bool = True,
-    parts: Collection[str] = WHOLE,
+    phases: Collection[str] = _ALL_PHASES,
     stop_on_failure: bool = True,
     run_id: str | None = None,
     attempt: int = 1,
@@ -49,7 +50,7 @@ def play(
     all_entries = entries_of(flow)
     for secret in [*flow.secrets, *_written_secrets(all_entries)]:
         driver.secrets.add(secret)
-    entries = [entry for entry in all_entries if _THIRD_OF_PART.get(entry.section, "body") in parts]
+    entries = [entry for entry in all_entries if _PHASE_OF_SECTION.get(entry.section, "body") in phases]
     playing = _Playing(driver, flow, entries, deadline, stop_on_failure, mend)
     if not traced:
         playing.play(None)
@@ -321,7 +322,7 @@ class _Playing:
 
 
 def _possibly_last(steps: list[Step]) -> Iterator[Step]:
-    """Those from the last one that is sure to run."""
+    """The steps with which a run may end: the last one that is sure to run, and all after it."""
     for step, depth in reversed(list(walk(steps))):
         yield step.checks[-1] if step.checks else step
         if not (depth or step.when or step.optional) and (step.requests or step.program):

@@ -92,7 +92,7 @@ class Bundler(Listener[DeviceCall]):
         return new
 
     def _tell(self, output: Output) -> None:
-        """Each crash is reported once, so not to a person in the agent's place, nor with raw XML."""
+        """A crash is reported only once, so it waits for a reply that goes to the agent and can hold it."""
         is_for_agent = self._is_planned or not self._job.caller.in_browser
         if is_for_agent and self._job.wants_news and not output.document():
             self.told += self._crashes.tell()

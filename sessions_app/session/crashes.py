@@ -55,7 +55,7 @@ class SeenCrash:
 
 
 class SessionCrashes:
-    """A thread files them between commands. A command looks too, so that none of its input comes first."""
+    """A thread files crashes between commands. A command checks too, so that no input precedes the filing."""
 
     def __init__(
         self,

@@ -13,7 +13,7 @@ from sessions_app.session.live import LiveSession
 from traces.recording.camera import Camera, Frame, camera_of
 from traces.recording.recorder import Observations
 
-# A frame is worth only so much of a command's time.
+# The longest that a command waits for the look that goes with its frame.
 _FRAME_S = 5.0
 
 

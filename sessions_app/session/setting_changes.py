@@ -93,7 +93,7 @@ def put_back(call: Shell, changes: QuerySet[SettingChange]) -> PutBack:
     for row in changes_of(call) if chosen else ():
         history[row.name].append(row)
     for name in in_order(history):
-        switch, earlier = switch_named(name), _pass_on(history[name], chosen)
+        switch, earlier = switch_named(name), _value_to_restore(history[name], chosen)
         try:
             if earlier is not None and switch.read(call) != earlier:
                 switch.write(call, earlier)
@@ -109,7 +109,7 @@ def put_back(call: Shell, changes: QuerySet[SettingChange]) -> PutBack:
     return outcome
 
 
-def _pass_on(rows: list[SettingChange], chosen: set[int]) -> Raw | None:
+def _value_to_restore(rows: list[SettingChange], chosen: set[int]) -> Raw | None:
     """Returns the value to write, if any. A later change that stays inherits the value instead."""
     earlier: Raw | None = None
     for row in rows:

@@ -151,9 +151,9 @@ class Measuring:
             self._submit("app force-stop")
             self._submit("app launch")
 
-    def _play(self, flow: Flow, *parts: str) -> None:
+    def _play(self, flow: Flow, *phases: str) -> None:
         deadline = self._device.deadline.sooner(self._plan.replay_timeout_s)
-        result = play(self._driver, flow, deadline, traced=False, parts=parts)
+        result = play(self._driver, flow, deadline, traced=False, phases=phases)
         if result.error:
             self.failure_url = result.url
             if result.error.code is FlowCode.TASK_TIMEOUT:

@@ -20,7 +20,7 @@ _VECTORS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 _OPPOSITE = {"up": "down", "down": "up", "left": "right", "right": "left"}
 # By the way that the finger moves.
 SHOWN_BY = {"up": "below", "down": "above", "left": "to the right", "right": "to the left"}
-# Each row is then whole in some look.
+# The share of a list that one swipe covers. Looks then overlap, so each row is seen whole at least once.
 SEARCH_SHARE = 0.6
 _STILL_S = 1.0
 _MAX_NUDGES = 3

@@ -149,7 +149,7 @@ def _end_with_the_setting(phone: Phone, name: str, **_: object) -> None:
     if name != SWITCH or not (capture := _captures.get(phone.serial)):
         return
     capture.catch_up()
-    capture.stubs = [stub for stub in capture.stubs if not stub.is_flows]
+    capture.stubs = [stub for stub in capture.stubs if not stub.ends_with_flow]
     with suppress(CommandError):
         if switch_named(SWITCH).read(Unattended(phone, Deadline.after(_READ_S))) == [capture.route.address]:
             # A flow has ended inside a longer capture.

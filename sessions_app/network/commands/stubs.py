@@ -117,7 +117,9 @@ def stub(call: SessionCall, args: StubInput) -> Stubbed:
         # Putting this back at the flow's end drops its stubs, even if the capture began before it.
         setting_changes.remember(call, SWITCH, [capture.route.address])
     key = f"stub{next(capture.stub_numbers)}"
-    capture.stubs.append(Stub(key, pattern, answer, description, args.times, is_flows=bool(call.flow_step)))
+    capture.stubs.append(
+        Stub(key, pattern, answer, description, args.times, ends_with_flow=bool(call.flow_step))
+    )
 
     reply, kept = Stubbed(stub_id=key, description=description), mask_message(given, masker)
     reply._kept = {"url": mask_text(args.url, masker)} | ({} if args.body is None else {"body": kept.body})

@@ -59,7 +59,7 @@ class StartInput(RoutedInput):
         return (_USUAL_WAIT_MS * self.wait if self.timeout_ms is None else self.timeout_ms) / 1000
 
     def wants_news(self) -> bool:
-        """Its text is the id alone."""
+        """Its text is the id alone, so a crash or a toast in its reply would be lost."""
         return False
 
     async def locate(self, job: Job) -> Route:
