@@ -57,16 +57,18 @@ def session_list(request: HttpRequest) -> HttpResponse:
     page = Paginator(open_first.values_list("pk", flat=True), _SESSIONS_PER_PAGE).get_page(
         request.GET.get("page")
     )
+    # As in the timeline, a step that crashed the app counts as that alone.
+    no_crash = Q(trace__steps__crashed=False)
+    failed = no_crash & Q(trace__steps__exit_code__in=[ExitCode.FAILED, ExitCode.USAGE])
+    undetermined = no_crash & Q(trace__steps__exit_code=ExitCode.UNDETERMINED)
     # Steps are counted only for the page's sessions.
     sessions = (
         open_first.filter(pk__in=list(page))
         .described()
         .annotate(
             step_count=Count("trace__steps"),
-            failed=Count(
-                "trace__steps", filter=Q(trace__steps__exit_code__in=[ExitCode.FAILED, ExitCode.USAGE])
-            ),
-            undetermined=Count("trace__steps", filter=Q(trace__steps__exit_code=ExitCode.UNDETERMINED)),
+            failed=Count("trace__steps", filter=failed),
+            undetermined=Count("trace__steps", filter=undetermined),
             crashed=Count("trace__steps", filter=Q(trace__steps__crashed=True)),
             last_step_at=Max("trace__steps__finished_at"),
         )

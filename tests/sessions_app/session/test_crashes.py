@@ -164,6 +164,18 @@ def test_open_pages_take_back_the_tick_of_a_step_that_then_crashes(session, serv
     expect(viewer.locator(".crash details")).to_contain_text("ArrayList.get")
 
 
+def test_the_list_of_sessions_counts_a_step_that_failed_and_crashed_once(session, server, phone, open_page):
+    session.do("app launch", package=SHOP)
+    assert session("app launch", package=SHOP, activity=".Absent").code == "ERR_LAUNCH_FAILED"
+    crash(phone)
+    bundle_of(server, session)
+
+    page = open_page(server)
+    page.goto("/sessions/")
+
+    expect(page.locator(f"#{session.id} .badge[data-tone=bad]")).to_have_text(["1 crashed"])
+
+
 def test_a_crash_after_a_stopped_trace_is_a_step_of_its_own(session, server, phone):
     session.do("trace start")
     session.do("app launch", package=SHOP)
