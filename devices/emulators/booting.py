@@ -68,18 +68,12 @@ def check_snapshot_name(name: str) -> None:
 
 
 def boot(
-    avd: str,
-    deadline: Deadline,
-    options: Options | None = None,
-    *,
-    wait: bool = True,
-    report: Callable[[str], None] = lambda stage: None,
+    avd: str, deadline: Deadline, options: Options, *, wait: bool = True, report: Callable[[str], None]
 ) -> Emulator:
     """Returns once commands can be sent to it. If it fails or the deadline comes first, it is ended.
 
     The emulator outlives this process. Without `wait`, it returns as soon as adb lists it.
     """
-    options = options or Options()
     _check(avd, options)
     deadline.check()
     process, emulator = _launch(avd, options)

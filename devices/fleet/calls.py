@@ -1,5 +1,6 @@
 """A command's hold on a device: its turn in the lane, the lease, and the count of what it sent."""
 
+import itertools
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -64,17 +65,14 @@ class DeviceCall(Call):
             self.deadline.sleep(seconds)
         self.admit()
 
-    def polls(self, timeout_s: float, *, at_least: int = 1) -> Iterator[int]:
+    def polls(self, timeout_s: float) -> Iterator[int]:
         """Yields at once, then after each pause. The last attempt begins when the time is up."""
         until = time.monotonic() + timeout_s
-        attempt = 0
-        while True:
+        for attempt in itertools.count():
             yield attempt
-            attempt += 1
-            left_s = until - time.monotonic()
-            if left_s <= 0 and attempt >= at_least:
+            if (left_s := until - time.monotonic()) <= 0:
                 return
-            self.pause(min(POLL_S, left_s) if left_s > 0 else POLL_S)
+            self.pause(min(POLL_S, left_s))
 
     @contextmanager
     def waiting(self, timeout_s: float) -> Iterator[None]:

@@ -115,7 +115,7 @@ class Phone:
         self.connections = 0
         # Set by every input, so that a mirror of a still screen looks again at once.
         self.stirred = threading.Event()
-        self.before_shut_down: list[Callable[[], None]] = []
+        self.before_shut_down: list[Callable[[], object]] = []
         self._parsed: Cache[RecentScreen, Observation] = Cache(8 * MB, _RECENT_SCREENS)
         # The latest that differ, which say where something was last seen.
         self.recent_screens: deque[RecentScreen] = deque(maxlen=_RECENT_SCREENS)

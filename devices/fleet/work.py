@@ -53,9 +53,6 @@ class Running:
         self.deadline.cancel()
         return self.ended.wait(3 * CLEAN_UP_S)
 
-    def stop_for_shut_down(self) -> None:
-        self.cancel()
-
     def finish(self, state: str, stage: str = "") -> None:
         if self._phone:
             _clean_up(self.row, self._phone)
@@ -76,7 +73,7 @@ def tracked(job: Job, subject: str, deadline: Deadline, phone: Phone | None = No
     """Tracks long work in the database. A device runs each such command only once at a time."""
     work = _begin(job, subject, deadline, phone)
     hooks = phone.before_shut_down if phone else []
-    hooks.append(work.stop_for_shut_down)
+    hooks.append(work.cancel)
     try:
         yield work
     except Exception as fault:
@@ -95,7 +92,7 @@ def tracked(job: Job, subject: str, deadline: Deadline, phone: Phone | None = No
     else:
         work.finish(Work.State.DONE)
     finally:
-        hooks.remove(work.stop_for_shut_down)
+        hooks.remove(work.cancel)
         del _running[work.row.key]
         work.ended.set()
 

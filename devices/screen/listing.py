@@ -57,8 +57,8 @@ class Listing:
         element = self._by_node.get(node)
         return element.ref if element else None
 
-    def elements_json(self, scope: Node | None = None) -> list[dict[str, Any]]:
-        return [element.as_json() for element in self.elements if self.is_in_scope(element, scope)]
+    def elements_json(self) -> list[dict[str, Any]]:
+        return [element.as_json() for element in self.elements]
 
     def is_in_scope(self, element: Element, scope: Node | None) -> bool:
         return scope is None or element.is_within(scope)

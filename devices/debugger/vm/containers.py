@@ -49,9 +49,9 @@ def _either(fields: Fields, name: str, other_name: str) -> Value:
     return fields[name if name in fields else other_name]
 
 
-def _slice(heap: Heap, array: Value, length: int, offset: int = 0) -> Contents:
+def _slice(heap: Heap, array: Value, length: int) -> Contents:
     def entries_from(start: int) -> Iterator[Entry]:
-        return ((None, item) for item in heap.elements(array, offset + start, offset + length))
+        return ((None, item) for item in heap.elements(array, start, length))
 
     return Contents(length, False, entries_from)
 

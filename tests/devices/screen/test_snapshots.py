@@ -109,7 +109,8 @@ def test_a_scope_keeps_the_refs_of_the_whole_screen():
     screen = screen_of(rows("Fern", "Moss"))
     moss = the(screen, "text:Moss").parent
     assert lines(screen, scope=moss) == ['^g1a4 button "Moss"', ' ^g1a5 button "Delete"']
-    assert [e["ref"] for e in Listing(screen, 1).elements_json(moss)] == ["^g1a4", "^g1a5"]
+    listing = Listing(screen, 1)
+    assert [e.ref for e in listing.elements if listing.is_in_scope(e, moss)] == ["^g1a4", "^g1a5"]
 
 
 def test_a_dialog_comes_first_and_the_app_is_marked_as_behind_it():
