@@ -59,6 +59,15 @@ def hang_up(stream: socket.socket) -> None:
     stream.close()
 
 
+def read_exactly(stream: socket.socket, count: int) -> bytes:
+    received = bytearray()
+    while len(received) < count:
+        if not (chunk := stream.recv(count - len(received))):
+            raise ConnectionError("The stream ended.")
+        received += chunk
+    return bytes(received)
+
+
 class AdbLink:
     def __init__(self, serial: str) -> None:
         self.serial = serial
@@ -114,12 +123,16 @@ class AdbLink:
         stream: socket.socket = connection.conn
         return stream
 
-    def follow(self, line: str, deadline: Deadline) -> socket.socket:
-        """Starts a command that keeps printing. It ends when the socket is hung up."""
+    def open_built_in(self, service: str, deadline: Deadline) -> socket.socket:
+        """For a service that every adbd has, so that a refusal means that the device has gone."""
         try:
-            stream = self.open(f"shell:{line}", deadline)
+            return self.open(service, deadline)
         except ServiceRefusedError:
             raise self.lost() from None
+
+    def follow(self, line: str, deadline: Deadline) -> socket.socket:
+        """Starts a command that keeps printing. It ends when the socket is hung up."""
+        stream = self.open_built_in(f"shell:{line}", deadline)
         stream.settimeout(None)
         return stream
 
@@ -146,23 +159,20 @@ class AdbLink:
     ) -> int:
         """Streams a command's unchanged output, and returns its size. The caller must notice a cut."""
         done = 0
-        with self.request(f"exec:{line}", deadline) as started:
-            with self.faults_explained():
-                started.check_okay()
-            while block := self.receive(started.conn, BLOCK, deadline):
+        with self.open_built_in(f"exec:{line}", deadline) as stream:
+            while block := self.receive(stream, BLOCK, deadline):
                 sink.write(block)
                 progress(done := done + len(block))
         return done
 
-    def feed(self, line: str, source: IO[bytes], deadline: Deadline, progress: Progress = unwatched) -> str:
+    def feed(self, line: str, source: IO[bytes], deadline: Deadline) -> str:
         """Runs a command that knows how many bytes to read from its input, and returns what it printed."""
-        done, printed = 0, b""
-        with self.request(f"exec:{line}", deadline) as started:
-            with self.faults_explained():
-                started.check_okay()
-            while (block := source.read(BLOCK)) and self.offer(started.conn, block, deadline):
-                progress(done := done + len(block))
-            while len(printed) < BLOCK and (block := self.receive(started.conn, BLOCK, deadline)):
+        printed = b""
+        with self.open_built_in(f"exec:{line}", deadline) as stream:
+            while block := source.read(BLOCK):
+                if not self.offer(stream, block, deadline):
+                    break
+            while len(printed) < BLOCK and (block := self.receive(stream, BLOCK, deadline)):
                 printed += block
         return printed.decode(errors="replace")
 
@@ -201,7 +211,7 @@ class AdbLink:
         with started, self.faults_explained():
             started.conn.settimeout(deadline.check())
             started.check_okay()
-            while chunk := started.conn.recv(256 * 1024):
+            while chunk := started.conn.recv(BLOCK):
                 received += chunk
                 started.conn.settimeout(deadline.check())
                 if len(received) > MAX_OUTPUT_BYTES:

@@ -6,7 +6,7 @@ import time
 from typing import IO
 
 from agentweb.core.calls import Deadline
-from devices.adb.link import AdbLink, Progress, ServiceRefusedError, unwatched
+from devices.adb.link import AdbLink, Progress, unwatched
 
 _PACKET = struct.Struct("<4sI")
 _LARGEST_DATA = 64 * 1024
@@ -27,7 +27,7 @@ def push(
 ) -> int:
     """Returns the size once the device has confirmed the file."""
     done = 0
-    with _open(link, deadline) as stream:
+    with link.open_built_in("sync:", deadline) as stream:
         listening = link.offer(stream, _packet(b"SEND", f"{path},{_REGULAR_FILE | mode}".encode()), deadline)
         while listening and (block := source.read(_LARGEST_DATA)):
             listening = link.offer(stream, _packet(b"DATA", block), deadline)
@@ -43,7 +43,7 @@ def pull(
 ) -> int:
     """Returns the size once all of the file has come."""
     done = 0
-    with _open(link, deadline) as stream:
+    with link.open_built_in("sync:", deadline) as stream:
         link.offer(stream, _packet(b"RECV", path.encode()), deadline)
         while (packet := _next_packet(link, stream, deadline))[0] == b"DATA":
             sink.write(packet[1])
@@ -51,13 +51,6 @@ def pull(
         if packet[0] != b"DONE":
             raise link.lost()
     return done
-
-
-def _open(link: AdbLink, deadline: Deadline) -> socket.socket:
-    try:
-        return link.open("sync:", deadline)
-    except ServiceRefusedError:
-        raise link.lost() from None
 
 
 def _packet(verb: bytes, data: bytes) -> bytes:

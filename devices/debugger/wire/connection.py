@@ -8,6 +8,7 @@ import threading
 from concurrent.futures import Future
 from contextlib import suppress
 
+from devices.adb.link import hang_up, read_exactly
 from devices.debugger.wire.codec import IdSizes, Reader, Writer
 from devices.debugger.wire.events import EventSet, read_events
 from devices.debugger.wire.packets import Packet, Splitter, command_packet
@@ -109,23 +110,17 @@ class Connection:
         with self._awaited_lock:
             self.ending = self.ending or why or ClosedError("the connection was closed")
             unanswered, self._awaited = self._awaited, {}
-        with suppress(OSError):
-            self._stream.shutdown(socket.SHUT_RDWR)
-        self._stream.close()
+        hang_up(self._stream)
         for answer in unanswered.values():
             answer.arrival.set_exception(ClosedError(str(self.ending)))
         self._events.put(None)
 
     def _shake_hands(self, timeout_s: float) -> None:
-        echo = b""
         try:
             self._stream.settimeout(timeout_s)
             # ART hangs up unless all of it arrives at once.
             self._stream.sendall(HANDSHAKE)
-            while len(echo) < len(HANDSHAKE):
-                if not (chunk := self._stream.recv(len(HANDSHAKE) - len(echo))):
-                    raise ClosedError("the VM hung up")
-                echo += chunk
+            echo = read_exactly(self._stream, len(HANDSHAKE))
         except TimeoutError:
             raise SilenceError(f"no handshake came within {timeout_s:g} s") from None
         except OSError:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from agentweb.core.errors import Code, CommandError
-from devices.adb.link import hang_up, outcome_unknown
+from devices.adb.link import hang_up, outcome_unknown, read_exactly
 from devices.mirror.display import Geometry, Position, stale_frame
 
 _KEY, _TEXT, _TOUCH, _SCROLL, _SET_CLIPBOARD, _ROTATE, _RESET_VIDEO = 0, 1, 2, 3, 9, 11, 17
@@ -123,12 +123,3 @@ class Control:
                 # Half a message would garble every later one.
                 self.close()
                 raise outcome_unknown(self._serial) from None
-
-
-def read_exactly(stream: socket.socket, count: int) -> bytes:
-    received = bytearray()
-    while len(received) < count:
-        if not (chunk := stream.recv(count - len(received))):
-            raise ConnectionError("The stream ended.")
-        received += chunk
-    return bytes(received)

@@ -9,10 +9,10 @@ from contextlib import ExitStack, suppress
 
 from agentweb.core.calls import Deadline
 from agentweb.core.errors import Code, CommandError
-from devices.adb.link import ServiceRefusedError, hang_up, shell_line
+from devices.adb.link import ServiceRefusedError, hang_up, read_exactly, shell_line
 from devices.fleet.phone import Phone
 from devices.mirror.display import DisplayReader, Geometry
-from devices.mirror.scrcpy.control import Control, read_exactly
+from devices.mirror.scrcpy.control import Control
 from devices.mirror.scrcpy.h264 import Format, read_format
 from devices.mirror.scrcpy.release import Server
 from devices.mirror.source import MAX_SIDE, Frame, Publish
