@@ -13,7 +13,7 @@ from devices.debugger.errors import DebugCode, explained
 from devices.debugger.wire.connection import ANSWER_TIMEOUT_S, Connection, acknowledge
 from devices.debugger.wire.protocol import ClosedError, WireError
 from devices.fleet.phone import Phone
-from devices.parsers.logcat import CrashWatcher
+from devices.parsers.logcat import crashes_in
 from devices.parsers.processes import parse_processes
 
 # A process that has just started takes a moment to get its name, and to be offered to debuggers.
@@ -145,9 +145,6 @@ def cause_of_end(phone: Phone, process: Process, why: WireError) -> tuple[str, s
     except CommandError as fault:
         detail = fault.message if fault.code is Code.DEVICE_OFFLINE else f"{phone.serial} does not answer."
         return "vm_disconnected", "device_disconnected", detail
-    watcher = CrashWatcher()
-    for line in log.splitlines():
-        watcher.feed(line)
-    if crashes := [crash for crash in watcher.take(flush=True) if crash.pid == process.pid]:
+    if crashes := [crash for crash in crashes_in(log.splitlines()) if crash.pid == process.pid]:
         return "vm_disconnected", "app_crashed", crashes[-1].summary
     return "vm_disconnected", "app_killed", f"{process.name} (pid {process.pid}) has ended."

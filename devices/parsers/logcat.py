@@ -2,7 +2,8 @@
 
 import re
 from collections import deque
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
 CRASH_FILTER = (
@@ -74,15 +75,7 @@ class Crash:
     stack: tuple[str, ...]
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            "kind": self.kind,
-            "package": self.package,
-            "process": self.process,
-            "pid": self.pid,
-            "time": self.time,
-            "summary": self.summary,
-            "stack": list(self.stack),
-        }
+        return asdict(self) | {"stack": list(self.stack)}
 
 
 @dataclass(slots=True)
@@ -251,6 +244,14 @@ class CrashWatcher:
                 self._announced_anrs.remove(announced)
                 return True
         return False
+
+
+def crashes_in(lines: Iterable[str]) -> list[Crash]:
+    """Those of a log that has been read to its end, oldest first."""
+    watcher = CrashWatcher()
+    for line in lines:
+        watcher.feed(line)
+    return watcher.take(flush=True)
 
 
 def seconds_after(first: str, second: str) -> float:

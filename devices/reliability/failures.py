@@ -7,7 +7,7 @@ from agentweb.core.errors import Code, CommandError
 from devices.adb.link import shell_line
 from devices.fleet.calls import DeviceCall
 from devices.parsers.dropbox import Entry, parse_dropbox
-from devices.parsers.logcat import CRASH_FILTER, Crash, CrashWatcher
+from devices.parsers.logcat import CRASH_FILTER, Crash, crashes_in
 from devices.parsers.reports import Report, parse_java_trace, parse_report
 from devices.reliability import readings
 
@@ -63,14 +63,11 @@ def _from_dropbox(call: DeviceCall, package: str | None, limit: int, kind: str |
 
 
 def _from_log(call: DeviceCall) -> list[Report] | None:
-    watcher = CrashWatcher()
     # Before Android 7, logcat cannot print the year, and only the drop box is read.
     result = call.shell(shell_line("logcat", "-d", "-v", "threadtime", "-v", "year", *CRASH_FILTER))
     if result.status:
         return None
-    for line in result.output.split("\n"):
-        watcher.feed(line)
-    return [_report_of(crash) for crash in watcher.take(flush=True)[::-1]]
+    return [_report_of(crash) for crash in reversed(crashes_in(result.output.split("\n")))]
 
 
 def _report_of(crash: Crash) -> Report:
