@@ -1,5 +1,9 @@
 """The screen model: dumps, snapshots, refs, selectors and hit testing, as pure functions."""
 
+# Each name that is imported here is for the other packages to use.
+# mypy: implicit-reexport
+# ruff: noqa: F401
+
 from .checks import Presence, compare_typed, content_of, presence, text_presence
 from .diffing import Diff, diff
 from .doubts import Unreliable
@@ -8,7 +12,6 @@ from .elements import Element
 from .fields import field_of, opened_field
 from .geometry import Rect
 from .hit_testing import (
-    Aim,
     aim,
     free_area,
     is_hittable,
@@ -25,62 +28,8 @@ from .matching import find_all
 from .node import Node
 from .resolving import Purpose, Resolved, resolve
 from .screen import Screen, read_screen
-from .selectors import FILTER_KEYS, KEYS, Point, Ref, Selector, Target, parse_target, selector_from_filters
+from .selectors import FILTER_KEYS, Point, Ref, Selector, Target, parse_target, selector_from_filters
 from .suggestions import suggest_selectors
 from .twins import TwinGuard, needs_picture
 from .visibility import Visibility, tree_visibility, visibility
 from .wording import quote
-
-__all__ = [
-    "BYTES_PER_CHARACTER",
-    "DUMP_DEPTH",
-    "FILTER_KEYS",
-    "KEYS",
-    "MAX_DUMP_BYTES",
-    "MAX_NODES",
-    "Aim",
-    "Diff",
-    "Element",
-    "Listing",
-    "Mode",
-    "Node",
-    "Point",
-    "Presence",
-    "Purpose",
-    "Rect",
-    "Ref",
-    "Resolved",
-    "Screen",
-    "Selector",
-    "Target",
-    "TwinGuard",
-    "Unreliable",
-    "Visibility",
-    "aim",
-    "compare_typed",
-    "content_of",
-    "diff",
-    "field_of",
-    "find_all",
-    "free_area",
-    "is_hittable",
-    "needs_picture",
-    "node_at",
-    "opened_field",
-    "out_of_reach",
-    "parse_target",
-    "point_within",
-    "presence",
-    "quote",
-    "read_screen",
-    "receiver",
-    "relocate",
-    "require_reliable",
-    "resolve",
-    "scroller_of",
-    "selector_from_filters",
-    "suggest_selectors",
-    "text_presence",
-    "tree_visibility",
-    "visibility",
-]
