@@ -4,7 +4,7 @@
 # mypy: implicit-reexport
 # ruff: noqa: F401
 
-from .checks import Presence, compare_typed, content_of, presence, text_presence
+from .checks import Presence, compare_typed, content_of, presence
 from .diffing import Diff, diff
 from .doubts import Unreliable
 from .dump import BYTES_PER_CHARACTER, DUMP_DEPTH, MAX_DUMP_BYTES, MAX_NODES

@@ -14,7 +14,7 @@ from .obstacles import Obstacle, hiding, hiding_element, obstacles_on
 from .painted import CANVAS, ONLY_PRESENCE, is_canvas
 from .resolving import candidate_line, describe_candidates, emoji_caveat, origin_of
 from .screen import Screen
-from .selectors import Point, Ref, Selector, Target, selector_from_filters
+from .selectors import Point, Ref, Selector, Target
 from .suggestions import nearest
 from .visibility import visibility
 from .wording import as_dumped
@@ -65,11 +65,6 @@ def presence(
             return answer
         answers.append(answer)
     return next((answer for answer in answers if answer.found is None), answers[0])
-
-
-def text_presence(screen: Screen, text: str) -> Presence:
-    """Whether a text, a description or a hint in the app contains `text`. Case matters."""
-    return presence(screen, selector_from_filters({"textContains": text}), {})
 
 
 def _ref_presence(screen: Screen, ref: Ref, origins: Mapping[int, Listing]) -> Presence:

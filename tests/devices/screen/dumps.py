@@ -7,7 +7,18 @@ import pytest
 
 from agentweb.core.errors import CommandError
 from devices.parsers.windows import parse_windows
-from devices.screen import Listing, Node, Screen, find_all, parse_target, read_screen, resolve
+from devices.screen import (
+    Listing,
+    Node,
+    Presence,
+    Screen,
+    find_all,
+    parse_target,
+    presence,
+    read_screen,
+    resolve,
+    selector_from_filters,
+)
 
 CAPTURES = Path(__file__).resolve().parents[4] / "shared" / "captures"
 needs_captures = pytest.mark.skipif(not CAPTURES.is_dir(), reason=f"real captures are not in {CAPTURES}")
@@ -145,3 +156,8 @@ def refusal(call, *arguments, **options) -> CommandError:
     with pytest.raises(CommandError) as raised:
         call(*arguments, **options)
     return raised.value
+
+
+def text_presence(screen: Screen, text: str) -> Presence:
+    """Whether a text, a description or a hint in the app contains `text`. Case matters."""
+    return presence(screen, selector_from_filters({"textContains": text}), {})

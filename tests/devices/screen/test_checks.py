@@ -1,7 +1,18 @@
 import pytest
 
-from devices.screen import Listing, Unreliable, aim, compare_typed, parse_target, presence, text_presence
-from tests.devices.screen.dumps import band, button, field, node, refusal, rows, screen_of, text, the
+from devices.screen import Listing, Unreliable, aim, compare_typed, parse_target, presence
+from tests.devices.screen.dumps import (
+    band,
+    button,
+    field,
+    node,
+    refusal,
+    rows,
+    screen_of,
+    text,
+    text_presence,
+    the,
+)
 
 
 def is_there(screen, selector: str):

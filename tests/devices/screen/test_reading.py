@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from agentweb.core.errors import Code, CommandError
 from devices.parsers.windows import parse_windows
-from devices.screen import MAX_DUMP_BYTES, MAX_NODES, Listing, read_screen, text_presence
+from devices.screen import MAX_DUMP_BYTES, MAX_NODES, Listing, read_screen
 from tests.devices.screen.dumps import (
     CAPTURES,
     FULL,
@@ -21,6 +21,7 @@ from tests.devices.screen.dumps import (
     screen_of,
     stacked,
     text,
+    text_presence,
     the,
     window,
     window_text,

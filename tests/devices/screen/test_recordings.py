@@ -18,10 +18,9 @@ from devices.screen import (
     read_screen,
     receiver,
     suggest_selectors,
-    text_presence,
     visibility,
 )
-from tests.devices.screen.dumps import CAPTURES, needs_captures, the
+from tests.devices.screen.dumps import CAPTURES, needs_captures, text_presence, the
 
 pytestmark = needs_captures
 RECORDINGS = CAPTURES / "recordings"

@@ -3,7 +3,7 @@
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from devices.screen import Listing, aim, parse_target, presence, suggest_selectors, text_presence
+from devices.screen import Listing, aim, parse_target, presence, suggest_selectors
 from devices.screen.links import require_whole_text
 from tests.devices.screen.dumps import (
     APP,
@@ -20,6 +20,7 @@ from tests.devices.screen.dumps import (
     screen_of,
     stacked,
     text,
+    text_presence,
     the,
     window,
 )
