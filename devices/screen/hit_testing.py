@@ -16,6 +16,7 @@ _SLIVERS_PER_DISPLAY = 27
 _STAND_IN_SHARE = 0.85
 _WRAPPED_CONTROL_SHARE = 0.5
 _IS_TAPPABLE, _IS_SCROLLABLE = attrgetter("tappable"), attrgetter("scrollable")
+ANSWER_IT = "Answer or dismiss it first; `ui snapshot` shows what it offers."
 
 
 class Aim(NamedTuple):
@@ -118,7 +119,7 @@ def free_area(screen: Screen, node: Node | None = None) -> Rect:
     front = next((layer for layer in screen.content if layer.modal_reach or not layer.is_blank), None)
     if front and front.is_dialog and (front.is_error_dialog or not front.nodes):
         message = f"Cannot swipe: {front.describe()} is in the way."
-        raise CommandError(Code.BLOCKED_INPUT, message, _ANSWER_IT, reason="dialog", package=front.package)
+        raise CommandError(Code.BLOCKED_INPUT, message, ANSWER_IT, reason="dialog", package=front.package)
     # A stroke that starts outside a dialog would dismiss it instead of scrolling it.
     in_dialog = front and front.is_dialog and front.modal_reach
     area = front.root.bounds.clip(screen.bounds) if front and in_dialog else screen.bounds
@@ -177,9 +178,6 @@ def _clipping_list(screen: Screen, control: Node, pieces: list[Rect]) -> Node | 
     return scroller if max(piece.thickness for piece in pieces) < min(sliver, bounds.thickness) // 2 else None
 
 
-_ANSWER_IT = "Answer or dismiss it first; `ui snapshot` shows what it offers."
-
-
 def out_of_reach(node: Node, found: Visibility) -> CommandError:
     """The refusal for a node that no touch gets to."""
     by = found.cover
@@ -195,7 +193,7 @@ def out_of_reach(node: Node, found: Visibility) -> CommandError:
         hint = "Hide it with `action keyboard dismiss`, or scroll the element up."
         return _blocked(node, "keyboard", "the keyboard covers it", hint, **facts)
     if by.is_dialog:
-        return _blocked(node, "dialog", f"{by.describe()} is in front of it", _ANSWER_IT, **facts)
+        return _blocked(node, "dialog", f"{by.describe()} is in front of it", ANSWER_IT, **facts)
     hint = "Scroll it clear." if by.is_bar else "Close that window first; `ui snapshot` shows it."
     return _blocked(node, "covered", f"{by.describe()} covers it", hint, **facts)
 

@@ -5,9 +5,7 @@ from .listing import Listing
 from .node import Kind, Layer, Node
 from .screen import Screen
 from .searching import AMONG_TWINS, GONE, Search, Sighting
-from .structure import (
-    shaped_like,
-)
+from .structure import shaped_like
 
 
 def relocate(old_screen: Screen, node: Node, new_screen: Screen, *, after_input: bool = False) -> Node | None:

@@ -6,6 +6,7 @@ from functools import cache
 
 from agentweb.core.errors import Code, CommandError
 
+from .hit_testing import ANSWER_IT
 from .node import Kind, Layer, Node
 from .screen import Screen
 
@@ -93,8 +94,7 @@ def _dialog(screen: Screen) -> Obstacle | None:
             return node.layer.package != front.package
         return node.layer.window is not None and node.layer.window.token in tokens
 
-    remediation = "Answer or dismiss it first; `ui snapshot` shows what it offers."
-    return Obstacle(front, "dialog", f"{front.describe()} is in front", remediation, hides, interrupts)
+    return Obstacle(front, "dialog", f"{front.describe()} is in front", ANSWER_IT, hides, interrupts)
 
 
 def _asks_permission(layer: Layer) -> bool:
