@@ -163,6 +163,7 @@ class _Parser:
         parsed = self._operand()
         if sign := self._take(*_COMPARISONS):
             parsed = Operation(sign, (parsed, self._operand()))
+        # Any run of "!" means the same as one or two, and must not nest deeply.
         for _ in range(count and 2 - count % 2):
             parsed = Operation("!", (parsed,))
         return parsed

@@ -5,8 +5,8 @@ import signal
 import socket
 import subprocess
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -138,7 +138,8 @@ def _check(avd: str, options: Options) -> None:
 
 
 def _launch(avd: str, options: Options) -> tuple["subprocess.Popen[bytes]", Emulator]:
-    with _free_port(options.port) as port:
+    with _launching:
+        port = _free_port(options.port)
         log = Path(settings.HOME, "emulators", f"emulator-{port}.log")
         try:
             log.parent.mkdir(exist_ok=True)
@@ -159,16 +160,12 @@ def _launch(avd: str, options: Options) -> tuple["subprocess.Popen[bytes]", Emul
     return process, Emulator(f"emulator-{port}", process.pid, log)
 
 
-@contextmanager
-def _free_port(wanted: int | None) -> Iterator[int]:
+def _free_port(wanted: int | None) -> int:
     """We choose it, since the serial follows from it, and two boots at once must not be confused."""
-    with _launching:
-        ready = {phone.serial for phone in fleet.phones() if phone.link.state == Device.READY}
-        for port in [wanted] if wanted else PORTS:
-            is_given = port in _given and _given[port].poll() is None
-            if not is_given and f"emulator-{port}" not in ready and _is_free(port):
-                yield port
-                return
+    ready = {phone.serial for phone in fleet.phones() if phone.link.state == Device.READY}
+    for port in [wanted] if wanted else PORTS:
+        if f"emulator-{port}" not in ready and has_ended(port):
+            return port
     raise CommandError(
         EmulatorCode.INVALID_EMULATOR_PORT,
         f"Port {wanted} or the next is taken." if wanted else "All ports from 5554 to 5585 are taken.",

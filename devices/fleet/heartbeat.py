@@ -36,11 +36,6 @@ class Heartbeat:
         return Worker.objects.filter(name=self._name, began_at=self._term.began_at)
 
     @property
-    def _claimable_row(self) -> QuerySet[Worker]:
-        lapsed = Q(is_alive=False) | Q(alive_until=None) | Q(alive_until__lt=Now())
-        return Worker.objects.filter(lapsed | Q(home_id=self._home_id), name=self._name)
-
-    @property
     def is_current(self) -> bool:
         return clock.now() < self._term.ends_at
 
@@ -49,7 +44,7 @@ class Heartbeat:
         Worker.objects.get_or_create(name=self._name, defaults={"is_alive": False})
         row = Worker.objects.filter(name=self._name)
         held_until = row.get().alive_until
-        while not self._begin_term(self._claimable_row):
+        while not self._begin_term():
             if row.get().alive_until != held_until:
                 raise self._name_taken()
             time.sleep(0.2)
@@ -68,7 +63,7 @@ class Heartbeat:
             return
         logger.warning("The heartbeat was late, so every running command was cancelled")
         self._term.ends_at = 0.0
-        if not self._begin_term(self._claimable_row):
+        if not self._begin_term():
             raise self._name_taken()
 
     def end(self) -> None:
@@ -78,7 +73,10 @@ class Heartbeat:
             Device.objects.filter(worker__name=self._name).update(state=Device.ABSENT, changed_at=Now())
             announce_change()
 
-    def _begin_term(self, row: QuerySet[Worker]) -> bool:
+    def _begin_term(self) -> bool:
+        """Claims the name, unless a live worker with another home has it."""
+        lapsed = Q(is_alive=False) | Q(alive_until=None) | Q(alive_until__lt=Now())
+        row = Worker.objects.filter(lapsed | Q(home_id=self._home_id), name=self._name)
         term = Term(clock.latest_shared_now(), _end_of_term(clock.now()))
         facts = {"home_id": self._home_id, "key_id": key_id(), "version": self._version}
         # First, or a command that is sent as soon as the row says so would meet the term that has ended.

@@ -112,19 +112,18 @@ class LogFilter:
         """logcat's own `--pid` would lose the process that crashed, which is the one of interest."""
         entries = [parse_line(line) for line in lines]
         for entry in entries:
-            if self.package and entry and (named := _PROCESS.match(entry.message)):
-                is_ours = self.package in (named["name"], named["name2"])
-                self.pids |= {int(named["pid"] or named["pid2"])} if is_ours else set()
+            named = _PROCESS.match(entry.message) if self.package and entry else None
+            if named and self.package in (named["name"], named["name2"]):
+                self.pids.add(int(named["pid"] or named["pid2"]))
         names_it = re.compile(rf"(?<![\w.]){re.escape(self.package)}(?!\w|\.[a-z])")
         lowest = _LEVELS.index(self.level)
-        return [
-            line
-            for line, entry in zip(lines, entries, strict=True)
-            if (
-                _LEVELS.index(entry.level.replace("A", "F")) >= lowest
-                and (not self.package or entry.pid in self.pids or names_it.search(entry.message))
-                and self._has_words(entry)
-                if entry
-                else line.startswith("---------") and not line.startswith("--------- beginning")
-            )
-        ]
+
+        def is_wanted(line: str, entry: LogLine | None) -> bool:
+            if entry is None:
+                return line.startswith("---------") and not line.startswith("--------- beginning")
+            if _LEVELS.index(entry.level.replace("A", "F")) < lowest:
+                return False
+            is_of_the_app = not self.package or entry.pid in self.pids or bool(names_it.search(entry.message))
+            return is_of_the_app and self._has_words(entry)
+
+        return [line for line, entry in zip(lines, entries, strict=True) if is_wanted(line, entry)]
