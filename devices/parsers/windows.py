@@ -226,12 +226,16 @@ def _without_last_anr(text: str) -> str:
 
 
 def _parse_window_list(text: str) -> list[Window]:
-    _, *parts = _WINDOW_HEADER.split(text)
-    tokens, titles, blocks = parts[::3], parts[1::3], parts[2::3]
-    if blocks:
-        # The rest of the report follows the last window.
-        blocks[-1] = _END_OF_WINDOW.split(blocks[-1], maxsplit=1)[0]
-    return list(map(_parse_window, tokens, titles, blocks))
+    headers = list(_WINDOW_HEADER.finditer(text))
+    windows = []
+    for position, header in enumerate(headers, start=1):
+        if position < len(headers):
+            end = headers[position].start()
+        else:
+            footer = _END_OF_WINDOW.search(text, header.end())
+            end = footer.start() if footer else len(text)
+        windows.append(_parse_window(header[1], header[2], text[header.end() : end]))
+    return windows
 
 
 def _parse_window(token: str, title: str, block: str) -> Window:
@@ -289,10 +293,13 @@ def _is_visible(block: str) -> bool | None:
 
 
 def _display_sections(text: str) -> dict[int, str]:
-    """Each runs to the next display, or to the next report."""
-    _, *parts = _DISPLAY_HEADER.split(text)
-    sections = zip(parts[::2], parts[1::2], strict=True)
-    return {int(number): section.partition("WINDOW MANAGER ")[0] for number, section in sections}
+    headers = list(_DISPLAY_HEADER.finditer(text))
+    sections = {}
+    for position, header in enumerate(headers, start=1):
+        end = headers[position].start() if position < len(headers) else len(text)
+        next_report = text.find("WINDOW MANAGER ", header.end(), end)
+        sections[int(header[1])] = text[header.end() : end if next_report < 0 else next_report]
+    return sections
 
 
 def _active_display(text: str, displays: dict[int, str], windows: list[Window]) -> int | None:
