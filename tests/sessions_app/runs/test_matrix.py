@@ -10,7 +10,7 @@ from tests.traces.support import unique
 
 
 def test_a_fault_at_one_font_scale_fails_that_variant_alone(rig, server, phone, second_phone, tmp_path):
-    name, phones = unique("Welcome"), (phone, second_phone)
+    name, phones = unique("Welcome"), (phone, second_phone[0])
     written(
         tmp_path, a_aea=f"name {name}\nreset {SHOP}\nlaunch {SHOP}\nexpect screenshot welcome --timeout-ms 1"
     )

@@ -24,7 +24,7 @@ def test_the_examples_pass_across_the_free_devices(server, phone, second_phone):
     assert (ran.returncode, reply["counts"]) == (0, {"passed": 3}), ran.stdout
     assert reply["parts"] == [str(EXAMPLES / "shop" / "parts" / "fresh-start.aea")]
     assert len({flow["serial"] for flow in reply["flows"]}) == 2
-    assert {"Place order", "Empty"} <= {*tapped(phone), *tapped(second_phone)}
+    assert {"Place order", "Empty"} <= {*tapped(phone), *tapped(second_phone[0])}
     assert server.call("session list")["sessions"] == []
 
 
