@@ -12,6 +12,7 @@ from agentweb.bench.phones import INSTANT, Device, Latency, VirtualDevice
 from agentweb.bench.plan import Plan
 from agentweb.bench.results import Cell, Client, Result, State
 from agentweb.bench.screens import Screen
+from agentweb.bench.waiting import comes_true
 from agentweb.bench.wire import Address
 
 COLD_SAMPLES = 10
@@ -86,6 +87,8 @@ class Rig:
         """Starts the server and opens a session, without timing either."""
         admission.server_is_stopped(daemon)
         admission.setup_succeeded(daemon.start())
+        # android-emu-agent waits only 5 s for its server, and its next command would start a second one.
+        comes_true(daemon.health, daemon.timeout_s)
         admission.setup_succeeded(daemon.open_session(device.serial))
         return daemon
 
