@@ -67,7 +67,7 @@ def test_a_failures_link_leads_to_its_step_a_comment_and_a_status_that_a_second_
     assert (comment["step"], comment["author"]) == (1, "owner")
 
     first.route("**/failures/set", lambda route: route.abort())
-    first.route("**/steps/*", lambda route: route.abort())
+    first.route("**/steps/2", lambda route: route.abort())
     first.get_by_label("Status").select_option("fixed")
     expect(first.locator("#toasts")).to_contain_text("The server did not answer")
     expect(first.get_by_label("Status")).to_have_value("app-bug")
