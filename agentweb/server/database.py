@@ -21,6 +21,8 @@ def migrate() -> None:
     with _explained(), _one_at_a_time():
         if _is_behind():
             # A start runs without the collector, and migrations leave 30 MB of cycles behind.
+            # Frozen, what was imported before them is not walked through again and again.
+            gc.freeze()
             gc.enable()
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
             gc.collect()
