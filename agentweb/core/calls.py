@@ -104,6 +104,8 @@ class Job:
     is_step: bool = False
     # Its caller planned it before seeing the replies to the commands ahead of it.
     in_batch: bool = False
+    # The diagnostic id of the batch or flow that it is part of.
+    parent_id: str = ""
 
     @property
     def wants_news(self) -> bool:

@@ -54,7 +54,7 @@ async def execute(
     caller: Caller,
     *,
     as_text: bool = False,
-    in_batch: bool = False,
+    batch_id: str = "",
     budget_s: float | None = None,
     arrived_at: float | None = None,
     late: Callable[[Reply], None] | None = None,
@@ -83,7 +83,8 @@ async def execute(
         args = command.validate(fields)
         budget_s = WORK_BUDGET_S + args.patience_s() if budget_s is None else budget_s
         deadline = Deadline((arrived_at or clock.now()) + budget_s)
-        job = Job(command, args, caller, diagnostic_id, deadline, as_text, in_batch=in_batch)
+        job = Job(command, args, caller, diagnostic_id, deadline, as_text)
+        job.in_batch, job.parent_id = bool(batch_id), batch_id
         if command.where is not Where.WEB:
             job.route = await _locate(job)
         return log(await (_run_on_worker(job, late) if job.route.worker else _run_here(job)))

@@ -139,6 +139,7 @@ def pack(job: Job, sent_at: float) -> str:
             "deadline": clock.to_shared(job.deadline.at),
             "as_text": job.as_text,
             "in_batch": job.in_batch,
+            "parent_id": job.parent_id,
             "route": vars(job.route),
             "reply_to": reply_routing.address(),
         }
@@ -173,6 +174,7 @@ def _job_of(message: dict[str, Any], deadline: Deadline) -> Job:
         as_text=message["as_text"],
         route=route,
         in_batch=message.get("in_batch", False),
+        parent_id=message.get("parent_id", ""),
     )
 
 

@@ -38,6 +38,8 @@ class LiveSession:
     listeners: dict[str, Listener[DeviceCall]] = field(default_factory=dict)
     # It gives an obfuscated app's crashes their original names, with or without a debugger.
     mapping: LoadedMapping | None = None
+    # The batch or flow whose step last looked at the screen.
+    last_look_for: str = ""
     last_reading: LastReading = field(default_factory=LastReading)
     printed: PrintedScreens = field(default_factory=PrintedScreens)
     _reporting: threading.Lock = field(default_factory=threading.Lock)

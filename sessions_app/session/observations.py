@@ -81,8 +81,9 @@ class Observer(Listener[DeviceCall]):
         def read() -> Observation:
             return self._phone.observe(deadline)
 
-        # A step follows the one before it at once, and nobody has seen the screen in between.
-        follows = (call.job.is_step or call.job.in_batch) and not self._latest
+        # A step follows the one before it at once. Before the first, the caller may have changed anything.
+        parent_id = call.job.parent_id
+        follows = parent_id and parent_id == self._session.last_look_for and not self._latest
         if fresh := self._phone.fresh_look() if follows else None:
             seen = self._camera.look(lambda: fresh, is_first=False) if self._camera else fresh
         else:
@@ -92,6 +93,7 @@ class Observer(Listener[DeviceCall]):
         else:
             seen = self.seen.before = self._camera.with_picture(seen, read) if self._camera else seen
         self._latest, self._inputs_at_last_look = seen, call.inputs_sent
+        self._session.last_look_for = parent_id
         return seen
 
     def _frame_before(self, call: DeviceCall) -> None:

@@ -24,7 +24,7 @@ class Outcome:
 
     @classmethod
     def refused(cls, refusal: CommandError) -> "Outcome":
-        return cls(refusal.code.exit_code, {"status": "error", "error": refusal.as_json()})
+        return cls(refusal.code.exit_code, refusal.as_reply())
 
     @property
     def error(self) -> dict[str, Any] | None:
@@ -48,6 +48,7 @@ def call_within(job: Job, command: Command, args: Input, deadline: Deadline) -> 
             deadline=own_deadline,
             as_text=False,
             is_step=True,
+            parent_id=job.parent_id or job.diagnostic_id,
         )
     )
     return call

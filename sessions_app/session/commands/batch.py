@@ -84,7 +84,12 @@ async def batch(call: Call, args: BatchInput) -> Batched:
             call.deadline.remaining_s(), dispatch.WORK_BUDGET_S + step.validate(fields).patience_s()
         )
         reply = await dispatch.execute(
-            step.name, fields, call.caller, as_text=call.job.as_text, in_batch=True, budget_s=budget_s
+            step.name,
+            fields,
+            call.caller,
+            as_text=call.job.as_text,
+            batch_id=call.job.diagnostic_id,
+            budget_s=budget_s,
         )
         body = reply.body.decode(errors="replace")
         output.results.append(json.loads(body) if reply.media_type == "application/json" else body)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.scenes import SHOP, tapped
+from tests.support.scenes import SHOP, label, screen, tapped
 
 LAUNCH = {"command": "app launch", "package": SHOP}
 GUEST = {"command": "action tap", "ref": "id:guest"}
@@ -81,3 +81,22 @@ def test_the_cli_names_a_bad_line(session, server, phone, line, cause):
     assert "Line 2" in ran.stderr
     assert cause in ran.stderr
     assert phone.inputs == []
+
+
+@pytest.mark.parametrize(
+    ("command", "fields"),
+    [
+        ("batch", {"commands": [{"command": "expect text", "text": "Saved", "timeout_ms": 1}]}),
+        ("task script run", {"script": "expect text Saved timeout_ms=1"}),
+    ],
+)
+def test_a_first_step_never_goes_by_the_look_of_an_earlier_command(session, phone, command, fields):
+    # A slow look counts as fresh for longest.
+    phone.faults.slow("dumpWindowHierarchy", 0.15)
+    phone.show(screen(label("Saved")))
+    session.do("expect text", text="Saved")
+    phone.show(screen(label("Lost")))
+
+    answer = session(command, **fields)
+
+    assert (answer.exit_code, '"verdict":"failed"' in answer.text) == (1, True)
