@@ -157,7 +157,7 @@ def test_an_admin_is_told_what_ends_with_a_member_whose_phone_is_then_free(page,
     leaver, robot = member(server, "admin", unique("a" * 32)), member(server, "operator")
     pipeline = leaver.call("token create", name="pipeline", user=robot.name)
     held = leaver.call("session start", device_serial=rig.serial)["session_id"]
-    failed = leaver.call("expect text", session_id=held, text=unique("Receipt"), timeout_ms=0)
+    failed = leaver.call("expect text", session_id=held, text=unique("Receipt"), timeout_ms=1)
     url = path_of(finished_bundle(server, failed["url"])["url"])
     assert server.call("failure set", id=url, assignee=leaver.name).code is None
     theirs = open_page(server, signed_in=False, extra_http_headers=leaver.headers)

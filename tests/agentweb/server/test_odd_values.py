@@ -11,7 +11,7 @@ def test_steps_with_odd_text_are_recorded(session, server, phone):
 
     answers = [
         session("action tap", ref=f'text:"{ODD}"', timeout_ms=0),
-        session("wait exists", selector={ODD: ODD}, timeout_ms=0),
+        session("wait exists", selector={ODD: ODD}, timeout_ms=1),
         session("action clipboard set", text=ODD),
         session("action tap", ref="text-contains:PayPay"),
     ]

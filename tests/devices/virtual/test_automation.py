@@ -64,7 +64,7 @@ def test_plain_selectors_see_every_window_and_count_only_the_active_one(driver: 
     back = driver.u2(description="Back")
     assert (bool(back.exists), back.count, back.info["packageName"]) == (True, 0, "com.android.systemui")
     icons = driver.u2(resourceIdMatches=".*:id/workspace").child(clickable=True)
-    assert [icon.info["text"] for icon in icons] == ["Shop", "Settings"]
+    assert [icons[place].info["text"] for place in range(len(icons))] == ["Shop", "Settings"]
     with pytest.raises(UiObjectNotFoundError):
         driver.u2.jsonrpc.objInfo(driver.u2(text="Nothing").selector)
 
