@@ -1,8 +1,5 @@
 """Django's settings. Importing them writes nothing: `agentweb.home.create` makes the state."""
 
-from importlib.util import find_spec
-from pathlib import Path
-
 from django.utils.functional import SimpleLazyObject
 from django.utils.module_loading import import_string
 
@@ -11,6 +8,7 @@ from agentweb.settings import environment
 from agentweb.settings.logs import *  # noqa: F403
 from agentweb.settings.security import *  # noqa: F403
 from agentweb.settings.services import *  # noqa: F403
+from agentweb.settings.static import *  # noqa: F403
 from agentweb.settings.storage import *  # noqa: F403
 
 DEBUG = False
@@ -62,13 +60,3 @@ USE_I18N = False
 TIME_ZONE = "UTC"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024
-
-STATIC_URL = "/static/"
-# django-ninja is here only for its copy of Swagger UI.
-_ninja = find_spec("ninja")
-assert _ninja is not None
-assert _ninja.origin
-STATICFILES_DIRS = [ASSETS / "static", Path(_ninja.origin).with_name("static")]
-WHITENOISE_USE_FINDERS = True
-WHITENOISE_MAX_AGE = 0
-WHITENOISE_ALLOW_ALL_ORIGINS = False

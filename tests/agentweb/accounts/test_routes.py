@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from django.conf import settings
 from django.urls import URLResolver, get_resolver
 
 from agentweb import asgi
@@ -52,7 +53,7 @@ WEBSOCKETS = {
         ws/overview/ ws/devices/<device_id>/ ws/sessions/<session_id>/ ws/review/ ws/review/<key>/ ws/runs/
         ws/debugger/ devices/<device_id>/mirror/"""
 }
-OUTSIDE_DJANGO = {"/healthz": ANYONE, "/readyz": ANYONE, "/static/favicon.svg": ANYONE}
+OUTSIDE_DJANGO = {"/healthz": ANYONE, "/readyz": ANYONE, f"{settings.STATIC_URL}favicon.svg": ANYONE}
 ONLY_WITH_A_TOKEN = {"/mcp": VIEWER, "/mcp/": VIEWER, "/api/v1/mcp": VIEWER}
 
 

@@ -60,13 +60,14 @@ def holding_back(phone, name):
 
 
 _MOUNT = """async (target) => {
+  const assets = document.querySelector("link[rel=icon]").href;
   const sheet = document.createElement("link");
-  Object.assign(sheet, { rel: "stylesheet", href: "/static/css/mirror.css" });
+  Object.assign(sheet, { rel: "stylesheet", href: new URL("css/mirror.css", assets) });
   await new Promise((loaded) => document.head.replaceChildren(Object.assign(sheet, { onload: loaded })));
   const container = Object.assign(document.createElement("div"), { id: "container" });
   Object.assign(container.style, { width: "70vw", height: "90vh" });
   document.body.replaceChildren(container, Object.assign(document.createElement("button"), { id: "after" }));
-  const { Mirror } = await import("/static/js/mirror/mirror.js");
+  const { Mirror } = await import(new URL("js/mirror/mirror.js", assets));
   window.mirror = new Mirror(container, target);
   window.heard = { status: [], frame: [], refused: [], hover: [], pick: [] };
   for (const name in heard) mirror.addEventListener(name, ({ detail }) => heard[name].push(detail));
