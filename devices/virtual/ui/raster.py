@@ -39,7 +39,7 @@ def scene_of(frame: Frame) -> Scene:
     return tuple(scene)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def encode(
     scene: Scene, size: Size, scale: float = 1.0, jpeg_quality: int | None = None, moving: Scene = ()
 ) -> bytes:
