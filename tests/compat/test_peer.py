@@ -22,6 +22,7 @@ def run_the_loop(peer, serial, phone):
     assert phone.unknown_commands == []
 
 
+@pytest.mark.slow
 def test_its_own_daemon_runs_the_loop_on_the_virtual_phone(own_rig):
     with Peer(needs.peer(), os.environ | own_rig.adb.env) as peer:
         run_the_loop(peer, own_rig.serial, own_rig.phone)
@@ -34,6 +35,7 @@ def test_its_cli_runs_the_loop_on_our_socket(rig, server, phone):
     assert "/sessions/stop" in (server.home / "diagnostics" / "requests.ndjson").read_text().splitlines()[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_its_cli_understands_our_other_replies(rig, session, server, phone):
     with Peer(needs.peer(), server.env, server.info["socket"]) as peer:

@@ -48,6 +48,7 @@ def run_tour(socket, rig):
     return replies
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_its_daemon_runs_the_group_on_the_virtual_phone_and_we_answer_alike(rig, server):
     with Peer(needs.peer(), os.environ | rig.adb.env) as peer:

@@ -121,6 +121,7 @@ def run_tour(socket, session, rig, folder):
     return replies
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_its_daemon_runs_the_groups_on_the_virtual_phone_and_we_answer_alike(rig, server, tmp_path):
     with Peer(needs.peer(), os.environ | rig.adb.env) as peer:
@@ -141,6 +142,7 @@ def test_its_daemon_runs_the_groups_on_the_virtual_phone_and_we_answer_alike(rig
         assert ours[route][field] == theirs[route][field]
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_its_cli_sends_us_paths_relative_to_its_own_directory(rig, server, phone):
     phone.android.files.place("/sdcard/a.txt", b"hello")

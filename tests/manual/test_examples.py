@@ -42,6 +42,7 @@ def test_the_clients_example_prints_a_snapshot_and_a_failure(server, tmp_path):
     assert (tmp_path / "products.png").exists()
 
 
+@pytest.mark.slow
 def test_the_actions_example_signs_in(server, session, phone, tmp_path):
     run(["sh", "-ec", block("docs/actions.md", "set-text id:email")], server, tmp_path)
 

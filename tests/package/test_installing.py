@@ -97,6 +97,7 @@ def check_installed(programs, folder):
             server.stop()
 
 
+@pytest.mark.slow
 def test_a_wheel_holds_every_file_and_runs_the_loop(uv, repository, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run(uv, "build", "--out-dir", tmp_path, repository)
@@ -142,6 +143,7 @@ def test_the_clients_wheel_needs_nothing_and_has_one_name(uv, server, phone, tmp
     assert len(phone.inputs) == 1
 
 
+@pytest.mark.slow
 def test_an_install_from_a_git_url_runs_the_loop(uv, repository, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     env = os.environ | {"UV_TOOL_DIR": str(tmp_path / "tools"), "UV_TOOL_BIN_DIR": str(tmp_path / "bin")}

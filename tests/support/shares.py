@@ -7,34 +7,42 @@ from xdist.scheduler import LoadFileScheduling
 
 # Each of these shares servers that every process would otherwise start for itself.
 _TOGETHER = {"team": "team", "/mirror/": "mirror"}
-# Rough seconds of CPU, by file or folder. They only even out the shares.
+# Rough seconds for one test, by the first part of its id that is here. They only even out the shares.
 _SECONDS = {
-    "/test_fuzzing.py": 40,
-    "/test_deployment.py": 60,
-    "/package/test_installing.py": 70,
-    "/test_backup.py": 30,
+    "/test_fuzzing.py": 90,
+    "/test_every_way_in.py": 60,
+    "::test_an_install_from": 40,
+    "::test_a_wheel_holds": 40,
     "/test_released_accounts.py": 30,
-    "/test_every_way_in.py": 30,
-    "/server/test_lifecycle.py": 35,
-    "/team/test_faults.py": 45,
-    "/traces/pages/": 40,
-    "/bench/test_runs.py": 35,
-    "/test_gaps.py": 20,
-    "/test_mcp.py": 20,
-    "/accounts/test_routes.py": 20,
-    "/test_peer.py": 20,
-    "/traces/history/": 12,
-    "team": 15,
-    "/test_reference.py": 22,
-    "/dashboard/": 12,
-    "/mirror/": 12,
-    "/devices/": 2,
-    "/flows/": 2,
-    "": 5,
+    "/test_deployment.py": 12,
+    "/test_peer.py": 12,
+    "/webview/": 6,
+    "/manual/": 0.1,
+    "/test_pages.py": 6,
+    "/dashboard/": 5,
+    "/operations/": 5,
+    "/server/test_lifecycle.py": 5,
+    "/bench/test_runs.py": 3,
+    "/maestro/test_commands.py": 8,
+    "/doctor/": 4,
+    "team.py": 4,
+    "/team/": 4,
+    "/runs/": 2.5,
+    "/mirror/": 2,
+    "/accounts/": 2,
+    "/evidence/": 2,
+    "/recording/": 2,
+    "/devices/": 0.1,
+    "/flows/": 0.1,
+    "/cli/": 0.1,
+    "/test_masker.py": 0.1,
+    "/device_setup/": 0.5,
+    "": 1,
 }
 
 
-def _unit_of(file):
+def _unit_of(nodeid):
+    file = nodeid.partition("::")[0]
     return next((unit for part, unit in _TOGETHER.items() if part in file), file)
 
 
@@ -42,12 +50,12 @@ class FixedShares(LoadFileScheduling):
     @cached_property
     def _share_of_unit(self):
         costs, loads, shares = Counter(), [0] * self.numnodes, {}
-        for file in sorted({nodeid.partition("::")[0] for nodeid in self.collection}):
-            costs[_unit_of(file)] += next(seconds for part, seconds in _SECONDS.items() if part in file)
+        for nodeid in sorted(self.collection):
+            costs[_unit_of(nodeid)] += next(seconds for part, seconds in _SECONDS.items() if part in nodeid)
         for unit, cost in costs.most_common():
             shares[unit] = lightest = loads.index(min(loads))
             loads[lightest] += cost
         return shares
 
     def _split_scope(self, nodeid):
-        return str(self._share_of_unit[_unit_of(nodeid.partition("::")[0])])
+        return str(self._share_of_unit[_unit_of(nodeid)])

@@ -162,6 +162,7 @@ def test_a_worker_is_killed_during_a_flow(team, worker, session, phone, backgrou
     assert keys_pressed(phone) == [29]
 
 
+@pytest.mark.slow
 def test_a_worker_is_killed_at_a_breakpoint(team, worker, session, phone, background):
     with Jvms(phone.android, {SHOP: programs.java()}) as jvms:
         app = App(session, jvms)
@@ -311,6 +312,7 @@ def test_postgres_restarts_during_a_tap(team, session, phone, background):
     pays_once_more(team, session, phone, earlier, under_way.result())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM], ids=["killed", "stopped"])
 def test_a_web_process_takes_its_callers_waiting_taps_along(team, session, phone, how):
     answered = pay(session)
@@ -326,6 +328,7 @@ def test_a_web_process_takes_its_callers_waiting_taps_along(team, session, phone
     assert tapped(phone) == ["Pay"] * 2
 
 
+@pytest.mark.slow
 def test_a_web_process_takes_no_request_before_it_can_serve_it(team, background):
     web, port = team.new_web(), free_port()
     with psycopg.connect(team.env["DATABASE_URL"]) as other_process:
@@ -377,6 +380,7 @@ def test_the_way_to_the_phone_breaks_during_a_tap(team, worker, session, phone, 
     pays_once_more(team, session, phone, answer)
 
 
+@pytest.mark.slow
 def test_the_disk_of_the_database_and_the_logs_fills_up(team, session, phone, disk):
     if not disk.is_mount():
         pytest.skip("Only root can mount a disk to fill.")

@@ -62,6 +62,7 @@ def test_two_hosts_have_a_device_with_the_same_serial(team):
     eventually(lambda: len(team.web.call("device list")["devices"]) == 2)
 
 
+@pytest.mark.slow
 def test_a_session_and_its_refs_are_the_same_through_any_web_process(team):
     worker, other_web = team.workers[1], team.new_web().start()
     session = pay_screen(team, worker)
@@ -98,6 +99,7 @@ def test_a_comment_is_masked_with_what_only_the_worker_knows(team):
     assert added["comment"]["text"] == f"It was {MASK}."
 
 
+@pytest.mark.slow
 def test_a_second_worker_of_one_name_is_refused_and_harms_nothing(team, tmp_path):
     north = team.workers[0]
     session = pay_screen(team, north)
@@ -124,6 +126,7 @@ def test_a_worker_with_another_key_is_named_as_the_cause(team):
     session.do("ui snapshot")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "changes", "cause"),
     [
@@ -152,6 +155,7 @@ def test_a_mistake_in_the_set_up_is_named(team, tmp_path, words, changes, cause)
     assert "hunter2" not in ran.stdout + ran.stderr
 
 
+@pytest.mark.slow
 def test_another_programs_database_is_left_alone(team, tmp_path):
     theirs = team.postgres.new_database()
     team.postgres.query(theirs, "CREATE TABLE invoices (id int)")

@@ -3,6 +3,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.agentweb.accounts.support import audited, device_id, socket_at
 from tests.support.people import Visitor, call, member
 from tests.support.scenes import SHOP
@@ -16,6 +18,7 @@ def serial_of(entry):
     return entry["serial"].removesuffix("@local")
 
 
+@pytest.mark.slow
 def test_it_has_each_change_by_every_way_in_and_no_look_or_typed_text(rig):
     server, person = rig.server, member(rig.server, "operator")
     session_id = person.call("session start", device_serial=rig.serial)["session_id"]
@@ -87,6 +90,7 @@ def test_it_says_what_an_admin_made_and_ended(server):
     assert len(call(server, "audit list", as_text=True, user=admin.name).text.splitlines()) == 3
 
 
+@pytest.mark.slow
 def test_old_entries_go_and_taps_do_not_push_out_sign_ins(tmp_path):
     script = """
 from datetime import timedelta

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.agentweb.accounts.receiver import receiving
@@ -69,6 +70,7 @@ def test_an_admin_invites_a_viewer_who_can_look_and_comment_until_deactivated(
     expect(viewer.get_by_role("heading", name=re.compile("Sign in|Invite the first admin"))).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_bundle_is_shared_from_its_page_and_the_link_revoked(page, open_page, server, session):
     page.goto(path_of(finished_bundle(server, fail(session)["url"])["url"]))
     press(page, "Share")
@@ -88,6 +90,7 @@ def test_a_bundle_is_shared_from_its_page_and_the_link_revoked(page, open_page, 
     assert stranger.reload().status == 404
 
 
+@pytest.mark.slow
 def test_a_token_is_made_and_the_webhook_tested_in_the_dashboard(page, server):
     name = unique("laptop")
     page.goto("/account/tokens/")
@@ -115,6 +118,7 @@ _SUBMIT_TWICE = """(form) => {
 }"""
 
 
+@pytest.mark.slow
 def test_double_clicks_and_older_tabs_still_lead_where_their_user_was_going(open_page, server):
     person, page = member(server, "operator"), open_page(server, signed_in=False)
     page.goto(person.invitation)
@@ -153,6 +157,7 @@ def test_double_clicks_and_older_tabs_still_lead_where_their_user_was_going(open
     expect(page.get_by_role("heading")).to_have_text("Sign in")
 
 
+@pytest.mark.slow
 def test_an_admin_is_told_what_ends_with_a_member_whose_phone_is_then_free(page, open_page, rig, server):
     leaver, robot = member(server, "admin", unique("a" * 32)), member(server, "operator")
     pipeline = leaver.call("token create", name="pipeline", user=robot.name)

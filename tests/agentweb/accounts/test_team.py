@@ -22,6 +22,7 @@ def other(_shared_team):
     web.stop()
 
 
+@pytest.mark.slow
 def test_access_that_ends_at_one_web_process_has_ended_at_another(team, other):
     person, here, there = member(team.web, "operator"), Visitor(team.web), Visitor(other)
     here.join(person.invitation)
@@ -43,7 +44,10 @@ def test_access_that_ends_at_one_web_process_has_ended_at_another(team, other):
         assert close_code_of(by_cookie) == ACCESS_ENDED
 
 
+@pytest.mark.slow
 def test_web_processes_share_the_count_of_failed_sign_ins(team, other):
+    # Until somebody has a password, there is no form to sign in with.
+    Visitor(team.web).join(member(team.web, "viewer").invitation)
     visitors = [Visitor(team.web), Visitor(other)]
 
     statuses = [visitors[turn % 2].sign_in("nobody-in-the-team", "guess").status for turn in range(7)]
@@ -63,6 +67,7 @@ def test_a_workers_failures_are_each_posted_once(team, other):
     assert len({message.data["failure_id"] for message in receiver.messages}) == len(receiver.messages) == 4
 
 
+@pytest.mark.slow
 def test_djangos_deployment_check_is_clean(team):
     env = team.web.env | {"AGENTWEB_PUBLIC_URL": f"https://{PUBLIC}"}
     command = [sys.executable, ROOT / "manage.py", "check", "--deploy", "--fail-level", "DEBUG"]
@@ -70,6 +75,7 @@ def test_djangos_deployment_check_is_clean(team):
     assert "no issues (0 silenced)" in subprocess.check_output(command, env=env, text=True)
 
 
+@pytest.mark.slow
 def test_behind_an_https_proxy_a_browser_gets_secure_cookies_and_only_its_origin_is_let_in(own_rig):
     server = own_rig.server
     server.env["AGENTWEB_PUBLIC_URL"] = f"https://{PUBLIC}"

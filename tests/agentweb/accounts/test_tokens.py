@@ -169,6 +169,7 @@ def test_a_revoked_tokens_calls_are_in_the_audit_log_with_repeats_folded(server)
     ] * 2
 
 
+@pytest.mark.slow
 def test_one_user_cannot_take_all_websockets(server):
     person, other = member(server, "viewer"), member(server, "viewer")
     with ExitStack() as held:

@@ -90,6 +90,7 @@ def test_what_waits_goes_to_a_corrected_address(server, session, receiver):
     assert [message.headers["webhook-id"] for message in corrected.messages] == [delivered["delivery_id"]]
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_a_message_that_was_given_up_stays_until_it_is_sent_again(server, session, receiver, page):
     receiver.statuses = [404] * 9

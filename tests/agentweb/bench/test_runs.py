@@ -145,6 +145,7 @@ def test_a_wrong_command_line_is_explained(line, says):
     assert says in str(misuse.value)
 
 
+@pytest.mark.slow
 def test_each_of_the_checkouts_benchmarks_loads():
     modules = runpy.run_path(str(needs.ROOT / "scripts" / "bench"))["NAMES"]
     assert "screens" in modules

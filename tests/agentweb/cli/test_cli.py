@@ -70,6 +70,7 @@ def test_misuse_is_explained(line, message):
         parse(*line.split())
 
 
+@pytest.mark.slow
 @quick
 @given(st.text())
 def test_any_text_after_two_dashes_is_the_text(text):
@@ -197,6 +198,7 @@ def test_daemon_start_refuses_a_port_that_cannot_exist(no_server):
     assert (ran.returncode, ran.stderr.partition("\n")[0]) == (2, "--port takes 0 to 65535.")
 
 
+@pytest.mark.slow
 def test_a_suite_that_ends_early_leaves_no_earlier_junit_file(no_server, tmp_path):
     (tmp_path / "typo.aea").write_text("bakc")
     (tmp_path / "notes.xml").write_text("<notes/>")

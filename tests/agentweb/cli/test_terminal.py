@@ -55,6 +55,7 @@ def test_a_ref_needs_no_caret(session, server, phone):
     assert tapped(phone) == ["Pay"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab_completes_commands_options_devices_and_files(rig, shell, tmp_path):
     options, set_up = SHELLS[shell]

@@ -45,6 +45,7 @@ def run_pytest(folder, source, env):
     return subprocess.run(words, cwd=folder, env=env, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_each_failure_gets_its_bundles_link_in_the_terminal_and_in_junit(server, tmp_path):
     ran = run_pytest(tmp_path, THEIR_TESTS, server.env)
 

@@ -32,6 +32,7 @@ print(megabytes() - before)
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="Only glibc's allocator is bypassed to.")
 def test_a_few_survivors_hold_no_arenas():
     kept = {

@@ -29,6 +29,7 @@ def having(level, findings):
     return {check for check, finding in findings.items() if finding["level"] == level}
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_a_sound_machine_and_a_rival_on_its_phone(rig, server, phone, session):
     session.do("ui snapshot")
@@ -69,6 +70,7 @@ def test_a_newer_database_a_home_that_is_a_file_and_a_bad_port(server, tmp_path)
     assert having("problem", misplaced) == {"home", "adb server"}
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_a_device_that_is_unauthorised_or_absent(rig, server, phone):
     assert having("problem", doctor(server, "--device", "R58M123")) == {"R58M123"}
@@ -112,6 +114,7 @@ def test_a_device_is_examined_harmlessly_and_saved_without_identifiers(rig, serv
     assert screen.package in {node.package for node in screen.nodes}
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_each_assumption_that_fails_is_named(rig, server, phone):
     broken = {"meminfo": "memory", "gfxinfo": "frames", "dropbox": "reports", "window": "windows"}

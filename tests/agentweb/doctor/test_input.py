@@ -59,6 +59,7 @@ def test_the_search_of_a_real_settings_page_is_tapped_filled_and_cleared(rig, se
     assert not phone.foreground.startswith(SETTINGS)
 
 
+@pytest.mark.slow
 def test_a_phone_that_refuses_input_is_a_problem_and_is_still_put_back(rig, server, phone):
     phone.launch(SHOP)
     phone.faults.may_not_inject = True
@@ -71,6 +72,7 @@ def test_a_phone_that_refuses_input_is_a_problem_and_is_still_put_back(rig, serv
     assert phone.foreground.startswith(SHOP)
 
 
+@pytest.mark.slow
 def test_without_a_search_a_row_is_tapped(rig, server, phone):
     levels, _, _ = doctor(server, rig.serial)
 

@@ -1,5 +1,7 @@
 """Sign in, buy, crash, open the bundle and save a flow that passes: by the CLI, and by MCP."""
 
+import pytest
+
 from tests.support import journey
 from tests.support.mcp import Agent
 from tests.support.scenes import tapped
@@ -16,6 +18,7 @@ def assert_done_twice(phone, folder):
     assert journey.PASSWORD not in (folder / "journey.aea").read_text()
 
 
+@pytest.mark.slow
 def test_by_the_cli(server, phone, tmp_path):
     transcript = journey.walk(journey.ByCli(server, tmp_path), in_batches=True)
 

@@ -434,6 +434,7 @@ def test_http_refuses_what_is_not_a_signed_call(server, phone, method, path, hea
     assert (answer.status, phone.inputs) == (status, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
 def test_the_device_is_freed_when_the_client_ends_us_by_a_signal(server, stdio, ending):
     env = server.env | {"AGENTWEB_URL": server.url, "AGENTWEB_TOKEN": server.token}

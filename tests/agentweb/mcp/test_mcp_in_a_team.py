@@ -2,12 +2,15 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.mcp import Agent
 from tests.support.people import member
 from tests.support.scenes import calls, label, screen, tapped
 from tests.support.server import eventually
 
 
+@pytest.mark.slow
 def test_a_viewer_is_offered_no_input_and_sends_none(server, phone):
     with Agent.over_http(server.url, member(server, "viewer").token) as agent:
         tools, refused = agent.tools(), agent("action_tap", ref="text:Shop")
@@ -39,6 +42,7 @@ def test_another_users_session_is_neither_used_nor_stopped(server, session, phon
     assert owners == [operator.name]
 
 
+@pytest.mark.slow
 def test_a_call_is_cancelled_through_another_web_process(team):
     """A client of 2025 cancels by a second request, which a load balancer may send anywhere."""
     worker, webs = team.workers[0], [team.web, team.new_web().start()]

@@ -32,6 +32,7 @@ EFFECTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page, text in PAGES.items() if blocks(text, "sh")])
 def test_a_pages_example_runs(server, phone, tmp_path, page):
     env = server.env | {"PATH": f"{Path(AGENTWEB).parent}{os.pathsep}{os.environ['PATH']}"}

@@ -3,6 +3,8 @@
 import json
 from contextlib import closing, contextmanager
 
+import pytest
+
 from tests.support.people import call, member
 from tests.support.scenes import calls, label, screen
 from tests.support.server import eventually
@@ -47,6 +49,7 @@ def test_a_client_that_hangs_up_leaves_its_device_free_until_it_returns(server):
         assert not the_session(server)["lapsed"]
 
 
+@pytest.mark.slow
 def test_revoking_a_token_cancels_a_call_whose_stream_has_begun(server, phone):
     person = member(server, "operator")
     phone.show(screen(label("Loading")))

@@ -77,6 +77,7 @@ def test_a_home_of_the_first_release_opens_whole(upgraded):
     assert_shows_the_released_home(*upgraded)
 
 
+@pytest.mark.slow
 def test_a_backup_restores_into_an_empty_home_once(adb, upgraded, backup, tmp_path):
     server = Server(tmp_path / "new", adb.env)
     assert server.cli("restore", "-", input=backup, text=False).returncode == 0
@@ -107,6 +108,7 @@ def test_a_backup_overwrites_nothing(upgraded, tmp_path):
     assert (tmp_path / "old.zip").read_text() == "last week's"
 
 
+@pytest.mark.slow
 def test_a_backup_names_the_files_that_the_server_has_lost(tmp_path):
     unpack_released_home(tmp_path / "home")
     gone, cut, changed = (next(tmp_path.glob(f"home/files/*/*.{kind}")) for kind in ("jpg", "xml.gz", "png"))

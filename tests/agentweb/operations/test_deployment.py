@@ -81,6 +81,7 @@ def test_nothing_runs_as_root_or_listens_beyond_the_host():
         assert {port["host_ip"] for port in service.get("ports", ())} <= {LOOPBACK}, name
 
 
+@pytest.mark.slow
 def test_the_hosts_phone_and_the_demos_can_be_driven(stack, web):
     def ready():
         return [each["serial"] for each in web.call("device list")["devices"] if each["state"] == "device"]
@@ -93,6 +94,7 @@ def test_the_hosts_phone_and_the_demos_can_be_driven(stack, web):
         assert session.do("expect text", text="Ocean Lamp")["verdict"] == "passed"
 
 
+@pytest.mark.slow
 def test_a_file_travels_between_hosts_in_blocks_until_gc_takes_it(stack, web, second_web, tmp_path):
     content = random.Random(3).randbytes((2 << 20) + 5000)
     (tmp_path / "up.bin").write_bytes(content)
@@ -120,6 +122,7 @@ def test_a_file_travels_between_hosts_in_blocks_until_gc_takes_it(stack, web, se
     assert stored(second_web, picture["file"]).startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_logs_are_json_and_an_echoed_secret_is_in_none(stack, web, second_web):
     secret, session = "Vq7-marzipan-lantern", web.open_session(stack.serial)
     session.do("app reset", package=SHOP)
@@ -151,6 +154,7 @@ def test_logs_are_json_and_an_echoed_secret_is_in_none(stack, web, second_web):
     assert [word for word in ("marzipan", web.token, web.env["AGENTWEB_SECRET_KEY"]) if word in printed] == []
 
 
+@pytest.mark.slow
 def test_metrics_count_what_every_web_process_answered(web, second_web):
     for client in (web, second_web, second_web):
         client.call("task list")
@@ -170,6 +174,7 @@ def test_metrics_count_what_every_web_process_answered(web, second_web):
     assert web.request("GET", "/api/v1/metrics", signed=False).status == 401
 
 
+@pytest.mark.slow
 def test_one_persons_history_moves_to_a_team_with_s3(stack, tmp_path):
     answered = unpack_released_home(tmp_path / "alone")
     backup = Server(tmp_path / "alone", {}).cli("backup", "-", text=False).stdout
@@ -212,6 +217,7 @@ def test_one_persons_history_moves_to_a_team_with_s3(stack, tmp_path):
         stack.stop("moved")
 
 
+@pytest.mark.slow
 def test_without_redis_a_web_process_is_alive_and_not_ready(stack, web):
     def probe(path):
         answer = web.request("GET", path, headers={"Host": "10.0.0.7"}, signed=False)

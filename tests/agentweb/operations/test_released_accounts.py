@@ -52,6 +52,7 @@ def assert_has_the_history(server, answered):
         assert stored(server, shown["bundle"]["screenshot_file"]).startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_a_home_keeps_its_access_and_its_webhook_which_is_encrypted(answered, server_at):
     server, secret = server_at("home"), answered["webhook"]["secret"]
     with listening() as receiver:
@@ -80,6 +81,7 @@ def test_a_home_keeps_its_access_and_its_webhook_which_is_encrypted(answered, se
     assert what_opens(server, answered) == {"password"}
 
 
+@pytest.mark.slow
 def test_a_backup_opens_whole_and_its_access_waits_for_an_admin(answered, server_at, open_page, tmp_path):
     server = server_at("restored")
     assert (

@@ -4,6 +4,7 @@ import json
 import shlex
 import subprocess
 
+import pytest
 from playwright.sync_api import expect
 
 from agentweb.server.demo import things_to_try
@@ -13,6 +14,7 @@ from tests.support.scenes import SHOP
 from tests.support.server import AGENTWEB
 
 
+@pytest.mark.slow
 def test_the_demo_shop_gives_evidence_and_stops_at_a_breakpoint(page, server, tmp_path):
     needs.jdk("javac")
     command = [AGENTWEB, "virtual", "run", "--json", "--java", "--save-apk", tmp_path / "demo-shop.apk"]

@@ -120,6 +120,7 @@ def is_fault(answer):
     return answer.status_code == 500 and not any(code in answer.content for code in DEVICE_FAILURES)
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(7200 if EXAMPLES else 600)
 def test_no_request_makes_the_server_fail(fuzzed):
     server = fuzzed

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from importlib import import_module
 
+import pytest
+
 from tests.support.scenes import tapped
 
 WANTED = ("action_tap", "ui_screenshot", "artifact_get", "metrics")
@@ -25,6 +27,7 @@ def only_wanted(document):
     return document | {"paths": paths, "components": document["components"] | {"schemas": kept}}
 
 
+@pytest.mark.slow
 def test_it_taps_once_with_our_headers_and_downloads_a_screenshot(
     server, session, phone, tmp_path, monkeypatch
 ):

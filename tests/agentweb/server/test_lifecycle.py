@@ -87,6 +87,7 @@ def test_of_two_servers_that_start_at_once_the_second_takes_a_free_port(monkeypa
         assert first.getsockname()[1] == port != second.getsockname()[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_a_session_and_its_refs_outlive_the_server_and_its_automation_does_not(own_rig, how):
     server, phone = own_rig.server.start(), own_rig.phone
@@ -103,6 +104,7 @@ def test_a_session_and_its_refs_outlive_the_server_and_its_automation_does_not(o
     assert (session.do("ui snapshot")["generation"], server.token) == (2, token)
 
 
+@pytest.mark.slow
 def test_a_waiting_command_is_answered_when_the_server_stops(own_rig):
     server = own_rig.server.start()
     server.open_session(own_rig.serial)
@@ -114,6 +116,7 @@ def test_a_waiting_command_is_answered_when_the_server_stops(own_rig):
     assert waiting.result().returncode == 3
 
 
+@pytest.mark.slow
 def test_a_server_whose_worker_thread_ends_exits_as_a_failure(own_rig):
     # Celery's own way to end a worker, which raises in its thread.
     program = """
@@ -145,6 +148,7 @@ def test_the_cli_says_so_when_the_server_dies_mid_tap(own_rig):
     assert len(own_rig.phone.inputs) == 1
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_the_demo_phone_and_the_adb_server_that_it_started(tmp_path):
     # Too long for a socket's path, and with a space in it.
     server = Server(tmp_path / ("long " * 25), AdbServer().env)
@@ -167,6 +171,7 @@ def test_ctrl_c_ends_the_demo_phone_and_the_adb_server_that_it_started(tmp_path)
         server.stop()
 
 
+@pytest.mark.slow
 def test_no_demo_phone_is_started_beside_a_device_and_the_link_is_printed(own_rig):
     command = [AGENTWEB, "serve", "--demo-if-no-device", "--no-browser", "--port", "0"]
     with subprocess.Popen(command, env=own_rig.server.env, stdout=subprocess.PIPE, text=True) as serving:
@@ -206,6 +211,7 @@ def test_a_home_that_is_a_file_is_named(tmp_path):
     assert "AGENTWEB_HOME" in ran.stdout
 
 
+@pytest.mark.slow
 def test_a_database_from_elsewhere_is_refused_and_left_alone(own_rig):
     server = own_rig.server.start()
     server.stop()
@@ -220,6 +226,7 @@ def test_a_database_from_elsewhere_is_refused_and_left_alone(own_rig):
     assert database.read_text() == "not a database" * 100
 
 
+@pytest.mark.slow
 def test_a_session_unused_for_a_week_is_closed_at_the_next_start(own_rig):
     server = own_rig.server.start()
     server.open_session(own_rig.serial)
@@ -231,6 +238,7 @@ def test_a_session_unused_for_a_week_is_closed_at_the_next_start(own_rig):
     assert [entry["session_id"] for entry in server.start().call("session list")["sessions"]] == [recent.id]
 
 
+@pytest.mark.slow
 def test_service_returns_by_itself_after_adb_is_killed(own_rig):
     server = own_rig.server.start()
     session = server.open_session(own_rig.serial)

@@ -80,6 +80,7 @@ def test_too_much_is_refused_before_anything_is_sent(session, phone, command, fi
     assert phone.inputs == []
 
 
+@pytest.mark.slow
 def test_one_viewer_too_many_is_told_so(server):
     device = re.search(r'data-device="(\d+)"', server.request("GET", "/").text)[1]
     with ExitStack() as sockets:
@@ -90,6 +91,7 @@ def test_one_viewer_too_many_is_told_so(server):
         assert f"{MAX_VIEWERS} viewers" in last.wait_for("status", state="error")["reason"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("route", "fields", "limit"),
     [

@@ -81,6 +81,7 @@ def test_after_the_client_has_left_a_retry_learns_that_nothing_was_sent(session,
     assert phone.inputs == []
 
 
+@pytest.mark.slow
 def test_keys_outlive_the_server_hold_no_typed_text_and_expire(own_rig, key):
     server, phone = own_rig.server.start(), own_rig.phone
     server.wait_for_device(own_rig.serial)

@@ -41,6 +41,7 @@ def started(tmp_path_factory):
     return json.loads(printed)
 
 
+@pytest.mark.slow
 def test_a_server_starts_without_what_few_commands_need(started):
     heavy = {"av", "boto3", "jsonschema", "mcp", "ninja", "prometheus_client", "psycopg", "redis"}
     heavy |= {"regex", "PIL.ImageFont"}

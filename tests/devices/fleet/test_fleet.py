@@ -95,6 +95,7 @@ def test_another_tools_uiautomator2_server_is_shared_and_left_running(rig, serve
     eventually(lambda: not phone.automation_running)
 
 
+@pytest.mark.slow
 def test_an_idle_automation_server_is_stopped_and_comes_back_when_needed(own_rig):
     own_rig.server.env["AGENTWEB_IDLE_SECONDS"] = "2"
     session = own_rig.server.start().open_session(own_rig.serial)

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.server import ROOT
 
 # Each screen leaves the cache before the next is read, as large ones do.
@@ -21,6 +23,7 @@ print(*(recent.screen.nodes[0].text for recent in phone.recent_screens))
 """
 
 
+@pytest.mark.slow
 def test_reading_one_screen_again_and_again_does_not_forget_the_one_before(tmp_path):
     environment = os.environ | {"AGENTWEB_HOME": str(tmp_path), "DJANGO_SETTINGS_MODULE": "agentweb.settings"}
     command = [sys.executable, "-c", LOOKS, "page", *["dialog"] * 5]

@@ -67,6 +67,7 @@ def broken_rules(dumps):
     return {name for name, holds in RULES.items() if not all(map(holds, nodes))}
 
 
+@pytest.mark.slow
 def test_the_rules_hold_for_the_recordings_of_real_apps():
     files = sorted((needs.captures() / "recordings" / "dumps").glob("*.xml.gz"))
 

@@ -132,6 +132,7 @@ def test_a_dump_from_the_real_server_is_served_back_unchanged(driver: Driver) ->
     assert driver.u2.dump_hierarchy().splitlines() == original.splitlines()
 
 
+@pytest.mark.slow
 @needs_captures
 def test_every_real_screen_keeps_its_visible_nodes_and_can_be_drawn(driver: Driver) -> None:
     not_displayed = "@displayed='false' and /*/*/@displayed='true'"

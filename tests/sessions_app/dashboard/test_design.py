@@ -8,6 +8,7 @@ from tests.support.scenes import SHOP, tapped
 from tests.support.server import eventually
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("theme", "width", "height"), [("light", 1280, 800), ("dark", 768, 1024)])
 def test_no_page_has_a_serious_finding_or_a_control_out_of_reach(
     open_page, server, session, phone, theme, width, height
@@ -50,6 +51,7 @@ def test_no_page_has_a_serious_finding_or_a_control_out_of_reach(
     assert faults_of(page) == []
 
 
+@pytest.mark.slow
 def test_the_keyboard_alone_goes_from_the_wall_to_a_tap_and_a_takeover(page, session, phone):
     def tab_to(control):
         expect(control).to_be_visible()
@@ -82,6 +84,7 @@ def test_the_keyboard_alone_goes_from_the_wall_to_a_tap_and_a_takeover(page, ses
     expect(page.get_by_role("log")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_the_chosen_theme_outlasts_the_page(page):
     def background():
         return page.evaluate("getComputedStyle(document.body).backgroundColor")

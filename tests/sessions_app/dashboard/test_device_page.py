@@ -31,6 +31,7 @@ def drop_on_mirror(page, files):
     page.dispatch_event("#mirror canvas", "drop", {"dataTransfer": transfer})
 
 
+@pytest.mark.slow
 def test_an_app_is_launched_permitted_cleared_and_replaced(page, phone):
     shop = phone.android.packages[SHOP]
     open_device(page)
@@ -88,6 +89,7 @@ def test_a_switch_shows_what_the_device_reports(page, phone):
     expect(page.get_by_text("this page is out of date")).to_be_visible()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 768)])
 def test_files_are_browsed_downloaded_and_uploaded(open_page, server, phone, theme, width):
     page = open_page(server, color_scheme=theme, viewport={"width": width, "height": 900})
@@ -117,6 +119,7 @@ def test_files_are_browsed_downloaded_and_uploaded(open_page, server, phone, the
     expect(page.locator("#file-list")).to_contain_text("6 B")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("link", [None, "Open the inspector"])
 def test_apks_dropped_on_the_mirror_are_installed(page, phone, link):
     base = apk(requiredSplitTypes="base__abi")

@@ -1,5 +1,6 @@
 """The charts and the crashes on a device's page."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.sessions_app.dashboard.pages import faults_of, press
@@ -13,6 +14,7 @@ def readings(phone):
     return sum("dumpsys meminfo" in request.name for request in phone.requests)
 
 
+@pytest.mark.slow
 def test_charts_follow_the_app_while_they_are_seen_and_crashes_stay_text(page, phone):
     with phone.android.changing():
         phone.android.activities.crash(SHOP, f"java.lang.Error: {MARKUP}\n\tat shop.Cart.pay(Cart.kt:7)")

@@ -1,5 +1,6 @@
 """The inspector on a dropped dump."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.sessions_app.dashboard.pages import drop, element, on_page, outlines, press, watch
@@ -27,6 +28,7 @@ def test_a_dropped_dump_is_inspected_without_a_device(page):
     expect(page.locator("#elements")).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_a_dump_dropped_on_a_live_page_is_marked_as_not_live(page, session):
     watch(page, session)
     drop(page, "screen.xml", DUMP.encode())
@@ -43,6 +45,7 @@ def asker(page):
     return lambda query, dump: page.request.post(f"/inspect/ask?{query}", data=dump.encode(), headers=headers)
 
 
+@pytest.mark.slow
 def test_a_bad_dump_or_question_gets_a_clear_error(page):
     ask = asker(page)
     for query, dump, code in [
@@ -56,6 +59,7 @@ def test_a_bad_dump_or_question_gets_a_clear_error(page):
         assert ask(query, dump).json()["error"]["code"] == code
 
 
+@pytest.mark.slow
 def test_a_huge_tree_is_cut_and_says_so(page):
     tree = asker(page)("", screen(*[label("Row")] * 5100)).json()["tree"]
     assert len(tree["nodes"]) == 5000

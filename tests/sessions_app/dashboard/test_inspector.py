@@ -4,6 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.sessions_app.dashboard.pages import element, on_page, outlines, press, steps, watch
@@ -15,6 +16,7 @@ PAY, CANCEL = [40, 400, 1040, 540], [40, 600, 1040, 740]
 TWO_BUTTONS = screen(label("Total"), button("Pay", PAY, resource_id="app:id/pay"), button("Cancel", CANCEL))
 
 
+@pytest.mark.slow
 def test_hovering_either_side_highlights_the_other_and_inspecting_sends_nothing(page, session, phone):
     phone.show(TWO_BUTTONS)
     watch(page, session)
@@ -55,6 +57,7 @@ def test_search_all_nodes_and_the_selector_box(page, session, phone):
     assert outlines(page, "match") == []
 
 
+@pytest.mark.slow
 def test_a_ref_is_shown_in_full_only_while_the_agent_holds_it(page, session, phone):
     phone.show(TWO_BUTTONS)
     watch(page, session)
@@ -82,6 +85,7 @@ def test_a_ref_is_shown_in_full_only_while_the_agent_holds_it(page, session, pho
     expect(page.locator("#details header .ref")).to_have_text(ref)
 
 
+@pytest.mark.slow
 def test_click_to_tap_reaches_the_row_that_was_meant_and_is_recorded_as_the_persons(page, session, phone):
     def row(top, name):
         inside = label(name, (40, top, 600, top + 200)), button("Buy", (700, top, 1040, top + 200))
@@ -99,6 +103,7 @@ def test_click_to_tap_reaches_the_row_that_was_meant_and_is_recorded_as_the_pers
     assert "Teapot" in tap.element.parent_texts
 
 
+@pytest.mark.slow
 def test_a_tap_that_is_refused_says_why(page, session, phone):
     phone.show(screen(button("Pay", enabled=False)))
     watch(page, session)
@@ -108,6 +113,7 @@ def test_a_tap_that_is_refused_says_why(page, session, phone):
     assert phone.inputs == []
 
 
+@pytest.mark.slow
 def test_each_copied_snippet_really_runs_and_holds_no_token(page, session, phone, server, tmp_path):
     program("curl")
     awkward = 'It\'s "$(touch ran)" `ls` \\ é!'
@@ -139,6 +145,7 @@ def test_each_copied_snippet_really_runs_and_holds_no_token(page, session, phone
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_looking_and_tapping_leave_the_agents_generation_log_and_crash_notice_alone(
     page, session, phone, server
 ):

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from devices.virtual import VirtualPhone
@@ -16,6 +17,7 @@ _BRIGHTNESS = """(image) => {
 }"""
 
 
+@pytest.mark.slow
 def test_the_wall_follows_devices_as_they_come_change_and_go(page, rig):
     page.goto("/")
     wait_until_live(page)
@@ -79,6 +81,7 @@ def test_a_session_is_started_listed_and_stopped_from_the_pages(page, server, op
     assert server.call("session list")["sessions"] == []
 
 
+@pytest.mark.slow
 def test_a_stranger_is_told_how_to_sign_in_and_learns_nothing(open_page, rig, session):
     page = open_page(rig.server, signed_in=False)
     for path in ("/", f"/sessions/{session.id}/", f"/sessions/{session.id}/generations/1", "/sessions/s-0/"):
@@ -90,6 +93,7 @@ def test_a_stranger_is_told_how_to_sign_in_and_learns_nothing(open_page, rig, se
         assert "?token=" in rig.server.cli(*page.locator("main code").inner_text().split()[1:]).stdout
 
 
+@pytest.mark.slow
 def test_what_does_not_exist_is_a_page_with_a_way_back(page):
     for path in ("/sessions/s-00000000/", f"/devices/{10**30}/", "/<b>bold</b>"):
         assert page.goto(path).status == 404

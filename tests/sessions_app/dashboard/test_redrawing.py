@@ -1,5 +1,6 @@
 """A page that the server draws again shows what its controls say, or says that it does not."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.scenes import button, scene, window
@@ -11,6 +12,7 @@ def fail_in(app, session, phone, word):
     fail(session, word)
 
 
+@pytest.mark.slow
 def test_rows_do_not_pass_for_the_matches_of_a_filter_that_got_no_answer(page, session):
     word = unique("Receipt")
     fail(session, word)
@@ -31,6 +33,7 @@ def test_rows_do_not_pass_for_the_matches_of_a_filter_that_got_no_answer(page, s
     expect(page.locator("#failures")).to_have_css("opacity", "1")
 
 
+@pytest.mark.slow
 def test_a_page_that_is_refused_when_it_is_drawn_again_shows_the_refusal(page, session):
     fail(session)
     page.goto("/failures/")
@@ -39,6 +42,7 @@ def test_a_page_that_is_refused_when_it_is_drawn_again_shows_the_refusal(page, s
     expect(page.get_by_text("It is gone")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_filter_keeps_its_choice_when_an_option_is_added_before_it(page, session, phone):
     word = unique("Receipt")
     first, second, third = (f"app.{word.replace('-', '')}.{letter}" for letter in "abc")

@@ -16,6 +16,7 @@ def references_in(part):
         yield from references_in(inner)
 
 
+@pytest.mark.slow
 def test_a_route_is_tried_out_offline_in_either_theme(page, server, session, phone):
     # Swagger UI is a large script with a large document, and slow on a busy machine.
     page.set_default_timeout(90_000)

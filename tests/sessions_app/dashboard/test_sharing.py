@@ -5,6 +5,7 @@ import subprocess
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from devices.virtual import VirtualPhone
@@ -26,6 +27,7 @@ _INPUT_SENT_FOR_A_KEY = """(canvas) => {
 }"""
 
 
+@pytest.mark.slow
 def test_another_operator_is_told_who_holds_the_device_and_can_start_once_that_lapses(
     open_page, server, session, phone
 ):
@@ -78,6 +80,7 @@ def test_another_operator_is_told_who_holds_the_device_and_can_start_once_that_l
     expect(summary).to_have_text(f"{session.id}Closed")
 
 
+@pytest.mark.slow
 def test_a_copied_command_reaches_its_own_device_though_the_only_session_is_on_another(page, rig, phone):
     program("curl")
     server = rig.server

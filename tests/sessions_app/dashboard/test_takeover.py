@@ -2,6 +2,7 @@
 
 import signal
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.sessions_app.dashboard.pages import click_again, on_page, press, steps, wait_until_live, watch
@@ -62,6 +63,7 @@ def test_the_agents_input_waits_for_the_hand_back_while_its_reads_go_on(page, se
     expect(page.get_by_text("this page is out of date")).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_control_shows_on_other_pages_and_ends_only_with_the_page_that_took_it(page, session, phone):
     phone.show(SCENE)
     watch(page, session)
@@ -78,6 +80,7 @@ def test_control_shows_on_other_pages_and_ends_only_with_the_page_that_took_it(p
     assert agent_taps(session).code is None
 
 
+@pytest.mark.slow
 def test_control_lapses_when_the_server_dies_and_the_page_says_so_and_comes_back(own_rig, open_page):
     server = own_rig.server.start()
     server.wait_for_device(own_rig.serial)

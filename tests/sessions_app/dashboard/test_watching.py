@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -99,6 +100,7 @@ def test_the_timeline_tells_done_from_failed_from_undetermined(page, session, ph
         expect(steps(page).nth(2)).to_contain_text(fact)
 
 
+@pytest.mark.slow
 def test_a_long_session_keeps_few_rows_and_once_closed_shows_its_history_alone(page, session, phone):
     page.goto(f"/sessions/{session.id}/")
     for label in ("152 steps", "the last 200 steps"):
@@ -134,6 +136,7 @@ def test_a_long_session_keeps_few_rows_and_once_closed_shows_its_history_alone(p
     expect(page.locator("canvas")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_what_the_agent_sees_is_its_exact_reply_with_earlier_generations_and_diffs(page, session, phone):
     phone.launch("com.android.settings")
     first = session.text("ui snapshot", bounds=True)
@@ -169,6 +172,7 @@ def test_what_the_agent_sees_is_its_exact_reply_with_earlier_generations_and_dif
     expect(page.locator(".step-row").filter(has_text="no effect on the screen")).to_have_count(1)
 
 
+@pytest.mark.slow
 def test_changes_are_shown_across_a_gap_in_the_generations(page, rig, session, phone):
     session.do("ui snapshot")
     other = rig.server.open_session(rig.serial)
@@ -185,6 +189,7 @@ def test_changes_are_shown_across_a_gap_in_the_generations(page, rig, session, p
     expect(page.locator("#generation-note")).to_have_text(f"From generation 1 to {latest}.")
 
 
+@pytest.mark.slow
 def test_the_log_is_live_and_filtered_by_level_app_and_words(page, session, phone):
     phone.log("from the launcher", level="W")
     watch(page, session)
@@ -226,6 +231,7 @@ def test_markup_from_a_device_stays_text_everywhere(page, session, phone):
     expect(page.locator("main img, main b")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_the_toolbar_reaches_the_phone(page, session, phone):
     phone.launch(SHOP)
     watch(page, session)
@@ -242,6 +248,7 @@ def test_the_toolbar_reaches_the_phone(page, session, phone):
     assert Image.open(saved.value.path()).size == (2400, 1080)
 
 
+@pytest.mark.slow
 def test_a_secure_window_says_so_and_is_drawn_from_its_tree(page, session, phone):
     phone.launch(SHOP)
     phone.faults.secure_window = "empty"
@@ -252,6 +259,7 @@ def test_a_secure_window_says_so_and_is_drawn_from_its_tree(page, session, phone
     eventually(lambda: tapped(phone) == ["Continue as guest"])
 
 
+@pytest.mark.slow
 def test_a_device_that_leaves_shows_its_remedy_and_no_old_tree_until_it_is_back(page, session, rig):
     watch(page, session)
     rig.adb.disconnect(rig.serial)

@@ -31,6 +31,7 @@ def as_jdb_sees_it(jdb):
     return [(method, source, int(line.replace(",", ""))) for method, source, line in listed]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("program", "owner", "file", "mark", "paths"),
     [
@@ -71,6 +72,7 @@ def test_jdb_agrees_on_stacks_lines_and_values(attach, rig, phone, program, owne
     assert len({stack[0] for stack in ours}) == 3
 
 
+@pytest.mark.slow
 def test_the_references_own_cli_debugs_through_our_socket(app, session, server):
     with Peer(needs.peer(), server.env, server.info["socket"]) as peer:
 

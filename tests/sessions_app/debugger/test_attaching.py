@@ -117,6 +117,7 @@ def test_a_release_lets_the_app_go(app, server):
     assert app("status").code == "ERR_LEASE_LOST"
 
 
+@pytest.mark.slow
 def test_shutdown_lets_the_app_go(own_rig):
     session = own_rig.server.start().open_session(own_rig.serial)
     with Jvms(own_rig.phone.android, {SHOP: programs.java()}) as jvms:

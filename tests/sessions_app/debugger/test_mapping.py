@@ -61,6 +61,7 @@ def test_breakpoints_frames_and_fields_go_by_their_original_names(app):
     assert [each["status"] for each in app.do("break list")["breakpoints"]] == ["pending", "pending", "set"]
 
 
+@pytest.mark.slow
 def test_a_step_goes_over_or_into_what_r8_inlined(app):
     app.do("mapping load", path=str(MAPPING))
     app.do("break set", class_pattern="Checkout.kt:30")

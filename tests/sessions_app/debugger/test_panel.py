@@ -1,5 +1,6 @@
 """The dashboard's panel, in a real browser."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.sessions_app.dashboard.pages import open_panel, press, serious_findings, signed_in_as, variable
@@ -54,6 +55,7 @@ def test_a_person_attaches_stops_looks_steps_and_resumes(install, page, session,
     assert app.do("break list")["count"] == 0
 
 
+@pytest.mark.slow
 def test_log_hits_come_live_as_text_with_secrets_masked_and_a_crash_is_shown(app, page, session):
     session.do("action set-text", ref="id:password", text="hunter-2001")
     panel = open_panel(page, session)
@@ -78,6 +80,7 @@ def test_log_hits_come_live_as_text_with_secrets_masked_and_a_crash_is_shown(app
     expect(panel.get_by_role("button", name="Attach again")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_an_admin_who_takes_over_at_a_breakpoint_can_debug_and_sees_a_faulty_condition(
     app, open_page, rig, server, session
 ):

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.sessions_app.debugger.programs import line
 from tests.support.server import eventually
 
@@ -94,6 +96,7 @@ def test_to_string_passes_breakpoints_and_loads_classes_without_hanging(app):
     assert app.next_event()["method"] == "total"
 
 
+@pytest.mark.slow
 def test_a_to_string_that_does_not_return_can_be_resumed_and_a_long_stop_is_warned_of(app):
     app.stop_at("Values.java", "values", "values")
 

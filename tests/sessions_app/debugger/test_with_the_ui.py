@@ -3,6 +3,8 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.scenes import SHOP, button, calls, screen, tapped
 from tests.support.server import eventually
 
@@ -84,6 +86,7 @@ def test_observe_says_which_parts_it_left_out(install):
     assert seen["snapshot"]["available"] is False
 
 
+@pytest.mark.slow
 def test_hits_are_in_the_trace_without_secrets_and_a_busy_logpoint_adds_few_rows(app, session, server):
     session.do("action set-text", ref="id:password", text="hunter-2000")
     app.break_at("Shop.java", "count", log_message="round {round}")

@@ -96,6 +96,7 @@ def lab(_lab):
     eventually(lambda: all(each["state"] != "device" for each in _lab.server.call("device list")["devices"]))
 
 
+@pytest.mark.slow
 def test_an_emulator_boots_goes_back_to_a_snapshot_and_stops(lab):
     assert lab("list-avds")["avds"] == list(stand_in.AVDS)
     started = lab("start", avd_name="Pixel", cold_boot=True, no_window=True, wipe_data=True)
@@ -150,6 +151,7 @@ def test_two_boots_get_their_own_ports_past_one_that_is_taken(lab, background):
     assert len(serials - {f"emulator-{taken}"}) == 2
 
 
+@pytest.mark.slow
 def test_a_boot_that_fails_is_late_or_is_cancelled_leaves_no_emulator(lab, background):
     assert "Broken AVD" in lab("start", "EMULATOR_LAUNCH_FAILED", avd_name="No_image").error["message"]
     assert lab("start", "EMULATOR_LAUNCH_FAILED", avd_name="Never_boots", boot_timeout_ms=5000).exit_code == 3
@@ -201,6 +203,7 @@ def test_the_sdk_is_found_in_order(tmp_path, monkeypatch):
         sdk.list_avds()
 
 
+@pytest.mark.slow
 def test_android_emu_agents_daemon_drives_the_stand_in(lab):
     with hold_a_port() as port:
         serial = f"emulator-{port}"

@@ -132,6 +132,7 @@ def test_success_that_keeps_the_old_apk_stops_at_step_3_with_both_hashes(
     assert (times_run("am force-stop"), times_run("am start")) == (1, 0)
 
 
+@pytest.mark.slow
 def test_each_split_is_compared(capture, build, phone, server, tmp_path):
     base, old, new = build(), build("old", split="config.en"), build("fixed", split="config.en")
     archive = tmp_path / "app.apks"
@@ -154,6 +155,7 @@ def test_a_link_that_the_app_does_not_take_stops_at_step_4(capture):
     assert_stopped(capture(activity="Missing"), "launch", "LAUNCH_FAILED")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("interference", ["crash", "install"])
 def test_what_happens_to_the_app_after_its_launch_is_noticed(capture, phone, background, interference):
     waiting = background(capture, route="id:order_count", timeout_ms=60_000)
@@ -225,6 +227,7 @@ def test_the_wrong_route_stops_at_step_5_and_saves_nothing(server, session, buil
     assert shown.getpixel((2, 1000)) == (0xB8, 0x1F, 0x34)
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_bad_input_touches_nothing(capture, server, phone, tmp_path, times_run):
     (tmp_path / "cut.apk").write_bytes(b"PK\3\4")

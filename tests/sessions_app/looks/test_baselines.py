@@ -65,6 +65,7 @@ def test_a_baseline_is_written_compared_and_accepted(cli, phone, tmp_path):
     assert cli("expect", "screenshot", "till").returncode == 0
 
 
+@pytest.mark.slow
 def test_a_mask_hides_only_its_element_and_only_while_it_is_asked_for(check, phone, tmp_path):
     phone.show(till("12.50"))
     assert check(update=True, mask=["id:sum"])["to_write"]
@@ -113,6 +114,7 @@ def test_a_secret_is_in_neither_the_picture_nor_the_tree(check, session, phone, 
     assert "tuna" not in picture.info["agentweb-tree"]
 
 
+@pytest.mark.slow
 def test_pytest_keeps_them_beside_the_test_and_an_agent_finds_them_there(server, phone, tmp_path):
     phone.show(till())
     theirs = "def test_till(agentweb_session):\n    agentweb_session.expect_screenshot('till', timeout_ms=1)"

@@ -1,11 +1,13 @@
 """The slider on a failure's page, and the audit in the inspector."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.sessions_app.dashboard.pages import faults_of, press, watch
 from tests.support.scenes import SHOP, button, screen
 
 
+@pytest.mark.slow
 def test_a_failures_page_slides_between_the_pictures_and_gives_the_command(page, session, server, phone):
     phone.launch(SHOP)
     fields = {"name": "welcome", "timeout_ms": 1}

@@ -31,6 +31,7 @@ def gaps(requests):
     return [later.started - earlier.started for earlier, later in itertools.pairwise(requests)]
 
 
+@pytest.mark.slow
 def test_a_still_screen_is_sent_once_and_captured_seldom_until_the_agent_acts(watch, phone, session):
     viewers = [watch("jpeg") for _ in range(3)]
     eventually(lambda: len(recent := gaps(captures(phone))[-2:]) == 2 and min(recent) > 0.45)
@@ -143,6 +144,7 @@ def test_thumbnails_share_one_screencap_beside_the_lane(server, device, phone, s
     assert server.request("GET", "/devices/999/thumbnail.jpg").status == 404
 
 
+@pytest.mark.slow
 def test_from_no_scrcpy_through_its_arrival_to_a_restart(own_rig, open_page, tmp_path):
     phone, server, jar = own_rig.phone, own_rig.server, tmp_path / "scrcpy-server"
     jar.write_bytes(scrcpy_jar("2.7"))

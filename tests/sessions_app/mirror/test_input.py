@@ -44,6 +44,7 @@ def test_a_click_taps_once_and_a_drag_scrolls_while_the_button_is_down(path, pla
     assert any(request.name == "inject_touch" for request in phone.requests) == (path == "h264")
 
 
+@pytest.mark.slow
 def test_typing_keys_and_paste_arrive_in_order_and_are_kept_nowhere(path, play, phone, session, server):
     phone.launch(SHOP)
     player = play(path, session)
@@ -76,6 +77,7 @@ def test_typing_keys_and_paste_arrive_in_order_and_are_kept_nowhere(path, play, 
     eventually(lambda: recorded(session, 6)[-1]["headline"] == "sent the key backspace 3 times")
 
 
+@pytest.mark.slow
 def test_the_wheel_scrolls_a_list_and_never_clicks(path, play, phone, session):
     phone.launch(SHOP, ".CatalogActivity")
     player = play(path, session)
@@ -99,6 +101,7 @@ def test_the_wheel_scrolls_a_list_and_never_clicks(path, play, phone, session):
     assert [received.effect for received in phone.inputs if "click" in received.effect] == []
 
 
+@pytest.mark.slow
 def test_after_a_rotation_and_a_resize_clicks_land_in_the_new_corners(path, play, phone, server):
     phone.launch("com.android.settings")
     player = play(path)
@@ -150,6 +153,7 @@ def test_a_click_on_a_picture_from_before_a_rotation_is_dropped_and_the_page_is_
     assert not phone.inputs
 
 
+@pytest.mark.slow
 def test_inspecting_sends_nothing_while_buttons_and_a_finger_do_and_focus_can_leave(play, phone):
     player = play("h264", has_touch=True)
     page = player.page

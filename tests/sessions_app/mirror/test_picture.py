@@ -38,6 +38,7 @@ def test_the_picture_follows_the_screen_and_fits_its_container(path, play, phone
     assert not phone.unknown_commands
 
 
+@pytest.mark.slow
 def test_a_late_joiner_sees_the_present_of_a_still_screen_from_the_same_capture(path, play, watch, phone):
     first = watch(path)
     phone.launch(SHOP)
@@ -52,6 +53,7 @@ def test_a_late_joiner_sees_the_present_of_a_still_screen_from_the_same_capture(
     ]
 
 
+@pytest.mark.slow
 def test_a_viewer_without_a_decoder_moves_everybody_to_jpeg_until_it_leaves(play, watch, phone):
     player = play("h264")
 
@@ -63,6 +65,7 @@ def test_a_viewer_without_a_decoder_moves_everybody_to_jpeg_until_it_leaves(play
     assert shows_the_phone(player, phone)
 
 
+@pytest.mark.slow
 def test_a_page_that_hangs_resumes_at_the_present(path, play, phone):
     phone.faults.animation_fps = FPS
     player = play(path)
@@ -83,6 +86,7 @@ def test_a_page_that_hangs_resumes_at_the_present(path, play, phone):
     assert (painted[5] - began) % (1 << 16) >= FPS
 
 
+@pytest.mark.slow
 def test_a_hidden_tab_costs_nothing_and_gets_the_present_when_it_returns(play, phone):
     player = play("h264")
     # A headless browser never hides a tab by itself.
@@ -100,6 +104,7 @@ def test_a_hidden_tab_costs_nothing_and_gets_the_present_when_it_returns(play, p
     assert shows_the_phone(player, phone)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("path", "capture"), [("jpeg", "empty"), ("jpeg", "black"), ("h264", "black")])
 def test_a_secure_window_is_named_and_blank_and_still_takes_input(path, capture, play, phone):
     phone.launch(SHOP)
@@ -116,6 +121,7 @@ def test_a_secure_window_is_named_and_blank_and_still_takes_input(path, capture,
     eventually(lambda: shows_the_phone(player, phone))
 
 
+@pytest.mark.slow
 def test_a_device_that_goes_offline_says_so_and_comes_back(path, play, rig):
     player = play(path)
 
@@ -131,6 +137,7 @@ def test_a_device_that_goes_offline_says_so_and_comes_back(path, play, rig):
     assert not rig.phone.inputs
 
 
+@pytest.mark.slow
 def test_when_scrcpy_dies_the_mirror_goes_on_as_jpeg_and_says_why(play, phone):
     player = play("h264")
 
@@ -145,6 +152,7 @@ def test_when_scrcpy_dies_the_mirror_goes_on_as_jpeg_and_says_why(play, phone):
     eventually(lambda: not phone.automation_running)
 
 
+@pytest.mark.slow
 def test_a_decoder_that_fails_falls_back_to_jpeg(page, device, phone):
     page.add_init_script(
         """const { configure } = VideoDecoder.prototype;

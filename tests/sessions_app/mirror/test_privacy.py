@@ -65,6 +65,7 @@ def test_an_old_secret_that_comes_back_is_never_in_a_viewers_live_picture(
         assert socket.wait_for("frames")["codec"] == "jpeg"
 
 
+@pytest.mark.slow
 def test_a_viewers_page_says_why_it_has_stills(server, session, open_page):
     page = open_page(server, signed_in=False)
     page.goto(member(server, "viewer").invitation)
@@ -81,6 +82,7 @@ def test_a_viewers_page_says_why_it_has_stills(server, session, open_page):
     expect(page.locator("#stage-note")).to_contain_text("only the device's holder")
 
 
+@pytest.mark.slow
 def test_a_thumbnail_is_masked_for_others_and_blurred_once_no_tree_is_read(server, device, phone, session):
     viewer = member(server, "viewer")
     session.do("app launch", package=SHOP)

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.server import ROOT, eventually
 
 # A worker that hears of a viewer for each line of its input.
@@ -22,6 +24,7 @@ for _ in sys.stdin:
 """
 
 
+@pytest.mark.slow
 def test_capture_ends_when_interest_is_not_renewed(own_rig):
     phone = own_rig.phone
     environment = os.environ | own_rig.server.env | {"DJANGO_SETTINGS_MODULE": "agentweb.settings"}

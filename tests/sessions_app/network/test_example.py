@@ -1,10 +1,13 @@
 import html
 
+import pytest
+
 from tests.sessions_app.network.support import proxies_of
 from tests.support import needs
 from tests.support.server import ROOT
 
 
+@pytest.mark.slow
 def test_an_order_fails_on_a_stub_is_paid_in_a_webview_and_the_report_shows_it(rig, phone, tmp_path):
     needs.mitmdump()
     needs.chromium()

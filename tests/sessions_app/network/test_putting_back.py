@@ -24,6 +24,7 @@ def set_proxy(phone, host, port):
     phone.android.network.follow_proxy_setting()
 
 
+@pytest.mark.slow
 def test_a_models_batch_captures_until_its_session_is_stopped(rig, phone, server):
     commands = [
         {"command": "network start"},
@@ -41,6 +42,7 @@ def test_a_models_batch_captures_until_its_session_is_stopped(rig, phone, server
     assert (phone.android.network.proxy, phone.android.network.listeners, proxies_of(rig)) == (None, {}, [])
 
 
+@pytest.mark.slow
 def test_an_unplug_and_a_crash_of_the_proxy(rig, session, phone, server):
     network = phone.android.network
     set_proxy(phone, *OFFICE)
@@ -72,6 +74,7 @@ def test_an_unplug_and_a_crash_of_the_proxy(rig, session, phone, server):
     assert "mitmdump stopped" in refused["warning"]
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_a_lapsed_lease_and_a_killed_server_leave_neither_the_setting_nor_the_process(own_rig):
     network = own_rig.phone.android.network

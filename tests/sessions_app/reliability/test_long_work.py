@@ -248,6 +248,7 @@ def test_a_recording_that_cannot_start_says_so(device, phone, leftovers):
     assert leftovers() == []
 
 
+@pytest.mark.slow
 def test_work_is_stopped_with_its_server_and_cleared_up_after_a_kill(own_rig):
     server, android = own_rig.server, own_rig.phone.android
 

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from sessions_app.flows import reports
 from tests.sessions_app.flows.support import keys_pressed, passes, run, written
 from tests.support.scenes import SHOP, button, label, screen, tapped
@@ -17,6 +19,7 @@ def states(steps):
     return [(step["verdict"], "  " * step["depth"] + step["statement"]) for step in steps]
 
 
+@pytest.mark.slow
 def test_a_journey_with_every_kind_of_block_on_a_phone_that_takes_time(server, session, phone, tmp_path):
     phone.take_time(7)
     flow = f"""setup
@@ -103,6 +106,7 @@ def test_what_is_skipped_or_retried_shows_so_and_is_no_failure(server, session, 
     assert (page.count('data-state="skipped"'), page.count('data-state="retried"')) == (6, 1)
 
 
+@pytest.mark.slow
 def test_a_teardown_runs_after_a_failure_and_settings_go_back(session, phone):
     phone.show(screen(label("Ready")))
     script = f"teardown\nrecents\n{MISS}\nend\ndevice set wifi off\nrepeat 2 while idle\nback\nend\nhome"

@@ -4,11 +4,14 @@ import json
 import re
 from xml.etree import ElementTree
 
+import pytest
+
 from tests.sessions_app.flows.support import run, written
 from tests.support.scenes import SHOP, calls
 from tests.traces.support import unique
 
 
+@pytest.mark.slow
 def test_a_fault_at_one_font_scale_fails_that_variant_alone(rig, server, phone, second_phone, tmp_path):
     name, phones = unique("Welcome"), (phone, second_phone[0])
     written(

@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.sessions_app.dashboard.pages import element, faults_of, on_a_phone, press, watch, width_of
@@ -26,6 +27,7 @@ def test_a_run_is_followed_step_by_step_and_cancelled(page, session, phone, back
     assert (running.result().exit_code, phone.inputs) == (3, [])
 
 
+@pytest.mark.slow
 def test_a_flows_history_leads_to_its_failure_and_its_repair(open_page, server, session, phone):
     page, name = (
         open_page(server, color_scheme="dark", viewport={"width": 768, "height": 1024}),
@@ -51,6 +53,7 @@ def test_a_flows_history_leads_to_its_failure_and_its_repair(open_page, server, 
     expect(page).to_have_url(failed["failure"]["url"])
 
 
+@pytest.mark.slow
 def test_the_pages_give_a_suite_the_verdicts_of_its_junit_report(page, server, phone, tmp_path):
     folder = tmp_path / unique("flows")
     for name in "ab":
@@ -101,6 +104,7 @@ def test_the_pages_give_a_suite_the_verdicts_of_its_junit_report(page, server, p
     assert phone.android.files.find("/sdcard/note.txt").data == b"carried"
 
 
+@pytest.mark.slow
 def test_a_flow_is_recorded_run_with_variables_and_run_again(page, server, session, phone):
     def show_till():
         phone.show(screen(button("Pay")), screen(label("Paid")))

@@ -51,6 +51,7 @@ def test_an_agents_refs_become_selectors_and_its_password_a_variable(server, ses
     assert ((phone.signed_in_as, phone.cart), phone.clipboard) == (done, copied)
 
 
+@pytest.mark.slow
 def test_settings_grants_and_any_check_are_steps_and_cut_text_is_typed_whole(server, session, phone):
     session.do("device set airplane_mode", state="on")
     session.do("system permissions grant", package=SHOP, permission="android.permission.CAMERA")
@@ -128,6 +129,7 @@ def test_without_a_trace_a_click_waits_for_no_tree_and_cannot_be_recorded(server
     assert script == f"# Step {place}, mirror touch, is left out.\nhome\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("opening", ["from the launcher", "inside the app"])
 def test_with_a_reset_it_passes_although_the_app_remembers(server, session, phone, opening):
     session.do("action tap", ref="text:Shop") if opening == "from the launcher" else phone.launch(SHOP)

@@ -90,6 +90,7 @@ def test_a_maestro_selector_keeps_its_key():
     assert edited == {"a.yaml": text.replace("'Pay'", r'"Buy \\(\\$5\\)"')}
 
 
+@pytest.mark.slow
 def test_a_run_is_compared_with_its_own_last_pass_from_where_it_began(session, phone):
     name = unique("mail") + ".aea"
     script = (

@@ -30,6 +30,7 @@ def build(tmp_path):
     return save
 
 
+@pytest.mark.slow
 def test_a_failing_suites_folder_shows_the_failure_anywhere(server, phone, build, tmp_path, open_page):
     (tmp_path / "flows").mkdir()
     built, name = build(), unique("Guest")

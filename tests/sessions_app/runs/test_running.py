@@ -18,6 +18,7 @@ BACK, HOME, RECENTS = 4, 3, 187
 ID = f"{SHOP}:id"
 
 
+@pytest.mark.slow
 def test_an_example_opens_its_own_session_and_reports_each_step_as_it_ends(server, phone):
     path = str(EXAMPLES / "shop" / "checkout.aea")
 
@@ -117,6 +118,7 @@ def test_the_statements_of_a_script_reach_the_phone(session, phone):
     assert (trace["label"], trace["outcome"], len(trace["steps"])) == (ran["label"], "passed", 17)
 
 
+@pytest.mark.slow
 def test_an_ad_flow_keeps_its_own_case_and_direction(server, session, phone, tmp_path):
     flow = f"""open {SHOP} --relaunch
         press label="CONTINUE as guest"
@@ -220,6 +222,7 @@ def test_only_react_natives_overlay_is_dismissed(session, phone):
     assert tapped(phone) == ["Dismiss", "close"]
 
 
+@pytest.mark.slow
 def test_a_failure_is_grouped_by_its_step_compared_with_the_last_pass_and_offered_a_repair(
     server, session, phone
 ):
@@ -273,6 +276,7 @@ def test_an_ambiguous_ad_selector_gets_repairs_in_its_own_grammar(session, phone
     assert [repair["selector"] for repair in ran["repairs"]] == ["""'id="card"'""", """'id="cash"'"""]
 
 
+@pytest.mark.slow
 def test_going_on_after_a_failure_still_skips_the_checks_of_what_failed(session, phone):
     missing = {"type": "text", "text": "Unicorn", "timeout_ms": 1}
     steps = [
@@ -342,6 +346,7 @@ def test_a_run_within_a_started_trace_is_in_both(server, session):
     assert [len(get(server, "trace show", id=each)["steps"]) for each in (outer, inner)] == [2, 1]
 
 
+@pytest.mark.slow
 def test_android_emu_agents_own_cli_runs_a_script_here(server, session, phone, tmp_path):
     path = written(
         tmp_path, a_aea=f'launch {SHOP}\ntap text:"Continue as guest" enabled:true\nexpect exists id:products'
@@ -353,6 +358,7 @@ def test_android_emu_agents_own_cli_runs_a_script_here(server, session, phone, t
     assert (reply["passed"], reply["step_count"], phone.signed_in_as) == (True, 2, "Guest")
 
 
+@pytest.mark.slow
 def test_a_pattern_that_is_too_slow_fails_its_step_and_not_the_report(session, phone):
     phone.show(screen(label("a" * 200)))
 

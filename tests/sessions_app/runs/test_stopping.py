@@ -3,6 +3,8 @@
 import signal
 import subprocess
 
+import pytest
+
 from tests.sessions_app.flows.support import keys_pressed, passes, run, written
 from tests.support.server import AGENTWEB, eventually
 from tests.traces.support import get, unique
@@ -79,6 +81,7 @@ def test_stopping_its_session_is_not_the_apps_failure(server, session, backgroun
     assert (running.result().exit_code, running.result()["verdict"]) == (3, "undetermined")
 
 
+@pytest.mark.slow
 def test_it_ends_with_its_caller_and_a_killed_server_leaves_none_running(own_rig, tmp_path):
     server, label = own_rig.server.start(), unique("slow")
     server.wait_for_device(own_rig.serial)

@@ -3,6 +3,8 @@
 import json
 from xml.etree import ElementTree
 
+import pytest
+
 from tests.sessions_app.flows.support import EXAMPLES, keys_pressed, run, written
 from tests.support.scenes import SHOP, button, label, screen, tapped
 from tests.traces.support import unique
@@ -17,6 +19,7 @@ def suite(server, folder, *words):
     return ran, report, {each.get("file").rpartition("/")[2]: each.find("testcase") for each in report}
 
 
+@pytest.mark.slow
 def test_the_examples_pass_across_the_free_devices(server, phone, second_phone):
     ran = server.cli("task", "test", str(EXAMPLES / "shop"), "--json")
 
@@ -67,6 +70,7 @@ def test_each_ending_has_its_place_in_the_report(server, phone, tmp_path):
     assert ran.stdout.endswith("✗ 5 flows: 1 failed, 1 flaky, 1 invalid, 1 passed, 1 undetermined\n")
 
 
+@pytest.mark.slow
 def test_a_device_that_is_in_use_is_left_alone_and_that_is_an_error(rig, server, session, phone, tmp_path):
     path = written(tmp_path, a_aea="back")
 
@@ -84,6 +88,7 @@ def test_tags_choose_and_fail_fast_stops(server, phone, tmp_path):
     assert (ran.returncode, phone.inputs) == (1, [])
 
 
+@pytest.mark.slow
 def test_without_a_reset_flow_the_app_is_stopped_or_cleared_first(session, phone):
     script = f"launch {SHOP} activity=.CatalogActivity\ntap id:add nth:1\n{MISSING}"
 
@@ -95,6 +100,7 @@ def test_without_a_reset_flow_the_app_is_stopped_or_cleared_first(session, phone
     assert phone.cart == {"Amber Mug": 1}
 
 
+@pytest.mark.slow
 def test_a_flow_that_restarts_its_app_is_retried_too(session, phone):
     ran = run(session, f"app restart {SHOP}\n{MISSING}", retries=1)
 
@@ -108,6 +114,7 @@ def test_a_reset_that_fails_means_no_retry(session, phone):
     assert "Its reset did not pass" in ran["warning"]
 
 
+@pytest.mark.slow
 def test_a_device_that_cannot_be_used_hands_its_flows_to_the_others(rig, server, phone, tmp_path):
     written(tmp_path, a_aea="back\nexpect text Shop", b_aea="home\nexpect text Shop")
 

@@ -61,6 +61,7 @@ def test_a_batch_that_was_planned_before_a_crash_sends_nothing(session, server, 
     assert (answer.code, answer["completed"], tapped(phone)) == ("ERR_APP_CRASHED", 0, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "fields"),
     [
@@ -145,6 +146,7 @@ def test_a_crash_that_a_person_causes_is_kept_when_they_stop_the_session(rig, se
     assert crashed_steps(server, session) == ["mirror touch"]
 
 
+@pytest.mark.slow
 def test_open_pages_take_back_the_tick_of_a_step_that_then_crashes(session, server, phone, open_page):
     timeline, viewer = open_page(server), open_page(server)
     timeline.goto(f"/sessions/{session.id}/")
@@ -164,6 +166,7 @@ def test_open_pages_take_back_the_tick_of_a_step_that_then_crashes(session, serv
     expect(viewer.locator(".crash details")).to_contain_text("ArrayList.get")
 
 
+@pytest.mark.slow
 def test_the_list_of_sessions_counts_a_step_that_failed_and_crashed_once(session, server, phone, open_page):
     session.do("app launch", package=SHOP)
     assert session("app launch", package=SHOP, activity=".Absent").code == "ERR_LAUNCH_FAILED"
@@ -222,6 +225,7 @@ def test_a_failure_of_the_last_release_keeps_its_comments_and_only_its_own_crash
     assert (other["failure_id"] != first, other["failure_status"]) == (True, "new")
 
 
+@pytest.mark.slow
 def test_a_crash_while_the_server_is_down_is_filed_after_its_start_and_only_once(own_rig):
     server, phone = own_rig.server.start(), own_rig.phone
     server.wait_for_device(own_rig.serial)

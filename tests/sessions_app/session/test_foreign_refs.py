@@ -79,6 +79,7 @@ def test_a_ref_is_not_resolved_in_the_session_of_an_agent_who_stopped_yours(serv
     assert (b("action tap g1a1").returncode, tapped(phone)) == (0, ["Delete"])
 
 
+@pytest.mark.slow
 def test_an_mcp_agents_ref_ends_with_the_session_that_somebody_stopped(server, phone):
     def ref_on(agent, label):
         phone.show(screen(button(label)))

@@ -197,6 +197,7 @@ def test_a_flow_that_loses_its_device_is_undetermined(server, phone, other, back
     assert phone.inputs == []
 
 
+@pytest.mark.slow
 def test_an_idle_lease_lapses_and_its_session_lasts_until_the_device_is_taken(own_rig):
     server, phone, serial = own_rig.server, own_rig.phone, own_rig.serial
     server.env["AGENTWEB_LEASE_SECONDS"] = "1"
@@ -226,6 +227,7 @@ def test_an_idle_lease_lapses_and_its_session_lasts_until_the_device_is_taken(ow
     assert tapped(phone) == ["Pay"]
 
 
+@pytest.mark.slow
 def test_a_device_takes_only_so_many_sessions(rig, server):
     opened = [server.open_session(rig.serial) for _ in range(MOST_ON_A_DEVICE)]
 

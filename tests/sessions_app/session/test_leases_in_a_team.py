@@ -37,6 +37,7 @@ def second_web(_shared_team):
     web.stop()
 
 
+@pytest.mark.slow
 def test_a_race_through_two_web_processes_gives_each_device_once(team, second_web, background):
     other = member(team.web, "operator")
     callers = [team.web, second_web, other, replace(other, server=second_web)] * 2
@@ -61,6 +62,7 @@ def test_a_retry_through_another_web_process_is_not_run(team, second_web, backgr
     assert tapped(north.phone) == ["Pay"]
 
 
+@pytest.mark.slow
 def test_the_same_serial_on_two_workers_is_told_apart(team):
     north, south = team.workers
 
@@ -87,6 +89,7 @@ def test_the_same_serial_on_two_workers_is_told_apart(team):
         eventually(lambda: len(twins()) == 1)
 
 
+@pytest.mark.slow
 def test_an_admin_releases_the_device_of_a_dead_worker(team):
     south, other = team.workers[1], member(team.web, "operator")
     session_id = other.call("session start", worker="south")["session_id"]
@@ -103,6 +106,7 @@ def test_an_admin_releases_the_device_of_a_dead_worker(team):
     team.web.open_session(south.serial).do("action back")
 
 
+@pytest.mark.slow
 def test_postgres_takes_what_sqlite_does(team):
     env = team.web.env | {"DJANGO_SETTINGS_MODULE": "agentweb.settings"}
 

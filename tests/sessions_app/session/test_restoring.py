@@ -54,6 +54,7 @@ def test_of_two_sessions_each_keeps_its_value(rig, server, phone, first_to_stop,
     assert font_scale(phone) == 1
 
 
+@pytest.mark.slow
 def test_a_flow_that_fails_puts_back_its_own_and_not_its_sessions(session, phone):
     session.do("device set font_scale", scale=1.5)
     script = "device set font_scale 2\ndevice set airplane_mode on\nexpect text Nowhere --timeout-ms 1"
@@ -96,6 +97,7 @@ def test_a_release_and_an_unplug_put_them_back(rig, server, session, phone):
     server.call("device restore", serial=rig.serial)
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_a_kill_a_shutdown_and_a_lapse_put_them_back(own_rig):
     server, phone, serial = own_rig.server, own_rig.phone, own_rig.serial

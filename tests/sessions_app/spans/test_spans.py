@@ -49,6 +49,7 @@ def measure(server, session, phone, monkeypatch):
     return run
 
 
+@pytest.mark.slow
 def test_the_shops_example_is_measured_after_a_warm_up_with_its_parameter(server, phone):
     env = {"APP_ID": SHOP, "AD_PRODUCT": "Amber Mug", "AD_VAR_PRODUCT": "Ocean Lamp"}
     done = server.cli("measure", "span", "OpenProduct", "--flows", EXAMPLES, "--runs", "3", env=env)
@@ -70,6 +71,7 @@ def test_the_shops_example_is_measured_after_a_warm_up_with_its_parameter(server
     assert server.call("session list")["sessions"] == []
 
 
+@pytest.mark.slow
 def test_without_a_reset_the_app_in_front_is_relaunched_each_time(
     server, session, phone, tmp_path, times_run
 ):
@@ -120,6 +122,7 @@ def test_another_apps_line_is_not_this_apps(measure):
     assert f"logged by {SHOP}.debug" in answer.error["message"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("header", "taps"), [("pre", 0), ("post", 1)])
 def test_a_header_selector_that_does_not_hold_ends_at_the_replays_limit(
     server, session, phone, tmp_path, header, taps

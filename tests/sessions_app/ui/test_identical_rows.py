@@ -128,6 +128,7 @@ def test_a_screen_without_such_rows_costs_no_picture(session, phone):
     assert (calls(phone, "takeScreenshot"), stored_pictures(session)) == ([], [])
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_the_guard_outlives_a_restart_and_stores_no_picture_once_a_secret_is_known(own_rig, show_grid):
     phone, server = own_rig.phone, own_rig.server.start()

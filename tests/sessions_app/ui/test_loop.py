@@ -51,6 +51,7 @@ def test_a_whole_purchase(session, phone):
     assert [order.items for order in phone.orders] == [{"Plum Camera": 1}]
 
 
+@pytest.mark.slow
 def test_the_loop_on_each_real_screen(session, phone):
     """Tapping the first ref either reaches that very element, or is refused and sends nothing."""
     reached = 0
@@ -74,6 +75,7 @@ def test_the_loop_on_each_real_screen(session, phone):
     assert reached >= len(dumps) - 1
 
 
+@pytest.mark.slow
 def test_screens_are_served_with_their_pictures_by_the_launcher(own_rig):
     dump = needs.captures() / "screens" / "settings-app-info-u2.xml"
     server = own_rig.server

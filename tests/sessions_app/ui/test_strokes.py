@@ -90,6 +90,7 @@ def test_a_pinch_changes_the_distance_between_the_fingers(catalog, phone, direct
     assert (other_end_y - pinch.end_y) / (other_y - pinch.y) == pytest.approx(ratio, rel=0.02)
 
 
+@pytest.mark.slow
 def test_scroll_to_finds_a_row_in_either_direction_and_gives_its_ref(catalog, phone):
     down = catalog.do("action scroll-to", ref="text:Moss Headphones")
     up = catalog.do("action scroll-to", ref="text:Amber Mug")

@@ -245,6 +245,7 @@ def test_a_page_that_began_its_task_is_opened_again(session, phone, command, fie
     assert activities(session) == ["Cart"]
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_all_examples_pass_on_the_timed_phone(rig, background):
     def on_a_new_phone(*words, scene=None, env=None):

@@ -1,5 +1,6 @@
 """A toast is in no dump, and yet replies, steps and checks have it."""
 
+import pytest
 import uiautomator2
 
 from tests.sessions_app.flows.support import passes
@@ -25,6 +26,7 @@ def test_a_tap_that_only_toasts_has_an_effect(session, phone, background):
     assert "no effect" not in said
 
 
+@pytest.mark.slow
 def test_checks_have_the_toasts_since_the_last_input(session, phone):
     session.do("action key", key="volume_up")
     phone.toast("Don’t wait: saved", seconds=0.01)
@@ -95,6 +97,7 @@ def test_a_flow_verifies_a_toast(session, phone, background):
     passes(session, 'key volume_up\nverify toast "is locked"')
 
 
+@pytest.mark.slow
 def test_the_steps_page_shows_a_toast_as_text_and_masked(session, phone, open_page):
     phone.launch(SHOP)
     session.do("action set-text", ref="id:password", text="toasted-secret")

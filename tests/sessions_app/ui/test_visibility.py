@@ -1,5 +1,7 @@
 """What a person cannot see passes no check and takes no tap, through the real adb and a real screenshot."""
 
+import pytest
+
 from devices.virtual.ui.saved import load_screen
 from tests.devices.screen.dumps import CAPTURES, needs_captures
 from tests.support.scenes import FULL, SHOP, button, calls, label, screen, tapped, view
@@ -49,6 +51,7 @@ def test_a_point_within_an_element_is_refused_where_another_control_lies(session
     assert phone.inputs == []
 
 
+@pytest.mark.slow
 @needs_captures
 def test_real_screens_with_their_pictures(session, phone):
     phone.android.show([load_screen(CAPTURES / "screens" / "react-native-qr-form.xml")])

@@ -81,6 +81,7 @@ def test_an_archive_comes_back_whole_through_the_cli(session, server, tmp_path):
     assert "1.0 (1)" in (tmp_path / json.loads(page.stdout)["output_path"]).read_text()
 
 
+@pytest.mark.slow
 def test_android_emu_agent_reads_ours_and_we_read_and_run_its_own(rig, server, phone, tmp_path):
     with Peer(needs.peer(), os.environ | rig.adb.env) as peer:
         eventually(lambda: not phone.automation_running)
@@ -117,6 +118,7 @@ def test_android_emu_agent_reads_ours_and_we_read_and_run_its_own(rig, server, p
     assert (tapped(phone)[0], phone.field_value("email")) == ("Shop", "grace@example.org")
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_its_cli_runs_the_trace_and_artifact_commands_on_our_socket(session, server, tmp_path):
     with Peer(needs.peer(), server.env, server.info["socket"]) as peer:

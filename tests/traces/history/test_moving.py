@@ -57,6 +57,7 @@ def essence(shown):
     }
 
 
+@pytest.mark.slow
 def test_a_bundle_moves_with_its_review_and_opens_on_its_own_step(server, session, elsewhere, tmp_path):
     fail(session)
     for _ in range(20):

@@ -6,6 +6,8 @@ import sys
 import time
 from contextlib import closing
 
+import pytest
+
 from tests.agentweb.operations.support import unpack_released_home
 from tests.sessions_app.device_setup.building import apk
 from tests.support.scenes import SHOP, label, screen
@@ -13,6 +15,7 @@ from tests.traces.support import fail, finished_bundle, get, stored
 from traces.history import collector
 
 
+@pytest.mark.slow
 def test_gc_goes_by_age_then_size_and_keeps_what_is_open_pinned_or_commented_on(own_rig):
     server, phone = own_rig.server.start(), own_rig.phone
     server.wait_for_device(own_rig.serial)
@@ -80,6 +83,7 @@ def closed_failure(rig, text, **review):
     return bundle
 
 
+@pytest.mark.slow
 def test_gc_spares_what_is_worked_on_and_what_cannot_help_and_a_removed_page_says_so(start_rig, tmp_path):
     rig = start_rig()
     server = rig.server
@@ -117,6 +121,7 @@ def test_gc_spares_what_is_worked_on_and_what_cannot_help_and_a_removed_page_say
     assert "was removed on" in get(server, "evidence show", id=capture["url"]).error["message"]
 
 
+@pytest.mark.slow
 def test_gc_leaves_the_files_of_a_database_that_was_moved_away_and_shrinks_its_own(own_rig):
     server = own_rig.server
     unpack_released_home(server.home)

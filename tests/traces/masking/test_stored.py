@@ -59,6 +59,7 @@ def test_the_caller_sees_a_secret_and_taps_it_while_its_frames_are_black(session
     assert leaks({"archive": exported(session)}, "Zq7<&'marker-pw") == {}
 
 
+@pytest.mark.slow
 def test_a_masked_ref_outlasts_its_huge_screen_and_a_search_sees_into_stored_trees(rig, session, phone):
     secret, plain = "Hv4-huge-8Tq", "Kd9-plain-2Wz"
     session.do("app launch", package=SHOP)
@@ -118,6 +119,7 @@ def test_a_short_secret_that_is_gone_is_still_masked_in_a_crash(rig, session, se
     assert "q7z" not in json.dumps(replies)
 
 
+@pytest.mark.slow
 def test_a_short_secret_that_is_gone_is_masked_in_a_crash_of_no_step_or_of_a_run(rig, session, server, phone):
     session.do("app launch", package=SHOP)
     session.do("action set-text", ref="id:email", text="k4w", secret=True)

@@ -77,6 +77,7 @@ def test_a_failures_link_leads_to_its_step_a_comment_and_a_status_that_a_second_
     expect(first).to_have_url(f"{url}1/")
 
 
+@pytest.mark.slow
 def test_a_crash_and_a_later_failed_check_are_kept_apart(page, server, session, phone):
     for number in range(100):
         phone.log(f"line {number}")
@@ -105,6 +106,7 @@ def test_a_crash_and_a_later_failed_check_are_kept_apart(page, server, session, 
     expect(page.locator(f"#{session.id}")).to_contain_text("1 crashed")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("theme", "width", "height"), [("light", 1280, 800), ("dark", 768, 1024)])
 def test_the_viewer_shows_each_part_of_a_step_and_no_page_has_a_serious_finding(
     open_page, server, session, theme, width, height
@@ -179,6 +181,7 @@ def test_an_export_opens_with_no_server_and_an_archive_is_uploaded_and_markup_st
     assert [url for url in requested if url.startswith("http")] == []
 
 
+@pytest.mark.slow
 def test_a_long_trace_opens_on_its_failure_and_draws_only_the_steps_in_view(page, server, tmp_path):
     event = {"kind": "daemon_exchange", "timestamp": "2026-01-02T03:04:06Z", "path": "/actions/back"}
     events = [event | {"status_code": 500 if place == 5700 else 200} for place in range(1, 6501)]
@@ -199,6 +202,7 @@ def test_a_long_trace_opens_on_its_failure_and_draws_only_the_steps_in_view(page
     expect(chosen(page)).to_have_id("step-6200")
 
 
+@pytest.mark.slow
 def test_the_inbox_is_searched_as_one_types_and_an_unknown_link_has_a_way_back(page, server, session, phone):
     for number in range(200):
         phone.log(f"line {number}")

@@ -108,6 +108,7 @@ def test_input_waits_for_the_steps_that_the_database_refuses(rig, session, serve
     eventually(lambda: server.call("health")["status"] == "ok")
 
 
+@pytest.mark.slow
 def test_a_failure_that_the_database_refused_outlasts_a_kill_under_its_own_link(mortal, traced):
     traced.do("action tap", ref="text:Pay")
     with steps_refused(mortal):
@@ -157,6 +158,7 @@ def test_typed_text_is_not_written_ahead(mortal, traced):
     assert ("action type" in written, text in written) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_nearly_full_disk_refuses_input_and_says_so(mortal, traced):
     traced.do("action tap", ref="text:Pay")
     kill(mortal)

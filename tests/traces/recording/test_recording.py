@@ -2,6 +2,7 @@ import io
 import json
 import signal
 
+import pytest
 from PIL import Image, ImageChops, ImageStat
 
 from tests.support.scenes import SHOP, button, calls, screen, tapped
@@ -30,6 +31,7 @@ def test_without_a_trace_a_refusal_is_still_explained_by_its_link(session, serve
     assert commands == ["session start", "action tap", "action tap"]
 
 
+@pytest.mark.slow
 def test_a_trace_adds_the_frames_around_a_tap_and_its_log(session, server, phone):
     phone.log("from before the trace")
     phone.launch(SHOP, ".CatalogActivity")
@@ -130,6 +132,7 @@ def test_a_secret_that_moves_while_its_picture_is_taken_is_in_no_frame(session, 
     assert second
 
 
+@pytest.mark.slow
 def test_the_frame_after_a_tap_waits_for_the_page_that_it_opens(session, server, phone):
     phone.launch(SHOP, ".CatalogActivity")
     trace_id = session.do("trace start")["trace_id"]

@@ -187,6 +187,7 @@ def test_files_travel_both_ways_and_a_recording_ends_with_a_flow_that_fails(serv
     assert on_phone == (tmp_path / "flows" / "photo.png").read_bytes()
 
 
+@pytest.mark.slow
 def test_update_writes_the_baseline_of_an_assertion_beside_its_flow(server, phone, tmp_path):
     phone.show(screen(button("Pay")))
     (tmp_path / "flows").mkdir()
@@ -228,6 +229,7 @@ BUTTONS = [
 ]
 
 
+@pytest.mark.slow
 def test_blocks_hooks_and_variables(session, phone):
     phone.show(screen(*BUTTONS))
     script = BLOCKS.replace("tapOn: One", "tapOn: {text: One, waitToSettleTimeoutMs: 0}")
