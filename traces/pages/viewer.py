@@ -25,6 +25,7 @@ from traces.recording import lookup
 from traces.recording.lookup import Named
 from traces.recording.story import (
     error_of,
+    is_event,
     log_of,
     outcome_of,
     reply_of,
@@ -111,7 +112,10 @@ def listed_steps(trace: Trace, first: int) -> JsonResponse:
             "target": target_of(row["request"])[:100],
             "headline": row["headline"][:160],
             "outcome": outcome_of(
-                row["exit_code"], row["crashed"], row["error_code"], is_event=not row["route"]
+                row["exit_code"],
+                row["crashed"],
+                row["error_code"],
+                event=is_event(row["command"], row["route"]),
             ),
             "by_person": row["in_browser"],
             "ms": round(row["elapsed_ms"]),

@@ -76,7 +76,7 @@ def has_failed(step: Step) -> bool:
     return step.crashed or step.exit_code != ExitCode.DONE
 
 
-def outcome_of(exit_code: int, crashed: bool, error_code: str = "", *, is_event: bool = False) -> str:
+def outcome_of(exit_code: int, crashed: bool, error_code: str = "", *, event: bool = False) -> str:
     if crashed:
         return "crashed"
     if error_code and exit_code == ExitCode.DONE:
@@ -86,11 +86,16 @@ def outcome_of(exit_code: int, crashed: bool, error_code: str = "", *, is_event:
     if exit_code != ExitCode.DONE:
         return "failed"
     # What happened between commands, such as a breakpoint that could not be set, is no success.
-    return "event" if is_event else "done"
+    return "event" if event else "done"
+
+
+def is_event(command: str, route: str) -> bool:
+    """A command has a route, except in the step that stands for `artifact bundle`."""
+    return not route and command != "bundle"
 
 
 def step_outcome(step: Step) -> str:
-    return outcome_of(step.exit_code, step.crashed, step.error_code, is_event=not step.route)
+    return outcome_of(step.exit_code, step.crashed, step.error_code, event=is_event(step.command, step.route))
 
 
 def reply_of(step: Step, read: Read = files.get) -> dict[str, Any]:

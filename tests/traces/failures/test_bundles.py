@@ -172,3 +172,12 @@ def test_a_crash_keeps_its_signature_from_build_to_build_but_not_from_place_to_p
     assert native(
         "0x0", "#00 pc 01a  /data/app/~~x==/p-y==/lib/arm64/libz.so (go+4) (BuildId: ab)"
     ) == native("0x8", "#00 pc 0ff  /data/app/~~z==/p-w==/lib/arm64/libz.so (go+12) (BuildId: cd)")
+
+
+def test_a_bundle_on_request_is_a_command_and_no_event(server, session):
+    session.do("artifact bundle")
+
+    shown = server.request("GET", f"/review/{session.id}/steps/from/1")["steps"]
+
+    for steps in (shown, get(server, "trace show", id=session.id)["steps"]):
+        assert (steps[-1]["command"], steps[-1]["outcome"]) == ("bundle", "done")
