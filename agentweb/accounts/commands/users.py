@@ -148,7 +148,9 @@ async def _change(call: Call, args: ChangeInput, role: Role | None) -> UserChang
             closed = await in_thread(lifecycle.evict, device, user.pk, call.caller, because)
             warning = await lease_keeper.tell_worker(device, closed) or warning
     entry = UserEntry.of(await in_thread(people.named, args.name))
-    return UserChanged(user=entry, ends=losses.lines(), dry_run=args.dry_run, warning=warning)
+    # In a team, naming a device takes a query.
+    ends = await in_thread(losses.lines)
+    return UserChanged(user=entry, ends=ends, dry_run=args.dry_run, warning=warning)
 
 
 @command("user set-role", "/users/set-role", where=Where.WEB, role=Role.ADMIN)

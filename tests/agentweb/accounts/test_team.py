@@ -55,6 +55,17 @@ def test_web_processes_share_the_count_of_failed_sign_ins(team, other):
     assert statuses == [401] * 5 + [429] * 2
 
 
+def test_a_member_who_holds_a_device_is_deactivated_and_it_is_free(team):
+    leaver, worker = member(team.web, "operator"), team.workers[0]
+    assert leaver.call("session start", device_serial=worker.serial).code is None
+
+    for dry_run in (True, False):
+        answer = team.web.call("user deactivate", name=leaver.name, dry_run=dry_run)
+        assert f"their sessions and control on {worker.serial}" in answer["ends"]
+
+    assert team.web.call("session start", device_serial=worker.serial).code is None
+
+
 def test_a_workers_failures_are_each_posted_once(team, other):
     with receiving(team.web) as receiver:
         session = team.web.open_session(team.workers[0].address)
