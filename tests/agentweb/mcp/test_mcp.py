@@ -335,6 +335,7 @@ def test_over_stdio_a_path_is_the_callers(stdio, folder):
     assert stdio.tools()["file_pull"]["annotations"] == {"readOnlyHint": False, "destructiveHint": True}
 
 
+@pytest.mark.alone
 def test_a_path_outside_the_project_is_neither_read_nor_written(stdio, folder, server, tmp_path):
     (private := tmp_path / "private.txt").write_text("private")
     (folder / "link.txt").symlink_to(private)

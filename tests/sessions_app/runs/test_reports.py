@@ -108,6 +108,7 @@ def test_a_run_that_was_not_of_the_build_does_not_pass(session, phone, build, ba
     assert (run(session, script, apk=[str(build())]).code, phone.inputs) == ("ERR_INSTALL_FAILED", [])
 
 
+@pytest.mark.alone
 def test_a_launch_from_before_the_install_does_not_prove_that_the_build_ran(session, phone, build):
     session.do("app launch", package=SHOP)
 
