@@ -18,7 +18,7 @@ from devices.debugger.show.stacks import Stack
 from devices.debugger.show.stops import stop_record
 from devices.debugger.show.values import MAX_STRING_CHARS
 from devices.debugger.vm.machine import Request
-from devices.debugger.wire.events import NOWHERE, Event, EventSet
+from devices.debugger.wire.events import Event, EventSet
 from devices.debugger.wire.protocol import Kind, OversizeError, RefusedError
 
 # These catch what will crash the app, only to throw it again.
@@ -135,7 +135,8 @@ class Reaction:
     def _thrown(self, breakpoint: ExceptionBreakpoint, event: Event) -> Json | None:
         heap, pattern = self._machine.heap, breakpoint.pattern
         thrown_at = self._names.at(event.location)[0]
-        caught_at = None if event.catch_location == NOWHERE else self._names.at(event.catch_location)[0]
+        # Where nothing catches it, the location has no class, though it may have a tag.
+        caught_at = self._names.at(event.catch_location)[0] if event.catch_location.type_id else None
         is_from_library = thrown_at.class_name.startswith(LIBRARIES)
         catcher = caught_at.class_name if caught_at else ""
         if catcher.startswith(_RETHROWERS) or (catcher == _CALLS_THE_APP and not is_from_library):

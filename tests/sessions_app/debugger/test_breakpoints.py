@@ -182,6 +182,15 @@ def test_an_exception_breakpoint_stops_where_it_is_thrown(app, pattern, status):
     assert app.do("break-exception list")["count"] == 0
 
 
+def test_an_exception_that_no_frame_catches_stops_its_thread(app):
+    app.do("break-exception set", class_pattern="java.lang.IllegalStateException", caught=False)
+
+    app.click("stray")
+
+    hit = app.next_event("exception_hit")
+    assert (hit["exception_message"], hit["catch_location"]) == ("No network", None)
+
+
 def test_what_the_main_loop_catches_only_to_throw_again_counts_as_uncaught(app):
     app.do("break-exception set", caught=False)
     app.click("caught")

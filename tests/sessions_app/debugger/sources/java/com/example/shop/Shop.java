@@ -27,6 +27,7 @@ public class Shop implements Looper.Handler {
             case "workers": workers(); break;
             case "caught": caught(); break;
             case "crash": throw new IllegalStateException("No stock"); // @crash
+            case "stray": new Thread(() -> { throw new IllegalStateException("No network"); }).start(); break;
             case "login": login(words[1]); break;
             case "obfuscated": new o.a().a(words.length > 1 ? 0 : 4); break;
             case "stuck": stuck(); break;
