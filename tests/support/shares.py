@@ -10,7 +10,7 @@ _TOGETHER = {"team": "team", "/mirror/": "mirror"}
 # Rough seconds for one test, by the first part of its id that is here. They only even out the shares.
 _SECONDS = {
     "/test_fuzzing.py": 90,
-    "/test_every_way_in.py": 60,
+    "/test_every_way_in.py": 90,
     "::test_an_install_from": 40,
     "::test_a_wheel_holds": 40,
     "/test_released_accounts.py": 30,
@@ -26,7 +26,7 @@ _SECONDS = {
     "/maestro/test_commands.py": 8,
     "/doctor/": 4,
     "team.py": 4,
-    "/team/": 4,
+    "/team/": 5,
     "/runs/": 2.5,
     "/mirror/": 2,
     "/accounts/": 2,
@@ -36,6 +36,9 @@ _SECONDS = {
     "/flows/": 0.1,
     "/cli/": 0.1,
     "/test_masker.py": 0.1,
+    "/test_secrets.py": 0.1,
+    "/test_patterns.py": 0.1,
+    "/network/test_masking.py": 0.1,
     "/device_setup/": 0.5,
     "": 1,
 }
